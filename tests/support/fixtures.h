@@ -1,0 +1,318 @@
+/* fixtures.h: what tests of the public interface share: pools, counters that
+ * force an ordering, peak gauges, threads and stock task bodies.
+ *
+ * There are two ways to wait for a counter. hold_* keeps the calling thread, so
+ * to weir it looks like a long computation: on a lone worker it can deadlock by
+ * design. await_* waits through weir, so a task gives up its worker. Neither
+ * notices cancellation, and the harness's timeout ends one that never returns. */
+#ifndef TESTS_SUPPORT_FIXTURES_H
+#define TESTS_SUPPORT_FIXTURES_H
+
+#include "test.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <time.h>
+#include <weir.h>
+
+#define LENGTH_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
+
+/* Longer than any test may run: only cancellation ends such a wait. */
+#define AN_HOUR WEIR_SECONDS(3600)
+
+/* Statuses that weir itself never gives. */
+enum { FAILURE = 41, OTHER_FAILURE = 42 };
+
+/* ---- Pools ---- */
+
+static inline weir_pool *make_pool_with(weir_pool_options options)
+{
+    weir_pool *pool = NULL;
+    CHECK_EQ(weir_pool_create(&pool, &options), 0);
+    return pool;
+}
+
+static inline weir_pool *make_pool(int workers)
+{
+    return make_pool_with((weir_pool_options){.workers = workers});
+}
+
+static inline void destroy_pool(weir_pool *pool)
+{
+    CHECK_EQ(weir_pool_destroy(pool), 0);
+}
+
+static inline weir_stats stats_of(weir_pool *pool)
+{
+    weir_stats stats;
+    weir_pool_stats(pool, &stats);
+    return stats;
+}
+
+/* ---- Counters, and latches: a latch is a counter that is open from 1 ---- */
+
+typedef atomic_int counter;
+typedef counter latch;
+
+/* Returns the new count. */
+static inline int count_up(counter *count)
+{
+    return atomic_fetch_add(count, 1) + 1;
+}
+
+static inline int count_of(const counter *count)
+{
+    return atomic_load(count);
+}
+
+/* Keeps this thread from weir for a moment, and leaves the CPU to others. */
+static inline void hold_briefly(void)
+{
+    nanosleep(&(struct timespec){.tv_nsec = WEIR_US(20)}, NULL);
+}
+
+/* For giving a wrong event the time to happen; never for forcing an order. */
+static inline void hold_for(weir_time duration)
+{
+    for (weir_time end = weir_now() + duration; weir_now() < end;)
+        hold_briefly();
+}
+
+static inline int sleep_briefly(void *unused)
+{
+    (void)unused;
+    return weir_sleep(WEIR_US(100));
+}
+
+static inline void await_briefly(void)
+{
+    CHECK_EQ(weir_shield(sleep_briefly, NULL), 0);
+}
+
+static inline void hold_until_count(const counter *count, int target)
+{
+    while (count_of(count) < target)
+        hold_briefly();
+}
+
+static inline void await_count(const counter *count, int target)
+{
+    while (count_of(count) < target)
+        await_briefly();
+}
+
+static inline void open_latch(latch *gate)
+{
+    count_up(gate);
+}
+
+static inline bool is_open(const latch *gate)
+{
+    return count_of(gate) > 0;
+}
+
+static inline void hold_until_open(const latch *gate)
+{
+    hold_until_count(gate, 1);
+}
+
+static inline void await_open(const latch *gate)
+{
+    await_count(gate, 1);
+}
+
+static inline void hold_until_cancelled(void)
+{
+    while (!weir_cancelled())
+        hold_briefly();
+}
+
+static inline void hold_until_suspended(weir_pool *pool, int tasks)
+{
+    while (stats_of(pool).suspended < (uint64_t)tasks)
+        hold_briefly();
+}
+
+/* ---- Gauges: how many are inside now, and the most there ever were ---- */
+
+typedef struct {
+    counter inside, peak;
+} gauge;
+
+static inline void gauge_enter(gauge *level)
+{
+    int inside = count_up(&level->inside);
+    int peak = count_of(&level->peak);
+    while (peak < inside && !atomic_compare_exchange_weak(&level->peak, &peak, inside)) {
+    }
+}
+
+static inline void gauge_leave(gauge *level)
+{
+    atomic_fetch_sub(&level->inside, 1);
+}
+
+/* ---- Ordinary threads that run a weir_fn ---- */
+
+typedef struct {
+    pthread_t id;
+    weir_fn *fn;
+    void *arg;
+    int status;
+    latch ended;
+} outside_thread;
+
+static inline void *outside_thread_main(void *arg)
+{
+    outside_thread *thread = arg;
+    thread->status = thread->fn(thread->arg);
+    open_latch(&thread->ended);
+    return NULL;
+}
+
+static inline void start_thread(outside_thread *thread, weir_fn *fn, void *arg)
+{
+    *thread = (outside_thread){.fn = fn, .arg = arg};
+    CHECK_EQ(pthread_create(&thread->id, NULL, outside_thread_main, thread), 0);
+}
+
+/* Returns the status of the thread's function. */
+static inline int join_thread(outside_thread *thread)
+{
+    CHECK_EQ(pthread_join(thread->id, NULL), 0);
+    return thread->status;
+}
+
+/* ---- Calls that the test expects to succeed ---- */
+
+static inline weir_task *spawn(weir_pool *pool, weir_fn *fn, void *arg)
+{
+    weir_task *task = NULL;
+    CHECK_EQ(weir_spawn(pool, fn, arg, &task), 0);
+    return task;
+}
+
+static inline int run_as_task(weir_pool *pool, weir_fn *fn, void *arg)
+{
+    return weir_join(spawn(pool, fn, arg));
+}
+
+static inline weir_group *make_group(weir_group_options options)
+{
+    weir_group *group = NULL;
+    CHECK_EQ(weir_group_create(&group, &options), 0);
+    return group;
+}
+
+static inline void spawn_members(weir_group *group, int count, weir_fn *fn, void *arg)
+{
+    for (int i = 0; i < count; i++)
+        CHECK_EQ(weir_group_spawn(group, fn, arg), 0);
+}
+
+static inline weir_token *make_token(void)
+{
+    weir_token *token = NULL;
+    CHECK_EQ(weir_token_create(&token), 0);
+    return token;
+}
+
+static inline weir_semaphore *make_semaphore(int permits)
+{
+    weir_semaphore *semaphore = NULL;
+    CHECK_EQ(weir_semaphore_create(&semaphore, permits), 0);
+    return semaphore;
+}
+
+static inline weir_channel *make_channel(size_t item_size, size_t capacity)
+{
+    weir_channel *channel = NULL;
+    CHECK_EQ(weir_channel_create(&channel, item_size, capacity), 0);
+    return channel;
+}
+
+/* ---- Stock bodies ---- */
+
+static inline int succeed(void *unused)
+{
+    (void)unused;
+    return 0;
+}
+
+static inline int fail(void *unused)
+{
+    (void)unused;
+    return FAILURE;
+}
+
+static inline int must_not_run(void *unused)
+{
+    (void)unused;
+    CHECK(!"this body must not run");
+    return FAILURE;
+}
+
+static inline int return_int_at(void *status)
+{
+    return *(const int *)status;
+}
+
+static inline int count_call(void *count)
+{
+    count_up(count);
+    return 0;
+}
+
+static inline int await_latch(void *gate)
+{
+    await_open(gate);
+    return 0;
+}
+
+/* Counts itself in *started, then waits to be cancelled. */
+static inline int sleep_until_cancelled(void *started)
+{
+    count_up(started);
+    CHECK_EQ(weir_sleep(AN_HOUR), -ECANCELED);
+    return -ECANCELED;
+}
+
+/* The same, but it keeps its worker and asks. */
+static inline int compute_until_cancelled(void *started)
+{
+    count_up(started);
+    hold_until_cancelled();
+    return -ECANCELED;
+}
+
+/* ---- Keeping workers busy, so that new tasks stay queued ---- */
+
+typedef struct {
+    weir_group *group;
+    counter holding;
+    latch released;
+} occupation;
+
+static inline int hold_worker(void *arg)
+{
+    occupation *busy = arg;
+    count_up(&busy->holding);
+    hold_until_open(&busy->released);
+    return 0;
+}
+
+/* Returns once that many workers are each held by a task. */
+static inline void occupy_workers(occupation *busy, weir_pool *pool, int workers)
+{
+    *busy = (occupation){.group = make_group((weir_group_options){.pool = pool})};
+    spawn_members(busy->group, workers, hold_worker, busy);
+    hold_until_count(&busy->holding, workers);
+}
+
+static inline void release_workers(occupation *busy)
+{
+    open_latch(&busy->released);
+    CHECK_EQ(weir_group_destroy(busy->group), 0);
+}
+
+#endif
