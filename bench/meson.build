@@ -1,0 +1,1 @@
+# Benchmarks. Pass `required: bench_option` to each dependency.

@@ -1,0 +1,1 @@
+# Example programs. Each has its test in the suite `examples`.

@@ -1,0 +1,78 @@
+# Builds the library once, as a single unit so that calls inline across layers, and packs that
+# unit three ways: with its internals showing, as a static library and as a shared one.
+
+library_sources = files('../include/weir.h')
+library_args = [
+  '-DWEIR_VERSION="@0@"'.format(meson.project_version()),
+  '-fno-semantic-interposition',
+  '-fno-lto', # objcopy cannot localise symbols in compiler bytecode
+]
+library_dependencies = [threads_dep, hwloc_dep]
+internal_include = include_directories('.')
+
+subdir('platform')
+subdir('hardware')
+subdir('scheduler')
+subdir('task')
+subdir('algorithm')
+subdir('inspect')
+
+weir_internal = static_library(
+  'weir-internal',
+  library_sources,
+  c_args: library_args,
+  dependencies: library_dependencies,
+  include_directories: [public_include, internal_include],
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+  override_options: ['unity=on', 'unity_size=1000', 'b_lto=false'],
+)
+
+# Any release before 1.0 may alter a struct's layout, so the soname holds the minor version.
+version_parts = meson.project_version().split('.')
+weir_shared = shared_library(
+  'weir',
+  link_whole: weir_internal,
+  link_args: '-Wl,-z,nodelete', # workers may outlive dlclose
+  dependencies: library_dependencies,
+  version: meson.project_version(),
+  soversion: version_parts[0] + '.' + version_parts[1],
+  install: true,
+)
+
+# Visibility means nothing to a static link, so internal names could clash with a user's.
+# Merge the objects first: once local, a name can be reached only from its own object.
+merged_object = custom_target(
+  input: weir_internal,
+  output: 'weir-merged.o',
+  command: [cc.cmd_array(), '-r', '-nostdlib', '-Wl,--whole-archive', '@INPUT@', '-o', '@OUTPUT@']
+  + ['-xc', '/dev/null'], # while the layers are empty
+)
+localised_object = custom_target(
+  input: merged_object,
+  output: 'weir.o',
+  command: [find_program('objcopy'), '--localize-hidden', '@INPUT@', '@OUTPUT@'],
+)
+weir_static = custom_target(
+  input: localised_object,
+  output: 'libweir.a',
+  command: [find_program('ar'), 'rcsD', '@OUTPUT@', '@INPUT@'],
+  install: true,
+  install_dir: get_option('libdir'),
+  install_tag: 'devel',
+)
+
+weir_dep = declare_dependency(
+  link_with: get_option('default_library') == 'shared' ? weir_shared : weir_static,
+  include_directories: public_include,
+  dependencies: library_dependencies,
+)
+meson.override_dependency('weir', weir_dep)
+
+# For tests and tools that include "layer/file.h".
+weir_internal_dep = declare_dependency(
+  link_with: weir_internal,
+  compile_args: library_args,
+  include_directories: [public_include, internal_include],
+  dependencies: library_dependencies,
+)

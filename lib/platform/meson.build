@@ -1,0 +1,2 @@
+# get_option('platform') is 'linux' or 'posix'. (Meson reserves the name `backend`.)
+library_sources += files()

@@ -1,0 +1,74 @@
+/* check.c: compares the operands of a check, and ends the test if it fails. */
+#include "test.h"
+
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct test_value test_from_integer(test_integer value)
+{
+    return (struct test_value){.integer = value, .real = (double)value};
+}
+
+struct test_value test_from_real(double value)
+{
+    return (struct test_value){.real = value, .is_real = true};
+}
+
+struct test_value test_from_pointer(const volatile void *value)
+{
+    return test_from_integer((uintptr_t)value);
+}
+
+void test_fail(const char *file, int line, const char *claim)
+{
+    fprintf(stderr, "%s:%d: check failed: %s\n", file, line, claim);
+    abort();
+}
+
+static void print_operand(const char *side, struct test_value value)
+{
+    if (value.is_real)
+        fprintf(stderr, "%s: %.17g\n", side, value.real);
+    else if (value.integer < 0)
+        fprintf(stderr, "%s: %lld\n", side, (long long)value.integer);
+    else
+        fprintf(stderr, "%s: %llu\n", side, (unsigned long long)value.integer);
+}
+
+static _Noreturn void fail_comparison(const char *file, int line, const char *claim,
+                                      struct test_value left, struct test_value right)
+{
+    print_operand(" left", left);
+    print_operand("right", right);
+    test_fail(file, line, claim);
+}
+
+static bool at_most(struct test_value left, struct test_value right)
+{
+    return left.is_real || right.is_real ? left.real <= right.real : left.integer <= right.integer;
+}
+
+void test_check_equal(const char *file, int line, const char *claim, struct test_value left,
+                      struct test_value right)
+{
+    if (!at_most(left, right) || !at_most(right, left))
+        fail_comparison(file, line, claim, left, right);
+}
+
+void test_check_at_most(const char *file, int line, const char *claim, struct test_value left,
+                        struct test_value right)
+{
+    if (!at_most(left, right))
+        fail_comparison(file, line, claim, left, right);
+}
+
+void test_check_string(const char *file, int line, const char *claim, const char *left,
+                       const char *right)
+{
+    if (left && right && strcmp(left, right) == 0)
+        return;
+    fprintf(stderr, " left: %s\nright: %s\n", left ? left : "(null)", right ? right : "(null)");
+    test_fail(file, line, claim);
+}

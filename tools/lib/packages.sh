@@ -1,0 +1,25 @@
+# shellcheck shell=bash
+# packages.sh: installs the Debian or Ubuntu packages that a script needs. Source it.
+
+# need_packages PACKAGE...: installs those that are missing, saying so first. On a system
+# without apt it only names them, and lets the caller go on with whatever is there.
+need_packages() {
+    if ! command -v apt-get >/dev/null; then
+        echo "This needs your system's equivalent of these Debian packages: $*" >&2
+        return
+    fi
+
+    local package missing=()
+    for package; do
+        dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -x installed \
+            >/dev/null || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+
+    echo "Installing missing packages with apt-get: ${missing[*]}" >&2
+    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+    ((EUID == 0)) || apt=(sudo "${apt[@]}")
+    # One unreachable source fails the update; the install says whether that mattered.
+    "${apt[@]}" update >&2 || true
+    "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
+}

@@ -1,0 +1,1 @@
+# Installed tools. They may need nothing but the library and hwloc.
