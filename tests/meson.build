@@ -8,7 +8,7 @@ if test_runner == 'auto'
   test_runner = needs_builtin ? 'builtin' : 'criterion'
 endif
 
-support_sources = files('support/check.c')
+support_sources = files('support/check.c', 'support/sanitizers.c')
 support_args = []
 support_dependencies = [cc.find_library('m')]
 if test_runner == 'criterion'
@@ -47,3 +47,5 @@ foreach area : ['hardware', 'scheduler', 'task', 'loop', 'algorithm', 'inspect',
     test(area, area_program, suite: 'unit', depends: test_depends, timeout: 600)
   endif
 endforeach
+
+subdir('planted')

@@ -1,6 +1,11 @@
 # shellcheck shell=bash
 # packages.sh: installs the Debian or Ubuntu packages that a script needs. Source it.
 
+# shellcheck disable=SC2034 # read by the scripts that source this one
+build_packages=(gcc libc6-dev binutils meson ninja-build pkg-config libhwloc-dev)
+# shellcheck disable=SC2034
+example_packages=(zlib1g-dev)
+
 # need_packages PACKAGE...: installs those that are missing, saying so first. On a system
 # without apt it only names them, and lets the caller go on with whatever is there.
 need_packages() {

@@ -1,0 +1,79 @@
+# shellcheck shell=bash
+# stage.sh: what the stages in tools/checks share. Source it; it moves to the project's root.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+source tools/lib/packages.sh
+
+builds=$PWD/build-check
+
+fail() {
+    echo "$*" >&2
+    exit 1
+}
+
+# quietly COMMAND...: shows the command's output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) || fail "$output"$'\n'"failed: $*"
+}
+
+# project_files PATTERN...: the files that git tracks or would track, one a line.
+project_files() {
+    local file
+    git ls-files --cached --others --exclude-standard -- "$@" | while read -r file; do
+        [[ ! -f $file ]] || echo "$file"
+    done
+}
+
+# fresh_directory NAME: empties $builds/NAME and prints its path.
+fresh_directory() {
+    rm -rf "${builds:?}/$1"
+    mkdir -p "$builds/$1"
+    echo "$builds/$1"
+}
+
+# configure NAME: sets up $builds/NAME once. Stages share these builds, so none is made twice.
+configure() {
+    local compiler options=(-Dwerror=true -Dtests=enabled)
+    local sanitized=(-Dbuildtype=debugoptimized -Db_lundef=false -Dexamples=disabled)
+    need_packages "${build_packages[@]}" libcriterion-dev "${example_packages[@]}" clang
+    case $1 in
+    gcc) compiler=gcc options+=(-Dexamples=enabled) ;;
+    clang) compiler=clang options+=(-Dexamples=enabled -Db_ndebug=false) ;;
+    posix) compiler=gcc options+=(-Dexamples=disabled -Dplatform=posix -Db_ndebug=false) ;;
+    asan) compiler=gcc options+=("${sanitized[@]}" '-Db_sanitize=address,undefined') ;;
+    tsan)
+        need_packages libclang-rt-dev
+        compiler=clang options+=("${sanitized[@]}" -Db_sanitize=thread)
+        ;;
+    *) fail "there is no build named '$1'" ;;
+    esac
+    [[ -e $builds/$1/build.ninja ]] || CC=$compiler quietly meson setup "$builds/$1" "${options[@]}"
+}
+
+# build NAME [TARGET...]: brings $builds/NAME up to date.
+build() {
+    configure "$1"
+    quietly ninja -C "$builds/$1" "${@:2}"
+}
+
+# run_suite NAME SUITE: builds NAME and runs one of its Meson test suites.
+run_suite() {
+    build "$1"
+    meson test -C "$builds/$1" --suite "$2" --no-rebuild --print-errorlogs | grep -v '^$'
+    # Meson counts programs; this counts the tests inside them.
+    grep -aoE 'Passing: [0-9]+|^[0-9]+ passed' "$builds/$1/meson-logs/testlog.txt" |
+        tr -dc '0-9\n' | awk '{ total += $1 } END { if (total) print total " passed, 0 failed" }' || true
+}
+
+# extract_programs MARKDOWN DIRECTORY: writes each whole C program in a page to its own file,
+# named for the line that it starts on. Blocks marked "c fragment" are left out.
+extract_programs() {
+    awk -v stem="$2/${1//\//-}" '
+        /^ *```/ && file { close(file); file = ""; next }
+        file { print > file }
+        /^ *```c *$/ {
+            file = sprintf("%s-%04d.c", stem, NR)
+            printf "#line %d \"%s\"\n", NR + 1, FILENAME > file
+        }' "$1"
+}
