@@ -30,13 +30,14 @@ weir_internal = static_library(
 
 # Any release before 1.0 may alter a struct's layout, so the soname holds the minor version.
 version_parts = meson.project_version().split('.')
+soversion = version_parts[0] + '.' + version_parts[1]
 weir_shared = shared_library(
   'weir',
   link_whole: weir_internal,
   link_args: '-Wl,-z,nodelete', # workers may outlive dlclose
   dependencies: library_dependencies,
   version: meson.project_version(),
-  soversion: version_parts[0] + '.' + version_parts[1],
+  soversion: soversion,
   install: true,
 )
 

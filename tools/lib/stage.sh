@@ -60,6 +60,8 @@ build() {
 # run_suite NAME SUITE: builds NAME and runs one of its Meson test suites.
 run_suite() {
     build "$1"
+    [[ $(meson test -C "$builds/$1" --suite "$2" --no-rebuild --list) == *"weir:$2"* ]] ||
+        fail "the suite '$2' is empty"
     meson test -C "$builds/$1" --suite "$2" --no-rebuild --print-errorlogs | grep -v '^$'
     # Meson counts programs; this counts the tests inside them.
     grep -aoE 'Passing: [0-9]+|^[0-9]+ passed' "$builds/$1/meson-logs/testlog.txt" |

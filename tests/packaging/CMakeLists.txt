@@ -1,0 +1,14 @@
+# A user's CMake project. `tools/check tarball` copies it out and adds the README's program.
+cmake_minimum_required(VERSION 3.16)
+project(consumer C)
+
+find_package(weir 0.2 QUIET)
+if(weir_FOUND)
+  message(FATAL_ERROR "weir ${weir_VERSION} passed for 0.2")
+endif()
+
+find_package(weir 0.1 REQUIRED)
+add_executable(shared program.c)
+target_link_libraries(shared PRIVATE weir::weir)
+add_executable(static program.c)
+target_link_libraries(static PRIVATE weir::static)

@@ -1,0 +1,33 @@
+# shellcheck shell=bash
+# consumer.sh: what the stages that use weir from outside the checkout share. Sourcing it gives
+# $scratch, a temporary directory with:
+#   weir/       the working tree, committed to a repository of its own
+#   consumer/   tests/packaging, and the README's first program as program.c
+source "$(dirname "${BASH_SOURCE[0]}")/stage.sh"
+
+need_packages "${build_packages[@]}" git
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+mkdir "$scratch/weir" "$scratch/readme"
+project_files '*' | xargs -d '\n' cp --parents -t "$scratch/weir"
+git -C "$scratch/weir" init -q
+git -C "$scratch/weir" add -A
+git -C "$scratch/weir" -c user.name=check -c user.email=check@weir.invalid \
+    -c commit.gpgsign=false commit -qm Snapshot
+
+cp -r tests/packaging "$scratch/consumer"
+extract_programs README.md "$scratch/readme"
+readme_programs=("$scratch"/readme/*.c)
+cp "${readme_programs[0]}" "$scratch/consumer/program.c"
+cd "$scratch/consumer" || exit
+
+# expect_runs WAY shared|static PROGRAM: the program is linked that way, prints and exits 0.
+expect_runs() {
+    local output linked=static
+    [[ $(readelf -d "$3") != *'[libweir.so.'* ]] || linked=shared
+    [[ $linked == "$2" ]] || fail "$1: the link is $linked, not $2"
+    output=$(timeout 30 "$3") || fail "$1: the $2 program failed"
+    [[ -n $output ]] || fail "$1: the $2 program printed nothing"
+    echo "$1, $2: ${output%%$'\n'*}"
+}
