@@ -28,7 +28,7 @@ add_project_arguments(
 )
 
 threads_dep = dependency('threads')
-hwloc_dep = dependency('hwloc', version: '>=2.4')
+hwloc_dep = dependency('hwloc', version: '>=2.5')
 
 # A project that wraps weir wants the library alone.
 tests_option = get_option('tests').disable_auto_if(meson.is_subproject())

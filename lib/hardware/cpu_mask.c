@@ -1,0 +1,51 @@
+/* cpu_mask.c: a set of CPUs, and the calling thread's affinity. */
+#include "hardware/cpu_mask.h"
+
+#include <unistd.h>
+
+void cpu_mask_add(struct cpu_mask *mask, int cpu)
+{
+    CPU_SET_S((size_t)cpu, sizeof mask->sets, mask->sets);
+}
+
+bool cpu_mask_has(const struct cpu_mask *mask, int cpu)
+{
+    return CPU_ISSET_S((size_t)cpu, sizeof mask->sets, mask->sets);
+}
+
+int cpu_mask_count(const struct cpu_mask *mask)
+{
+    return CPU_COUNT_S(sizeof mask->sets, mask->sets);
+}
+
+int cpu_mask_next(const struct cpu_mask *mask, int cpu)
+{
+    for (; cpu < CPU_MASK_LIMIT; cpu++) {
+        if (cpu_mask_has(mask, cpu))
+            return cpu;
+    }
+    return -1;
+}
+
+bool cpu_mask_of_thread(struct cpu_mask *mask)
+{
+    if (sched_getaffinity(0, sizeof mask->sets, mask->sets) == 0)
+        return true;
+
+    *mask = (struct cpu_mask){0};
+    cpu_mask_add(mask, 0);
+    for (long cpu = sysconf(_SC_NPROCESSORS_ONLN) - 1; cpu > 0; cpu--)
+        cpu_mask_add(mask, (int)cpu);
+    return false;
+}
+
+/* Asks only for a change: some sandboxes kill a process that sets its affinity, and with
+ * WEIR_PIN=off there is never one to ask for. */
+void cpu_mask_apply(const struct cpu_mask *mask)
+{
+    struct cpu_mask current;
+
+    if (sched_getaffinity(0, sizeof current.sets, current.sets) == 0 &&
+        !CPU_EQUAL_S(sizeof current.sets, current.sets, mask->sets))
+        sched_setaffinity(0, sizeof mask->sets, mask->sets);
+}

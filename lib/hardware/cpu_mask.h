@@ -1,0 +1,29 @@
+/* cpu_mask.h: a set of CPUs, and the calling thread's affinity. Nothing here allocates or locks. */
+#ifndef HARDWARE_CPU_MASK_H
+#define HARDWARE_CPU_MASK_H
+
+#include <sched.h>
+#include <stdbool.h>
+
+/* Twice what Linux can be configured for. A lone cpu_set_t holds only 1,024. */
+enum { CPU_MASK_LIMIT = 16384 };
+
+/* Zeroed, it is empty. */
+struct cpu_mask {
+    cpu_set_t sets[CPU_MASK_LIMIT / CPU_SETSIZE];
+};
+
+/* A CPU past the limit is never a member. */
+void cpu_mask_add(struct cpu_mask *mask, int cpu);
+bool cpu_mask_has(const struct cpu_mask *mask, int cpu);
+int cpu_mask_count(const struct cpu_mask *mask);
+/* The lowest member from `cpu` up, or -1. */
+int cpu_mask_next(const struct cpu_mask *mask, int cpu);
+
+/* The calling thread's affinity. If the kernel will not say, gives as many CPUs as are online
+ * and returns false. */
+bool cpu_mask_of_thread(struct cpu_mask *mask);
+/* Sets the calling thread's affinity, if the kernel allows it. */
+void cpu_mask_apply(const struct cpu_mask *mask);
+
+#endif

@@ -1,0 +1,92 @@
+/* discovery.c: turns hwloc's picture of a machine into a topology. */
+#include "hardware/discovery.h"
+
+#include <errno.h>
+
+static const hwloc_obj_type_t discovery_types[TOPOLOGY_LEVELS] = {
+    [TOPOLOGY_PACKAGE] = HWLOC_OBJ_PACKAGE, [TOPOLOGY_NODE] = HWLOC_OBJ_NUMANODE,
+    [TOPOLOGY_L3] = HWLOC_OBJ_L3CACHE,      [TOPOLOGY_L2] = HWLOC_OBJ_L2CACHE,
+    [TOPOLOGY_CORE] = HWLOC_OBJ_CORE,
+};
+
+static void discovery_trim(hwloc_topology_t source)
+{
+    /* Each type that is filtered out saves reading several files for every CPU. */
+    hwloc_topology_set_all_types_filter(source, HWLOC_TYPE_FILTER_KEEP_NONE);
+    for (int level = 0; level < TOPOLOGY_LEVELS; level++)
+        hwloc_topology_set_type_filter(source, discovery_types[level], HWLOC_TYPE_FILTER_KEEP_ALL);
+    /* A NUMA node that matches no package or cache hangs from a group. */
+    hwloc_topology_set_type_filter(source, HWLOC_OBJ_GROUP, HWLOC_TYPE_FILTER_KEEP_STRUCTURE);
+
+    /* Left alone, hwloc moves the caller to each CPU in turn to run CPUID there. CPUs outside
+     * today's cpuset stay in, because the result is kept and the cpuset may grow. */
+    hwloc_topology_set_flags(source, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING |
+                                         HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
+}
+
+static int discovery_place(hwloc_obj_t cpu, hwloc_obj_type_t type)
+{
+    for (hwloc_obj_t above = cpu->parent; above; above = above->parent) {
+        /* NUMA nodes are attached to the side of the tree. */
+        hwloc_obj_t found = type == HWLOC_OBJ_NUMANODE ? above->memory_first_child : above;
+        if (found && found->type == type)
+            return (int)found->logical_index;
+    }
+    return -1;
+}
+
+static struct topology_cpu discovery_describe(hwloc_obj_t cpu, int kind, int cores)
+{
+    struct topology_cpu described = {.number = (int)cpu->os_index, .kind = kind};
+
+    for (int level = 0; level < TOPOLOGY_LEVELS; level++)
+        described.place[level] = discovery_place(cpu, discovery_types[level]);
+    if (described.place[TOPOLOGY_CORE] < 0)
+        described.place[TOPOLOGY_CORE] = cores + (int)cpu->logical_index;
+    return described;
+}
+
+/* hwloc lists kinds slowest first, or with an efficiency of -1 if it cannot rank them. */
+static int discovery_ranked_kinds(hwloc_topology_t source)
+{
+    int efficiency = -1;
+
+    hwloc_cpukinds_get_info(source, 0, NULL, &efficiency, NULL, NULL, 0);
+    return efficiency < 0 ? 0 : hwloc_cpukinds_get_nr(source, 0);
+}
+
+/* A CPU of no kind comes after all the others. */
+static int discovery_kind(hwloc_topology_t source, hwloc_obj_t cpu, int kinds)
+{
+    int index = kinds > 0 ? hwloc_cpukinds_get_by_cpuset(source, cpu->cpuset, 0) : -1;
+
+    return kinds - 1 - index;
+}
+
+int discovery_load(struct topology *topology, hwloc_topology_t source)
+{
+    *topology = (struct topology){0};
+    discovery_trim(source);
+    if (hwloc_topology_load(source) != 0)
+        return -EINVAL;
+
+    int count = hwloc_get_nbobjs_by_type(source, HWLOC_OBJ_PU);
+    int cores = hwloc_get_nbobjs_by_type(source, HWLOC_OBJ_CORE);
+    int kinds = discovery_ranked_kinds(source);
+    if (count <= 0)
+        return -EINVAL;
+    if (topology_reserve(topology, count) != 0)
+        return -ENOMEM;
+
+    for (int kind = 0; kind <= kinds; kind++) {
+        hwloc_obj_t cpu = hwloc_get_obj_by_type(source, HWLOC_OBJ_PU, 0);
+        for (; cpu && cpu->os_index < CPU_MASK_LIMIT; cpu = cpu->next_cousin) {
+            if (discovery_kind(source, cpu, kinds) == kind)
+                topology->cpus[topology->count++] = discovery_describe(cpu, kind, cores);
+        }
+    }
+    if (topology->count == count)
+        return 0;
+    topology_free(topology);
+    return -EINVAL;
+}

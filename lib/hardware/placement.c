@@ -1,0 +1,135 @@
+/* placement.c: plans a pool for this machine, and holds its threads to the plan. */
+#include "hardware/placement.h"
+
+#include "hardware/host.h"
+#include "hardware/plan.h"
+#include "hardware/quota.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+struct placement {
+    struct plan plan;
+    bool mask_is_known; /* if not, it is only a count, and must not be applied */
+};
+
+/* What pins the calling thread. Its mask is the one that the thread had before. */
+static _Thread_local const struct placement *placement_of_thread;
+
+static bool placement_creator_mask(struct cpu_mask *mask)
+{
+    if (!placement_of_thread)
+        return cpu_mask_of_thread(mask);
+    *mask = placement_of_thread->plan.mask;
+    return true;
+}
+
+/* Differs between pools, and between containers whose processes have the same id. */
+static unsigned placement_rotation(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (unsigned)(((uint64_t)now.tv_nsec * 0x9E3779B97F4A7C15u) >> 32);
+}
+
+/* Loading a topology takes longer than all the rest of making a pool, so do without if possible. */
+static int placement_plan(struct placement *placement, const struct plan_request *request)
+{
+    enum plan_need need = plan_need_of(request);
+    struct topology stand_in = {0};
+    const struct topology *machine = &stand_in;
+    int status = 0;
+
+    if (need != PLAN_NEEDS_NOTHING && placement->mask_is_known && host_is_readable(&request->mask))
+        status = need == PLAN_NEEDS_TRUE_TOPOLOGY ? host_topology(&machine)
+                                                  : topology_flat(&stand_in, &request->mask);
+    if (status == 0)
+        status = plan_make(&placement->plan, request, machine);
+    topology_free(&stand_in);
+    return status;
+}
+
+int placement_create(struct placement **placement, int workers, weir_pinning pinning)
+{
+    struct plan_request request = {.rotation = placement_rotation()};
+    int status = settings_resolve(&request.settings, workers, pinning);
+    if (status != 0)
+        return status;
+
+    request.quota = quota_read("");
+    if (request.quota < 0)
+        return request.quota;
+
+    struct placement *made = malloc(sizeof *made);
+    if (!made)
+        return -ENOMEM;
+    made->mask_is_known = placement_creator_mask(&request.mask);
+    status = placement_plan(made, &request);
+    if (status == 0)
+        *placement = made;
+    else
+        free(made);
+    return status;
+}
+
+void placement_destroy(struct placement *placement)
+{
+    if (!placement)
+        return;
+    if (placement_of_thread == placement)
+        placement_of_thread = NULL;
+    plan_free(&placement->plan);
+    free(placement);
+}
+
+int placement_workers(const struct placement *placement)
+{
+    return placement->plan.workers;
+}
+
+int placement_cpus(const struct placement *placement)
+{
+    return placement->plan.cpus;
+}
+
+/* An unpinned worker gets the whole mask: it may have inherited another pool's narrow share. */
+void placement_bind(const struct placement *placement, int worker)
+{
+    struct cpu_mask share;
+
+    if (!placement->mask_is_known)
+        return;
+    plan_share(&placement->plan, worker, &share);
+    cpu_mask_apply(&share);
+    placement_of_thread = plan_is_pinned(&placement->plan) ? placement : NULL;
+}
+
+void placement_unbind(const struct placement *placement)
+{
+    if (placement->mask_is_known)
+        cpu_mask_apply(&placement->plan.mask);
+    placement_of_thread = NULL;
+}
+
+const uint16_t *placement_steal_order(const struct placement *placement, int worker)
+{
+    return steal_order_of(&placement->plan.steal_order, worker);
+}
+
+int placement_nearest_worker(const struct placement *placement)
+{
+    int cpu = sched_getcpu();
+
+    return cpu >= 0 && cpu < placement->plan.owner_count ? placement->plan.owners[cpu] : -1;
+}
+
+void placement_before_fork(void)
+{
+    host_lock();
+}
+
+void placement_after_fork(void)
+{
+    host_unlock();
+}

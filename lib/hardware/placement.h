@@ -1,0 +1,36 @@
+/* placement.h: plans a pool for this machine, and holds its threads to the plan.
+ * A placement never changes once made, so any thread may read it. */
+#ifndef HARDWARE_PLACEMENT_H
+#define HARDWARE_PLACEMENT_H
+
+#include <weir.h>
+
+struct placement;
+
+/* Takes the pool's options: 0 workers means WEIR_WORKERS, else the smaller of mask and quota.
+ * The mask is the calling thread's, or the one it had before placement_bind.
+ * Returns 0, -EINVAL, -ENOMEM, WEIR_BAD_WORKERS or WEIR_BAD_PIN. */
+int placement_create(struct placement **placement, int workers, weir_pinning pinning);
+/* Other threads that were bound to it must have ended, or called placement_unbind. NULL is fine. */
+void placement_destroy(struct placement *placement);
+
+int placement_workers(const struct placement *placement);
+/* CPUs usable at once: the smaller of mask and quota. */
+int placement_cpus(const struct placement *placement);
+
+/* Gives the calling thread a worker's share. Failure is silent. */
+void placement_bind(const struct placement *placement, int worker);
+/* Gives the calling thread the creator's mask. It neither allocates nor locks, so the child of a
+ * fork may call it. */
+void placement_unbind(const struct placement *placement);
+
+/* All the other workers, nearest first, with ties rotated so that thieves start apart. */
+const uint16_t *placement_steal_order(const struct placement *placement, int worker);
+/* The worker that was dealt the caller's current CPU; -1 if there is none, or none is pinned. */
+int placement_nearest_worker(const struct placement *placement);
+
+/* For atfork handlers. Call the second in both parent and child. */
+void placement_before_fork(void);
+void placement_after_fork(void);
+
+#endif

@@ -1,0 +1,21 @@
+/* settings.h: merges a pool's options with WEIR_WORKERS and WEIR_PIN. */
+#ifndef HARDWARE_SETTINGS_H
+#define HARDWARE_SETTINGS_H
+
+#include <weir.h>
+
+struct settings {
+    int workers; /* 0: the hardware decides */
+    bool workers_from_environment;
+    weir_pinning pinning;
+};
+
+/* Both allow spaces around the value, and take NULL or a blank as unset: 0, or WEIR_PIN_AUTO.
+ * They return 0, or WEIR_BAD_WORKERS and WEIR_BAD_PIN with the result untouched. */
+int settings_parse_workers(const char *value, int *workers);
+int settings_parse_pinning(const char *value, weir_pinning *pinning);
+
+/* An option that is set wins, and its variable is not read. -EINVAL for a bad option. */
+int settings_resolve(struct settings *settings, int workers, weir_pinning pinning);
+
+#endif
