@@ -24,13 +24,13 @@ bool host_is_readable(const struct cpu_mask *mask)
     return getauxval(AT_SECURE) == 0 && access(path, R_OK) == 0;
 }
 
-static int host_load(void)
+int host_load(struct topology *machine)
 {
     hwloc_topology_t source;
 
     if (hwloc_topology_init(&source) != 0)
         return -ENOMEM;
-    int status = discovery_load(&host_machine, source);
+    int status = discovery_load(machine, source);
     hwloc_topology_destroy(source);
     return status == -ENOMEM ? status : 0;
 }
@@ -38,7 +38,7 @@ static int host_load(void)
 int host_topology(const struct topology **topology)
 {
     host_lock();
-    int status = host_loaded ? 0 : host_load();
+    int status = host_loaded ? 0 : host_load(&host_machine);
     host_loaded = status == 0;
     host_unlock();
 

@@ -6,8 +6,9 @@
 
 /* Whether hwloc may be asked about these CPUs. It costs one system call. */
 bool host_is_readable(const struct cpu_mask *mask);
-/* Gives the whole machine, which is never changed or freed; unknown if hwloc cannot load it.
- * Ask host_is_readable first. 0 or -ENOMEM. */
+/* Ask that first. Loads the whole machine; unknown if hwloc cannot. 0 or -ENOMEM. */
+int host_load(struct topology *machine);
+/* The same, but it loads only the first time, and the result is never changed or freed. */
 int host_topology(const struct topology **topology);
 
 /* Held across fork, so that a child never inherits a load that is half done. */

@@ -33,21 +33,14 @@ static unsigned placement_rotation(void)
     return (unsigned)(((uint64_t)now.tv_nsec * 0x9E3779B97F4A7C15u) >> 32);
 }
 
-/* Loading a topology takes longer than all the rest of making a pool, so do without if possible. */
-static int placement_plan(struct placement *placement, const struct plan_request *request)
+static int placement_plan(struct placement *placement, struct plan_request *request)
 {
-    enum plan_need need = plan_need_of(request);
-    struct topology stand_in = {0};
-    const struct topology *machine = &stand_in;
-    int status = 0;
+    const struct topology *machine = NULL;
 
-    if (need != PLAN_NEEDS_NOTHING && placement->mask_is_known && host_is_readable(&request->mask))
-        status = need == PLAN_NEEDS_TRUE_TOPOLOGY ? host_topology(&machine)
-                                                  : topology_flat(&stand_in, &request->mask);
-    if (status == 0)
-        status = plan_make(&placement->plan, request, machine);
-    topology_free(&stand_in);
-    return status;
+    placement->mask_is_known = placement_creator_mask(&request->mask);
+    request->blind = !placement->mask_is_known || !host_is_readable(&request->mask);
+    int status = plan_needs_topology(request) ? host_topology(&machine) : 0;
+    return status != 0 ? status : plan_make(&placement->plan, request, machine);
 }
 
 int placement_create(struct placement **placement, int workers, weir_pinning pinning)
@@ -64,7 +57,6 @@ int placement_create(struct placement **placement, int workers, weir_pinning pin
     struct placement *made = malloc(sizeof *made);
     if (!made)
         return -ENOMEM;
-    made->mask_is_known = placement_creator_mask(&request.mask);
     status = placement_plan(made, &request);
     if (status == 0)
         *placement = made;

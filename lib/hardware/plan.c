@@ -36,33 +36,32 @@ static int plan_count(const struct plan_request *request, int cores, enum plan_r
     return workers;
 }
 
-/* The binding, provided that the topology turns out to be known. */
+/* The binding, unless the topology turns out not to cover the mask. */
 static enum plan_binding plan_wanted_binding(const struct plan_request *request)
 {
     enum plan_reason reason;
+    bool to_cores = request->settings.pinning == WEIR_PIN_CORES;
     int cpus = cpu_mask_count(&request->mask);
     int workers = plan_count(request, 0, &reason);
 
     if (request->settings.pinning == WEIR_PIN_OFF)
         return PLAN_UNPINNED_BY_REQUEST;
-    if (request->settings.pinning == WEIR_PIN_CORES && cpus > 1)
-        return PLAN_PINNED_TO_CORES;
-    if (workers == 1 || cpus == 1)
+    if (cpus == 1 || (workers == 1 && !to_cores))
         return PLAN_UNPINNED_ALONE;
-    return workers > cpus ? PLAN_UNPINNED_CROWDED : PLAN_PINNED_TO_SHARES;
+    if (workers > cpus && !to_cores)
+        return PLAN_UNPINNED_CROWDED;
+    if (request->blind)
+        return PLAN_UNPINNED_BLIND;
+    return to_cores ? PLAN_PINNED_TO_CORES : PLAN_PINNED_TO_SHARES;
 }
 
-enum plan_need plan_need_of(const struct plan_request *request)
+/* Two workers on two CPUs get one each, however the two are related. */
+bool plan_needs_topology(const struct plan_request *request)
 {
-    switch (plan_wanted_binding(request)) {
-    case PLAN_PINNED_TO_CORES:
-        return PLAN_NEEDS_TRUE_TOPOLOGY;
-    case PLAN_PINNED_TO_SHARES:
-        return cpu_mask_count(&request->mask) > 2 ? PLAN_NEEDS_TRUE_TOPOLOGY
-                                                  : PLAN_NEEDS_ANY_TOPOLOGY;
-    default:
-        return PLAN_NEEDS_NOTHING;
-    }
+    enum plan_binding binding = plan_wanted_binding(request);
+
+    return binding == PLAN_PINNED_TO_CORES ||
+           (binding == PLAN_PINNED_TO_SHARES && cpu_mask_count(&request->mask) > 2);
 }
 
 bool plan_is_pinned(const struct plan *plan)
@@ -122,8 +121,11 @@ static int plan_fill(struct plan *plan, const struct plan_request *request,
     int cores = 0;
 
     if (plan_is_pinned(plan)) {
-        if (topology_within(&plan->topology, machine, &request->mask) != 0)
-            return -ENOMEM;
+        int status = plan_needs_topology(request)
+                         ? topology_within(&plan->topology, machine, &request->mask)
+                         : topology_flat(&plan->topology, &request->mask);
+        if (status != 0)
+            return status;
         if (plan->topology.count == 0)
             plan->binding = PLAN_UNPINNED_BLIND;
     }

@@ -11,6 +11,7 @@ struct plan_request {
     struct settings settings;
     struct cpu_mask mask; /* not empty */
     int quota;            /* thousandths of a CPU; 0 for none */
+    bool blind;           /* the machine's topology cannot be read */
     unsigned rotation;    /* with WEIR_PIN_CORES, picks which core of its share a worker gets */
 };
 
@@ -47,16 +48,11 @@ struct plan {
     int owner_count;
 };
 
-/* How much a request's plan depends on the topology, since loading one is slow. */
-enum plan_need {
-    PLAN_NEEDS_NOTHING,
-    PLAN_NEEDS_ANY_TOPOLOGY, /* a flat one gives the same shares and steal order */
-    PLAN_NEEDS_TRUE_TOPOLOGY,
-};
+/* Loading a topology takes longer than all the rest of making a pool, and many plans are the same
+ * whatever it says. */
+bool plan_needs_topology(const struct plan_request *request);
 
-enum plan_need plan_need_of(const struct plan_request *request);
-
-/* `machine` may be unknown. Returns 0, or -ENOMEM with nothing to free. */
+/* `machine` is read only if it is needed. Returns 0, or -ENOMEM with nothing to free. */
 int plan_make(struct plan *plan, const struct plan_request *request,
               const struct topology *machine);
 void plan_free(struct plan *plan);
