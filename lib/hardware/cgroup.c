@@ -92,6 +92,8 @@ static bool cgroup_append_path(char directory[PATH_MAX], struct text path)
 {
     size_t length = strlen(directory);
 
+    if (memchr(path.start, '\0', path.length))
+        return false;
     for (struct text name; (name = cgroup_take_name(&path)).length > 0;) {
         if (text_equals(name, "..") || length + 1 + name.length >= PATH_MAX)
             return false;

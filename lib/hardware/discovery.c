@@ -15,7 +15,8 @@ static void discovery_trim(hwloc_topology_t source)
     hwloc_topology_set_all_types_filter(source, HWLOC_TYPE_FILTER_KEEP_NONE);
     for (int level = 0; level < TOPOLOGY_LEVELS; level++)
         hwloc_topology_set_type_filter(source, discovery_types[level], HWLOC_TYPE_FILTER_KEEP_ALL);
-    /* A NUMA node that matches no package or cache hangs from a group. */
+    /* A NUMA node that matches no package or cache hangs from a die or a group. */
+    hwloc_topology_set_type_filter(source, HWLOC_OBJ_DIE, HWLOC_TYPE_FILTER_KEEP_STRUCTURE);
     hwloc_topology_set_type_filter(source, HWLOC_OBJ_GROUP, HWLOC_TYPE_FILTER_KEEP_STRUCTURE);
 
     /* Left alone, hwloc moves the caller to each CPU in turn to run CPUID there. CPUs outside

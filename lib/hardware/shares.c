@@ -105,6 +105,7 @@ void shares_deal(const struct topology *topology, int workers, int16_t *owners)
     int all_cores = topology_runs(topology->cpus, topology->count, TOPOLOGY_CORE);
     int on_cores = shares_smaller(workers, all_cores);
     int on_threads = workers - on_cores;
+    int seated = 0;
     struct shares_lot lot = {0};
 
     for (int at = 0; at < topology->count; at += lot.count) {
@@ -116,17 +117,12 @@ void shares_deal(const struct topology *topology, int workers, int16_t *owners)
         int second = shares_smaller(on_threads, lot.count - first);
         on_cores -= first;
         on_threads -= second;
+        seated += first + second;
 
-        if (first + second > 0) {
-            lot.first_worker += lot.workers;
-            lot.workers = first + second;
-        } else {
-            /* Every worker has a faster core. The last to get one take these too, so that the
-             * kernel has somewhere to put them when other processes hold the fast cores. */
-            int takers = shares_smaller(lot.workers, cores);
-            lot.first_worker += lot.workers - takers;
-            lot.workers = takers;
-        }
+        /* Spare cores also go to workers that have a faster one, so that the kernel has somewhere
+         * to put them when other processes hold the fast cores. */
+        lot.workers = second > 0 ? first + second : shares_smaller(seated, cores);
+        lot.first_worker = seated - lot.workers;
         shares_divide(lot, 0, owners);
     }
 }
