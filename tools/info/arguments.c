@@ -72,11 +72,11 @@ static int read_quota(const char *value, int *quota)
     char *end;
     double cpus = strtod(value, &end);
 
+    /* Rounds up to thousandths, but not for a binary fraction's error. */
     if (text_equals_any_case(text_trim(text_of(value)), "none"))
         *quota = 0;
     else if (cpus >= 0.001 && cpus <= CPU_MASK_LIMIT && text_trim(text_of(end)).length == 0)
-        *quota =
-            (int)(cpus * 1000 + 0.999999); /* rounds up, but not for a binary fraction's error */
+        *quota = (int)(cpus * 1000 + 0.999999);
     else
         return complain(EXIT_BAD_ARGUMENT,
                         "--quota must be none, or from 0.001 to %d CPUs, not '%s'", CPU_MASK_LIMIT,
@@ -114,8 +114,10 @@ static int read_option(struct arguments *arguments, int option, const char *valu
             return refuse_workers("--workers", value);
         return 0;
     case 'p':
-        if (settings_parse_pinning(value, &settings->pinning) != 0)
+        if (text_trim(text_of(value)).length == 0 ||
+            settings_parse_pinning(value, &settings->pinning) != 0)
             return refuse_pinning("--pin", value);
+        unsetenv("WEIR_PIN"); /* or it would override --pin auto */
         return 0;
     default: /* getopt_long has named it */
         return complain(EXIT_BAD_ARGUMENT, "see weir-info --help");
@@ -146,6 +148,7 @@ int read_arguments(struct arguments *arguments, int argc, char **argv)
     };
 
     *arguments = (struct arguments){.quota = -1};
+    argv[0] = program_invocation_short_name; /* getopt_long starts its messages with it */
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
         int status = read_option(arguments, option, optarg);
         if (status != 0)

@@ -6,6 +6,7 @@
 #include "hardware/quota.h"
 
 #include <ctype.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -72,17 +73,34 @@ static int load_preview(struct report *report, hwloc_topology_t source, const ch
     return 0;
 }
 
+static void refuse_malformed(int signal_number)
+{
+    static const char message[] = "weir-info: hwloc cannot load this topology: it is malformed\n";
+
+    (void)signal_number;
+    _exit(write(STDERR_FILENO, message, sizeof message - 1) < 0 ? EXIT_FAILURE : EXIT_BAD_ARGUMENT);
+}
+
+/* hwloc trusts a description, and asserts or faults on some that are malformed. */
+static void on_crash(void (*handler)(int))
+{
+    signal(SIGABRT, handler);
+    signal(SIGSEGV, handler);
+}
+
 static int find_preview(struct report *report, const struct arguments *arguments)
 {
     hwloc_topology_t source;
 
     if (hwloc_topology_init(&source) != 0)
         return complain(EXIT_FAILURE, "out of memory");
+    on_crash(refuse_malformed);
     int status = describe_preview(source, arguments);
     if (status == 0)
         status =
             load_preview(report, source, arguments->xml ? arguments->xml : arguments->synthetic);
     hwloc_topology_destroy(source);
+    on_crash(SIG_DFL);
     return status;
 }
 
