@@ -48,4 +48,5 @@ foreach area : ['hardware', 'scheduler', 'task', 'loop', 'algorithm', 'inspect',
   endif
 endforeach
 
+subdir('fuzz')
 subdir('planted')
