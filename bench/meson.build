@@ -1,1 +1,35 @@
-# Benchmarks. Pass `required: bench_option` to each dependency.
+# The workloads, and weir's programs for them. bench/build links the peers to the same harness.
+
+# Aligned, so that a figure does not move when unrelated code does.
+bench_args = ['-falign-functions=64']
+harness_include = include_directories('harness')
+harness_needs = [threads_dep, cc.find_library('m', required: bench_option)]
+
+harness = static_library(
+  'harness',
+  'harness/command.c',
+  'harness/forks.c',
+  'harness/increments.c',
+  'harness/loops.c',
+  'harness/matmul.c',
+  'harness/measure.c',
+  'harness/sort.c',
+  'harness/stencil.c',
+  'harness/tasks.c',
+  'harness/uneven.c',
+  'harness/uts.c',
+  c_args: bench_args,
+  dependencies: harness_needs,
+  pic: true,
+)
+
+foreach name : ['channel', 'fork', 'loop', 'sort', 'task']
+  executable(
+    'weir-' + name,
+    'weir' / name + '.c',
+    c_args: bench_args,
+    include_directories: harness_include,
+    link_with: harness,
+    dependencies: [weir_dep, harness_needs],
+  )
+endforeach

@@ -1,0 +1,326 @@
+"""Every workload, and the ways in which each runtime runs it."""
+
+from dataclasses import dataclass, replace
+
+WEIR = "weir"
+# These are shown for scale, and never count as the best peer.
+BASELINES = ("serial", "gzip")
+PEERS = (
+    *BASELINES,
+    *"libgomp libomp tbb taskflow rayon pthreadpool gthreadpool tokio go dotnet pigz".split(),
+)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One way to run a workload."""
+
+    label: str  # RUNTIME or RUNTIME:VARIANT
+    program: str
+    argument: str = ""
+    environment: tuple[tuple[str, str], ...] = ()
+    shrink: float = 1  # for a slow peer, where the figure is for each operation
+    deep_stack: bool = False
+
+    @property
+    def runtime(self) -> str:
+        return self.label.partition(":")[0]
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str  # KERNEL or KERNEL.CONDITION
+    group: str
+    about: str
+    entries: tuple[Entry, ...]
+    metrics: tuple[str, ...] = ("time",)
+    # Who runs on the whole sweep of worker counts. The others run on 2, and on the most.
+    swept: str = "nobody"  # or "weir", or "everybody"
+    fixed_workers: tuple[int, ...] = ()
+    two_cpus: bool = False
+    neighbour: bool = False
+    counted: bool = False  # its size is a count, which --scale multiplies
+    also_tenfold: bool = False
+    rounds: float = 1  # as a share of --runs
+    seconds: float = 4  # a peer's time limit
+
+    @property
+    def kernel(self) -> str:
+        return self.name.partition(".")[0]
+
+
+def weir(program: str, *variants: str) -> tuple[Entry, ...]:
+    others = (Entry(f"weir:{variant}", f"weir-{program}", variant) for variant in variants)
+    return (Entry(WEIR, f"weir-{program}"), *others)
+
+
+def peers(labels: str, shrink: float = 1, deep_stack: bool = False) -> tuple[Entry, ...]:
+    parts = ((label, *label.partition(":")) for label in labels.split())
+    return tuple(
+        Entry(label, program, variant, shrink=shrink, deep_stack=deep_stack)
+        for label, program, _, variant in parts
+    )
+
+
+def pinnings(program: str) -> tuple[Entry, ...]:
+    return weir(program) + tuple(
+        Entry(f"weir:pin-{mode}", f"weir-{program}", environment=(("WEIR_PIN", mode),))
+        for mode in ("off", "cores")
+    )
+
+
+TREE = weir("fork") + peers("serial rayon tbb taskflow libgomp libomp")
+NESTERS = peers(
+    "serial rayon rayon:outside tbb tbb:static taskflow"
+    " libgomp libgomp:dynamic libomp libomp:dynamic"
+)
+LOOPERS = NESTERS + peers("pthreadpool pthreadpool:tile")
+LOOP = weir("loop", "range") + LOOPERS
+INCREMENTS = weir("loop") + tuple(entry for entry in LOOPERS if entry.argument != "dynamic")
+POOLS = weir("task") + peers("rayon tokio tbb taskflow")
+LOOP_SIZES = "1us 3us 10us 30us 100us 300us 1ms 3ms 10ms".split()
+SLOW_PLACES = ("start", "middle", "end")
+
+FIB = Workload(
+    "fib",
+    "forks",
+    "fib(35) with a fork at every call",
+    weir("fork", "both")
+    + peers("serial serial:calls rayon")
+    + peers("tbb tbb:group taskflow", shrink=0.09)
+    + peers("libgomp libomp", shrink=0.035),
+    swept="everybody",
+    counted=True,
+)
+NQUEENS = Workload(
+    "nqueens",
+    "forks",
+    "12 queens, with a fork for each safe square",
+    TREE + peers("rayon:scope"),
+    swept="weir",
+)
+STENCIL = Workload(
+    "stencil", "loops", "2,000 loops in turn over a 256 x 256 grid", LOOP, counted=True
+)
+SUBMIT = Workload(
+    "submit",
+    "tasks",
+    "a million tasks from an outside thread",
+    POOLS + peers("gthreadpool go"),
+    metrics=("time", "memory"),
+    counted=True,
+    also_tenfold=True,
+)
+
+
+def unbalanced_tree(tree: str, nodes: int) -> Workload:
+    about = f"Unbalanced Tree Search {tree}, of {nodes:,} nodes"
+    entries = tuple(replace(entry, deep_stack=entry.runtime != WEIR) for entry in TREE)
+    return Workload(f"uts_{tree.lower()}", "forks", about, entries, swept="weir")
+
+
+def under(condition: str, base: Workload, group: str, about: str) -> Workload:
+    name, about = f"{base.name}.{condition}", f"{base.name} {about}"
+    return Workload(name, group, about, base.entries)
+
+
+def hard(base: Workload) -> tuple[Workload, ...]:
+    # From outside the pool or inside it makes no difference to these, so one of each is enough.
+    skipped = ("serial", "weir:range", "rayon:outside", "rayon:scope")
+    base = replace(base, entries=tuple(e for e in base.entries if e.label not in skipped))
+    crowded = under("crowded", base, "hard", "with 8 workers on 2 CPUs")
+    neighbour = under("neighbour", base, "hard", "on 2 CPUs, beside a busy process")
+    return (
+        replace(crowded, fixed_workers=(8,), two_cpus=True, seconds=2),
+        replace(neighbour, fixed_workers=(2,), two_cpus=True, neighbour=True, seconds=2),
+    )
+
+
+def pinning(base: Workload, program: str) -> Workload:
+    workload = under("pinning", base, "alone", "with the default pinning, none, and by core")
+    return replace(workload, entries=pinnings(program))
+
+
+def counters(base: Workload) -> Workload:
+    return replace(
+        under("counters", base, "alone", "on 2 to 256 workers: events for 1,000 operations"),
+        entries=base.entries[:1],
+        metrics=("steals", "parks"),
+        fixed_workers=(2, 4, 8, 16, 32, 64, 128, 256),
+        rounds=0.2,
+    )
+
+
+WORKLOADS = (
+    FIB,
+    NQUEENS,
+    unbalanced_tree("T1", 4_130_071),
+    unbalanced_tree("T3", 4_112_897),
+    replace(
+        unbalanced_tree("T3L", 111_345_631),
+        entries=weir("fork") + peers("rayon tbb", deep_stack=True),
+        rounds=0.2,
+        seconds=40,
+    ),
+    Workload(
+        "skynet",
+        "forks",
+        "a million leaves, under nodes of ten children",
+        weir("fork", "tasks")
+        + peers("rayon tbb taskflow")
+        + peers("libgomp libomp tokio go", shrink=0.1),
+        counted=True,
+    ),
+    Workload("matmul", "forks", "recursive product of 1,024 x 1,024 matrices", TREE),
+    Workload("loop_hot", "loops", "1,000 increments, loop after loop", INCREMENTS),
+    Workload(
+        "loop_cold", "loops", "1,000 increments every 2 ms", INCREMENTS, metrics=("time", "cpu")
+    ),
+    *(
+        Workload(f"loop_{size}", "loops", f"an even loop of about {size} in all", LOOP)
+        for size in LOOP_SIZES
+    ),
+    Workload(
+        "loop_skew",
+        "loops",
+        "20,000 indices whose cost rises as the square",
+        weir("loop") + LOOPERS + peers("dotnet"),
+    ),
+    Workload(
+        "loop_empty",
+        "loops",
+        "100 million empty bodies",
+        weir("loop") + peers("serial rayon tbb libgomp libomp pthreadpool:tile dotnet"),
+        counted=True,
+    ),
+    STENCIL,
+    Workload("nested", "loops", "30 uneven loops inside a loop", weir("loop", "range") + NESTERS),
+    SUBMIT,
+    Workload(
+        "roundtrip",
+        "tasks",
+        "spawn one task from an outside thread, and wait for it",
+        POOLS + peers("gthreadpool go:locked"),
+        swept="everybody",
+        counted=True,
+    ),
+    Workload(
+        "governor",
+        "tasks",
+        "100,000 waits of 1 ms, 1,000 at once",
+        weir("task", "loop") + peers("tokio go dotnet"),
+        metrics=("time", "cpu"),
+        counted=True,
+    ),
+    Workload(
+        "yield",
+        "tasks",
+        "a million tasks that yield once, 100 at once",
+        weir("task") + peers("tokio go"),
+        counted=True,
+    ),
+    Workload(
+        "pingpong",
+        "tasks",
+        "two tasks pass a number through channels",
+        weir("channel") + peers("tokio go"),
+        swept="everybody",
+        counted=True,
+    ),
+    Workload(
+        "sleepers",
+        "tasks",
+        "100,000 tasks asleep, with page tables; weir on 256 KiB stacks",
+        weir("task", "default-stacks") + peers("tokio go"),
+        metrics=("footprint",),
+        counted=True,
+        rounds=0.4,
+    ),
+    Workload(
+        "idle",
+        "tasks",
+        "a pool with nothing to do for 2 s",
+        weir("task") + peers("rayon tokio libgomp libomp"),
+        metrics=("cpu",),
+        rounds=0.6,
+    ),
+    Workload(
+        "startup",
+        "tasks",
+        "from no pool to a first result",
+        POOLS + peers("libgomp libomp pthreadpool gthreadpool"),
+        rounds=5,
+    ),
+    Workload(
+        "sort",
+        "algorithms",
+        "10 million random 64-bit keys through a comparator pointer",
+        weir("sort") + peers("serial tbb taskflow rayon rayon:unstable"),
+        counted=True,
+        rounds=0.6,
+        seconds=10,
+    ),
+    Workload(
+        "gzip",
+        "algorithms",
+        "gzip -6 of the C compiler",
+        weir("gzip") + peers("gzip pigz"),
+        metrics=("time", "size"),
+        swept="weir",
+        counted=True,
+        rounds=0.6,
+        seconds=10,
+    ),
+    *hard(NQUEENS),
+    *hard(STENCIL),
+    Workload(
+        "shared_pool",
+        "hard",
+        "four application threads run loops on one pool",
+        tuple(entry for entry in LOOP if entry.label not in ("serial", "rayon:outside")),
+        counted=True,
+        seconds=2,
+    ),
+    *(
+        Workload(
+            f"slow_{place}",
+            "alone",
+            f"ten adjacent 50 ms indices at the {place} of a million trivial ones",
+            weir("loop"),
+            swept="weir",
+            rounds=0.6,
+        )
+        for place in SLOW_PLACES
+    ),
+    Workload(
+        "wait_compute",
+        "alone",
+        "1,000 jobs that wait 1 ms, then compute for 1 ms",
+        weir("task"),
+        swept="weir",
+        counted=True,
+        rounds=0.6,
+    ),
+    *(
+        Workload(
+            name,
+            "alone",
+            about,
+            weir("task"),
+            metrics=("time", "memory"),
+            counted=True,
+            also_tenfold=True,
+            rounds=0.4,
+        )
+        for name, about in (
+            ("limited", "a million jobs through a group of limit 10"),
+            ("flood", "a million submissions from 4 threads at capacity 64"),
+        )
+    ),
+    pinning(NQUEENS, "fork"),
+    pinning(STENCIL, "loop"),
+    pinning(SUBMIT, "task"),
+    counters(FIB),
+    counters(STENCIL),
+    counters(SUBMIT),
+)

@@ -1,0 +1,143 @@
+"""What weir aims for. Each target is a ratio between figures of one run."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from .catalog import BASELINES, LOOP_SIZES, SLOW_PLACES, WEIR, WORKLOADS
+from .results import Outcome, Results, Series, ratio
+
+BEST = "the best peer"
+ALONE = "itself on 1 worker"
+TENTH = "itself at a tenth of the count"
+# Noise, cache misses and a sort's logarithm, when the count grows.
+GROWTH_ALLOWANCE = 1.25
+
+
+@dataclass(frozen=True)
+class Target:
+    workload: str
+    against: str | float  # a peer or a label, one of the three above, or a fixed figure
+    faster: float = 0  # the other's figure must be at least this many times weir's
+    within: float = 0  # or: weir's figure must be at most this many times the other's
+    metric: str = "time"
+    label: str = WEIR
+    workers: int = 2
+
+
+@dataclass(frozen=True)
+class Verdict:
+    target: Target
+    against: str = ""
+    ours: float | None = None
+    theirs: float | None = None
+    unit: str = ""
+
+    @property
+    def ratio(self) -> float | None:
+        if self.ours is None or self.theirs is None:
+            return None
+        if self.target.faster:
+            return ratio(self.theirs, self.ours)
+        return ratio(self.ours, self.theirs)
+
+    @property
+    def word(self) -> str:
+        if self.ratio is None:
+            return "not measured"
+        target = self.target
+        met = self.ratio >= target.faster if target.faster else self.ratio <= target.within
+        return "met" if met else "MISSED"
+
+
+TREES = ("uts_t1", "uts_t3", "uts_t3l")
+NEAR_FIRST = (*TREES, "skynet", "matmul", "stencil", "nested", "pingpong")
+TARGETS = (
+    Target("fib", "serial:calls", within=1.5, workers=1),
+    Target("fib", "rayon", faster=2, workers=1),
+    Target("fib", "rayon", faster=1.5, workers=1, label="weir:both"),
+    Target("fib", ALONE, faster=1.9),
+    Target("nqueens", "serial", faster=1.85),
+    Target("nqueens", BEST, faster=1),
+    Target("loop_hot", BEST, faster=5),
+    Target("loop_cold", BEST, within=1),
+    Target("loop_cold", "rayon", within=0.5, metric="cpu"),
+    *(Target(f"loop_{size}", BEST, within=1.1) for size in LOOP_SIZES),
+    Target("loop_skew", "serial", faster=1.95),
+    Target("loop_empty", "dotnet", faster=1),
+    Target("submit", BEST, faster=2),
+    Target("roundtrip", BEST, faster=1, workers=1),
+    Target("roundtrip", BEST, faster=1),
+    Target("governor", 100, within=1.2),
+    Target("governor", BEST, within=0.5, metric="cpu"),
+    Target("yield", BEST, faster=1.5),
+    Target("sleepers", 5 * 1024, within=1, metric="footprint"),
+    Target("idle", "rayon", within=1, metric="cpu"),
+    Target("startup", "tbb", within=1),
+    Target("sort", "tbb", faster=1.5),
+    Target("gzip", "pigz", within=1),
+    Target("gzip", "pigz", within=1.01, metric="size"),
+    Target("gzip", ALONE, faster=1.8),
+    *(Target(name, BEST, within=1.05) for name in NEAR_FIRST),
+    *(Target(name, ALONE, faster=1.9) for name in TREES),
+    *(
+        Target(w.name, BEST, within=1.05, workers=max(w.fixed_workers, default=2))
+        for w in WORKLOADS
+        if w.group == "hard"
+    ),
+    *(Target(f"slow_{place}", ALONE, faster=1.7) for place in SLOW_PLACES),
+    Target("wait_compute", ALONE, faster=1.8),
+    *(Target(w.name, TENTH, within=1.1, metric="memory") for w in WORKLOADS if w.also_tenfold),
+)
+
+
+def other_series(target: Target, against: str, outcome: Outcome) -> Series | None:
+    if against == ALONE:
+        return outcome.find(target.label, 1)
+    if against == TENTH:
+        return outcome.find(target.label, target.workers)
+    if against.partition(":")[0] in BASELINES:
+        return outcome.find(against, 1)
+    runtime = "" if against == BEST else against
+    return outcome.best_peer(target.metric, target.workers, runtime=runtime)
+
+
+def judge(target: Target, outcome: Outcome) -> Verdict:
+    series = outcome.find(target.label, target.workers, 10 if target.against == TENTH else 1)
+    ours = series.median(target.metric) if series else None
+    unit = series.metrics[target.metric].unit if series and ours is not None else ""
+    if not isinstance(target.against, str):
+        return Verdict(target, "a fixed figure", ours, target.against, unit)
+    other = other_series(target, target.against, outcome)
+    if other is None:
+        return Verdict(target, target.against, ours, None, unit)
+    name = f"best: {other.label}" if target.against == BEST else target.against
+    return Verdict(target, name, ours, other.median(target.metric), unit)
+
+
+def total(series: Series, metric: str) -> float | None:
+    """The figure for a whole run, even where the program reports one for each operation."""
+    value, work = series.median(metric), series.median("work")
+    if value is None or work is None:
+        return None
+    return value * work if "/" in series.metrics[metric].unit else value
+
+
+def growth(name: str, outcome: Outcome) -> Iterator[Verdict]:
+    """Time and memory must grow no faster than the work."""
+    for large in outcome.series:
+        base = outcome.find(large.label, large.workers)
+        if large.scale <= 1 or base is None:
+            continue
+        more_work = ratio(large.median("work") or 0, base.median("work") or 0)
+        for metric in ("time", "memory"):
+            after, before = total(large, metric), total(base, metric)
+            if after is not None and before is not None:
+                target = Target(name, 0, 0, GROWTH_ALLOWANCE, metric, large.label, large.workers)
+                yield Verdict(target, "growth of the work", ratio(after, before), more_work, "x")
+
+
+def verdicts(results: Results) -> list[Verdict]:
+    """The targets of the workloads that were run."""
+    ran = results.workloads
+    judged = [judge(target, ran[target.workload]) for target in TARGETS if target.workload in ran]
+    return judged + [verdict for name in ran for verdict in growth(name, ran[name])]

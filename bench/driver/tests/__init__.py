@@ -1,0 +1,1 @@
+"""Tests of tools/bench that build and time nothing."""

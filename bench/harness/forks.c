@@ -1,0 +1,67 @@
+/* forks.c: the workloads that are almost all forks: fib, nqueens and skynet. */
+#include "kernels.h"
+#include "measure.h"
+
+#include <math.h>
+
+static int64_t fibonacci(int n)
+{
+    int64_t current = 0, next = 1;
+    for (int i = 0; i < n; i++) {
+        next += current;
+        current = next - current;
+    }
+    return current;
+}
+
+void offer_fib(int64_t (*fib)(int n))
+{
+    if (!chosen("fib"))
+        return;
+    int n = (int)fmax(2, 35 + scale_steps(1.618));
+    VERIFY(fib(15) == fibonacci(15));
+    double start = wall_time();
+    int64_t result = fib(n);
+    double elapsed = wall_time() - start;
+    VERIFY(result == fibonacci(n));
+    int64_t forks = fibonacci(n + 1) - 1; /* the calls that have children */
+    report("time", elapsed / (double)forks, "ns/fork");
+    report_work(forks);
+}
+
+void offer_nqueens(int64_t (*count_solutions)(int size))
+{
+    static const int64_t solutions[QUEENS_MAX + 1] = {1,  1,   0,   0,    2,     10,    4,     40,
+                                                      92, 352, 724, 2680, 14200, 73712, 365596};
+    if (!chosen("nqueens"))
+        return;
+    int size = (int)fmin(fmax(4, 12 + scale_steps(5.5)), QUEENS_MAX);
+    double start = wall_time();
+    int64_t result = count_solutions(size);
+    double elapsed = wall_time() - start;
+    VERIFY(result == solutions[size]);
+    report("time", elapsed / 1e6, "ms");
+    report_work(result);
+}
+
+struct skynet {
+    int64_t (*sum_leaves)(int64_t first, int64_t leaves);
+    int64_t leaves;
+};
+
+static void run_skynet(void *arg)
+{
+    const struct skynet *tree = arg;
+    VERIFY(tree->sum_leaves(0, tree->leaves) == tree->leaves * (tree->leaves - 1) / 2);
+}
+
+void offer_skynet(int64_t (*sum_leaves)(int64_t first, int64_t leaves))
+{
+    if (!chosen("skynet"))
+        return;
+    int levels = (int)fmax(1, 6 + scale_steps(SKYNET_FANOUT));
+    struct skynet tree = {sum_leaves, llround(pow(SKYNET_FANOUT, levels))};
+    int64_t calls;
+    report("time", time_repeated(run_skynet, &tree, &calls) / (double)tree.leaves, "ns/leaf");
+    report_work(tree.leaves * calls);
+}

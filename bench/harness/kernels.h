@@ -1,0 +1,62 @@
+/* kernels.h: the work that runtimes' own recursions and tasks call. */
+#ifndef BENCH_KERNELS_H
+#define BENCH_KERNELS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { QUEENS_MAX = 14, SKYNET_FANOUT = 10 };
+
+struct board {
+    signed char size, rows; /* queens stand in the first `rows` rows */
+    signed char columns[QUEENS_MAX];
+};
+
+static inline bool board_is_safe(const struct board *board, int column)
+{
+    for (int row = 0; row < board->rows; row++) {
+        int across = board->columns[row] - column, down = board->rows - row;
+        if (across == 0 || across == down || across == -down)
+            return false;
+    }
+    return true;
+}
+
+static inline struct board board_with_queen(const struct board *board, int column)
+{
+    struct board next = *board;
+    next.columns[next.rows++] = (signed char)column;
+    return next;
+}
+
+struct uts_node {
+    uint32_t digest[5];
+    int depth;
+    int children;
+};
+
+void uts_child(const struct uts_node *parent, int index, struct uts_node *child);
+
+/* Alone on its cache line, and on the one that is fetched with it. */
+extern struct task_counter {
+    __attribute__((aligned(128))) int64_t value;
+} tasks_counted;
+
+/* Returns how many have been counted, this one included. */
+static inline int64_t count_task(void)
+{
+    return __atomic_add_fetch(&tasks_counted.value, 1, __ATOMIC_RELAXED);
+}
+
+/* Computes until this thread has had that much CPU time. */
+void burn_cpu(int64_t nanoseconds);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,181 @@
+/* tasks.c: the workloads that start a pool, hand it tasks, and let those tasks wait. */
+#include "kernels.h"
+#include "measure.h"
+
+#include <stdlib.h>
+
+enum { MILLISECOND = 1000000, MILLION = 1000000, TRIPS = 10000, SLEEPERS = 100000 };
+
+struct task_counter tasks_counted;
+
+struct stopwatch {
+    double wall, cpu;
+};
+
+static int64_t counted(void)
+{
+    return __atomic_load_n(&tasks_counted.value, __ATOMIC_RELAXED);
+}
+
+static struct stopwatch start_counting(void)
+{
+    __atomic_store_n(&tasks_counted.value, 0, __ATOMIC_RELAXED);
+    double cpu = cpu_time();
+    return (struct stopwatch){wall_time(), cpu};
+}
+
+/* Verifies that `count` tasks ran, and returns the time that they took. */
+static struct stopwatch stop_counting(struct stopwatch start, int64_t count)
+{
+    double wall = wall_time() - start.wall, cpu = cpu_time() - start.cpu;
+    VERIFY(counted() == count);
+    report_work(count);
+    return (struct stopwatch){wall, cpu};
+}
+
+static void report_each(struct stopwatch start, int64_t count)
+{
+    report("time", stop_counting(start, count).wall / (double)count, "ns/task");
+}
+
+void offer_startup(void (*start)(void))
+{
+    struct stopwatch watch = start_counting();
+    start();
+    double elapsed = wall_time() - watch.wall;
+    VERIFY(counted() > 0);
+    if (chosen("startup")) {
+        report("time", elapsed / 1e3, "us");
+        report_work(1);
+    }
+    if (chosen("idle")) {
+        double cpu = cpu_time();
+        pause_for(scaled(2000) * MILLISECOND);
+        report("cpu", (cpu_time() - cpu) / MILLISECOND, "ms");
+        report_work(1);
+    }
+}
+
+void offer_submit(void (*submit)(int64_t count))
+{
+    if (!chosen("submit"))
+        return;
+    int64_t count = scaled(MILLION);
+    struct stopwatch start = start_counting();
+    submit(count);
+    report_each(start, count);
+}
+
+static void (*flood_submit)(int64_t count);
+
+static void *flood(void *unused)
+{
+    (void)unused;
+    flood_submit(scaled(MILLION / FLOOD_THREADS));
+    return NULL;
+}
+
+void offer_flood(void (*submit)(int64_t count))
+{
+    if (!chosen("flood"))
+        return;
+    flood_submit = submit;
+    struct stopwatch start = start_counting();
+    on_threads(FLOOD_THREADS, flood);
+    report_each(start, FLOOD_THREADS * scaled(MILLION / FLOOD_THREADS));
+}
+
+void offer_roundtrip(void (*spawn_and_join)(void))
+{
+    if (!chosen("roundtrip"))
+        return;
+    int64_t trips = scaled(TRIPS);
+    double *times = allocate((size_t)trips, sizeof *times);
+    struct stopwatch watch = start_counting();
+    for (int64_t i = 0; i < trips; i++) {
+        double start = wall_time();
+        spawn_and_join();
+        times[i] = wall_time() - start;
+        VERIFY(counted() == i + 1);
+    }
+    stop_counting(watch, trips);
+    report("time", median(times, (size_t)trips) / 1e3, "us/trip");
+    free(times);
+}
+
+/* Each task sleeps 1 ms, so a runtime that keeps the limit cannot beat count / limit ms. */
+static void run_sleeping(governed_fn *run, int64_t count, int limit)
+{
+    struct stopwatch start = start_counting();
+    run(count, limit);
+    struct stopwatch taken = stop_counting(start, count);
+    VERIFY(taken.wall * limit >= (double)count * MILLISECOND);
+    report("time", taken.wall / MILLISECOND, "ms");
+    report("cpu", taken.cpu / MILLISECOND, "ms");
+}
+
+static void run_brief(governed_fn *run, int limit)
+{
+    int64_t count = scaled(MILLION);
+    struct stopwatch start = start_counting();
+    run(count, limit);
+    report_each(start, count);
+}
+
+void offer_governor(governed_fn *run)
+{
+    if (chosen("governor"))
+        run_sleeping(run, scaled(100000), 1000);
+}
+
+void offer_wait_compute(governed_fn *run)
+{
+    if (chosen("wait_compute"))
+        run_sleeping(run, scaled(1000), 1000);
+}
+
+void offer_yield(governed_fn *run)
+{
+    if (chosen("yield"))
+        run_brief(run, 100);
+}
+
+void offer_limited(governed_fn *run)
+{
+    if (chosen("limited"))
+        run_brief(run, 10);
+}
+
+static double footprint(void)
+{
+    return status_bytes("VmRSS:") + status_bytes("VmPTE:");
+}
+
+void offer_sleepers(void (*start_sleepers)(int64_t count))
+{
+    if (!chosen("sleepers"))
+        return;
+    int64_t count = scaled(SLEEPERS);
+    double before = footprint();
+    struct stopwatch start = start_counting();
+    start_sleepers(count);
+    while (counted() < count)
+        pause_for(MILLISECOND);
+    pause_for(50 * MILLISECOND); /* lets the last ones fall asleep */
+    stop_counting(start, count);
+    report("footprint", (footprint() - before) / (double)count, "bytes/task");
+    _Exit(harness_end());
+}
+
+void offer_pingpong(int64_t (*play)(int64_t rounds))
+{
+    if (!chosen("pingpong"))
+        return;
+    int64_t rounds = scaled(200000);
+    double start = wall_time();
+    int64_t last = play(rounds);
+    double elapsed = wall_time() - start;
+    VERIFY(last == rounds);
+    report("time", elapsed / (double)rounds, "ns/round");
+    report_work(rounds);
+}

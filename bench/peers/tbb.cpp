@@ -1,0 +1,118 @@
+// tbb.cpp: oneTBB. Two closures go to parallel_invoke or, in variant "group", to a task_group.
+// Variant "static" gives loops the static partitioner, which suits short, even ones.
+#include "forks.hpp"
+
+#include <optional>
+#include <semaphore>
+#include <tbb/global_control.h>
+#include <tbb/parallel_for.h>
+#include <tbb/parallel_invoke.h>
+#include <tbb/parallel_sort.h>
+#include <tbb/task_arena.h>
+#include <tbb/task_group.h>
+
+namespace
+{
+
+using Range = tbb::blocked_range<int64_t>;
+using tbb::global_control;
+
+constexpr size_t deep_stack = size_t{256} << 20; // for the deep UTS trees
+
+int threads;
+std::optional<global_control> thread_limit;
+std::optional<tbb::task_arena> arena;
+
+struct Group : tbb::task_group, BothByGroup<Group> {
+};
+
+struct Invoke : tbb::task_group {
+    template <class First, class Second> static void both(const First &first, const Second &second)
+    {
+        tbb::parallel_invoke(first, second);
+    }
+};
+
+void start()
+{
+    thread_limit.emplace(global_control::max_allowed_parallelism, threads);
+    arena.emplace(threads);
+    arena->execute([] { tbb::parallel_for(0, threads, [](int) { count_task(); }); });
+}
+
+template <class Partitioner> void increment(int32_t *cells, int count)
+{
+    auto body = [cells](const Range &range) {
+        for (int64_t i = range.begin(), end = range.end(); i < end; i++)
+            cells[i] += 1;
+    };
+    tbb::parallel_for(Range(0, count), body, Partitioner());
+}
+
+// Other threads call this too, so it enters the arena. That costs little once inside.
+template <class Partitioner> void for_each(int64_t count, item_fn *item, void *arg)
+{
+    auto body = [items = loop_body{item, arg}](const Range &range) {
+        run_items(&items, range.begin(), range.end());
+    };
+    arena->execute([&] { tbb::parallel_for(Range(0, count), body, Partitioner()); });
+}
+
+template <class Partitioner> void offer_partitioned()
+{
+    offer_increments(increment<Partitioner>);
+    offer_loops(for_each<Partitioner>);
+    offer_nested(for_each<Partitioner>);
+}
+
+void sort(uint64_t *keys, size_t count, compare_fn *compare)
+{
+    tbb::parallel_sort(keys, keys + count, [=](const uint64_t &a, const uint64_t &b) {
+        return compare(&a, &b, nullptr) < 0;
+    });
+}
+
+void submit(int64_t count)
+{
+    tbb::task_group group;
+    for (int64_t i = 0; i < count; i++)
+        group.run([] { count_task(); });
+    group.wait();
+}
+
+void roundtrip()
+{
+    static std::binary_semaphore done{0};
+    arena->enqueue([] {
+        count_task();
+        done.release();
+    });
+    done.acquire();
+}
+
+void offer_in_arena()
+{
+    harness_variant_is("group") ? Forks<Group>::offer() : Forks<Invoke>::offer();
+    harness_variant_is("static") ? offer_partitioned<tbb::static_partitioner>()
+                                 : offer_partitioned<tbb::auto_partitioner>();
+    offer_sort(sort, false);
+    offer_submit(submit);
+}
+
+} // namespace
+
+int main(int argc, char **argv)
+{
+    threads = harness_begin(argc, argv, "group static");
+    // oneTBB counts the caller among its threads, but one who submits is not a worker.
+    threads += harness_workload_is("submit") || harness_workload_is("roundtrip");
+    std::optional<global_control> stack;
+    if (harness_workload_is("uts_t3") || harness_workload_is("uts_t3l"))
+        stack.emplace(global_control::thread_stack_size, deep_stack);
+    offer_startup(start);
+    offer_roundtrip(roundtrip);
+    arena->execute(offer_in_arena);
+    arena.reset();
+    thread_limit.reset();
+    return harness_end();
+}

@@ -1,0 +1,29 @@
+/* pool.h: how the weir programs begin and end. */
+#ifndef BENCH_POOL_H
+#define BENCH_POOL_H
+
+#include "harness.h"
+
+#include <weir.h>
+
+/* Reports the pool's counters, destroys it, and returns the program's exit status. */
+static inline int end_with_pool(weir_pool *pool)
+{
+    weir_stats stats;
+    weir_pool_stats(pool, &stats);
+    VERIFY(weir_pool_destroy(pool) == 0);
+    report_events("steals", stats.steals);
+    report_events("parks", stats.parks);
+    return harness_end();
+}
+
+/* The whole life of a program whose workloads run inside weir_run. */
+static inline int run_in_pool(int workers, weir_fn *offer_workloads)
+{
+    weir_pool *pool;
+    VERIFY(weir_pool_create(&pool, &(weir_pool_options){.workers = workers}) == 0);
+    VERIFY(weir_run(pool, offer_workloads, NULL) == 0);
+    return end_with_pool(pool);
+}
+
+#endif
