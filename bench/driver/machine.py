@@ -4,6 +4,8 @@ import json
 import os
 import platform
 import subprocess
+import time
+from pathlib import Path
 
 
 def usable_cpus() -> list[int]:
@@ -23,7 +25,6 @@ def describe() -> dict[str, str]:
         "caches": ", ".join(f"{c['name']} {c['one-size']}" for c in caches.get("caches", [])),
         "hypervisor": fields.get("Hypervisor vendor", "none"),
         "kernel": f"{platform.system()} {platform.release()} {platform.machine()}",
-        "load": f"{os.getloadavg()[0]:.2f}",
     }
 
 
@@ -33,3 +34,27 @@ def topology() -> list[dict[str, int]]:
     rows = ([int(cell or 0) for cell in line.split(",")] for line in lines if line[0] != "#")
     usable = usable_cpus()
     return [dict(zip(columns, row)) for row in rows if row[0] in usable]
+
+
+def seconds_used_by_others() -> float:
+    """CPU time of our CPUs that went to other processes, or that a hypervisor kept."""
+    names, ticks = {f"cpu{cpu}" for cpu in usable_cpus()}, 0
+    for name, *fields in map(str.split, Path("/proc/stat").read_text().splitlines()):
+        if name in names:
+            ticks += int(fields[3]) + int(fields[4])  # idle, and idle waiting for a disk
+    idle = ticks / os.sysconf("SC_CLK_TCK")
+    return time.monotonic() * len(names) - idle - sum(os.times()[:4])
+
+
+class OtherLoad:
+    """Measures how many CPUs something else keeps busy, from when it is made."""
+
+    # The kernel's counts are too coarse to judge a shorter time by.
+    LEAST_SECONDS = 1
+
+    def __init__(self) -> None:
+        self.start, self.used = time.monotonic(), seconds_used_by_others()
+
+    def cpus(self) -> float:
+        elapsed = max(self.LEAST_SECONDS, time.monotonic() - self.start)
+        return round(max(0, seconds_used_by_others() - self.used) / elapsed, 2)

@@ -6,6 +6,8 @@ from .results import OK, Metric, Outcome, Results, Series, ratio
 from .table import Table, figure
 from .targets import Verdict, verdicts
 
+TOLERABLE_LOAD = 0.15
+
 
 def machine_line(results: Results) -> str:
     cores = {(cpu.get("socket"), cpu.get("core")) for cpu in results.topology}
@@ -83,8 +85,16 @@ def targets(judged: list[Verdict]) -> Table:
     )
 
 
+def load_warning(results: Results) -> list[str]:
+    loads = {k: v.other_load for k, v in results.workloads.items() if v.other_load > TOLERABLE_LOAD}
+    if results.quick or not loads:
+        return []
+    return [f"Do not trust {', '.join(loads)}: other work used up to {max(loads.values())} CPUs"]
+
+
 def ending(results: Results, markdown: bool) -> str:
-    lines = [f"Skipped {peer}: {why}" for peer, why in results.missing.items()]
+    lines = load_warning(results)
+    lines += [f"Skipped {peer}: {why}" for peer, why in results.missing.items()]
     lines += [
         f"FAILED {name}, {s.label} on {s.workers}: {s.note}" for name, s in results.failures()
     ]

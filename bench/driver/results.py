@@ -61,6 +61,7 @@ class Outcome:
     about: str
     metrics: list[str]
     series: list[Series]
+    other_load: float = 0  # CPUs that something else kept busy meanwhile
 
     def find(self, label: str, workers: int, scale: float = 1) -> Series | None:
         wanted = (label, workers, scale)
@@ -182,7 +183,8 @@ def read_outcome(node: Node) -> Outcome:
     metrics = [name.text() for name in node["metrics"].items()]
     if not metrics:
         raise node["metrics"].wrong("a list that is not empty")
-    return Outcome(node["about"].text(), metrics, [read_series(s) for s in node["series"].items()])
+    series = [read_series(each) for each in node["series"].items()]
+    return Outcome(node["about"].text(), metrics, series, node["other_load"].number())
 
 
 def read_results(node: Node) -> Results:

@@ -52,7 +52,9 @@ def run(choices: Choices, command: str, output: Path, markdown: bool) -> Results
     print(report.heading(results, markdown), flush=True)
     try:
         for workload, jobs, rounds in plan:
+            other_load = machine.OtherLoad()
             outcome = run_rounds(workload, jobs, rounds, measure_built, progress.announce)
+            outcome.other_load = other_load.cpus()
             results.workloads[workload.name] = outcome
             save(results, output)
             progress.clear()

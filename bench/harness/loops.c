@@ -6,13 +6,13 @@
 #include <stdlib.h>
 
 enum {
-    ITEMS_A_MICROSECOND = 100, /* roughly: the serial program gives the true figure */
+    ITEMS_A_MICROSECOND = 250, /* roughly: the serial program gives the true figure */
     CHURN_STEPS = 12,
     NESTED_ROWS = 30,
     NESTED_STEP = 200,
     SHARING_THREADS = 4,
     SHARED_ITEMS = 100 * ITEMS_A_MICROSECOND,
-    SHARED_LOOPS = 250,
+    SHARED_LOOPS = 200,
 };
 
 static const struct {

@@ -36,6 +36,7 @@ class Files(Case):
         self.assertRegex(output, r"weir +2 +2\.00 +±5% +0\.40 +3\n")
         self.assertIn("timed out: over 4 s", output)
         self.assertIn("Skipped taskflow", output)
+        self.assertIn("Do not trust fib: other work used up to 0.9 CPUs", output)
 
     def test_markdown(self) -> None:
         output = invoke("show", SAMPLE, "--markdown", "fib")[1]
