@@ -1,2 +1,26 @@
-# get_option('platform') is 'linux' or 'posix'. (Meson reserves the name `backend`.)
-library_sources += files()
+platform = get_option('platform')
+
+library_sources += files(
+  'barrier.c',
+  'clock.c',
+  'coroutine.c',
+  'futex_@0@.c'.format(platform),
+  'lock.c',
+  'os_thread.c',
+  'parker.c',
+  'poller_@0@.c'.format(platform),
+  'sanitizer.c',
+  'stack.c',
+)
+
+if platform == 'posix'
+  library_args += '-DWEIR_PLATFORM_POSIX'
+endif
+
+# The stack switch breaks shadow stacks. Leaving their mark off this object turns them off for any
+# program that links it, whatever the compiler's default.
+if host_machine.cpu_family() == 'x86_64'
+  library_args += '-fcf-protection=branch'
+elif host_machine.cpu_family() == 'aarch64'
+  library_args += '-mbranch-protection=pac-ret+bti'
+endif

@@ -1,0 +1,29 @@
+/* barrier.h: an asymmetric fence. A rare, costly barrier_heavy() on one thread stands in for a
+ * fence on every other, which then needs only barrier_light(). */
+#ifndef PLATFORM_BARRIER_H
+#define PLATFORM_BARRIER_H
+
+#include "platform/atomic.h"
+
+/* Whether the kernel does the heavy side. If not, both sides are ordinary fences. */
+extern ATOMIC(bool) barrier_asymmetric;
+
+/* Call before starting threads, when it is a thousand times cheaper. */
+void barrier_prepare(void);
+/* False if the kernel has withdrawn the call, so that light sides under way went unfenced. */
+bool barrier_heavy(void);
+
+static inline bool barrier_is_asymmetric(void)
+{
+    return atomic_get(&barrier_asymmetric, RELAXED);
+}
+
+static inline void barrier_light(void)
+{
+    if (LIKELY(barrier_is_asymmetric()))
+        compiler_fence();
+    else
+        atomic_fence();
+}
+
+#endif

@@ -1,0 +1,37 @@
+/* clock.h: the monotonic clock, in nanoseconds, and arithmetic on deadlines. */
+#ifndef PLATFORM_CLOCK_H
+#define PLATFORM_CLOCK_H
+
+#include <stdint.h>
+#include <time.h>
+#include <weir.h>
+
+weir_time clock_now(void);
+/* A few times cheaper, and up to a scheduler tick behind. */
+weir_time clock_coarse(void);
+
+static inline weir_time time_add(weir_time time, weir_time duration)
+{
+    return duration >= WEIR_FOREVER - time ? WEIR_FOREVER : time + duration;
+}
+
+/* The deadline for a timeout. One of 0 or less gives 0, which has always passed. */
+static inline weir_time deadline_after(weir_time timeout)
+{
+    if (timeout <= 0)
+        return 0;
+    return timeout == WEIR_FOREVER ? WEIR_FOREVER : time_add(clock_now(), timeout);
+}
+
+static inline bool deadline_has_passed(weir_time deadline)
+{
+    return deadline != WEIR_FOREVER && (deadline == 0 || clock_now() >= deadline);
+}
+
+static inline struct timespec time_to_timespec(weir_time time)
+{
+    struct timespec result = {(time_t)(time / WEIR_SECONDS(1)), (long)(time % WEIR_SECONDS(1))};
+    return result;
+}
+
+#endif

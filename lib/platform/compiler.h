@@ -1,0 +1,24 @@
+/* compiler.h: the attributes and hints that weir asks of gcc and clang. */
+#ifndef PLATFORM_COMPILER_H
+#define PLATFORM_COMPILER_H
+
+#include <stddef.h>
+
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define NOINLINE __attribute__((noinline))
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#define COLD __attribute__((cold, noinline))
+#define PREFETCH(address) __builtin_prefetch(address)
+
+/* Two cache lines, because processors fetch lines in pairs. */
+#define CACHE_SPAN 128
+#define OWN_CACHE_LINE __attribute__((aligned(CACHE_SPAN)))
+
+#define CONTAINER_OF(pointer, type, member)                                                        \
+    ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+
+#define MINIMUM(a, b) ((a) < (b) ? (a) : (b))
+#define MAXIMUM(a, b) ((a) > (b) ? (a) : (b))
+
+#endif

@@ -1,0 +1,36 @@
+/* coroutine.h: switches one thread between stacks, keeping sanitizers and debuggers informed. */
+#ifndef PLATFORM_COROUTINE_H
+#define PLATFORM_COROUTINE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#if defined(WEIR_PLATFORM_POSIX) || !(defined(__x86_64__) || defined(__aarch64__))
+#define COROUTINE_USES_UCONTEXT 1
+#include <ucontext.h>
+#endif
+
+struct coroutine {
+#ifdef COROUTINE_USES_UCONTEXT
+    ucontext_t registers;
+#else
+    void *stack_pointer; /* the registers are saved on the stack */
+#endif
+    void (*entry)(struct coroutine *self);
+    const void *bottom;
+    size_t size;
+    void *tsan_fiber;
+    unsigned valgrind_stack;
+};
+
+/* Stands for the calling thread's own stack. It needs no coroutine_destroy. */
+void coroutine_adopt_thread(struct coroutine *coroutine);
+/* The first switch to it calls entry, which must not return. */
+void coroutine_create(struct coroutine *coroutine, void *bottom, size_t size,
+                      void (*entry)(struct coroutine *self));
+/* Abandons whatever frames are on its stack. */
+void coroutine_destroy(struct coroutine *coroutine);
+/* Returns when something switches back to `from`. */
+void coroutine_switch(struct coroutine *from, struct coroutine *to);
+
+#endif

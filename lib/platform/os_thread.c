@@ -1,0 +1,87 @@
+/* os_thread.c: os_thread.h on pthreads. */
+#include "platform/os_thread.h"
+
+#include "platform/clock.h"
+#include "platform/lock.h"
+
+#include <sched.h>
+#include <string.h>
+
+/* The C library takes thread-local storage out of the stack. */
+enum { THREAD_STACK_OVERHEAD = 256 * 1024 };
+
+int os_thread_start(struct os_thread *thread, size_t stack_size, void *(*run)(void *), void *arg)
+{
+    static const int synchronous[] = {SIGSEGV, SIGBUS, SIGFPE,  SIGILL,
+                                      SIGTRAP, SIGSYS, SIGABRT, SIGPROF};
+    sigset_t blocked, callers;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < sizeof synchronous / sizeof *synchronous; i++)
+        sigdelset(&blocked, synchronous[i]);
+
+    pthread_attr_t attributes;
+    size_t default_size = 0;
+    pthread_attr_init(&attributes);
+    pthread_attr_getstacksize(&attributes, &default_size);
+    if (stack_size + THREAD_STACK_OVERHEAD > default_size)
+        pthread_attr_setstacksize(&attributes, stack_size + THREAD_STACK_OVERHEAD);
+
+    pthread_sigmask(SIG_SETMASK, &blocked, &callers);
+    int error = pthread_create(&thread->handle, &attributes, run, arg);
+    pthread_sigmask(SIG_SETMASK, &callers, NULL);
+    pthread_attr_destroy(&attributes);
+    return -error;
+}
+
+void os_thread_join(struct os_thread *thread)
+{
+    pthread_join(thread->handle, NULL);
+}
+
+void os_thread_name(const char *prefix, const char *suffix)
+{
+    char name[16]; /* the kernel's limit */
+    size_t kept = strnlen(prefix, sizeof name - 1 - strlen(suffix));
+    while (kept > 0 && (prefix[kept] & 0xC0) == 0x80) /* never half a UTF-8 character */
+        kept--;
+    (void)snprintf(name, sizeof name, "%.*s%s", (int)kept, prefix, suffix);
+    pthread_setname_np(pthread_self(), name);
+}
+
+void os_thread_yield(void)
+{
+    sched_yield();
+}
+
+void os_thread_sleep(weir_time duration)
+{
+    struct timespec length = time_to_timespec(duration);
+    clock_nanosleep(CLOCK_MONOTONIC, 0, &length, NULL);
+}
+
+void os_thread_get_signal_mask(sigset_t *mask)
+{
+    pthread_sigmask(SIG_SETMASK, NULL, mask);
+}
+
+void os_thread_set_signal_mask(const sigset_t *mask)
+{
+    pthread_sigmask(SIG_SETMASK, mask, NULL);
+}
+
+bool os_thread_at_exit(void (*farewell)(void *), void *arg)
+{
+    static struct lock lock;
+    static pthread_key_t key;
+    static ATOMIC(bool) has_key;
+    /* Acquire: pairs with the release below. */
+    if (!atomic_get(&has_key, ACQUIRE)) {
+        lock_acquire(&lock);
+        bool made = atomic_get(&has_key, RELAXED) || pthread_key_create(&key, farewell) == 0;
+        atomic_set(&has_key, made, RELEASE);
+        lock_release(&lock);
+        if (!made)
+            return false;
+    }
+    return pthread_setspecific(key, arg) == 0;
+}

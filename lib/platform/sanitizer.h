@@ -1,0 +1,53 @@
+/* sanitizer.h: tells ASan, TSan and Valgrind what they cannot see for themselves.
+ * The hooks are weak symbols, so one build of weir serves a program built with or without them. */
+#ifndef PLATFORM_SANITIZER_H
+#define PLATFORM_SANITIZER_H
+
+#include "platform/compiler.h"
+
+#include <stdbool.h>
+
+#if defined(__has_feature)
+#if __has_feature(thread_sanitizer)
+#define BUILT_WITH_TSAN 1
+#endif
+#endif
+#if defined(__SANITIZE_THREAD__) && !defined(BUILT_WITH_TSAN)
+#define BUILT_WITH_TSAN 1
+#endif
+
+#define WEAK_HOOK __attribute__((weak, visibility("default")))
+WEAK_HOOK void __tsan_acquire(void *address);
+WEAK_HOOK void __tsan_release(void *address);
+WEAK_HOOK void *__tsan_get_current_fiber(void);
+WEAK_HOOK void *__tsan_create_fiber(unsigned flags);
+WEAK_HOOK void __tsan_destroy_fiber(void *fiber);
+WEAK_HOOK void __tsan_switch_to_fiber(void *fiber, unsigned flags);
+WEAK_HOOK void __sanitizer_start_switch_fiber(void **fake_stack, const void *bottom, size_t size);
+WEAK_HOOK void __sanitizer_finish_switch_fiber(void *fake_stack, const void **bottom, size_t *size);
+WEAK_HOOK void __asan_unpoison_memory_region(const volatile void *address, size_t size);
+
+static inline bool tsan_is_present(void)
+{
+    return UNLIKELY(__tsan_acquire != NULL);
+}
+
+static inline bool asan_is_present(void)
+{
+    return UNLIKELY(__sanitizer_start_switch_fiber != NULL);
+}
+
+/* TSan sees weir's atomics only if weir was built with it. Otherwise these stand in for them. */
+#ifdef BUILT_WITH_TSAN
+#define TSAN_NEEDS_TELLING false
+#else
+#define TSAN_NEEDS_TELLING tsan_is_present()
+#endif
+COLD void tsan_note_acquire(const void *address);
+COLD void tsan_note_release(const void *address);
+
+/* Returns an identifier for valgrind_forget_stack. Both do nothing outside Valgrind. */
+unsigned valgrind_note_stack(void *bottom, size_t size);
+void valgrind_forget_stack(unsigned identifier);
+
+#endif
