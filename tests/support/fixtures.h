@@ -13,12 +13,16 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <time.h>
+#include <unistd.h>
 #include <weir.h>
 
 #define LENGTH_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
 /* Longer than any test may run: only cancellation ends such a wait. */
 #define AN_HOUR WEIR_SECONDS(3600)
+
+/* How often a race is run, under the sanitizers too. */
+enum { RACE_ROUNDS = 2000 };
 
 /* Statuses that weir itself never gives. */
 enum { FAILURE = 41, OTHER_FAILURE = 42 };
@@ -78,6 +82,13 @@ static inline void hold_for(weir_time duration)
         hold_briefly();
 }
 
+/* Computes for up to 30 us, so that the rounds of a race meet in different orders. */
+static inline void stagger(int round)
+{
+    for (weir_time end = weir_now() + (weir_time)round * 7919 % WEIR_US(30); weir_now() < end;) {
+    }
+}
+
 static inline int sleep_briefly(void *unused)
 {
     (void)unused;
@@ -133,6 +144,14 @@ static inline void hold_until_suspended(weir_pool *pool, int tasks)
         hold_briefly();
 }
 
+/* An owner may wake a moment before its task leaves the counts. */
+static inline weir_stats settled_stats(weir_pool *pool)
+{
+    while (stats_of(pool).outstanding > 0)
+        hold_briefly();
+    return stats_of(pool);
+}
+
 /* ---- Gauges: how many are inside now, and the most there ever were ---- */
 
 typedef struct {
@@ -159,12 +178,14 @@ typedef struct {
     weir_fn *fn;
     void *arg;
     int status;
+    counter kernel_id; /* 0 until the thread runs */
     latch ended;
 } outside_thread;
 
 static inline void *outside_thread_main(void *arg)
 {
     outside_thread *thread = arg;
+    atomic_store(&thread->kernel_id, gettid());
     thread->status = thread->fn(thread->arg);
     open_latch(&thread->ended);
     return NULL;
@@ -195,6 +216,19 @@ static inline weir_task *spawn(weir_pool *pool, weir_fn *fn, void *arg)
 static inline int run_as_task(weir_pool *pool, weir_fn *fn, void *arg)
 {
     return weir_join(spawn(pool, fn, arg));
+}
+
+static inline weir_task *submit(weir_task_spec spec)
+{
+    weir_task *task = NULL;
+    CHECK_EQ(weir_submit(&spec, &task), 0);
+    return task;
+}
+
+/* The spec names the group, and there is no handle. */
+static inline void submit_member(weir_task_spec spec)
+{
+    CHECK_EQ(weir_submit(&spec, NULL), 0);
 }
 
 static inline weir_group *make_group(weir_group_options options)
@@ -231,6 +265,22 @@ static inline weir_channel *make_channel(size_t item_size, size_t capacity)
     return channel;
 }
 
+/* Runs fn as a task of a new pool, and expects 0. */
+static inline void run_in_new_pool(int workers, weir_fn *fn, void *arg)
+{
+    weir_pool *pool = make_pool(workers);
+    CHECK_EQ(run_as_task(pool, fn, arg), 0);
+    destroy_pool(pool);
+}
+
+/* Runs that many members of a new group, and expects 0. */
+static inline void run_members(weir_pool *pool, int count, weir_fn *fn, void *arg)
+{
+    weir_group *group = make_group((weir_group_options){.pool = pool});
+    spawn_members(group, count, fn, arg);
+    CHECK_EQ(weir_group_destroy(group), 0);
+}
+
 /* ---- Stock bodies ---- */
 
 static inline int succeed(void *unused)
@@ -263,6 +313,12 @@ static inline int count_call(void *count)
     return 0;
 }
 
+/* For the `discard` of a task whose argument is a counter. */
+static inline void count_discard(void *count)
+{
+    count_up(count);
+}
+
 static inline int await_latch(void *gate)
 {
     await_open(gate);
@@ -283,6 +339,41 @@ static inline int compute_until_cancelled(void *started)
     count_up(started);
     hold_until_cancelled();
     return -ECANCELED;
+}
+
+static inline int count_index(int64_t index, void *count)
+{
+    (void)index;
+    return count_call(count);
+}
+
+typedef struct {
+    int n;
+    int64_t value;
+} fibonacci_term;
+
+static inline int fibonacci(void *arg)
+{
+    fibonacci_term *term = arg;
+    if (term->n < 2) {
+        term->value = term->n;
+        return 0;
+    }
+    fibonacci_term left = {.n = term->n - 1};
+    fibonacci_term right = {.n = term->n - 2};
+    int status = weir_both(fibonacci, &left, fibonacci, &right);
+    term->value = left.value + right.value;
+    return status;
+}
+
+/* Some thousands of forks, with their result checked. */
+static inline int fork_a_tree(void *unused)
+{
+    (void)unused;
+    fibonacci_term term = {.n = 18};
+    CHECK_EQ(fibonacci(&term), 0);
+    CHECK_EQ(term.value, 2584);
+    return 0;
 }
 
 /* ---- Keeping workers busy, so that new tasks stay queued ---- */

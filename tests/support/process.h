@@ -1,0 +1,83 @@
+/* process.h: what the kernel and the C library can tell a test about its process. */
+#ifndef TESTS_SUPPORT_PROCESS_H
+#define TESTS_SUPPORT_PROCESS_H
+
+#include "fixtures.h"
+
+#include <dirent.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { STATUS_LINE_SIZE = 256 };
+
+/* Copies a field of a thread's status file. False if the thread has gone. */
+static inline bool read_thread_field(int thread, const char *field, char value[STATUS_LINE_SIZE])
+{
+    char line[STATUS_LINE_SIZE];
+    (void)snprintf(line, sizeof line, "/proc/self/task/%d/status", thread);
+    FILE *file = fopen(line, "re");
+    if (file == NULL)
+        return false;
+    bool found = false;
+    while (!found && fgets(line, sizeof line, file) != NULL)
+        found = strncmp(line, field, strlen(field)) == 0;
+    (void)fclose(file);
+    if (found)
+        (void)snprintf(value, STATUS_LINE_SIZE, "%s", strchr(line, '\t') + 1);
+    return found;
+}
+
+static inline bool thread_is_asleep(int thread)
+{
+    char state[STATUS_LINE_SIZE];
+    return read_thread_field(thread, "State:", state) && state[0] == 'S';
+}
+
+/* Returns once the thread has stayed asleep for many looks, as it would not on
+ * a passing lock. For a thread whose only lasting sleep is the wait under test. */
+static inline void hold_until_asleep(int thread)
+{
+    for (int looks = 0; looks < 20; hold_briefly())
+        looks = thread_is_asleep(thread) ? looks + 1 : 0;
+}
+
+/* Starts a thread, and returns once it is blocked inside fn. */
+static inline void start_blocked_thread(outside_thread *thread, weir_fn *fn, void *arg)
+{
+    start_thread(thread, fn, arg);
+    hold_until_open(&thread->kernel_id);
+    hold_until_asleep(count_of(&thread->kernel_id));
+}
+
+static inline int count_entries(const char *directory)
+{
+    DIR *listing = opendir(directory);
+    CHECK(listing != NULL);
+    int count = 0;
+    while (listing != NULL && readdir(listing) != NULL)
+        count++;
+    if (listing != NULL)
+        closedir(listing);
+    return count - 2;
+}
+
+static inline int count_threads(void)
+{
+    return count_entries("/proc/self/task");
+}
+
+static inline int count_descriptors(void)
+{
+    return count_entries("/proc/self/fd");
+}
+
+/* Only the plain build tells: a sanitizer's allocator reports nothing here. */
+static inline int64_t heap_in_use(void)
+{
+    struct mallinfo2 heap = mallinfo2();
+    return (int64_t)(heap.uordblks + heap.hblkhd);
+}
+
+#endif
