@@ -273,26 +273,15 @@ POOL_TEST(admission, siblings_that_need_each_other_finish_at_capacity_one)
     destroy_pool(pool);
 }
 
-static int acquire(void *semaphore)
-{
-    return weir_semaphore_acquire(semaphore, WEIR_FOREVER);
-}
-
 static int join_an_acquirer(void *semaphore)
 {
-    return run_as_task(NULL, acquire, semaphore);
-}
-
-static int release(void *semaphore)
-{
-    weir_semaphore_release(semaphore);
-    return 0;
+    return run_as_task(NULL, acquire_permit, semaphore);
 }
 
 static int spawn_waiter_then_releaser(void *semaphore)
 {
     weir_task *waiter = spawn(NULL, join_an_acquirer, semaphore);
-    CHECK_EQ(run_as_task(NULL, release, semaphore), 0);
+    CHECK_EQ(run_as_task(NULL, release_permit, semaphore), 0);
     return weir_join(waiter);
 }
 

@@ -127,6 +127,14 @@ static inline void hold_until_open(const latch *gate)
     hold_until_count(gate, 1);
 }
 
+/* Sees the latch open sooner than a sleep would, for a race that must start at once. */
+static inline void spin_until_open(const latch *gate)
+{
+    for (weir_time end = weir_now() + WEIR_US(50); !is_open(gate) && weir_now() < end;) {
+    }
+    hold_until_open(gate);
+}
+
 static inline void await_open(const latch *gate)
 {
     await_count(gate, 1);
@@ -323,6 +331,32 @@ static inline int await_latch(void *gate)
 {
     await_open(gate);
     return 0;
+}
+
+static inline int yield_once(void *unused)
+{
+    (void)unused;
+    return weir_yield();
+}
+
+static inline int acquire_permit(void *semaphore)
+{
+    return weir_semaphore_acquire(semaphore, WEIR_FOREVER);
+}
+
+static inline int release_permit(void *semaphore)
+{
+    weir_semaphore_release(semaphore);
+    return 0;
+}
+
+/* Returns how many there were. */
+static inline int take_all_permits(weir_semaphore *semaphore)
+{
+    int permits = 0;
+    while (weir_semaphore_acquire(semaphore, 0) == 0)
+        permits++;
+    return permits;
 }
 
 /* Counts itself in *started, then waits to be cancelled. */

@@ -29,10 +29,24 @@ static inline bool read_thread_field(int thread, const char *field, char value[S
     return found;
 }
 
+static inline int64_t thread_figure(int thread, const char *field)
+{
+    char value[STATUS_LINE_SIZE] = "";
+    CHECK(read_thread_field(thread, field, value));
+    return strtoll(value, NULL, 10);
+}
+
+/* Resident bytes and their page tables. */
+static inline int64_t memory_in_use(void)
+{
+    return 1024 * (thread_figure(gettid(), "VmRSS:") + thread_figure(gettid(), "VmPTE:"));
+}
+
+/* A thread that has gone is as good as asleep. */
 static inline bool thread_is_asleep(int thread)
 {
     char state[STATUS_LINE_SIZE];
-    return read_thread_field(thread, "State:", state) && state[0] == 'S';
+    return !read_thread_field(thread, "State:", state) || state[0] == 'S';
 }
 
 /* Returns once the thread has stayed asleep for many looks, as it would not on
@@ -56,11 +70,22 @@ static inline int count_entries(const char *directory)
     DIR *listing = opendir(directory);
     CHECK(listing != NULL);
     int count = 0;
-    while (listing != NULL && readdir(listing) != NULL)
+    while (readdir(listing) != NULL)
         count++;
-    if (listing != NULL)
-        closedir(listing);
+    closedir(listing);
     return count - 2;
+}
+
+static inline void hold_until_others_sleep(void)
+{
+    DIR *listing = opendir("/proc/self/task");
+    CHECK(listing != NULL);
+    for (const struct dirent *entry = readdir(listing); entry != NULL; entry = readdir(listing)) {
+        int thread = (int)strtol(entry->d_name, NULL, 10);
+        if (thread != 0 && thread != gettid())
+            hold_until_asleep(thread);
+    }
+    closedir(listing);
 }
 
 static inline int count_threads(void)

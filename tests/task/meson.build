@@ -1,1 +1,16 @@
-test_sources += files()
+test_sources += files(
+  'bad_input.c',
+  'blocking.c',
+  'cancel.c',
+  'channel.c',
+  'descriptor.c',
+  'group.c',
+  'limit.c',
+  'memory.c',
+  'outcome.c',
+  'races.c',
+  'semaphore.c',
+  'sleep.c',
+  'spawn.c',
+  'waits.c',
+)

@@ -1,0 +1,48 @@
+# Whole programs that meet the library as it is shipped.
+
+program_checks = declare_dependency(
+  sources: files('../../support/check.c'),
+  include_directories: [public_include, include_directories('../../support')],
+  dependencies: threads_dep,
+)
+
+test(
+  'unload',
+  executable('unload', 'unload.c', dependencies: [program_checks, dependency('dl')]),
+  args: weir_shared,
+  suite: 'unit',
+)
+
+if get_option('b_sanitize') != 'none' or meson.is_cross_build()
+  subdir_done()
+endif
+
+foreach sanitizer : ['address', 'thread']
+  flag = '-fsanitize=' + sanitizer
+  if cc.has_link_argument(flag)
+    sanitized_program = executable(
+      'sanitized-' + sanitizer,
+      'sanitized.c',
+      c_args: [flag, '-g'],
+      link_args: flag,
+      link_with: weir_shared,
+      dependencies: program_checks,
+    )
+    test(
+      'sanitized-' + sanitizer,
+      find_program('sanitized.sh'),
+      args: [sanitizer, sanitized_program],
+      suite: 'unit',
+      timeout: 60,
+    )
+  endif
+endforeach
+
+if host_machine.cpu_family() == 'x86_64'
+  test(
+    'notes',
+    find_program('notes.sh'),
+    args: [weir_static, weir_shared, cc.cmd_array()],
+    suite: 'unit',
+  )
+endif

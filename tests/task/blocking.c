@@ -1,0 +1,162 @@
+/* blocking.c: weir_blocking keeps calls that block off the workers. */
+#include "contexts.h"
+#include "process.h"
+
+static int block_and_fail(void *unused)
+{
+    hold_briefly();
+    return fail(unused);
+}
+
+static int block_within_a_block(void *unused)
+{
+    return weir_blocking(block_and_fail, unused);
+}
+
+static int pass_statuses_back(void *unused)
+{
+    CHECK_EQ(weir_blocking(block_and_fail, NULL), FAILURE);
+    CHECK_EQ(weir_blocking(block_within_a_block, NULL), FAILURE);
+    return weir_blocking(fork_a_tree, unused);
+}
+
+POOL_TEST(blocking, returns_the_status_from_anywhere_even_with_one_thread)
+{
+    weir_pool *pool =
+        make_pool_with((weir_pool_options){.workers = workers, .blocking_threads = 1});
+    FOR_EACH(context, where, contexts)
+        CHECK_EQ(run_in(where, pool, pass_statuses_back, NULL), 0);
+    destroy_pool(pool);
+}
+
+typedef struct {
+    gauge level;
+    counter started;
+    int ends[2];
+} reading_room;
+
+static int read_a_byte(void *arg)
+{
+    reading_room *room = arg;
+    gauge_enter(&room->level);
+    count_up(&room->started);
+    CHECK_EQ(read(room->ends[0], &(char){0}, 1), 1);
+    gauge_leave(&room->level);
+    return 0;
+}
+
+static int block_on_a_read(void *room)
+{
+    return weir_blocking(read_a_byte, room);
+}
+
+static weir_group *start_readers(weir_pool *pool, reading_room *room, int readers)
+{
+    CHECK_EQ(pipe(room->ends), 0);
+    weir_group *group = make_group((weir_group_options){.pool = pool});
+    spawn_members(group, readers, block_on_a_read, room);
+    hold_until_suspended(pool, readers);
+    return group;
+}
+
+static int finish_readers(weir_group *group, reading_room *room, int readers)
+{
+    for (int i = 0; i < readers; i++)
+        CHECK_EQ(write(room->ends[1], "x", 1), 1);
+    int status = weir_group_destroy(group);
+    CHECK_EQ(close(room->ends[0]) | close(room->ends[1]), 0);
+    return status;
+}
+
+POOL_TEST(blocking, compute_tasks_and_timers_go_on)
+{
+    weir_pool *pool = make_pool(workers);
+    reading_room room = {0};
+    weir_group *readers = start_readers(pool, &room, 2 * workers);
+    hold_until_count(&room.started, 2 * workers);
+    run_members(pool, 4, fork_a_tree, NULL);
+    run_members(pool, 4, sleep_briefly, NULL);
+    CHECK_EQ(finish_readers(readers, &room, 2 * workers), 0);
+    destroy_pool(pool);
+}
+
+static void expect_most_threads(int most, weir_pool_options options)
+{
+    weir_pool *pool = make_pool_with(options);
+    int threads = count_threads();
+    reading_room room = {0};
+    weir_group *readers = start_readers(pool, &room, most + 10);
+    hold_until_count(&room.started, most);
+    CHECK_LE(count_threads(), threads + most);
+    CHECK_EQ(finish_readers(readers, &room, most + 10), 0);
+    CHECK_EQ(count_of(&room.started), most + 10);
+    CHECK_EQ(count_of(&room.level.peak), most);
+    destroy_pool(pool);
+}
+
+POOL_TEST(blocking, calls_past_the_thread_limit_queue)
+{
+    expect_most_threads(3, (weir_pool_options){.workers = workers, .blocking_threads = 3});
+}
+
+TEST(blocking, the_limit_is_512_by_default)
+{
+    expect_most_threads(TEST_SCALE(512, 50),
+                        (weir_pool_options){.workers = 2, .blocking_threads = TEST_SCALE(0, 50)});
+}
+
+static int block_many_times(void *unused)
+{
+    int threads = count_threads();
+    for (int i = 0; i < 200; i++)
+        CHECK_EQ(weir_blocking(succeed, unused), 0);
+    CHECK_LE(threads + 1, count_threads());
+    /* A call may come before the thread that served the last is free again. */
+    CHECK_LE(count_threads(), threads + 20);
+    return 0;
+}
+
+POOL_TEST(blocking, threads_are_made_on_demand_and_reused)
+{
+    run_in_new_pool(workers, block_many_times, NULL);
+}
+
+static int block_on_must_not_run(void *unused)
+{
+    return weir_blocking(must_not_run, unused);
+}
+
+static int time_out_in_the_queue(void *unused)
+{
+    return weir_within(WEIR_MS(1), block_on_must_not_run, unused);
+}
+
+POOL_TEST(blocking, cancellation_ends_a_queued_call_and_waits_for_a_started_one)
+{
+    weir_pool *pool =
+        make_pool_with((weir_pool_options){.workers = workers, .blocking_threads = 1});
+    reading_room room = {0};
+    weir_group *reader = start_readers(pool, &room, 1);
+    hold_until_open(&room.started);
+    weir_task *queued = spawn(pool, block_on_must_not_run, NULL);
+    hold_until_suspended(pool, 2);
+    weir_task_cancel(queued);
+    CHECK_EQ(weir_join(queued), -ECANCELED);
+    CHECK_EQ(run_as_task(pool, time_out_in_the_queue, NULL), -ETIMEDOUT);
+
+    weir_group_cancel(reader);
+    hold_for(WEIR_MS(2));
+    CHECK_LE(1, stats_of(pool).suspended);
+    CHECK_EQ(finish_readers(reader, &room, 1), 0);
+    destroy_pool(pool);
+}
+
+static int block_until_cancelled(void *ready)
+{
+    return weir_blocking(compute_until_cancelled, ready);
+}
+
+POOL_TEST(blocking, the_call_has_the_cancellation_of_its_caller)
+{
+    cancel_everywhere(workers, block_until_cancelled);
+}

@@ -1,0 +1,108 @@
+/* memory.c: nothing of an ended task is kept, and a sleeping one costs about a page.
+ * A sanitizer's own memory would drown these figures, so there the work runs unweighed. */
+#include "process.h"
+
+enum { WEIGHED = TEST_SCALE(1, 0), JOBS = TEST_SCALE(200000, 2000) };
+
+/* Less than JOBS of the smallest allocation. */
+enum { SLACK = 3 << 20 };
+
+typedef struct {
+    weir_group *group;
+    int jobs;
+    counter ended;
+} stream;
+
+static int feed(void *arg)
+{
+    stream *work = arg;
+    spawn_members(work->group, work->jobs, count_call, &work->ended);
+    return 0;
+}
+
+static int feed_from_a_task(void *work)
+{
+    return run_as_task(NULL, feed, work);
+}
+
+static int feed_from_four_threads(void *arg)
+{
+    stream *work = arg;
+    work->jobs /= 4;
+    outside_thread threads[4];
+    for (int i = 0; i < LENGTH_OF(threads); i++)
+        start_thread(&threads[i], feed, work);
+    for (int i = 0; i < LENGTH_OF(threads); i++)
+        CHECK_EQ(join_thread(&threads[i]), 0);
+    return 0;
+}
+
+static void expect_flat_memory(weir_fn *producer, size_t capacity, int limit)
+{
+    weir_pool *pool = make_pool_with((weir_pool_options){.workers = 2, .capacity = capacity});
+    stream work = {.group = make_group((weir_group_options){.pool = pool, .limit = limit}),
+                   .jobs = JOBS / 10};
+    CHECK_EQ(weir_run(pool, producer, &work), 0);
+    int64_t before = memory_in_use();
+    work.jobs = JOBS;
+    CHECK_EQ(weir_run(pool, producer, &work), 0);
+    if (WEIGHED)
+        CHECK_LE(memory_in_use(), before + SLACK);
+    CHECK_EQ(weir_group_destroy(work.group), 0);
+    CHECK_EQ(count_of(&work.ended), JOBS + JOBS / 10);
+    destroy_pool(pool);
+}
+
+TEST(memory, stays_flat_as_four_threads_submit_at_capacity_64)
+{
+    expect_flat_memory(feed_from_four_threads, 64, 0);
+}
+
+TEST(memory, stays_flat_as_a_task_spawns_at_capacity_64)
+{
+    expect_flat_memory(feed_from_a_task, 64, 0);
+}
+
+TEST(memory, stays_flat_as_jobs_pass_through_a_group_of_limit_10)
+{
+    expect_flat_memory(feed, 0, 10);
+}
+
+static int pass_it_on(void *arg)
+{
+    stream *work = arg;
+    return count_up(&work->ended) < work->jobs ? weir_group_spawn(work->group, pass_it_on, work)
+                                               : 0;
+}
+
+static int feed_by_succession(void *arg)
+{
+    stream *work = arg;
+    work->jobs += count_of(&work->ended);
+    spawn_members(work->group, 1, pass_it_on, work);
+    return weir_group_wait(work->group);
+}
+
+TEST(memory, stays_flat_as_each_member_spawns_its_successor)
+{
+    expect_flat_memory(feed_by_succession, 0, 0);
+}
+
+TEST(memory, a_sleeper_on_a_small_stack_costs_under_5_kib_with_its_page_tables)
+{
+    enum { SLEEPERS = TEST_SCALE(20000, 100) };
+    weir_pool *pool = make_pool_with(
+        (weir_pool_options){.workers = 2, .capacity = SLEEPERS, .stack_size = 256 << 10});
+    weir_group *group = make_group((weir_group_options){.pool = pool});
+    counter started = 0;
+    int64_t before = memory_in_use();
+    spawn_members(group, SLEEPERS, sleep_until_cancelled, &started);
+    hold_until_suspended(pool, SLEEPERS);
+    if (WEIGHED && getpagesize() == 4096)
+        CHECK_LE((memory_in_use() - before) / SLEEPERS, 5 * 1024 - 1);
+    weir_group_cancel(group);
+    CHECK_EQ(weir_group_destroy(group), -ECANCELED);
+    destroy_pool(pool);
+    if (WEIGHED)
+        CHECK_LE(memory_in_use(), before + SLEEPERS * 1024);
+}
