@@ -45,7 +45,7 @@ static int exit_among_tasks(void *where)
 
 TEST(exit, from_anywhere_keeps_its_status_while_tasks_run_sleep_and_block)
 {
-    FOR_EACH(context, where, contexts) {
+    FOR_EACH (context, where, contexts) {
         context chosen = *where;
         CHECK_EQ(run_in_child(exit_among_tasks, &chosen), CHOSEN_STATUS);
     }

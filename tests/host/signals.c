@@ -43,9 +43,9 @@ static int expect_a_workers_mask(void *unused)
                                        SIGCHLD, SIGUSR1, SIGUSR2, SIGWINCH};
     static const int needed[] = {SIGPROF, SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
     CHECK_EQ(sleep_briefly(unused), 0);
-    FOR_EACH(int, number, asynchronous)
+    FOR_EACH (int, number, asynchronous)
         CHECK(is_blocked(*number));
-    FOR_EACH(int, number, needed)
+    FOR_EACH (int, number, needed)
         CHECK(!is_blocked(*number));
     return 0;
 }

@@ -199,7 +199,7 @@ static int spawn_from_context(void *arg)
 POOL_TEST(admission, a_spawn_from_any_work_of_a_full_pool_gets_in)
 {
     weir_pool *pool = make_bounded_pool(workers, 1);
-    FOR_EACH(context, where, contexts)
+    FOR_EACH (context, where, contexts)
         CHECK_EQ(run_as_task(pool, spawn_from_context, &(nesting){where, pool}), FAILURE);
     destroy_pool(pool);
 }

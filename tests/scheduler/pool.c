@@ -139,7 +139,7 @@ static int spawn_workers_of_null(void *unused)
 TEST(pool, null_is_the_pool_that_the_caller_runs_in)
 {
     weir_pool *pool = make_pool(5);
-    FOR_EACH(context, where, contexts) {
+    FOR_EACH (context, where, contexts) {
         if (where->outer == call_directly && where->inner == call_directly)
             continue;
         int expected = where->inner == call_in_another_pool ? 1 : 5;

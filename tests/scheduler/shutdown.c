@@ -140,7 +140,7 @@ POOL_TEST(shutdown, refuses_work_that_it_would_have_to_wait_for)
 {
     weir_pool *pool = make_pool(workers);
     CHECK_EQ(weir_run(pool, destroy_own_pool, pool), -EDEADLK);
-    FOR_EACH(context, where, contexts) {
+    FOR_EACH (context, where, contexts) {
         if (where->outer != call_directly || where->inner != call_directly)
             CHECK_EQ(run_in(where, pool, destroy_own_pool, pool), -EDEADLK);
     }

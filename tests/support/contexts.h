@@ -123,7 +123,7 @@ static inline int run_in(const context *where, weir_pool *pool, weir_fn *fn, voi
 static inline void run_everywhere(int workers, weir_fn *fn, void *arg)
 {
     weir_pool *pool = make_pool(workers);
-    FOR_EACH(context, where, contexts)
+    FOR_EACH (context, where, contexts)
         CHECK_EQ(run_in(where, pool, fn, arg), 0);
     destroy_pool(pool);
 }
@@ -226,8 +226,8 @@ typedef struct {
 } canceller;
 
 static const canceller cancellers[] = {
-    {"weir_task_cancel", cancel_its_task},       {"weir_group_cancel", cancel_its_group},
-    {"a sibling's failure", fail_a_sibling},     {"a group's token", cancel_its_groups_token},
+    {"weir_task_cancel", cancel_its_task},        {"weir_group_cancel", cancel_its_group},
+    {"a sibling's failure", fail_a_sibling},      {"a group's token", cancel_its_groups_token},
     {"a thread's token", cancel_a_threads_token}, {"weir_within", let_its_time_run_out},
 };
 
@@ -243,8 +243,8 @@ static inline void await_cancellation(latch *ready)
 static inline void cancel_everywhere(int workers, weir_fn *fn)
 {
     weir_pool *pool = make_pool(workers);
-    FOR_EACH(context, where, contexts) {
-        FOR_EACH(canceller, how, cancellers) {
+    FOR_EACH (context, where, contexts) {
+        FOR_EACH (canceller, how, cancellers) {
             latch ready = 0;
             how->run(&(doomed_call){where, pool, fn, &ready, &ready});
         }

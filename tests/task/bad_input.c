@@ -24,9 +24,9 @@ TEST(bad_input, pools)
     int threads = count_threads();
     weir_pool *pool = NULL;
     CHECK_EQ(weir_pool_create(NULL, NULL), -EINVAL);
-    FOR_EACH(weir_pool_options, options, invalid)
+    FOR_EACH (weir_pool_options, options, invalid)
         CHECK_EQ(weir_pool_create(&pool, options), -EINVAL);
-    FOR_EACH(weir_pool_options, options, absurd)
+    FOR_EACH (weir_pool_options, options, absurd)
         CHECK(is_refusal_of_size(weir_pool_create(&pool, options)));
     CHECK(pool == NULL);
     CHECK_EQ(count_threads(), threads);
@@ -108,7 +108,7 @@ TEST(bad_input, groups)
         {.limit = -1}, {.backlog = -1}, {.rate = -1}, {.rate = NAN}, {.rate = -INFINITY},
     };
     weir_group *group = NULL;
-    FOR_EACH(weir_group_options, options, invalid)
+    FOR_EACH (weir_group_options, options, invalid)
         CHECK_EQ(weir_group_create(&group, options), -EINVAL);
     CHECK(group == NULL);
 
@@ -129,10 +129,10 @@ TEST(bad_input, task_specs)
         {.fn = must_not_run, .group = group, .priority = (weir_priority)(WEIR_HIGH + 1)},
         {.fn = must_not_run, .group = group, .priority = (weir_priority)(WEIR_LOW - 1)},
     };
-    FOR_EACH(weir_task_spec, spec, invalid)
+    FOR_EACH (weir_task_spec, spec, invalid)
         CHECK_EQ(weir_submit(spec, NULL), -EINVAL);
     static const size_t sizes[] = {SIZE_MAX, SIZE_MAX - 64, SIZE_MAX / 4};
-    FOR_EACH(size_t, size, sizes) {
+    FOR_EACH (size_t, size, sizes) {
         weir_task_spec spec = {.fn = must_not_run, .arg = pool, .arg_size = *size, .group = group};
         CHECK(is_refusal_of_size(weir_submit(&spec, NULL)));
     }

@@ -24,7 +24,7 @@ POOL_TEST(blocking, returns_the_status_from_anywhere_even_with_one_thread)
 {
     weir_pool *pool =
         make_pool_with((weir_pool_options){.workers = workers, .blocking_threads = 1});
-    FOR_EACH(context, where, contexts)
+    FOR_EACH (context, where, contexts)
         CHECK_EQ(run_in(where, pool, pass_statuses_back, NULL), 0);
     destroy_pool(pool);
 }

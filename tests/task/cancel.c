@@ -16,6 +16,12 @@ POOL_TEST(cancel, nothing_is_cancelled_by_default)
     run_everywhere(workers, expect_no_cancellation, NULL);
 }
 
+static int sleep_an_hour(void *unused)
+{
+    (void)unused;
+    return weir_sleep(AN_HOUR);
+}
+
 static int ask_until_cancelled(void *ready)
 {
     await_cancellation(ready);
@@ -82,7 +88,7 @@ static int build_tower(void *arg)
 POOL_TEST(cancel, flows_down_through_every_kind_of_scope)
 {
     weir_pool *pool = make_pool(workers);
-    FOR_EACH(canceller, how, cancellers) {
+    FOR_EACH (canceller, how, cancellers) {
         if (how->run == let_its_time_run_out)
             continue;
         latch ready = 0;
@@ -194,7 +200,7 @@ static int clean_up_slowly(void *done)
     CHECK_EQ(expect_no_cancellation(NULL), 0);
     CHECK_EQ(run_as_task(NULL, expect_no_cancellation, NULL), 0);
     CHECK_EQ(weir_blocking(expect_no_cancellation, NULL), 0);
-    CHECK_EQ(weir_within(WEIR_US(100), sleep_until_cancelled, &(counter){0}), -ETIMEDOUT);
+    CHECK_EQ(weir_within(WEIR_US(100), sleep_an_hour, NULL), -ETIMEDOUT);
     open_latch(done);
     return FAILURE;
 }
@@ -249,7 +255,7 @@ static int own_a_crew(void *ready)
 POOL_TEST(shield, the_wait_of_a_cancelled_owner_outlasts_the_cleanup)
 {
     weir_pool *pool = make_pool(workers);
-    FOR_EACH(context, where, contexts) {
+    FOR_EACH (context, where, contexts) {
         latch ready = 0;
         cancel_its_task(&(doomed_call){where, pool, own_a_crew, &ready, &ready});
     }
@@ -286,13 +292,13 @@ static int return_once_cancelled(void *status)
 static int sleep_within_an_hour(void *unused)
 {
     (void)unused;
-    CHECK_EQ(weir_within(AN_HOUR, sleep_until_cancelled, &(counter){0}), -ECANCELED);
+    CHECK_EQ(weir_within(AN_HOUR, sleep_an_hour, NULL), -ECANCELED);
     return -ECANCELED;
 }
 
 static int time_out_inside(void *unused)
 {
-    CHECK_EQ(weir_within(WEIR_US(100), sleep_until_cancelled, &(counter){0}), -ETIMEDOUT);
+    CHECK_EQ(weir_within(WEIR_US(100), sleep_an_hour, NULL), -ETIMEDOUT);
     return expect_no_cancellation(unused);
 }
 
@@ -310,8 +316,8 @@ static int try_each_way_to_end(void *unused)
     CHECK_EQ(weir_within(WEIR_US(100), return_once_cancelled, &(int){FAILURE}), FAILURE);
 
     CHECK_EQ(weir_within(0, succeed, NULL), 0);
-    CHECK_EQ(weir_within(0, sleep_until_cancelled, &(counter){0}), -ETIMEDOUT);
-    CHECK_EQ(weir_within(INT64_MIN, sleep_until_cancelled, &(counter){0}), -ETIMEDOUT);
+    CHECK_EQ(weir_within(0, sleep_an_hour, NULL), -ETIMEDOUT);
+    CHECK_EQ(weir_within(INT64_MIN, sleep_an_hour, NULL), -ETIMEDOUT);
 
     CHECK_EQ(weir_within(WEIR_US(100), sleep_within_an_hour, NULL), -ETIMEDOUT);
     CHECK_EQ(weir_within(AN_HOUR, time_out_inside, NULL), 0);

@@ -28,7 +28,7 @@ static void pass_items_around_the_ring(size_t size, int capacity)
 TEST(channel, holds_exactly_its_capacity_of_copies_in_order)
 {
     static const size_t sizes[] = {1, 3, 8, 1000};
-    FOR_EACH(size_t, size, sizes) {
+    FOR_EACH (size_t, size, sizes) {
         for (int capacity = 1; capacity <= 9; capacity++)
             pass_items_around_the_ring(*size, capacity);
     }
@@ -43,7 +43,7 @@ TEST(channel, after_a_close_it_refuses_new_items_and_gives_up_its_old_ones)
     weir_channel_close(channel);
     CHECK_EQ(weir_channel_send(channel, "c", WEIR_FOREVER), -EPIPE);
     char item = 0;
-    for (char expected = 'a'; expected <= 'b'; expected++) {
+    for (int expected = 'a'; expected <= 'b'; expected++) {
         CHECK_EQ(weir_channel_receive(channel, &item, WEIR_FOREVER), 0);
         CHECK_EQ(item, expected);
     }

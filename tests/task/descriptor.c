@@ -185,8 +185,10 @@ enum { VOLLEYS = 50 };
 
 static int return_each_byte(void *fd)
 {
-    for (char expected = 0, byte = 0; expected < VOLLEYS; expected++) {
-        CHECK_EQ(write(*(const int *)fd, &expected, 1), 1);
+    for (int expected = 0; expected < VOLLEYS; expected++) {
+        char byte = (char)expected;
+        CHECK_EQ(write(*(const int *)fd, &byte, 1), 1);
+        byte = 'x';
         CHECK_EQ(wait_to_read(fd), 0);
         CHECK_EQ(read(*(const int *)fd, &byte, 1), 1);
         CHECK_EQ(byte, expected);

@@ -123,7 +123,7 @@ POOL_TEST(group, a_member_that_waits_for_it_is_refused_and_the_group_lives_on)
 {
     weir_pool *pool = make_pool(workers);
     weir_group *group = make_group((weir_group_options){.pool = pool});
-    FOR_EACH(context, where, contexts) {
+    FOR_EACH (context, where, contexts) {
         /* A member's lone task is no member, and might outlive it. */
         if (where->outer == call_in_task)
             continue;

@@ -67,7 +67,7 @@ POOL_TEST(limit, there_is_none_by_default)
 {
     weir_pool *pool = make_pool(workers);
     static const int limits[] = {0, WEIR_UNBOUNDED};
-    FOR_EACH(int, limit, limits) {
+    FOR_EACH (int, limit, limits) {
         weir_group *group = make_group((weir_group_options){.pool = pool, .limit = *limit});
         counter started = 0;
         spawn_members(group, TEST_SCALE(2000, 100), sleep_until_cancelled, &started);
@@ -192,7 +192,7 @@ POOL_TEST(backlog, never_holds_back_a_member_or_work_that_it_started)
                                       overfill_behind_a_shield};
     weir_pool *pool = make_pool_with((weir_pool_options){.workers = workers, .capacity = 2});
     weir_group *group = make_group((weir_group_options){.pool = pool, .limit = 1, .backlog = 1});
-    FOR_EACH(context, where, contexts) {
+    FOR_EACH (context, where, contexts) {
         for (int route = 0; route < LENGTH_OF(routes); route++) {
             insider member = {.where = where, .pool = pool, .group = group};
             spawn_members(group, 1, routes[route], &member);
@@ -277,7 +277,8 @@ POOL_TEST(rate, holds_no_worker_and_yields_to_a_timeout)
     CHECK_EQ(count_of(&started), 1);
 
     slow = make_group((weir_group_options){.pool = pool, .rate = 0.001, .timeout = WEIR_MS(5)});
-    int refused = weir_group_spawn(slow, succeed, NULL) | weir_group_spawn(slow, succeed, NULL);
+    int refused = weir_group_spawn(slow, succeed, NULL);
+    refused |= weir_group_spawn(slow, must_not_run, NULL);
     CHECK(weir_group_destroy(slow) == -ETIMEDOUT || refused != 0);
     destroy_pool(pool);
 }

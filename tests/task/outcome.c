@@ -250,7 +250,7 @@ POOL_TEST(outcome, a_timeout_counts_from_creation_and_may_be_huge)
     CHECK(status == 0 || status == -ETIMEDOUT);
 
     static const weir_time timeouts[] = {AN_HOUR, WEIR_FOREVER - 1, WEIR_FOREVER};
-    FOR_EACH(weir_time, timeout, timeouts) {
+    FOR_EACH (weir_time, timeout, timeouts) {
         group = make_group((weir_group_options){.pool = pool, .timeout = *timeout});
         spawn_members(group, 3, sleep_briefly, NULL);
         CHECK_EQ(weir_group_destroy(group), 0);

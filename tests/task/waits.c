@@ -130,7 +130,7 @@ static const wait_kind *current;
 
 static int let_each_time_out(void *unused)
 {
-    FOR_EACH(wait_kind, kind, kinds) {
+    FOR_EACH (wait_kind, kind, kinds) {
         CHECK_EQ(kind->wait(0), -ETIMEDOUT);
         CHECK_EQ(kind->wait(INT64_MIN), -ETIMEDOUT);
         CHECK_EQ(kind->wait(1), -ETIMEDOUT);
@@ -165,9 +165,9 @@ POOL_TEST(waits, each_leaves_its_worker_to_the_task_that_ends_it)
     weir_time timeouts[] = {WEIR_FOREVER, WEIR_FOREVER - 1, AN_HOUR};
     weir_pool *pool = make_pool(workers);
     int turn = 0;
-    FOR_EACH(wait_kind, kind, kinds) {
+    FOR_EACH (wait_kind, kind, kinds) {
         current = kind;
-        FOR_EACH(context, where, contexts) {
+        FOR_EACH (context, where, contexts) {
             shut_everything();
             weir_time *timeout = &timeouts[turn++ % LENGTH_OF(timeouts)];
             CHECK_EQ(run_in(where, pool, wait_for_a_task_to_help, timeout), 0);
@@ -188,7 +188,7 @@ static int wait_until_cancelled(void *ready)
 POOL_TEST(waits, each_ends_under_every_kind_of_cancellation)
 {
     shut_everything();
-    FOR_EACH(wait_kind, kind, kinds) {
+    FOR_EACH (wait_kind, kind, kinds) {
         current = kind;
         cancel_everywhere(workers, wait_until_cancelled);
     }
@@ -204,7 +204,7 @@ static int wait_once_cancelled(void *ready)
 TEST(waits, a_cancelled_caller_takes_nothing_even_when_it_need_not_wait)
 {
     weir_pool *pool = make_pool(1);
-    FOR_EACH(wait_kind, kind, kinds) {
+    FOR_EACH (wait_kind, kind, kinds) {
         /* These two are not among the calls that the header lists under Waiting. */
         if (kind->wait == wait_for_task || kind->wait == wait_for_room)
             continue;

@@ -139,10 +139,9 @@ static int through_a_long_jump(void *cell)
 
 static int hand_over_every_way(void *unused)
 {
-    static weir_fn *const ways[] = {through_a_task,      through_a_group_of_limit_one,
-                                    through_a_fork,      through_a_blocking_call,
-                                    through_a_loop,      through_a_semaphore,
-                                    through_a_long_jump, through_a_channel};
+    static weir_fn *const ways[] = {
+        through_a_task, through_a_group_of_limit_one, through_a_fork,      through_a_blocking_call,
+        through_a_loop, through_a_semaphore,          through_a_long_jump, through_a_channel};
     (void)unused;
     int cell = 0;
     for (size_t way = 0; way < sizeof ways / sizeof *ways; way++)
