@@ -1,7 +1,7 @@
 # Builds the library once, as a single unit so that calls inline across layers, and packs that
 # unit three ways: with its internals showing, as a static library and as a shared one.
 
-library_sources = files('../include/weir.h')
+library_sources = []
 library_args = [
   '-DWEIR_VERSION="@0@"'.format(meson.project_version()),
   '-fno-semantic-interposition',
@@ -46,8 +46,7 @@ weir_shared = shared_library(
 merged_object = custom_target(
   input: weir_internal,
   output: 'weir-merged.o',
-  command: [cc.cmd_array(), '-r', '-nostdlib', '-Wl,--whole-archive', '@INPUT@', '-o', '@OUTPUT@']
-  + ['-xc', '/dev/null'], # while the layers are empty
+  command: [cc.cmd_array(), '-r', '-nostdlib', '-Wl,--whole-archive', '@INPUT@', '-o', '@OUTPUT@'],
 )
 localised_object = custom_target(
   input: merged_object,

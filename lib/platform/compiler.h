@@ -10,6 +10,13 @@
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define COLD __attribute__((cold, noinline))
 #define PREFETCH(address) __builtin_prefetch(address)
+#define PREFETCH_TO_WRITE(address) __builtin_prefetch(address, 1)
+
+#ifdef NDEBUG
+#define DEBUG_BUILD 0
+#else
+#define DEBUG_BUILD 1
+#endif
 
 /* Two cache lines, because processors fetch lines in pairs. */
 #define CACHE_SPAN 128

@@ -1,0 +1,78 @@
+/* weir/fork.h: the inline paths of weir_fork, weir_reclaim and weir_both. Include <weir.h>.
+ * Names that end in an underscore are private. */
+#ifndef WEIR_FORK_H
+#define WEIR_FORK_H
+
+/* A thread's newest forked jobs, which no other thread can see yet. */
+struct weir_forks_ {
+    weir_job *newest; /* linked through older_, which is NULL once a job is public */
+    void *context;
+    uintptr_t open; /* all ones, or 0 when the next fork or reclaim must call the library */
+};
+
+#ifdef __GLIBC__
+#define WEIR_TLS_MODEL_ __attribute__((__tls_model__("initial-exec")))
+#else
+#define WEIR_TLS_MODEL_
+#endif
+/* The name changes with the layout, so that a stale program fails to link. */
+extern __thread struct weir_forks_ weir_forks_v1_ WEIR_TLS_MODEL_;
+
+__attribute__((__cold__)) void weir_fork_slowly_(weir_job *job);
+__attribute__((__cold__)) bool weir_reclaim_slowly_(weir_job *job);
+
+/* The thread's list does point into the caller's frame, but only until the reclaim. */
+#if !defined(__clang__) && __GNUC__ >= 12
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdangling-pointer"
+#endif
+
+static inline __attribute__((__always_inline__)) bool weir_forks_closed_(uintptr_t mask)
+{
+    /* Keeps the store to `newest` before this load: pairs with a thief's membarrier. */
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    return __builtin_expect(!(mask & __atomic_load_n(&weir_forks_v1_.open, __ATOMIC_RELAXED)), 0);
+}
+
+static inline __attribute__((__always_inline__)) void weir_fork_(weir_job *job, weir_fn *fn,
+                                                                 void *arg)
+{
+    job->fn_ = fn;
+    job->arg_ = arg;
+    job->context_ = weir_forks_v1_.context;
+    job->older_ = weir_forks_v1_.newest;
+    /* Release: pairs with the thief that makes this thread's jobs public. */
+    __atomic_store_n(&weir_forks_v1_.newest, job, __ATOMIC_RELEASE);
+    if (weir_forks_closed_(UINTPTR_MAX))
+        weir_fork_slowly_(job);
+}
+
+static inline __attribute__((__always_inline__)) bool weir_reclaim_(weir_job *job)
+{
+    weir_job *older = __atomic_load_n(&job->older_, __ATOMIC_RELAXED);
+    __atomic_store_n(&weir_forks_v1_.newest, older, __ATOMIC_RELEASE);
+    return !weir_forks_closed_((uintptr_t)older) || weir_reclaim_slowly_(job);
+}
+
+static inline __attribute__((__always_inline__)) int weir_both_(weir_fn *a, void *a_arg, weir_fn *b,
+                                                                void *b_arg)
+{
+    weir_job job;
+    if (__builtin_expect(!a || !b, 0))
+        return -EINVAL;
+    weir_fork_(&job, b, b_arg);
+    int first = a(a_arg);
+    int second = weir_reclaim_(&job) ? b(b_arg) : job.status;
+    return first ? first : second;
+}
+
+#if !defined(__clang__) && __GNUC__ >= 12
+#pragma GCC diagnostic pop
+#endif
+
+/* The library exports the same three as functions: take their address, or write (weir_fork)(). */
+#define weir_fork(...) weir_fork_(__VA_ARGS__)
+#define weir_reclaim(...) weir_reclaim_(__VA_ARGS__)
+#define weir_both(...) weir_both_(__VA_ARGS__)
+
+#endif

@@ -1,0 +1,74 @@
+/* context.h: what running code inherits from whatever started it. Contexts live on the stack, and
+ * a forked job points at the one it was forked in, so a thief can carry on in a copy. */
+#ifndef SCHEDULER_CONTEXT_H
+#define SCHEDULER_CONTEXT_H
+
+#include "platform/atomic.h"
+
+#include <weir.h>
+
+/* One stolen job or lane in progress. The chain leads to every join that is waiting for it. */
+struct theft {
+    weir_job *join;
+    struct thread *joiner;
+    struct theft *outer;
+    size_t depth;
+    ATOMIC(bool) has_waited; /* so every join up the chain has been told */
+    weir_pool *charged;      /* the pool whose count of suspended thefts holds this one */
+};
+
+/* One task, or one outermost call by an ordinary thread, with all that it forks. */
+struct activity {
+    struct work *work;                /* NULL for a thread's own call */
+    ATOMIC(struct credit *) credit;   /* made when it first spawns above capacity */
+};
+
+struct context {
+    struct scope *scope;       /* NULL: nothing can cancel this code */
+    weir_pool *pool;           /* what a NULL pool means; NULL: the default pool */
+    struct shelf *shelf;       /* where forks go; NULL: the next one enters the pool as a guest */
+    struct theft *theft;       /* NULL if no fork was stolen on the way here */
+    struct activity *activity; /* NULL outside any task, fork or loop: spawns are not nested */
+    const struct loop *loop;   /* the innermost loop whose body this is */
+    const struct call *calls;  /* the pools that cannot be destroyed until this code ends */
+    uint64_t lineage;          /* a bit for each limited group that this code is work of */
+    unsigned short fork_depth; /* kept in debug builds only */
+};
+
+struct call {
+    const weir_pool *pool;
+    const struct call *outer;
+};
+
+/* What an ordinary thread starts in. */
+extern const struct context empty_context;
+
+static inline struct context *context_current(void)
+{
+    return weir_forks_v1_.context;
+}
+
+/* Never NULL. */
+static inline const struct context *context_read(void)
+{
+    const struct context *context = context_current();
+    return context ? context : &empty_context;
+}
+
+/* Returns the context to restore. If the shelves differ, call forks_flush() first. */
+static inline struct context *context_switch_to(struct context *context)
+{
+    struct context *previous = context_current();
+    weir_forks_v1_.context = context;
+    return previous;
+}
+
+static inline int context_call(struct context *context, weir_fn *fn, void *arg)
+{
+    struct context *previous = context_switch_to(context);
+    int status = fn(arg);
+    context_switch_to(previous);
+    return status;
+}
+
+#endif
