@@ -13,8 +13,9 @@ struct theft {
     struct thread *joiner;
     struct theft *outer;
     size_t depth;
+    weir_pool *pool;
     ATOMIC(bool) has_waited; /* so every join up the chain has been told */
-    weir_pool *charged;      /* the pool whose count of suspended thefts holds this one */
+    bool is_charged;         /* it counts among the pool's suspended thefts */
 };
 
 /* One task, or one outermost call by an ordinary thread, with all that it forks. */

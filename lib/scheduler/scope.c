@@ -138,7 +138,8 @@ NOINLINE int scope_examine(struct scope *scope, uint64_t epoch)
     for (struct scope *below = scope; below != top; below = below->parent) {
         if (cancelled)
             (void)scope_condemn(below);
-        atomic_set(&below->clear_at, cancelled ? 0 : epoch, RELAXED);
+        else
+            atomic_set(&below->clear_at, epoch, RELAXED);
     }
     return cancelled ? scope_condemn(scope) : 0;
 }

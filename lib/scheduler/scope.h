@@ -77,7 +77,9 @@ static inline int scope_verdict(struct scope *scope)
     if (!scope)
         return 0;
     uint64_t epoch = cancel_epoch_now();
-    if (UNLIKELY(atomic_get(&scope->clear_at, RELAXED) != epoch)) {
+    /* Its own verdict may show before the epoch moves, and must not then vanish. */
+    if (UNLIKELY(atomic_get(&scope->clear_at, RELAXED) != epoch ||
+                 atomic_get(&scope->verdict, RELAXED))) {
         int verdict = scope_examine(scope, epoch);
         if (verdict)
             return verdict;

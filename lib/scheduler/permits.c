@@ -1,0 +1,109 @@
+/* permits.c: what happens under the lock. */
+#include "scheduler/permits.h"
+
+#include "scheduler/waiter.h"
+
+static void purse_empty(struct permits *permits, struct purse *purse)
+{
+    /* Acquire: pairs with permits_give(). */
+    if (atomic_get(&purse->count, SEQ_CST) > 0)
+        permits->reserve += atomic_swap(&purse->count, 0, SEQ_CST);
+}
+
+/* Empties purses, in rotation, until one yields something. */
+static void permits_gather(struct permits *permits)
+{
+    for (size_t tried = 0; tried < permits->purse_count && permits->reserve == 0; tried++) {
+        if (++permits->next_purse == permits->purse_count)
+            permits->next_purse = 0;
+        purse_empty(permits, &permits->purses[permits->next_purse]);
+    }
+}
+
+static void permits_distribute(struct permits *permits, struct waiter **served)
+{
+    size_t repaid = MINIMUM(permits->reserve, permits->debt);
+    permits->reserve -= repaid;
+    permits->debt -= repaid;
+    for (struct waiter *waiter;
+         permits->reserve > 0 && (waiter = waiters_claim_first(&permits->waiters));) {
+        permits->reserve--;
+        waiter_chain(served, waiter);
+    }
+}
+
+static void permits_tighten(struct permits *permits, struct waiter **served)
+{
+    if (atomic_get(&permits->strict, RELAXED))
+        return;
+    atomic_set(&permits->strict, true, SEQ_CST);
+    for (size_t i = 0; i < permits->purse_count; i++)
+        purse_empty(permits, &permits->purses[i]);
+    permits_distribute(permits, served);
+}
+
+void permits_relax(struct permits *permits)
+{
+    if (permits->debt == 0 && list_is_empty(&permits->waiters) && !permits->closing &&
+        atomic_get(&permits->strict, RELAXED))
+        atomic_set(&permits->strict, false, SEQ_CST);
+}
+
+NOINLINE void permits_give_strictly(struct permits *permits, struct purse *purse)
+{
+    struct waiter *served = NULL;
+    lock_acquire(&permits->lock);
+    purse_empty(permits, purse);
+    permits_distribute(permits, &served);
+    permits_relax(permits);
+    lock_release(&permits->lock);
+    waiters_resume(served);
+}
+
+bool permits_take(struct permits *permits, struct purse *purse, struct waiter **served)
+{
+    if (!atomic_get(&permits->strict, RELAXED))
+        permits_gather(permits);
+    if (permits->reserve == 0 && permits->minted < permits->capacity) {
+        permits->reserve++;
+        permits->peak = ++permits->minted;
+    }
+    if (permits->reserve == 0)
+        permits_tighten(permits, served);
+    /* Whatever is in reserve, no debt or waiter has a claim on. */
+    if (permits->reserve == 0)
+        return false;
+    permits->reserve--;
+    permits_relax(permits);
+    if (permits->reserve > 0 && !atomic_get(&permits->strict, RELAXED)) {
+        /* Half, so that two spawners do not keep taking everything from each other. */
+        size_t share = (permits->reserve + 1) / 2;
+        permits->reserve -= share;
+        (void)atomic_add(&purse->count, share, SEQ_CST);
+    }
+    return true;
+}
+
+void permits_borrow(struct permits *permits)
+{
+    permits->debt++;
+    permits->overdrafts++;
+    permits->peak = MAXIMUM(permits->peak, permits->minted + permits->debt);
+}
+
+void permits_close(struct permits *permits, struct waiter **served)
+{
+    permits->closing = true;
+    permits_tighten(permits, served);
+}
+
+size_t permits_held(struct permits *permits)
+{
+    size_t issued = permits->minted + permits->debt, unused = permits->reserve;
+    if (!atomic_get(&permits->strict, RELAXED)) {
+        for (size_t i = 0; i < permits->purse_count; i++)
+            unused += atomic_get(&permits->purses[i].count, RELAXED);
+    }
+    /* A permit that moves between purses meanwhile may be counted twice. */
+    return issued - MINIMUM(unused, issued);
+}

@@ -1,0 +1,91 @@
+/* shelf.h: the public half of a thread's forked jobs.
+ *
+ * While its shelf holds something for thieves, an owner keeps newer jobs private, in the list that
+ * weir/fork.h works with plain loads and stores. The thief that takes the last public job closes
+ * that path, and the owner's next fork or reclaim publishes the rest. If the owner is in a long
+ * leaf, a thief does it instead: the rescue.
+ *
+ * The owner stores `newest` and then loads `open`; the thief stored `open`, and loads `newest`
+ * after a heavy barrier. So either the thief sees the owner's step, or the owner sees the path
+ * closed, and waits for the lock before it goes on. Only the owner ever opens the path. */
+#ifndef SCHEDULER_SHELF_H
+#define SCHEDULER_SHELF_H
+
+#include "platform/list.h"
+#include "platform/lock.h"
+#include "scheduler/context.h"
+
+enum {
+    SHELF_STOCKED = 1,  /* it holds a job */
+    SHELF_PRIVATE = 2,  /* the owner may have more */
+    SHELF_REQUESTED = 4 /* and has been asked for them */
+};
+
+/* A public job's state_. */
+enum {
+    JOB_STOLEN = 1,
+    JOB_DONE = 2,
+    JOB_SUSPENDED = 4, /* something under it has waited, so its joiner must not hold a worker */
+    JOB_PARKED = 8,    /* the joiner's thread is asleep */
+    JOB_AWAITED = 16,  /* the joiner has left a waiter */
+    JOB_OFFER = 32     /* it is part of a struct offer */
+};
+/* What its links_ hold once it is stolen. Before, the first two are its place on the shelf. */
+enum { JOB_WAITER = 0, JOB_HINT = 2 };
+
+/* A job that stands for one more helper on a shared piece of work, which has its own join. */
+struct offer {
+    weir_job job;
+    weir_job *join;
+    struct thread *joiner;
+};
+
+struct shelf {
+    OWN_CACHE_LINE struct lock lock;
+    ATOMIC(unsigned) state;
+    ATOMIC(weir_time) ripe_at; /* if set, its one job is probably not worth stealing until then */
+    struct list jobs;          /* oldest first */
+    struct weir_forks_ *forks; /* the owner's, valid while SHELF_PRIVATE is set */
+    struct thread *owner;
+    ATOMIC(struct shelf *) waits_on; /* where the owner's stolen job went */
+    weir_pool *pool;
+    struct guest *guest; /* NULL for a worker's */
+};
+
+/* A job taken from a shelf, with what the thief may no longer read once the job is done. */
+struct loot {
+    weir_job *job;
+    struct thread *owner;
+};
+
+/* For the owner. Each returns whether it published anything, which the caller must announce. */
+bool shelf_publish(struct shelf *shelf);
+/* The same, and the thread may then use another shelf or fiber. */
+bool shelf_flush(struct shelf *shelf);
+/* Also sets *won if the job was not stolen. */
+bool shelf_reclaim(struct shelf *shelf, weir_job *job, bool *won);
+/* Adds an offer. Returns whether `ripe_at` applies: 0 and a stocked shelf ignore it. */
+bool shelf_offer(struct shelf *shelf, struct offer *offer, weir_time ripe_at);
+
+/* For any thread. False if the offer was stolen. */
+bool shelf_withdraw(struct shelf *shelf, struct offer *offer);
+/* Takes the oldest job; or, given a join made at that depth of theft, the oldest under it. */
+bool shelf_steal(struct shelf *shelf, const weir_job *join, size_t depth, struct loot *loot);
+/* Forces private jobs public. Unless `certain`, it first takes a cheap look that may miss one. */
+bool shelf_rescue(struct shelf *shelf, bool certain);
+
+/* Stands for the end of a private list, since NULL marks a public job. */
+#define NO_OLDER_JOB ((weir_job *)sizeof(void *))
+
+static inline unsigned shelf_state(struct shelf *shelf)
+{
+    /* Acquire: pairs with shelf_set_state(), so an owner that sees no SHELF_PRIVATE is alone. */
+    return atomic_get(&shelf->state, ACQUIRE);
+}
+
+static inline size_t theft_depth(const struct theft *theft)
+{
+    return theft ? theft->depth : 0;
+}
+
+#endif
