@@ -42,7 +42,7 @@ struct call {
 };
 
 /* What an ordinary thread starts in. */
-extern const struct context empty_context;
+static const struct context empty_context = {0};
 
 static inline struct context *context_current(void)
 {
@@ -54,6 +54,22 @@ static inline const struct context *context_read(void)
 {
     const struct context *context = context_current();
     return context ? context : &empty_context;
+}
+
+/* A new context that carries on from another, which may belong to another thread. */
+static inline struct context context_inherit(const struct context *from)
+{
+    return (struct context){from->scope, from->pool,  from->shelf,   from->theft, from->activity,
+                            from->loop,  from->calls, from->lineage, 0};
+}
+
+/* Whether the pool's destruction would wait for this code. */
+static inline bool context_is_inside(const struct context *context, const weir_pool *pool)
+{
+    const struct call *call = context->calls;
+    while (call && call->pool != pool)
+        call = call->outer;
+    return call != NULL;
 }
 
 /* Returns the context to restore. If the shelves differ, call forks_flush() first. */

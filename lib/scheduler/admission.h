@@ -1,0 +1,32 @@
+/* admission.h: lets a task into a pool, waiting for room if it must. */
+#ifndef SCHEDULER_ADMISSION_H
+#define SCHEDULER_ADMISSION_H
+
+#include "scheduler/pool.h"
+
+/* How a spawn may wait. */
+struct patience {
+    weir_time deadline; /* 0: -EAGAIN instead of waiting */
+    struct scope *scope; /* ends the wait, as the caller's own does; may be NULL */
+};
+
+int admission_acquire_slowly(weir_pool *pool, struct purse *purse, struct work *work,
+                             const struct patience *patience);
+
+/* `worker` is the calling thread's, if it is one of the pool's. */
+static inline struct purse *admission_purse(weir_pool *pool, struct worker *worker)
+{
+    return worker ? worker->purse : &pool->permits.purses[pool->worker_count];
+}
+
+/* Returns 0, -EAGAIN, -ETIMEDOUT, -ECANCELED, -ESHUTDOWN or -ENOMEM. Sets work->lender. */
+static inline int admission_acquire(weir_pool *pool, struct purse *purse, struct work *work,
+                                    const struct patience *patience)
+{
+    work->lender = NULL;
+    return LIKELY(permits_take_quickly(&pool->permits, purse))
+               ? 0
+               : admission_acquire_slowly(pool, purse, work, patience);
+}
+
+#endif

@@ -1,0 +1,35 @@
+/* crew.h: runs one function in several lanes at once: first on the caller, then on free workers.
+ *
+ * While below its limit, a crew keeps one offer on a shelf, and the lane that takes it makes the
+ * next. So lanes beyond the worker count start only as earlier ones suspend. */
+#ifndef SCHEDULER_CREW_H
+#define SCHEDULER_CREW_H
+
+#include "scheduler/shelf.h"
+
+struct crew {
+    struct offer offer;
+    weir_job join;
+    void (*lane)(struct crew *crew, int index);
+    struct lock lock;
+    int limit, started;
+    int helpers; /* lanes in progress on other threads, and the offer while it is out */
+    bool is_closed, is_joining;
+    struct shelf *offered_on;
+};
+
+/* Call during a visit. Returns when every lane that started has returned. No lane starts after one
+ * has returned, so each must go on while there is work to share.
+ * If `ripe_at` is not 0, the work will probably end before then, and no worker is woken for it. */
+void crew_run(struct crew *crew, int limit, void (*lane)(struct crew *crew, int index),
+              weir_time ripe_at);
+/* For lane 0, when the work has outlived `ripe_at`. */
+void crew_hurry(void);
+
+/* Whether any lane but the caller's has waited. */
+static inline bool crew_has_waited(struct crew *crew)
+{
+    return atomic_get(&crew->join.state_, RELAXED) & JOB_SUSPENDED;
+}
+
+#endif

@@ -1,0 +1,186 @@
+/* find.c: the order in which a worker looks for its next job.
+ *
+ * It prefers what is urgent, then what is warm. Every so often it takes a turn from one source
+ * after another, whatever else is waiting, so that none starves. */
+#include "scheduler/pool.h"
+#include "scheduler/token.h"
+
+enum { TICKS_PER_TURN = 61, BATCH_MOST = 64 };
+
+/* A batch grows only while a whole one takes less than this, so none hoards slow tasks. */
+#define BATCH_TIME WEIR_US(50)
+#define POLL_PERIOD WEIR_US(100)
+/* Taking old work early costs the stacks and cache that depth-first order saves. */
+#define RAID_PERIOD WEIR_MS(1)
+
+static void worker_collect_woken(struct worker *worker)
+{
+    /* Acquire: pairs with the push in waiter_resume(). */
+    struct waiter *newest = atomic_swap(&worker->thread->woken, NULL, ACQUIRE), *oldest = NULL;
+    for (struct waiter *next; newest; newest = next) {
+        next = newest->next;
+        waiter_chain(&oldest, newest);
+    }
+    for (struct waiter *next; oldest; oldest = next) {
+        next = oldest->next;
+        worker_make_ready(worker, oldest);
+    }
+}
+
+static NOINLINE void worker_check_clock(struct worker *worker)
+{
+    weir_time now = clock_now();
+    for (struct timer *timer; (timer = timers_first(&worker->timers)) && timer->deadline <= now;) {
+        struct waiter *waiter = CONTAINER_OF(timer, struct waiter, timer);
+        timers_remove(&worker->timers, timer);
+        if (waiter_claim(waiter, -ETIMEDOUT))
+            worker_make_ready(worker, waiter);
+    }
+    if (worker->descriptors.interests > 0 && now - worker->last_poll >= POLL_PERIOD) {
+        worker->last_poll = now;
+        descriptors_collect(&worker->descriptors, &worker->thread->parker, 0);
+    }
+}
+
+void worker_attend(struct worker *worker)
+{
+    tokens_deliver();
+    if (atomic_get(&worker->thread->woken, RELAXED))
+        worker_collect_woken(worker);
+    /* Whatever the clock made ready would only queue behind these. */
+    bool has_queue = worker->ready.first && worker->ready.first->next;
+    if ((timers_first(&worker->timers) || worker->descriptors.interests > 0) &&
+        (!has_queue || worker->ticks_to_turn == 0))
+        worker_check_clock(worker);
+}
+
+static bool take_from_inbox(struct worker *worker, int priority, struct find *find)
+{
+    struct inbox *inbox = &worker->pool->inboxes[priority];
+    return !inbox_is_empty(inbox) && inbox_take(inbox, &find->work, 1, 1) > 0;
+}
+
+static NOINLINE struct work *take_batch(struct worker *worker)
+{
+    weir_pool *pool = worker->pool;
+    struct work *batch[BATCH_MOST];
+    weir_time now = clock_now();
+    bool was_quick = now - worker->last_batch < BATCH_TIME;
+    size_t count = inbox_take(&pool->inboxes[INBOX_NORMAL], batch,
+                              was_quick ? worker->batch_size : 1, (size_t)pool->worker_count);
+    if (count == 0)
+        return NULL;
+    worker->last_batch = now;
+    worker->batch_size = MINIMUM(2 * count, (size_t)BATCH_MOST);
+    for (size_t i = 1; i < count; i++) {
+        PREFETCH(batch[i]);
+        if (!deque_push(&worker->intake, batch[i]))
+            inbox_push(&pool->inboxes[INBOX_NORMAL], batch[i]);
+    }
+    /* They were out of sight for a moment. */
+    if (count > 1)
+        pool_announce(pool);
+    return batch[0];
+}
+
+static bool take_submitted(struct worker *worker, struct find *find)
+{
+    find->work = deque_shift(&worker->intake);
+    if (!find->work && !inbox_is_empty(&worker->pool->inboxes[INBOX_NORMAL]))
+        find->work = take_batch(worker);
+    return find->work != NULL;
+}
+
+static bool take_waiter(struct waiter_queue *queue, struct find *find)
+{
+    return (find->ready = waiter_queue_take(queue)) != NULL;
+}
+
+static bool worker_may_raid(struct worker *worker)
+{
+    weir_time now = clock_now();
+    if (now - worker->last_raid < RAID_PERIOD)
+        return false;
+    worker->last_raid = now;
+    return true;
+}
+
+static bool take_raid(struct worker *worker, struct find *find)
+{
+    switch (worker->raids++ % 3) {
+    case 0:
+        return (find->work = deque_shift(&worker->tasks)) != NULL;
+    case 1:
+        return worker_steal_task(worker, find);
+    default:
+        return worker_steal_fork(worker, find);
+    }
+}
+
+enum source { READY, YIELDED, OWN, SUBMITTED, LOW, RAID, SOURCE_COUNT };
+
+static bool take_from(struct worker *worker, enum source source, struct find *find)
+{
+    if (source == READY || source == YIELDED)
+        return take_waiter(source == READY ? &worker->ready : &worker->yielded, find);
+    if (!worker->may_start)
+        return false;
+    if (source == OWN)
+        return (find->work = deque_pop(&worker->tasks)) != NULL;
+    if (source == SUBMITTED)
+        return take_submitted(worker, find);
+    if (source == LOW)
+        return take_from_inbox(worker, INBOX_LOW, find);
+    return worker_may_raid(worker) && take_raid(worker, find);
+}
+
+static bool take_new(struct worker *worker, struct find *find)
+{
+    return (find->work = deque_pop(&worker->tasks)) || take_submitted(worker, find) ||
+           worker_steal_fork(worker, find) || worker_steal_task(worker, find) ||
+           take_from_inbox(worker, INBOX_LOW, find);
+}
+
+static bool take_preferred(struct worker *worker, struct find *find)
+{
+    if ((worker->may_start && take_from_inbox(worker, INBOX_HIGH, find)) ||
+        take_waiter(&worker->ready, find))
+        return true;
+    /* Yielded fibers alternate with new work, or every queued task would soon hold a stack. */
+    if (!(worker->yielded_is_next && worker->yielded.first) && worker->may_start &&
+        take_new(worker, find))
+        return worker->yielded_is_next = true;
+    worker->yielded_is_next = false;
+    return take_waiter(&worker->yielded, find);
+}
+
+bool worker_find(struct worker *worker, struct find *find)
+{
+    worker_attend(worker);
+    if (UNLIKELY(worker->ticks_to_turn == 0)) {
+        worker->ticks_to_turn = TICKS_PER_TURN;
+        if (take_from(worker, worker->turns++ % SOURCE_COUNT, find))
+            return true;
+    }
+    bool found = take_preferred(worker, find);
+    worker->ticks_to_turn -= found;
+    return found;
+}
+
+struct waiter *worker_find_fiber(struct worker *worker)
+{
+    if (!worker->ready.first || worker->ticks_to_turn == 0 ||
+        !inbox_is_empty(&worker->pool->inboxes[INBOX_HIGH]))
+        return NULL;
+    worker_attend(worker);
+    worker->ticks_to_turn--;
+    return waiter_queue_take(&worker->ready);
+}
+
+void work_enqueue(weir_pool *pool, struct work *work, weir_priority priority)
+{
+    struct worker *worker = priority == WEIR_NORMAL ? pool_current_worker(pool) : NULL;
+    if (!worker || UNLIKELY(!deque_push(&worker->tasks, work)))
+        inbox_push(&pool->inboxes[INBOX_NORMAL + priority], work);
+    pool_announce(pool);
+}

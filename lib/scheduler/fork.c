@@ -1,0 +1,103 @@
+/* fork.c: the slow paths of weir_fork and weir_reclaim, and their exported forms. */
+#include "scheduler/fork.h"
+
+#include "platform/misuse.h"
+#include "scheduler/guest.h"
+#include "scheduler/seats.h"
+
+static void wake_parked_joiners(struct shelf *shelf, const struct theft *theft)
+{
+    for (int hops = 0; theft && theft->pool == shelf->pool && hops < LEAPFROG_REACH; hops++) {
+        if (atomic_get(&theft->join->state_, RELAXED) & JOB_PARKED) {
+            /* Release: pairs with join_hint(), for a guest's shelf that is new. */
+            atomic_set(&theft->join->links_[JOB_HINT], shelf, RELEASE);
+            thread_wake(theft->joiner);
+        }
+        theft = theft->outer;
+    }
+}
+
+void fork_announce(struct shelf *shelf, const struct theft *theft)
+{
+    weir_pool *pool = shelf->pool;
+    /* The fence in here also pairs with the one in join_park(). */
+    if (idle_needs_waking(idle_observe(&pool->idle)) && pool_allows_theft(pool) &&
+        seat_is_free(pool))
+        pool_wake_one(pool);
+    wake_parked_joiners(shelf, theft);
+}
+
+bool shelf_has_loot(struct shelf *shelf)
+{
+    return (shelf_state(shelf) & SHELF_STOCKED) &&
+           deadline_has_passed(atomic_get(&shelf->ripe_at, RELAXED));
+}
+
+/* The context of a job that has a shelf to go on, else NULL: it simply runs at its reclaim. */
+static struct context *job_context(const weir_job *job)
+{
+    struct context *context = job->context_;
+    return context && context->shelf ? context : NULL;
+}
+
+static bool enter_pool_for(weir_job *job)
+{
+    int saved_errno = errno;
+    weir_pool *pool = NULL;
+    bool entered = pool_resolve(&pool) == 0 && visit_begin_for_job(pool, job);
+    errno = saved_errno;
+    return entered;
+}
+
+void weir_fork_slowly_(weir_job *job)
+{
+    if (!job_context(job)) {
+        /* Making the pool may itself look at the list. */
+        atomic_set(&weir_forks_v1_.newest, NO_OLDER_JOB, RELAXED);
+        if (!enter_pool_for(job)) {
+            job->older_ = NULL;
+            return;
+        }
+        atomic_set(&weir_forks_v1_.newest, job, RELAXED);
+    }
+    struct context *context = job->context_;
+    if (DEBUG_BUILD)
+        job->depth_ = ++context->fork_depth;
+    if (shelf_publish(context->shelf))
+        fork_announce(context->shelf, context->theft);
+}
+
+bool weir_reclaim_slowly_(weir_job *job)
+{
+    struct context *context = job_context(job);
+    if (!context) {
+        atomic_set(&weir_forks_v1_.newest, NO_OLDER_JOB, RELAXED);
+        return true;
+    }
+    if (context != context_current() || (DEBUG_BUILD && job->depth_ != context->fork_depth--))
+        misuse("weir_reclaim out of order: reclaim each job once, newest first, where it was forked");
+    struct shelf *shelf = context->shelf;
+    bool won;
+    if (shelf_reclaim(shelf, job, &won))
+        fork_announce(shelf, context->theft);
+    if (!won)
+        join_wait(job);
+    if (shelf->guest && shelf->guest->first_job == job)
+        visit_end(&shelf->guest->fork_visit);
+    return won;
+}
+
+void(weir_fork)(weir_job *job, weir_fn *fn, void *arg)
+{
+    weir_fork(job, fn, arg);
+}
+
+bool(weir_reclaim)(weir_job *job)
+{
+    return weir_reclaim(job);
+}
+
+int(weir_both)(weir_fn *a, void *a_arg, weir_fn *b, void *b_arg)
+{
+    return weir_both(a, a_arg, b, b_arg);
+}

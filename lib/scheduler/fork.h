@@ -1,0 +1,36 @@
+/* fork.h: telling thieves about forks, running a stolen one, and waiting for it. */
+#ifndef SCHEDULER_FORK_H
+#define SCHEDULER_FORK_H
+
+#include "scheduler/shelf.h"
+
+/* Call after making a fork public. `theft` leads to the joiners who could help with it. */
+void fork_announce(struct shelf *shelf, const struct theft *theft);
+
+/* Makes the calling code's forks public, before it waits or changes pool. */
+static inline void forks_flush(void)
+{
+    const struct context *context = context_read();
+    if (context->shelf && UNLIKELY(shelf_flush(context->shelf)))
+        fork_announce(context->shelf, context->theft);
+}
+
+/* Runs a stolen job on the calling thread, whose shelf this is. */
+void theft_run(struct shelf *shelf, struct loot loot);
+/* The stolen work is about to wait: its joiners must now give up their workers too. */
+void theft_note_wait(struct theft *theft);
+
+/* Waits for a job that was stolen from the calling code, helping with what descends from it. */
+void join_wait(weir_job *join);
+/* Ends that wait. The job may be gone before this returns. */
+void join_complete(weir_job *join, struct thread *joiner);
+
+/* How long a thief waits for an owner to publish before it forces the matter. */
+#define RESCUE_DELAY WEIR_US(4)
+/* How many thieves away a joiner looks for work, and is told of it. */
+enum { LEAPFROG_REACH = 4 };
+
+/* Whether a thief should try the shelf. */
+bool shelf_has_loot(struct shelf *shelf);
+
+#endif

@@ -1,0 +1,138 @@
+/* join.c: waits for a stolen job by leapfrogging. The joiner runs only jobs that descend from the
+ * one it waits for, so nothing unrelated happens in the middle of its caller. */
+#include "scheduler/fork.h"
+#include "scheduler/pool.h"
+
+struct joiner {
+    weir_job *join;
+    struct shelf *shelf;
+    const struct theft *theft;
+};
+
+enum effort { LOOK, RESCUE_IF_SEEN, RESCUE_FOR_CERTAIN };
+
+static unsigned join_state(weir_job *join)
+{
+    /* Acquire: pairs with join_complete(). */
+    return atomic_get(&join->state_, ACQUIRE);
+}
+
+static bool join_needs_thread(unsigned state)
+{
+    return !(state & (JOB_DONE | JOB_SUSPENDED));
+}
+
+static struct shelf *join_hint(weir_job *join)
+{
+    /* Acquire: pairs with theft_run() and wake_parked_joiners(). */
+    return atomic_get(&join->links_[JOB_HINT], ACQUIRE);
+}
+
+static void joiner_point_at(struct joiner *joiner, struct shelf *thief)
+{
+    /* Release: pairs with the load in join_look(), passing on what join_hint() acquired. */
+    if (atomic_get(&joiner->shelf->waits_on, RELAXED) != thief)
+        atomic_set(&joiner->shelf->waits_on, thief, RELEASE);
+}
+
+/* Tries the thief's shelf, then that of the thief it waits for, and so on. */
+static bool join_look(struct joiner *joiner, enum effort effort, struct loot *loot)
+{
+    struct shelf *shelf = join_hint(joiner->join);
+    joiner_point_at(joiner, shelf);
+    if (!pool_allows_theft(joiner->shelf->pool))
+        return false;
+    for (int hops = 0; shelf && hops < LEAPFROG_REACH; hops++) {
+        if (effort != LOOK && (shelf_state(shelf) & SHELF_REQUESTED) &&
+            shelf_rescue(shelf, effort == RESCUE_FOR_CERTAIN))
+            fork_announce(shelf, NULL);
+        if (shelf_has_loot(shelf) &&
+            shelf_steal(shelf, joiner->join, theft_depth(joiner->theft), loot))
+            return true;
+        /* Acquire: pairs with joiner_point_at(). */
+        shelf = atomic_get(&shelf->waits_on, ACQUIRE);
+    }
+    return false;
+}
+
+static bool join_spin(struct joiner *joiner, struct loot *loot)
+{
+    struct thread *thread = joiner->shelf->owner;
+    if (!thread || joiner->shelf->pool->most_spinners == 0)
+        return false;
+    weir_time now = clock_now(), next_rescue = now + RESCUE_DELAY;
+    weir_time deadline = spinner_deadline(&thread->spinner, now);
+    bool found = false;
+    while (!found && join_needs_thread(join_state(joiner->join)) && now < deadline) {
+        bool rescues = now >= next_rescue;
+        if (rescues)
+            next_rescue = now + RESCUE_DELAY;
+        found = join_look(joiner, rescues ? RESCUE_IF_SEEN : LOOK, loot);
+        now = found ? now : spin_once();
+    }
+    spinner_learn(&thread->spinner, now < deadline);
+    return found;
+}
+
+static bool join_park(struct joiner *joiner, struct loot *loot)
+{
+    bool found = false;
+    if (join_needs_thread(atomic_or(&joiner->join->state_, JOB_PARKED, SEQ_CST))) {
+        atomic_fence(); /* pairs with fork_announce() */
+        found = join_look(joiner, RESCUE_FOR_CERTAIN, loot);
+        if (!found)
+            thread_sleep(joiner->shelf->owner, WEIR_FOREVER);
+    }
+    (void)atomic_and(&joiner->join->state_, (unsigned short)~JOB_PARKED, RELAXED);
+    return found;
+}
+
+static NOINLINE void join_suspend(weir_job *join)
+{
+    struct waiter waiter;
+    waiter_init(&waiter, WAIT_FORK, join);
+    join->links_[JOB_WAITER] = &waiter;
+    /* Release and acquire: pairs with join_complete(). */
+    if (!(atomic_or(&join->state_, JOB_AWAITED, ACQ_REL) & JOB_DONE))
+        (void)waiter_park(&waiter, WEIR_FOREVER);
+}
+
+static void join_help(struct joiner *joiner, struct loot loot)
+{
+    struct worker *worker = pool_current_worker(joiner->shelf->pool);
+    if (worker)
+        counter_add(&worker->counters.steals, 1);
+    joiner_point_at(joiner, NULL);
+    theft_run(joiner->shelf, loot);
+    forks_flush();
+}
+
+void join_wait(weir_job *join)
+{
+    const struct context *context = context_current();
+    struct joiner joiner = {join, context->shelf, context->theft};
+    int saved_errno = errno;
+    while (join_needs_thread(join_state(join))) {
+        struct loot loot;
+        if (join_spin(&joiner, &loot) ||
+            (join_needs_thread(join_state(join)) && join_park(&joiner, &loot)))
+            join_help(&joiner, loot);
+    }
+    joiner_point_at(&joiner, NULL);
+    if (!(join_state(join) & JOB_DONE))
+        join_suspend(join);
+    errno = saved_errno;
+}
+
+void join_complete(weir_job *join, struct thread *joiner)
+{
+    /* Release: pairs with join_state(). Acquire: pairs with join_suspend(). */
+    unsigned state = atomic_or(&join->state_, JOB_DONE, SEQ_CST);
+    if (state & JOB_AWAITED) {
+        struct waiter *waiter = join->links_[JOB_WAITER];
+        (void)waiter_claim(waiter, 0);
+        waiter_resume(waiter);
+    } else if (state & JOB_PARKED) {
+        thread_wake(joiner);
+    }
+}

@@ -1,0 +1,92 @@
+/* pool.h: a pool, and how code finds it and tells it of work. */
+#ifndef SCHEDULER_POOL_H
+#define SCHEDULER_POOL_H
+
+#include "hardware/placement.h"
+#include "scheduler/blocking.h"
+#include "scheduler/inbox.h"
+#include "scheduler/worker.h"
+
+enum { INBOX_LOW, INBOX_NORMAL, INBOX_HIGH, INBOX_COUNT };
+
+/* One for each worker, less one for each guest that computes. Stealing a fork takes one. */
+struct seats {
+    OWN_CACHE_LINE ATOMIC(int) free;
+    ATOMIC(bool) are_wanted; /* a fork is waiting for one */
+};
+
+struct weir_pool {
+    /* Seldom or never written once the pool runs. */
+    struct worker *workers;
+    int worker_count;
+    unsigned most_spinners; /* 0 on one CPU, where spinning only delays what it waits for */
+    uint16_t generation;
+    ATOMIC(bool) is_stopping;
+    uint64_t identity; /* never reused, unlike its address */
+    ATOMIC(struct guest *) guests;
+    struct placement *placement;
+    struct call call; /* what its own tasks are inside */
+    weir_pool_options options; /* with the defaults filled in, and a copy of the name */
+    sigset_t creator_signals;
+
+    struct inbox inboxes[INBOX_COUNT];
+    struct permits permits;
+    struct idle idle;
+    struct seats seats;
+    OWN_CACHE_LINE ATOMIC(size_t) suspended_thefts;
+    OWN_CACHE_LINE ATOMIC(bool) wants_watch; /* a short loop has run since the watcher looked */
+    OWN_CACHE_LINE ATOMIC(size_t) callers;   /* calls in progress from outside, guests apart */
+    ATOMIC(size_t) blocked_callers;
+    ATOMIC(uint64_t) completed_elsewhere; /* tasks discarded by other threads than its workers */
+    OWN_CACHE_LINE struct blocking blocking;
+};
+
+int pool_get_default(weir_pool **pool);
+/* Call before making anything that a fork's child could inherit. */
+int process_prepare(void);
+
+/* Replaces NULL with the pool that it means. Returns 0, or why the pool cannot be used. */
+static inline int pool_resolve(weir_pool **pool)
+{
+    if (!*pool)
+        *pool = context_read()->pool;
+    if (!*pool)
+        return pool_get_default(pool);
+    return LIKELY((*pool)->generation == process_generation) ? 0 : -ESTALE;
+}
+
+/* The calling thread's worker, if it is one of this pool's. */
+static inline struct worker *pool_current_worker(const weir_pool *pool)
+{
+    struct worker *worker = current_worker();
+    return worker && worker->pool == pool ? worker : NULL;
+}
+
+/* Between these two, the pool's destruction waits. */
+static inline void pool_call_begin(weir_pool *pool)
+{
+    (void)atomic_add(&pool->callers, 1, SEQ_CST);
+}
+
+static inline void pool_call_end(weir_pool *pool)
+{
+    /* Release: pairs with pool_is_drained(). */
+    (void)atomic_sub(&pool->callers, 1, RELEASE);
+}
+
+void pool_wake_one(weir_pool *pool);
+
+/* Call after making a task visible. */
+static inline void pool_announce(weir_pool *pool)
+{
+    if (UNLIKELY(idle_needs_waking(idle_observe(&pool->idle))))
+        pool_wake_one(pool);
+}
+
+/* Whether thieves may take forks: past this, their owners run them. */
+static inline bool pool_allows_theft(weir_pool *pool)
+{
+    return atomic_get(&pool->suspended_thefts, RELAXED) < pool->options.capacity;
+}
+
+#endif

@@ -1,0 +1,119 @@
+/* search.c: what a worker does when it has found nothing: spin, then sleep. See idle.h. */
+#include "scheduler/fork.h"
+#include "scheduler/seats.h"
+#include "scheduler/token.h"
+
+#define WATCH_TICK WEIR_MS(2)
+/* Spare stacks past this many go back to the system, once they have lain unused a while. */
+#define SURPLUS_PATIENCE WEIR_MS(100)
+enum { SPARES_KEPT = 128, SPARES_DROPPED_AT_ONCE = 64, WATCH_QUIET_TICKS = 4 };
+
+void pool_wake_one(weir_pool *pool)
+{
+    int saved_errno = errno;
+    /* The worker on an outside caller's CPU would only compete with it. */
+    bool is_inside = pool_current_worker(pool) != NULL;
+    idle_wake_one(&pool->idle, is_inside ? -1 : placement_nearest_worker(pool->placement));
+    errno = saved_errno;
+}
+
+void worker_sleep(struct worker *worker, weir_time deadline)
+{
+    struct parker *parker = &worker->thread->parker;
+    deadline = MINIMUM(deadline, timers_next_deadline(&worker->timers));
+    /* A join may have used up the wake that came with these. */
+    if (atomic_get(&worker->thread->woken, SEQ_CST) || tokens_await_delivery())
+        return;
+    counter_add(&worker->counters.parks, 1);
+    if (worker->descriptors.interests > 0) {
+        descriptors_collect(&worker->descriptors, parker, MAXIMUM(deadline, 1));
+        worker->last_poll = clock_now();
+    } else {
+        parker_sleep(parker, deadline);
+    }
+}
+
+static bool worker_spin(struct worker *worker, struct find *find)
+{
+    struct spinner *spinner = &worker->thread->spinner;
+    weir_time now = clock_now(), next_rescue = now + RESCUE_DELAY;
+    weir_time deadline = spinner_deadline(spinner, now);
+    bool found = false;
+    while (!found && (now = spin_once()) < deadline) {
+        if (now >= next_rescue) {
+            (void)worker_rescue(worker, false);
+            next_rescue = now + RESCUE_DELAY;
+        }
+        found = worker_find(worker, find);
+    }
+    /* Its own timers would have woken it anyway. */
+    spinner_learn(spinner, found && !(find->ready && find->ready->reason == WAIT_SLEEP));
+    return found;
+}
+
+/* Returns when it next needs to look at its spares. */
+static weir_time worker_trim_spares(struct worker *worker)
+{
+    if (worker->fibers.spare_count <= SPARES_KEPT) {
+        worker->surplus_since = 0;
+        return WEIR_FOREVER;
+    }
+    weir_time now = clock_now();
+    if (!worker->surplus_since)
+        worker->surplus_since = now;
+    weir_time due = worker->surplus_since + SURPLUS_PATIENCE;
+    for (int dropped = 0; now >= due && dropped < SPARES_DROPPED_AT_ONCE; dropped++)
+        (void)fibers_drop_spare(&worker->fibers);
+    return due;
+}
+
+/* Returns whether a producer woke it, or it saw work at the last moment. */
+static bool worker_rest(struct worker *worker)
+{
+    weir_pool *pool = worker->pool;
+    weir_time deadline = worker_trim_spares(worker);
+    worker_leave_seat(worker);
+    if (atomic_get(&pool->wants_watch, RELAXED)) {
+        atomic_set(&pool->wants_watch, false, RELAXED);
+        worker->watch_ticks = WATCH_QUIET_TICKS;
+    }
+    bool watches = idle_lie_down(&pool->idle, &worker->sleeper, worker->watch_ticks > 0);
+    worker->watch_ticks = watches ? worker->watch_ticks - 1 : 0;
+    if (watches)
+        deadline = MINIMUM(deadline, deadline_after(WATCH_TICK));
+    bool sees_work = work_is_visible(pool) || (shelf_has_loot(&worker->shelf) && pool_allows_theft(pool));
+    if (!sees_work && !atomic_get(&pool->is_stopping, SEQ_CST))
+        worker_sleep(worker, deadline);
+    return idle_get_up(&pool->idle, &worker->sleeper) || sees_work;
+}
+
+static bool worker_search_as_searcher(struct worker *worker, struct find *find, bool spins)
+{
+    weir_pool *pool = worker->pool;
+    for (;;) {
+        if (spins && worker_spin(worker, find))
+            return true;
+        if (!worker_rescue(worker, true))
+            spins = worker_rest(worker) && pool->most_spinners > 0;
+        if (worker_find(worker, find))
+            return true;
+        if (!worker->may_start || !worker->fibers.spares || atomic_get(&pool->is_stopping, RELAXED))
+            return false;
+    }
+}
+
+bool worker_search(struct worker *worker, struct find *find)
+{
+    weir_pool *pool = worker->pool;
+    tally_settle(&worker->tally);
+    /* That may have ended a group that one of its own fibers waits for. */
+    if (worker->ready.first)
+        return false;
+    bool spins = idle_start_searching(&pool->idle) < pool->most_spinners;
+    bool found = worker_search_as_searcher(worker, find, spins);
+    if (!find->loot.job)
+        worker_leave_seat(worker);
+    if (idle_stop_searching(&pool->idle) && work_is_visible(pool))
+        pool_wake_one(pool);
+    return found;
+}

@@ -1,0 +1,52 @@
+/* theft.c: runs a stolen job in the place of its forker. */
+#include "scheduler/fork.h"
+#include "scheduler/pool.h"
+
+static void theft_discharge(weir_pool *pool)
+{
+    /* Thieves stopped looking at the limit. */
+    if (atomic_sub(&pool->suspended_thefts, 1, SEQ_CST) == pool->options.capacity)
+        pool_announce(pool);
+}
+
+void theft_run(struct shelf *shelf, struct loot loot)
+{
+    weir_job *job = loot.job;
+    struct context context = context_inherit(job->context_);
+    struct theft theft = {.join = job,
+                          .joiner = loot.owner,
+                          .outer = context.theft,
+                          .depth = theft_depth(context.theft) + 1,
+                          .pool = shelf->pool};
+    bool is_offer = atomic_get(&job->state_, RELAXED) & JOB_OFFER;
+    if (is_offer) {
+        struct offer *offer = CONTAINER_OF(job, struct offer, job);
+        theft.join = offer->join;
+        theft.joiner = offer->joiner;
+    }
+    /* Release: pairs with join_hint(), for a guest's shelf that is new. */
+    atomic_set(&theft.join->links_[JOB_HINT], shelf, RELEASE);
+    context.shelf = shelf;
+    context.theft = &theft;
+
+    int status = context_call(&context, job->fn_, job->arg_);
+    if (theft.is_charged)
+        theft_discharge(theft.pool);
+    if (!is_offer)
+        job->status = status;
+    /* An offer's function says whether it was the last helper. */
+    if (!is_offer || status)
+        join_complete(theft.join, theft.joiner);
+}
+
+void theft_note_wait(struct theft *theft)
+{
+    if (theft->is_charged)
+        return;
+    theft->is_charged = true;
+    (void)atomic_add(&theft->pool->suspended_thefts, 1, RELAXED);
+    for (; theft && !atomic_swap(&theft->has_waited, true, RELAXED); theft = theft->outer) {
+        if (atomic_or(&theft->join->state_, JOB_SUSPENDED, SEQ_CST) & JOB_PARKED)
+            thread_wake(theft->joiner);
+    }
+}

@@ -1,0 +1,119 @@
+/* worker.h: one of a pool's threads, and what it owns. */
+#ifndef SCHEDULER_WORKER_H
+#define SCHEDULER_WORKER_H
+
+#include "platform/os_thread.h"
+#include "scheduler/deque.h"
+#include "scheduler/descriptors.h"
+#include "scheduler/fiber.h"
+#include "scheduler/idle.h"
+#include "scheduler/permits.h"
+#include "scheduler/shelf.h"
+#include "scheduler/tally.h"
+#include "scheduler/thread.h"
+#include "scheduler/work.h"
+
+/* The worker writes these, and any thread may read them. */
+struct counters {
+    OWN_CACHE_LINE ATOMIC(uint64_t) started; /* tasks, stolen jobs and lanes */
+    ATOMIC(uint64_t) completed, suspended;
+    ATOMIC(uint64_t) load; /* suspended on something that new work would not hasten */
+    ATOMIC(uint64_t) steals, failed_steals, parks;
+};
+
+/* Linked through `next`: one that timed out is still in its object's list. */
+struct waiter_queue {
+    struct waiter *first, *last;
+};
+
+struct balance {
+    bool is_due; /* the last wait added to the load */
+    int next_neighbour;
+    uint64_t neighbour_started;
+    weir_time abstaining_since, holiday_until;
+};
+
+struct worker {
+    struct deque tasks;  /* spawned here: it takes the newest, and thieves the oldest */
+    struct deque intake; /* a batch from the inbox: everyone takes the oldest */
+    struct shelf shelf;
+    struct counters counters;
+    OWN_CACHE_LINE struct sleeper sleeper;
+
+    /* No other thread changes the rest. */
+    OWN_CACHE_LINE weir_pool *pool;
+    struct thread *thread;
+    struct purse *purse;
+    struct waiter_queue ready, yielded;
+    struct tally_float tally;
+    unsigned ticks_to_turn, turns, raids;
+    bool may_start, has_seat, yielded_is_next;
+    int index, watch_ticks;
+    struct fibers fibers;
+    struct timers timers;
+    struct descriptors descriptors;
+    struct balance balance;
+    size_t batch_size;
+    weir_time last_batch, last_poll, last_raid, stackless_since, surplus_since;
+    const uint16_t *steal_order;
+    struct os_thread os_thread;
+};
+
+/* What a worker will do next. One member is set. */
+struct find {
+    struct waiter *ready;
+    struct work *work;
+    struct loot loot;
+};
+
+/* Prepares a zeroed worker. False if memory is short; worker_destroy is still due. */
+bool worker_init(struct worker *worker, weir_pool *pool, int index);
+void *worker_main(void *worker);
+void worker_destroy(struct worker *worker);
+
+/* Runs other things until the waiter has been resumed. */
+void worker_suspend(struct worker *worker, struct waiter *waiter, weir_time deadline);
+
+/* Moves every waiter whose time has come to `ready`. */
+void worker_attend(struct worker *worker);
+/* Looks once, in order of preference. */
+bool worker_find(struct worker *worker, struct find *find);
+/* A ready fiber, if worker_find would choose one. */
+struct waiter *worker_find_fiber(struct worker *worker);
+/* Spins, then sleeps, until it finds something. False: call worker_find again, unless stopping. */
+bool worker_search(struct worker *worker, struct find *find);
+/* Sleeps until woken, a timer or a descriptor, but no later than the deadline. */
+void worker_sleep(struct worker *worker, weir_time deadline);
+
+bool worker_steal_fork(struct worker *worker, struct find *find);
+bool worker_steal_task(struct worker *worker, struct find *find);
+/* Forces private forks public. Returns whether there were any. */
+bool worker_rescue(struct worker *worker, bool certain);
+/* Whether an idle worker could find anything, its own fibers apart. */
+bool work_is_visible(weir_pool *pool);
+bool forks_are_visible(weir_pool *pool);
+
+/* Whether it should leave new work to a neighbour with fewer suspended tasks. */
+bool worker_abstains(struct worker *worker);
+
+static inline void waiter_queue_append(struct waiter_queue *queue, struct waiter *waiter)
+{
+    waiter->next = NULL;
+    *(queue->first ? &queue->last->next : &queue->first) = waiter;
+    queue->last = waiter;
+}
+
+static inline struct waiter *waiter_queue_take(struct waiter_queue *queue)
+{
+    struct waiter *waiter = queue->first;
+    if (waiter)
+        queue->first = waiter->next;
+    return waiter;
+}
+
+static inline void worker_make_ready(struct worker *worker, struct waiter *waiter)
+{
+    waiter_queue_append(&worker->ready, waiter);
+}
+
+#endif
