@@ -7,9 +7,9 @@
 #include <weir.h>
 
 /* Sleeps if *word is `expected`, until a wake or the deadline. It may return early. */
-void futex_wait(ATOMIC(unsigned) *word, unsigned expected, weir_time deadline);
+void futex_wait(ATOMIC(unsigned) * word, unsigned expected, weir_time deadline);
 /* Wakes a sleeper. It never reads *word, which may have been freed. */
-void futex_wake(ATOMIC(unsigned) *word);
+void futex_wake(ATOMIC(unsigned) * word);
 /* In a fork's child: forgets the parent's sleepers. */
 void futex_after_fork(void);
 
@@ -25,7 +25,7 @@ struct bell {
 };
 #endif
 void bell_init(struct bell *bell);
-void bell_wait(struct bell *bell, ATOMIC(unsigned) *word, unsigned expected, weir_time deadline);
-void bell_ring(struct bell *bell, ATOMIC(unsigned) *word);
+void bell_wait(struct bell *bell, ATOMIC(unsigned) * word, unsigned expected, weir_time deadline);
+void bell_ring(struct bell *bell, ATOMIC(unsigned) * word);
 
 #endif

@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-void futex_wait(ATOMIC(unsigned) *word, unsigned expected, weir_time deadline)
+void futex_wait(ATOMIC(unsigned) * word, unsigned expected, weir_time deadline)
 {
     int saved_errno = errno;
     struct timespec until = time_to_timespec(deadline);
@@ -15,7 +15,7 @@ void futex_wait(ATOMIC(unsigned) *word, unsigned expected, weir_time deadline)
     errno = saved_errno;
 }
 
-void futex_wake(ATOMIC(unsigned) *word)
+void futex_wake(ATOMIC(unsigned) * word)
 {
     int saved_errno = errno;
     syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
@@ -31,13 +31,13 @@ void bell_init(struct bell *bell)
     (void)bell;
 }
 
-void bell_wait(struct bell *bell, ATOMIC(unsigned) *word, unsigned expected, weir_time deadline)
+void bell_wait(struct bell *bell, ATOMIC(unsigned) * word, unsigned expected, weir_time deadline)
 {
     (void)bell;
     futex_wait(word, expected, deadline);
 }
 
-void bell_ring(struct bell *bell, ATOMIC(unsigned) *word)
+void bell_ring(struct bell *bell, ATOMIC(unsigned) * word)
 {
     (void)bell;
     futex_wake(word);

@@ -33,7 +33,7 @@ static struct futex_bucket *lock_futex_bucket(const void *word)
     return bucket;
 }
 
-void futex_wait(ATOMIC(unsigned) *word, unsigned expected, weir_time deadline)
+void futex_wait(ATOMIC(unsigned) * word, unsigned expected, weir_time deadline)
 {
     struct futex_bucket *bucket = lock_futex_bucket(word);
     struct timespec until = time_to_timespec(deadline);
@@ -46,7 +46,7 @@ void futex_wait(ATOMIC(unsigned) *word, unsigned expected, weir_time deadline)
     pthread_mutex_unlock(&bucket->mutex);
 }
 
-void futex_wake(ATOMIC(unsigned) *word)
+void futex_wake(ATOMIC(unsigned) * word)
 {
     struct futex_bucket *bucket = lock_futex_bucket(word);
     pthread_cond_broadcast(&bucket->changed);
@@ -59,7 +59,7 @@ void bell_init(struct bell *bell)
     sem_init(&bell->semaphore, 0, 0);
 }
 
-void bell_wait(struct bell *bell, ATOMIC(unsigned) *word, unsigned expected, weir_time deadline)
+void bell_wait(struct bell *bell, ATOMIC(unsigned) * word, unsigned expected, weir_time deadline)
 {
     int saved_errno = errno;
     struct timespec until = time_to_timespec(deadline);
@@ -72,7 +72,7 @@ void bell_wait(struct bell *bell, ATOMIC(unsigned) *word, unsigned expected, wei
     errno = saved_errno;
 }
 
-void bell_ring(struct bell *bell, ATOMIC(unsigned) *word)
+void bell_ring(struct bell *bell, ATOMIC(unsigned) * word)
 {
     (void)word;
     int saved_errno = errno;

@@ -41,10 +41,11 @@ void os_thread_join(struct os_thread *thread)
 void os_thread_name(const char *prefix, const char *suffix)
 {
     char name[16]; /* the kernel's limit */
-    size_t kept = strnlen(prefix, sizeof name - 1 - strlen(suffix));
+    size_t suffix_size = strlen(suffix) + 1, kept = strnlen(prefix, sizeof name - suffix_size);
     while (kept > 0 && (prefix[kept] & 0xC0) == 0x80) /* never half a UTF-8 character */
         kept--;
-    (void)snprintf(name, sizeof name, "%.*s%s", (int)kept, prefix, suffix);
+    memcpy(name, prefix, kept);
+    memcpy(name + kept, suffix, suffix_size);
     pthread_setname_np(pthread_self(), name);
 }
 

@@ -93,6 +93,10 @@ static int request_try(struct request *request, struct purse *purse)
         return -ESHUTDOWN;
     }
     bool taken = permits_take(permits, purse, &served);
+    if (!taken && request->patience->is_exempt) {
+        permits_borrow(permits);
+        taken = true;
+    }
     if (!taken && !served && context->activity)
         request->credit = credit_of(context->activity);
     bool lacks_memory = context->activity && !request->credit;

@@ -6,8 +6,9 @@
 
 /* How a spawn may wait. */
 struct patience {
-    weir_time deadline; /* 0: -EAGAIN instead of waiting */
+    weir_time deadline;  /* 0: -EAGAIN instead of waiting */
     struct scope *scope; /* ends the wait, as the caller's own does; may be NULL */
+    bool is_exempt;      /* it goes above capacity rather than wait */
 };
 
 int admission_acquire_slowly(weir_pool *pool, struct purse *purse, struct work *work,

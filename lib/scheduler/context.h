@@ -20,8 +20,8 @@ struct theft {
 
 /* One task, or one outermost call by an ordinary thread, with all that it forks. */
 struct activity {
-    struct work *work;                /* NULL for a thread's own call */
-    ATOMIC(struct credit *) credit;   /* made when it first spawns above capacity */
+    struct work *work;              /* NULL for a thread's own call */
+    ATOMIC(struct credit *) credit; /* made when it first spawns above capacity */
 };
 
 struct context {
@@ -32,8 +32,9 @@ struct context {
     struct activity *activity; /* NULL outside any task, fork or loop: spawns are not nested */
     const struct loop *loop;   /* the innermost loop whose body this is */
     const struct call *calls;  /* the pools that cannot be destroyed until this code ends */
-    uint64_t lineage;          /* a bit for each limited group that this code is work of */
-    unsigned short fork_depth; /* kept in debug builds only */
+    const struct turn_ticket *turns; /* the turns that this code holds */
+    uint64_t lineage;                /* a bit for each limited group that this code is work of */
+    unsigned short fork_depth;       /* kept in debug builds only */
 };
 
 struct call {
@@ -59,8 +60,8 @@ static inline const struct context *context_read(void)
 /* A new context that carries on from another, which may belong to another thread. */
 static inline struct context context_inherit(const struct context *from)
 {
-    return (struct context){from->scope, from->pool,  from->shelf,   from->theft, from->activity,
-                            from->loop,  from->calls, from->lineage, 0};
+    return (struct context){from->scope, from->pool,  from->shelf, from->theft,   from->activity,
+                            from->loop,  from->calls, from->turns, from->lineage, 0};
 }
 
 /* Whether the pool's destruction would wait for this code. */

@@ -43,8 +43,8 @@ static inline struct credit *activity_credit(struct activity *activity)
 }
 
 /* The count that a wait by this activity belongs in, or NULL. */
-static inline ATOMIC(unsigned) *credit_wait_count(const struct activity *activity,
-                                                  enum wait_reason reason)
+static inline ATOMIC(unsigned) *
+    credit_wait_count(const struct activity *activity, enum wait_reason reason)
 {
     struct credit *lender = activity && activity->work ? activity->work->lender : NULL;
     if (LIKELY(!lender) || reason == WAIT_FORK || reason == WAIT_DESCRIPTOR)

@@ -21,7 +21,7 @@ struct deque {
     ATOMIC(struct work *) slots[DEQUE_SLOTS];
 };
 
-static inline ATOMIC(struct work *) *deque_slot(struct deque *deque, int64_t index)
+static inline ATOMIC(struct work *) * deque_slot(struct deque *deque, int64_t index)
 {
     return &deque->slots[(uint64_t)index % DEQUE_SLOTS];
 }

@@ -75,7 +75,8 @@ bool weir_reclaim_slowly_(weir_job *job)
         return true;
     }
     if (context != context_current() || (DEBUG_BUILD && job->depth_ != context->fork_depth--))
-        misuse("weir_reclaim out of order: reclaim each job once, newest first, where it was forked");
+        misuse(
+            "weir_reclaim out of order: reclaim each job once, newest first, where it was forked");
     struct shelf *shelf = context->shelf;
     bool won;
     if (shelf_reclaim(shelf, job, &won))

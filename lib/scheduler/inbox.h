@@ -8,7 +8,7 @@
 #include "scheduler/work.h"
 
 struct inbox {
-    OWN_CACHE_LINE ATOMIC(struct work *) *slots;
+    OWN_CACHE_LINE ATOMIC(struct work *) * slots;
     uint64_t mask;
     ATOMIC(bool) has_overflow;
 

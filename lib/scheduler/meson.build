@@ -26,6 +26,7 @@ library_sources += files(
   'thread.c',
   'timers.c',
   'token.c',
+  'turn.c',
   'waiter.c',
   'worker.c',
 )

@@ -25,7 +25,7 @@ struct weir_pool {
     uint64_t identity; /* never reused, unlike its address */
     ATOMIC(struct guest *) guests;
     struct placement *placement;
-    struct call call; /* what its own tasks are inside */
+    struct call call;          /* what its own tasks are inside */
     weir_pool_options options; /* with the defaults filled in, and a copy of the name */
     sigset_t creator_signals;
 
@@ -37,7 +37,6 @@ struct weir_pool {
     OWN_CACHE_LINE ATOMIC(bool) wants_watch; /* a short loop has run since the watcher looked */
     OWN_CACHE_LINE ATOMIC(size_t) callers;   /* calls in progress from outside, guests apart */
     ATOMIC(size_t) blocked_callers;
-    ATOMIC(uint64_t) completed_elsewhere; /* tasks discarded by other threads than its workers */
     OWN_CACHE_LINE struct blocking blocking;
 };
 

@@ -1,4 +1,5 @@
-/* process.c: what weir keeps once for the whole process: the default pool, and its fork handlers. */
+/* process.c: what weir keeps once for the whole process: the default pool, and its fork handlers.
+ */
 #include "scheduler/credit.h"
 #include "scheduler/pool.h"
 #include "scheduler/token.h"

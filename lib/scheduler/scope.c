@@ -21,7 +21,7 @@ struct scope *scope_open(struct scope *parent, weir_time timeout, weir_token *to
     if (!scope)
         return NULL;
     weir_time inherited = scope_deadline(parent);
-    weir_time own = timeout > 0 ? deadline_after(timeout) : WEIR_FOREVER;
+    weir_time own = timeout ? deadline_after(timeout) : WEIR_FOREVER;
     atomic_set(&scope->clear_at, 0, RELAXED);
     scope->deadline = MINIMUM(own, inherited);
     atomic_set(&scope->verdict, 0, RELAXED);
@@ -110,7 +110,8 @@ static int scope_settle(struct scope *scope, int verdict)
 static bool scope_is_flagged(struct scope *scope)
 {
     /* Acquire: pairs with scope_settle(). */
-    return atomic_get(&scope->verdict, SEQ_CST) || (scope->token && token_is_cancelled(scope->token));
+    return atomic_get(&scope->verdict, SEQ_CST) ||
+           (scope->token && token_is_cancelled(scope->token));
 }
 
 int scope_expire(struct scope *scope)

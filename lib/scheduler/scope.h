@@ -18,7 +18,7 @@ struct scope {
     struct scope *parent;
     weir_token *token;
     bool owns_deadline, holds_parent, under_token;
-    ATOMIC(bool) is_watched; /* linked all the way to the root */
+    ATOMIC(bool) is_watched;  /* linked all the way to the root */
     bool in_parent, in_token; /* under the parent's and the token's lock */
     bool delivered;           /* under this lock, like the two lists */
     struct lock lock;
@@ -38,9 +38,9 @@ extern struct cancel_epoch {
     OWN_CACHE_LINE ATOMIC(uint64_t) count;
 } cancel_epoch;
 
-/* Both return NULL if memory is short; a timeout of 0 means none. A created scope may outlive its
- * parent, and ends with scope_release. An opened one is cheaper, and must end with scope_close
- * while its parent still lives. */
+/* Both return NULL if memory is short; a timeout of 0 means none, and one below has passed. A
+ * created scope may outlive its parent, and ends with scope_release. An opened one is cheaper, and
+ * must end with scope_close while its parent still lives. */
 struct scope *scope_create(struct scope *parent, weir_time timeout, weir_token *token);
 struct scope *scope_open(struct scope *parent, weir_time timeout, weir_token *token);
 void scope_release(struct scope *scope);

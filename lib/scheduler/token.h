@@ -6,6 +6,7 @@
 #define SCHEDULER_TOKEN_H
 
 #include "scheduler/scope.h"
+#include "scheduler/thread.h"
 
 struct weir_token {
     ATOMIC(bool) cancelled;
@@ -26,6 +27,12 @@ void token_attach(struct scope *scope);
 /* Also gives up the scope's reference. */
 void token_detach(struct scope *scope);
 void tokens_deliver_now(void);
+
+/* Whether it was made before a fork. The token may be NULL. */
+static inline bool token_is_inherited(const weir_token *token)
+{
+    return token && token->generation != process_generation;
+}
 
 static inline bool token_is_cancelled(weir_token *token)
 {

@@ -5,6 +5,7 @@
 #include "scheduler/fork.h"
 #include "scheduler/seats.h"
 #include "scheduler/token.h"
+#include "scheduler/turn.h"
 
 /* How often a thread that cannot be interrupted in poll looks for cancellation. */
 #define UNINTERRUPTIBLE_POLL_SLICE WEIR_MS(5)
@@ -94,6 +95,8 @@ static void waiter_stand_aside(struct waiter *waiter, weir_time deadline)
     forks_flush();
     if (context->theft)
         theft_note_wait(context->theft);
+    if (context->turns)
+        turns_note_wait(context->turns);
     if (is_guest)
         seat_give_up(context->pool);
     if (waits)

@@ -114,7 +114,8 @@ static COLD bool worker_stand_back(struct worker *worker)
     worker_leave_seat(worker);
     pool_announce(worker->pool);
     if (!worker->ready.first)
-        worker_sleep(worker, deadline_after(worker->fibers.spares ? ABSTAINING_NAP : STACKLESS_NAP));
+        worker_sleep(worker,
+                     deadline_after(worker->fibers.spares ? ABSTAINING_NAP : STACKLESS_NAP));
     return true;
 }
 

@@ -1,1 +1,13 @@
-library_sources += files()
+library_sources += files(
+  'cancel.c',
+  'channel.c',
+  'gate.c',
+  'group.c',
+  'handle.c',
+  'lineage.c',
+  'poll.c',
+  'semaphore.c',
+  'spawn.c',
+  'task.c',
+  'wait.c',
+)

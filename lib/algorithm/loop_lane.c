@@ -1,0 +1,207 @@
+/* loop_lane.c: one lane: it runs chunks, times them, and sizes the next. */
+#include "algorithm/loop.h"
+
+#include "platform/barrier.h"
+
+/* Long enough to hide a chunk's cost, and short enough to balance lanes. */
+#define CHUNK_TIME 10000.0F
+/* Near the end chunks halve, down to this. */
+#define LEAST_CHUNK_TIME 700.0F
+#define PROGRESS_LOOK_PERIOD WEIR_MS(20)
+enum { CHUNK_MOST_GROWTH = 16 };
+
+/* What ended a chunk. */
+enum ending { CHUNK_DONE, CHUNK_NOT_NEEDED, CHUNK_CANCELLED };
+
+struct chunker {
+    uint64_t size, least;
+    uint64_t indices; /* in all its chunks so far, which took `time` */
+    weir_time time;
+};
+
+static enum ending lane_check(struct lane *lane, uint64_t offset)
+{
+    struct loop *loop = lane->loop;
+    if (offset >= loop_cutoff(loop))
+        return CHUNK_NOT_NEEDED;
+    if (LIKELY(!scope_verdict(loop->scope)))
+        return CHUNK_DONE;
+    loop_note_skipped(loop, offset);
+    return CHUNK_CANCELLED;
+}
+
+static void lane_report(struct lane *lane)
+{
+    loop_report_progress(lane->loop, lane->unreported, false);
+    lane->unreported = 0;
+}
+
+/* For a loop with a deadline, rate or progress callback. False: call lane_check. */
+static bool lane_keep_time(struct lane *lane, uint64_t offset)
+{
+    struct loop *loop = lane->loop;
+    weir_time now = clock_coarse();
+    if (loop->options->on_progress && now >= lane->next_look) {
+        lane->next_look = now + PROGRESS_LOOK_PERIOD;
+        lane_report(lane);
+    }
+    if (loop->pace.interval)
+        return loop_await_pace(loop, offset);
+    return now < loop->scope->deadline && !atomic_get(&loop->scope->verdict, RELAXED);
+}
+
+/* Runs [offset, *to), or less, and leaves in *to how far it got. */
+static ALWAYS_INLINE enum ending lane_run_indices(struct lane *lane, uint64_t offset, uint64_t *to,
+                                                  uint64_t epoch, bool is_plain)
+{
+    struct loop *loop = lane->loop;
+    int (*body)(int64_t, void *) = loop->index_body;
+    for (;; offset++) {
+        atomic_set(&lane->position, offset + 1, RELAXED);
+        if (is_plain)
+            compiler_fence();
+        else
+            barrier_light();
+        if (UNLIKELY(offset >= atomic_get(&lane->stop, RELAXED)) &&
+            (offset == *to || lane_chunk_has_ended(lane, offset)))
+            break;
+        bool is_on_time = is_plain || !loop->is_timed || lane_keep_time(lane, offset);
+        if (UNLIKELY(!is_on_time || offset >= loop_cutoff(loop) ||
+                     epoch != atomic_get(&cancel_epoch.count, RELAXED))) {
+            epoch = cancel_epoch_now();
+            enum ending ending = lane_check(lane, offset);
+            if (ending != CHUNK_DONE)
+                return ending;
+        }
+        int status = body(loop_index(loop, offset), lane->arg);
+        if (!is_plain)
+            lane->unreported++;
+        if (UNLIKELY(status))
+            loop_note_status(loop, offset, status, false);
+    }
+    *to = offset;
+    return CHUNK_DONE;
+}
+
+static NOINLINE enum ending lane_run_plain(struct lane *lane, uint64_t from, uint64_t *to,
+                                           uint64_t epoch)
+{
+    return lane_run_indices(lane, from, to, epoch, true);
+}
+
+static enum ending lane_run_range(struct lane *lane, uint64_t from, uint64_t to)
+{
+    struct loop *loop = lane->loop;
+    if (loop->is_timed && !lane_keep_time(lane, from)) {
+        enum ending ending = lane_check(lane, from);
+        if (ending != CHUNK_DONE)
+            return ending;
+    }
+    int status = loop->range_body(loop_index(loop, from), loop_index(loop, to), lane->arg);
+    lane->unreported += to - from;
+    if (UNLIKELY(status))
+        loop_note_status(loop, from, status, false);
+    return CHUNK_DONE;
+}
+
+static enum ending lane_run_chunk(struct lane *lane, uint64_t from, uint64_t *to)
+{
+    struct loop *loop = lane->loop;
+    uint64_t epoch = cancel_epoch_now();
+    enum ending ending = lane_check(lane, from);
+    if (ending != CHUNK_DONE)
+        return ending;
+    if (loop->range_body)
+        return lane_run_range(lane, from, *to);
+    /* With one index or one lane there is nothing to split, and so no need for a barrier. */
+    if (!loop->is_timed && (barrier_is_asymmetric() || !loop->is_shared || *to - from == 1))
+        return lane_run_plain(lane, from, to, epoch);
+    return lane_run_indices(lane, from, to, epoch, false);
+}
+
+static uint64_t indices_in(float time, float cost, uint64_t most)
+{
+    float count = time / cost;
+    return count < (float)most ? (uint64_t)count + 1 : most;
+}
+
+static void chunker_learn(struct chunker *chunker, uint64_t count, weir_time elapsed)
+{
+    if (count == 0)
+        return;
+    chunker->indices += count;
+    chunker->time += elapsed;
+    float cost = (float)(elapsed + 1) / (float)count;
+    uint64_t most = count < UINT64_MAX / CHUNK_MOST_GROWTH ? count * CHUNK_MOST_GROWTH : UINT64_MAX;
+    chunker->size = indices_in(CHUNK_TIME, cost, MAXIMUM(most, chunker->size));
+    chunker->least = indices_in(LEAST_CHUNK_TIME, cost, chunker->size);
+}
+
+/* False if the lane must end without a body. */
+static bool lane_init_local(struct lane *lane, int index, uint64_t offset)
+{
+    struct loop *loop = lane->loop;
+    void *local = NULL;
+    if (lane_check(lane, offset) == CHUNK_CANCELLED)
+        return false;
+    int status = loop->options->local_init(index, loop->arg, &local);
+    if (status)
+        loop_note_status(loop, offset, status, true);
+    lane->arg = local;
+    return status == 0;
+}
+
+/* Returns whether local_init succeeded. */
+static bool lane_work(struct lane *lane, int index, struct chunker *chunker)
+{
+    struct loop *loop = lane->loop;
+    bool has_local = false, is_deferred = index == 0 && loop->ripe_at && loop->is_shared;
+    weir_time now = index == 0 ? loop->started : clock_now();
+    for (uint64_t from, to;;) {
+        if (!lane_take_chunk(lane, chunker->size, chunker->least, now, &from, &to)) {
+            if (!lane_refill(lane))
+                return has_local;
+            now = clock_now();
+            continue;
+        }
+        if (loop->options->local_init && !has_local &&
+            !(has_local = lane_init_local(lane, index, from)))
+            break;
+        enum ending ending = lane_run_chunk(lane, from, &to);
+        if (ending == CHUNK_CANCELLED)
+            break;
+        weir_time before = now;
+        now = clock_now();
+        if (ending == CHUNK_NOT_NEEDED)
+            lane_drop(lane);
+        else
+            chunker_learn(chunker, to - from, now - before);
+        if (is_deferred && now >= loop->ripe_at) {
+            is_deferred = false;
+            crew_hurry();
+        }
+    }
+    lane_unlist(lane);
+    return has_local;
+}
+
+void loop_run_lane(struct crew *crew, int index)
+{
+    struct loop *loop = CONTAINER_OF(crew, struct loop, crew);
+    struct lane own, *lane = index == 0 ? loop->first_lane : &own;
+    if (index > 0)
+        own = (struct lane){0};
+    lane->loop = loop;
+    lane->arg = loop->arg;
+    lane->unreported = 0;
+    lane->next_look = 0;
+
+    struct chunker chunker = {loop->first_chunk, loop->first_chunk, 0, 0};
+    bool has_local = lane_work(lane, index, &chunker);
+    if (loop->options->on_progress)
+        lane_report(lane);
+    if (has_local && loop->options->local_finish)
+        loop_finish_local(loop, lane->arg);
+    if (index == 0 && chunker.indices > 0)
+        loop_remember_cost(loop, (float)(chunker.time + 1) / (float)chunker.indices);
+}

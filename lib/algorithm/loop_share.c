@@ -1,0 +1,157 @@
+/* loop_share.c: how indices pass from a lane to its own chunks, and to other lanes.
+ * Every cut is a whole number of grains from the loop's start. */
+#include "algorithm/loop.h"
+
+#include "platform/barrier.h"
+#include "scheduler/spinner.h"
+
+/* A chunk that has run this long has met slow indices, and is worth a heavy barrier to split. */
+#define STALE_CHUNK_TIME WEIR_US(40)
+
+static uint64_t round_down_to_grain(const struct loop *loop, uint64_t count)
+{
+    return loop->grain == 1 ? count : count - count % loop->grain;
+}
+
+/* The first cut at or after `offset`, but no later than `end`. */
+static uint64_t round_up_to_grain(const struct loop *loop, uint64_t offset, uint64_t end)
+{
+    uint64_t down = round_down_to_grain(loop, offset);
+    return down == offset ? offset : down + MINIMUM(loop->grain, end - down);
+}
+
+bool lane_take_chunk(struct lane *lane, uint64_t size, uint64_t least, weir_time now,
+                     uint64_t *from, uint64_t *to)
+{
+    const struct loop *loop = lane->loop;
+    if (loop->is_shared)
+        lock_acquire(&lane->lock);
+    uint64_t left = lane->end - lane->next;
+    /* Leave half for others, until that would be too little to be worth their taking. */
+    if (loop->is_shared && left > least)
+        size = MINIMUM(size, MAXIMUM(left / 2, least));
+    size = size >= left ? left : MAXIMUM(round_down_to_grain(loop, size), loop->grain);
+    size = MINIMUM(MINIMUM(size, loop->max_grain), left);
+    *from = lane->next;
+    *to = lane->next += size;
+    lane->chunk_started = loop->index_body && size > loop->grain ? now : 0;
+    atomic_set(&lane->position, *from, RELAXED);
+    atomic_set(&lane->stop, *to, RELAXED);
+    if (loop->is_shared)
+        lock_release(&lane->lock);
+    return size > 0;
+}
+
+bool lane_chunk_has_ended(struct lane *lane, uint64_t offset)
+{
+    lock_acquire(&lane->lock);
+    bool has_ended = offset >= atomic_get(&lane->stop, RELAXED);
+    lock_release(&lane->lock);
+    return has_ended;
+}
+
+void lane_drop(struct lane *lane)
+{
+    lock_acquire(&lane->lock);
+    lane->end = lane->next;
+    lane->chunk_started = 0;
+    lock_release(&lane->lock);
+}
+
+/* The owner stores `position`, past the index it is about to run, and then loads `stop`. The thief
+ * stores `stop`, and loads `position` after a heavy barrier. If they meet, the owner waits for the
+ * lock, and the thief leaves it what it had announced. */
+static bool lane_split_chunk(const struct loop *loop, struct lane *victim, struct lane *thief)
+{
+    uint64_t stop = atomic_get(&victim->stop, RELAXED);
+    uint64_t position = atomic_get(&victim->position, RELAXED);
+    uint64_t cut = round_up_to_grain(loop, position + (stop - MINIMUM(position, stop)) / 2, stop);
+    if (cut < stop) {
+        atomic_set(&victim->stop, cut, RELAXED);
+        position = barrier_heavy() ? atomic_get(&victim->position, RELAXED) : stop;
+        cut = MAXIMUM(cut, round_up_to_grain(loop, MINIMUM(position, stop), stop));
+        atomic_set(&victim->stop, cut, RELAXED);
+    }
+    if (cut >= stop) {
+        victim->chunk_started = 0;
+        return false;
+    }
+    thief->next = cut;
+    thief->end = stop;
+    return true;
+}
+
+enum haul { HAUL_TAKEN, HAUL_NOTHING, HAUL_NOT_YET };
+
+static enum haul lane_rob(struct loop *loop, struct lane *victim, struct lane *thief)
+{
+    uint64_t cutoff = loop_cutoff(loop);
+    if (victim->end > cutoff)
+        victim->end = MAXIMUM(victim->next, round_up_to_grain(loop, cutoff, victim->end));
+    if (victim->next < victim->end) {
+        thief->next = victim->next + round_down_to_grain(loop, (victim->end - victim->next) / 2);
+        thief->end = victim->end;
+        victim->end = thief->next;
+        return HAUL_TAKEN;
+    }
+    if (!victim->chunk_started || cutoff == 0)
+        return HAUL_NOTHING;
+    if (clock_now() - victim->chunk_started < STALE_CHUNK_TIME)
+        return HAUL_NOT_YET;
+    return lane_split_chunk(loop, victim, thief) ? HAUL_TAKEN : HAUL_NOTHING;
+}
+
+static void lane_set_listed(struct loop *loop, struct lane *lane, bool is_listed)
+{
+    if (lane->is_listed)
+        list_remove(&loop->lanes, &lane->link);
+    if (is_listed)
+        list_append(&loop->lanes, &lane->link);
+    lane->is_listed = is_listed;
+}
+
+/* Needs the loop's lock. A lane off the list gains nothing until it robs another, and rejoins. */
+static enum haul lane_rob_any(struct loop *loop, struct lane *thief)
+{
+    enum haul best = HAUL_NOTHING;
+    for (struct link *link = loop->lanes.first, *next; link; link = next) {
+        struct lane *victim = CONTAINER_OF(link, struct lane, link);
+        next = link->next;
+        lock_acquire(&victim->lock);
+        enum haul haul = lane_rob(loop, victim, thief);
+        lock_release(&victim->lock);
+        if (haul == HAUL_NOT_YET) {
+            best = haul;
+            continue;
+        }
+        lane_set_listed(loop, victim, haul == HAUL_TAKEN);
+        if (haul == HAUL_TAKEN) {
+            lane_set_listed(loop, thief, true);
+            return haul;
+        }
+    }
+    return best;
+}
+
+bool lane_refill(struct lane *lane)
+{
+    struct loop *loop = lane->loop;
+    if (!loop->is_shared)
+        return false;
+    for (;;) {
+        lock_acquire(&loop->lock);
+        lane_set_listed(loop, lane, false);
+        enum haul haul = lane_rob_any(loop, lane);
+        lock_release(&loop->lock);
+        if (haul != HAUL_NOT_YET)
+            return haul == HAUL_TAKEN;
+        (void)spin_once();
+    }
+}
+
+void lane_unlist(struct lane *lane)
+{
+    lock_acquire(&lane->loop->lock);
+    lane_set_listed(lane->loop, lane, false);
+    lock_release(&lane->loop->lock);
+}

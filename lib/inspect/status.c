@@ -1,0 +1,38 @@
+/* status.c: words for a status, and the version. */
+#include <string.h>
+#include <weir.h>
+
+#define TEXT_OF(number) #number
+#define DIGITS_OF(macro) TEXT_OF(macro)
+
+enum { HIGHEST_ERRNO = 4095 };
+
+const char *weir_strerror(int status)
+{
+    switch (status) {
+    case 0:
+        return "Success";
+    case WEIR_BAD_WORKERS:
+        return "WEIR_WORKERS must be a whole number from 1 to " DIGITS_OF(WEIR_MAX_WORKERS);
+    case WEIR_BAD_PIN:
+        return "WEIR_PIN must be auto, off or cores";
+    case WEIR_BREAK:
+        return "A loop body returned WEIR_BREAK";
+    case WEIR_STOP:
+        return "A loop body returned WEIR_STOP";
+    case -ETIMEDOUT:
+        return "Timed out";
+    case -ESHUTDOWN:
+        return "The pool is being destroyed";
+    case -ESTALE:
+        return "Stale handle (weir's objects do not survive a fork)";
+    default:
+        return status < 0 && status >= -HIGHEST_ERRNO ? strerror(-status)
+                                                      : "The program's own failure status";
+    }
+}
+
+const char *weir_version(void)
+{
+    return WEIR_VERSION;
+}

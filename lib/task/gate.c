@@ -1,0 +1,186 @@
+/* gate.c: the backlog, and the starter that empties it. */
+#include "task/group.h"
+
+#include "scheduler/scope.h"
+
+/* What to do once the lock is released. */
+struct gate_deeds {
+    struct waiter *woken;
+    struct list evicted;
+    bool sends_starter;
+    weir_priority starter_priority;
+};
+
+static weir_task *task_of_link(struct link *link)
+{
+    return CONTAINER_OF(link, weir_task, work.link);
+}
+
+static bool gate_has_room(const struct gate *gate)
+{
+    /* Without a rate, a member for which a slot is free is as good as started. */
+    size_t free_slots = gate->pace.interval ? 0 : gate->limit - gate->running;
+    return gate->queued < gate->backlog + free_slots;
+}
+
+static void gate_remove(struct gate *gate, weir_task *task)
+{
+    list_remove(&gate->pending, &task->work.link);
+    task->is_pending = false;
+    gate->queued--;
+}
+
+static void gate_plan_eviction(struct gate *gate, weir_task *task, struct gate_deeds *deeds)
+{
+    gate_remove(gate, task);
+    list_append(&deeds->evicted, &task->work.link);
+}
+
+static void gate_plan(weir_group *group, struct gate_deeds *deeds)
+{
+    struct gate *gate = &group->gate;
+    while (gate->pending.first && UNLIKELY(scope_verdict(group->scope)))
+        gate_plan_eviction(gate, task_of_link(gate->pending.first), deeds);
+    for (struct waiter *spawner;
+         gate_has_room(gate) && (spawner = waiters_claim_first(&gate->spawners));) {
+        gate->queued++;
+        waiter_chain(&deeds->woken, spawner);
+    }
+    if (!gate->pending.first) {
+        waiters_claim_all(&gate->pacer, 0, &deeds->woken);
+    } else if (!gate->starter_is_out && gate->running < gate->limit) {
+        gate->starter_is_out = deeds->sends_starter = true;
+        deeds->starter_priority = (weir_priority)task_of_link(gate->pending.first)->priority;
+    }
+}
+
+/* Does whatever the gate's state now calls for, and unlocks it. */
+static void gate_advance(weir_group *group, struct gate_deeds *deeds)
+{
+    weir_pool *pool = group->options.pool;
+    gate_plan(group, deeds);
+    bool enqueues = deeds->sends_starter || deeds->evicted.first;
+    struct worker *worker = pool_current_worker(pool);
+    /* The tasks' permits keep the pool alive only until they are enqueued. */
+    if (enqueues && !worker)
+        pool_call_begin(pool);
+    if (deeds->sends_starter)
+        tally_add(&group->tally, worker ? &worker->tally : NULL);
+    lock_release(&group->gate.lock);
+
+    waiters_resume(deeds->woken);
+    if (deeds->sends_starter)
+        work_enqueue(pool, &group->gate.starter, deeds->starter_priority);
+    for (struct link *link; (link = list_take(&deeds->evicted));)
+        work_enqueue(pool, &task_of_link(link)->work, WEIR_HIGH);
+    if (enqueues && !worker)
+        pool_call_end(pool);
+}
+
+static void gate_unlock(weir_group *group)
+{
+    struct gate_deeds deeds = {0};
+    gate_advance(group, &deeds);
+}
+
+/* Needs the lock. Returns the member that may start now, or NULL. */
+static weir_task *gate_next_member(weir_group *group)
+{
+    struct gate *gate = &group->gate;
+    while (gate->pending.first && !scope_verdict(group->scope)) {
+        if (pace_try(&gate->pace))
+            return task_of_link(gate->pending.first);
+        struct waiter waiter;
+        waiter_init(&waiter, WAIT_SLEEP, group);
+        waiter.scopes[0] = group->scope;
+        /* The members may all be evicted meanwhile, leaving no permit to keep the pool. */
+        pool_call_begin(group->options.pool);
+        (void)waiter_park_in(&waiter, &gate->pacer, &gate->lock, gate->pace.next);
+        pool_call_end(group->options.pool);
+        lock_acquire(&gate->lock);
+    }
+    return NULL;
+}
+
+static void gate_run_starter(struct work *starter, struct worker *worker, int refusal)
+{
+    weir_group *group = CONTAINER_OF(starter, weir_group, gate.starter);
+    struct gate *gate = &group->gate;
+    lock_acquire(&gate->lock);
+    weir_task *member = gate_next_member(group);
+    if (member) {
+        gate_remove(gate, member);
+        gate->running++;
+        member->holds_slot = true;
+    }
+    gate->starter_is_out = false;
+    tally_defer(&group->tally, &worker->tally);
+    gate_unlock(group);
+    if (member) {
+        worker->fibers.current->work = &member->work;
+        task_run(&member->work, worker, refusal);
+    }
+}
+
+void gate_init(weir_group *group)
+{
+    enum { DEFAULT_BACKLOG = 1024 };
+    const weir_group_options *options = &group->options;
+    group->gate = (struct gate){
+        .limit = (size_t)(options->limit ? options->limit : WEIR_UNBOUNDED),
+        .backlog = (size_t)(options->backlog ? options->backlog : DEFAULT_BACKLOG),
+        .pace = pace_at_rate(options->rate),
+        .starter = {.run = gate_run_starter, .tally = &group->tally},
+    };
+    group->has_gate = group->gate.limit != WEIR_UNBOUNDED || group->gate.pace.interval > 0;
+}
+
+int gate_reserve(weir_group *group, const struct patience *patience)
+{
+    struct gate *gate = &group->gate;
+    lock_acquire(&gate->lock);
+    if (patience->is_exempt || gate_has_room(gate)) {
+        gate->queued++;
+        lock_release(&gate->lock);
+        return 0;
+    }
+    if (patience->deadline == 0) {
+        lock_release(&gate->lock);
+        return -EAGAIN;
+    }
+    struct waiter waiter;
+    waiter_init_cancellable(&waiter, WAIT_BACKLOG, group);
+    waiter.scopes[1] = group->scope;
+    return waiter_park_in(&waiter, &gate->spawners, &gate->lock, patience->deadline);
+}
+
+void gate_unreserve(weir_group *group)
+{
+    lock_acquire(&group->gate.lock);
+    group->gate.queued--;
+    gate_unlock(group);
+}
+
+void gate_enter(weir_group *group, weir_task *task)
+{
+    lock_acquire(&group->gate.lock);
+    task->is_pending = true;
+    list_append(&group->gate.pending, &task->work.link);
+    gate_unlock(group);
+}
+
+void gate_leave(weir_group *group)
+{
+    lock_acquire(&group->gate.lock);
+    group->gate.running--;
+    gate_unlock(group);
+}
+
+void gate_evict(weir_group *group, weir_task *task)
+{
+    struct gate_deeds deeds = {0};
+    lock_acquire(&group->gate.lock);
+    if (task && task->is_pending)
+        gate_plan_eviction(&group->gate, task, &deeds);
+    gate_advance(group, &deeds);
+}

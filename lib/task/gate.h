@@ -1,0 +1,35 @@
+/* gate.h: holds a group's members to its limit, backlog and rate.
+ *
+ * Members queue here, not in the pool. One stand-in, the starter, is in the pool whenever the first
+ * of them may start, and the worker that takes it runs that member. So they start in order. */
+#ifndef TASK_GATE_H
+#define TASK_GATE_H
+
+#include "scheduler/admission.h"
+#include "scheduler/pace.h"
+#include "task/task.h"
+
+struct gate {
+    struct lock lock;
+    bool starter_is_out;
+    size_t limit, backlog;
+    size_t running, queued; /* queued counts places reserved, too */
+    struct list pending;    /* of tasks */
+    struct list spawners;   /* of waiters for a place */
+    struct list pacer;      /* the starter's waiter, while it waits for the rate */
+    struct pace pace;
+    struct work starter;
+};
+
+void gate_init(weir_group *group);
+/* Reserves a place in the backlog, for gate_enter or gate_unreserve. */
+int gate_reserve(weir_group *group, const struct patience *patience);
+void gate_unreserve(weir_group *group);
+void gate_enter(weir_group *group, weir_task *task);
+/* A member that held a slot has ended. */
+void gate_leave(weir_group *group);
+/* Sends a cancelled member, or all if the group is cancelled, to the pool to be discarded.
+ * The task may be NULL. */
+void gate_evict(weir_group *group, weir_task *task);
+
+#endif

@@ -1,0 +1,187 @@
+/* group.c: a group's life, and its outcome. */
+#include "task/group.h"
+
+#include "scheduler/token.h"
+#include "task/lineage.h"
+
+#include <stdlib.h>
+
+int weir_group_create(weir_group **group, const weir_group_options *options)
+{
+    static const weir_group_options defaults;
+    if (!group)
+        return -EINVAL;
+    *group = NULL;
+    options = options ? options : &defaults;
+    if (options->limit < 0 || options->backlog < 0 || !rate_is_valid(options->rate))
+        return -EINVAL;
+    weir_pool *pool = options->pool;
+    int status = token_is_inherited(options->token) ? -ESTALE : pool_resolve(&pool);
+    if (status)
+        return status;
+
+    const struct context *context = context_read();
+    weir_group *made = malloc(sizeof *made);
+    struct scope *scope =
+        made ? scope_create(context->scope, options->timeout, options->token) : NULL;
+    if (!scope) {
+        free(made);
+        return -ENOMEM;
+    }
+    *made = (weir_group){.options = *options, .scope = scope, .generation = process_generation};
+    made->options.pool = pool;
+    gate_init(made);
+    if (made->gate.limit != WEIR_UNBOUNDED)
+        made->lineage_bit = lineage_acquire(context->lineage);
+    *group = made;
+    return 0;
+}
+
+void weir_group_cancel(weir_group *group)
+{
+    if (!group || group->generation != process_generation)
+        return;
+    /* Its owner may destroy it the moment the last member sees this. */
+    tally_add(&group->tally, NULL);
+    scope_cancel(group->scope);
+    if (group->has_gate)
+        gate_evict(group, NULL);
+    tally_subtract(&group->tally, 1);
+}
+
+static void group_note_cut_short(weir_group *group, int verdict)
+{
+    lock_acquire(&group->tally.lock);
+    group->cut_short = verdict;
+    lock_release(&group->tally.lock);
+}
+
+int group_check_open(weir_group *group)
+{
+    int verdict = scope_verdict(group->scope);
+    if (LIKELY(!verdict))
+        return 0;
+    group_note_cut_short(group, verdict);
+    return -ECANCELED;
+}
+
+static void group_fail(weir_group *group, weir_task *member, int status)
+{
+    const weir_group_options *options = &group->options;
+    struct turn_ticket ticket;
+    lock_acquire(&group->tally.lock);
+    if (!group->failure)
+        group->failure = status;
+    if (options->on_failure)
+        turn_queue(&group->turn, &ticket);
+    lock_release(&group->tally.lock);
+    if (!options->keep_going && !options->first_success)
+        weir_group_cancel(group);
+    if (options->on_failure) {
+        /* The failure has cancelled the group, and should not cancel its own report. */
+        turn_begin(&ticket, group->scope->parent, NULL);
+        options->on_failure(member->arg, status, options->arg);
+        turn_end(&ticket);
+    }
+}
+
+NOINLINE void group_record(weir_group *group, weir_task *member, int status)
+{
+    if (status == 0) {
+        lock_acquire(&group->tally.lock);
+        bool was_won = group->is_won;
+        group->is_won = true;
+        lock_release(&group->tally.lock);
+        if (!was_won)
+            weir_group_cancel(group);
+    } else if (status == -ECANCELED && scope_verdict(member->scope)) {
+        /* One that was cancelled alone, through its handle, leaves the group as it was. */
+        (void)group_check_open(group);
+    } else {
+        group_fail(group, member, status);
+    }
+}
+
+/* Call with the tally's lock held; it is held again on return. */
+static void group_await_members(weir_group *group)
+{
+    struct tally *tally = &group->tally;
+    bool watches = group->has_gate;
+    /* Acquire: pairs with tally_subtract(). */
+    while (atomic_get(&tally->count, ACQUIRE) > 0) {
+        struct waiter waiter;
+        waiter_init(&waiter, WAIT_GROUP, group);
+        /* A deadline or a token tells nobody, so the waiter empties the backlog for them. */
+        waiter.scopes[0] = watches ? group->scope : NULL;
+        int outcome = waiter_park_in(&waiter, &tally->waiters, &tally->lock, WEIR_FOREVER);
+        if (outcome)
+            gate_evict(group, NULL);
+        lock_acquire(&tally->lock);
+        if (outcome == 0)
+            return;
+        watches = false;
+    }
+}
+
+static int group_outcome(weir_group *group, unsigned first_round)
+{
+    int failure = group->failure;
+    if (!failure && group->round != first_round)
+        failure = group->round_failure;
+    if (group->failure && group->options.keep_going && !scope_verdict(group->scope)) {
+        group->round++;
+        group->round_failure = group->failure;
+        group->failure = 0;
+    }
+    return group->is_won ? 0 : failure ? failure : group->cut_short;
+}
+
+static int group_check_waitable(weir_group *group)
+{
+    if (!group)
+        return -EINVAL;
+    if (group->generation != process_generation)
+        return -ESTALE;
+    const struct activity *activity = context_read()->activity;
+    return activity && activity->work && activity->work->tally == &group->tally ? -EDEADLK : 0;
+}
+
+/* Needs the tally's lock, and releases it. Returns whether the caller must free the group. */
+static bool group_leave(weir_group *group)
+{
+    bool is_last = --group->visitors == 0 && group->is_destroyed;
+    lock_release(&group->tally.lock);
+    return is_last;
+}
+
+static int group_finish(weir_group *group, bool destroys)
+{
+    int status = group_check_waitable(group);
+    if (status)
+        return status;
+    lock_acquire(&group->tally.lock);
+    unsigned first_round = group->round;
+    group->visitors++;
+    group_await_members(group);
+    while (destroys && atomic_get(&group->tally.count, RELAXED) > 0)
+        group_await_members(group);
+    status = group_outcome(group, first_round);
+    group->is_destroyed |= destroys;
+    if (group_leave(group)) {
+        if (group->lineage_bit)
+            lineage_release(group->lineage_bit);
+        scope_release(group->scope);
+        free(group);
+    }
+    return status;
+}
+
+int weir_group_wait(weir_group *group)
+{
+    return group_finish(group, false);
+}
+
+int weir_group_destroy(weir_group *group)
+{
+    return group_finish(group, true);
+}

@@ -1,0 +1,37 @@
+/* group.h: a set of tasks with one owner and one outcome. */
+#ifndef TASK_GROUP_H
+#define TASK_GROUP_H
+
+#include "scheduler/turn.h"
+#include "task/gate.h"
+
+struct weir_group {
+    weir_group_options options; /* with the pool resolved */
+    struct scope *scope;
+    uint64_t lineage_bit; /* 0 without a limit */
+    uint16_t generation;
+    bool has_gate;
+    char gap_before_tally[CACHE_SPAN / 2]; /* every member reads the fields above */
+
+    struct tally tally;
+    /* Under the tally's lock. */
+    int failure, cut_short;
+    bool is_won, is_destroyed;
+    unsigned visitors; /* waits in progress, which keep it allocated */
+    unsigned round;    /* each wait on a keep_going group ends one */
+    int round_failure; /* of the last, for those who waited side by side */
+    struct turn turn;
+    struct gate gate;
+};
+
+static inline weir_group *task_group(const weir_task *task)
+{
+    return task->work.tally ? CONTAINER_OF(task->work.tally, weir_group, tally) : NULL;
+}
+
+/* For a member that did not succeed, or any member of a race. */
+void group_record(weir_group *group, weir_task *member, int status);
+/* 0, or -ECANCELED after noting that a spawn was refused. */
+int group_check_open(weir_group *group);
+
+#endif

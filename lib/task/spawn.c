@@ -1,0 +1,159 @@
+/* spawn.c: the three ways to make a task. */
+#include "scheduler/scope.h"
+#include "task/group.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static ALWAYS_INLINE int spec_resolve_pool(const weir_task_spec *spec, weir_pool **pool)
+{
+    weir_group *group = spec->group;
+    *pool = spec->pool;
+    if (!group)
+        return pool_resolve(pool);
+    if (group->generation != process_generation)
+        return -ESTALE;
+    if (spec->pool && spec->pool != group->options.pool)
+        return -EINVAL;
+    *pool = group->options.pool;
+    return UNLIKELY(scope_verdict(group->scope)) ? group_check_open(group) : 0;
+}
+
+static void task_abandon(weir_task *task)
+{
+    if (task->owns_arg)
+        free(task->arg);
+    task_free(task);
+}
+
+static bool task_add_handle(weir_task *task)
+{
+    task->has_handle = true;
+    task->has_ended = task->is_joined = false;
+    atomic_set(&task->lock.state, LOCK_FREE, RELAXED);
+    task->visitors = 0;
+    task->generation = process_generation;
+    task->waiters = (struct list){0};
+    task->scope = scope_create(task->scope, 0, NULL);
+    return task->scope != NULL;
+}
+
+static bool task_copy_arg(weir_task *task, size_t size)
+{
+    void *copy = malloc(size);
+    task->arg = copy ? memcpy(copy, task->arg, size) : NULL;
+    return task->owns_arg = copy != NULL;
+}
+
+static ALWAYS_INLINE weir_task *task_create(const weir_task_spec *spec, bool has_handle,
+                                            const struct context *context)
+{
+    weir_group *group = spec->group;
+    weir_task *task = block_allocate();
+    if (UNLIKELY(!task))
+        return NULL;
+    task->work.run = task_run;
+    task->work.tally = group ? &group->tally : NULL;
+    task->fn = spec->fn;
+    task->arg = spec->arg;
+    task->discard = spec->discard;
+    task->scope = group ? group->scope : context->scope;
+    task->name = spec->name;
+    task->lineage = context->lineage | (group ? group->lineage_bit : 0);
+    task->priority = (signed char)spec->priority;
+    task->has_handle = task->owns_arg = task->is_pending = task->holds_slot = false;
+    if ((has_handle && !task_add_handle(task)) ||
+        (spec->arg_size && !task_copy_arg(task, spec->arg_size))) {
+        task_abandon(task);
+        return NULL;
+    }
+    return task;
+}
+
+static ALWAYS_INLINE int task_admit(weir_task *task, const weir_task_spec *spec, weir_pool *pool,
+                                    struct worker *worker)
+{
+    weir_group *group = spec->group;
+    struct patience patience = {
+        .deadline = spec->admit_timeout ? deadline_after(spec->admit_timeout) : WEIR_FOREVER,
+        .scope = group ? group->scope : NULL,
+        .is_exempt = group && (context_read()->lineage & group->lineage_bit)};
+    if (spec->no_wait)
+        patience.deadline = 0;
+    else if (spec->admit_timeout < 0)
+        patience.deadline = 1; /* long past, but still a timeout */
+
+    /* The place comes first: a permit held while waiting for one would starve other groups. */
+    bool has_gate = group && group->has_gate;
+    int status = has_gate ? gate_reserve(group, &patience) : 0;
+    if (status)
+        return status;
+    status = admission_acquire(pool, admission_purse(pool, worker), &task->work, &patience);
+    if (UNLIKELY(status) && has_gate)
+        gate_unreserve(group);
+    return status;
+}
+
+static ALWAYS_INLINE int task_submit(const weir_task_spec *spec, weir_task **handle)
+{
+    weir_group *group = spec->group;
+    weir_pool *pool;
+    int status = spec_resolve_pool(spec, &pool);
+    if (UNLIKELY(status))
+        return status;
+    weir_task *task = task_create(spec, handle != NULL, context_read());
+    if (UNLIKELY(!task))
+        return -ENOMEM;
+
+    struct worker *worker = pool_current_worker(pool);
+    if (!worker)
+        pool_call_begin(pool);
+    /* Counted while it waits for room, so that the group outlives the wait. */
+    if (group)
+        tally_add(&group->tally, worker ? &worker->tally : NULL);
+    status = task_admit(task, spec, pool, worker);
+    if (LIKELY(status == 0)) {
+        if (handle)
+            *handle = task;
+        if (group && group->has_gate)
+            gate_enter(group, task);
+        else
+            work_enqueue(pool, &task->work, spec->priority);
+    } else {
+        task_abandon(task);
+        if (group && status == -ECANCELED)
+            (void)group_check_open(group);
+        if (group)
+            tally_subtract(&group->tally, 1);
+    }
+    if (!worker)
+        pool_call_end(pool);
+    return status;
+}
+
+int weir_submit(const weir_task_spec *spec, weir_task **task)
+{
+    if (task)
+        *task = NULL;
+    if (!spec || !spec->fn || (!spec->group && !task) || (spec->arg_size && !spec->arg) ||
+        spec->arg_size > WEIR_MAX_ARG_SIZE || spec->priority < WEIR_LOW ||
+        spec->priority > WEIR_HIGH)
+        return -EINVAL;
+    return task_submit(spec, task);
+}
+
+int weir_spawn(weir_pool *pool, weir_fn *fn, void *arg, weir_task **task)
+{
+    if (task)
+        *task = NULL;
+    if (!fn || !task)
+        return -EINVAL;
+    return task_submit(&(weir_task_spec){.fn = fn, .arg = arg, .pool = pool}, task);
+}
+
+int weir_group_spawn(weir_group *group, weir_fn *fn, void *arg)
+{
+    if (!fn || !group)
+        return -EINVAL;
+    return task_submit(&(weir_task_spec){.fn = fn, .arg = arg, .group = group}, NULL);
+}

@@ -1,0 +1,65 @@
+/* task.c: runs a task, and passes on its end. */
+#include "task/task.h"
+
+#include "scheduler/credit.h"
+#include "task/group.h"
+
+#include <stdlib.h>
+
+_Static_assert(sizeof(weir_task) <= BLOCK_SIZE, "a task is one block");
+
+void task_free(weir_task *task)
+{
+    if (task->has_handle)
+        scope_release(task->scope);
+    block_free(task);
+}
+
+static int task_call(weir_task *task, struct context *context, int refusal)
+{
+    if (LIKELY(!refusal && !scope_verdict(task->scope)))
+        return task->fn(task->arg);
+    if (task->discard) {
+        /* It is cleanup, which may need to wait. */
+        context->scope = NULL;
+        task->discard(task->arg);
+    }
+    return scope_verdict(task->scope) ? -ECANCELED : refusal;
+}
+
+void task_run(struct work *work, struct worker *worker, int refusal)
+{
+    weir_task *task = task_of_work(work);
+    weir_group *group = task_group(task);
+    weir_pool *pool = worker->pool;
+    struct activity activity = {.work = work};
+    struct context context = {.scope = task->scope,
+                              .pool = pool,
+                              .shelf = &worker->shelf,
+                              .activity = &activity,
+                              .calls = &pool->call,
+                              .lineage = task->lineage};
+
+    weir_forks_v1_.context = &context;
+    int status = task_call(task, &context, refusal);
+    if (group && UNLIKELY(status || group->options.first_success))
+        group_record(group, task, status);
+    weir_forks_v1_.context = NULL;
+
+    if (task->owns_arg)
+        free(task->arg);
+    if (task->holds_slot)
+        gate_leave(group);
+    /* Its room is free, and the counts are right, before anyone learns that it has ended. */
+    counter_add(&worker->counters.completed, 1);
+    permits_give(&pool->permits, worker->purse);
+    struct credit *credit = activity_credit(&activity);
+    if (UNLIKELY(credit || work->lender))
+        credit_end(credit, work->lender);
+    if (task->has_handle)
+        handle_complete(task, status);
+    else
+        block_free(task);
+    if (group)
+        tally_defer(&group->tally, &worker->tally);
+}

@@ -1,0 +1,42 @@
+/* task.h: a task, from its spawn until it ends or, with a handle, until it is joined. */
+#ifndef TASK_TASK_H
+#define TASK_TASK_H
+
+#include "platform/compiler.h"
+#include "platform/lock.h"
+#include "scheduler/work.h"
+
+struct weir_task {
+    struct work work;
+    weir_fn *fn;
+    void *arg;
+    void (*discard)(void *arg);
+    struct scope *scope; /* its own if it has a handle, else its group's */
+    const char *name;
+    uint64_t lineage;
+    bool has_handle, owns_arg;
+    signed char priority;
+    /* Under its group's gate: it is in the backlog; it counts against the limit. */
+    bool is_pending, holds_slot;
+
+    /* The rest serve the handle, under the lock. */
+    bool has_ended, is_joined;
+    struct lock lock;
+    int status;
+    unsigned visitors; /* calls of weir_task_wait in progress, which keep it allocated */
+    uint16_t generation;
+    struct list waiters;
+};
+
+static inline weir_task *task_of_work(struct work *work)
+{
+    return CONTAINER_OF(work, weir_task, work);
+}
+
+/* A task's work.run. */
+void task_run(struct work *work, struct worker *worker, int refusal);
+/* Gives the status to whoever waits on the handle. The task may then be gone. */
+void handle_complete(weir_task *task, int status);
+void task_free(weir_task *task);
+
+#endif
