@@ -1,8 +1,9 @@
 /* os_thread.c: os_thread.h on pthreads. */
 #include "platform/os_thread.h"
 
+#include "platform/atomic.h"
 #include "platform/clock.h"
-#include "platform/lock.h"
+#include "platform/stack.h"
 
 #include <sched.h>
 #include <string.h>
@@ -25,6 +26,7 @@ int os_thread_start(struct os_thread *thread, size_t stack_size, void *(*run)(vo
     pthread_attr_getstacksize(&attributes, &default_size);
     if (stack_size + THREAD_STACK_OVERHEAD > default_size)
         pthread_attr_setstacksize(&attributes, stack_size + THREAD_STACK_OVERHEAD);
+    pthread_attr_setguardsize(&attributes, STACK_GUARD_SIZE);
 
     pthread_sigmask(SIG_SETMASK, &blocked, &callers);
     int error = pthread_create(&thread->handle, &attributes, run, arg);
@@ -70,19 +72,20 @@ void os_thread_set_signal_mask(const sigset_t *mask)
     pthread_sigmask(SIG_SETMASK, mask, NULL);
 }
 
+/* It takes no lock, which a fork's child could inherit held. */
 bool os_thread_at_exit(void (*farewell)(void *), void *arg)
 {
-    static struct lock lock;
-    static pthread_key_t key;
-    static ATOMIC(bool) has_key;
-    /* Acquire: pairs with the release below. */
-    if (!atomic_get(&has_key, ACQUIRE)) {
-        lock_acquire(&lock);
-        bool made = atomic_get(&has_key, RELAXED) || pthread_key_create(&key, farewell) == 0;
-        atomic_set(&has_key, made, RELEASE);
-        lock_release(&lock);
-        if (!made)
+    static ATOMIC(uint64_t) shared_key; /* plus one; 0 until it is made */
+    /* Acquire: pairs with the swap below. */
+    uint64_t known = atomic_get(&shared_key, ACQUIRE);
+    if (known == 0) {
+        pthread_key_t key;
+        if (pthread_key_create(&key, farewell) != 0)
             return false;
+        if (atomic_cas(&shared_key, &known, (uint64_t)key + 1, ACQ_REL))
+            known = (uint64_t)key + 1;
+        else
+            pthread_key_delete(key);
     }
-    return pthread_setspecific(key, arg) == 0;
+    return pthread_setspecific((pthread_key_t)(known - 1), arg) == 0;
 }

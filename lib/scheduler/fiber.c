@@ -71,8 +71,9 @@ bool fibers_init(struct fibers *fibers, size_t stack_size, void (*entry)(struct 
     fibers->stack_size = stack_round_to_pages(stack_size + FIBER_OVERHEAD);
     fibers->entry = entry;
     struct slab *slab = slab_create(fibers);
-    /* So that the worker's first fibers_add_spare cannot fail. */
-    return slab && slab_guard(fibers, slab, 0);
+    /* So that fibers_adopt_thread cannot fail. */
+    return slab && slab->stacks == SLAB_FEWEST_STACKS && slab_guard(fibers, slab, 0) &&
+           slab_guard(fibers, slab, 1);
 }
 
 void fibers_destroy(struct fibers *fibers)
@@ -86,6 +87,8 @@ void fibers_adopt_thread(struct fibers *fibers)
     coroutine_adopt_thread(&fibers->home.coroutine);
     fibers->current = &fibers->home;
     list_append(&fibers->all, &fibers->home.link);
+    for (int i = 0; i < SLAB_FEWEST_STACKS; i++)
+        (void)fibers_add_spare(fibers);
 }
 
 bool fibers_add_spare(struct fibers *fibers)
@@ -129,12 +132,8 @@ static void fiber_destroy(struct fibers *fibers, struct fiber *fiber)
 
 bool fibers_drop_spare(struct fibers *fibers)
 {
-    struct fiber **place = fibers->spares == &fibers->home ? &fibers->home.next : &fibers->spares;
-    struct fiber *fiber = *place;
-    if (!fiber)
+    if (!fibers->spares)
         return false;
-    *place = fiber->next;
-    fibers->spare_count--;
-    fiber_destroy(fibers, fiber);
+    fiber_destroy(fibers, fibers_pop_spare(fibers));
     return true;
 }

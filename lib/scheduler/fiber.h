@@ -22,6 +22,7 @@ struct fibers {
     struct list open_slabs; /* those with a free stack */
     size_t stack_size, mapped_stacks;
     void (*entry)(struct coroutine *self);
+    /* The thread's own stack runs no task: thread-local storage takes an unknown share of it. */
     struct fiber home;
 };
 
@@ -29,11 +30,11 @@ struct fibers {
 bool fibers_init(struct fibers *fibers, size_t stack_size, void (*entry)(struct coroutine *self));
 void fibers_destroy(struct fibers *fibers);
 
-/* The rest are for the worker's thread alone. */
+/* The rest are for the worker's thread alone. This one makes two spares. */
 void fibers_adopt_thread(struct fibers *fibers);
 /* False if the system has no stack to give. */
 bool fibers_add_spare(struct fibers *fibers);
-/* Gives one spare back to the system. False if there is none but the thread's own stack. */
+/* Gives one spare back to the system. False if there is none. */
 bool fibers_drop_spare(struct fibers *fibers);
 
 static inline void fibers_push_spare(struct fibers *fibers, struct fiber *fiber)

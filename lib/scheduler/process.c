@@ -55,6 +55,12 @@ int process_prepare(void)
     return -error;
 }
 
+/* Handlers that are added while another thread forks miss that fork, so add them at load time. */
+__attribute__((constructor)) static void process_prepare_early(void)
+{
+    (void)process_prepare();
+}
+
 static COLD int default_pool_create(weir_pool **pool)
 {
     int status = process_prepare();

@@ -140,14 +140,8 @@ static void worker_fiber_entry(struct coroutine *self)
     (void)self;
     struct worker *worker = current_worker();
     worker_loop(worker);
-    /* Nothing is suspended any more, so the thread's own stack is among the spares. */
-    struct fibers *fibers = &worker->fibers;
-    struct fiber **place = &fibers->spares;
-    while (*place != &fibers->home)
-        place = &(*place)->next;
-    fibers->current->next = fibers->home.next;
-    *place = fibers->current;
-    fibers_switch(fibers, &fibers->home);
+    fibers_push_spare(&worker->fibers, worker->fibers.current);
+    fibers_switch(&worker->fibers, &worker->fibers.home);
 }
 
 bool worker_init(struct worker *worker, weir_pool *pool, int index)
@@ -183,11 +177,10 @@ void *worker_main(void *arg)
     placement_bind(worker->pool->placement, worker->index);
     current_thread = worker->thread;
     fibers_adopt_thread(&worker->fibers);
-    (void)fibers_add_spare(&worker->fibers);
 
     worker_call_hook(worker, options->on_start);
     worker->thread->worker = worker;
-    worker_loop(worker);
+    fibers_switch(&worker->fibers, fibers_pop_spare(&worker->fibers));
     worker->thread->worker = NULL;
     worker_call_hook(worker, options->on_stop);
 

@@ -159,9 +159,7 @@ TEST(placement, the_child_of_a_pinned_thread_gets_the_mask_back_and_can_place)
     int status;
 
     placement_bind(placement, 0);
-    placement_before_fork();
     pid_t child = fork();
-    placement_after_fork();
     if (child == 0) {
         placement_unbind(placement);
         CHECK(own_mask_is(&mask));
