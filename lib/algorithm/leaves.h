@@ -1,0 +1,38 @@
+/* leaves.h: cuts a reducer's range into leaves. The cuts depend on the range and the grain alone,
+ * which is what makes a floating-point result the same on any machine. */
+#ifndef ALGORITHM_LEAVES_H
+#define ALGORITHM_LEAVES_H
+
+#include "algorithm/attempt.h"
+
+#include <string.h>
+
+struct leaves {
+    struct attempt attempt;
+    const weir_reducer *reducer;
+    void *arg;
+    int64_t begin, end;
+    uint64_t grain, count;
+};
+
+/* False if the reducer is not valid. */
+bool leaves_init(struct leaves *leaves, int64_t begin, int64_t end, const weir_reducer *reducer,
+                 void *arg);
+
+/* `leaf` may be the count, which gives the end. */
+static inline int64_t leaf_begin(const struct leaves *leaves, uint64_t leaf)
+{
+    return leaf == leaves->count ? leaves->end
+                                 : (int64_t)((uint64_t)leaves->begin + leaf * leaves->grain);
+}
+
+static inline int leaf_fold(struct leaves *leaves, uint64_t leaf, void *accumulator)
+{
+    const weir_reducer *reducer = leaves->reducer;
+    memcpy(accumulator, reducer->identity, reducer->size);
+    int status = reducer->fold(leaf_begin(leaves, leaf), leaf_begin(leaves, leaf + 1), accumulator,
+                               leaves->arg);
+    return attempt_note(&leaves->attempt, status);
+}
+
+#endif

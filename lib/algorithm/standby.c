@@ -1,0 +1,75 @@
+/* standby.c: idle lanes' sleep, and their waking. */
+#include "algorithm/standby.h"
+
+#include "scheduler/thread.h"
+#include "scheduler/waiter.h"
+
+struct idler {
+    struct turn_ticket ticket;
+    ATOMIC(bool) is_called; /* and so out of the line */
+};
+
+void standby_open(struct standby *standby)
+{
+    standby->turn = (struct turn){0};
+    turn_queue(&standby->turn, &standby->holder);
+    turn_begin(&standby->holder, context_read()->scope, context_read()->loop);
+}
+
+void standby_close(struct standby *standby)
+{
+    turn_end(&standby->holder);
+}
+
+static void idler_keep_thread(struct idler *idler)
+{
+    struct thread *thread = idler->ticket.thread;
+    /* Relaxed: the idler takes the lock before it acts. */
+    if (thread) {
+        weir_time now = clock_now(), deadline = spinner_deadline(&thread->spinner, now);
+        while (!atomic_get(&idler->is_called, RELAXED) && now < deadline)
+            now = spin_once();
+        spinner_learn(&thread->spinner, now < deadline);
+    }
+    if (!atomic_get(&idler->is_called, RELAXED))
+        thread_sleep(thread, WEIR_FOREVER);
+}
+
+void standby_wait(struct standby *standby)
+{
+    struct waiter waiter;
+    struct idler idler = {.ticket.thread = thread_self()};
+    bool suspends = standby->turn.holder_has_waited;
+    if (suspends) {
+        waiter_init(&waiter, WAIT_TURN, standby);
+        idler.ticket.waiter = &waiter;
+    }
+    list_append(&standby->turn.line, &idler.ticket.link);
+    standby_unlock(standby);
+    if (suspends)
+        (void)waiter_park(&waiter, WEIR_FOREVER);
+    else
+        idler_keep_thread(&idler);
+    standby_lock(standby);
+    if (!atomic_get(&idler.is_called, RELAXED))
+        list_remove(&standby->turn.line, &idler.ticket.link);
+}
+
+void standby_unlock_and_wake(struct standby *standby)
+{
+    struct link *link = standby->holder.link.next;
+    if (!link) {
+        standby_unlock(standby);
+        return;
+    }
+    struct idler *idler = CONTAINER_OF(link, struct idler, ticket.link);
+    struct waiter *waiter = idler->ticket.waiter;
+    struct thread *thread = idler->ticket.thread;
+    list_remove(&standby->turn.line, link);
+    atomic_set(&idler->is_called, true, RELAXED);
+    standby_unlock(standby);
+    if (!waiter)
+        thread_wake(thread);
+    else if (waiter_claim(waiter, 0))
+        waiter_resume(waiter);
+}
