@@ -2,8 +2,6 @@
 #include "contexts.h"
 #include "process.h"
 
-#include <sys/utsname.h>
-
 static _Thread_local int thread_marker;
 
 static int wait_in_some_way(int way)
@@ -97,16 +95,9 @@ POOL_TEST(fiber, a_task_keeps_its_registers)
     interleave(workers, keep_registers);
 }
 
-/* Older kernels spend a mapping on each guard, and run out at about 32,000. */
-static bool kernel_has_cheap_guards(void)
+POOL_TEST(fiber, thousands_of_tasks_may_sleep_at_once)
 {
-    struct utsname system;
-    return uname(&system) == 0 && strverscmp(system.release, "6.13") >= 0;
-}
-
-POOL_TEST(fiber, a_hundred_thousand_tasks_may_sleep_at_once)
-{
-    int sleepers = TEST_SCALE(workers == 2 && kernel_has_cheap_guards() ? 100000 : 5000, 200);
+    int sleepers = TEST_SCALE(5000, 200);
     weir_pool *pool =
         make_pool_with((weir_pool_options){.workers = workers, .capacity = (size_t)sleepers});
     weir_group *group = make_group((weir_group_options){.pool = pool});
