@@ -4,8 +4,11 @@
 #include "scheduler/guest.h"
 #include "scheduler/token.h"
 
-/* A loop shorter than this is over before a helper could repay its cost. */
-#define SHORT_LOOP_TIME 1500
+/* A loop shorter than this is over before even a spinning helper could repay its cost. */
+#define SHORT_LOOP_TIME WEIR_US(3)
+/* Waking a helper takes about this long. It may still pay if more loops follow soon. */
+#define WAKING_TIME WEIR_US(25)
+#define LOOP_SERIES_GAP WEIR_US(200)
 /* An estimate may be wrong, and a range cannot be taken back, so the first chunk is a probe. */
 #define FIRST_CHUNK_TIME 1000
 enum { FIRST_CHUNK_DIVISOR = 16 };
@@ -32,16 +35,29 @@ static void loop_init(struct loop *loop, const struct context *context)
     loop->is_stopped = loop->has_pacer = false;
     loop->pace = pace_at_rate(options->rate);
     loop->done = 0;
+    loop->last_report = options->on_progress ? clock_now() : 0;
     loop->turn = (struct turn){0};
     loop->is_timed =
         loop->pace.interval || options->on_progress || loop->scope->deadline != WEIR_FOREVER;
 }
 
-/* Sizes the first chunk, and decides whether to wake a helper, from the body's last run. */
-static void loop_predict(struct loop *loop)
+/* How long a loop must be to be worth sharing from its start. */
+static weir_time loop_break_even(const struct loop *loop, weir_pool *pool)
 {
-    float cost = loop_recall_cost(loop);
-    loop->started = loop->last_report = clock_now();
+    struct thread *thread = current_thread;
+    if (!thread)
+        return SHORT_LOOP_TIME;
+    bool is_in_series = !rough_elapsed(thread->last_loop, loop->started, LOOP_SERIES_GAP);
+    thread->last_loop = loop->started;
+    return is_in_series || idle_searching(atomic_get(&pool->idle.word, RELAXED)) ? SHORT_LOOP_TIME
+                                                                                 : WAKING_TIME;
+}
+
+/* Sizes the first chunk, and decides whether to wake a helper, from the body's last run. */
+static void loop_predict(struct loop *loop, weir_pool *pool)
+{
+    float cost = loop->recalled_cost = loop_recall_cost(loop);
+    loop->started = clock_rough();
     loop->first_chunk = 1;
     loop->ripe_at = 0;
     if (cost <= 0)
@@ -49,8 +65,9 @@ static void loop_predict(struct loop *loop)
     uint64_t probe = loop->total / FIRST_CHUNK_DIVISOR + 1;
     bool is_quick = cost * (float)probe <= FIRST_CHUNK_TIME;
     loop->first_chunk = is_quick ? probe : (uint64_t)(FIRST_CHUNK_TIME / cost) + 1;
-    if (cost * (float)loop->total < SHORT_LOOP_TIME && !loop->pace.interval)
-        loop->ripe_at = loop->started + (weir_time)2 * SHORT_LOOP_TIME;
+    weir_time break_even = loop_break_even(loop, pool);
+    if (cost * (float)loop->total < (float)break_even && !loop->pace.interval && loop->is_shared)
+        loop->ripe_at = loop->started + 2 * break_even;
 }
 
 static void loop_run_crew(struct loop *loop, weir_pool *pool)
@@ -59,14 +76,15 @@ static void loop_run_crew(struct loop *loop, weir_pool *pool)
     if (loop->total <= loop->grain)
         limit = 1;
     loop->is_shared = limit > 1;
-    loop_predict(loop);
+    loop_predict(loop, pool);
 
     /* Made before the offer, so that even the quickest helper finds it. */
     struct lane lane;
     atomic_set(&lane.lock.state, LOCK_FREE, RELAXED);
     lane.next = 0;
     lane.end = loop->total;
-    lane.chunk_started = 0;
+    lane.loop = loop;
+    (void)lane_cut_chunk(&lane, loop->first_chunk, loop->first_chunk, loop->started);
     lane.is_listed = loop->is_shared;
     if (lane.is_listed)
         list_append(&loop->lanes, &lane.link);

@@ -21,7 +21,8 @@ struct loop {
     const struct loop *outer;
     uint64_t grain, max_grain; /* max_grain is a multiple of grain */
     uint64_t first_chunk;
-    weir_time started, ripe_at;
+    float recalled_cost;
+    weir_time started, ripe_at; /* in rough time, like all that times chunks */
     bool is_shared, is_timed;
     ATOMIC(uint64_t) cutoff; /* no index from here on need run */
 
@@ -55,6 +56,9 @@ struct lane {
     __attribute__((aligned(64))) ATOMIC(uint64_t) position;
     ATOMIC(uint64_t) stop;
 
+    /* The owner's alone. */
+    uint64_t from, to; /* the chunk, as it was cut */
+    bool has_more;     /* after that cut; thieves may since have taken it */
     struct loop *loop;
     void *arg;
     uint64_t unreported;
@@ -75,9 +79,10 @@ static inline uint64_t loop_cutoff(struct loop *loop)
 void loop_run_lane(struct crew *crew, int index);
 
 /* loop_share.c */
-/* Takes up to `size` indices from the lane's front as [*from, *to). False if it has none. */
-bool lane_take_chunk(struct lane *lane, uint64_t size, uint64_t least, weir_time now,
-                     uint64_t *from, uint64_t *to);
+/* Makes a chunk of about `size` indices from the lane's front, but not below `least` for the sake
+ * of leaving some. False if it has none. The first needs the lock, once others can see the lane. */
+bool lane_cut_chunk(struct lane *lane, uint64_t size, uint64_t least, weir_time now);
+bool lane_take_chunk(struct lane *lane, uint64_t size, uint64_t least, weir_time now);
 /* After seeing `stop` at or below this offset: whether that is final. */
 bool lane_chunk_has_ended(struct lane *lane, uint64_t offset);
 /* Gives up all that the lane has left. */

@@ -27,7 +27,7 @@ float loop_recall_cost(const struct loop *loop)
 void loop_remember_cost(const struct loop *loop, float cost)
 {
     /* Threads share the table, so it is written only for a real change. */
-    float known = loop_recall_cost(loop);
+    float known = loop->recalled_cost;
     if (cost < known * 1.25F && cost > known * 0.8F)
         return;
     uint64_t hash = history_hash(loop);

@@ -16,7 +16,8 @@ enum ending { CHUNK_DONE, CHUNK_NOT_NEEDED, CHUNK_CANCELLED };
 struct chunker {
     uint64_t size, least;
     uint64_t indices; /* in all its chunks so far, which took `time` */
-    weir_time time;
+    weir_time time, now;
+    bool is_deferred;
 };
 
 static enum ending lane_check(struct lane *lane, uint64_t offset)
@@ -125,8 +126,11 @@ static uint64_t indices_in(float time, float cost, uint64_t most)
     return count < (float)most ? (uint64_t)count + 1 : most;
 }
 
-static void chunker_learn(struct chunker *chunker, uint64_t count, weir_time elapsed)
+static void chunker_learn(struct chunker *chunker, uint64_t count)
 {
+    weir_time before = chunker->now;
+    chunker->now = clock_rough();
+    weir_time elapsed = MAXIMUM(chunker->now - before, 0);
     if (count == 0)
         return;
     chunker->indices += count;
@@ -151,37 +155,58 @@ static bool lane_init_local(struct lane *lane, int index, uint64_t offset)
     return status == 0;
 }
 
+/* False when no lane has any index left to start. */
+static bool lane_next_chunk(struct lane *lane, int index, struct chunker *chunker)
+{
+    while (!lane->has_more || !lane_take_chunk(lane, chunker->size, chunker->least, chunker->now)) {
+        if ((index == 0 && crew_dismiss(&lane->loop->crew)) || !lane_refill(lane))
+            return false;
+        lane->has_more = true;
+        chunker->now = clock_rough();
+    }
+    return true;
+}
+
+/* A loop that was expected to be short runs on in one piece, unless it proves otherwise. */
+static void chunker_defer(struct chunker *chunker, const struct lane *lane)
+{
+    const struct loop *loop = lane->loop;
+    float left = (float)(loop->total - chunker->indices);
+    /* The first chunk's time includes the loop's own start, so allow for some error. */
+    weir_time time_left = 4 * (loop->ripe_at - chunker->now);
+    if (time_left > 0 && (float)chunker->time * left < (float)time_left * (float)chunker->indices) {
+        chunker->size = chunker->least = UINT64_MAX;
+        return;
+    }
+    chunker->is_deferred = false;
+    crew_hurry();
+    chunker->now = clock_rough();
+}
+
 /* Returns whether local_init succeeded. */
 static bool lane_work(struct lane *lane, int index, struct chunker *chunker)
 {
     struct loop *loop = lane->loop;
-    bool has_local = false, is_deferred = index == 0 && loop->ripe_at && loop->is_shared;
-    weir_time now = index == 0 ? loop->started : clock_now();
-    for (uint64_t from, to;;) {
-        if (!lane_take_chunk(lane, chunker->size, chunker->least, now, &from, &to)) {
-            if (!lane_refill(lane))
-                return has_local;
-            now = clock_now();
-            continue;
+    bool has_local = false;
+    /* Lane 0 starts with a chunk. */
+    for (bool has_chunk = index == 0; has_chunk || lane_next_chunk(lane, index, chunker);) {
+        uint64_t to = lane->to;
+        has_chunk = false;
+        enum ending ending = CHUNK_CANCELLED;
+        if (!loop->options->local_init || has_local ||
+            (has_local = lane_init_local(lane, index, lane->from)))
+            ending = lane_run_chunk(lane, lane->from, &to);
+        if (ending == CHUNK_CANCELLED) {
+            lane_unlist(lane);
+            break;
         }
-        if (loop->options->local_init && !has_local &&
-            !(has_local = lane_init_local(lane, index, from)))
-            break;
-        enum ending ending = lane_run_chunk(lane, from, &to);
-        if (ending == CHUNK_CANCELLED)
-            break;
-        weir_time before = now;
-        now = clock_now();
         if (ending == CHUNK_NOT_NEEDED)
             lane_drop(lane);
         else
-            chunker_learn(chunker, to - from, now - before);
-        if (is_deferred && now >= loop->ripe_at) {
-            is_deferred = false;
-            crew_hurry();
-        }
+            chunker_learn(chunker, to - lane->from);
+        if (chunker->is_deferred && lane->has_more)
+            chunker_defer(chunker, lane);
     }
-    lane_unlist(lane);
     return has_local;
 }
 
@@ -190,13 +215,15 @@ void loop_run_lane(struct crew *crew, int index)
     struct loop *loop = CONTAINER_OF(crew, struct loop, crew);
     struct lane own, *lane = index == 0 ? loop->first_lane : &own;
     if (index > 0)
-        own = (struct lane){0};
-    lane->loop = loop;
+        own = (struct lane){.loop = loop};
     lane->arg = loop->arg;
     lane->unreported = 0;
     lane->next_look = 0;
 
-    struct chunker chunker = {loop->first_chunk, loop->first_chunk, 0, 0};
+    struct chunker chunker = {.size = loop->first_chunk, .least = loop->first_chunk};
+    chunker.is_deferred = index == 0 && loop->ripe_at;
+    /* Waking a helper is no part of the first chunk's cost. */
+    chunker.now = chunker.is_deferred ? loop->started : clock_rough();
     bool has_local = lane_work(lane, index, &chunker);
     if (loop->options->on_progress)
         lane_report(lane);

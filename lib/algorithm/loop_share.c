@@ -20,26 +20,32 @@ static uint64_t round_up_to_grain(const struct loop *loop, uint64_t offset, uint
     return down == offset ? offset : down + MINIMUM(loop->grain, end - down);
 }
 
-bool lane_take_chunk(struct lane *lane, uint64_t size, uint64_t least, weir_time now,
-                     uint64_t *from, uint64_t *to)
+bool lane_cut_chunk(struct lane *lane, uint64_t size, uint64_t least, weir_time now)
 {
     const struct loop *loop = lane->loop;
-    if (loop->is_shared)
-        lock_acquire(&lane->lock);
     uint64_t left = lane->end - lane->next;
     /* Leave half for others, until that would be too little to be worth their taking. */
     if (loop->is_shared && left > least)
         size = MINIMUM(size, MAXIMUM(left / 2, least));
     size = size >= left ? left : MAXIMUM(round_down_to_grain(loop, size), loop->grain);
     size = MINIMUM(MINIMUM(size, loop->max_grain), left);
-    *from = lane->next;
-    *to = lane->next += size;
-    lane->chunk_started = loop->index_body && size > loop->grain ? now : 0;
-    atomic_set(&lane->position, *from, RELAXED);
-    atomic_set(&lane->stop, *to, RELAXED);
-    if (loop->is_shared)
-        lock_release(&lane->lock);
+    lane->from = lane->next;
+    lane->to = lane->next += size;
+    lane->has_more = size < left;
+    lane->chunk_started = loop->index_body && size > loop->grain ? now | 1 : 0;
+    atomic_set(&lane->position, lane->from, RELAXED);
+    atomic_set(&lane->stop, lane->to, RELAXED);
     return size > 0;
+}
+
+bool lane_take_chunk(struct lane *lane, uint64_t size, uint64_t least, weir_time now)
+{
+    if (!lane->loop->is_shared)
+        return lane_cut_chunk(lane, size, least, now);
+    lock_acquire(&lane->lock);
+    bool has_chunk = lane_cut_chunk(lane, size, least, now);
+    lock_release(&lane->lock);
+    return has_chunk;
 }
 
 bool lane_chunk_has_ended(struct lane *lane, uint64_t offset)
@@ -96,7 +102,7 @@ static enum haul lane_rob(struct loop *loop, struct lane *victim, struct lane *t
     }
     if (!victim->chunk_started || cutoff == 0)
         return HAUL_NOTHING;
-    if (clock_now() - victim->chunk_started < STALE_CHUNK_TIME)
+    if (!rough_elapsed(victim->chunk_started - 1, clock_rough(), STALE_CHUNK_TIME))
         return HAUL_NOT_YET;
     return lane_split_chunk(loop, victim, thief) ? HAUL_TAKEN : HAUL_NOTHING;
 }
@@ -136,8 +142,6 @@ static enum haul lane_rob_any(struct loop *loop, struct lane *thief)
 bool lane_refill(struct lane *lane)
 {
     struct loop *loop = lane->loop;
-    if (!loop->is_shared)
-        return false;
     for (;;) {
         lock_acquire(&loop->lock);
         lane_set_listed(loop, lane, false);

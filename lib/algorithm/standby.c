@@ -26,10 +26,11 @@ static void idler_keep_thread(struct idler *idler)
     struct thread *thread = idler->ticket.thread;
     /* Relaxed: the idler takes the lock before it acts. */
     if (thread) {
-        weir_time now = clock_now(), deadline = spinner_deadline(&thread->spinner, now);
-        while (!atomic_get(&idler->is_called, RELAXED) && now < deadline)
-            now = spin_once();
-        spinner_learn(&thread->spinner, now < deadline);
+        weir_time start = clock_rough(), budget = spinner_budget(&thread->spinner);
+        while (!atomic_get(&idler->is_called, RELAXED) &&
+               !rough_elapsed(start, spin_once(), budget))
+            continue;
+        spinner_learn(&thread->spinner, atomic_get(&idler->is_called, RELAXED));
     }
     if (!atomic_get(&idler->is_called, RELAXED))
         thread_sleep(thread, WEIR_FOREVER);

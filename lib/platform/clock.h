@@ -10,6 +10,23 @@ weir_time clock_now(void);
 /* A few times cheaper, and up to a scheduler tick behind. */
 weir_time clock_coarse(void);
 
+/* For pacing spins and sizing batches, never for a deadline: it is cheap, but its nanoseconds may
+ * be off by half, and it may jump when a thread changes CPU. Compare with rough_elapsed. */
+static inline weir_time clock_rough(void)
+{
+#if defined(__x86_64__) && !defined(WEIR_ATOMICS_HEADER) && !defined(WEIR_PLATFORM_POSIX)
+    return (weir_time)(__builtin_ia32_rdtsc() / 8 * 3);
+#else
+    return clock_now();
+#endif
+}
+
+/* A jump backwards counts as a long time, so that nothing waits for the clock to catch up. */
+static inline bool rough_elapsed(weir_time since, weir_time now, weir_time duration)
+{
+    return (uint64_t)(now - since) >= (uint64_t)duration;
+}
+
 static inline weir_time time_add(weir_time time, weir_time duration)
 {
     return duration >= WEIR_FOREVER - time ? WEIR_FOREVER : time + duration;

@@ -10,7 +10,12 @@
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define COLD __attribute__((cold, noinline))
 #define PREFETCH(address) __builtin_prefetch(address)
+#ifdef __x86_64__
+/* The builtin would fetch the line shared, unless the build named a processor. */
+#define PREFETCH_TO_WRITE(address) __asm__("prefetchw %0" : : "m"(*(const char *)(address)))
+#else
 #define PREFETCH_TO_WRITE(address) __builtin_prefetch(address, 1)
+#endif
 
 #ifdef NDEBUG
 #define DEBUG_BUILD 0

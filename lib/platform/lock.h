@@ -20,13 +20,13 @@ static inline bool lock_try(struct lock *lock)
     return atomic_cas(&lock->state, &expected, LOCK_HELD, ACQUIRE);
 }
 
-static inline void lock_acquire(struct lock *lock)
+static ALWAYS_INLINE void lock_acquire(struct lock *lock)
 {
     if (UNLIKELY(!lock_try(lock)))
         lock_acquire_contended(lock);
 }
 
-static inline void lock_release(struct lock *lock)
+static ALWAYS_INLINE void lock_release(struct lock *lock)
 {
     /* Release: pairs with lock_try() and lock_acquire_contended(). */
     if (UNLIKELY(atomic_swap(&lock->state, LOCK_FREE, RELEASE) == LOCK_HAS_SLEEPERS))

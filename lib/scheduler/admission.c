@@ -108,9 +108,11 @@ static int request_try(struct request *request, struct purse *purse)
     return taken ? 0 : served ? WAITER_UNCLAIMED : -ENOMEM;
 }
 
-NOINLINE int admission_acquire_slowly(weir_pool *pool, struct purse *purse, struct work *work,
-                                      const struct patience *patience)
+int admission_acquire(weir_pool *pool, struct purse *purse, struct work *work,
+                      const struct patience *patience)
 {
+    if (permits_take_quickly(&pool->permits, purse))
+        return 0;
     struct request request = {.pool = pool, .work = work, .patience = patience};
     int status;
     do

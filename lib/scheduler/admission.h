@@ -11,23 +11,14 @@ struct patience {
     bool is_exempt;      /* it goes above capacity rather than wait */
 };
 
-int admission_acquire_slowly(weir_pool *pool, struct purse *purse, struct work *work,
-                             const struct patience *patience);
+/* Returns 0, -EAGAIN, -ETIMEDOUT, -ECANCELED, -ESHUTDOWN or -ENOMEM. May set work->lender. */
+int admission_acquire(weir_pool *pool, struct purse *purse, struct work *work,
+                      const struct patience *patience);
 
 /* `worker` is the calling thread's, if it is one of the pool's. */
 static inline struct purse *admission_purse(weir_pool *pool, struct worker *worker)
 {
     return worker ? worker->purse : &pool->permits.purses[pool->worker_count];
-}
-
-/* Returns 0, -EAGAIN, -ETIMEDOUT, -ECANCELED, -ESHUTDOWN or -ENOMEM. Sets work->lender. */
-static inline int admission_acquire(weir_pool *pool, struct purse *purse, struct work *work,
-                                    const struct patience *patience)
-{
-    work->lender = NULL;
-    return LIKELY(permits_take_quickly(&pool->permits, purse))
-               ? 0
-               : admission_acquire_slowly(pool, purse, work, patience);
 }
 
 #endif

@@ -59,7 +59,8 @@ void crew_run(struct crew *crew, int limit, void (*lane)(struct crew *crew, int 
 {
     struct context *context = context_current();
     atomic_set(&crew->join.state_, JOB_STOLEN, RELAXED);
-    if (limit == 1) {
+    crew->is_alone = limit == 1;
+    if (crew->is_alone) {
         lane(crew, 0);
         return;
     }
@@ -69,6 +70,7 @@ void crew_run(struct crew *crew, int limit, void (*lane)(struct crew *crew, int 
     crew->offer.job.context_ = context;
     crew->offer.join = &crew->join;
     crew->offer.joiner = context->shelf->owner;
+    crew->offer.was_taken = false;
     crew->lane = lane;
     atomic_set(&crew->lock.state, LOCK_FREE, RELAXED);
     crew->limit = limit;
@@ -84,6 +86,8 @@ void crew_run(struct crew *crew, int limit, void (*lane)(struct crew *crew, int 
 
     /* The lane may have left the private path open for the sake of the offer alone. */
     forks_flush();
+    if (crew->is_alone)
+        return;
     lock_acquire(&crew->lock);
     crew_close(crew);
     bool joins = crew->is_joining = crew->helpers > 0;
@@ -92,8 +96,17 @@ void crew_run(struct crew *crew, int limit, void (*lane)(struct crew *crew, int 
         join_wait(&crew->join);
 }
 
+bool crew_dismiss(struct crew *crew)
+{
+    /* A hint shows that a helper has come, and spares a look at the shelf. */
+    if (!crew->is_alone && !atomic_get(&crew->join.links_[JOB_HINT], RELAXED))
+        crew->is_alone = shelf_withdraw_untouched(context_current()->shelf, &crew->offer);
+    return crew->is_alone;
+}
+
 void crew_hurry(void)
 {
     const struct context *context = context_current();
+    atomic_set(&context->shelf->ripe_at, 0, RELAXED);
     fork_announce(context->shelf, context->theft);
 }

@@ -15,6 +15,7 @@ struct crew {
     int limit, started;
     int helpers; /* lanes in progress on other threads, and the offer while it is out */
     bool is_closed, is_joining;
+    bool is_alone; /* for lane 0 */
     struct shelf *offered_on;
 };
 
@@ -23,7 +24,9 @@ struct crew {
  * If `ripe_at` is not 0, the work will probably end before then, and no worker is woken for it. */
 void crew_run(struct crew *crew, int limit, void (*lane)(struct crew *crew, int index),
               weir_time ripe_at);
-/* For lane 0, when the work has outlived `ripe_at`. */
+/* For lane 0: true if no other lane has started, and now none will. */
+bool crew_dismiss(struct crew *crew);
+/* For lane 0, when the work waits, or will outlive `ripe_at`. */
 void crew_hurry(void);
 
 /* Whether any lane but the caller's has waited. */

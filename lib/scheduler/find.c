@@ -9,6 +9,8 @@ enum { TICKS_PER_TURN = 61, BATCH_MOST = 64 };
 
 /* A batch grows only while a whole one takes less than this, so none hoards slow tasks. */
 #define BATCH_TIME WEIR_US(50)
+#define STREAM_PERIOD WEIR_US(4)
+#define CLOCK_CHECK_PERIOD WEIR_US(4)
 #define POLL_PERIOD WEIR_US(100)
 /* Taking old work early costs the stacks and cache that depth-first order saves. */
 #define RAID_PERIOD WEIR_MS(1)
@@ -29,6 +31,11 @@ static void worker_collect_woken(struct worker *worker)
 
 static NOINLINE void worker_check_clock(struct worker *worker)
 {
+    weir_time rough = clock_rough();
+    if (worker->last_clock_check &&
+        !rough_elapsed(worker->last_clock_check, rough, CLOCK_CHECK_PERIOD))
+        return;
+    worker->last_clock_check = rough;
     weir_time now = clock_now();
     for (struct timer *timer; (timer = timers_first(&worker->timers)) && timer->deadline <= now;) {
         struct waiter *waiter = CONTAINER_OF(timer, struct waiter, timer);
@@ -42,7 +49,8 @@ static NOINLINE void worker_check_clock(struct worker *worker)
     }
 }
 
-void worker_attend(struct worker *worker)
+/* Moves every waiter whose time has come to `ready`. */
+static ALWAYS_INLINE void worker_attend(struct worker *worker)
 {
     tokens_deliver();
     if (atomic_get(&worker->thread->woken, RELAXED))
@@ -57,23 +65,34 @@ void worker_attend(struct worker *worker)
 static bool take_from_inbox(struct worker *worker, int priority, struct find *find)
 {
     struct inbox *inbox = &worker->pool->inboxes[priority];
-    return !inbox_is_empty(inbox) && inbox_take(inbox, &find->work, 1, 1) > 0;
+    return !inbox_is_empty(inbox) && inbox_take(inbox, &find->work, 1) > 0;
+}
+
+/* Returns how many to take at most. */
+static size_t worker_pace_batch(struct worker *worker)
+{
+    size_t last_size = worker->last_batch_size;
+    /* Close behind a producer, each look takes the cache lines that it is about to write. */
+    if (last_size > 1 && last_size < BATCH_MOST && worker->pool->most_spinners > 0)
+        spin_out(worker->last_batch, STREAM_PERIOD);
+    weir_time before = worker->last_batch;
+    worker->last_batch = clock_rough();
+    if (rough_elapsed(before, worker->last_batch, BATCH_TIME))
+        return 1;
+    return MINIMUM(4 * last_size + 1, (size_t)BATCH_MOST);
 }
 
 static NOINLINE struct work *take_batch(struct worker *worker)
 {
     weir_pool *pool = worker->pool;
     struct work *batch[BATCH_MOST];
-    weir_time now = clock_now();
-    bool was_quick = now - worker->last_batch < BATCH_TIME;
-    size_t count = inbox_take(&pool->inboxes[INBOX_NORMAL], batch,
-                              was_quick ? worker->batch_size : 1, (size_t)pool->worker_count);
+    size_t count = inbox_take(&pool->inboxes[INBOX_NORMAL], batch, worker_pace_batch(worker));
+    worker->last_batch_size = count;
     if (count == 0)
         return NULL;
-    worker->last_batch = now;
-    worker->batch_size = MINIMUM(2 * count, (size_t)BATCH_MOST);
     for (size_t i = 1; i < count; i++) {
         PREFETCH(batch[i]);
+        PREFETCH((char *)batch[i] + BLOCK_SIZE / 2);
         if (!deque_push(&worker->intake, batch[i]))
             inbox_push(&pool->inboxes[INBOX_NORMAL], batch[i]);
     }
@@ -98,8 +117,8 @@ static bool take_waiter(struct waiter_queue *queue, struct find *find)
 
 static bool worker_may_raid(struct worker *worker)
 {
-    weir_time now = clock_now();
-    if (now - worker->last_raid < RAID_PERIOD)
+    weir_time now = clock_rough();
+    if (!rough_elapsed(worker->last_raid, now, RAID_PERIOD))
         return false;
     worker->last_raid = now;
     return true;

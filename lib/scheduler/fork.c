@@ -29,8 +29,10 @@ void fork_announce(struct shelf *shelf, const struct theft *theft)
 
 bool shelf_has_loot(struct shelf *shelf)
 {
-    return (shelf_state(shelf) & SHELF_STOCKED) &&
-           deadline_has_passed(atomic_get(&shelf->ripe_at, RELAXED));
+    if (!(shelf_state(shelf) & SHELF_STOCKED))
+        return false;
+    weir_time ripe_at = atomic_get(&shelf->ripe_at, RELAXED);
+    return !ripe_at || rough_elapsed(ripe_at - LONGEST_RIPENING, clock_rough(), LONGEST_RIPENING);
 }
 
 /* The context of a job that has a shelf to go on, else NULL: it simply runs at its reclaim. */

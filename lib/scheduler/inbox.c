@@ -61,7 +61,7 @@ static NOINLINE void inbox_refill(struct inbox *inbox)
     lock_release(&inbox->lock);
 }
 
-size_t inbox_take(struct inbox *inbox, struct work **batch, size_t most, size_t sharers)
+size_t inbox_take(struct inbox *inbox, struct work **batch, size_t most)
 {
     for (;;) {
         /* Acquire: pairs with the swap below, so that tail is no older than head. */
@@ -74,7 +74,7 @@ size_t inbox_take(struct inbox *inbox, struct work **batch, size_t most, size_t 
             inbox_refill(inbox);
             continue;
         }
-        size_t count = queued >= most * sharers ? most : (size_t)(queued + sharers - 1) / sharers;
+        size_t count = (size_t)MINIMUM(queued, (uint64_t)most);
         for (size_t i = 0; i < count; i++)
             batch[i] = atomic_get(&inbox->slots[(head + i) & inbox->mask], RELAXED);
         /* Release: pairs with inbox_has_slot(), and with the load of head above. */

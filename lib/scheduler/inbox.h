@@ -24,8 +24,8 @@ struct inbox {
 bool inbox_init(struct inbox *inbox, size_t slots);
 void inbox_destroy(struct inbox *inbox);
 void inbox_push(struct inbox *inbox, struct work *work);
-/* Takes at most `most`, and no more than one of `sharers` equal shares. Returns how many. */
-size_t inbox_take(struct inbox *inbox, struct work **batch, size_t most, size_t sharers);
+/* Returns how many it took. */
+size_t inbox_take(struct inbox *inbox, struct work **batch, size_t most);
 
 static inline bool inbox_is_empty(struct inbox *inbox)
 {

@@ -60,17 +60,18 @@ static bool join_spin(struct joiner *joiner, struct loot *loot)
     struct thread *thread = joiner->shelf->owner;
     if (!thread || joiner->shelf->pool->most_spinners == 0)
         return false;
-    weir_time now = clock_now(), next_rescue = now + RESCUE_DELAY;
-    weir_time deadline = spinner_deadline(&thread->spinner, now);
-    bool found = false;
-    while (!found && join_needs_thread(join_state(joiner->join)) && now < deadline) {
-        bool rescues = now >= next_rescue;
+    weir_time start = clock_rough(), last_rescue = start;
+    weir_time budget = spinner_budget(&thread->spinner);
+    bool found = join_look(joiner, LOOK, loot), gives_up = false;
+    while (!found && !gives_up && join_needs_thread(join_state(joiner->join))) {
+        weir_time now = spin_once();
+        bool rescues = rough_elapsed(last_rescue, now, RESCUE_DELAY);
         if (rescues)
-            next_rescue = now + RESCUE_DELAY;
+            last_rescue = now;
         found = join_look(joiner, rescues ? RESCUE_IF_SEEN : LOOK, loot);
-        now = found ? now : spin_once();
+        gives_up = !found && rough_elapsed(start, now, budget);
     }
-    spinner_learn(&thread->spinner, now < deadline);
+    spinner_learn(&thread->spinner, !gives_up);
     return found;
 }
 

@@ -73,6 +73,28 @@ static inline void pool_call_end(weir_pool *pool)
     (void)atomic_sub(&pool->callers, 1, RELEASE);
 }
 
+/* The same for a spawn, without a shared write where the thread can hold just one at a time.
+ * The permit that it takes next carries the mark to whoever finds the pool empty. */
+static inline struct thread *pool_spawn_begin(weir_pool *pool)
+{
+    struct thread *thread = current_thread;
+    if (UNLIKELY(!thread || thread->worker)) {
+        pool_call_begin(pool);
+        return NULL;
+    }
+    atomic_set(&thread->spawns_into, pool, RELAXED);
+    return thread;
+}
+
+static inline void pool_spawn_end(weir_pool *pool, struct thread *marked)
+{
+    /* Release: pairs with threads_spawn_into(). */
+    if (LIKELY(marked))
+        atomic_set(&marked->spawns_into, NULL, RELEASE);
+    else
+        pool_call_end(pool);
+}
+
 void pool_wake_one(weir_pool *pool);
 
 /* Call after making a task visible. */

@@ -114,8 +114,10 @@ static bool scope_is_flagged(struct scope *scope)
            (scope->token && token_is_cancelled(scope->token));
 }
 
-int scope_expire(struct scope *scope)
+NOINLINE int scope_check_deadline(struct scope *scope)
 {
+    if (!deadline_has_passed(scope->deadline))
+        return 0;
     return scope_settle(scope, scope->owns_deadline ? -ETIMEDOUT : -ECANCELED);
 }
 
@@ -123,10 +125,9 @@ static int scope_condemn(struct scope *scope)
 {
     /* Acquire: pairs with scope_settle(). */
     int verdict = atomic_get(&scope->verdict, ACQUIRE);
-    if (verdict)
-        return verdict;
-    return deadline_has_passed(scope->deadline) ? scope_expire(scope)
-                                                : scope_settle(scope, -ECANCELED);
+    if (!verdict)
+        verdict = scope_check_deadline(scope);
+    return verdict ? verdict : scope_settle(scope, -ECANCELED);
 }
 
 NOINLINE int scope_examine(struct scope *scope, uint64_t epoch)

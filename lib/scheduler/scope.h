@@ -57,7 +57,7 @@ void scope_watch(struct scope *scope, struct watch *watch, struct waiter *waiter
 void scope_unwatch(struct watch *watch);
 
 int scope_examine(struct scope *scope, uint64_t epoch);
-int scope_expire(struct scope *scope);
+int scope_check_deadline(struct scope *scope);
 
 static inline uint64_t cancel_epoch_now(void)
 {
@@ -72,7 +72,7 @@ static inline void cancel_epoch_advance(void)
 }
 
 /* 0, -ETIMEDOUT if its own deadline passed first, or -ECANCELED. The scope may be NULL. */
-static inline int scope_verdict(struct scope *scope)
+static ALWAYS_INLINE int scope_verdict(struct scope *scope)
 {
     if (!scope)
         return 0;
@@ -84,7 +84,7 @@ static inline int scope_verdict(struct scope *scope)
         if (verdict)
             return verdict;
     }
-    return UNLIKELY(deadline_has_passed(scope->deadline)) ? scope_expire(scope) : 0;
+    return UNLIKELY(scope->deadline != WEIR_FOREVER) ? scope_check_deadline(scope) : 0;
 }
 
 static inline weir_time scope_deadline(const struct scope *scope)

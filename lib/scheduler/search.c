@@ -3,10 +3,10 @@
 #include "scheduler/seats.h"
 #include "scheduler/token.h"
 
-#define WATCH_TICK WEIR_MS(2)
+#define WATCH_TICK WEIR_MS(8)
 /* Spare stacks past this many go back to the system, once they have lain unused a while. */
 #define SURPLUS_PATIENCE WEIR_MS(100)
-enum { SPARES_KEPT = 128, SPARES_DROPPED_AT_ONCE = 64, WATCH_QUIET_TICKS = 4 };
+enum { SPARES_KEPT = 128, SPARES_DROPPED_AT_ONCE = 64, WATCH_QUIET_TICKS = 2 };
 
 void pool_wake_one(weir_pool *pool)
 {
@@ -20,6 +20,7 @@ void pool_wake_one(weir_pool *pool)
 void worker_sleep(struct worker *worker, weir_time deadline)
 {
     struct parker *parker = &worker->thread->parker;
+    worker->last_clock_check = 0;
     deadline = MINIMUM(deadline, timers_next_deadline(&worker->timers));
     /* A join may have used up the wake that came with these. */
     if (atomic_get(&worker->thread->woken, SEQ_CST) || tokens_await_delivery())
@@ -36,13 +37,12 @@ void worker_sleep(struct worker *worker, weir_time deadline)
 static bool worker_spin(struct worker *worker, struct find *find)
 {
     struct spinner *spinner = &worker->thread->spinner;
-    weir_time now = clock_now(), next_rescue = now + RESCUE_DELAY;
-    weir_time deadline = spinner_deadline(spinner, now);
+    weir_time start = clock_rough(), last_rescue = start, budget = spinner_budget(spinner);
     bool found = false;
-    while (!found && (now = spin_once()) < deadline) {
-        if (now >= next_rescue) {
+    for (weir_time now; !found && !rough_elapsed(start, now = spin_once(), budget);) {
+        if (rough_elapsed(last_rescue, now, RESCUE_DELAY)) {
             (void)worker_rescue(worker, false);
-            next_rescue = now + RESCUE_DELAY;
+            last_rescue = now;
         }
         found = worker_find(worker, find);
     }
@@ -73,6 +73,10 @@ static bool worker_rest(struct worker *worker)
     weir_pool *pool = worker->pool;
     weir_time deadline = worker_trim_spares(worker);
     worker_leave_seat(worker);
+    if (worker->local_scope && atomic_get(&worker->counters.suspended, RELAXED) == 0) {
+        scope_release(worker->local_scope);
+        worker->local_scope = NULL;
+    }
     if (atomic_get(&pool->wants_watch, RELAXED)) {
         atomic_set(&pool->wants_watch, false, RELAXED);
         worker->watch_ticks = WATCH_QUIET_TICKS;

@@ -137,6 +137,18 @@ bool shelf_withdraw(struct shelf *shelf, struct offer *offer)
     return won;
 }
 
+bool shelf_withdraw_untouched(struct shelf *shelf, struct offer *offer)
+{
+    lock_acquire(&shelf->lock);
+    bool won = !offer->was_taken;
+    if (won) {
+        list_remove(&shelf->jobs, job_link(&offer->job));
+        shelf_note_removal(shelf);
+    }
+    lock_release(&shelf->lock);
+    return won;
+}
+
 /* Every theft on the way is alive, because the job's forker cannot return past the lock. */
 static bool job_descends_from(const weir_job *job, const weir_job *join, size_t depth)
 {
@@ -164,6 +176,9 @@ bool shelf_steal(struct shelf *shelf, const weir_job *join, size_t depth, struct
         list_remove(&shelf->jobs, job_link(job));
         atomic_set(&job->links_[JOB_HINT], NULL, RELAXED);
         atomic_set(&job->state_, atomic_get(&job->state_, RELAXED) | JOB_STOLEN, RELAXED);
+        struct offer *offer = CONTAINER_OF(job, struct offer, job);
+        if ((atomic_get(&job->state_, RELAXED) & JOB_OFFER) && !offer->was_taken)
+            offer->was_taken = true;
         *loot = (struct loot){job, shelf->owner};
         shelf_note_removal(shelf);
     }

@@ -33,11 +33,15 @@ enum {
 /* What its links_ hold once it is stolen. Before, the first two are its place on the shelf. */
 enum { JOB_WAITER = 0, JOB_HINT = 2 };
 
+/* An offer's ripe_at is in rough time, and less than this far ahead. */
+#define LONGEST_RIPENING WEIR_US(100)
+
 /* A job that stands for one more helper on a shared piece of work, which has its own join. */
 struct offer {
     weir_job job;
     weir_job *join;
     struct thread *joiner;
+    bool was_taken; /* under the lock of the shelf it was first put on */
 };
 
 struct shelf {
@@ -66,6 +70,9 @@ bool shelf_flush(struct shelf *shelf);
 bool shelf_reclaim(struct shelf *shelf, weir_job *job, bool *won);
 /* Adds an offer. Returns whether `ripe_at` applies: 0 and a stocked shelf ignore it. */
 bool shelf_offer(struct shelf *shelf, struct offer *offer, weir_time ripe_at);
+
+/* Takes back an offer that has never left this shelf. False if it has. */
+bool shelf_withdraw_untouched(struct shelf *shelf, struct offer *offer);
 
 /* For any thread. False if the offer was stolen. */
 bool shelf_withdraw(struct shelf *shelf, struct offer *offer);

@@ -7,19 +7,18 @@
 #include "platform/clock.h"
 
 #define SPIN_LONGEST WEIR_US(50)
-enum { SPIN_MOST_HALVINGS = 6, SPIN_PROBE_PERIOD = 32, SPIN_BEATS = 4 };
+enum { SPIN_MOST_HALVINGS = 6, SPIN_PROBE_PERIOD = 32, SPIN_BEATS = 2 };
 
 /* Zeroed is the full budget. */
 struct spinner {
     unsigned failures; /* in a row */
 };
 
-/* When a spin that starts now should give up. */
-static inline weir_time spinner_deadline(const struct spinner *spinner, weir_time now)
+static inline weir_time spinner_budget(const struct spinner *spinner)
 {
     /* A short spin may never succeed again, so try a full one now and then. */
     unsigned halvings = spinner->failures % SPIN_PROBE_PERIOD;
-    return now + (SPIN_LONGEST >> MINIMUM(halvings, (unsigned)SPIN_MOST_HALVINGS));
+    return SPIN_LONGEST >> MINIMUM(halvings, (unsigned)SPIN_MOST_HALVINGS);
 }
 
 static inline void spinner_learn(struct spinner *spinner, bool paid)
@@ -27,12 +26,18 @@ static inline void spinner_learn(struct spinner *spinner, bool paid)
     spinner->failures = paid ? 0 : spinner->failures + 1;
 }
 
-/* Pauses briefly, and returns the time. */
+/* Pauses briefly, and returns the rough time. */
 static inline weir_time spin_once(void)
 {
     for (int beat = 0; beat < SPIN_BEATS; beat++)
         cpu_relax();
-    return clock_now();
+    return clock_rough();
+}
+
+static inline void spin_out(weir_time since, weir_time duration)
+{
+    while (!rough_elapsed(since, spin_once(), duration))
+        continue;
 }
 
 #endif

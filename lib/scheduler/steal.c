@@ -3,7 +3,7 @@
 #include "scheduler/guest.h"
 #include "scheduler/seats.h"
 
-enum { LONE_TASK_BEATS = 8 };
+#define LONE_TASK_PATIENCE WEIR_US(2)
 
 static struct worker *worker_neighbour(struct worker *worker, int rank)
 {
@@ -49,8 +49,7 @@ static bool deque_is_worth_robbing(struct deque *deque)
     if (size != 1)
         return size > 1;
     int64_t top = atomic_get(&deque->top, RELAXED);
-    for (int beat = 0; beat < LONE_TASK_BEATS; beat++)
-        cpu_relax();
+    spin_out(clock_rough(), LONE_TASK_PATIENCE);
     return atomic_get(&deque->top, RELAXED) == top;
 }
 

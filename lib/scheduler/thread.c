@@ -87,12 +87,22 @@ void threads_wake_token_listeners(void)
     }
 }
 
+bool threads_spawn_into(const weir_pool *pool)
+{
+    struct thread *thread = first_thread();
+    /* Acquire: pairs with pool_spawn_end(). */
+    while (thread && atomic_get(&thread->spawns_into, ACQUIRE) != pool)
+        thread = thread->next;
+    return thread != NULL;
+}
+
 void threads_after_fork_in_child(void)
 {
     process_generation++;
     /* The other records stay in use for ever: their threads may have been changing them. */
     for (struct thread *thread = first_thread(); thread; thread = thread->next) {
         atomic_set(&thread->token_listeners, 0, RELAXED);
+        atomic_set(&thread->spawns_into, NULL, RELAXED);
         atomic_set(&thread->parker.writers, 0, RELAXED);
     }
     /* The parent would share the descriptor, and its wake-ups. */

@@ -17,8 +17,10 @@ struct thread {
     OWN_CACHE_LINE struct worker *worker; /* set while waits on this thread can suspend */
     struct block_cache blocks;
     struct spinner spinner;
+    weir_time last_loop;      /* when it last began one, in rough time */
     struct guest *last_guest; /* valid in the pool whose identity is last_guest_pool */
     uint64_t last_guest_pool;
+    ATOMIC(weir_pool *) spawns_into; /* see pool_spawn_begin() */
     bool runs_blocking_calls;
 };
 
@@ -43,6 +45,7 @@ void thread_sleep(struct thread *thread, weir_time deadline);
 void thread_wake(struct thread *thread);
 /* Safe in a signal handler. */
 void threads_wake_token_listeners(void);
+bool threads_spawn_into(const weir_pool *pool);
 void threads_after_fork_in_child(void);
 
 static inline struct worker *current_worker(void)

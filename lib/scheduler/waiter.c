@@ -2,6 +2,7 @@
 #include "scheduler/waiter.h"
 
 #include "scheduler/credit.h"
+#include "scheduler/crew.h"
 #include "scheduler/fork.h"
 #include "scheduler/seats.h"
 #include "scheduler/token.h"
@@ -39,13 +40,13 @@ static bool waiter_is_resumed(struct waiter *waiter)
     return atomic_get(&waiter->resumed, ACQUIRE);
 }
 
-static void waiter_spin(struct waiter *waiter, weir_time deadline)
+static void waiter_spin(struct waiter *waiter)
 {
     struct spinner *spinner = &waiter->thread->spinner;
-    weir_time now = clock_now(), limit = spinner_deadline(spinner, now);
-    while (!waiter_is_resumed(waiter) && now < MINIMUM(limit, deadline))
-        now = spin_once();
-    spinner_learn(spinner, now < limit);
+    weir_time start = clock_rough(), budget = spinner_budget(spinner);
+    while (!waiter_is_resumed(waiter) && !rough_elapsed(start, spin_once(), budget))
+        continue;
+    spinner_learn(spinner, waiter_is_resumed(waiter));
 }
 
 /* Returns whether a descriptor is ready, or polling failed. */
@@ -67,10 +68,11 @@ static bool waiter_poll(struct waiter *waiter, weir_time deadline)
     return ready != 0;
 }
 
-static void waiter_block(struct waiter *waiter, weir_time deadline)
+static NOINLINE void waiter_block(struct waiter *waiter, weir_time deadline)
 {
-    if (waiter->thread && waiter->reason < WAIT_SLEEP && waiter->reason != WAIT_CAPACITY)
-        waiter_spin(waiter, deadline);
+    if (waiter->thread && waiter->reason < WAIT_SLEEP && waiter->reason != WAIT_CAPACITY &&
+        waiter->reason != WAIT_BACKLOG)
+        waiter_spin(waiter);
     for (tokens_deliver(); !waiter_is_resumed(waiter); tokens_deliver()) {
         if (deadline_has_passed(deadline)) {
             if (waiter_claim(waiter, -ETIMEDOUT))
@@ -87,12 +89,14 @@ static void waiter_block(struct waiter *waiter, weir_time deadline)
 }
 
 /* Gives up the thread, and with it whatever the calling code holds that others could use. */
-static void waiter_stand_aside(struct waiter *waiter, weir_time deadline)
+static ALWAYS_INLINE void waiter_stand_aside(struct waiter *waiter, weir_time deadline)
 {
     const struct context *context = context_read();
     bool is_guest = context->shelf && context->shelf->guest;
     ATOMIC(unsigned) *waits = credit_wait_count(context->activity, waiter->reason);
     forks_flush();
+    if (context->loop && context->shelf && atomic_get(&context->shelf->ripe_at, RELAXED))
+        crew_hurry();
     if (context->theft)
         theft_note_wait(context->theft);
     if (context->turns)
@@ -123,14 +127,36 @@ static bool waiter_is_cancelled(struct waiter *waiter)
     return scope_verdict(waiter->scopes[0]) || scope_verdict(waiter->scopes[1]);
 }
 
-static int waiter_park_watching(struct waiter *waiter, weir_time deadline)
+/* Many tasks that wait under one scope would fight for its lock, so a worker that meets a scope
+ * twice running gives it a child of its own, and watches that. Returns it retained, or NULL. */
+static struct scope *waiter_local_scope(struct waiter *waiter)
 {
+    struct scope *scope = waiter->scopes[0];
+    if (!waiter->fiber || !scope || waiter->reason < WAIT_SLEEP)
+        return NULL;
+    struct worker *worker = waiter->thread->worker;
+    if (!worker->local_scope || worker->local_scope->parent != scope) {
+        bool is_repeated = worker->last_scope == scope && worker->last_scope_fiber != waiter->fiber;
+        worker->last_scope = scope;
+        worker->last_scope_fiber = waiter->fiber;
+        if (!is_repeated)
+            return NULL;
+        scope_release(worker->local_scope);
+        worker->local_scope = scope_create(scope, 0, NULL);
+    }
+    return worker->local_scope && scope_try_retain(worker->local_scope) ? worker->local_scope
+                                                                        : NULL;
+}
+
+static ALWAYS_INLINE int waiter_park_watching(struct waiter *waiter, weir_time deadline)
+{
+    struct scope *local = waiter_local_scope(waiter);
     struct watch watches[2];
     bool listens = false;
     for (int i = 0; i < 2; i++) {
         struct scope *scope = waiter->scopes[i];
         if (scope) {
-            scope_watch(scope, &watches[i], waiter);
+            scope_watch(i == 0 && local ? local : scope, &watches[i], waiter);
             deadline = MINIMUM(deadline, scope->deadline);
             listens |= scope->under_token && waiter->thread;
         }
@@ -145,6 +171,7 @@ static int waiter_park_watching(struct waiter *waiter, weir_time deadline)
         if (waiter->scopes[i])
             scope_unwatch(&watches[i]);
     }
+    scope_release(local);
     int outcome = atomic_get(&waiter->outcome, RELAXED);
     return outcome == -ETIMEDOUT && waiter_is_cancelled(waiter) ? -ECANCELED : outcome;
 }

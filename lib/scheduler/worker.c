@@ -2,6 +2,7 @@
 #include "scheduler/worker.h"
 
 #include "scheduler/fork.h"
+#include "scheduler/scope.h"
 #include "scheduler/seats.h"
 
 /* How long a worker with no stack to spare, and no fiber ending, waits before it refuses tasks. */
@@ -151,7 +152,6 @@ bool worker_init(struct worker *worker, weir_pool *pool, int index)
     worker->thread = worker->shelf.owner = worker->sleeper.thread = thread_acquire();
     worker->purse = &pool->permits.purses[index];
     worker->steal_order = placement_steal_order(pool->placement, index);
-    worker->batch_size = 1;
     return worker->thread &&
            fibers_init(&worker->fibers, pool->options.stack_size, worker_fiber_entry);
 }
@@ -192,6 +192,7 @@ void *worker_main(void *arg)
 
 void worker_destroy(struct worker *worker)
 {
+    scope_release(worker->local_scope);
     descriptors_destroy(&worker->descriptors);
     fibers_destroy(&worker->fibers);
     if (worker->thread)

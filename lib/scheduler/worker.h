@@ -53,7 +53,10 @@ struct worker {
     struct timers timers;
     struct descriptors descriptors;
     struct balance balance;
-    size_t batch_size;
+    struct scope *local_scope;                 /* see waiter_local_scope() */
+    const void *last_scope, *last_scope_fiber; /* only compared */
+    size_t last_batch_size;
+    weir_time last_clock_check;
     weir_time last_batch, last_poll, last_raid, stackless_since, surplus_since;
     const uint16_t *steal_order;
     struct os_thread os_thread;
@@ -74,8 +77,6 @@ void worker_destroy(struct worker *worker);
 /* Runs other things until the waiter has been resumed. */
 void worker_suspend(struct worker *worker, struct waiter *waiter, weir_time deadline);
 
-/* Moves every waiter whose time has come to `ready`. */
-void worker_attend(struct worker *worker);
 /* Looks once, in order of preference. */
 bool worker_find(struct worker *worker, struct find *find);
 /* A ready fiber, if worker_find would choose one. */

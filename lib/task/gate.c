@@ -3,6 +3,11 @@
 
 #include "scheduler/scope.h"
 
+/* Waking a spawner for each place costs more than a short member does. So it first waits for half
+ * the backlog to go, which idles nobody, but only for this long. */
+#define SPAWNER_PATIENCE WEIR_US(200)
+enum { PATIENT_BACKLOG = 32 };
+
 /* What to do once the lock is released. */
 struct gate_deeds {
     struct waiter *woken;
@@ -16,11 +21,23 @@ static weir_task *task_of_link(struct link *link)
     return CONTAINER_OF(link, weir_task, work.link);
 }
 
-static bool gate_has_room(const struct gate *gate)
+static size_t gate_free_slots(struct gate *gate)
+{
+    /* Acquire: pairs with gate_leave(), so a member's end comes before its successor's start. */
+    return gate->limit - atomic_get(&gate->running, SEQ_CST);
+}
+
+static bool gate_has_room(struct gate *gate)
 {
     /* Without a rate, a member for which a slot is free is as good as started. */
-    size_t free_slots = gate->pace.interval ? 0 : gate->limit - gate->running;
-    return gate->queued < gate->backlog + free_slots;
+    return gate->queued < gate->backlog ||
+           (!gate->pace.interval && gate->queued - gate->backlog < gate_free_slots(gate));
+}
+
+static bool gate_serves_spawner(struct gate *gate)
+{
+    return gate->spawners.first &&
+           (gate->spawner_is_patient ? gate->queued <= gate->backlog / 2 : gate_has_room(gate));
 }
 
 static void gate_remove(struct gate *gate, weir_task *task)
@@ -42,14 +59,15 @@ static void gate_plan(weir_group *group, struct gate_deeds *deeds)
     while (gate->pending.first && UNLIKELY(scope_verdict(group->scope)))
         gate_plan_eviction(gate, task_of_link(gate->pending.first), deeds);
     for (struct waiter *spawner;
-         gate_has_room(gate) && (spawner = waiters_claim_first(&gate->spawners));) {
+         gate_serves_spawner(gate) && (spawner = waiters_claim_first(&gate->spawners));) {
         gate->queued++;
         waiter_chain(&deeds->woken, spawner);
     }
     if (!gate->pending.first) {
         waiters_claim_all(&gate->pacer, 0, &deeds->woken);
-    } else if (!gate->starter_is_out && gate->running < gate->limit) {
-        gate->starter_is_out = deeds->sends_starter = true;
+    } else if (!atomic_get(&gate->starter_is_out, RELAXED) && gate_free_slots(gate) > 0) {
+        atomic_set(&gate->starter_is_out, true, RELAXED);
+        deeds->sends_starter = true;
         deeds->starter_priority = (weir_priority)task_of_link(gate->pending.first)->priority;
     }
 }
@@ -79,6 +97,13 @@ static void gate_advance(weir_group *group, struct gate_deeds *deeds)
 
 static void gate_unlock(weir_group *group)
 {
+    struct gate *gate = &group->gate;
+    /* The usual case: the starter will see to everything. */
+    if (LIKELY(atomic_get(&gate->starter_is_out, RELAXED) && !gate->pacer.first &&
+               !gate_serves_spawner(gate) && !scope_verdict(group->scope))) {
+        lock_release(&gate->lock);
+        return;
+    }
     struct gate_deeds deeds = {0};
     gate_advance(group, &deeds);
 }
@@ -110,12 +135,18 @@ static void gate_run_starter(struct work *starter, struct worker *worker, int re
     weir_task *member = gate_next_member(group);
     if (member) {
         gate_remove(gate, member);
-        gate->running++;
+        (void)atomic_add(&gate->running, 1, RELAXED);
         member->holds_slot = true;
     }
-    gate->starter_is_out = false;
-    tally_defer(&group->tally, &worker->tally);
+    bool goes_again = member && gate->pending.first && gate_free_slots(gate) > 0;
+    weir_priority priority = goes_again ? task_of_link(gate->pending.first)->priority : WEIR_NORMAL;
+    if (!goes_again) {
+        atomic_set(&gate->starter_is_out, false, SEQ_CST);
+        tally_defer(&group->tally, &worker->tally);
+    }
     gate_unlock(group);
+    if (goes_again)
+        work_enqueue(worker->pool, starter, priority);
     if (member) {
         worker->fibers.current->work = &member->work;
         task_run(&member->work, worker, refusal);
@@ -135,23 +166,64 @@ void gate_init(weir_group *group)
     group->has_gate = group->gate.limit != WEIR_UNBOUNDED || group->gate.pace.interval > 0;
 }
 
-int gate_reserve(weir_group *group, const struct patience *patience)
+/* Needs the lock, and releases it. WAITER_UNCLAIMED: try again, without patience. */
+static int gate_await_place(weir_group *group, weir_time deadline, bool may_be_patient)
 {
     struct gate *gate = &group->gate;
-    lock_acquire(&gate->lock);
-    if (patience->is_exempt || gate_has_room(gate)) {
-        gate->queued++;
-        lock_release(&gate->lock);
-        return 0;
-    }
-    if (patience->deadline == 0) {
+    if (deadline == 0) {
         lock_release(&gate->lock);
         return -EAGAIN;
     }
+    bool is_patient = may_be_patient && !gate->spawners.first && deadline == WEIR_FOREVER &&
+                      gate->backlog >= PATIENT_BACKLOG;
+    gate->spawner_is_patient = is_patient;
     struct waiter waiter;
     waiter_init_cancellable(&waiter, WAIT_BACKLOG, group);
     waiter.scopes[1] = group->scope;
-    return waiter_park_in(&waiter, &gate->spawners, &gate->lock, patience->deadline);
+    int status = waiter_park_in(&waiter, &gate->spawners, &gate->lock,
+                                is_patient ? deadline_after(SPAWNER_PATIENCE) : deadline);
+    return is_patient && status == -ETIMEDOUT ? WAITER_UNCLAIMED : status;
+}
+
+int gate_reserve(weir_group *group, const struct patience *patience)
+{
+    struct gate *gate = &group->gate;
+    int status = WAITER_UNCLAIMED;
+    for (bool is_first_try = true; status == WAITER_UNCLAIMED; is_first_try = false) {
+        lock_acquire(&gate->lock);
+        if (gate->spawners.first && gate->spawner_is_patient) {
+            /* It came first, so it must not be passed over. */
+            gate->spawner_is_patient = false;
+            gate_unlock(group);
+            lock_acquire(&gate->lock);
+        }
+        if (patience->is_exempt || gate_has_room(gate)) {
+            gate->queued++;
+            lock_release(&gate->lock);
+            return 0;
+        }
+        status = gate_await_place(group, patience->deadline, is_first_try);
+    }
+    return status;
+}
+
+static void gate_append(struct gate *gate, weir_task *task)
+{
+    task->is_pending = true;
+    list_append(&gate->pending, &task->work.link);
+}
+
+bool gate_try_enter(weir_group *group, weir_task *task)
+{
+    struct gate *gate = &group->gate;
+    lock_acquire(&gate->lock);
+    bool has_room = !gate->spawners.first && gate_has_room(gate);
+    if (has_room) {
+        gate->queued++;
+        gate_append(gate, task);
+    }
+    gate_unlock(group);
+    return has_room;
 }
 
 void gate_unreserve(weir_group *group)
@@ -164,15 +236,17 @@ void gate_unreserve(weir_group *group)
 void gate_enter(weir_group *group, weir_task *task)
 {
     lock_acquire(&group->gate.lock);
-    task->is_pending = true;
-    list_append(&group->gate.pending, &task->work.link);
+    gate_append(&group->gate, task);
     gate_unlock(group);
 }
 
 void gate_leave(weir_group *group)
 {
+    /* Release: pairs with gate_free_slots(). */
+    (void)atomic_sub(&group->gate.running, 1, SEQ_CST);
+    if (atomic_get(&group->gate.starter_is_out, SEQ_CST))
+        return;
     lock_acquire(&group->gate.lock);
-    group->gate.running--;
     gate_unlock(group);
 }
 

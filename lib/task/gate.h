@@ -11,12 +11,15 @@
 
 struct gate {
     struct lock lock;
-    bool starter_is_out;
+    bool spawner_is_patient; /* the only one waiting would rather wake to many places */
+    /* A member that ends lowers `running` and then reads the flag. The starter does the reverse. */
+    ATOMIC(bool) starter_is_out;
+    ATOMIC(size_t) running;
     size_t limit, backlog;
-    size_t running, queued; /* queued counts places reserved, too */
-    struct list pending;    /* of tasks */
-    struct list spawners;   /* of waiters for a place */
-    struct list pacer;      /* the starter's waiter, while it waits for the rate */
+    size_t queued;        /* places reserved count too */
+    struct list pending;  /* of tasks */
+    struct list spawners; /* of waiters for a place */
+    struct list pacer;    /* the starter's waiter, while it waits for the rate */
     struct pace pace;
     struct work starter;
 };
@@ -24,6 +27,8 @@ struct gate {
 void gate_init(weir_group *group);
 /* Reserves a place in the backlog, for gate_enter or gate_unreserve. */
 int gate_reserve(weir_group *group, const struct patience *patience);
+/* Reserves and enters in one step, if there is room. The task must have its permit. */
+bool gate_try_enter(weir_group *group, weir_task *task);
 void gate_unreserve(weir_group *group);
 void gate_enter(weir_group *group, weir_task *task);
 /* A member that held a slot has ended. */

@@ -54,6 +54,7 @@ static ALWAYS_INLINE weir_task *task_create(const weir_task_spec *spec, bool has
         return NULL;
     task->work.run = task_run;
     task->work.tally = group ? &group->tally : NULL;
+    task->work.lender = NULL;
     task->fn = spec->fn;
     task->arg = spec->arg;
     task->discard = spec->discard;
@@ -70,8 +71,8 @@ static ALWAYS_INLINE weir_task *task_create(const weir_task_spec *spec, bool has
     return task;
 }
 
-static ALWAYS_INLINE int task_admit(weir_task *task, const weir_task_spec *spec, weir_pool *pool,
-                                    struct worker *worker)
+static NOINLINE int task_admit_slowly(weir_task *task, const weir_task_spec *spec, weir_pool *pool,
+                                      struct purse *purse)
 {
     weir_group *group = spec->group;
     struct patience patience = {
@@ -88,15 +89,43 @@ static ALWAYS_INLINE int task_admit(weir_task *task, const weir_task_spec *spec,
     int status = has_gate ? gate_reserve(group, &patience) : 0;
     if (status)
         return status;
-    status = admission_acquire(pool, admission_purse(pool, worker), &task->work, &patience);
-    if (UNLIKELY(status) && has_gate)
+    status = admission_acquire(pool, purse, &task->work, &patience);
+    if (status == 0 && has_gate)
+        gate_enter(group, task);
+    else if (status == 0)
+        work_enqueue(pool, &task->work, spec->priority);
+    else if (has_gate)
         gate_unreserve(group);
     return status;
 }
 
+/* Queues the task if that needs no waiting, and jumps no queue. */
+static ALWAYS_INLINE bool task_admit_quickly(weir_task *task, const weir_task_spec *spec,
+                                             weir_pool *pool, struct purse *purse)
+{
+    if (UNLIKELY(!permits_take_quickly(&pool->permits, purse)))
+        return false;
+    if (!spec->group || !spec->group->has_gate) {
+        work_enqueue(pool, &task->work, spec->priority);
+    } else if (UNLIKELY(!gate_try_enter(spec->group, task))) {
+        permits_give(&pool->permits, purse);
+        return false;
+    }
+    return true;
+}
+
+static COLD void task_refuse(weir_task *task, int status)
+{
+    weir_group *group = task_group(task);
+    task_abandon(task);
+    if (group && status == -ECANCELED)
+        (void)group_check_open(group);
+    if (group)
+        tally_subtract(&group->tally, 1);
+}
+
 static ALWAYS_INLINE int task_submit(const weir_task_spec *spec, weir_task **handle)
 {
-    weir_group *group = spec->group;
     weir_pool *pool;
     int status = spec_resolve_pool(spec, &pool);
     if (UNLIKELY(status))
@@ -104,30 +133,27 @@ static ALWAYS_INLINE int task_submit(const weir_task_spec *spec, weir_task **han
     weir_task *task = task_create(spec, handle != NULL, context_read());
     if (UNLIKELY(!task))
         return -ENOMEM;
+    if (handle)
+        *handle = task;
 
     struct worker *worker = pool_current_worker(pool);
-    if (!worker)
-        pool_call_begin(pool);
+    struct purse *purse = admission_purse(pool, worker);
+    struct thread *marked = worker ? NULL : pool_spawn_begin(pool);
     /* Counted while it waits for room, so that the group outlives the wait. */
-    if (group)
-        tally_add(&group->tally, worker ? &worker->tally : NULL);
-    status = task_admit(task, spec, pool, worker);
-    if (LIKELY(status == 0)) {
+    if (spec->group)
+        tally_add(&spec->group->tally, worker ? &worker->tally : NULL);
+    if (UNLIKELY(!task_admit_quickly(task, spec, pool, purse))) {
+        /* A copy, so that the quick path can keep the fields in registers. */
+        weir_task_spec copy = *spec;
+        status = task_admit_slowly(task, &copy, pool, purse);
+    }
+    if (UNLIKELY(status)) {
         if (handle)
-            *handle = task;
-        if (group && group->has_gate)
-            gate_enter(group, task);
-        else
-            work_enqueue(pool, &task->work, spec->priority);
-    } else {
-        task_abandon(task);
-        if (group && status == -ECANCELED)
-            (void)group_check_open(group);
-        if (group)
-            tally_subtract(&group->tally, 1);
+            *handle = NULL;
+        task_refuse(task, status);
     }
     if (!worker)
-        pool_call_end(pool);
+        pool_spawn_end(pool, marked);
     return status;
 }
 
