@@ -101,8 +101,10 @@ bool fibers_add_spare(struct fibers *fibers)
     if (!slab_guard(fibers, slab, index))
         return false;
     slab->free &= slab->free - 1;
-    if (++slab->used == slab->stacks)
+    if (++slab->used == slab->stacks) {
         list_remove(&fibers->open_slabs, &slab->link);
+        list_append(&fibers->full_slabs, &slab->link);
+    }
 
     char *bottom = slab->mapping + index * fibers_stride(fibers) + STACK_GUARD_SIZE;
     size_t size = fibers->stack_size - FIBER_RECORD_SIZE;
@@ -120,8 +122,10 @@ static void fiber_destroy(struct fibers *fibers, struct fiber *fiber)
     size_t index = (size_t)((char *)fiber - slab->mapping) / fibers_stride(fibers);
     list_remove(&fibers->all, &fiber->link);
     coroutine_destroy(&fiber->coroutine);
-    if (slab->used-- == slab->stacks)
+    if (slab->used-- == slab->stacks) {
+        list_remove(&fibers->full_slabs, &slab->link);
         list_append(&fibers->open_slabs, &slab->link);
+    }
     slab->free |= UINT64_C(1) << index;
     if (slab->used == 0)
         slab_destroy(fibers, slab);

@@ -20,6 +20,7 @@ struct fibers {
     size_t spare_count;
     struct list all;
     struct list open_slabs; /* those with a free stack */
+    struct list full_slabs; /* listed only for leak checkers, which do not search the stacks */
     size_t stack_size, mapped_stacks;
     void (*entry)(struct coroutine *self);
     /* The thread's own stack runs no task: thread-local storage takes an unknown share of it. */
