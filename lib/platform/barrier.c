@@ -3,7 +3,7 @@
 
 #include <errno.h>
 
-ATOMIC(bool) barrier_asymmetric;
+ATOMIC(unsigned char) barrier_mode;
 
 #ifdef WEIR_PLATFORM_POSIX
 static bool call_membarrier(bool registering)
@@ -29,20 +29,23 @@ static bool call_membarrier(bool registering)
 
 void barrier_prepare(void)
 {
+    unsigned char undecided = BARRIER_UNDECIDED;
     /* TSan cannot follow the ordering that the kernel gives. */
-    atomic_set(&barrier_asymmetric, !tsan_is_present() && call_membarrier(true), RELAXED);
+    bool has_kernel = !tsan_is_present() && call_membarrier(true);
+    /* A filter may refuse one thread and not another, while an older pool relies on the mode. */
+    (void)atomic_cas(&barrier_mode, &undecided, has_kernel ? BARRIER_ASYMMETRIC : BARRIER_SYMMETRIC,
+                     RELAXED);
 }
 
 bool barrier_heavy(void)
 {
-    static ATOMIC(bool) withdrawn;
     atomic_fence();
-    if (!barrier_is_asymmetric())
-        return !atomic_get(&withdrawn, SEQ_CST);
+    unsigned char mode = atomic_get(&barrier_mode, RELAXED);
+    if (mode != BARRIER_ASYMMETRIC)
+        return mode != BARRIER_WITHDRAWN;
     if (call_membarrier(false))
         return true;
     /* A seccomp filter came after start-up. */
-    atomic_set(&withdrawn, true, SEQ_CST);
-    atomic_set(&barrier_asymmetric, false, SEQ_CST);
+    atomic_set(&barrier_mode, BARRIER_WITHDRAWN, RELAXED);
     return false;
 }

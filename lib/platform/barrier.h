@@ -5,8 +5,10 @@
 
 #include "platform/atomic.h"
 
-/* Whether the kernel does the heavy side. If not, both sides are ordinary fences. */
-extern ATOMIC(bool) barrier_asymmetric;
+/* Whether the kernel does the heavy side. If not, both sides are ordinary fences. The first pool
+ * decides, and the only later change is from asymmetric to withdrawn. */
+enum { BARRIER_UNDECIDED, BARRIER_SYMMETRIC, BARRIER_ASYMMETRIC, BARRIER_WITHDRAWN };
+extern ATOMIC(unsigned char) barrier_mode;
 
 /* Call before starting threads, when it is a thousand times cheaper. */
 void barrier_prepare(void);
@@ -15,7 +17,7 @@ bool barrier_heavy(void);
 
 static inline bool barrier_is_asymmetric(void)
 {
-    return atomic_get(&barrier_asymmetric, RELAXED);
+    return atomic_get(&barrier_mode, RELAXED) == BARRIER_ASYMMETRIC;
 }
 
 static inline void barrier_light(void)
