@@ -27,5 +27,6 @@ uint64_t lineage_acquire(uint64_t avoided)
 
 void lineage_release(uint64_t bit)
 {
-    (void)atomic_sub(&lineage_users[__builtin_ctzll(bit) % LINEAGE_BITS], 1, RELAXED);
+    ATOMIC(unsigned) *users = &lineage_users[__builtin_ctzll(bit)];
+    (void)atomic_sub(users, 1, RELAXED);
 }
