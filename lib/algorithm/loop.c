@@ -3,6 +3,7 @@
 
 #include "scheduler/guest.h"
 #include "scheduler/token.h"
+#include "scheduler/trace.h"
 
 /* A loop shorter than this is over before even a spinning helper could repay its cost. */
 #define SHORT_LOOP_TIME WEIR_US(3)
@@ -70,6 +71,14 @@ static void loop_predict(struct loop *loop, weir_pool *pool)
         loop->ripe_at = loop->started + 2 * break_even;
 }
 
+static COLD void loop_run_lane_traced(struct crew *crew, int index)
+{
+    struct span span;
+    span_begin(&span, EVENT_LOOP, CONTAINER_OF(crew, struct loop, crew)->options->name);
+    loop_run_lane(crew, index);
+    span_end(&span);
+}
+
 static void loop_run_crew(struct loop *loop, weir_pool *pool)
 {
     int limit = loop->options->limit ? loop->options->limit : pool->worker_count;
@@ -89,7 +98,8 @@ static void loop_run_crew(struct loop *loop, weir_pool *pool)
     if (lane.is_listed)
         list_append(&loop->lanes, &lane.link);
     loop->first_lane = &lane;
-    crew_run(&loop->crew, limit, loop_run_lane, loop->ripe_at);
+    crew_run(&loop->crew, limit, trace_is_on() ? loop_run_lane_traced : loop_run_lane,
+             loop->ripe_at);
     loop->first_lane = NULL;
 }
 

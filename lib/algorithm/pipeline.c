@@ -8,6 +8,7 @@
 #include "algorithm/standby.h"
 #include "scheduler/crew.h"
 #include "scheduler/pool.h"
+#include "scheduler/trace.h"
 
 #include <string.h>
 
@@ -52,6 +53,21 @@ static struct item_slot *item_slot_create(size_t item_size)
     return slot ? memset(slot, 0, sizeof *slot + item_size) : NULL;
 }
 
+static COLD int stage_call_traced(const char *name, int (*stage)(void *, void *), void *item,
+                                  void *arg)
+{
+    struct span span;
+    span_begin(&span, EVENT_STAGE, name);
+    int status = stage(item, arg);
+    span_end(&span);
+    return status;
+}
+
+static int stage_call(const char *name, int (*stage)(void *, void *), void *item, void *arg)
+{
+    return trace_is_on() ? stage_call_traced(name, stage, item, arg) : stage(item, arg);
+}
+
 static void pipeline_unlock_and_share(struct pipeline *pipeline)
 {
     if (pipeline->has_ended || (!pipeline->is_reading && pipeline->room > 0))
@@ -88,7 +104,7 @@ static struct item_slot *pipeline_read(struct pipeline *pipeline)
     if (status == 0 && !slot && !(slot = item_slot_create(pipeline->spec->item_size)))
         status = -ENOMEM;
     if (status == 0)
-        status = pipeline->spec->read(slot->item, pipeline->arg);
+        status = stage_call("read", pipeline->spec->read, slot->item, pipeline->arg);
     if (status != WEIR_STOP)
         (void)attempt_note(&pipeline->attempt, status);
 
@@ -112,7 +128,9 @@ static int pipeline_transform(struct pipeline *pipeline, struct pipeline_lane *l
         status = spec->local_init(lane->index, pipeline->arg, &lane->arg);
         lane->has_local = status == 0;
     }
-    return attempt_note(&pipeline->attempt, status ? status : spec->transform(item, lane->arg));
+    return attempt_note(&pipeline->attempt,
+                        status ? status
+                               : stage_call("transform", spec->transform, item, lane->arg));
 }
 
 /* Needs the lock. The next item to write, if it is ready and no lane is writing. */
@@ -131,7 +149,8 @@ static int pipeline_write(struct pipeline *pipeline, struct item_slot *transform
         pipeline->is_writing = true;
         pipeline_unlock_and_share(pipeline);
         int status = attempt_check(&pipeline->attempt);
-        if (status || (status = pipeline->spec->write(slot->item, pipeline->arg)))
+        if (status ||
+            (status = stage_call("write", pipeline->spec->write, slot->item, pipeline->arg)))
             return attempt_note(&pipeline->attempt, status);
         standby_lock(&pipeline->standby);
         pipeline->is_writing = false;
@@ -168,6 +187,14 @@ static void pipeline_run_lane(struct crew *crew, int index)
         pipeline_finish_local(pipeline, lane.arg);
 }
 
+static COLD void pipeline_run_lane_traced(struct crew *crew, int index)
+{
+    struct span span;
+    span_begin(&span, EVENT_PIPELINE, CONTAINER_OF(crew, struct pipeline, crew)->spec->name);
+    pipeline_run_lane(crew, index);
+    span_end(&span);
+}
+
 static int pipeline_run(void *arg)
 {
     struct pipeline *pipeline = arg;
@@ -175,7 +202,8 @@ static int pipeline_run(void *arg)
     int limit = spec->limit ? spec->limit : pipeline->attempt.pool->worker_count;
     pipeline->room = spec->window ? spec->window : (int64_t)limit * DEFAULT_WINDOW_PER_LANE;
     standby_open(&pipeline->standby);
-    crew_run(&pipeline->crew, (int)MINIMUM(limit, pipeline->room), pipeline_run_lane, 0);
+    crew_run(&pipeline->crew, (int)MINIMUM(limit, pipeline->room),
+             trace_is_on() ? pipeline_run_lane_traced : pipeline_run_lane, 0);
     standby_close(&pipeline->standby);
     return 0;
 }

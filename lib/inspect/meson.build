@@ -1,4 +1,9 @@
 library_sources += files(
+  'blockers.c',
+  'census.c',
+  'dump.c',
   'stats.c',
   'status.c',
+  'timeline.c',
+  'words.c',
 )

@@ -1,4 +1,4 @@
-/* stats.c: adds up a pool's counters. */
+/* stats.c: a pool's counters, in all and for each worker. */
 #include "scheduler/pool.h"
 
 void weir_pool_stats(weir_pool *pool, weir_stats *stats)
@@ -21,4 +21,18 @@ void weir_pool_stats(weir_pool *pool, weir_stats *stats)
         stats->steals += atomic_get(&counters->steals, RELAXED);
         stats->parks += atomic_get(&counters->parks, RELAXED);
     }
+}
+
+int weir_pool_worker_stats(weir_pool *pool, int worker, weir_worker_stats *stats)
+{
+    if (!stats)
+        return -EINVAL;
+    *stats = (weir_worker_stats){0};
+    int status = pool_resolve(&pool);
+    if (status || worker < 0 || worker >= pool->worker_count)
+        return status ? status : -EINVAL;
+    struct reading reading;
+    counters_read(&pool->workers[worker].counters, &reading);
+    *stats = reading.stats;
+    return 0;
 }

@@ -7,6 +7,7 @@
 
 #ifdef WEIR_ATOMICS_HEADER
 #include WEIR_ATOMICS_HEADER
+#define atomic_set_unannounced atomic_set
 #else
 
 #include "platform/sanitizer.h"
@@ -61,6 +62,9 @@ static ALWAYS_INLINE void atomic_after_read(const void *address, int order)
     ATOMIC_UPDATING(address, order,                                                                \
                     __atomic_compare_exchange_n(address, expected, value, false, order,            \
                                                 ATOMIC_READ_ORDER(order)))
+
+/* A store that a TSan outside weir need not hear of, since only weir's own data depends on it. */
+#define atomic_set_unannounced(address, value, order) __atomic_store_n(address, value, order)
 
 /* A sequentially consistent fence. It orders flags only: data always travels by release and
  * acquire, which TSan can follow. */

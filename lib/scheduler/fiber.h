@@ -5,14 +5,17 @@
 
 #include "platform/coroutine.h"
 #include "platform/list.h"
+#include "scheduler/holdings.h"
 
 struct fiber {
     struct coroutine coroutine;
-    struct link link;      /* among all the worker's fibers */
-    struct fiber *next;    /* among the spares */
-    struct slab *slab;     /* NULL for the thread's own stack */
-    struct work *work;     /* the task it is running, if any */
-    struct waiter *waiter; /* set while it is suspended */
+    struct link link;        /* among all the worker's fibers */
+    struct fiber *next;      /* among the spares */
+    struct slab *slab;       /* NULL for the thread's own stack */
+    struct work *work;       /* the task it is running, if any */
+    struct waiter *waiter;   /* set while it is suspended */
+    struct context *context; /* valid with `waiter` */
+    struct holdings holdings;
 };
 
 struct fibers {

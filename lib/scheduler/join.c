@@ -98,11 +98,23 @@ static NOINLINE void join_suspend(weir_job *join)
         (void)waiter_park(&waiter, WEIR_FOREVER);
 }
 
+static bool join_search(struct joiner *joiner, struct loot *loot)
+{
+    struct worker *worker = current_worker();
+    if (worker)
+        (void)counters_switch(&worker->counters, MODE_STEALING);
+    bool found = join_spin(joiner, loot) ||
+                 (join_needs_thread(join_state(joiner->join)) && join_park(joiner, loot));
+    if (worker)
+        (void)counters_switch(&worker->counters, MODE_BUSY);
+    return found;
+}
+
 static void join_help(struct joiner *joiner, struct loot loot)
 {
     struct worker *worker = pool_current_worker(joiner->shelf->pool);
     if (worker)
-        counter_add(&worker->counters.steals, 1);
+        counters_note_steal(&worker->counters);
     joiner_point_at(joiner, NULL);
     theft_run(joiner->shelf, loot);
     forks_flush();
@@ -115,8 +127,7 @@ void join_wait(weir_job *join)
     int saved_errno = errno;
     while (join_needs_thread(join_state(join))) {
         struct loot loot;
-        if (join_spin(&joiner, &loot) ||
-            (join_needs_thread(join_state(join)) && join_park(&joiner, &loot)))
+        if (join_search(&joiner, &loot))
             join_help(&joiner, loot);
     }
     joiner_point_at(&joiner, NULL);

@@ -4,6 +4,7 @@
 #include "platform/barrier.h"
 #include "platform/memory.h"
 #include "scheduler/guest.h"
+#include "scheduler/trace.h"
 
 enum {
     DEFAULT_CAPACITY = 16384,
@@ -127,6 +128,7 @@ static void pool_drain(weir_pool *pool)
 static int pool_start(weir_pool *pool)
 {
     barrier_prepare();
+    trace_prepare();
     for (int index = 0; index < pool->worker_count; index++) {
         struct worker *worker = &pool->workers[index];
         int status =

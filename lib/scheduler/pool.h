@@ -38,6 +38,7 @@ struct weir_pool {
     OWN_CACHE_LINE ATOMIC(size_t) callers;   /* calls in progress from outside, guests apart */
     ATOMIC(size_t) blocked_callers;
     OWN_CACHE_LINE struct blocking blocking;
+    struct lock freeze_lock;
 };
 
 int pool_get_default(weir_pool **pool);

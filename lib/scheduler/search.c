@@ -25,13 +25,16 @@ void worker_sleep(struct worker *worker, weir_time deadline)
     /* A join may have used up the wake that came with these. */
     if (atomic_get(&worker->thread->woken, SEQ_CST) || tokens_await_delivery())
         return;
-    counter_add(&worker->counters.parks, 1);
+    enum mode mode = counters_switch(&worker->counters, MODE_ASLEEP);
+    door_open(&worker->door);
     if (worker->descriptors.interests > 0) {
         descriptors_collect(&worker->descriptors, parker, MAXIMUM(deadline, 1));
         worker->last_poll = clock_now();
     } else {
         parker_sleep(parker, deadline);
     }
+    door_close(&worker->door);
+    (void)counters_switch(&worker->counters, mode);
 }
 
 static bool worker_spin(struct worker *worker, struct find *find)
@@ -114,11 +117,13 @@ bool worker_search(struct worker *worker, struct find *find)
     /* That may have ended a group that one of its own fibers waits for. */
     if (worker->ready.first)
         return false;
+    (void)counters_switch(&worker->counters, MODE_STEALING);
     bool spins = idle_start_searching(&pool->idle) < pool->most_spinners;
     bool found = worker_search_as_searcher(worker, find, spins);
     if (!find->loot.job)
         worker_leave_seat(worker);
     if (idle_stop_searching(&pool->idle) && work_is_visible(pool))
         pool_wake_one(pool);
+    (void)counters_switch(&worker->counters, MODE_BUSY);
     return found;
 }

@@ -12,7 +12,10 @@ static struct worker *worker_neighbour(struct worker *worker, int rank)
 
 static bool worker_count_steal(struct worker *worker, bool won)
 {
-    counter_add(won ? &worker->counters.steals : &worker->counters.failed_steals, 1);
+    if (won)
+        counters_note_steal(&worker->counters);
+    else
+        counter_add(&worker->counters.failed_steals, 1);
     return won;
 }
 

@@ -1,12 +1,19 @@
 /* theft.c: runs a stolen job in the place of its forker. */
 #include "scheduler/fork.h"
 #include "scheduler/pool.h"
+#include "scheduler/trace.h"
 
 static void theft_discharge(weir_pool *pool)
 {
     /* Thieves stopped looking at the limit. */
     if (atomic_sub(&pool->suspended_thefts, 1, SEQ_CST) == pool->options.capacity)
         pool_announce(pool);
+}
+
+static COLD int theft_call_traced(void *arg)
+{
+    weir_job *job = arg;
+    return span_call(EVENT_STOLEN_JOB, NULL, job->fn_, job->arg_);
 }
 
 void theft_run(struct shelf *shelf, struct loot loot)
@@ -29,7 +36,8 @@ void theft_run(struct shelf *shelf, struct loot loot)
     context.shelf = shelf;
     context.theft = &theft;
 
-    int status = context_call(&context, job->fn_, job->arg_);
+    int status = trace_is_on() ? context_call(&context, theft_call_traced, job)
+                               : context_call(&context, job->fn_, job->arg_);
     if (theft.is_charged)
         theft_discharge(theft.pool);
     if (!is_offer)

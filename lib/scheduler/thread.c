@@ -3,6 +3,7 @@
 
 #include "platform/memory.h"
 #include "platform/os_thread.h"
+#include "scheduler/worker.h"
 
 #define UNRECORDED_THREAD_NAP WEIR_MS(1)
 
@@ -67,10 +68,15 @@ struct thread *thread_adopt_caller(void)
 
 void thread_sleep(struct thread *thread, weir_time deadline)
 {
-    if (thread)
-        parker_sleep(&thread->parker, deadline);
-    else
+    if (!thread) {
         os_thread_sleep(UNRECORDED_THREAD_NAP);
+    } else if (!thread->worker) {
+        parker_sleep(&thread->parker, deadline);
+    } else {
+        enum mode mode = counters_switch(&thread->worker->counters, MODE_ASLEEP);
+        parker_sleep(&thread->parker, deadline);
+        (void)counters_switch(&thread->worker->counters, mode);
+    }
 }
 
 void thread_wake(struct thread *thread)

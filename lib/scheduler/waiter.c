@@ -6,6 +6,7 @@
 #include "scheduler/fork.h"
 #include "scheduler/seats.h"
 #include "scheduler/token.h"
+#include "scheduler/trace.h"
 #include "scheduler/turn.h"
 
 /* How often a thread that cannot be interrupted in poll looks for cancellation. */
@@ -68,7 +69,7 @@ static bool waiter_poll(struct waiter *waiter, weir_time deadline)
     return ready != 0;
 }
 
-static NOINLINE void waiter_block(struct waiter *waiter, weir_time deadline)
+static void waiter_block_untraced(struct waiter *waiter, weir_time deadline)
 {
     if (waiter->thread && waiter->reason < WAIT_SLEEP && waiter->reason != WAIT_CAPACITY &&
         waiter->reason != WAIT_BACKLOG)
@@ -86,6 +87,18 @@ static NOINLINE void waiter_block(struct waiter *waiter, weir_time deadline)
             waiter->descriptors = NULL;
         }
     }
+}
+
+static NOINLINE void waiter_block(struct waiter *waiter, weir_time deadline)
+{
+    if (!trace_is_on()) {
+        waiter_block_untraced(waiter, deadline);
+        return;
+    }
+    struct pause pause;
+    pause_begin(&pause);
+    waiter_block_untraced(waiter, deadline);
+    pause_end(&pause, waiter->reason);
 }
 
 /* Gives up the thread, and with it whatever the calling code holds that others could use. */

@@ -4,6 +4,7 @@
 #include "scheduler/fork.h"
 #include "scheduler/scope.h"
 #include "scheduler/seats.h"
+#include "scheduler/trace.h"
 
 /* How long a worker with no stack to spare, and no fiber ending, waits before it refuses tasks. */
 #define STACKLESS_PATIENCE WEIR_SECONDS(1)
@@ -24,9 +25,10 @@ static bool wait_adds_load(enum wait_reason reason)
            reason == WAIT_SEMAPHORE || reason == WAIT_SEND || reason == WAIT_RECEIVE;
 }
 
-void worker_suspend(struct worker *worker, struct waiter *waiter, weir_time deadline)
+static ALWAYS_INLINE void worker_suspend_closed(struct worker *worker, struct waiter *waiter,
+                                                weir_time deadline)
 {
-    struct context *context = context_switch_to(NULL);
+    waiter->fiber->context = context_switch_to(NULL);
     bool adds_load = wait_adds_load(waiter->reason);
     waiter->fiber->waiter = waiter;
     counter_add(&worker->counters.suspended, 1);
@@ -51,7 +53,26 @@ void worker_suspend(struct worker *worker, struct waiter *waiter, weir_time dead
         counter_add(&worker->counters.load, -1);
     counter_add(&worker->counters.suspended, -1);
     waiter->fiber->waiter = NULL;
-    context_switch_to(context);
+    context_switch_to(waiter->fiber->context);
+    door_open(&worker->door);
+}
+
+static COLD void worker_suspend_observed(struct worker *worker, struct waiter *waiter,
+                                         weir_time deadline)
+{
+    struct pause pause;
+    door_heed(&worker->door);
+    pause_begin(&pause);
+    worker_suspend_closed(worker, waiter, deadline);
+    pause_end(&pause, waiter->reason);
+}
+
+void worker_suspend(struct worker *worker, struct waiter *waiter, weir_time deadline)
+{
+    if (door_try_close(&worker->door))
+        worker_suspend_closed(worker, waiter, deadline);
+    else
+        worker_suspend_observed(worker, waiter, deadline);
 }
 
 static void worker_run(struct worker *worker, struct work *work)
@@ -75,11 +96,14 @@ static void worker_perform(struct worker *worker, struct find *find)
         return;
     }
     counter_add(&worker->counters.started, 1);
+    holdings_clear(&worker->fibers.current->holdings);
     if (find->work) {
         worker_run(worker, find->work);
     } else {
         tally_settle(&worker->tally);
+        door_open(&worker->door);
         theft_run(&worker->shelf, find->loot);
+        door_close(&worker->door);
     }
     /* It has no private forks left, but the next fiber may fork in another pool. */
     (void)shelf_flush(&worker->shelf);
@@ -152,6 +176,8 @@ bool worker_init(struct worker *worker, weir_pool *pool, int index)
     worker->thread = worker->shelf.owner = worker->sleeper.thread = thread_acquire();
     worker->purse = &pool->permits.purses[index];
     worker->steal_order = placement_steal_order(pool->placement, index);
+    door_open(&worker->door);
+    counters_start(&worker->counters);
     return worker->thread &&
            fibers_init(&worker->fibers, pool->options.stack_size, worker_fiber_entry);
 }
@@ -163,7 +189,9 @@ static void worker_call_hook(struct worker *worker, void (*hook)(int worker, voi
     if (!hook)
         return;
     context_switch_to(&context);
+    door_open(&worker->door);
     hook(worker->index, worker->pool->options.arg);
+    door_close(&worker->door);
     context_switch_to(NULL);
 }
 
@@ -176,6 +204,8 @@ void *worker_main(void *arg)
     os_thread_name(options->name, suffix);
     placement_bind(worker->pool->placement, worker->index);
     current_thread = worker->thread;
+    trace_worker_starts(options->name, worker->index, &worker->counters);
+    door_start(&worker->door);
     fibers_adopt_thread(&worker->fibers);
 
     worker_call_hook(worker, options->on_start);
@@ -186,6 +216,8 @@ void *worker_main(void *arg)
 
     while (fibers_drop_spare(&worker->fibers))
         continue;
+    door_open(&worker->door);
+    trace_worker_stops();
     current_thread = NULL;
     return NULL;
 }

@@ -3,23 +3,17 @@
 #define SCHEDULER_WORKER_H
 
 #include "platform/os_thread.h"
+#include "scheduler/counters.h"
 #include "scheduler/deque.h"
 #include "scheduler/descriptors.h"
 #include "scheduler/fiber.h"
+#include "scheduler/freeze.h"
 #include "scheduler/idle.h"
 #include "scheduler/permits.h"
 #include "scheduler/shelf.h"
 #include "scheduler/tally.h"
 #include "scheduler/thread.h"
 #include "scheduler/work.h"
-
-/* The worker writes these, and any thread may read them. */
-struct counters {
-    OWN_CACHE_LINE ATOMIC(uint64_t) started; /* tasks, stolen jobs and lanes */
-    ATOMIC(uint64_t) completed, suspended;
-    ATOMIC(uint64_t) load; /* suspended on something that new work would not hasten */
-    ATOMIC(uint64_t) steals, failed_steals, parks;
-};
 
 /* Linked through `next`: one that timed out is still in its object's list. */
 struct waiter_queue {
@@ -38,6 +32,7 @@ struct worker {
     struct deque intake; /* a batch from the inbox: everyone takes the oldest */
     struct shelf shelf;
     struct counters counters;
+    struct door door;
     OWN_CACHE_LINE struct sleeper sleeper;
 
     /* No other thread changes the rest. */

@@ -121,6 +121,7 @@ static weir_task *gate_next_member(weir_group *group)
         /* The members may all be evicted meanwhile, leaving no permit to keep the pool. */
         pool_call_begin(group->options.pool);
         (void)waiter_park_in(&waiter, &gate->pacer, &gate->lock, gate->pace.next);
+        door_close(&current_worker()->door); /* the wait opened it, as for a task */
         pool_call_end(group->options.pool);
         lock_acquire(&gate->lock);
     }

@@ -1,4 +1,5 @@
 /* handle.c: waiting for one task, and cancelling it. */
+#include "platform/misuse.h"
 #include "scheduler/scope.h"
 #include "task/group.h"
 
@@ -57,11 +58,28 @@ static bool handle_is_callers(const weir_task *task)
     return activity && activity->work == &task->work;
 }
 
+/* Keeps the latest joined handles from being reused, so that a second join finds its own. */
+static void handle_quarantine(weir_task *task)
+{
+    enum { QUARANTINED_HANDLES = 256 };
+    static ATOMIC(weir_task *) quarantine[QUARANTINED_HANDLES];
+    static ATOMIC(unsigned) count;
+    scope_release(task->scope);
+    unsigned index = atomic_add(&count, 1, RELAXED) % QUARANTINED_HANDLES;
+    /* Release and acquire: pairs with itself, one lap apart. */
+    weir_task *oldest = atomic_swap(&quarantine[index], task, ACQ_REL);
+    if (oldest)
+        block_free(oldest);
+}
+
 static void handle_unlock(weir_task *task)
 {
     bool is_unused = task->is_joined && task->visitors == 0;
     lock_release(&task->lock);
-    if (is_unused)
+    /* ASan has a quarantine of its own, and reports more. */
+    if (is_unused && DEBUG_BUILD && !asan_is_present())
+        handle_quarantine(task);
+    else if (is_unused)
         task_free(task);
 }
 
@@ -71,6 +89,11 @@ int weir_join(weir_task *task)
     if (status || handle_is_callers(task))
         return status ? status : -EDEADLK;
     lock_acquire(&task->lock);
+    if (DEBUG_BUILD) {
+        if (task->has_joiner)
+            misuse("weir_join: a second join of one task: join each handle exactly once");
+        task->has_joiner = true;
+    }
     (void)handle_await(task, WEIR_FOREVER, NULL);
     status = task->status;
     task->is_joined = true;

@@ -7,6 +7,7 @@
 struct weir_semaphore {
     struct lock lock;
     uint16_t generation;
+    bool is_held; /* it began with permits, so whoever acquires one probably owes it back */
     uint64_t permits;
     struct list waiters;
 };
@@ -19,18 +20,20 @@ int weir_semaphore_create(weir_semaphore **semaphore, int permits)
     *semaphore = status ? NULL : malloc(sizeof **semaphore);
     if (!*semaphore)
         return status ? status : -ENOMEM;
-    **semaphore = (weir_semaphore){.generation = process_generation, .permits = (uint64_t)permits};
+    **semaphore = (weir_semaphore){
+        .generation = process_generation, .is_held = permits > 0, .permits = (uint64_t)permits};
     return 0;
 }
 
-int weir_semaphore_acquire(weir_semaphore *semaphore, weir_time timeout)
+/* Where to note that the caller holds it, or NULL. */
+static struct holdings *semaphore_holdings(const weir_semaphore *semaphore)
 {
-    if (!semaphore)
-        return -EINVAL;
-    if (semaphore->generation != process_generation)
-        return -ESTALE;
-    if (weir_cancelled())
-        return -ECANCELED;
+    struct worker *worker = semaphore->is_held ? current_worker() : NULL;
+    return worker ? &worker->fibers.current->holdings : NULL;
+}
+
+static int semaphore_take(weir_semaphore *semaphore, weir_time timeout)
+{
     lock_acquire(&semaphore->lock);
     bool has_permit = semaphore->permits > 0;
     if (has_permit || timeout <= 0) {
@@ -43,10 +46,28 @@ int weir_semaphore_acquire(weir_semaphore *semaphore, weir_time timeout)
     return waiter_park_in(&waiter, &semaphore->waiters, &semaphore->lock, deadline_after(timeout));
 }
 
+int weir_semaphore_acquire(weir_semaphore *semaphore, weir_time timeout)
+{
+    if (!semaphore)
+        return -EINVAL;
+    if (semaphore->generation != process_generation)
+        return -ESTALE;
+    if (weir_cancelled())
+        return -ECANCELED;
+    struct holdings *holdings = semaphore_holdings(semaphore);
+    int status = semaphore_take(semaphore, timeout);
+    if (holdings && status == 0)
+        holdings_add(holdings, semaphore);
+    return status;
+}
+
 void weir_semaphore_release(weir_semaphore *semaphore)
 {
     if (!semaphore || semaphore->generation != process_generation)
         return;
+    struct holdings *holdings = semaphore_holdings(semaphore);
+    if (holdings)
+        holdings_remove(holdings, semaphore);
     lock_acquire(&semaphore->lock);
     struct waiter *waiter = waiters_claim_first(&semaphore->waiters);
     semaphore->permits += !waiter;

@@ -30,6 +30,8 @@ static bool task_add_handle(weir_task *task)
 {
     task->has_handle = true;
     task->has_ended = task->is_joined = false;
+    if (DEBUG_BUILD)
+        task->has_joiner = false;
     atomic_set(&task->lock.state, LOCK_FREE, RELAXED);
     task->visitors = 0;
     task->generation = process_generation;

@@ -2,6 +2,7 @@
 #include "task/task.h"
 
 #include "scheduler/credit.h"
+#include "scheduler/trace.h"
 #include "task/group.h"
 
 #include <stdlib.h>
@@ -15,7 +16,7 @@ void task_free(weir_task *task)
     block_free(task);
 }
 
-static int task_call(weir_task *task, struct context *context, int refusal)
+static ALWAYS_INLINE int task_call(weir_task *task, struct context *context, int refusal)
 {
     if (LIKELY(!refusal && !scope_verdict(task->scope)))
         return task->fn(task->arg);
@@ -25,6 +26,16 @@ static int task_call(weir_task *task, struct context *context, int refusal)
         task->discard(task->arg);
     }
     return scope_verdict(task->scope) ? -ECANCELED : refusal;
+}
+
+/* A refusal and a trace are both rare, so they share one branch. */
+static COLD int task_call_rarely(weir_task *task, struct context *context, int refusal)
+{
+    struct span span;
+    span_begin(&span, EVENT_TASK, task->name);
+    int status = task_call(task, context, refusal);
+    span_end(&span);
+    return status;
 }
 
 void task_run(struct work *work, struct worker *worker, int refusal)
@@ -41,9 +52,12 @@ void task_run(struct work *work, struct worker *worker, int refusal)
                               .lineage = task->lineage};
 
     weir_forks_v1_.context = &context;
-    int status = task_call(task, &context, refusal);
+    door_open(&worker->door);
+    int status = UNLIKELY(refusal | trace.is_on) ? task_call_rarely(task, &context, refusal)
+                                                 : task_call(task, &context, 0);
     if (group && UNLIKELY(status || group->options.first_success))
         group_record(group, task, status);
+    door_close(&worker->door);
     weir_forks_v1_.context = NULL;
 
     if (task->owns_arg)

@@ -21,6 +21,7 @@ struct weir_task {
 
     /* The rest serve the handle, under the lock. */
     bool has_ended, is_joined;
+    bool has_joiner; /* kept in debug builds only */
     struct lock lock;
     int status;
     unsigned visitors; /* calls of weir_task_wait in progress, which keep it allocated */

@@ -1,1 +1,6 @@
-test_sources += files()
+test_sources += files(
+  'counters.c',
+  'deadlock.c',
+  'dump.c',
+  'misuse.c',
+)

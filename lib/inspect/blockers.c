@@ -1,0 +1,116 @@
+/* blockers.c: links each waiting entry of a census to one that it waits for, and finds cycles. */
+#include "inspect/census.h"
+
+#include <stdlib.h>
+
+/* Says that a wait for this object, for this reason, depends on this entry. */
+struct duty {
+    enum wait_reason reason;
+    const void *object;
+    struct entry *entry;
+};
+
+struct duties {
+    struct duty *items;
+    size_t count;
+};
+
+static int compare_objects(const struct duty *a, const struct duty *b)
+{
+    uintptr_t left = (uintptr_t)a->object, right = (uintptr_t)b->object;
+    return a->reason != b->reason ? (int)a->reason - (int)b->reason
+                                  : (left > right) - (left < right);
+}
+
+/* Those that wait without a timeout come first, since only they can close a cycle. */
+static bool entry_waits_for_ever(const struct entry *entry)
+{
+    return entry->state == ENTRY_SUSPENDED && entry->reason < WAIT_SLEEP &&
+           entry->deadline == WEIR_FOREVER;
+}
+
+static int compare_duties(const void *left, const void *right)
+{
+    const struct duty *a = left, *b = right;
+    int order = compare_objects(a, b);
+    order = order ? order : entry_waits_for_ever(b->entry) - entry_waits_for_ever(a->entry);
+    return order ? order : (a->entry > b->entry) - (a->entry < b->entry);
+}
+
+static void duties_add(struct duties *duties, enum wait_reason reason, const void *object,
+                       struct entry *entry)
+{
+    if (object)
+        duties->items[duties->count++] = (struct duty){reason, object, entry};
+}
+
+static void duties_add_all_of(struct duties *duties, struct entry *entry)
+{
+    duties_add(duties, WAIT_TASK, entry->task, entry);
+    duties_add(duties, WAIT_GROUP, entry->group, entry);
+    duties_add(duties, WAIT_FORK, entry->origin, entry);
+    for (unsigned index = 0; index < entry->held_count; index++)
+        duties_add(duties, WAIT_SEMAPHORE, entry->held[index], entry);
+}
+
+/* The number of duties that sort before the key, and with `past`, those equal to it too. */
+static size_t duties_rank(const struct duties *duties, const struct duty *key, bool past)
+{
+    size_t low = 0, high = duties->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (compare_objects(&duties->items[middle], key) < (int)past)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void entry_find_blocker(struct entry *entry, const struct duties *duties)
+{
+    struct duty key = {entry->reason, entry->reason == WAIT_FORK ? entry->task : entry->object,
+                       NULL};
+    size_t first = duties_rank(duties, &key, false);
+    entry->blocker_count = duties_rank(duties, &key, true) - first;
+    if (entry->blocker_count > 0)
+        entry->blocker = duties->items[first].entry;
+}
+
+/* A semaphore with several holders may be released by any of them. */
+static struct entry *entry_stuck_behind(const struct entry *entry)
+{
+    bool has_choice = entry->reason == WAIT_SEMAPHORE && entry->blocker_count > 1;
+    return entry_waits_for_ever(entry) && !has_choice ? entry->blocker : NULL;
+}
+
+static void census_find_cycles(struct census *census)
+{
+    for (size_t visit = 1; visit <= census->count; visit++) {
+        struct entry *entry = &census->entries[visit - 1];
+        for (; entry && !entry->visit; entry = entry_stuck_behind(entry))
+            entry->visit = visit;
+        if (entry && entry->visit == visit)
+            entry->starts_cycle = true;
+    }
+}
+
+int census_link(struct census *census)
+{
+    enum { MOST_DUTIES_EACH = 2 + HOLDINGS_MOST };
+    if (census->count == 0)
+        return 0;
+    struct duties duties = {malloc(census->count * MOST_DUTIES_EACH * sizeof *duties.items), 0};
+    if (!duties.items)
+        return -ENOMEM;
+    for (size_t index = 0; index < census->count; index++)
+        duties_add_all_of(&duties, &census->entries[index]);
+    qsort(duties.items, duties.count, sizeof *duties.items, compare_duties);
+    for (size_t index = 0; index < census->count; index++) {
+        if (census->entries[index].state == ENTRY_SUSPENDED)
+            entry_find_blocker(&census->entries[index], &duties);
+    }
+    free(duties.items);
+    census_find_cycles(census);
+    return 0;
+}

@@ -1,0 +1,196 @@
+/* census.c: copies the tasks out of a frozen pool. None can start or end meanwhile, but running
+ * code can still spawn, so the queues may grow as they are read. */
+#include "inspect/census.h"
+
+#include "algorithm/loop.h"
+#include "scheduler/pool.h"
+#include "scheduler/trace.h"
+#include "task/group.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct survey {
+    struct census *census;
+    weir_group **gated; /* groups that may have a backlog, with repeats */
+    size_t gated_count, gated_room;
+    bool lacks_memory;
+};
+
+/* Returns the array, with room for one more, or NULL. */
+static void *survey_grow(struct survey *survey, void *array, size_t count, size_t *room,
+                         size_t size)
+{
+    if (count < *room)
+        return array;
+    array = realloc(array, (2 * count + 16) * size);
+    if (array)
+        *room = 2 * count + 16;
+    survey->lacks_memory |= !array;
+    return array;
+}
+
+static char *survey_copy_name(struct survey *survey, const char *name)
+{
+    char *copy = name ? strndup(name, NAME_MOST_BYTES) : NULL;
+    survey->lacks_memory |= name && !copy;
+    return copy;
+}
+
+static struct entry *survey_add(struct survey *survey, enum entry_state state)
+{
+    struct census *census = survey->census;
+    struct entry *entries =
+        survey_grow(survey, census->entries, census->count, &census->room, sizeof *entries);
+    if (!entries)
+        return NULL;
+    census->entries = entries;
+    entries[census->count] = (struct entry){.state = state, .worker = -1};
+    return &entries[census->count++];
+}
+
+/* A group with a backlog always has its starter or a member in the pool, which leads here. */
+static void survey_note_group(struct survey *survey, weir_group *group)
+{
+    weir_group **gated = survey_grow(survey, survey->gated, survey->gated_count,
+                                     &survey->gated_room, sizeof(weir_group *));
+    if (gated) {
+        survey->gated = gated;
+        gated[survey->gated_count++] = group;
+    }
+}
+
+/* NULL for a group's starter, which is no task. */
+static struct entry *survey_work(struct survey *survey, struct work *work, enum entry_state state)
+{
+    weir_group *group = work->tally ? CONTAINER_OF(work->tally, weir_group, tally) : NULL;
+    if (group && group->has_gate && state != ENTRY_IN_BACKLOG)
+        survey_note_group(survey, group);
+    struct entry *entry = work->run == task_run ? survey_add(survey, state) : NULL;
+    if (entry) {
+        const weir_task *task = task_of_work(work);
+        entry->task = task;
+        entry->group = group;
+        entry->fn = task->fn;
+        entry->name = survey_copy_name(survey, task->name);
+        entry->has_handle = task->has_handle;
+    }
+    return entry;
+}
+
+static void survey_wait(struct survey *survey, struct entry *entry, struct waiter *waiter,
+                        const struct context *context)
+{
+    /* A blocking call is claimed as it starts. */
+    bool is_over = atomic_get(&waiter->outcome, RELAXED) != WAITER_UNCLAIMED &&
+                   waiter->reason != WAIT_BLOCKING_CALL;
+    entry->state = is_over || waiter->reason == WAIT_YIELD ? ENTRY_READY : ENTRY_SUSPENDED;
+    entry->reason = waiter->reason;
+    entry->object = waiter->object;
+    entry->since = waiter->since;
+    entry->deadline = waiter->timer.place == TIMER_UNSET ? WEIR_FOREVER : waiter->timer.deadline;
+    const struct pollfd *polled = waiter->reason == WAIT_DESCRIPTOR ? waiter->object : NULL;
+    entry->descriptor = polled ? polled->fd : -1;
+    if (context && context->loop)
+        entry->loop_name = survey_copy_name(survey, context->loop->options->name);
+    if (!entry->task && context && context->activity && context->activity->work)
+        entry->origin = task_of_work(context->activity->work);
+}
+
+static void survey_fiber(struct survey *survey, struct fiber *fiber, int worker)
+{
+    struct entry *entry = fiber->work     ? survey_work(survey, fiber->work, ENTRY_RUNNING)
+                          : fiber->waiter ? survey_add(survey, ENTRY_SUSPENDED)
+                                          : NULL;
+    if (!entry)
+        return;
+    entry->worker = worker;
+    entry->held_count = atomic_get(&fiber->holdings.count, RELAXED);
+    for (unsigned index = 0; index < entry->held_count; index++)
+        entry->held[index] = atomic_get(&fiber->holdings.objects[index], RELAXED);
+    if (fiber->waiter)
+        survey_wait(survey, entry, fiber->waiter, fiber->context);
+}
+
+static void survey_deque(struct survey *survey, struct deque *deque)
+{
+    /* Acquire: pairs with deque_push(). */
+    int64_t bottom = atomic_get(&deque->bottom, ACQUIRE);
+    for (int64_t index = atomic_get(&deque->top, RELAXED); index < bottom; index++)
+        (void)survey_work(survey, atomic_get(deque_slot(deque, index), RELAXED), ENTRY_QUEUED);
+}
+
+static void survey_list(struct survey *survey, const struct list *list, enum entry_state state)
+{
+    for (struct link *link = list->first; link; link = link->next)
+        (void)survey_work(survey, CONTAINER_OF(link, struct work, link), state);
+}
+
+static void survey_inbox(struct survey *survey, struct inbox *inbox)
+{
+    lock_acquire(&inbox->lock);
+    uint64_t tail = atomic_get(&inbox->tail, RELAXED);
+    for (uint64_t index = atomic_get(&inbox->head, RELAXED); index != tail; index++)
+        (void)survey_work(survey, atomic_get(&inbox->slots[index & inbox->mask], RELAXED),
+                          ENTRY_QUEUED);
+    survey_list(survey, &inbox->overflow, ENTRY_QUEUED);
+    lock_release(&inbox->lock);
+}
+
+static int compare_groups(const void *left, const void *right)
+{
+    uintptr_t a = (uintptr_t) * (weir_group *const *)left;
+    uintptr_t b = (uintptr_t) * (weir_group *const *)right;
+    return (a > b) - (a < b);
+}
+
+static void survey_backlogs(struct survey *survey)
+{
+    if (survey->gated_count > 0)
+        qsort(survey->gated, survey->gated_count, sizeof(weir_group *), compare_groups);
+    for (size_t index = 0; index < survey->gated_count; index++) {
+        if (index > 0 && survey->gated[index] == survey->gated[index - 1])
+            continue;
+        struct gate *gate = &survey->gated[index]->gate;
+        lock_acquire(&gate->lock);
+        survey_list(survey, &gate->pending, ENTRY_IN_BACKLOG);
+        lock_release(&gate->lock);
+    }
+}
+
+static void survey_pool(struct survey *survey, weir_pool *pool)
+{
+    for (int index = 0; index < pool->worker_count; index++) {
+        for (struct link *link = pool->workers[index].fibers.all.first; link; link = link->next)
+            survey_fiber(survey, CONTAINER_OF(link, struct fiber, link), index);
+    }
+    for (int index = 0; index < pool->worker_count; index++) {
+        survey_deque(survey, &pool->workers[index].tasks);
+        survey_deque(survey, &pool->workers[index].intake);
+    }
+    for (int priority = INBOX_COUNT; priority-- > 0;)
+        survey_inbox(survey, &pool->inboxes[priority]);
+    /* Last, so that a cancelled member on its way to an inbox cannot show twice. */
+    survey_backlogs(survey);
+}
+
+int census_take(struct census *census, weir_pool *pool)
+{
+    struct survey survey = {.census = census};
+    bool is_frozen = pool_freeze(pool);
+    census->time = clock_now();
+    if (is_frozen)
+        survey_pool(&survey, pool);
+    pool_thaw(pool);
+    free(survey.gated);
+    return !is_frozen ? -ETIMEDOUT : survey.lacks_memory ? -ENOMEM : 0;
+}
+
+void census_destroy(struct census *census)
+{
+    for (size_t index = 0; index < census->count; index++) {
+        free(census->entries[index].name);
+        free(census->entries[index].loop_name);
+    }
+    free(census->entries);
+}

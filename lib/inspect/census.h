@@ -1,0 +1,49 @@
+/* census.h: a copy of a pool's live tasks at one moment. Its addresses serve only to be compared
+ * and printed, since the pool has moved on. */
+#ifndef INSPECT_CENSUS_H
+#define INSPECT_CENSUS_H
+
+#include "scheduler/holdings.h"
+#include "scheduler/waiter.h"
+
+enum entry_state { ENTRY_RUNNING, ENTRY_SUSPENDED, ENTRY_READY, ENTRY_QUEUED, ENTRY_IN_BACKLOG };
+
+/* A task, or a stolen fork or lane that is suspended. */
+struct entry {
+    const void *task;   /* NULL for a stolen job */
+    const void *origin; /* a stolen job's task; NULL if an ordinary thread forked it */
+    const void *group;
+    weir_fn *fn;
+    char *name, *loop_name; /* either may be NULL */
+    bool has_handle;
+    enum entry_state state;
+    int worker; /* -1 if it has not started */
+    const void *held[HOLDINGS_MOST];
+    unsigned held_count;
+
+    /* If it is suspended or ready. */
+    enum wait_reason reason;
+    const void *object;
+    int descriptor;
+    weir_time since, deadline;
+
+    /* Set by census_link: the first of the entries that could end its wait, and their number. */
+    struct entry *blocker;
+    size_t blocker_count;
+    bool starts_cycle; /* following `blocker` leads back to it; one is marked in each cycle */
+    size_t visit;
+};
+
+struct census {
+    struct entry *entries;
+    size_t count, room;
+    weir_time time;
+};
+
+/* Fills a zeroed census. Returns 0, -ENOMEM, or -ETIMEDOUT if a worker could not be stopped. */
+int census_take(struct census *census, weir_pool *pool);
+void census_destroy(struct census *census);
+/* Works out who waits for whom. Returns 0 or -ENOMEM. */
+int census_link(struct census *census);
+
+#endif

@@ -1,0 +1,150 @@
+/* dump.c: prints a census. The pool has thawed by then, so a slow stream holds nothing up. */
+#include "inspect/census.h"
+#include "inspect/words.h"
+#include "scheduler/pool.h"
+
+#include <inttypes.h>
+
+static void dump_name(FILE *out, const char *before, const char *name)
+{
+    if (!name)
+        return;
+    (void)fprintf(out, "%s\"", before);
+    write_escaped(out, name);
+    (void)fputc('"', out);
+}
+
+static void dump_seconds(FILE *out, const char *before, weir_time time)
+{
+    int64_t milliseconds = MAXIMUM(time, 0) / WEIR_MS(1);
+    (void)fprintf(out, "%s%" PRId64 ".%03d s", before, milliseconds / 1000,
+                  (int)(milliseconds % 1000));
+}
+
+static void dump_label(FILE *out, const struct census *census, const struct entry *entry)
+{
+    (void)fprintf(out, "#%td", entry - census->entries + 1);
+    dump_name(out, " ", entry->name);
+}
+
+static void dump_identity(FILE *out, const struct entry *entry)
+{
+    if (!entry->task) {
+        if (entry->origin)
+            (void)fprintf(out, "stolen job of task %p", entry->origin);
+        else
+            (void)fputs("stolen job of a calling thread", out);
+        return;
+    }
+    (void)fprintf(out, "task %p, function 0x%" PRIxPTR ", owned by ", entry->task,
+                  (uintptr_t)entry->fn);
+    if (entry->group)
+        (void)fprintf(out, "group %p%s", entry->group, entry->has_handle ? " and " : "");
+    if (entry->has_handle)
+        (void)fputs("its handle", out);
+}
+
+static void dump_wait(FILE *out, const struct census *census, const struct entry *entry)
+{
+    enum wait_reason reason = entry->reason;
+    (void)fprintf(out, "    %s for %s", entry->state == ENTRY_READY ? "waited" : "waits",
+                  wait_reason_words(reason));
+    if (reason <= WAIT_CAPACITY)
+        (void)fprintf(out, " %p", entry->object);
+    if (entry->descriptor >= 0)
+        (void)fprintf(out, " %d", entry->descriptor);
+    if (entry->blocker) {
+        (void)fputs(reason == WAIT_SEMAPHORE ? ", held by " : ": ", out);
+        dump_label(out, census, entry->blocker);
+    }
+    if (entry->blocker_count > 1)
+        (void)fprintf(out, " and %zu more", entry->blocker_count - 1);
+    dump_name(out, ", in loop ", entry->loop_name);
+    dump_seconds(out, ", since ", census->time - entry->since);
+    (void)fputs(" ago", out);
+    if (entry->deadline != WEIR_FOREVER)
+        dump_seconds(out, ", for at most another ", entry->deadline - census->time);
+    (void)fputc('\n', out);
+}
+
+static void dump_entry(FILE *out, const struct census *census, const struct entry *entry)
+{
+    static const char *const states[] = {[ENTRY_RUNNING] = "running",
+                                         [ENTRY_SUSPENDED] = "suspended",
+                                         [ENTRY_READY] = "ready to resume",
+                                         [ENTRY_QUEUED] = "queued",
+                                         [ENTRY_IN_BACKLOG] = "in its group's backlog"};
+    dump_label(out, census, entry);
+    (void)fprintf(out, ": %s", states[entry->state]);
+    if (entry->worker >= 0)
+        (void)fprintf(out, " on worker %d", entry->worker);
+    (void)fputs("; ", out);
+    dump_identity(out, entry);
+    (void)fputc('\n', out);
+    if (entry->state == ENTRY_SUSPENDED || entry->state == ENTRY_READY)
+        dump_wait(out, census, entry);
+    for (unsigned index = 0; index < entry->held_count; index++)
+        (void)fprintf(out, "    holds semaphore %p\n", entry->held[index]);
+}
+
+static void dump_cycle(FILE *out, const struct census *census, const struct entry *start)
+{
+    (void)fputs("cycle: ", out);
+    dump_label(out, census, start);
+    const struct entry *entry = start;
+    do {
+        (void)fputs(entry == start ? " waits for " : ", which waits for ", out);
+        entry = entry->blocker;
+        dump_label(out, census, entry);
+    } while (entry != start);
+    (void)fputc('\n', out);
+}
+
+static void dump_census(FILE *out, const struct census *census)
+{
+    for (size_t index = 0; index < census->count; index++)
+        dump_entry(out, census, &census->entries[index]);
+    for (size_t index = 0; index < census->count; index++) {
+        if (census->entries[index].starts_cycle)
+            dump_cycle(out, census, &census->entries[index]);
+    }
+}
+
+static void dump_workers(FILE *out, weir_pool *pool)
+{
+    dump_name(out, "pool ", pool->options.name);
+    (void)fprintf(out, " %p: workers %d, capacity %zu\n", (void *)pool, pool->worker_count,
+                  pool->options.capacity);
+    for (int index = 0; index < pool->worker_count; index++) {
+        struct reading reading;
+        counters_read(&pool->workers[index].counters, &reading);
+        (void)fprintf(out, "worker %d: %s", index, mode_words(reading.mode));
+        dump_seconds(out, " for ", reading.time - reading.mode_since);
+        (void)fprintf(out, "; tasks completed %" PRIu64 "\n", reading.stats.completed);
+    }
+}
+
+int weir_pool_dump(weir_pool *pool, FILE *out)
+{
+    int status = out ? pool_resolve(&pool) : -EINVAL;
+    if (status)
+        return status;
+    struct census census = {0};
+    /* It may be stuck in weir_pool_destroy, and come free. */
+    pool_call_begin(pool);
+    status = census_take(&census, pool);
+    status = status ? status : census_link(&census);
+
+    flockfile(out);
+    dump_workers(out, pool);
+    pool_call_end(pool);
+    if (status == 0)
+        dump_census(out, &census);
+    else
+        (void)fprintf(out, "no list of tasks: %s\n",
+                      status == -ENOMEM ? "not enough memory" : "a worker is halted inside weir");
+    int written = finish_writing(out);
+    funlockfile(out);
+    census_destroy(&census);
+    return status ? status : written;
+}

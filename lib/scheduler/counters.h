@@ -1,0 +1,38 @@
+/* counters.h: what a worker counts, and how its time divides. The worker writes these, and any
+ * thread may read them. The clock is read only as it runs out of work, and finds some again. */
+#ifndef SCHEDULER_COUNTERS_H
+#define SCHEDULER_COUNTERS_H
+
+#include "platform/atomic.h"
+
+#include <weir.h>
+
+enum mode { MODE_BUSY, MODE_STEALING, MODE_ASLEEP, MODE_COUNT };
+
+struct counters {
+    OWN_CACHE_LINE ATOMIC(uint64_t) started; /* tasks, stolen jobs and lanes */
+    ATOMIC(uint64_t) completed, suspended;
+    ATOMIC(uint64_t) load; /* suspended on something that new work would not hasten */
+    ATOMIC(uint64_t) steals, failed_steals, parks;
+    /* Each is one word, so that a reader needs no lock: twice the total, or while it runs, one
+     * more than twice the time at which it would have started had it never stopped. */
+    ATOMIC(weir_time) stopwatches[MODE_COUNT];
+    ATOMIC(int) mode;
+    ATOMIC(weir_time) mode_since;
+};
+
+/* The counters at one moment. */
+struct reading {
+    weir_worker_stats stats;
+    enum mode mode;
+    weir_time mode_since, time;
+};
+
+/* Starts the clock, in MODE_BUSY. */
+void counters_start(struct counters *counters);
+/* Returns the mode that it was in. Falling asleep counts as a park. */
+enum mode counters_switch(struct counters *counters, enum mode mode);
+void counters_note_steal(struct counters *counters);
+void counters_read(struct counters *counters, struct reading *reading);
+
+#endif

@@ -1,0 +1,133 @@
+/* deadlock.c: the dump alone tells which tasks of a planted deadlock wait for each other. */
+#include "dumps.h"
+
+#define LEFT "#[0-9]+ \"left\""
+#define RIGHT "#[0-9]+ \"right\""
+
+enum { BYSTANDERS = 20 };
+
+struct side {
+    weir_semaphore *first, *second;
+    weir_task *other;
+    counter *arrived;
+    weir_time timeout;
+};
+
+/* Returns once `arrived` is 3, which the test makes it last. */
+static void side_meet(struct side *side)
+{
+    count_up(side->arrived);
+    await_count(side->arrived, 3);
+    count_up(side->arrived);
+}
+
+static int take_both(void *arg)
+{
+    struct side *side = arg;
+    CHECK_EQ(acquire_permit(side->first), 0);
+    side_meet(side);
+    return weir_semaphore_acquire(side->second, side->timeout);
+}
+
+static int take_one_and_await_other(void *arg)
+{
+    struct side *side = arg;
+    CHECK_EQ(acquire_permit(side->first), 0);
+    side_meet(side);
+    return weir_task_wait(side->other, side->timeout);
+}
+
+/* Plants the two among tasks that merely queue behind them, and returns the dump. */
+static char *dump_of_pair(int workers, weir_fn *left_fn, weir_fn *right_fn, weir_time timeout)
+{
+    weir_pool *pool = make_pool(workers);
+    weir_group *group = make_group((weir_group_options){.pool = pool});
+    weir_semaphore *a = make_semaphore(1), *b = make_semaphore(1);
+    counter arrived = 0;
+    struct side left = {a, b, NULL, &arrived, WEIR_FOREVER},
+                right = {b, a, NULL, &arrived, timeout};
+    right.other =
+        submit((weir_task_spec){.group = group, .fn = left_fn, .arg = &left, .name = "left"});
+    left.other =
+        submit((weir_task_spec){.group = group, .fn = right_fn, .arg = &right, .name = "right"});
+    hold_until_count(&arrived, 2);
+    spawn_members(group, BYSTANDERS, acquire_permit, a);
+    count_up(&arrived);
+    hold_until_count(&arrived, 5);
+    hold_until_suspended(pool, BYSTANDERS + 2);
+
+    char *text = dump_of(pool);
+    weir_group_cancel(group);
+    (void)weir_group_wait(group);
+    (void)weir_join(left.other);
+    (void)weir_join(right.other);
+    (void)weir_group_destroy(group);
+    weir_semaphore_destroy(a);
+    weir_semaphore_destroy(b);
+    destroy_pool(pool);
+    return text;
+}
+
+static void check_names_the_pair(char *text)
+{
+    check_matches(text, 1, "^" LEFT ".*\n +waits for .*" RIGHT);
+    check_matches(text, 1, "^" RIGHT ".*\n +waits for .*" LEFT);
+    check_matches(text, 1, "^cycle");
+    check_matches(text, 1,
+                  "^cycle: (" LEFT " waits for " RIGHT ", which waits for " LEFT "|" RIGHT
+                  " waits for " LEFT ", which waits for " RIGHT ")$");
+    free(text);
+}
+
+POOL_TEST(deadlock, of_two_locks_taken_in_opposite_orders)
+{
+    check_names_the_pair(dump_of_pair(workers, take_both, take_both, WEIR_FOREVER));
+}
+
+POOL_TEST(deadlock, of_two_tasks_that_await_each_other)
+{
+    check_names_the_pair(
+        dump_of_pair(workers, take_one_and_await_other, take_one_and_await_other, WEIR_FOREVER));
+}
+
+POOL_TEST(deadlock, of_a_holder_that_awaits_a_task_that_needs_its_lock)
+{
+    check_names_the_pair(dump_of_pair(workers, take_one_and_await_other, take_both, WEIR_FOREVER));
+}
+
+POOL_TEST(deadlock, is_not_claimed_when_a_timeout_will_end_it)
+{
+    char *text = dump_of_pair(workers, take_both, take_both, AN_HOUR);
+    check_matches(text, 1, "^" RIGHT ".*\n +waits for semaphore .*held by " LEFT);
+    check_matches(text, 0, "^cycle");
+    free(text);
+}
+
+static int borrow_and_sleep(void *semaphore)
+{
+    counter started = 0;
+    CHECK_EQ(acquire_permit(semaphore), 0);
+    weir_semaphore_release(semaphore);
+    return sleep_until_cancelled(&started);
+}
+
+POOL_TEST(deadlock, blames_nobody_for_a_permit_that_was_released_or_lost)
+{
+    weir_pool *pool = make_pool(workers);
+    weir_group *group = make_group((weir_group_options){.pool = pool});
+    weir_semaphore *lock = make_semaphore(1);
+    spawn_members(group, 1, borrow_and_sleep, lock);
+    hold_until_suspended(pool, 1);
+    CHECK_EQ(run_as_task(pool, acquire_permit, lock), 0);
+    /* One of these reuses the fiber of the task that kept the permit. */
+    spawn_members(group, BYSTANDERS, acquire_permit, lock);
+    hold_until_suspended(pool, BYSTANDERS + 1);
+    char *text = dump_of(pool);
+    check_matches(text, BYSTANDERS, "waits for semaphore");
+    check_matches(text, 0, "held by|holds|^cycle");
+    free(text);
+    weir_group_cancel(group);
+    CHECK_EQ(weir_group_destroy(group), -ECANCELED);
+    weir_semaphore_destroy(lock);
+    destroy_pool(pool);
+}
