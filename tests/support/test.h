@@ -54,10 +54,13 @@ void test_register(struct test_case *test);
 #define TEST_HAS_FEATURE(feature) 0
 #endif
 
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) ||                               \
+/* A build that will run under Valgrind or qemu defines TEST_EMULATED. */
+#if defined(TEST_EMULATED) || defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) ||     \
     TEST_HAS_FEATURE(address_sanitizer) || TEST_HAS_FEATURE(thread_sanitizer)
+#define TEST_IS_INSTRUMENTED 1
 #define TEST_SCALE(plain, sanitized) (sanitized)
 #else
+#define TEST_IS_INSTRUMENTED 0
 #define TEST_SCALE(plain, sanitized) (plain)
 #endif
 

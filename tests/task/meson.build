@@ -14,3 +14,11 @@ test_sources += files(
   'spawn.c',
   'waits.c',
 )
+
+full_size_program = executable(
+  'full-size',
+  'full_size.c',
+  dependencies: [weir_internal_dep, test_support_dep],
+  build_by_default: false,
+)
+test('full-size', full_size_program, suite: 'full-size', timeout: 300)

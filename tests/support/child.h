@@ -1,6 +1,6 @@
 /* child.h: runs part of a test in a forked process. */
-#ifndef TESTS_HOST_CHILD_H
-#define TESTS_HOST_CHILD_H
+#ifndef TESTS_SUPPORT_CHILD_H
+#define TESTS_SUPPORT_CHILD_H
 
 #include "fixtures.h"
 

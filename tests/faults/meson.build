@@ -1,0 +1,36 @@
+test_sources += files(
+  'in_turn.c',
+  'limits.c',
+  'refusals.c',
+  'scenarios.c',
+  'shortage.c',
+  'trial.c',
+)
+
+# shortage.c stands between the library and these.
+foreach name : [
+  'aligned_alloc',
+  'calloc',
+  'epoll_create1',
+  'epoll_ctl',
+  'eventfd',
+  'hwloc_topology_init',
+  'madvise',
+  'malloc',
+  'mmap64',
+  'mprotect',
+  'munmap',
+  'open64',
+  'pipe2',
+  'pthread_create',
+  'pthread_join',
+  'pthread_key_create',
+  'pthread_setspecific',
+  'realloc',
+  'sched_getaffinity',
+  'sched_setaffinity',
+  'strdup',
+  'syscall',
+]
+  test_link_args += '-Wl,--wrap=' + name
+endforeach

@@ -1,0 +1,400 @@
+/* scenarios.c: every part of the interface that asks the system for something. */
+#include "scenarios.h"
+
+#include "fixtures.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static counter denials;
+
+bool granted(int status)
+{
+    if (status != 0 && status != -EAGAIN && status != -EMFILE)
+        CHECK_EQ(status, -ENOMEM);
+    if (status != 0)
+        count_up(&denials);
+    return status == 0;
+}
+
+int count_denials(void)
+{
+    return count_of(&denials);
+}
+
+/* Whether the task was admitted and had a stack to run on. */
+static bool run_if_granted(weir_pool *pool, weir_fn *fn, void *arg)
+{
+    weir_task *task = NULL;
+    if (granted(weir_spawn(pool, fn, arg, &task)))
+        return granted(weir_join(task));
+    CHECK(task == NULL);
+    return false;
+}
+
+void play_scenario(weir_pool *pool, weir_fn *scenario)
+{
+    if (granted(weir_run(pool, scenario, NULL)))
+        (void)run_if_granted(pool, scenario, NULL);
+}
+
+void play_in_new_pool(int workers, weir_fn *scenario)
+{
+    weir_pool *pool = NULL;
+    weir_pool_options options = {.workers = workers, .capacity = 4, .name = "short"};
+    if (granted(weir_pool_create(&pool, &options))) {
+        play_scenario(pool, scenario);
+        destroy_pool(pool);
+    } else {
+        CHECK(pool == NULL);
+    }
+}
+
+/* ---- Tasks and groups: each one admitted is run or discarded, once ---- */
+
+typedef struct {
+    counter admitted, ran, discarded;
+} ledger;
+
+static int run_entry(void *copy)
+{
+    count_up(&(*(ledger **)copy)->ran);
+    return weir_shield(sleep_briefly, NULL);
+}
+
+static void discard_entry(void *copy)
+{
+    count_up(&(*(ledger **)copy)->discarded);
+}
+
+static bool submit_entry(ledger *book, weir_group *group, weir_task **task)
+{
+    weir_task_spec spec = {.fn = run_entry,
+                           .discard = discard_entry,
+                           .arg = (void *)&book,
+                           .arg_size = sizeof(ledger *),
+                           .group = group};
+    return granted(weir_submit(&spec, task)) && count_up(&book->admitted);
+}
+
+static int close_ledger(const ledger *book, bool all_ran)
+{
+    CHECK_EQ(count_of(&book->ran) + count_of(&book->discarded), count_of(&book->admitted));
+    CHECK_EQ(count_of(&book->discarded) == 0, all_ran);
+    return 0;
+}
+
+int use_tasks(void *unused)
+{
+    (void)unused;
+    ledger book = {0};
+    weir_task *tasks[3];
+    bool all_ran = true;
+    for (int i = 0; i < LENGTH_OF(tasks); i++)
+        (void)submit_entry(&book, NULL, &tasks[i]);
+    for (int i = 0; i < LENGTH_OF(tasks); i++)
+        all_ran &= !tasks[i] || granted(weir_join(tasks[i]));
+    return close_ledger(&book, all_ran);
+}
+
+int use_a_limited_group(void *unused)
+{
+    (void)unused;
+    ledger book = {0};
+    weir_group *group = NULL;
+    weir_group_options options = {.limit = 2, .backlog = 1, .rate = 20000, .keep_going = true};
+    if (!granted(weir_group_create(&group, &options)))
+        return 0;
+    for (int i = 0; i < 5; i++)
+        (void)submit_entry(&book, group, NULL);
+    return close_ledger(&book, granted(weir_group_destroy(group)));
+}
+
+static int spawn_a_chain(void *arg)
+{
+    int *left = arg, before = *left;
+    if (before == 0)
+        return 0;
+    --*left;
+    /* A task that never started has left the count alone. */
+    if (!run_if_granted(NULL, spawn_a_chain, left))
+        CHECK_EQ(*left, before - 1);
+    return 0;
+}
+
+/* Deeper than the pool's capacity. */
+int use_nested_spawns(void *unused)
+{
+    (void)unused;
+    int left = 7;
+    CHECK_EQ(spawn_a_chain(&left), 0);
+    CHECK(left == 0 || count_denials() > 0);
+    return 0;
+}
+
+/* ---- Waiting ---- */
+
+enum { ITEMS = 5 };
+
+static int send_items(void *channel)
+{
+    for (int item = 0; item < ITEMS; item++)
+        CHECK_EQ(weir_channel_send(channel, &item, WEIR_FOREVER), 0);
+    weir_channel_close(channel);
+    return 0;
+}
+
+static void close_channel(void *channel)
+{
+    weir_channel_close(channel);
+}
+
+int use_a_channel(void *unused)
+{
+    (void)unused;
+    weir_channel *channel = NULL;
+    weir_task *sender = NULL;
+    if (!granted(weir_channel_create(&channel, sizeof(int), 1)))
+        return 0;
+    weir_task_spec spec = {.fn = send_items, .discard = close_channel, .arg = channel};
+    if (granted(weir_submit(&spec, &sender))) {
+        int received = 0;
+        for (int item = 0; weir_channel_receive(channel, &item, WEIR_FOREVER) == 0; received++)
+            CHECK_EQ(item, received);
+        CHECK_EQ(received, granted(weir_join(sender)) ? ITEMS : 0);
+    }
+    weir_channel_destroy(channel);
+    return 0;
+}
+
+static void expect_timeout(weir_fn *fn, void *arg)
+{
+    int status = weir_within(WEIR_MS(1), fn, arg);
+    CHECK(status == -ETIMEDOUT || !granted(status));
+}
+
+static void cancel_a_waiter(weir_token *token, weir_semaphore *empty)
+{
+    weir_group *group = NULL;
+    if (!granted(weir_group_create(&group, &(weir_group_options){.token = token})))
+        return;
+    bool admitted = granted(weir_group_spawn(group, acquire_permit, empty));
+    expect_timeout(acquire_permit, empty);
+    weir_token_cancel(token);
+    int status = weir_group_destroy(group);
+    CHECK(admitted ? status == -ECANCELED || !granted(status) : status == 0);
+}
+
+int use_cancellation(void *unused)
+{
+    (void)unused;
+    weir_token *token = NULL;
+    weir_semaphore *empty = NULL;
+    if (granted(weir_token_create(&token)) && granted(weir_semaphore_create(&empty, 0)))
+        cancel_a_waiter(token, empty);
+    weir_semaphore_destroy(empty);
+    weir_token_destroy(token);
+    return 0;
+}
+
+/* More entries than weir_poll keeps on its stack. */
+static int poll_many(void *fd)
+{
+    struct pollfd fds[5];
+    for (int i = 0; i < LENGTH_OF(fds); i++)
+        fds[i] = (struct pollfd){.fd = *(const int *)fd, .events = POLLIN};
+    return weir_poll(fds, (size_t)LENGTH_OF(fds), WEIR_FOREVER);
+}
+
+static int wait_to_read(void *fd)
+{
+    return weir_wait_fd(*(const int *)fd, POLLIN, WEIR_FOREVER);
+}
+
+int use_descriptors(void *unused)
+{
+    (void)unused;
+    int ends[2];
+    weir_task *reader = NULL;
+    if (pipe(ends) != 0)
+        return granted(-errno);
+    bool admitted = granted(weir_spawn(NULL, wait_to_read, &ends[0], &reader));
+    expect_timeout(poll_many, &ends[0]);
+    CHECK_EQ(write(ends[1], "x", 1), 1);
+    if (admitted)
+        (void)granted(weir_join(reader));
+    return close(ends[0]) | close(ends[1]);
+}
+
+static int count_slowly(void *count)
+{
+    count_up(count);
+    return weir_shield(sleep_briefly, NULL);
+}
+
+static int block_once(void *unused)
+{
+    (void)unused;
+    counter calls = 0;
+    bool ran = granted(weir_blocking(count_slowly, &calls));
+    CHECK_EQ(count_of(&calls), ran);
+    return 0;
+}
+
+int use_blocking_calls(void *unused)
+{
+    return weir_both(block_once, unused, block_once, unused);
+}
+
+/* ---- Forks, which cannot fail, and loops ---- */
+
+static int fork_sleepers(void *count)
+{
+    return weir_both(count_slowly, count, count_slowly, count);
+}
+
+int use_forks(void *unused)
+{
+    counter leaves = 0;
+    CHECK_EQ(weir_both(fork_sleepers, &leaves, fork_sleepers, &leaves), 0);
+    CHECK_EQ(count_of(&leaves), 4);
+    return fork_a_tree(unused);
+}
+
+static int visit_index(int64_t index, void *visits)
+{
+    ((char *)visits)[index]++;
+    return index % 64 == 0 ? sleep_briefly(NULL) : 0;
+}
+
+int use_loops(void *unused)
+{
+    (void)unused;
+    char visits[256] = {0};
+    bool ran = granted(
+        weir_for(0, LENGTH_OF(visits), visit_index, visits, &(weir_for_options){.limit = 4}));
+    for (int i = 0; i < LENGTH_OF(visits); i++)
+        CHECK_EQ(visits[i], ran);
+    return 0;
+}
+
+/* ---- Algorithms ---- */
+
+/* Too large for weir to keep on a stack. */
+typedef struct {
+    int64_t sum, padding[127];
+} wide_sum;
+
+static int add_range(int64_t begin, int64_t end, void *accumulator, void *unused)
+{
+    (void)unused;
+    ((wide_sum *)accumulator)->sum += (begin + end - 1) * (end - begin) / 2;
+    return 0;
+}
+
+static void add_sums(void *left, const void *right, void *unused)
+{
+    (void)unused;
+    ((wide_sum *)left)->sum += ((const wide_sum *)right)->sum;
+}
+
+static int check_prefix(int64_t begin, int64_t end, const void *before, void *unused)
+{
+    (void)end;
+    (void)unused;
+    CHECK_EQ(((const wide_sum *)before)->sum, begin * (begin - 1) / 2);
+    return 0;
+}
+
+int use_reductions(void *unused)
+{
+    static const wide_sum zero;
+    weir_reducer reducer = {.size = sizeof zero,
+                            .identity = &zero,
+                            .fold = add_range,
+                            .combine = add_sums,
+                            .grain = 25};
+    wide_sum total = zero, scanned = zero;
+    if (granted(weir_reduce(0, 100, &reducer, unused, &total)))
+        CHECK_EQ(total.sum, 4950);
+    if (granted(weir_scan(0, 100, &reducer, check_prefix, unused, &scanned)))
+        CHECK_EQ(scanned.sum, 4950);
+    return 0;
+}
+
+static int compare_keys(const void *left, const void *right, void *unused)
+{
+    (void)unused;
+    return *(const int *)left - *(const int *)right;
+}
+
+/* Sorts a permutation of records that are `width` ints each. */
+static void sort_records(int count, int width)
+{
+    enum { MOST_INTS = 16384 };
+    int ints[MOST_INTS] = {0};
+    bool seen[MOST_INTS] = {0};
+    for (int i = 0; i < count; i++)
+        ints[(size_t)i * width] = i * 7919 % count;
+    bool sorted = granted(weir_sort(ints, count, width * sizeof *ints, compare_keys, NULL));
+    for (int i = 0; i < count; i++) {
+        int key = ints[(size_t)i * width];
+        CHECK(!seen[key] && (!sorted || key == i));
+        seen[key] = true;
+    }
+}
+
+int use_sorts(void *unused)
+{
+    sort_records(8192, 1);
+    sort_records(128, 128);
+    return succeed(unused);
+}
+
+typedef struct {
+    int read, written;
+} stream;
+
+static int read_item(void *item, void *arg)
+{
+    stream *items = arg;
+    *(int *)item = items->read;
+    return items->read++ < ITEMS ? 0 : WEIR_STOP;
+}
+
+static int double_item(void *item, void *unused)
+{
+    *(int *)item *= 2;
+    return sleep_briefly(unused);
+}
+
+static int write_item(void *item, void *arg)
+{
+    stream *items = arg;
+    CHECK_EQ(*(const int *)item, 2 * items->written++);
+    return 0;
+}
+
+int use_a_pipeline(void *unused)
+{
+    stream items = {0};
+    weir_pipeline_spec spec = {.item_size = sizeof(int),
+                               .read = read_item,
+                               .transform = double_item,
+                               .write = write_item,
+                               .limit = 3};
+    if (granted(weir_pipeline(&spec, &items)))
+        CHECK_EQ(items.written, ITEMS);
+    return succeed(unused);
+}
+
+int use_each_in_turn(void *unused)
+{
+    static weir_fn *const scenarios[] = {use_tasks,          use_a_limited_group, use_nested_spawns,
+                                         use_a_channel,      use_cancellation,    use_descriptors,
+                                         use_blocking_calls, use_forks,           use_loops,
+                                         use_reductions,     use_sorts,           use_a_pipeline};
+    for (int i = 0; i < LENGTH_OF(scenarios); i++)
+        CHECK_EQ(scenarios[i](unused), 0);
+    return 0;
+}
