@@ -46,6 +46,16 @@ configure() {
         need_packages libclang-rt-dev
         compiler=clang options+=("${sanitized[@]}" -Db_sanitize=thread)
         ;;
+    valgrind)
+        compiler=gcc options+=(-Dbuildtype=debugoptimized -Dexamples=disabled -Dtest_runner=builtin)
+        options+=(-Dc_args=-DTEST_EMULATED)
+        ;;
+    aarch64) compiler=gcc options+=(-Dexamples=disabled --cross-file "$builds/aarch64.ini") ;;
+    coverage | coverage-posix)
+        compiler=gcc options+=(-Dexamples=disabled -Db_coverage=true -Doptimization=1)
+        options+=(-Dc_args=-fprofile-update=atomic)
+        [[ $1 == coverage ]] || options+=(-Dplatform=posix -Db_ndebug=false)
+        ;;
     *) fail "there is no build named '$1'" ;;
     esac
     [[ -e $builds/$1/build.ninja ]] || CC=$compiler quietly meson setup "$builds/$1" "${options[@]}"
@@ -66,6 +76,16 @@ run_suite() {
     # Meson counts programs; this counts the tests inside them.
     grep -aoE 'Passing: [0-9]+|^[0-9]+ passed' "$builds/$1/meson-logs/testlog.txt" |
         tr -dc '0-9\n' | awk '{ total += $1 } END { if (total) print total " passed, 0 failed" }' || true
+}
+
+# run_areas NAME WRAPPER [AREA...]: runs NAME's test programs, or those named, under a command.
+run_areas() {
+    local programs=("$builds/$1"/tests/test-*) area
+    (($# == 2)) || programs=()
+    for area in "${@:3}"; do programs+=("$builds/$1/tests/test-$area"); done
+    # shellcheck disable=SC2086 # the wrapper is a list of words
+    find "${programs[@]}" -maxdepth 0 -type f -executable -print0 |
+        xargs -0 -n 1 -P "$(nproc)" --verbose $2
 }
 
 # extract_programs MARKDOWN DIRECTORY: writes each whole C program in a page to its own file,
