@@ -29,7 +29,7 @@ static inline bool sort_in_order(const struct sort_order *order, const char *a, 
 
 /* ---- sort_serial.c ---- */
 
-void sort_merge_serial(const struct sort_order *order, const struct sort_merge *merge);
+void sort_merge_serial(struct sort_order order, struct sort_merge merge);
 /* Sorts `bytes` of elements into target, which is either array or scratch. Overwrites both. */
 void sort_serial(const struct sort_order *order, char *array, char *scratch, size_t bytes,
                  const char *target);

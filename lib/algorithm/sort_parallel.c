@@ -59,7 +59,7 @@ static void merge_leaf(const struct sort_order *order, struct sort_merge runs)
         memcpy(runs.out, runs.right, right);
         memcpy(runs.out + right, runs.left, left);
     } else {
-        sort_merge_serial(order, &runs);
+        sort_merge_serial(*order, runs);
     }
 }
 

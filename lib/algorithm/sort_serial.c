@@ -5,62 +5,57 @@
  * branch on a result, and work from both ends at once: the processor overlaps the two chains. */
 #include "algorithm/sort.h"
 
-#include "platform/compiler.h"
+#include "platform/select.h"
 
-#include <stdint.h>
 #include <string.h>
 
 /* Every function that takes `size` is inlined, so that for the common sizes a move is one load and
  * one store. They take the order by value, to show that the comparator cannot change it. */
 
-/* -1 if a belongs after b, else 0. Compilers turn a conditional here into a branch. */
-static ALWAYS_INLINE ptrdiff_t sort_after_mask(struct sort_order order, const char *a,
-                                               const char *b)
+/* Moves `bytes` from each end of a merge, which needs no bounds check if neither run is shorter.
+ * Returns what is left. */
+static ALWAYS_INLINE struct sort_merge merge_ends(struct sort_order order, struct sort_merge merge,
+                                                  size_t bytes, ptrdiff_t size)
 {
-    return (ptrdiff_t)(-(int64_t)order.compare(a, b, order.arg) >> 63);
+    const char *left = merge.left, *left_last = merge.left_end - size;
+    const char *right = merge.right, *right_last = merge.right_end - size;
+    char *front = merge.out, *stop = front + bytes;
+    char *back = front + (left_last - left) + (right_last - right) + size;
+
+    do {
+        int sign = order.compare(left, right, order.arg);
+        memcpy(front, select_and_step(sign, &left, &right, size), size);
+        sign = order.compare(left_last, right_last, order.arg);
+        memcpy(back, select_and_step(sign, &right_last, &left_last, -size), size);
+        front += size;
+        back -= size;
+    } while (front < stop);
+    return (struct sort_merge){left, left_last + size, right, right_last + size, stop};
 }
 
-static ALWAYS_INLINE void merge_take_least(struct sort_order order, struct sort_merge *merge,
-                                           char *out, ptrdiff_t size)
+/* Out of line, so that the loop has every register that survives a call. */
+static NOINLINE struct sort_merge merge_round(struct sort_order order, struct sort_merge merge,
+                                              size_t bytes)
 {
-    ptrdiff_t after = sort_after_mask(order, merge->left, merge->right);
-
-    memcpy(out, merge->left + ((merge->right - merge->left) & after), size);
-    merge->left += size + size * after;
-    merge->right += size & after;
+    if (order.size == 4)
+        return merge_ends(order, merge, bytes, 4);
+    if (order.size == 8)
+        return merge_ends(order, merge, bytes, 8);
+    if (order.size == 16)
+        return merge_ends(order, merge, bytes, 16);
+    return merge_ends(order, merge, bytes, order.size);
 }
 
-static ALWAYS_INLINE void merge_take_greatest(struct sort_order order, struct sort_merge *merge,
-                                              char *out, ptrdiff_t size)
-{
-    ptrdiff_t after = sort_after_mask(order, merge->left_end - size, merge->right_end - size);
-
-    memcpy(out, merge->right_end + ((merge->left_end - merge->right_end) & after) - size, size);
-    merge->left_end += size * after;
-    merge->right_end += (size & after) - size;
-}
-
-static ALWAYS_INLINE void merge_sized(struct sort_order order, struct sort_merge merge, size_t size)
+void sort_merge_serial(struct sort_order order, struct sort_merge merge)
 {
     while (merge.left < merge.left_end && merge.right < merge.right_end) {
-        /* An end that takes no more than the shorter run holds needs no bounds check. */
-        size_t left = merge.left_end - merge.left, right = merge.right_end - merge.right;
-        char *stop = merge.out + MINIMUM(left, right), *back = merge.out + left + right;
-        struct sort_merge rest = merge;
-
-        do {
-            merge_take_least(order, &rest, rest.out, size);
-            rest.out += size;
-            back -= size;
-            merge_take_greatest(order, &rest, back, size);
-        } while (rest.out < stop);
+        size_t shorter = MINIMUM(merge.left_end - merge.left, merge.right_end - merge.right);
+        struct sort_merge rest = merge_round(order, merge, shorter);
 
         /* Both ends took the same element, so the comparator contradicts itself. Any order will do
          * then: forget this round. */
         if (UNLIKELY(rest.left > rest.left_end || rest.right > rest.right_end))
             break;
-        if (rest.out == back)
-            return;
         merge = rest;
     }
     memcpy(merge.out, merge.left, merge.left_end - merge.left);
@@ -75,13 +70,31 @@ static ALWAYS_INLINE void sort_pairs(struct sort_order order, const char *from, 
     size_t at = 0;
 
     for (; at + size < bytes; at += 2 * size) {
-        size_t swap = size & sort_after_mask(order, from + at, from + at + size);
+        const char *a = from + at, *b = a + size;
+        size_t swap = select_and_step(order.compare(a, b, order.arg), &a, &b, 0) - (from + at);
         memcpy(second, from + at + size - swap, size);
         memmove(to + at, from + at + swap, size);
         memcpy(to + at + size, second, size);
     }
     if (at < bytes)
         memmove(to + at, from + at, size);
+}
+
+/* Merges each run of `width` bytes with the next. */
+static ALWAYS_INLINE void sort_pass(struct sort_order order, const char *from, char *to,
+                                    size_t bytes, size_t width, size_t size)
+{
+    const char *end = from + bytes;
+
+    /* The two ends of an even merge meet exactly, unless the comparator contradicts itself. */
+    for (; (size_t)(end - from) >= 2 * width; from += 2 * width, to += 2 * width) {
+        struct sort_merge merge = {from, from + width, from + width, from + 2 * width, to};
+        merge = merge_ends(order, merge, width, size);
+        if (UNLIKELY(merge.left != merge.left_end))
+            memcpy(to, from, 2 * width);
+    }
+    const char *middle = from + MINIMUM(width, (size_t)(end - from));
+    sort_merge_serial(order, (struct sort_merge){from, middle, middle, end, to});
 }
 
 static ALWAYS_INLINE void sort_sized(struct sort_order order, char *array, char *scratch,
@@ -96,25 +109,9 @@ static ALWAYS_INLINE void sort_sized(struct sort_order order, char *array, char 
     sort_pairs(order, array, from, bytes, size);
     for (size_t width = 2 * size; width < bytes; width *= 2) {
         char *to = from == array ? scratch : array;
-        for (size_t at = 0; at < bytes; at += 2 * width) {
-            const char *middle = from + MINIMUM(at + width, bytes);
-            const char *end = from + MINIMUM(at + 2 * width, bytes);
-            merge_sized(order, (struct sort_merge){from + at, middle, middle, end, to + at}, size);
-        }
+        sort_pass(order, from, to, bytes, width, size);
         from = to;
     }
-}
-
-void sort_merge_serial(const struct sort_order *order, const struct sort_merge *merge)
-{
-    if (order->size == 4)
-        merge_sized(*order, *merge, 4);
-    else if (order->size == 8)
-        merge_sized(*order, *merge, 8);
-    else if (order->size == 16)
-        merge_sized(*order, *merge, 16);
-    else
-        merge_sized(*order, *merge, order->size);
 }
 
 void sort_serial(const struct sort_order *order, char *array, char *scratch, size_t bytes,

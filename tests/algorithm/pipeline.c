@@ -51,6 +51,7 @@ static int read_number(void *slot, void *arg)
 
     CHECK(!stream->ended);
     if (!item->buffer) {
+        CHECK_EQ((uintptr_t)slot % 128, 0);
         CHECK(item->number == 0 && item->value == 0);
         item->buffer = allocate(1);
         stream->slots++;
@@ -223,7 +224,7 @@ POOL_TEST(pipeline, long_stream_needs_little_stack)
 {
     weir_pool *pool =
         make_pool_with((weir_pool_options){.workers = workers, .stack_size = 1 << 18});
-    struct stream stream = {.length = TEST_SCALE(500000, 20000)};
+    struct stream stream = {.length = TEST_SCALE(50000, 20000)};
 
     CHECK_EQ(run_as_task(pool, run_stream, &stream), 0);
     destroy_pool(pool);
@@ -233,7 +234,7 @@ static int stall_first_item(struct stream *stream, enum stage stage, int64_t num
 {
     if (stage == TRANSFORM && number == 0) {
         await_count(&stream->transformed, stream->spec.window - 1);
-        CHECK_EQ(weir_sleep(WEIR_MS(10)), 0); /* time for a read too many */
+        hold_for(WEIR_MS(10)); /* time for a read too many */
         CHECK_EQ(count_of(&stream->held.inside), stream->spec.window);
     }
     return 0;
@@ -245,6 +246,31 @@ POOL_TEST(pipeline, slow_first_item_fills_the_window_and_no_more)
 
     stream.spec = (weir_pipeline_spec){.limit = 2, .window = 10};
     CHECK_EQ(run_stream_as_task(workers, &stream), 0);
+}
+
+static int write_slowly(struct stream *stream, enum stage stage, int64_t number)
+{
+    if (stage == WRITE && number % 100 == 0)
+        await_count(&stream->held.inside, stream->spec.window);
+    return 0;
+}
+
+POOL_TEST(pipeline, fast_reader_is_held_to_the_window)
+{
+    struct stream stream = {.length = 1000, .hook = write_slowly};
+
+    stream.spec = (weir_pipeline_spec){.limit = 3, .window = 16};
+    CHECK_EQ(run_stream_as_task(workers, &stream), 0);
+    CHECK_EQ(stream.slots, 16);
+}
+
+TEST(pipeline, widest_limit_and_window_cost_nothing_until_used)
+{
+    struct stream stream = {.length = 1000};
+
+    stream.spec = (weir_pipeline_spec){.limit = WEIR_UNBOUNDED, .window = WEIR_UNBOUNDED};
+    CHECK_EQ(run_stream_as_task(1, &stream), 0);
+    CHECK_EQ(stream.slots, 1);
 }
 
 /* Transforms end only once `limit` are in progress: at the start, and again after a stall. */

@@ -66,6 +66,7 @@ POOL_TEST(reduce, covers_any_range_once)
     CHECK_EQ(leaves_covering(pool, INT64_MAX - 10, INT64_MAX, INT64_MAX), 1);
     CHECK_EQ(leaves_covering(pool, INT64_MIN, INT64_MIN + 1, 0), 1);
     CHECK_EQ(leaves_covering(pool, -5, 5, 0), 10);
+    CHECK_EQ(leaves_covering(pool, 0, 1 << 20, 0), 2048);
     destroy_pool(pool);
 }
 

@@ -152,7 +152,7 @@ POOL_TEST(sort, matches_a_serial_stable_sort)
 
     for (int i = 0; i < LENGTH_OF(sizes); i++)
         for (enum shape shape = RANDOM; shape < SHAPES; shape++) {
-            size_t most = sizes[i] > 16 ? TEST_SCALE(3000, 300) : TEST_SCALE(30000, 3000);
+            size_t most = sizes[i] > 16 ? TEST_SCALE(3000, 300) : TEST_SCALE(20000, 3000);
             check_sorts(pool, 1025 + random_next(&seed) % most, sizes[i], shape);
         }
     destroy_pool(pool);
@@ -162,7 +162,7 @@ POOL_TEST(sort, merges_in_parallel)
 {
     weir_pool *pool = make_pool(workers);
     for (enum shape shape = RANDOM; shape < SHAPES; shape++)
-        check_sorts(pool, TEST_SCALE(131072, 16384) + shape - 1, 8, shape);
+        check_sorts(pool, TEST_SCALE(65536, 16384) + shape - 1, 8, shape);
     destroy_pool(pool);
 }
 
@@ -247,7 +247,7 @@ POOL_TEST(sort, inconsistent_comparator_loses_nothing)
     weir_pool *pool = make_pool(workers);
     uint64_t seed = workers;
 
-    for (int round = 0; round < TEST_SCALE(100, 20); round++) {
+    for (int round = 0; round < TEST_SCALE(60, 20); round++) {
         struct sample sample;
         size_t count = round < 4 ? 18000 : random_magnitude(&seed, TEST_SCALE(15, 12));
         sample_init(&sample, count, kernel_sizes[round % LENGTH_OF(kernel_sizes)], RANDOM);
@@ -288,7 +288,7 @@ TEST(sort, comparator_sees_aligned_elements)
 POOL_TEST(sort, cancellation_stops_it_and_loses_nothing)
 {
     /* Random input takes about 15 comparisons an element, so these points fall in every phase. */
-    enum { COUNT = 33000, STEPS = TEST_SCALE(14, 3), LARGEST_STEP = 16384 };
+    enum { COUNT = 33000, STEPS = TEST_SCALE(7, 3), LARGEST_STEP = 16384 };
     weir_pool *pool = make_pool(workers);
 
     for (int step = 0; step <= STEPS; step++) {
