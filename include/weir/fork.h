@@ -20,6 +20,7 @@ extern __thread struct weir_forks_ weir_forks_v1_ WEIR_TLS_MODEL_;
 
 __attribute__((__cold__)) void weir_fork_slowly_(weir_job *job);
 __attribute__((__cold__)) bool weir_reclaim_slowly_(weir_job *job);
+__attribute__((__cold__)) bool weir_reclaim_second_slowly_(weir_job *job);
 
 /* The thread's list does point into the caller's frame, but only until the reclaim. */
 #if !defined(__clang__) && __GNUC__ >= 12
@@ -47,11 +48,17 @@ static inline __attribute__((__always_inline__)) void weir_fork_(weir_job *job, 
         weir_fork_slowly_(job);
 }
 
-static inline __attribute__((__always_inline__)) bool weir_reclaim_(weir_job *job)
+/* False if the library must finish the reclaim. */
+static inline __attribute__((__always_inline__)) bool weir_reclaim_quickly_(weir_job *job)
 {
     weir_job *older = __atomic_load_n(&job->older_, __ATOMIC_RELAXED);
     __atomic_store_n(&weir_forks_v1_.newest, older, __ATOMIC_RELEASE);
-    return !weir_forks_closed_((uintptr_t)older) || weir_reclaim_slowly_(job);
+    return !weir_forks_closed_((uintptr_t)older);
+}
+
+static inline __attribute__((__always_inline__)) bool weir_reclaim_(weir_job *job)
+{
+    return weir_reclaim_quickly_(job) || weir_reclaim_slowly_(job);
 }
 
 static inline __attribute__((__always_inline__)) int weir_both_(weir_fn *a, void *a_arg, weir_fn *b,
@@ -62,7 +69,8 @@ static inline __attribute__((__always_inline__)) int weir_both_(weir_fn *a, void
         return -EINVAL;
     weir_fork_(&job, b, b_arg);
     int first = a(a_arg);
-    int second = weir_reclaim_(&job) ? b(b_arg) : job.status;
+    bool is_ours = weir_reclaim_quickly_(&job) || weir_reclaim_second_slowly_(&job);
+    int second = is_ours ? b(b_arg) : job.status;
     return first ? first : second;
 }
 

@@ -69,7 +69,7 @@ void weir_fork_slowly_(weir_job *job)
         fork_announce(context->shelf, context->theft);
 }
 
-bool weir_reclaim_slowly_(weir_job *job)
+static bool job_reclaim(weir_job *job, bool may_run_it)
 {
     struct context *context = job_context(job);
     if (!context) {
@@ -85,9 +85,23 @@ bool weir_reclaim_slowly_(weir_job *job)
         fork_announce(shelf, context->theft);
     if (!won)
         join_wait(job);
-    if (shelf->guest && shelf->guest->first_job == job)
-        visit_end(&shelf->guest->fork_visit);
-    return won;
+    if (!shelf->guest || shelf->guest->first_job != job)
+        return won;
+    /* Once the visit has ended, the job's spawns would count as outside ones. */
+    if (won && may_run_it)
+        job->status = job->fn_(job->arg_);
+    visit_end(&shelf->guest->fork_visit);
+    return won && !may_run_it;
+}
+
+bool weir_reclaim_slowly_(weir_job *job)
+{
+    return job_reclaim(job, false);
+}
+
+bool weir_reclaim_second_slowly_(weir_job *job)
+{
+    return job_reclaim(job, true);
 }
 
 void(weir_fork)(weir_job *job, weir_fn *fn, void *arg)

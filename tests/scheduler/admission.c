@@ -220,6 +220,26 @@ POOL_TEST(admission, a_spawn_from_an_outside_threads_loop_is_nested_too)
     destroy_pool(pool);
 }
 
+static int spawn_as_second_half(void *gate)
+{
+    return spawn_from_body(0, gate);
+}
+
+static int fork_a_spawner(void *gate)
+{
+    return weir_both(succeed, NULL, spawn_as_second_half, gate);
+}
+
+POOL_TEST(admission, and_so_is_one_from_the_half_of_its_fork_that_no_worker_took)
+{
+    weir_pool *pool = make_bounded_pool(workers, 1);
+    latch gate = 0;
+    weir_task *filler = spawn(pool, await_latch, &gate);
+    CHECK_EQ(weir_run(pool, fork_a_spawner, &gate), 0);
+    CHECK_EQ(weir_join(filler), 0);
+    destroy_pool(pool);
+}
+
 typedef struct {
     weir_pool *here, *there;
     int strokes;
