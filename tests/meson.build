@@ -50,3 +50,4 @@ endforeach
 
 subdir('fuzz')
 subdir('planted')
+subdir('simulation')

@@ -1,0 +1,76 @@
+# shellcheck shell=bash
+# build.sh: builds the simulator from a copy of the library. Source it after tools/lib/stage.sh.
+
+simulation_flags=(-std=c11 -D_GNU_SOURCE -DNDEBUG -g -fno-pie -fcf-protection=none
+    -Werror=implicit-function-declaration -Itests/simulation
+    -DWEIR_ATOMICS_HEADER='"simulator/atomics.h"' -DDEQUE_SLOTS=2)
+
+# Small enough for small programs to reach every overflow, turn and trade.
+shrunken_constants=(NORMAL_INBOX_SLOTS=4 OTHER_INBOX_SLOTS=1 TICKS_PER_TURN=3 BLOCK_BATCH=2
+    DEPOT_MOST_BATCHES=1 LOCK_SPINS=2 TURN_SPINS=2 SPARES_KEPT=2 SPARES_DROPPED_AT_ONCE=1
+    BALANCE_LEAST_MARGIN=1)
+
+# substitute FILE OLD NEW: OLD is plain text, and must occur exactly once.
+substitute() {
+    local text
+    text=$(<"$1")
+    [[ $text == *"$2"* && ${text#*"$2"} != *"$2"* ]] ||
+        fail "${1##*/} no longer has exactly one: $2"
+    printf '%s\n' "${text/"$2"/"$3"}" >"$1"
+}
+
+# copy_library DIRECTORY
+copy_library() {
+    local constant name file
+    cp -r include lib "$1"
+    for constant in "${shrunken_constants[@]}"; do
+        name=${constant%=*}
+        file=$(grep -rlE "\b$name = [0-9]+" "$1/lib") || fail "lib no longer defines $name"
+        sed -Ei "s/\b$name = [0-9]+/$name = ${constant#*=}/" "$file"
+    done
+    substitute "$1/lib/scheduler/shelf.c" \
+        '__thread struct weir_forks_ weir_forks_v1_ WEIR_TLS_MODEL_' \
+        'const struct weir_forks_ initial_forks'
+}
+
+# compile_library DIRECTORY FLAG...: compiles the copy there, with its variables in one section.
+compile_library() {
+    local locals
+    (cd "$1" && printf '#include "%s"\n' lib/platform/{barrier,lock,parker,poller_posix}.c \
+        lib/{scheduler,task,algorithm,inspect}/*.c >library.c)
+    quietly "${CC:-cc}" "${simulation_flags[@]}" "${@:2}" -I"$1/include" -I"$1/lib" \
+        -DWEIR_VERSION='"simulated"' -include simulator/runtime.h -fno-zero-initialized-in-bss \
+        -c "$1/library.c" -o "$1/library.o"
+    locals=$(readelf -sW "$1/library.o" | awk '$4 == "TLS" && $7 != "UND" { print $8 }')
+    [[ $locals == current_thread ]] || fail "the simulator must learn of a thread-local: $locals"
+    objcopy --rename-section .data=library_data \
+        --rename-section .bss=library_data,alloc,load,contents,data "$1/library.o"
+}
+
+# compile_harness DIRECTORY: compiles all else, against the copy of the library there.
+compile_harness() {
+    local compile=("${CC:-cc}" "${simulation_flags[@]}" -O2 -I"$1/include" -I"$1/lib" -r -nostdlib)
+    quietly "${compile[@]}" -include simulator/prelude.h tests/simulation/program/*.c -o "$1/program.o"
+    quietly "${compile[@]}" tests/simulation/simulator/*.c "$1"/lib/platform/{coroutine,sanitizer}.c \
+        -o "$1/simulator.o"
+}
+
+# link_simulator DIRECTORY HARNESS_DIRECTORY
+link_simulator() {
+    quietly "${CC:-cc}" -no-pie "$1/library.o" "$2"/{program,simulator}.o -o "$1/simulate"
+}
+
+# build_simulator: brings $simulator/simulate up to date.
+simulator=$builds/simulator
+build_simulator() {
+    local digest
+    need_packages gcc libc6-dev binutils
+    digest=$(find include lib tests/simulation -type f -exec cksum {} + | sort | cksum)${CC-}
+    [[ ! -e $simulator/digest || $(<"$simulator/digest") != "$digest" ]] || return 0
+    copy_library "$(fresh_directory simulator)"
+    compile_harness "$simulator" &
+    compile_library "$simulator" -O1
+    wait $!
+    link_simulator "$simulator" "$simulator"
+    echo "$digest" >"$simulator/digest"
+}

@@ -1,0 +1,39 @@
+/* host.h: what a program needs besides weir. The simulator gives it, and so do real threads. */
+#ifndef PROGRAM_HOST_H
+#define PROGRAM_HOST_H
+
+#include <stdatomic.h>
+#include <weir.h>
+
+struct host_thread;
+
+/* Calls run() as the first thread, and fails if that hangs. */
+void host_run(uint64_t seed, void (*run)(void));
+/* Prints figures about all runs so far. */
+void host_report(void);
+extern const char host_replay_command[];
+
+struct host_thread *host_start(void *(*run)(void *), void *arg);
+void host_join(struct host_thread *thread);
+/* A pointer of the calling thread's own, at first NULL. */
+void **host_local(void);
+
+/* These keep the thread, as code that knows nothing of weir would. */
+void host_compute(weir_time duration);
+void host_sleep(weir_time duration);
+void host_await(atomic_int *count, int wanted);
+void host_raise(atomic_int *count);
+
+/* For sections that do not call weir. */
+void host_lock(void);
+void host_unlock(void);
+
+/* Fails if the other threads never come to rest. Only the simulator can tell. */
+void host_expect_rest(void);
+/* False if membarrier will be withdrawn, after which a busy owner's work may stay its own. */
+bool host_keeps_barrier(void);
+
+/* Prints the cause and the seed, and ends the process. */
+__attribute__((noreturn, format(printf, 1, 2))) void fail(const char *format, ...);
+
+#endif

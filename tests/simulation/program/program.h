@@ -1,0 +1,113 @@
+/* program.h: a random program: pools, and rounds in which outside threads each run a tree of nodes.
+ * It depends on its seed alone, and by weir's promises it cannot deadlock. */
+#ifndef PROGRAM_PROGRAM_H
+#define PROGRAM_PROGRAM_H
+
+#include <weir.h>
+
+enum {
+    MOST_NODES = 160,
+    MOST_CHILDREN = 8,
+    MOST_ROUNDS = 3,
+    MOST_CLIENTS = 3,
+    MOST_POOLS = 2,
+    MOST_INDICES = 48,
+    MOST_STREAM_TASKS = 2, /* producers, and as many consumers */
+    MOST_STREAM_ITEMS = 4,
+    SEMAPHORES = 2,
+    TOKENS = 2,
+    NO_TOKEN = -1
+};
+
+enum kind {
+    /* These have no children. */
+    COMPUTE,
+    SLEEP,
+    YIELD,
+    AWAIT_CANCEL,
+    CANCEL_TOKEN,
+    SEND,
+    RECEIVE,
+    STREAM,
+    /* These have one. */
+    WITHIN,
+    SHIELD,
+    BLOCKING,
+    RUN,
+    ACQUIRE_PERMIT,
+    /* These have several. */
+    SEQUENCE,
+    FORK,
+    SPAWN,
+    GROUP,
+    LOOP,
+    PIPELINE,
+    REDUCTION,
+    KIND_COUNT
+};
+
+/* How a child of SPAWN or GROUP is submitted. */
+struct submission {
+    weir_priority priority;
+    weir_time admit_timeout;
+    weir_time delay; /* before it is cancelled, or for a timed wait on its handle */
+    bool no_wait, copies_arg, has_handle, is_cancelled;
+    bool is_by_sibling; /* the child before it submits it */
+};
+
+struct node {
+    enum kind kind;
+    int id, last_id; /* its descendants have the ids between */
+    int pool;
+    bool is_outside;     /* of any task, fork, loop or blocking call */
+    bool is_cancellable; /* something may cancel it */
+    bool never_waits;    /* nor does any descendant */
+    int status;          /* returned if non-zero */
+    struct submission submission;
+
+    weir_time time; /* a duration or a timeout */
+    int object;     /* which token or semaphore */
+    bool variant;   /* picks between two ways to make the same call */
+    /* For GROUP and the kinds after it. A pipeline's backlog is its window. */
+    int limit, backlog, indices, grain, max_grain;
+    weir_time interval, cancel_after;
+    bool keep_going, first_success, has_callbacks, callbacks_wait;
+    /* For STREAM, where no consumers means that the caller receives. */
+    int producers, consumers, items, capacity;
+
+    int count;
+    struct node *children[MOST_CHILDREN];
+};
+
+enum meeting { NO_MEETING, MEETING_OF_TASKS, MEETING_OF_FORKS, MEETING_OF_BODIES };
+
+struct round {
+    int clients;
+    struct node *roots[MOST_CLIENTS];
+    bool enters_pool[MOST_CLIENTS]; /* through weir_run */
+    weir_time token_delays[TOKENS];
+    int channel_capacity, permits[SEMAPHORES];
+    bool destroys_pool; /* while its clients are still at work */
+
+    /* What follows, once the clients have ended. */
+    bool rests;
+    enum meeting meeting;
+    int attendance;
+    bool meets_in_task;
+    weir_time meeting_delay;
+};
+
+struct program {
+    int pool_count, round_count, node_count;
+    weir_pool_options pools[MOST_POOLS];
+    struct round rounds[MOST_ROUNDS];
+    struct node nodes[MOST_NODES];
+};
+
+void program_generate(struct program *program, uint64_t seed);
+/* Runs it on the host, and fails if weir breaks a promise. */
+void program_run(const struct program *program);
+/* With how far each node has got. */
+void program_print(const struct program *program, FILE *out);
+
+#endif

@@ -1,0 +1,100 @@
+/* run.h: the state of a running program, and the checks that its parts share. */
+#ifndef PROGRAM_RUN_H
+#define PROGRAM_RUN_H
+
+#include "program/host.h"
+#include "program/program.h"
+
+/* What has happened to one node. Fields that weir must order are plain, so that TSan checks it. */
+struct record {
+    int starts, ends, discards;
+    int result;
+    /* As a task. */
+    struct brood *brood;
+    int position; /* among its siblings */
+    bool is_accepted;
+    weir_task *handle;
+    bool is_counted, is_over; /* under the host's lock */
+    /* As a SEND. */
+    bool is_sent;
+    atomic_int receipts;
+};
+
+extern struct world {
+    const struct program *program;
+    const struct round *round;
+    weir_pool *pools[MOST_POOLS];
+    weir_token *tokens[TOKENS];
+    weir_semaphore *semaphores[SEMAPHORES];
+    weir_channel *channel;
+    atomic_int holders[SEMAPHORES];
+    atomic_int accepted[MOST_POOLS];
+    int outside_tasks[MOST_POOLS]; /* not yet ended; under the host's lock */
+    struct record records[MOST_NODES];
+} world;
+
+#define EXPECT(condition, ...) ((condition) ? (void)0 : fail(__VA_ARGS__))
+#define EXPECT_AT(node, condition, promise)                                                        \
+    EXPECT(condition, "node %d: %s: %s is false", (node)->id, promise, #condition)
+#define EXPECT_SUCCESS(call) expect_success(call, #call)
+
+static inline void expect_success(int status, const char *call)
+{
+    EXPECT(status == 0, "%s gave %d", call, status);
+}
+
+static inline struct record *record_of(const struct node *node)
+{
+    return &world.records[node->id];
+}
+
+/* Returns the new count. Relaxed, so that the checks add no ordering that weir forgot. */
+static inline int count_add(atomic_int *count, int amount)
+{
+    return atomic_fetch_add_explicit(count, amount, memory_order_relaxed) + amount;
+}
+
+static inline weir_token *token_of(const struct node *node)
+{
+    return node->object == NO_TOKEN ? NULL : world.tokens[node->object];
+}
+
+static inline double rate_of(const struct node *node)
+{
+    return node->interval ? (double)WEIR_SECONDS(1) / (double)node->interval : 0;
+}
+
+/* run_node.c */
+int run_node(void *node);
+/* The children lie evenly spaced among the indices, and the other indices do nothing. */
+int run_child_at(const struct node *node, int64_t index);
+void expect_ran_once(const struct node *node);
+/* For a wait that began at `since`: it may fail only by a real timeout or cancellation. */
+void expect_fair_wait(const struct node *node, int status, weir_time since, weir_time timeout);
+/* For the node's `starts`th start since `since`. */
+void expect_rate_kept(const struct node *node, int starts, weir_time since);
+/* The body of a callback that must run one at a time. */
+void take_turn(const struct node *node, atomic_int *in_progress);
+
+/* run_tasks.c */
+void run_spawn(const struct node *node);
+void run_group(const struct node *node);
+
+/* run_loop.c */
+void run_loop(const struct node *node);
+
+/* run_algorithms.c */
+void run_pipeline(const struct node *node);
+void run_reduction(const struct node *node);
+
+/* run_channels.c */
+void run_send(const struct node *node);
+void run_receive(const struct node *node);
+void run_stream(const struct node *node);
+/* Checks that each item sent on the round's channel arrived once, or is still in it. */
+void drain_channel(void);
+
+/* run_meeting.c */
+void run_meeting(const struct round *round);
+
+#endif

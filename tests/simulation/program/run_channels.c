@@ -1,0 +1,122 @@
+/* run_channels.c: timed calls on the channel that a round shares, and streams between tasks. */
+#include "program/run.h"
+
+void run_send(const struct node *node)
+{
+    weir_time since = weir_now();
+    int status = weir_channel_send(world.channel, &node->id, node->time);
+    expect_fair_wait(node, status, since, node->time);
+    record_of(node)->is_sent = status == 0;
+}
+
+static void note_receipt(int id)
+{
+    EXPECT(id >= 0 && id < world.program->node_count, "the item %d was never sent", id);
+    count_add(&world.records[id].receipts, 1);
+}
+
+void run_receive(const struct node *node)
+{
+    int id = -1;
+    weir_time since = weir_now();
+    int status = weir_channel_receive(world.channel, &id, node->time);
+    expect_fair_wait(node, status, since, node->time);
+    if (status == 0)
+        note_receipt(id);
+}
+
+void drain_channel(void)
+{
+    int left = 0;
+    for (int id; weir_channel_receive(world.channel, &id, 0) == 0; left++)
+        note_receipt(id);
+    EXPECT(left <= world.round->channel_capacity, "a channel held %d items: too many", left);
+    for (int id = 0; id < world.program->node_count; id++) {
+        const struct record *record = &world.records[id];
+        EXPECT(record->receipts == record->is_sent, "node %d: sent %d times, and received %d", id,
+               record->is_sent, record->receipts);
+    }
+}
+
+struct item {
+    int producer, number;
+};
+
+struct stream {
+    const struct node *node;
+    weir_channel *channel;
+    atomic_int producers_started, producers_ended;
+    int sent[MOST_STREAM_TASKS];
+    atomic_int receipts[MOST_STREAM_TASKS][MOST_STREAM_ITEMS];
+};
+
+static int produce(void *arg)
+{
+    struct stream *stream = arg;
+    const struct node *node = stream->node;
+    struct item item = {count_add(&stream->producers_started, 1) - 1, 0};
+    int status = 0;
+    while (item.number < node->items && status == 0) {
+        status = weir_channel_send(stream->channel, &item, WEIR_FOREVER);
+        expect_fair_wait(node, status, 0, WEIR_FOREVER);
+        item.number += status == 0;
+    }
+    stream->sent[item.producer] = item.number;
+    if (count_add(&stream->producers_ended, 1) == node->producers)
+        weir_channel_close(stream->channel);
+    return status;
+}
+
+static int consume(void *arg)
+{
+    struct stream *stream = arg;
+    int next[MOST_STREAM_TASKS] = {0};
+    for (;;) {
+        struct item item;
+        int status = weir_channel_receive(stream->channel, &item, WEIR_FOREVER);
+        if (status == -EPIPE)
+            return 0;
+        expect_fair_wait(stream->node, status, 0, WEIR_FOREVER);
+        if (status)
+            return status;
+        EXPECT_AT(stream->node, item.number >= next[item.producer], "items arrive in order");
+        next[item.producer] = item.number + 1;
+        count_add(&stream->receipts[item.producer][item.number], 1);
+    }
+}
+
+static void spawn_several(weir_group *group, int count, weir_fn *fn, struct stream *stream)
+{
+    for (int i = 0; i < count; i++) {
+        int status = weir_group_spawn(group, fn, stream);
+        expect_fair_wait(stream->node, status, 0, WEIR_FOREVER);
+        count_add(&world.accepted[stream->node->pool], status == 0);
+    }
+}
+
+void run_stream(const struct node *node)
+{
+    struct stream stream = {.node = node};
+    weir_group *group;
+    EXPECT_SUCCESS(weir_channel_create(&stream.channel, sizeof(struct item), node->capacity));
+    EXPECT_SUCCESS(
+        weir_group_create(&group, &(weir_group_options){.pool = world.pools[node->pool]}));
+    spawn_several(group, node->variant ? node->consumers : 0, consume, &stream);
+    spawn_several(group, node->producers, produce, &stream);
+    spawn_several(group, node->variant ? 0 : node->consumers, consume, &stream);
+    if (node->consumers == 0)
+        (void)consume(&stream);
+    expect_fair_wait(node, weir_group_destroy(group), 0, WEIR_FOREVER);
+
+    /* Cancelled consumers may have left some. */
+    weir_channel_close(stream.channel);
+    EXPECT_SUCCESS(weir_shield(consume, &stream));
+    weir_channel_destroy(stream.channel);
+    for (int producer = 0; producer < node->producers; producer++) {
+        int sent = stream.sent[producer];
+        EXPECT_AT(node, sent == node->items || weir_cancelled(), "a stream runs to its end");
+        for (int number = 0; number < node->items; number++)
+            EXPECT_AT(node, stream.receipts[producer][number] == (number < sent),
+                      "an item arrives once if it was sent, and otherwise never");
+    }
+}

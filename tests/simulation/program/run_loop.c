@@ -1,0 +1,121 @@
+/* run_loop.c: runs a loop, with a node's children as the bodies of evenly spaced indices. */
+#include "program/run.h"
+
+struct sweep {
+    const struct node *node;
+    weir_time since;
+    int limit;
+    atomic_int running, starts, locals, in_callback;
+    atomic_int failures, breaks, stops;
+    int reports, finishes;
+    int visits[MOST_INDICES], statuses[MOST_INDICES];
+};
+
+static int run_range(int64_t begin, int64_t end, void *arg)
+{
+    struct sweep *sweep = arg;
+    const struct node *node = sweep->node;
+    EXPECT_AT(node, count_add(&sweep->running, 1) <= sweep->limit, "a loop holds its limit");
+    EXPECT_AT(node, begin < end && (!node->max_grain || end - begin <= node->max_grain),
+              "a range keeps to max_grain");
+    expect_rate_kept(node, count_add(&sweep->starts, 1), sweep->since);
+    int status = 0;
+    for (int64_t index = begin; index < end; index++) {
+        int own = run_child_at(node, index);
+        EXPECT_AT(node, sweep->visits[index]++ == 0, "no index runs twice");
+        status = status ? status : own;
+    }
+    sweep->statuses[begin] = status;
+    count_add(&sweep->failures, status > 0);
+    count_add(&sweep->breaks, status == WEIR_BREAK);
+    count_add(&sweep->stops, status == WEIR_STOP);
+    count_add(&sweep->running, -1);
+    return status;
+}
+
+static int run_index(int64_t index, void *arg)
+{
+    return run_range(index, index + 1, arg);
+}
+
+static int init_local(int lane, void *arg, void **local)
+{
+    struct sweep *sweep = *local = arg;
+    EXPECT_AT(sweep->node, lane >= 0 && lane < sweep->limit, "a lane is below the limit");
+    count_add(&sweep->locals, 1);
+    return 0;
+}
+
+static void finish_local(void *local, void *arg)
+{
+    struct sweep *sweep = arg;
+    EXPECT_AT(sweep->node, local == arg, "local_finish gets the lane's local");
+    take_turn(sweep->node, &sweep->in_callback);
+    sweep->finishes++;
+}
+
+static void report_failure(int64_t index, int status, void *arg)
+{
+    struct sweep *sweep = arg;
+    EXPECT_AT(sweep->node, status == sweep->statuses[index], "on_failure gets the body's status");
+    take_turn(sweep->node, &sweep->in_callback);
+    sweep->reports++;
+}
+
+static void expect_indices_ran(const struct sweep *sweep, const weir_for_result *result)
+{
+    const struct node *node = sweep->node;
+    EXPECT_AT(node, result->completed == (!sweep->breaks && !sweep->stops), "completed is true");
+    EXPECT_AT(node, result->broke == (sweep->breaks && !sweep->stops), "broke is true");
+    for (int index = 0; index < node->indices && !sweep->stops; index++) {
+        EXPECT_AT(node, sweep->visits[index] == 1, "each index up to the lowest break runs");
+        EXPECT_AT(node, sweep->statuses[index] != -ECANCELED, "a loop says that it was cut short");
+        if (sweep->statuses[index] == WEIR_BREAK) {
+            EXPECT_AT(node, result->lowest_break == index, "lowest_break is the lowest");
+            break;
+        }
+    }
+}
+
+static void expect_outcome(const struct sweep *sweep, int status, const weir_for_result *result)
+{
+    const struct node *node = sweep->node;
+    EXPECT_AT(node, sweep->running == 0, "a loop outlasts its bodies");
+    EXPECT_AT(node, sweep->finishes == sweep->locals, "each local is finished");
+    EXPECT_AT(node, result->failures == sweep->failures, "each failure is counted");
+    EXPECT_AT(node, !node->has_callbacks || sweep->reports == sweep->failures, "and reported");
+    if (sweep->failures)
+        EXPECT_AT(node, status > 0 && status == sweep->statuses[result->failed_index],
+                  "a loop gives a body's failure");
+    else if (status == -ETIMEDOUT)
+        EXPECT_AT(node, node->time && weir_now() - sweep->since >= node->time, "it timed out");
+    else if (status)
+        EXPECT_AT(node, status == -ECANCELED && (token_of(node) || weir_cancelled()),
+                  "only cancellation cuts it short");
+    else
+        expect_indices_ran(sweep, result);
+}
+
+void run_loop(const struct node *node)
+{
+    struct sweep sweep = {.node = node, .since = weir_now()};
+    sweep.limit = node->limit ? node->limit : world.program->pools[node->pool].workers;
+    weir_for_result result;
+    weir_for_options options = {.pool = world.pools[node->pool],
+                                .limit = node->limit,
+                                .rate = rate_of(node),
+                                .grain = node->grain,
+                                .max_grain = node->max_grain,
+                                .keep_going = node->keep_going,
+                                .timeout = node->time,
+                                .token = token_of(node),
+                                .result = &result};
+    if (node->has_callbacks) {
+        options.local_init = init_local;
+        options.local_finish = finish_local;
+        options.on_failure = report_failure;
+    }
+    int status = node->variant ? weir_for_range(0, node->indices, run_range, &sweep, &options)
+                               : weir_for(0, node->indices, run_index, &sweep, &options);
+    expect_outcome(&sweep, status, &result);
+}

@@ -1,0 +1,127 @@
+/* run_program.c: makes the pools, runs each round, and checks what is left after it. */
+#include "program/run.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct world world;
+
+struct client {
+    struct node *root;
+    bool enters_pool;
+    atomic_int *entered;
+    struct host_thread *thread;
+};
+
+static int client_enter(void *arg)
+{
+    struct client *client = arg;
+    host_raise(client->entered);
+    return run_node(client->root);
+}
+
+static void *client_main(void *arg)
+{
+    struct client *client = arg;
+    EXPECT_SUCCESS(client->enters_pool ? weir_run(world.pools[0], client_enter, client)
+                                       : client_enter(client));
+    return NULL;
+}
+
+static void *canceller_main(void *unused)
+{
+    for (int i = 0; i < TOKENS; i++) {
+        host_sleep(world.round->token_delays[i]);
+        weir_token_cancel(world.tokens[i]);
+    }
+    return unused;
+}
+
+static void create_shared_objects(const struct round *round)
+{
+    world.round = round;
+    for (int i = 0; i < TOKENS; i++)
+        EXPECT_SUCCESS(weir_token_create(&world.tokens[i]));
+    for (int i = 0; i < SEMAPHORES; i++)
+        EXPECT_SUCCESS(weir_semaphore_create(&world.semaphores[i], round->permits[i]));
+    EXPECT_SUCCESS(weir_channel_create(&world.channel, sizeof(int), round->channel_capacity));
+}
+
+static void destroy_shared_objects(const struct round *round)
+{
+    for (int i = 0; i < TOKENS; i++)
+        weir_token_destroy(world.tokens[i]);
+    for (int i = 0; i < SEMAPHORES; i++) {
+        int permits = 0;
+        while (weir_semaphore_acquire(world.semaphores[i], 0) == 0)
+            permits++;
+        EXPECT(permits == round->permits[i], "a semaphore began with %d permits and ended with %d",
+               round->permits[i], permits);
+        weir_semaphore_destroy(world.semaphores[i]);
+    }
+    drain_channel();
+    weir_channel_destroy(world.channel);
+}
+
+static void destroy_pool(int index)
+{
+    if (world.pools[index])
+        EXPECT_SUCCESS(weir_pool_destroy(world.pools[index]));
+    world.pools[index] = NULL;
+}
+
+static void expect_pool_empty(int index)
+{
+    weir_stats stats;
+    weir_pool_stats(world.pools[index], &stats);
+    EXPECT(stats.outstanding == 0 && stats.suspended == 0,
+           "an empty pool has %" PRIu64 " tasks outstanding and %" PRIu64 " suspended",
+           stats.outstanding, stats.suspended);
+    EXPECT(stats.completed == (uint64_t)world.accepted[index],
+           "a pool accepted %d tasks and completed %" PRIu64, world.accepted[index],
+           stats.completed);
+    EXPECT(stats.peak_outstanding <= world.program->pools[index].capacity + stats.over_capacity,
+           "a pool went above capacity without counting it");
+}
+
+static void run_round(const struct round *round)
+{
+    struct client clients[MOST_CLIENTS];
+    atomic_int entered = 0;
+    int count = round->clients;
+    create_shared_objects(round);
+    struct host_thread *canceller = host_start(canceller_main, NULL);
+    for (int i = 0; i < count; i++) {
+        clients[i] = (struct client){round->roots[i], round->enters_pool[i], &entered, NULL};
+        clients[i].thread = host_start(client_main, &clients[i]);
+    }
+    if (round->destroys_pool) {
+        host_await(&entered, count);
+        destroy_pool(0);
+        for (int i = 0; i < count; i++)
+            expect_ran_once(round->roots[i]);
+    }
+    for (int i = 0; i < count; i++)
+        host_join(clients[i].thread);
+    run_meeting(round);
+    host_join(canceller);
+    destroy_shared_objects(round);
+    for (int i = 0; i < world.program->pool_count; i++) {
+        if (world.pools[i])
+            expect_pool_empty(i);
+    }
+    if (round->rests)
+        host_expect_rest();
+}
+
+void program_run(const struct program *program)
+{
+    memset(&world, 0, sizeof world);
+    world.program = program;
+    for (int i = 0; i < program->pool_count; i++)
+        EXPECT_SUCCESS(weir_pool_create(&world.pools[i], &program->pools[i]));
+    for (int i = 0; i < program->round_count; i++)
+        run_round(&program->rounds[i]);
+    for (int i = 0; i < program->pool_count; i++)
+        destroy_pool(i);
+}

@@ -1,0 +1,58 @@
+/* atomics.h: platform/atomic.h for the simulator. One thread runs at a time, so each operation is
+ * a plain one, and all are sequentially consistent. Another thread may run before any operation,
+ * and after a write, which is where an object is so often handed over. */
+#ifndef SIMULATOR_ATOMICS_H
+#define SIMULATOR_ATOMICS_H
+
+#include <stdbool.h>
+
+/* Lets another thread run, and then checks that the address, unless NULL, is alive. */
+void simulator_step(const void *address, unsigned site, const char *function);
+void cpu_relax(void);
+
+#define STEP(address) simulator_step(address, __COUNTER__, __func__)
+
+#define ATOMIC(type) type
+
+enum { RELAXED, ACQUIRE, RELEASE, ACQ_REL, SEQ_CST };
+
+#define atomic_get(address, order)                                                                 \
+    __extension__({                                                                                \
+        __auto_type loaded_ = (address);                                                           \
+        STEP(loaded_);                                                                             \
+        *loaded_;                                                                                  \
+    })
+#define SIMULATED_UPDATE(address, assignment, value)                                               \
+    __extension__({                                                                                \
+        __auto_type updated_ = (address);                                                          \
+        __typeof__(*updated_) operand_ = (value);                                                  \
+        STEP(updated_);                                                                            \
+        __typeof__(*updated_) earlier_ = *updated_;                                                \
+        *updated_ assignment operand_;                                                             \
+        STEP(0);                                                                                   \
+        earlier_;                                                                                  \
+    })
+#define atomic_set(address, value, order) ((void)SIMULATED_UPDATE(address, =, value))
+#define atomic_swap(address, value, order) SIMULATED_UPDATE(address, =, value)
+#define atomic_add(address, value, order) SIMULATED_UPDATE(address, +=, value)
+#define atomic_sub(address, value, order) SIMULATED_UPDATE(address, -=, value)
+#define atomic_or(address, value, order) SIMULATED_UPDATE(address, |=, value)
+#define atomic_and(address, value, order) SIMULATED_UPDATE(address, &=, value)
+#define atomic_cas(address, expected, value, order)                                                \
+    __extension__({                                                                                \
+        __auto_type compared_ = (address);                                                         \
+        __typeof__(*compared_) wanted_ = *(expected), desired_ = (value);                          \
+        STEP(compared_);                                                                           \
+        bool swapped_ = *compared_ == wanted_;                                                     \
+        if (swapped_)                                                                              \
+            *compared_ = desired_;                                                                 \
+        else                                                                                       \
+            *(expected) = *compared_;                                                              \
+        STEP(0);                                                                                   \
+        swapped_;                                                                                  \
+    })
+
+#define atomic_fence() ((void)0)
+#define compiler_fence() ((void)0)
+
+#endif

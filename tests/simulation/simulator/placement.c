@@ -1,0 +1,66 @@
+/* placement.c: hardware/placement.h for a machine with no topology. */
+#include "simulator/simulator.h"
+
+#include "hardware/placement.h"
+
+struct placement {
+    int workers;
+    uint16_t ring[]; /* the workers, twice over, so that each one's successors lie in a row */
+};
+
+int placement_create(struct placement **placement, int workers, weir_pinning pinning)
+{
+    (void)pinning;
+    if (workers <= 0)
+        return -EINVAL;
+    *placement = heap_allocate(sizeof **placement + sizeof(uint16_t) * 2 * workers, __FILE__);
+    (*placement)->workers = workers;
+    for (int i = 0; i < 2 * workers; i++)
+        (*placement)->ring[i] = (uint16_t)(i % workers);
+    return 0;
+}
+
+void placement_destroy(struct placement *placement)
+{
+    heap_free(placement);
+}
+
+int placement_workers(const struct placement *placement)
+{
+    return placement->workers;
+}
+
+int placement_cpus(const struct placement *placement)
+{
+    (void)placement;
+    return machine.cpus;
+}
+
+void placement_bind(const struct placement *placement, int worker)
+{
+    (void)placement;
+    (void)worker;
+}
+
+void placement_unbind(const struct placement *placement)
+{
+    (void)placement;
+}
+
+const uint16_t *placement_steal_order(const struct placement *placement, int worker)
+{
+    return &placement->ring[worker + 1];
+}
+
+int placement_nearest_worker(const struct placement *placement)
+{
+    return random_between(&machine.dice, -1, placement->workers - 1);
+}
+
+void placement_before_fork(void)
+{
+}
+
+void placement_after_fork(void)
+{
+}

@@ -1,0 +1,107 @@
+/* platform.c: the clock, futex, membarrier and threads of lib/platform, on the simulator. */
+#include "simulator/simulator.h"
+
+#include "platform/clock.h"
+#include "platform/futex.h"
+#include "platform/os_thread.h"
+
+#define COARSE_TICK WEIR_MS(1)
+
+weir_time clock_now(void)
+{
+    STEP(NULL);
+    return machine.now;
+}
+
+weir_time clock_coarse(void)
+{
+    return machine.now - machine.now % COARSE_TICK;
+}
+
+void futex_wait(unsigned *word, unsigned expected, weir_time deadline)
+{
+    STEP(word);
+    if (*word == expected && !(machine.wakes_spuriously && random_one_in(&machine.dice, 4)))
+        simulated_block(word, deadline);
+}
+
+void futex_wake(unsigned *word)
+{
+    simulated_wake_one(word);
+}
+
+void futex_after_fork(void)
+{
+}
+
+void bell_init(struct bell *bell)
+{
+    (void)bell;
+}
+
+void bell_wait(struct bell *bell, unsigned *word, unsigned expected, weir_time deadline)
+{
+    (void)bell;
+    futex_wait(word, expected, deadline);
+}
+
+void bell_ring(struct bell *bell, unsigned *word)
+{
+    (void)bell;
+    futex_wake(word);
+}
+
+long simulated_membarrier(int command)
+{
+    (void)command;
+    STEP(NULL);
+    if (machine.barriers_left == 0)
+        return -1;
+    machine.barriers_left -= machine.barriers_left > 0;
+    return 0;
+}
+
+int os_thread_start(struct os_thread *thread, size_t stack_size, void *(*run)(void *), void *arg)
+{
+    (void)stack_size;
+    thread->handle = (pthread_t)simulated_start(run, arg);
+    STEP(NULL);
+    return 0;
+}
+
+void os_thread_join(struct os_thread *thread)
+{
+    simulated_join((struct simulated_thread *)thread->handle);
+}
+
+void os_thread_name(const char *prefix, const char *suffix)
+{
+    (void)prefix;
+    (void)suffix;
+}
+
+void os_thread_yield(void)
+{
+    os_thread_sleep(WEIR_US(1));
+}
+
+void os_thread_sleep(weir_time duration)
+{
+    simulated_block(NULL, time_add(machine.now, duration));
+}
+
+void os_thread_get_signal_mask(sigset_t *mask)
+{
+    sigemptyset(mask);
+}
+
+void os_thread_set_signal_mask(const sigset_t *mask)
+{
+    (void)mask;
+}
+
+bool os_thread_at_exit(void (*farewell)(void *), void *arg)
+{
+    simulated_at_exit(farewell, arg);
+    return true;
+}

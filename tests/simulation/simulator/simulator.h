@@ -1,0 +1,53 @@
+/* simulator.h: a machine whose threads are coroutines, whose clock is a number, and whose every
+ * choice comes from a seed. */
+#ifndef SIMULATOR_SIMULATOR_H
+#define SIMULATOR_SIMULATOR_H
+
+#include "simulator/prelude.h"
+
+#include "program/random.h"
+
+extern struct machine {
+    struct random dice;
+    weir_time now;
+    int cpus; /* what weir is told; any number of threads may be running */
+    bool caches_blocks, is_debug_build, wakes_spuriously;
+    int barriers_left; /* before membarrier is refused; negative: it never is */
+    bool keeps_barrier;
+} machine;
+
+/* threads.c */
+struct simulated_thread;
+/* Returns when every thread has ended. */
+void threads_run(void *(*first)(void *), void *arg);
+struct simulated_thread *simulated_start(void *(*run)(void *), void *arg);
+void simulated_join(struct simulated_thread *thread);
+void simulated_at_exit(void (*farewell)(void *), void *arg);
+void **simulated_local(void);
+/* Until the deadline, or a wake for `object`, which may be NULL. */
+void simulated_block(const void *object, weir_time deadline);
+void simulated_wake_one(const void *object);
+void simulated_wake_all(const void *object);
+/* Whether every other thread is blocked with no deadline. */
+bool threads_are_at_rest(void);
+extern struct totals {
+    uint64_t steps, switches;
+} totals;
+
+/* heap.c: memory is never reused within a run, so that any use after free shows. */
+void heap_reset(void);
+void *heap_allocate(size_t size, const char *file);
+void *heap_allocate_zeroed(size_t size, const char *file);
+void *heap_reallocate(void *memory, size_t size, const char *file);
+char *heap_copy_text(const char *text, const char *file);
+void heap_free(void *memory);
+void heap_audit(void);
+
+/* stacks.c */
+void stacks_reset(void);
+void stacks_audit(void);
+
+/* platform.c */
+long simulated_membarrier(int command);
+
+#endif
