@@ -8,7 +8,7 @@
 _Static_assert(sizeof(struct scope) <= BLOCK_SIZE, "a scope is one block");
 
 /* From 1, so that a new scope's clear_at of 0 makes its first asker walk. */
-struct cancel_epoch cancel_epoch = {1};
+struct cancel_epoch cancel_epoch = {1, 0};
 
 static void scope_retain(struct scope *scope)
 {
@@ -136,6 +136,8 @@ NOINLINE int scope_examine(struct scope *scope, uint64_t epoch)
     while (top && !scope_is_flagged(top) && atomic_get(&top->clear_at, RELAXED) != epoch)
         top = top->parent;
     bool cancelled = top && scope_is_flagged(top);
+    if (cancelled)
+        cancel_confirm();
     /* Record the answer along the whole path, so that deep trees walk it once. */
     for (struct scope *below = scope; below != top; below = below->parent) {
         if (cancelled)
@@ -187,8 +189,9 @@ void scope_cancel(struct scope *scope)
 {
     /* The owner may end the scope as soon as the flag shows. */
     scope_retain(scope);
+    cancel_begin();
     (void)scope_condemn(scope);
-    cancel_epoch_advance();
+    cancel_end();
     scope_deliver(scope);
     scope_release(scope);
 }

@@ -36,6 +36,7 @@ struct watch {
 
 extern struct cancel_epoch {
     OWN_CACHE_LINE ATOMIC(uint64_t) count;
+    ATOMIC(unsigned) unfinished; /* cancels whose flag may show, though the count has not moved */
 } cancel_epoch;
 
 /* Both return NULL if memory is short; a timeout of 0 means none, and one below has passed. A
@@ -69,6 +70,25 @@ static inline void cancel_epoch_advance(void)
 {
     /* Release: pairs with cancel_epoch_now(). */
     (void)atomic_add(&cancel_epoch.count, 1, SEQ_CST);
+}
+
+/* Set a flag between these two. */
+static inline void cancel_begin(void)
+{
+    (void)atomic_add(&cancel_epoch.unfinished, 1, SEQ_CST);
+}
+
+static inline void cancel_end(void)
+{
+    cancel_epoch_advance();
+    (void)atomic_sub(&cancel_epoch.unfinished, 1, SEQ_CST);
+}
+
+/* Call on seeing a flag, before acting on it, so that it shows in every scope that it reaches. */
+static inline void cancel_confirm(void)
+{
+    if (atomic_get(&cancel_epoch.unfinished, SEQ_CST) > 0)
+        cancel_epoch_advance();
 }
 
 /* 0, -ETIMEDOUT if its own deadline passed first, or -ECANCELED. The scope may be NULL. */

@@ -21,17 +21,21 @@ void token_release(weir_token *token)
 
 void token_cancel(weir_token *token)
 {
-    /* The stack's reference comes first, since the owner may destroy a token once it shows. */
-    if (token_is_cancelled(token))
+    if (token_is_cancelled(token)) {
+        cancel_confirm();
         return;
+    }
+    /* The stack's reference comes first, since the owner may destroy a token once it shows. */
     token_retain(token);
+    cancel_begin();
     /* Release: pairs with token_is_cancelled(). */
-    if (atomic_swap(&token->cancelled, true, SEQ_CST)) {
+    bool was_cancelled = atomic_swap(&token->cancelled, true, SEQ_CST);
+    cancel_end();
+    if (was_cancelled) {
         /* Never the last reference: of two racing cancels, each caller keeps the token alive. */
         (void)atomic_sub(&token->references, 1, RELEASE);
         return;
     }
-    cancel_epoch_advance();
     token->next_undelivered = atomic_get(&undelivered_tokens, RELAXED);
     /* Release: pairs with the swap in tokens_deliver_now(). */
     while (!atomic_cas(&undelivered_tokens, &token->next_undelivered, token, SEQ_CST))
