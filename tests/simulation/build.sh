@@ -23,6 +23,7 @@ substitute() {
 copy_library() {
     local constant name file
     cp -r include lib "$1"
+    rm "$1/lib/scheduler/trace_settings.c"
     for constant in "${shrunken_constants[@]}"; do
         name=${constant%=*}
         file=$(grep -rlE "\b$name = [0-9]+" "$1/lib") || fail "lib no longer defines $name"
@@ -41,8 +42,10 @@ compile_library() {
     quietly "${CC:-cc}" "${simulation_flags[@]}" "${@:2}" -I"$1/include" -I"$1/lib" \
         -DWEIR_VERSION='"simulated"' -include simulator/runtime.h -fno-zero-initialized-in-bss \
         -c "$1/library.c" -o "$1/library.o"
-    locals=$(readelf -sW "$1/library.o" | awk '$4 == "TLS" && $7 != "UND" { print $8 }')
-    [[ $locals == current_thread ]] || fail "the simulator must learn of a thread-local: $locals"
+    # simulator/threads.c swaps the first. The others serve the trace.
+    locals=$(readelf -sW "$1/library.o" | awk '
+        $4 == "TLS" && $7 != "UND" && $8 !~ /^(current_thread|own_track|innermost_span)$/ { print $8 }')
+    [[ -z $locals ]] || fail "the simulator must learn of a thread-local: $locals"
     objcopy --rename-section .data=library_data \
         --rename-section .bss=library_data,alloc,load,contents,data "$1/library.o"
 }

@@ -9,6 +9,7 @@ struct setting {
     bool is_in_pool;           /* a NULL pool means `pool` */
     bool is_nested, is_forked; /* a job that is won back may be forked, yet not nested */
     bool is_cancellable;
+    unsigned tokens;
     bool is_doomed; /* it is sure to be cancelled, whatever it does */
     bool holds_permit, is_in_blocking_call, must_not_wait, stays_in_pool;
 };
@@ -110,6 +111,15 @@ static void doom(struct setting *setting)
     setting->is_cancellable = setting->is_doomed = true;
 }
 
+static void draw_token(struct node *node, struct setting *setting)
+{
+    node->object = one_in(6) ? between(0, TOKENS - 1) : NO_TOKEN;
+    if (node->object != NO_TOKEN) {
+        setting->tokens |= 1U << node->object;
+        doom(setting);
+    }
+}
+
 static void draw_task(struct node *parent, struct setting setting, bool is_impatient)
 {
     struct submission how = {.delay = some_time()};
@@ -142,12 +152,12 @@ static bool draw_common_options(struct node *node, struct setting *setting)
     node->limit = one_in(2) ? between(1, 4) : 0;
     node->interval = !setting->must_not_wait && one_in(8) ? some_time() : 0;
     node->time = one_in(6) ? some_time() : 0;
-    node->object = one_in(6) ? between(0, TOKENS - 1) : NO_TOKEN;
+    draw_token(node, setting);
     node->keep_going = one_in(3);
     node->has_callbacks = one_in(2);
     node->callbacks_wait = node->has_callbacks && !setting->must_not_wait && one_in(3);
     node->never_waits &= !node->interval && !node->callbacks_wait;
-    if (node->time || node->object != NO_TOKEN)
+    if (node->time)
         doom(setting);
     bool may_fail = one_in(3);
     setting->is_cancellable |= may_fail && !node->keep_going;
@@ -205,9 +215,7 @@ static void draw_algorithm(struct node *node, struct setting setting)
         node->backlog = between(0, 4);
         node->callbacks_wait = !setting.must_not_wait && one_in(3);
         node->never_waits &= !node->callbacks_wait;
-        node->object = one_in(6) ? between(0, TOKENS - 1) : NO_TOKEN;
-        if (node->object != NO_TOKEN)
-            doom(&setting);
+        draw_token(node, &setting);
     }
     for (int wanted = draw_child_count(); wants_child(node, wanted);)
         add_child(node, setting);
@@ -248,6 +256,7 @@ static void draw_wrapper(struct node *node, struct setting setting)
         doom(&setting);
     } else if (node->kind == SHIELD) {
         setting.is_cancellable = setting.is_doomed = false;
+        setting.tokens = 0;
     } else if (node->kind == BLOCKING) {
         setting.is_in_blocking_call = setting.is_nested = true;
     } else if (node->kind == RUN) {
@@ -288,7 +297,8 @@ static struct node *draw_node(struct setting setting)
                           .id = program->node_count++,
                           .pool = setting.pool,
                           .is_outside = !setting.is_nested && !setting.is_forked,
-                          .is_cancellable = setting.is_cancellable};
+                          .is_cancellable = setting.is_cancellable,
+                          .tokens = setting.tokens};
     node->never_waits = kind_never_waits(node->kind);
     node->time = node->kind != SLEEP && one_in(6) ? 0 : some_time();
     node->variant = one_in(2);

@@ -39,7 +39,9 @@ static void print_options(const struct node *node, FILE *out)
     PRINT_FIELD(node, pool);
     PRINT_FIELD(node, status);
     PRINT_FIELD(node, time);
-    PRINT_FIELD(node, object);
+    PRINT_FIELD(node, tokens);
+    if (node->kind == CANCEL_TOKEN || node->kind == ACQUIRE_PERMIT)
+        fprintf(out, " object=%d", node->object);
     PRINT_FIELD(node, variant);
     PRINT_FIELD(node, limit);
     PRINT_FIELD(node, backlog);

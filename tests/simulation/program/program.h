@@ -61,6 +61,7 @@ struct node {
     int pool;
     bool is_outside;     /* of any task, fork, loop or blocking call */
     bool is_cancellable; /* something may cancel it */
+    unsigned tokens;     /* a bit for each that reaches it */
     bool never_waits;    /* nor does any descendant */
     int status;          /* returned if non-zero */
     struct submission submission;

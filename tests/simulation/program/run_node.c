@@ -66,6 +66,8 @@ static void run_await_cancel(const struct node *node)
 static void run_cancel_token(const struct node *node)
 {
     weir_token_cancel(token_of(node));
+    if (node->tokens >> node->object & 1)
+        EXPECT_AT(node, weir_cancelled(), "a cancel shows once its call has returned");
 }
 
 static void run_within(const struct node *node)

@@ -4,6 +4,7 @@
 #include "platform/clock.h"
 #include "platform/futex.h"
 #include "platform/os_thread.h"
+#include "scheduler/trace.h"
 
 #define COARSE_TICK WEIR_MS(1)
 
@@ -59,6 +60,11 @@ long simulated_membarrier(int command)
         return -1;
     machine.barriers_left -= machine.barriers_left > 0;
     return 0;
+}
+
+/* The trace stays off. */
+void trace_prepare(void)
+{
 }
 
 int os_thread_start(struct os_thread *thread, size_t stack_size, void *(*run)(void *), void *arg)
