@@ -1,13 +1,15 @@
 /* lock.c: the contended path of lock.h. */
 #include "platform/lock.h"
 
-/* A few microseconds: a holder that takes longer has probably lost its CPU. */
-enum { LOCK_SPINS = 200 };
+/* Several microseconds in all: a holder that takes longer has probably lost its CPU. */
+enum { LOCK_TRIES = 12, LOCK_MOST_BEATS = 32 };
 
 NOINLINE void lock_acquire_contended(struct lock *lock)
 {
-    for (int spin = 0; spin < LOCK_SPINS; spin++) {
-        cpu_relax();
+    /* Backing off lets the holder go on with the line in its cache, often for several turns. */
+    for (int tries = 0; tries < LOCK_TRIES; tries++) {
+        for (int beat = MINIMUM(2 << tries, LOCK_MOST_BEATS); beat > 0; beat--)
+            cpu_relax();
         if (atomic_get(&lock->state, RELAXED) == LOCK_FREE && lock_try(lock))
             return;
     }

@@ -128,6 +128,16 @@ static weir_task *gate_next_member(weir_group *group)
     return NULL;
 }
 
+/* The next members were probably written on another core. */
+static void gate_prefetch(const struct gate *gate)
+{
+    const struct link *second = gate->pending.first ? gate->pending.first->next : NULL;
+    if (second) {
+        PREFETCH_TO_WRITE(second);
+        PREFETCH_TO_WRITE((const char *)second + BLOCK_SIZE / 2);
+    }
+}
+
 static void gate_run_starter(struct work *starter, struct worker *worker, int refusal)
 {
     weir_group *group = CONTAINER_OF(starter, weir_group, gate.starter);
@@ -138,6 +148,7 @@ static void gate_run_starter(struct work *starter, struct worker *worker, int re
         gate_remove(gate, member);
         (void)atomic_add(&gate->running, 1, RELAXED);
         member->holds_slot = true;
+        gate_prefetch(gate);
     }
     bool goes_again = member && gate->pending.first && gate_free_slots(gate) > 0;
     weir_priority priority = goes_again ? task_of_link(gate->pending.first)->priority : WEIR_NORMAL;
