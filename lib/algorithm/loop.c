@@ -35,6 +35,7 @@ static void loop_init(struct loop *loop, const struct context *context)
     loop->failures = loop->failure = 0;
     loop->is_stopped = loop->has_pacer = false;
     loop->pace = pace_at_rate(options->rate);
+    atomic_set(&loop->changes, 0, RELAXED);
     loop->done = 0;
     loop->last_report = options->on_progress ? clock_now() : 0;
     loop->turn = (struct turn){0};
@@ -88,33 +89,33 @@ static void loop_run_crew(struct loop *loop, weir_pool *pool)
     loop_predict(loop, pool);
 
     /* Made before the offer, so that even the quickest helper finds it. */
-    struct lane lane;
-    atomic_set(&lane.lock.state, LOCK_FREE, RELAXED);
-    lane.next = 0;
-    lane.end = loop->total;
-    lane.loop = loop;
-    (void)lane_cut_chunk(&lane, loop->first_chunk, loop->first_chunk, loop->started);
-    lane.is_listed = loop->is_shared;
-    if (lane.is_listed)
-        list_append(&loop->lanes, &lane.link);
-    loop->first_lane = &lane;
+    struct lane *lane = &loop->first_lane;
+    atomic_set(&lane->lock.state, LOCK_FREE, RELAXED);
+    lane->next = 0;
+    lane->end = loop->total;
+    lane->loop = loop;
+    (void)lane_cut_chunk(lane, loop->first_chunk, loop->first_chunk, loop->started);
+    lane->is_listed = loop->is_shared;
+    if (lane->is_listed)
+        list_append(&loop->lanes, &lane->link);
+    loop->crew.offer.data = loop;
+    loop->crew.offer.data_size = offsetof(struct loop, first_lane.position);
     crew_run(&loop->crew, limit, trace_is_on() ? loop_run_lane_traced : loop_run_lane,
              loop->ripe_at);
-    loop->first_lane = NULL;
 }
 
 static int loop_run_in(struct loop *loop, weir_pool *pool)
 {
     const weir_for_options *options = loop->options;
-    struct visit visit;
-    int status = visit_begin(&visit, pool);
+    struct visit *visit = &loop->visit;
+    int status = visit_begin(visit, pool);
     if (status)
         return status;
-    loop->scope = scope_open(visit.context.scope, options->timeout, options->token);
+    loop->scope = scope_open(visit->context.scope, options->timeout, options->token);
     if (loop->scope) {
-        loop_init(loop, &visit.context);
-        visit.context.scope = loop->scope;
-        visit.context.loop = loop;
+        loop_init(loop, &visit->context);
+        visit->context.scope = loop->scope;
+        visit->context.loop = loop;
         loop_run_crew(loop, pool);
         if (options->on_progress)
             loop_report_progress(loop, 0, true);
@@ -123,7 +124,7 @@ static int loop_run_in(struct loop *loop, weir_pool *pool)
     } else {
         status = -ENOMEM;
     }
-    visit_end(&visit);
+    visit_end(visit);
     return status;
 }
 

@@ -6,42 +6,10 @@
 #define ALGORITHM_LOOP_H
 
 #include "scheduler/crew.h"
+#include "scheduler/guest.h"
 #include "scheduler/pace.h"
 #include "scheduler/scope.h"
 #include "scheduler/turn.h"
-
-struct loop {
-    int64_t begin;
-    uint64_t total;
-    int (*index_body)(int64_t index, void *arg); /* one of the two is set */
-    int (*range_body)(int64_t begin, int64_t end, void *arg);
-    void *arg;
-    const weir_for_options *options;
-    struct scope *scope;
-    const struct loop *outer;
-    uint64_t grain, max_grain; /* max_grain is a multiple of grain */
-    uint64_t first_chunk;
-    float recalled_cost;
-    weir_time started, ripe_at; /* in rough time, like all that times chunks */
-    bool is_shared, is_timed;
-    ATOMIC(uint64_t) cutoff; /* no index from here on need run */
-
-    /* Under the lock. */
-    OWN_CACHE_LINE struct lock lock;
-    struct list lanes; /* those that may have something to take, the next victim first */
-    uint64_t lowest_skipped, lowest_break, failed_index; /* UINT64_MAX: none */
-    int64_t failures;
-    int failure;
-    bool is_stopped, has_pacer;
-    struct pace pace;
-    struct list paced; /* waiters for the rate; only one, the pacer, sets a timer */
-    uint64_t done;
-    weir_time last_report;
-
-    struct turn turn;
-    struct crew crew;
-    struct lane *first_lane;
-};
 
 struct lane {
     /* Under its lock. */
@@ -63,6 +31,41 @@ struct lane {
     void *arg;
     uint64_t unreported;
     weir_time next_look;
+};
+
+struct loop {
+    int64_t begin;
+    uint64_t total;
+    int (*index_body)(int64_t index, void *arg); /* one of the two is set */
+    int (*range_body)(int64_t begin, int64_t end, void *arg);
+    void *arg;
+    const weir_for_options *options;
+    struct scope *scope;
+    const struct loop *outer;
+    uint64_t grain, max_grain; /* max_grain is a multiple of grain */
+    uint64_t first_chunk;
+    float recalled_cost;
+    weir_time started, ripe_at; /* in rough time, like all that times chunks */
+    bool is_shared, is_timed;
+    ATOMIC(uint64_t) cutoff; /* no index from here on need run */
+
+    /* Under the lock. */
+    __attribute__((aligned(64))) struct lock lock;
+    ATOMIC(unsigned) changes; /* to the list below */
+    struct list lanes;        /* those that may have something to take, the next victim first */
+    uint64_t lowest_skipped, lowest_break, failed_index; /* UINT64_MAX: none */
+    int64_t failures;
+    int failure;
+    bool is_stopped, has_pacer;
+    struct pace pace;
+    struct list paced; /* waiters for the rate; only one, the pacer, sets a timer */
+    uint64_t done;
+    weir_time last_report;
+
+    struct turn turn;
+    struct crew crew;
+    struct visit visit;
+    struct lane first_lane;
 };
 
 static inline int64_t loop_index(const struct loop *loop, uint64_t offset)

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#define HISTORY_NOISE_TIME 200000.0F
 enum { HISTORY_BITS = 8 };
 
 /* A tag for the body and the loop's rough length, above the bits of a float. */
@@ -30,6 +31,9 @@ void loop_remember_cost(const struct loop *loop, float cost)
     float known = loop->recalled_cost;
     if (cost < known * 1.25F && cost > known * 0.8F)
         return;
+    /* One short run may only have met an interrupt, or cold caches. */
+    if (known > 0 && cost * (float)loop->total < HISTORY_NOISE_TIME)
+        cost = MINIMUM(cost, known * 1.5F);
     uint64_t hash = history_hash(loop);
     uint32_t bits;
     memcpy(&bits, &cost, sizeof bits);

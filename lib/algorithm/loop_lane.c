@@ -213,7 +213,7 @@ static bool lane_work(struct lane *lane, int index, struct chunker *chunker)
 void loop_run_lane(struct crew *crew, int index)
 {
     struct loop *loop = CONTAINER_OF(crew, struct loop, crew);
-    struct lane own, *lane = index == 0 ? loop->first_lane : &own;
+    struct lane own, *lane = index == 0 ? &loop->first_lane : &own;
     if (index > 0)
         own = (struct lane){.loop = loop};
     lane->arg = loop->arg;

@@ -8,9 +8,18 @@
 /* A chunk that has run this long has met slow indices, and is worth a heavy barrier to split. */
 #define STALE_CHUNK_TIME WEIR_US(40)
 
+#define ROUND_COUNT UINT64_C(16)
+
 static uint64_t round_down_to_grain(const struct loop *loop, uint64_t count)
 {
     return loop->grain == 1 ? count : count - count % loop->grain;
+}
+
+/* How many of `count` indices go before a cut. A round number suits vectors and cache lines. */
+static uint64_t round_down_to_cut(const struct loop *loop, uint64_t count)
+{
+    bool is_free = loop->grain == 1 && count >= 2 * ROUND_COUNT;
+    return is_free ? count - count % ROUND_COUNT : round_down_to_grain(loop, count);
 }
 
 /* The first cut at or after `offset`, but no later than `end`. */
@@ -27,7 +36,7 @@ bool lane_cut_chunk(struct lane *lane, uint64_t size, uint64_t least, weir_time 
     /* Leave half for others, until that would be too little to be worth their taking. */
     if (loop->is_shared && left > least)
         size = MINIMUM(size, MAXIMUM(left / 2, least));
-    size = size >= left ? left : MAXIMUM(round_down_to_grain(loop, size), loop->grain);
+    size = size >= left ? left : MAXIMUM(round_down_to_cut(loop, size), loop->grain);
     size = MINIMUM(MINIMUM(size, loop->max_grain), left);
     lane->from = lane->next;
     lane->to = lane->next += size;
@@ -95,7 +104,7 @@ static enum haul lane_rob(struct loop *loop, struct lane *victim, struct lane *t
     if (victim->end > cutoff)
         victim->end = MAXIMUM(victim->next, round_up_to_grain(loop, cutoff, victim->end));
     if (victim->next < victim->end) {
-        thief->next = victim->next + round_down_to_grain(loop, (victim->end - victim->next) / 2);
+        thief->next = victim->next + round_down_to_cut(loop, (victim->end - victim->next) / 2);
         thief->end = victim->end;
         victim->end = thief->next;
         return HAUL_TAKEN;
@@ -114,6 +123,7 @@ static void lane_set_listed(struct loop *loop, struct lane *lane, bool is_listed
     if (is_listed)
         list_append(&loop->lanes, &lane->link);
     lane->is_listed = is_listed;
+    counter_add(&loop->changes, 1);
 }
 
 /* Needs the loop's lock. A lane off the list gains nothing until it robs another, and rejoins. */
@@ -146,10 +156,15 @@ bool lane_refill(struct lane *lane)
         lock_acquire(&loop->lock);
         lane_set_listed(loop, lane, false);
         enum haul haul = lane_rob_any(loop, lane);
+        unsigned changes = atomic_get(&loop->changes, RELAXED);
         lock_release(&loop->lock);
         if (haul != HAUL_NOT_YET)
             return haul == HAUL_TAKEN;
-        (void)spin_once();
+        /* Without the locks, which the others need in order to finish. */
+        for (weir_time start = clock_rough();
+             atomic_get(&loop->changes, RELAXED) == changes &&
+             !rough_elapsed(start, spin_once(), STALE_CHUNK_TIME / 4);)
+            continue;
     }
 }
 

@@ -4,6 +4,9 @@
 #include "scheduler/token.h"
 
 #define WATCH_TICK WEIR_MS(8)
+#define FIRST_DOZE WEIR_US(50)
+#define FALSE_ALARMS_BORNE 3U
+#define DOZE_MOST_DOUBLINGS 3U
 /* Spare stacks past this many go back to the system, once they have lain unused a while. */
 #define SURPLUS_PATIENCE WEIR_MS(100)
 enum { SPARES_KEPT = 128, SPARES_DROPPED_AT_ONCE = 64, WATCH_QUIET_TICKS = 2 };
@@ -95,14 +98,33 @@ static bool worker_rest(struct worker *worker)
     return idle_get_up(&pool->idle, &worker->sleeper) || sees_work;
 }
 
+/* Work that its owner always takes first would wake this worker over and over, at the owner's
+ * cost. So it naps while still counted as searching, which tells producers not to. */
+static void worker_doze(struct worker *worker)
+{
+    unsigned false_alarms = ++worker->false_alarms;
+    if (false_alarms < FALSE_ALARMS_BORNE || worker->ready.first)
+        return;
+    weir_time nap = FIRST_DOZE << MINIMUM(false_alarms - FALSE_ALARMS_BORNE, DOZE_MOST_DOUBLINGS);
+    worker_leave_seat(worker);
+    worker_sleep(worker, deadline_after(nap));
+}
+
 static bool worker_search_as_searcher(struct worker *worker, struct find *find, bool spins)
 {
     weir_pool *pool = worker->pool;
-    for (;;) {
+    for (bool was_called = false;;) {
         if (spins && worker_spin(worker, find))
             return true;
-        if (!worker_rescue(worker, true))
-            spins = worker_rest(worker) && pool->most_spinners > 0;
+        if (worker_rescue(worker, true)) {
+            was_called = false;
+        } else if (was_called) {
+            worker_doze(worker);
+            was_called = spins = false;
+        } else {
+            was_called = worker_rest(worker);
+            spins = was_called && pool->most_spinners > 0;
+        }
         if (worker_find(worker, find))
             return true;
         if (!worker->may_start || !worker->fibers.spares || atomic_get(&pool->is_stopping, RELAXED))
@@ -122,6 +144,8 @@ bool worker_search(struct worker *worker, struct find *find)
     bool found = worker_search_as_searcher(worker, find, spins);
     if (!find->loot.job)
         worker_leave_seat(worker);
+    if (find->work || find->loot.job)
+        worker->false_alarms = 0;
     if (idle_stop_searching(&pool->idle) && work_is_visible(pool))
         pool_wake_one(pool);
     (void)counters_switch(&worker->counters, MODE_BUSY);

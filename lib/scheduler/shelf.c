@@ -168,6 +168,15 @@ static weir_job *shelf_find(struct shelf *shelf, const weir_job *join, size_t de
     return NULL;
 }
 
+static void offer_note_taken(struct offer *offer)
+{
+    enum { LINE = CACHE_SPAN / 2 };
+    for (size_t at = 0; at < offer->data_size; at += LINE)
+        PREFETCH((const char *)offer->data + at);
+    if (!offer->was_taken)
+        offer->was_taken = true;
+}
+
 bool shelf_steal(struct shelf *shelf, const weir_job *join, size_t depth, struct loot *loot)
 {
     lock_acquire(&shelf->lock);
@@ -176,9 +185,8 @@ bool shelf_steal(struct shelf *shelf, const weir_job *join, size_t depth, struct
         list_remove(&shelf->jobs, job_link(job));
         atomic_set(&job->links_[JOB_HINT], NULL, RELAXED);
         atomic_set(&job->state_, atomic_get(&job->state_, RELAXED) | JOB_STOLEN, RELAXED);
-        struct offer *offer = CONTAINER_OF(job, struct offer, job);
-        if ((atomic_get(&job->state_, RELAXED) & JOB_OFFER) && !offer->was_taken)
-            offer->was_taken = true;
+        if (atomic_get(&job->state_, RELAXED) & JOB_OFFER)
+            offer_note_taken(CONTAINER_OF(job, struct offer, job));
         *loot = (struct loot){job, shelf->owner};
         shelf_note_removal(shelf);
     }

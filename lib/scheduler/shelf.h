@@ -41,6 +41,8 @@ struct offer {
     weir_job job;
     weir_job *join;
     struct thread *joiner;
+    const void *data; /* what a helper will soon read, to fetch all at once; the size may be 0 */
+    size_t data_size;
     bool was_taken; /* under the lock of the shelf it was first put on */
 };
 

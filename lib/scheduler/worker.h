@@ -41,7 +41,7 @@ struct worker {
     struct purse *purse;
     struct waiter_queue ready, yielded;
     struct tally_float tally;
-    unsigned ticks_to_turn, turns, raids;
+    unsigned ticks_to_turn, turns, raids, false_alarms;
     bool may_start, has_seat, yielded_is_next;
     int index, watch_ticks;
     struct fibers fibers;
