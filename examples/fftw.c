@@ -75,7 +75,7 @@ static bool is_transform_of_wave(fftw_complex *output, size_t side)
 /* Returns microseconds a transform, over enough of them to last some milliseconds. */
 static double time_plan(fftw_plan plan, fftw_complex *input, fftw_complex *output, size_t side)
 {
-    size_t repeats = 1 + ((size_t)1 << 22) / (side * side);
+    size_t repeats = 1 + ((size_t)1 << 22) / side / side;
     memset(output, 0, side * side * sizeof *output);
     weir_time start = weir_now();
     for (size_t i = 0; i < repeats; i++)

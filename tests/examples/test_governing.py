@@ -31,7 +31,8 @@ class Governing(ExampleTest):
                 self.assertCountEqual(numbers(r"^end (\d+)$", way), range(10), way)
                 self.assertEqual(peak(way), 2, way)
             ended = numbers(r"^end (\d+)$", ways[1])
-            self.assertEqual(sorted(ended, key=lambda job: job // 5), list(range(10)))
+            self.assertEqual([job for job in ended if job < 5], [0, 1, 2, 3, 4])
+            self.assertEqual([job for job in ended if job >= 5], [5, 6, 7, 8, 9])
 
     def test_spawn_join(self) -> None:
         expected = "".join(f"job {job} gave {job * job}\n" for job in range(1, 11))

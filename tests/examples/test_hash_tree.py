@@ -71,6 +71,7 @@ class HashTree(ExampleTest):
             )
 
     def test_usage(self) -> None:
-        for arguments in ([], ["-n", "0", "."], ["-n", "many", "."]):
+        mistakes: list[list[str]] = [[], ["-n", "0", "."], ["-n", "many", "."]]
+        for arguments in mistakes:
             _, errors = self.run_program([program(), *arguments], environment(2), 2)
             self.assertRegex(errors, "usage|-n needs")
