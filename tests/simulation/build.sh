@@ -32,6 +32,10 @@ copy_library() {
     substitute "$1/lib/scheduler/shelf.c" \
         '__thread struct weir_forks_ weir_forks_v1_ WEIR_TLS_MODEL_' \
         'const struct weir_forks_ initial_forks'
+    # Macros for these two would also catch a pipeline's stages.
+    substitute "$1/lib/platform/parker.c" 'write(write_end, &one, sizeof one)' 'event_write(write_end)'
+    substitute "$1/lib/platform/parker.c" 'read(parker->read_end, drained, sizeof drained)' \
+        'event_read(parker->read_end)'
 }
 
 # compile_library DIRECTORY FLAG...: compiles the copy there, with its variables in one section.

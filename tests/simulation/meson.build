@@ -9,6 +9,7 @@ executable(
     'program/run_loop.c',
     'program/run_meeting.c',
     'program/run_node.c',
+    'program/run_parting.c',
     'program/run_program.c',
     'program/run_tasks.c',
     'real_host.c',
@@ -21,6 +22,7 @@ executable(
 static_library(
   'simulator',
   files(
+    'simulator/events.c',
     'simulator/heap.c',
     'simulator/host.c',
     'simulator/placement.c',

@@ -3,8 +3,10 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <time.h>
+#include <unistd.h>
 
 struct host_thread {
     pthread_t handle;
@@ -74,6 +76,24 @@ void host_raise(atomic_int *count)
     ++*count;
     pthread_cond_broadcast(&raised);
     host_unlock();
+}
+
+int host_open_event(void)
+{
+    int event = eventfd(0, EFD_CLOEXEC);
+    if (event < 0)
+        fail("the system has no descriptor to give");
+    return event;
+}
+
+void host_set_event(int event)
+{
+    eventfd_write(event, 1);
+}
+
+void host_close_event(int event)
+{
+    close(event);
 }
 
 void host_lock(void)

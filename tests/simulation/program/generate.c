@@ -39,8 +39,8 @@ static weir_time some_time(void)
 
 static bool kind_never_waits(enum kind kind)
 {
-    return kind == COMPUTE || kind == CANCEL_TOKEN || kind == WITHIN || kind == SHIELD ||
-           kind == RUN || kind == SEQUENCE || kind == FORK || kind >= LOOP;
+    return kind == COMPUTE || kind == CANCEL_TOKEN || kind == DUMP || kind == WITHIN ||
+           kind == SHIELD || kind == RUN || kind == SEQUENCE || kind == FORK || kind >= LOOP;
 }
 
 static bool kind_is_allowed(enum kind kind, const struct setting *setting)
@@ -198,6 +198,7 @@ static void draw_loop(struct node *node, struct setting setting)
             child->status = one_in(2) ? WEIR_BREAK : WEIR_STOP;
     }
     node->indices = node->count * (one_in(2) ? 1 : between(1, MOST_INDICES / MOST_CHILDREN));
+    node->reports_progress = node->has_callbacks && one_in(3);
     node->grain = one_in(4) ? between(1, 3) : 0;
     node->max_grain = one_in(4) ? node->grain + between(0, 3) : 0;
     if (may_fail)
@@ -287,6 +288,9 @@ static void draw_details(struct node *node, struct setting setting)
         draw_wrapper(node, setting);
     } else if (node->kind == CANCEL_TOKEN) {
         node->object = between(0, TOKENS - 1);
+    } else if (node->kind == AWAIT_EVENT) {
+        node->object = between(0, TOKENS - 1);
+        node->time = node->variant ? WEIR_FOREVER : node->time;
     }
 }
 
@@ -335,7 +339,7 @@ static void draw_round(struct round *round, bool is_last, int size)
         round->enters_pool[i] = setting.is_in_pool;
     }
     for (int i = 0; i < TOKENS; i++)
-        round->token_delays[i] = 4 * some_time();
+        round->token_delays[i] = 2 * some_time();
     for (int i = 0; i < SEMAPHORES; i++)
         round->permits[i] = i + 1;
     round->channel_capacity = between(0, 2);
@@ -364,6 +368,7 @@ void program_generate(struct program *made, uint64_t seed)
         weights[kind] =
             one_in(3) ? 0 : (int)random_scale(&dice, 0, 2) * (kind >= FORK && kind <= LOOP ? 3 : 1);
     weights[COMPUTE]++;
+    weights[DUMP] = one_in(4);
     weights[between(FORK, PIPELINE)] += 4;
     longest_scale = between(11, 19);
 
@@ -375,4 +380,5 @@ void program_generate(struct program *made, uint64_t seed)
     int size = between(6, 60) / program->round_count;
     for (int i = 0; i < program->round_count; i++)
         draw_round(&program->rounds[i], i == program->round_count - 1, size);
+    program->parting = between(NO_PARTING, PARTING_LIMITED_MEMBER);
 }

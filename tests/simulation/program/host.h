@@ -24,6 +24,11 @@ void host_sleep(weir_time duration);
 void host_await(atomic_int *count, int wanted);
 void host_raise(atomic_int *count);
 
+/* An event is a descriptor that is readable once it has been set. */
+int host_open_event(void);
+void host_set_event(int event);
+void host_close_event(int event);
+
 /* For sections that do not call weir. */
 void host_lock(void);
 void host_unlock(void);

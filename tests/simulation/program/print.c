@@ -9,6 +9,8 @@ static const char *const kind_names[KIND_COUNT] = {
     [YIELD] = "yield",
     [AWAIT_CANCEL] = "await cancel",
     [CANCEL_TOKEN] = "cancel token",
+    [AWAIT_EVENT] = "await event",
+    [DUMP] = "dump",
     [SEND] = "send",
     [RECEIVE] = "receive",
     [STREAM] = "stream",
@@ -40,7 +42,7 @@ static void print_options(const struct node *node, FILE *out)
     PRINT_FIELD(node, status);
     PRINT_FIELD(node, time);
     PRINT_FIELD(node, tokens);
-    if (node->kind == CANCEL_TOKEN || node->kind == ACQUIRE_PERMIT)
+    if (node->kind == CANCEL_TOKEN || node->kind == AWAIT_EVENT || node->kind == ACQUIRE_PERMIT)
         fprintf(out, " object=%d", node->object);
     PRINT_FIELD(node, variant);
     PRINT_FIELD(node, limit);

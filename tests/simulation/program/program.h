@@ -15,7 +15,7 @@ enum {
     MOST_STREAM_TASKS = 2, /* producers, and as many consumers */
     MOST_STREAM_ITEMS = 4,
     SEMAPHORES = 2,
-    TOKENS = 2,
+    TOKENS = 2, /* and as many events, each set before its token is cancelled */
     NO_TOKEN = -1
 };
 
@@ -25,7 +25,9 @@ enum kind {
     SLEEP,
     YIELD,
     AWAIT_CANCEL,
+    AWAIT_EVENT,
     CANCEL_TOKEN,
+    DUMP,
     SEND,
     RECEIVE,
     STREAM,
@@ -67,12 +69,12 @@ struct node {
     struct submission submission;
 
     weir_time time; /* a duration or a timeout */
-    int object;     /* which token or semaphore */
+    int object;     /* which token, event or semaphore */
     bool variant;   /* picks between two ways to make the same call */
     /* For GROUP and the kinds after it. A pipeline's backlog is its window. */
     int limit, backlog, indices, grain, max_grain;
     weir_time interval, cancel_after;
-    bool keep_going, first_success, has_callbacks, callbacks_wait;
+    bool keep_going, first_success, has_callbacks, callbacks_wait, reports_progress;
     /* For STREAM, where no consumers means that the caller receives. */
     int producers, consumers, items, capacity;
 
@@ -98,10 +100,14 @@ struct round {
     weir_time meeting_delay;
 };
 
+/* The last spawn, whose call may still be returning while its pool is destroyed. */
+enum parting { NO_PARTING, PARTING_TASK, PARTING_MEMBER, PARTING_LIMITED_MEMBER };
+
 struct program {
     int pool_count, round_count, node_count;
     weir_pool_options pools[MOST_POOLS];
     struct round rounds[MOST_ROUNDS];
+    enum parting parting;
     struct node nodes[MOST_NODES];
 };
 

@@ -23,12 +23,16 @@ struct record {
 extern struct world {
     const struct program *program;
     const struct round *round;
+    FILE *nowhere;
     weir_pool *pools[MOST_POOLS];
     weir_token *tokens[TOKENS];
     weir_semaphore *semaphores[SEMAPHORES];
     weir_channel *channel;
+    int events[TOKENS];
+    atomic_int events_set;
     atomic_int holders[SEMAPHORES];
     atomic_int accepted[MOST_POOLS];
+    atomic_int started_workers, stopped_workers;
     int outside_tasks[MOST_POOLS]; /* not yet ended; under the host's lock */
     struct record records[MOST_NODES];
 } world;
@@ -96,5 +100,8 @@ void drain_channel(void);
 
 /* run_meeting.c */
 void run_meeting(const struct round *round);
+
+/* run_parting.c: destroys the first pool. */
+void run_parting(enum parting parting);
 
 #endif

@@ -8,6 +8,7 @@ struct sweep {
     atomic_int running, starts, locals, in_callback;
     atomic_int failures, breaks, stops;
     int reports, finishes;
+    uint64_t progress;
     int visits[MOST_INDICES], statuses[MOST_INDICES];
 };
 
@@ -62,11 +63,21 @@ static void report_failure(int64_t index, int status, void *arg)
     sweep->reports++;
 }
 
+static void report_progress(uint64_t done, uint64_t total, void *arg)
+{
+    struct sweep *sweep = arg;
+    take_turn(sweep->node, &sweep->in_callback);
+    EXPECT_AT(sweep->node, done >= sweep->progress && done <= total, "progress never goes back");
+    sweep->progress = done;
+}
+
 static void expect_indices_ran(const struct sweep *sweep, const weir_for_result *result)
 {
     const struct node *node = sweep->node;
     EXPECT_AT(node, result->completed == (!sweep->breaks && !sweep->stops), "completed is true");
     EXPECT_AT(node, result->broke == (sweep->breaks && !sweep->stops), "broke is true");
+    if (result->completed && node->reports_progress)
+        EXPECT_AT(node, sweep->progress == (uint64_t)node->indices, "progress ends at the total");
     for (int index = 0; index < node->indices && !sweep->stops; index++) {
         EXPECT_AT(node, sweep->visits[index] == 1, "each index up to the lowest break runs");
         EXPECT_AT(node, sweep->statuses[index] != -ECANCELED, "a loop says that it was cut short");
@@ -114,6 +125,7 @@ void run_loop(const struct node *node)
         options.local_init = init_local;
         options.local_finish = finish_local;
         options.on_failure = report_failure;
+        options.on_progress = node->reports_progress ? report_progress : NULL;
     }
     int status = node->variant ? weir_for_range(0, node->indices, run_range, &sweep, &options)
                                : weir_for(0, node->indices, run_index, &sweep, &options);

@@ -63,6 +63,19 @@ static void run_await_cancel(const struct node *node)
     EXPECT_AT(node, weir_cancelled(), "cancellation lasts");
 }
 
+static void run_await_event(const struct node *node)
+{
+    weir_time since = weir_now();
+    int status = weir_wait_fd(world.events[node->object], POLLIN, node->time);
+    expect_fair_wait(node, status, since, node->time);
+    EXPECT_AT(node, status || count_add(&world.events_set, 0) > node->object, "it is readable");
+}
+
+static void run_dump(const struct node *node)
+{
+    EXPECT_SUCCESS(weir_pool_dump(world.pools[node->pool], world.nowhere));
+}
+
 static void run_cancel_token(const struct node *node)
 {
     weir_token_cancel(token_of(node));
@@ -160,6 +173,8 @@ static void (*const runners[KIND_COUNT])(const struct node *node) = {
     [YIELD] = run_yield,
     [AWAIT_CANCEL] = run_await_cancel,
     [CANCEL_TOKEN] = run_cancel_token,
+    [AWAIT_EVENT] = run_await_event,
+    [DUMP] = run_dump,
     [SEND] = run_send,
     [RECEIVE] = run_receive,
     [STREAM] = run_stream,

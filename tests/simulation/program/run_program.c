@@ -32,6 +32,9 @@ static void *canceller_main(void *unused)
 {
     for (int i = 0; i < TOKENS; i++) {
         host_sleep(world.round->token_delays[i]);
+        count_add(&world.events_set, 1);
+        host_set_event(world.events[i]);
+        host_sleep(world.round->token_delays[i]);
         weir_token_cancel(world.tokens[i]);
     }
     return unused;
@@ -40,8 +43,11 @@ static void *canceller_main(void *unused)
 static void create_shared_objects(const struct round *round)
 {
     world.round = round;
-    for (int i = 0; i < TOKENS; i++)
+    world.events_set = 0;
+    for (int i = 0; i < TOKENS; i++) {
         EXPECT_SUCCESS(weir_token_create(&world.tokens[i]));
+        world.events[i] = host_open_event();
+    }
     for (int i = 0; i < SEMAPHORES; i++)
         EXPECT_SUCCESS(weir_semaphore_create(&world.semaphores[i], round->permits[i]));
     EXPECT_SUCCESS(weir_channel_create(&world.channel, sizeof(int), round->channel_capacity));
@@ -49,8 +55,10 @@ static void create_shared_objects(const struct round *round)
 
 static void destroy_shared_objects(const struct round *round)
 {
-    for (int i = 0; i < TOKENS; i++)
+    for (int i = 0; i < TOKENS; i++) {
         weir_token_destroy(world.tokens[i]);
+        host_close_event(world.events[i]);
+    }
     for (int i = 0; i < SEMAPHORES; i++) {
         int permits = 0;
         while (weir_semaphore_acquire(world.semaphores[i], 0) == 0)
@@ -114,14 +122,43 @@ static void run_round(const struct round *round)
         host_expect_rest();
 }
 
+static void on_start(int worker, void *arg)
+{
+    (void)worker;
+    (void)arg;
+    count_add(&world.started_workers, 1);
+}
+
+static void on_stop(int worker, void *arg)
+{
+    (void)worker;
+    (void)arg;
+    count_add(&world.stopped_workers, 1);
+}
+
 void program_run(const struct program *program)
 {
+    static FILE *nowhere;
+    if (!nowhere && !(nowhere = fopen("/dev/null", "w")))
+        fail("cannot open /dev/null");
     memset(&world, 0, sizeof world);
     world.program = program;
-    for (int i = 0; i < program->pool_count; i++)
-        EXPECT_SUCCESS(weir_pool_create(&world.pools[i], &program->pools[i]));
+    world.nowhere = nowhere;
+    int workers = 0;
+    for (int i = 0; i < program->pool_count; i++) {
+        weir_pool_options options = program->pools[i];
+        options.on_start = on_start;
+        options.on_stop = on_stop;
+        EXPECT_SUCCESS(weir_pool_create(&world.pools[i], &options));
+        workers += options.workers;
+    }
     for (int i = 0; i < program->round_count; i++)
         run_round(&program->rounds[i]);
+    if (world.pools[0] && program->parting != NO_PARTING)
+        run_parting(program->parting);
     for (int i = 0; i < program->pool_count; i++)
         destroy_pool(i);
+    EXPECT(world.started_workers == workers && world.stopped_workers == workers,
+           "of %d workers, %d started and %d stopped", workers, world.started_workers,
+           world.stopped_workers);
 }

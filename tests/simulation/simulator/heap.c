@@ -67,10 +67,10 @@ void *heap_reallocate(void *memory, size_t size, const char *file)
     return moved;
 }
 
-char *heap_copy_text(const char *text, const char *file)
+char *heap_copy_text(const char *text, size_t most, const char *file)
 {
-    size_t size = strlen(text) + 1;
-    return memcpy(heap_allocate(size, file), text, size);
+    size_t length = strnlen(text, most);
+    return memcpy(heap_allocate_zeroed(length + 1, file), text, length);
 }
 
 void heap_free(void *memory)

@@ -76,6 +76,7 @@ void host_run(uint64_t seed, void (*run)(void))
     threads_run(first_thread_main, &run);
     heap_audit();
     stacks_audit();
+    events_audit();
 }
 
 void host_report(void)
@@ -119,6 +120,21 @@ void host_raise(atomic_int *count)
 {
     ++*count;
     simulated_wake_all(count);
+}
+
+int host_open_event(void)
+{
+    return event_open();
+}
+
+void host_set_event(int event)
+{
+    (void)event_write(event);
+}
+
+void host_close_event(int event)
+{
+    event_close(event);
 }
 
 /* Threads change only inside weir. */

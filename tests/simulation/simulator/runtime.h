@@ -9,6 +9,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 #define malloc(size) heap_allocate(size, __FILE__)
@@ -16,8 +17,13 @@
 #define posix_memalign(memory, alignment, size) (*(memory) = heap_allocate(size, __FILE__), 0)
 #define calloc(count, size) heap_allocate_zeroed((count) * (size), __FILE__)
 #define realloc(memory, size) heap_reallocate(memory, size, __FILE__)
-#define strdup(text) heap_copy_text(text, __FILE__)
+#define strdup(text) heap_copy_text(text, INT_MAX, __FILE__)
+#define strndup(text, most) heap_copy_text(text, most, __FILE__)
 #define free(memory) heap_free(memory)
+
+#define eventfd(count, flags) event_open()
+#define ppoll(fds, count, timeout, mask) events_poll(fds, count, timeout)
+#define close(descriptor) event_close(descriptor)
 
 #define syscall(number, command, ...) simulated_membarrier(command)
 #define pthread_atfork(before, in_parent, in_child)                                                \

@@ -7,6 +7,8 @@
 
 #include "program/random.h"
 
+#include <time.h>
+
 extern struct machine {
     struct random dice;
     weir_time now;
@@ -39,13 +41,22 @@ void heap_reset(void);
 void *heap_allocate(size_t size, const char *file);
 void *heap_allocate_zeroed(size_t size, const char *file);
 void *heap_reallocate(void *memory, size_t size, const char *file);
-char *heap_copy_text(const char *text, const char *file);
+char *heap_copy_text(const char *text, size_t most, const char *file);
 void heap_free(void *memory);
 void heap_audit(void);
 
 /* stacks.c */
 void stacks_reset(void);
 void stacks_audit(void);
+
+/* events.c: the only descriptors are eventfds. */
+int event_open(void);
+void event_close(int event);
+/* Each returns how many bytes it moved, or -1. */
+long event_write(int event);
+long event_read(int event);
+int events_poll(struct pollfd *fds, size_t count, const struct timespec *timeout);
+void events_audit(void);
 
 /* platform.c */
 long simulated_membarrier(int command);
