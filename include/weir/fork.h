@@ -10,6 +10,13 @@ struct weir_forks_ {
     uintptr_t open; /* all ones, or 0 when the next fork or reclaim must call the library */
 };
 
+/* Without optimisation, inlining would add hundreds of bytes to each frame of a recursion. */
+#ifdef __OPTIMIZE__
+#define WEIR_INLINE_ static inline __attribute__((__always_inline__))
+#else
+#define WEIR_INLINE_ static inline
+#endif
+
 #ifdef __GLIBC__
 #define WEIR_TLS_MODEL_ __attribute__((__tls_model__("initial-exec")))
 #else
@@ -28,15 +35,14 @@ __attribute__((__cold__)) bool weir_reclaim_second_slowly_(weir_job *job);
 #pragma GCC diagnostic ignored "-Wdangling-pointer"
 #endif
 
-static inline __attribute__((__always_inline__)) bool weir_forks_closed_(uintptr_t mask)
+WEIR_INLINE_ bool weir_forks_closed_(uintptr_t mask)
 {
     /* Keeps the store to `newest` before this load: pairs with a thief's membarrier. */
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     return __builtin_expect(!(mask & __atomic_load_n(&weir_forks_v1_.open, __ATOMIC_RELAXED)), 0);
 }
 
-static inline __attribute__((__always_inline__)) void weir_fork_(weir_job *job, weir_fn *fn,
-                                                                 void *arg)
+WEIR_INLINE_ void weir_fork_(weir_job *job, weir_fn *fn, void *arg)
 {
     job->fn_ = fn;
     job->arg_ = arg;
@@ -49,20 +55,19 @@ static inline __attribute__((__always_inline__)) void weir_fork_(weir_job *job, 
 }
 
 /* False if the library must finish the reclaim. */
-static inline __attribute__((__always_inline__)) bool weir_reclaim_quickly_(weir_job *job)
+WEIR_INLINE_ bool weir_reclaim_quickly_(weir_job *job)
 {
     weir_job *older = __atomic_load_n(&job->older_, __ATOMIC_RELAXED);
     __atomic_store_n(&weir_forks_v1_.newest, older, __ATOMIC_RELEASE);
     return !weir_forks_closed_((uintptr_t)older);
 }
 
-static inline __attribute__((__always_inline__)) bool weir_reclaim_(weir_job *job)
+WEIR_INLINE_ bool weir_reclaim_(weir_job *job)
 {
     return weir_reclaim_quickly_(job) || weir_reclaim_slowly_(job);
 }
 
-static inline __attribute__((__always_inline__)) int weir_both_(weir_fn *a, void *a_arg, weir_fn *b,
-                                                                void *b_arg)
+WEIR_INLINE_ int weir_both_(weir_fn *a, void *a_arg, weir_fn *b, void *b_arg)
 {
     weir_job job;
     if (__builtin_expect(!a || !b, 0))

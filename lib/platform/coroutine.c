@@ -39,6 +39,31 @@ void coroutine_create(struct coroutine *coroutine, void *bottom, size_t size,
     switch_prepare(coroutine, bottom, size);
 }
 
+static const char *coroutine_top(const struct coroutine *coroutine)
+{
+    return (const char *)coroutine->bottom + coroutine->size;
+}
+
+/* LeakSanitizer searches only the stack that a thread is on, and would report whatever a suspended
+ * task holds when the program exits. */
+static void coroutine_show_frames(struct coroutine *running)
+{
+    enum { SAVED_REGISTERS_SIZE = 512 };
+    if (running->size == 0) /* a thread's own, before it has learnt its bounds */
+        return;
+    size_t used = (uintptr_t)coroutine_top(running) - (uintptr_t)__builtin_frame_address(0);
+    running->shown_size = (unsigned)MINIMUM(used + SAVED_REGISTERS_SIZE, running->size);
+    __lsan_register_root_region(coroutine_top(running) - running->shown_size, running->shown_size);
+}
+
+static void coroutine_hide_frames(struct coroutine *coroutine)
+{
+    if (coroutine->shown_size > 0)
+        __lsan_unregister_root_region(coroutine_top(coroutine) - coroutine->shown_size,
+                                      coroutine->shown_size);
+    coroutine->shown_size = 0;
+}
+
 /* Abandoned frames are only ever the few at the top, where the worker's loop runs. */
 enum { ABANDONED_FRAMES_SIZE = 16 * 1024 };
 
@@ -47,28 +72,35 @@ void coroutine_destroy(struct coroutine *coroutine)
     valgrind_forget_stack(coroutine->valgrind_stack);
     if (tsan_is_present())
         __tsan_destroy_fiber(coroutine->tsan_fiber);
-    if (asan_is_present())
-        __asan_unpoison_memory_region((const char *)coroutine->bottom + coroutine->size -
-                                          ABANDONED_FRAMES_SIZE,
+    if (asan_is_present()) {
+        coroutine_hide_frames(coroutine);
+        __asan_unpoison_memory_region(coroutine_top(coroutine) - ABANDONED_FRAMES_SIZE,
                                       ABANDONED_FRAMES_SIZE);
+    }
 }
 
-static COLD void switch_under_sanitizer(struct coroutine *from, struct coroutine *to)
+static COLD void switch_under_asan(struct coroutine *from, struct coroutine *to)
 {
     void *fake_stack = NULL;
-    if (asan_is_present())
-        __sanitizer_start_switch_fiber(&fake_stack, to->bottom, to->size);
-    else
-        __tsan_switch_to_fiber(to->tsan_fiber, 0);
+    coroutine_show_frames(from);
+    __sanitizer_start_switch_fiber(&fake_stack, to->bottom, to->size);
     switch_stacks(from, to);
-    if (asan_is_present())
-        __sanitizer_finish_switch_fiber(fake_stack, NULL, NULL);
+    __sanitizer_finish_switch_fiber(fake_stack, NULL, NULL);
+    coroutine_hide_frames(from);
+}
+
+static COLD void switch_under_tsan(struct coroutine *from, struct coroutine *to)
+{
+    __tsan_switch_to_fiber(to->tsan_fiber, 0);
+    switch_stacks(from, to);
 }
 
 void coroutine_switch(struct coroutine *from, struct coroutine *to)
 {
-    if (asan_is_present() || tsan_is_present())
-        switch_under_sanitizer(from, to);
+    if (asan_is_present())
+        switch_under_asan(from, to);
+    else if (tsan_is_present())
+        switch_under_tsan(from, to);
     else
         switch_stacks(from, to);
 }

@@ -21,6 +21,7 @@ struct coroutine {
     size_t size;
     void *tsan_fiber;
     unsigned valgrind_stack;
+    unsigned shown_size; /* how much of its stack LeakSanitizer has been told to search */
 };
 
 /* Stands for the calling thread's own stack. It needs no coroutine_destroy. */

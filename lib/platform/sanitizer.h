@@ -26,6 +26,8 @@ WEAK_HOOK void __tsan_switch_to_fiber(void *fiber, unsigned flags);
 WEAK_HOOK void __sanitizer_start_switch_fiber(void **fake_stack, const void *bottom, size_t size);
 WEAK_HOOK void __sanitizer_finish_switch_fiber(void *fake_stack, const void **bottom, size_t *size);
 WEAK_HOOK void __asan_unpoison_memory_region(const volatile void *address, size_t size);
+WEAK_HOOK void __lsan_register_root_region(const void *address, size_t size);
+WEAK_HOOK void __lsan_unregister_root_region(const void *address, size_t size);
 
 static inline bool tsan_is_present(void)
 {

@@ -5,7 +5,11 @@
 
 #include <stdbool.h>
 
+#ifdef TEST_EMULATED
+#define TEST_TIMEOUT_SECONDS 600
+#else
 #define TEST_TIMEOUT_SECONDS 60
+#endif
 
 /* ---- Declaring tests ---- */
 

@@ -350,7 +350,7 @@ static int never_ask(int64_t index, void *started)
 
 typedef struct {
     weir_for_options options;
-    counter started;
+    counter started, lanes;
 } endless_loop;
 
 static int loop_without_end(void *arg)
@@ -368,13 +368,24 @@ POOL_TEST(cancel, a_timeout_stops_a_loop_whose_bodies_never_ask)
     destroy_pool(pool);
 }
 
+/* No body waits, so each lane keeps a worker computing. */
+static int enter_lane(int lane, void *started, void **local)
+{
+    (void)lane;
+    endless_loop *loop = (endless_loop *)((char *)started - offsetof(endless_loop, started));
+    *local = started;
+    return count_call(&loop->lanes);
+}
+
 POOL_TEST(cancel, so_does_a_token_from_a_signal_handler)
 {
     weir_pool *pool = make_pool(workers);
     interrupt_token = make_token();
     CHECK_EQ(sigaction(SIGINT, &(struct sigaction){.sa_handler = cancel_on_signal}, NULL), 0);
-    endless_loop loop = {.options = {.pool = pool, .token = interrupt_token}};
+    endless_loop loop = {
+        .options = {.pool = pool, .token = interrupt_token, .local_init = enter_lane}};
     weir_task *task = spawn(pool, loop_without_end, &loop);
+    hold_until_count(&loop.lanes, workers);
     hold_until_count(&loop.started, 1000);
     CHECK_EQ(raise(SIGINT), 0);
     CHECK_EQ(weir_join(task), -ECANCELED);

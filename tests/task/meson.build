@@ -15,10 +15,10 @@ test_sources += files(
   'waits.c',
 )
 
-full_size_program = executable(
+# `tools/check full-size` runs it.
+executable(
   'full-size',
   'full_size.c',
   dependencies: [weir_internal_dep, test_support_dep],
   build_by_default: false,
 )
-test('full-size', full_size_program, suite: 'full-size', timeout: 300)

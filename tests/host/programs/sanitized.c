@@ -150,6 +150,27 @@ static int hand_over_every_way(void *unused)
     return 0;
 }
 
+/* Still asleep when the program exits, and the only holder of its memory. */
+static int hold_memory_for_ever(void *unused)
+{
+    (void)unused;
+    char *volatile owned = malloc(16);
+    int status = weir_sleep(WEIR_FOREVER);
+    free(owned);
+    return status;
+}
+
+static void leave_tasks_asleep(void)
+{
+    enum { SLEEPERS = 8 };
+    static weir_group *group;
+    CHECK_EQ(weir_group_create(&group, NULL), 0);
+    for (int i = 0; i < SLEEPERS; i++)
+        CHECK_EQ(weir_group_spawn(group, hold_memory_for_ever, NULL), 0);
+    for (weir_stats stats = {0}; stats.suspended < SLEEPERS; sched_yield())
+        weir_pool_stats(NULL, &stats);
+}
+
 /* ---- Real faults ---- */
 
 static atomic_int arrivals;
@@ -195,5 +216,6 @@ int main(int argc, char **argv)
         CHECK_EQ(weir_run(pool, hand_over_every_way, NULL), 0);
     }
     CHECK_EQ(weir_group_destroy(group), 0);
+    leave_tasks_asleep();
     return weir_pool_destroy(pool);
 }
