@@ -8,6 +8,7 @@
 /* Near the end chunks halve, down to this. */
 #define LEAST_CHUNK_TIME 700.0F
 #define PROGRESS_LOOK_PERIOD WEIR_MS(20)
+#define COARSE_CLOCK_LAG WEIR_MS(10)
 enum { CHUNK_MOST_GROWTH = 16 };
 
 /* What ended a chunk. */
@@ -37,8 +38,8 @@ static void lane_report(struct lane *lane)
     lane->unreported = 0;
 }
 
-/* For a loop with a deadline, rate or progress callback. False: call lane_check. */
-static bool lane_keep_time(struct lane *lane, uint64_t offset)
+/* For a loop with a deadline, rate or progress callback. */
+static enum ending lane_check_timed(struct lane *lane, uint64_t offset)
 {
     struct loop *loop = lane->loop;
     weir_time now = clock_coarse();
@@ -46,58 +47,73 @@ static bool lane_keep_time(struct lane *lane, uint64_t offset)
         lane->next_look = now + PROGRESS_LOOK_PERIOD;
         lane_report(lane);
     }
-    if (loop->pace.interval)
-        return loop_await_pace(loop, offset);
-    return now < loop->scope->deadline && !atomic_get(&loop->scope->verdict, RELAXED);
+    if (loop->pace.interval && loop_await_pace(loop, offset))
+        return CHUNK_DONE;
+    /* Inside a chunk, the exact clock is read only once the deadline is near. */
+    bool is_clear = offset != lane->from && offset < loop_cutoff(loop) &&
+                    loop->scope->deadline - now > COARSE_CLOCK_LAG &&
+                    !scope_may_be_flagged(loop->scope);
+    return is_clear ? CHUNK_DONE : lane_check(lane, offset);
+}
+
+/* The usual inner loop, from an offset already checked. It returns the offset at which something
+ * needs attention, and sets *status if that is what the body there returned. A lower cutoff moves
+ * the epoch too. */
+static NOINLINE uint64_t lane_run_plainly(struct lane *lane, uint64_t offset, uint64_t epoch,
+                                          int *status)
+{
+    int (*body)(int64_t, void *) = lane->loop->index_body;
+    uint64_t begin = (uint64_t)lane->loop->begin;
+    do {
+        int result = body((int64_t)(begin + offset), lane->arg);
+        if (UNLIKELY(result)) {
+            *status = result;
+            break;
+        }
+        atomic_set(&lane->position, ++offset, RELAXED);
+        compiler_fence();
+    } while (LIKELY(offset < atomic_get(&lane->stop, RELAXED)) &&
+             LIKELY(epoch == atomic_get(&cancel_epoch.count, RELAXED)));
+    return offset;
 }
 
 /* Runs [offset, *to), or less, and leaves in *to how far it got. */
-static ALWAYS_INLINE enum ending lane_run_indices(struct lane *lane, uint64_t offset, uint64_t *to,
-                                                  uint64_t epoch, bool is_plain)
+static enum ending lane_run_indices(struct lane *lane, uint64_t offset, uint64_t *to)
 {
     struct loop *loop = lane->loop;
-    int (*body)(int64_t, void *) = loop->index_body;
-    for (;; offset++) {
-        atomic_set(&lane->position, offset + 1, RELAXED);
-        if (is_plain)
-            compiler_fence();
-        else
-            barrier_light();
-        if (UNLIKELY(offset >= atomic_get(&lane->stop, RELAXED)) &&
-            (offset == *to || lane_chunk_has_ended(lane, offset)))
+    /* With one lane there is nobody to split the chunk, and so no need for a barrier. */
+    bool is_plain = !loop->is_timed && (barrier_is_asymmetric() || !loop->is_shared);
+    while (offset < *to) {
+        atomic_set(&lane->position, offset, RELAXED);
+        barrier_light();
+        if (offset >= atomic_get(&lane->stop, RELAXED) && lane_chunk_has_ended(lane, offset))
             break;
-        bool is_on_time = is_plain || !loop->is_timed || lane_keep_time(lane, offset);
-        if (UNLIKELY(!is_on_time || offset >= loop_cutoff(loop) ||
-                     epoch != atomic_get(&cancel_epoch.count, RELAXED))) {
-            epoch = cancel_epoch_now();
-            enum ending ending = lane_check(lane, offset);
-            if (ending != CHUNK_DONE)
-                return ending;
-        }
-        int status = body(loop_index(loop, offset), lane->arg);
-        if (!is_plain)
+        uint64_t epoch = cancel_epoch_now();
+        enum ending ending =
+            loop->is_timed ? lane_check_timed(lane, offset) : lane_check(lane, offset);
+        if (ending != CHUNK_DONE)
+            return ending;
+        int status = 0;
+        if (is_plain) {
+            offset = lane_run_plainly(lane, offset, epoch, &status);
+        } else {
+            status = loop->index_body(loop_index(loop, offset), lane->arg);
             lane->unreported++;
+        }
         if (UNLIKELY(status))
             loop_note_status(loop, offset, status, false);
+        offset += status || !is_plain;
     }
     *to = offset;
     return CHUNK_DONE;
 }
 
-static NOINLINE enum ending lane_run_plain(struct lane *lane, uint64_t from, uint64_t *to,
-                                           uint64_t epoch)
-{
-    return lane_run_indices(lane, from, to, epoch, true);
-}
-
 static enum ending lane_run_range(struct lane *lane, uint64_t from, uint64_t to)
 {
     struct loop *loop = lane->loop;
-    if (loop->is_timed && !lane_keep_time(lane, from)) {
-        enum ending ending = lane_check(lane, from);
-        if (ending != CHUNK_DONE)
-            return ending;
-    }
+    enum ending ending = loop->is_timed ? lane_check_timed(lane, from) : lane_check(lane, from);
+    if (ending != CHUNK_DONE)
+        return ending;
     int status = loop->range_body(loop_index(loop, from), loop_index(loop, to), lane->arg);
     lane->unreported += to - from;
     if (UNLIKELY(status))
@@ -107,17 +123,8 @@ static enum ending lane_run_range(struct lane *lane, uint64_t from, uint64_t to)
 
 static enum ending lane_run_chunk(struct lane *lane, uint64_t from, uint64_t *to)
 {
-    struct loop *loop = lane->loop;
-    uint64_t epoch = cancel_epoch_now();
-    enum ending ending = lane_check(lane, from);
-    if (ending != CHUNK_DONE)
-        return ending;
-    if (loop->range_body)
-        return lane_run_range(lane, from, *to);
-    /* With one index or one lane there is nothing to split, and so no need for a barrier. */
-    if (!loop->is_timed && (barrier_is_asymmetric() || !loop->is_shared || *to - from == 1))
-        return lane_run_plain(lane, from, to, epoch);
-    return lane_run_indices(lane, from, to, epoch, false);
+    return lane->loop->range_body ? lane_run_range(lane, from, *to)
+                                  : lane_run_indices(lane, from, to);
 }
 
 static uint64_t indices_in(float time, float cost, uint64_t most)

@@ -16,6 +16,7 @@ static void loop_lower_cutoff(struct loop *loop, uint64_t cutoff, struct waiter 
 {
     if (cutoff < loop_cutoff(loop)) {
         atomic_set(&loop->cutoff, cutoff, RELAXED);
+        cancel_epoch_advance(); /* the one word that every lane reads before each index */
         waiters_claim_all(&loop->paced, 0, woken);
     }
 }

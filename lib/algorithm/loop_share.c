@@ -73,18 +73,24 @@ void lane_drop(struct lane *lane)
     lock_release(&lane->lock);
 }
 
-/* The owner stores `position`, past the index it is about to run, and then loads `stop`. The thief
+/* The first offset that the owner has not announced, or `stop`. */
+static uint64_t lane_unannounced(struct lane *lane, uint64_t stop)
+{
+    uint64_t position = atomic_get(&lane->position, RELAXED);
+    return position < stop ? position + 1 : stop;
+}
+
+/* The owner stores `position`, the index it is about to run, and then loads `stop`. The thief
  * stores `stop`, and loads `position` after a heavy barrier. If they meet, the owner waits for the
  * lock, and the thief leaves it what it had announced. */
 static bool lane_split_chunk(const struct loop *loop, struct lane *victim, struct lane *thief)
 {
-    uint64_t stop = atomic_get(&victim->stop, RELAXED);
-    uint64_t position = atomic_get(&victim->position, RELAXED);
-    uint64_t cut = round_up_to_grain(loop, position + (stop - MINIMUM(position, stop)) / 2, stop);
+    uint64_t stop = atomic_get(&victim->stop, RELAXED), first = lane_unannounced(victim, stop);
+    uint64_t cut = round_up_to_grain(loop, first + (stop - first) / 2, stop);
     if (cut < stop) {
         atomic_set(&victim->stop, cut, RELAXED);
-        position = barrier_heavy() ? atomic_get(&victim->position, RELAXED) : stop;
-        cut = MAXIMUM(cut, round_up_to_grain(loop, MINIMUM(position, stop), stop));
+        first = barrier_heavy() ? lane_unannounced(victim, stop) : stop;
+        cut = MAXIMUM(cut, round_up_to_grain(loop, first, stop));
         atomic_set(&victim->stop, cut, RELAXED);
     }
     if (cut >= stop) {

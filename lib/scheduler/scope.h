@@ -91,16 +91,20 @@ static inline void cancel_confirm(void)
         cancel_epoch_advance();
 }
 
+/* False if no flag above it can have been set. Its own verdict may show before the epoch moves. */
+static ALWAYS_INLINE bool scope_may_be_flagged(struct scope *scope)
+{
+    return atomic_get(&scope->clear_at, RELAXED) != cancel_epoch_now() ||
+           atomic_get(&scope->verdict, RELAXED);
+}
+
 /* 0, -ETIMEDOUT if its own deadline passed first, or -ECANCELED. The scope may be NULL. */
 static ALWAYS_INLINE int scope_verdict(struct scope *scope)
 {
     if (!scope)
         return 0;
-    uint64_t epoch = cancel_epoch_now();
-    /* Its own verdict may show before the epoch moves, and must not then vanish. */
-    if (UNLIKELY(atomic_get(&scope->clear_at, RELAXED) != epoch ||
-                 atomic_get(&scope->verdict, RELAXED))) {
-        int verdict = scope_examine(scope, epoch);
+    if (UNLIKELY(scope_may_be_flagged(scope))) {
+        int verdict = scope_examine(scope, cancel_epoch_now());
         if (verdict)
             return verdict;
     }
