@@ -1,43 +1,35 @@
-/* counters.c: a worker's stopwatches, which also feed the trace. */
+/* counters.c: a worker's changes of mode, which also feed the trace. */
 #include "scheduler/counters.h"
 
 #include "platform/clock.h"
 #include "scheduler/trace.h"
 
-/* Starts it if it is stopped, and stops it if it runs. */
-static void stopwatch_press(ATOMIC(weir_time) * stopwatch, weir_time now)
-{
-    atomic_set(stopwatch, 2 * now + 1 - atomic_get(stopwatch, RELAXED), RELAXED);
-}
-
-static weir_time stopwatch_total(weir_time stopwatch, weir_time now)
-{
-    return stopwatch % 2 ? MAXIMUM(now - stopwatch / 2, 0) : stopwatch / 2;
-}
-
-static void counters_enter(struct counters *counters, enum mode mode, weir_time now)
-{
-    stopwatch_press(&counters->stopwatches[mode], now);
-    atomic_set(&counters->mode, (int)mode, RELAXED);
-    atomic_set(&counters->mode_since, now, RELAXED);
-}
-
 void counters_start(struct counters *counters)
 {
-    counters_enter(counters, MODE_BUSY, clock_now());
+    atomic_set(&counters->ledgers[0].since, clock_now(), RELAXED);
 }
 
 enum mode counters_switch(struct counters *counters, enum mode mode)
 {
-    enum mode before = (enum mode)atomic_get(&counters->mode, RELAXED);
-    weir_time now = clock_now();
+    uint64_t switches = atomic_get(&counters->switches, RELAXED);
+    struct ledger *old = &counters->ledgers[switches % 2],
+                  *next = &counters->ledgers[~switches % 2];
+    enum mode before = atomic_get(&old->mode, RELAXED);
+    weir_time since = atomic_get(&old->since, RELAXED), now = clock_now();
     if (trace_is_on() && before != MODE_BUSY)
-        trace_note(before == MODE_ASLEEP ? EVENT_ASLEEP : EVENT_STEALING,
-                   atomic_get(&counters->mode_since, RELAXED), now);
+        trace_note(before == MODE_ASLEEP ? EVENT_ASLEEP : EVENT_STEALING, since, now);
     if (mode == MODE_ASLEEP)
         counter_add(&counters->parks, 1);
-    stopwatch_press(&counters->stopwatches[before], now);
-    counters_enter(counters, mode, now);
+
+    /* Release: pairs with counters_read(), which sees `switches` move if it meets any of these. */
+    atomic_set_unannounced(&next->mode, mode, RELEASE);
+    atomic_set_unannounced(&next->since, now, RELEASE);
+    for (enum mode each = 0; each < MODE_COUNT; each++) {
+        weir_time total = atomic_get(&old->totals[each], RELAXED);
+        atomic_set_unannounced(&next->totals[each], total + (each == before ? now - since : 0),
+                               RELEASE);
+    }
+    atomic_set_unannounced(&counters->switches, switches + 1, RELEASE);
     return before;
 }
 
@@ -52,21 +44,24 @@ void counters_note_steal(struct counters *counters)
 
 void counters_read(struct counters *counters, struct reading *reading)
 {
-    weir_time stopwatches[MODE_COUNT], now;
-    /* A reader that lost its CPU before reading the clock would run a stopped watch on. */
+    weir_time totals[MODE_COUNT];
+    uint64_t switches;
+    /* Acquire: pairs with counters_switch(). */
     do {
-        reading->mode_since = atomic_get(&counters->mode_since, RELAXED);
-        reading->mode = (enum mode)atomic_get(&counters->mode, RELAXED);
-        for (int mode = 0; mode < MODE_COUNT; mode++)
-            stopwatches[mode] = atomic_get(&counters->stopwatches[mode], RELAXED);
+        switches = atomic_get(&counters->switches, ACQUIRE);
+        struct ledger *ledger = &counters->ledgers[switches % 2];
+        reading->mode = atomic_get(&ledger->mode, ACQUIRE);
+        reading->mode_since = atomic_get(&ledger->since, ACQUIRE);
+        for (enum mode each = 0; each < MODE_COUNT; each++)
+            totals[each] = atomic_get(&ledger->totals[each], ACQUIRE);
         reading->stats.completed = atomic_get(&counters->completed, RELAXED);
         reading->stats.steals_won = atomic_get(&counters->steals, RELAXED);
         reading->stats.steals_lost = atomic_get(&counters->failed_steals, RELAXED);
         reading->stats.parks = atomic_get(&counters->parks, RELAXED);
-        now = clock_now();
-    } while (reading->mode_since != atomic_get(&counters->mode_since, RELAXED));
-    reading->time = now;
-    reading->stats.busy = stopwatch_total(stopwatches[MODE_BUSY], now);
-    reading->stats.stealing = stopwatch_total(stopwatches[MODE_STEALING], now);
-    reading->stats.asleep = stopwatch_total(stopwatches[MODE_ASLEEP], now);
+        reading->time = clock_now();
+    } while (switches != atomic_get(&counters->switches, RELAXED));
+    totals[reading->mode] += reading->time - reading->mode_since;
+    reading->stats.busy = totals[MODE_BUSY];
+    reading->stats.stealing = totals[MODE_STEALING];
+    reading->stats.asleep = totals[MODE_ASLEEP];
 }

@@ -9,16 +9,20 @@
 
 enum mode { MODE_BUSY, MODE_STEALING, MODE_ASLEEP, MODE_COUNT };
 
+struct ledger {
+    ATOMIC(enum mode) mode;
+    ATOMIC(weir_time) since;
+    ATOMIC(weir_time) totals[MODE_COUNT]; /* up to `since` */
+};
+
 struct counters {
     OWN_CACHE_LINE ATOMIC(uint64_t) started; /* tasks, stolen jobs and lanes */
     ATOMIC(uint64_t) completed, suspended;
     ATOMIC(uint64_t) load; /* suspended on something that new work would not hasten */
     ATOMIC(uint64_t) steals, failed_steals, parks;
-    /* Each is one word, so that a reader needs no lock: twice the total, or while it runs, one
-     * more than twice the time at which it would have started had it never stopped. */
-    ATOMIC(weir_time) stopwatches[MODE_COUNT];
-    ATOMIC(int) mode;
-    ATOMIC(weir_time) mode_since;
+    /* The worker fills one ledger while readers use the other, so neither ever waits. */
+    ATOMIC(uint64_t) switches; /* its low bit says which is current */
+    struct ledger ledgers[2];
 };
 
 /* The counters at one moment. */

@@ -103,6 +103,29 @@ POOL_TEST(deadlock, is_not_claimed_when_a_timeout_will_end_it)
     free(text);
 }
 
+static int hold_and_own_a_taker(void *lock)
+{
+    CHECK_EQ(acquire_permit(lock), 0);
+    weir_group *group = make_group((weir_group_options){0});
+    submit_member(
+        (weir_task_spec){.group = group, .fn = acquire_permit, .arg = lock, .name = "right"});
+    return weir_group_destroy(group);
+}
+
+POOL_TEST(deadlock, of_a_holder_and_a_member_of_its_group)
+{
+    weir_pool *pool = make_pool(workers);
+    weir_semaphore *lock = make_semaphore(1);
+    weir_task *task = submit(
+        (weir_task_spec){.pool = pool, .fn = hold_and_own_a_taker, .arg = lock, .name = "left"});
+    hold_until_suspended(pool, 2);
+    check_names_the_pair(dump_of(pool));
+    weir_task_cancel(task);
+    CHECK_EQ(weir_join(task), -ECANCELED);
+    weir_semaphore_destroy(lock);
+    destroy_pool(pool);
+}
+
 static int borrow_and_sleep(void *semaphore)
 {
     counter started = 0;

@@ -234,6 +234,28 @@ TEST(dump, reports_a_bad_stream)
     destroy_pool(pool);
 }
 
+static int destroy_it(void *pool)
+{
+    return weir_pool_destroy(pool);
+}
+
+POOL_TEST(dump, shows_the_task_that_holds_up_the_destruction_of_a_pool)
+{
+    weir_pool *pool = make_pool(workers);
+    counter started = 0;
+    weir_task *task = spawn_named(pool, "forgotten", sleep_until_cancelled, &started), *probe;
+    hold_until_suspended(pool, 1);
+    outside_thread destroyer;
+    start_thread(&destroyer, destroy_it, pool);
+    while (weir_spawn(pool, succeed, NULL, &probe) == 0)
+        CHECK_EQ(weir_join(probe), 0);
+    char *text = dump_of(pool);
+    check_matches(text, 1, "^#1 \"forgotten\": suspended");
+    free(text);
+    cancel_and_join(task);
+    CHECK_EQ(join_thread(&destroyer), 0);
+}
+
 static void dump_from_hook(int worker, void *dumps)
 {
     (void)worker;

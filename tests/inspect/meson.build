@@ -4,3 +4,5 @@ test_sources += files(
   'dump.c',
   'misuse.c',
 )
+
+subdir('programs')

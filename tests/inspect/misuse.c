@@ -1,5 +1,5 @@
 /* misuse.c: a program that breaks a rule stops with a message that names it. */
-#include "../host/child.h"
+#include "child.h"
 #include "fixtures.h"
 #include "platform/sanitizer.h"
 
