@@ -1,0 +1,60 @@
+# shellcheck shell=bash
+# faults.sh: the faults that `planted` plants. Each is a name, the check that must catch it, a file,
+# the text to replace and its replacement.
+
+fault deque-push-without-release deque.c lib/scheduler/deque.h \
+    'bottom + 1, RELEASE' 'bottom + 1, RELAXED'
+fault deque-pop-without-fence deque.c lib/scheduler/deque.h \
+    'atomic_fence(); /* pairs with the fence in deque_steal() */' ''
+fault deque-steal-without-fence deque.c lib/scheduler/deque.h \
+    'atomic_fence(); /* pairs with the fence in deque_pop() */' ''
+
+fault lock-sleeper-without-acquire lock.c lib/platform/lock.c \
+    'LOCK_HAS_SLEEPERS, ACQUIRE' 'LOCK_HAS_SLEEPERS, RELAXED'
+fault parker-wake-without-release parker.c lib/platform/parker.c \
+    'PARKER_WOKEN, SEQ_CST' 'PARKER_WOKEN, RELAXED'
+fault parker-close-misses-a-writer parker.c lib/platform/parker.c \
+    'atomic_get(&parker->writers, SEQ_CST)' 'atomic_get(&parker->writers, RELAXED)'
+
+fault idle-producer-without-fence idle.c lib/scheduler/idle.h \
+    'atomic_fence();' ''
+fault idle-sleeper-without-fence idle.c lib/scheduler/idle.c \
+    $'lock_release(&idle->lock);\n    atomic_fence();' 'lock_release(&idle->lock);'
+fault idle-last-searcher-without-fence idle.c lib/scheduler/idle.c \
+    $'- IDLE_SEARCHING;\n    atomic_fence();' '- IDLE_SEARCHING;'
+fault idle-seat-given-up-in-silence idle.c lib/scheduler/seats.c \
+    'atomic_get(&seats->are_wanted, SEQ_CST))'$'\n        return;' \
+    'atomic_get(&seats->are_wanted, RELAXED))'$'\n        return;'
+
+fault inbox-fill-without-release inbox.c lib/scheduler/inbox.c \
+    'tail + 1, RELEASE' 'tail + 1, RELAXED'
+fault inbox-refill-without-release inbox.c lib/scheduler/inbox.c \
+    'false, RELEASE' 'false, RELAXED'
+fault permits-giver-misses-strict permits.c lib/scheduler/permits.h \
+    'UNLIKELY(atomic_get(&permits->strict, SEQ_CST))' 'UNLIKELY(atomic_get(&permits->strict, RELAXED))'
+
+fault waiter-resume-without-release waiter.c lib/scheduler/waiter.c \
+    'true, RELEASE' 'true, RELAXED'
+fault waiter-push-without-release waiter.c lib/scheduler/waiter.c \
+    '&head, waiter, SEQ_CST' '&head, waiter, RELAXED'
+fault tally-subtract-without-release tally.c lib/scheduler/tally.c \
+    'count - units, RELEASE' 'count - units, RELAXED'
+
+fault barrier-without-membarrier barrier.c lib/platform/barrier.c \
+    'if (call_membarrier(false))' 'if (true)'
+fault barrier-skipped-by-rescue barrier.c lib/scheduler/shelf.c \
+    'if (barrier_heavy())' 'if (true)'
+fault barrier-skipped-by-split barrier.c lib/algorithm/loop_share.c \
+    'barrier_heavy() ?' 'true ?'
+
+fault rescue-without-membarrier rescue.pml tests/model/spin/memory.pml \
+    'asymmetric -> fence(OWNER);' 'asymmetric ->'
+fault rescue-fork-without-release rescue.pml tests/model/spin/rescue.pml \
+    'NEWEST, job, RELEASE' 'NEWEST, job, RELAXED'
+fault rescue-fork-without-compiler-fence rescue.pml tests/model/spin/rescue.pml \
+    'store(OWNER, NEWEST, job, RELEASE); load(OWNER, OPEN, open)' \
+    'load(OWNER, OPEN, open); store(OWNER, NEWEST, job, RELEASE)'
+fault split-without-membarrier split.pml tests/model/spin/memory.pml \
+    'asymmetric -> fence(OWNER);' 'asymmetric ->'
+fault split-without-light-fence split.pml tests/model/spin/split.pml \
+    'else -> fence(OWNER)' 'else'

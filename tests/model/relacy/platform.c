@@ -1,0 +1,147 @@
+/* platform.c: replaces os_thread.c, stack.c and lib/hardware, which the model leaves out. */
+#include "hardware/placement.h"
+#include "platform/os_thread.h"
+#include "platform/stack.h"
+#include "standins.h"
+
+int os_thread_start(struct os_thread *thread, size_t stack_size, void *(*run)(void *), void *arg)
+{
+    (void)stack_size;
+    thread->handle = (pthread_t)model_start(run, arg);
+    return 0;
+}
+
+void os_thread_join(struct os_thread *thread)
+{
+    model_join((struct model_thread *)thread->handle);
+}
+
+void os_thread_yield(void)
+{
+    model_step();
+}
+
+void os_thread_sleep(weir_time duration)
+{
+    (void)kernel_sleep(&duration, kernel_now() + duration);
+}
+
+bool os_thread_at_exit(void (*farewell)(void *), void *arg)
+{
+    (void)farewell, (void)arg;
+    return true;
+}
+
+void os_thread_name(const char *prefix, const char *suffix)
+{
+    (void)prefix, (void)suffix;
+}
+
+void os_thread_get_signal_mask(sigset_t *mask)
+{
+    (void)sigemptyset(mask);
+}
+
+int standin_pthread_atfork(void (*before)(void), void (*parent)(void), void (*child)(void))
+{
+    (void)before, (void)parent, (void)child;
+    return 0;
+}
+
+char *standin_secure_getenv(const char *name)
+{
+    (void)name;
+    return NULL;
+}
+
+size_t stack_round_to_pages(size_t size)
+{
+    return (size + 4095) / 4096 * 4096;
+}
+
+void *stack_map(size_t size)
+{
+    return heap_allocate(size);
+}
+
+void stack_unmap(void *mapping, size_t size, size_t guards)
+{
+    (void)mapping, (void)size, (void)guards;
+}
+
+bool stack_guard(void *address)
+{
+    return address != NULL;
+}
+
+void stack_discard(void *address, size_t size)
+{
+    (void)address, (void)size;
+}
+
+struct placement {
+    int workers, cpus;
+    uint16_t steal_orders[2 * MODEL_THREADS]; /* twice round, so that each worker has a window */
+};
+
+int placement_create(struct placement **placement, int workers, weir_pinning pinning)
+{
+    (void)pinning;
+    REQUIRE(workers > 0 && workers < MODEL_THREADS);
+    struct placement *made = *placement = heap_allocate(sizeof *made);
+    made->workers = workers;
+    made->cpus = model_choose(2) ? 1 : MODEL_THREADS; /* on one CPU, nothing spins */
+    for (int index = 0; index < 2 * workers; index++)
+        made->steal_orders[index] = (uint16_t)(index % workers);
+    return 0;
+}
+
+int placement_workers(const struct placement *placement)
+{
+    return placement->workers;
+}
+
+int placement_cpus(const struct placement *placement)
+{
+    return placement->cpus;
+}
+
+const uint16_t *placement_steal_order(const struct placement *placement, int worker)
+{
+    return &placement->steal_orders[worker + 1];
+}
+
+int placement_nearest_worker(const struct placement *placement)
+{
+    return (int)model_choose((unsigned)placement->workers + 1) - 1;
+}
+
+void placement_bind(const struct placement *placement, int worker)
+{
+    (void)placement, (void)worker;
+}
+
+void placement_destroy(struct placement *placement)
+{
+    (void)placement;
+}
+
+/* Only the handlers for fork() call the rest, and no scenario forks the process. */
+
+void os_thread_set_signal_mask(const sigset_t *mask)
+{
+    (void)mask;
+}
+
+void placement_unbind(const struct placement *placement)
+{
+    (void)placement;
+}
+
+void placement_before_fork(void)
+{
+}
+
+void placement_after_fork(void)
+{
+}

@@ -1,0 +1,62 @@
+/* deque.c: each item leaves the deque exactly once, with what was written before its push. */
+#include "scheduler/deque.h"
+
+#include "scenario.h"
+#include "scheduler/work.h"
+
+enum { ITEMS = 5 };
+
+static struct deque deque;
+static struct item {
+    struct work work;
+    int pushes, takes;
+} items[ITEMS];
+
+static void take(struct work *work)
+{
+    if (work) {
+        struct item *item = CONTAINER_OF(work, struct item, work);
+        REQUIRE(item->pushes == 1 && ++item->takes == 1);
+    }
+}
+
+/* With two slots, this fills the deque and goes round it. */
+static void *own(void *unused)
+{
+    for (int index = 0; index < ITEMS; index++) {
+        items[index].pushes++;
+        if (!deque_push(&deque, &items[index].work))
+            take(&items[index].work);
+        while (model_choose(3) == 0)
+            take(model_choose(4) ? deque_pop(&deque) : deque_shift(&deque));
+    }
+    for (struct work *work; (work = deque_pop(&deque));)
+        take(work);
+    return unused;
+}
+
+static void *steal(void *unused)
+{
+    for (int attempt = 0; attempt < 3; attempt++)
+        take(deque_steal(&deque));
+    return unused;
+}
+
+static void require_all_taken(void)
+{
+    REQUIRE(deque_size(&deque) == 0);
+    for (int index = 0; index < ITEMS; index++)
+        REQUIRE(items[index].takes == 1);
+}
+
+SCENARIO(deque_with_one_thief, 20000)
+{
+    IN_PARALLEL(own, steal);
+    require_all_taken();
+}
+
+SCENARIO(deque_with_three_thieves, 20000)
+{
+    IN_PARALLEL(own, steal, steal, steal);
+    require_all_taken();
+}
