@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # gzip-large.sh PROGRAM: streams over 4 GiB through examples/gzip.c and back through gunzip, and
-# checks that it took under 32 MiB. It needs about half a minute, so tools/check leaves it out.
+# checks that it took under 32 MiB. It needs half a minute of CPU, so tools/check leaves it out.
 set -euo pipefail
 source "$(dirname "$0")/../../tools/lib/packages.sh"
 program=${1?Usage: tests/examples/gzip-large.sh PROGRAM}
