@@ -100,11 +100,20 @@ TEST(in_turn, making_the_default_pool)
     fail_each_request((sweep){play_in_the_default_pool, 2, fork_a_tree});
 }
 
+/* A process costs a sanitizer or an emulator so much that they get one worker count. */
+#if TEST_IS_INSTRUMENTED
+#define SWEEP_TEST(scenario)                                                                       \
+    TEST(in_turn, scenario##_on_2)                                                                 \
+    {                                                                                              \
+        fail_each_request_of(use_##scenario, 2);                                                   \
+    }
+#else
 #define SWEEP_TEST(scenario)                                                                       \
     POOL_TEST(in_turn, scenario)                                                                   \
     {                                                                                              \
         fail_each_request_of(use_##scenario, workers);                                             \
     }
+#endif
 
 SWEEP_TEST(tasks)
 SWEEP_TEST(a_limited_group)

@@ -1,7 +1,9 @@
 /* runner.c: runs each test in a process of its own, where Criterion cannot: under TSan, qemu
- * and Valgrind. Arguments select the tests whose "suite/name" contains any of them. */
+ * and Valgrind. Arguments select the tests whose "suite/name" contains any of them, and
+ * TEST_EXCEPT leaves out those that match its shell pattern. */
 #include "test.h"
 
+#include <fnmatch.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -68,15 +70,21 @@ int main(int argc, char **argv)
 {
     int passed = 0;
     int failed = 0;
+    int left_out = 0;
+    const char *except = getenv("TEST_EXCEPT");
 
     for (const struct test_case *test = first_test; test; test = test->next) {
         if (!is_selected(test, argc - 1, argv + 1))
             continue;
-        if (passes(test))
+        if (except && fnmatch(except, test->name, FNM_EXTMATCH) == 0)
+            left_out++;
+        else if (passes(test))
             passed++;
         else
             failed++;
     }
+    if (left_out > 0)
+        printf("%d left out by TEST_EXCEPT=%s\n", left_out, except);
     printf("%d passed, %d failed\n", passed, failed);
     return passed > 0 && failed == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
