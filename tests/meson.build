@@ -51,3 +51,4 @@ endforeach
 subdir('fuzz')
 subdir('planted')
 subdir('simulation')
+subdir('conformance')

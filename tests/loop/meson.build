@@ -1,1 +1,12 @@
-test_sources += files()
+test_sources += files(
+  'balance.c',
+  'callbacks.c',
+  'callers.c',
+  'cancellation.c',
+  'exits.c',
+  'failures.c',
+  'limits.c',
+  'probe.c',
+  'properties.c',
+  'ranges.c',
+)
