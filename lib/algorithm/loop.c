@@ -176,6 +176,12 @@ int weir_for_range(int64_t begin, int64_t end, int (*body)(int64_t begin, int64_
 bool weir_for_should_exit(int64_t index)
 {
     struct loop *loop = (struct loop *)context_read()->loop;
-    return loop && ((uint64_t)index - (uint64_t)loop->begin >= loop_cutoff(loop) ||
-                    scope_verdict(loop->scope));
+    if (!loop)
+        return false;
+    if ((uint64_t)index - (uint64_t)loop->begin < loop_cutoff(loop))
+        return scope_verdict(loop->scope) != 0;
+    /* If a failure lowered the cutoff, let it finish cancelling the body that asks. */
+    lock_acquire(&loop->lock);
+    lock_release(&loop->lock);
+    return true;
 }

@@ -31,14 +31,15 @@ static void loop_fail(struct loop *loop, uint64_t offset, int status, bool cance
         loop->failure = status;
         loop->failed_index = offset;
     }
-    if (cancels)
+    /* Both under the lock, so that weir_for_should_exit sees them as one step. */
+    if (cancels) {
         loop_lower_cutoff(loop, 0, &woken);
+        scope_cancel(loop->scope);
+    }
     if (options->on_failure)
         turn_queue(&loop->turn, &ticket);
     lock_release(&loop->lock);
     waiters_resume(woken);
-    if (cancels)
-        scope_cancel(loop->scope);
     if (options->on_failure) {
         loop_begin_turn(loop, &ticket);
         options->on_failure(loop_index(loop, offset), status, loop->arg);

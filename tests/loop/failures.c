@@ -41,6 +41,33 @@ LOOP_TEST(failures, no_more_bodies_start_and_running_ones_end_first)
     CHECK_EQ(count_of(&loop.started), 2);
 }
 
+static int fail_or_give_up(int64_t index, void *watching)
+{
+    if (index == 0) {
+        spin_until_open(watching);
+        return FAILURE;
+    }
+    open_latch(watching);
+    for (int looks = 1; !weir_for_should_exit(index); looks++) {
+        if (looks % 100000 == 0)
+            hold_briefly();
+    }
+    return -ECANCELED;
+}
+
+/* It would count as a second failure if it could learn of the first before it was cancelled. */
+TEST(failures, a_body_that_is_told_to_exit_is_already_cancelled)
+{
+    weir_for_result result;
+    weir_for_options options = {.pool = make_pool(2), .result = &result};
+    for (int round = 0; round < RACE_ROUNDS; round++) {
+        latch watching = 0;
+        CHECK_EQ(weir_for(0, 2, fail_or_give_up, &watching, &options), FAILURE);
+        CHECK_EQ(result.failures, 1);
+    }
+    destroy_pool(options.pool);
+}
+
 /* Indices 2, 0 and 1 fail in turn. */
 static int fail_in_turn(probe *loop, int64_t index)
 {
