@@ -28,7 +28,9 @@ static enum ending lane_check(struct lane *lane, uint64_t offset)
         return CHUNK_NOT_NEEDED;
     if (LIKELY(!scope_verdict(loop->scope)))
         return CHUNK_DONE;
-    loop_note_skipped(loop, offset);
+    /* Before its first index, a thief may have taken the whole chunk, and run it. */
+    if (!lane_chunk_has_ended(lane, offset))
+        loop_note_skipped(loop, offset);
     return CHUNK_CANCELLED;
 }
 

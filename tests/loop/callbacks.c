@@ -1,6 +1,9 @@
-/* callbacks.c: a lane's local state, and progress reports. The probe checks each lane's
- * number and thread, and that it is made once and finished once. */
+/* callbacks.c: a lane's local state, progress reports and the loop's name. The probe checks each
+ * lane's number and thread, and that it is made once and finished once. */
 #include "probe.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 LOOP_TEST(locals, are_finished_however_the_loop_ends)
 {
@@ -146,4 +149,36 @@ POOL_TEST(progress, is_reported_meanwhile_but_seldom)
     CHECK_LE(last.done, count_of(&loop.started));
     CHECK_LE(count_of(&loop.started) - workers, last.done);
     destroy_pool(loop.options.pool);
+}
+
+static int run_named_loop(void *loop)
+{
+    return run_probe(loop);
+}
+
+static int sleep_until_ended(probe *loop, int64_t index)
+{
+    (void)index;
+    return sleep_until_cancelled(&loop->count);
+}
+
+POOL_TEST(name, shows_in_the_dump)
+{
+    weir_pool *pool = make_pool(workers);
+    probe loop = {.end = 2, .body = sleep_until_ended, .options = {.limit = 2, .name = "resize"}};
+    weir_task *task = spawn(pool, run_named_loop, &loop);
+    hold_until_count(&loop.count, 2);
+    hold_until_suspended(pool, 2);
+
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    CHECK_EQ(weir_pool_dump(pool, out), 0);
+    CHECK_EQ(fclose(out), 0);
+    CHECK(strstr(text, "resize"));
+    free(text);
+
+    weir_task_cancel(task);
+    CHECK_EQ(weir_join(task), -ECANCELED);
+    destroy_pool(pool);
 }

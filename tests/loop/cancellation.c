@@ -34,6 +34,43 @@ LOOP_TEST(cancellation, during_the_last_body_is_too_late)
     weir_token_destroy(loop.options.token);
 }
 
+enum { RELAY_INDICES = 64 };
+
+typedef struct {
+    weir_token *token;
+    counter started;
+} relay;
+
+static int cancel_at_the_last_start(int64_t index, void *arg)
+{
+    (void)index;
+    relay *race = arg;
+    if (count_up(&race->started) == RELAY_INDICES)
+        weir_token_cancel(race->token);
+    return 0;
+}
+
+/* Leaves the other lane time to take even the chunk that this one began with. */
+static int start_first_lane_late(int lane, void *arg, void **local)
+{
+    relay *race = *local = arg;
+    for (int naps = 0; lane == 0 && naps < 20 && count_of(&race->started) < RELAY_INDICES; naps++)
+        await_briefly();
+    return 0;
+}
+
+LOOP_TEST(cancellation, of_a_lane_whose_indices_others_ran_cuts_nothing_short)
+{
+    for (int round = 0; round < 3; round++) {
+        relay race = {.token = make_token()};
+        weir_for_options options = {.limit = 2, .token = race.token};
+        /* The first round teaches weir that the body is quick, so that chunks start large. */
+        options.local_init = round > 0 ? start_first_lane_late : NULL;
+        CHECK_EQ(weir_for(0, RELAY_INDICES, cancel_at_the_last_start, &race, &options), 0);
+        weir_token_destroy(race.token);
+    }
+}
+
 static int cancel_and_give_up(probe *loop, int64_t index)
 {
     (void)index;
