@@ -56,10 +56,11 @@ weir_time credit_patience(struct credit *credit, bool standstill)
     /* Siblings may need each other, as a producer and its consumer do. */
     if (needs_others && standstill)
         return CREDIT_CHECK_PERIOD;
-    /* That may be so even while other work runs, or through a descriptor or a grandchild. The wait
-     * doubles with each loan, so a spawner that was only slow gains few. */
-    bool ends_by_itself = atomic_get(&credit->waits_on_time, RELAXED) > 0;
-    if (needs_others || (standstill && !ends_by_itself) || children == 0)
+    /* That may be so even while other work runs, through a grandchild, or behind any other wait: a
+     * heartbeat sleeps until its sibling is done. The wait doubles with each loan, so a spawner
+     * that was only slow gains few. */
+    bool waits = needs_others || atomic_get(&credit->waits_on_world, RELAXED) > 0;
+    if (waits || standstill || children == 0)
         return CREDIT_LAST_RESORT << MINIMUM(MAXIMUM(loans, 1) - 1, (size_t)CREDIT_MOST_DOUBLINGS);
     return WEIR_FOREVER;
 }

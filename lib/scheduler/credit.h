@@ -17,7 +17,7 @@ struct credit {
     bool owner_has_ended;  /* the last repayment frees it */
     struct credit *lender; /* once it has: whom to repay then */
     struct list watches;
-    ATOMIC(unsigned) waits_on_work, waits_on_time; /* of its borrowers; descriptors are neither */
+    ATOMIC(unsigned) waits_on_work, waits_on_world; /* of its borrowers */
 };
 
 /* The activity's credit, or NULL if memory is short. */
@@ -47,9 +47,9 @@ static inline ATOMIC(unsigned) *
     credit_wait_count(const struct activity *activity, enum wait_reason reason)
 {
     struct credit *lender = activity && activity->work ? activity->work->lender : NULL;
-    if (LIKELY(!lender) || reason == WAIT_FORK || reason == WAIT_DESCRIPTOR)
+    if (LIKELY(!lender) || reason == WAIT_FORK)
         return NULL;
-    return reason < WAIT_SLEEP ? &lender->waits_on_work : &lender->waits_on_time;
+    return reason < WAIT_SLEEP ? &lender->waits_on_work : &lender->waits_on_world;
 }
 
 #endif

@@ -47,6 +47,20 @@ static struct guest *guest_claim(weir_pool *pool)
     return guest;
 }
 
+/* A wait gives up only the seat of the pool it is in, so a guest has none in a pool it has left. */
+static void context_leave_pool(const struct context *context)
+{
+    forks_flush();
+    if (context->shelf && context->shelf->guest)
+        seat_give_up(context->pool);
+}
+
+static void context_return_to_pool(const struct context *context)
+{
+    if (context->shelf && context->shelf->guest)
+        seat_seize(context->pool);
+}
+
 /* `guest` is NULL if the context's shelf serves. */
 static void visit_start(struct visit *visit, weir_pool *pool, struct guest *guest)
 {
@@ -55,7 +69,7 @@ static void visit_start(struct visit *visit, weir_pool *pool, struct guest *gues
     context->pool = pool;
     visit->guest = guest;
     if (guest) {
-        forks_flush();
+        context_leave_pool(context_read());
         guest->call = (struct call){pool, context->calls};
         context->calls = &guest->call;
         context->shelf = &guest->shelf;
@@ -93,11 +107,7 @@ void visit_end(struct visit *visit)
     context_switch_to(visit->outer);
     if (!guest)
         return;
-    struct credit *credit = activity_credit(&guest->activity);
-    if (credit) {
-        atomic_set(&guest->activity.credit, NULL, RELAXED);
-        credit_end(credit, NULL);
-    }
+    context_return_to_pool(context_read());
     seat_give_up(guest->shelf.pool);
     /* Release: pairs with guest_try_claim() and guests_have_left(). */
     atomic_set(&guest->in_use, false, RELEASE);
@@ -116,6 +126,7 @@ void guests_destroy(weir_pool *pool)
 {
     for (struct guest *guest = first_guest(pool), *next; guest; guest = next) {
         next = guest->next;
+        credit_end(activity_credit(&guest->activity), NULL);
         free(guest);
     }
 }
@@ -130,12 +141,13 @@ int weir_run(weir_pool *pool, weir_fn *fn, void *arg)
         return fn(arg);
     /* No shelf yet: fn becomes a guest, and takes a seat, only while it forks. */
     struct call call = {pool, context.calls};
-    forks_flush();
+    context_leave_pool(&context);
     context.pool = pool;
     context.shelf = NULL;
     context.calls = &call;
     pool_call_begin(pool);
     status = context_call(&context, fn, arg);
     pool_call_end(pool);
+    context_return_to_pool(context_read());
     return status;
 }

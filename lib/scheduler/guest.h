@@ -17,7 +17,7 @@ struct guest {
     struct guest *next;
     OWN_CACHE_LINE ATOMIC(bool) in_use;
     struct call call;
-    struct activity activity;
+    struct activity activity; /* outlasts the visit, or each new call would bring a new loan */
     /* A bare fork has no frame to hold its visit, which lasts until that job's reclaim. */
     struct visit fork_visit;
     weir_job *first_job;

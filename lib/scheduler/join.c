@@ -1,7 +1,7 @@
 /* join.c: waits for a stolen job by leapfrogging. The joiner runs only jobs that descend from the
  * one it waits for, so nothing unrelated happens in the middle of its caller. */
 #include "scheduler/fork.h"
-#include "scheduler/pool.h"
+#include "scheduler/guest.h"
 
 struct joiner {
     weir_job *join;
@@ -35,6 +35,12 @@ static void joiner_point_at(struct joiner *joiner, struct shelf *thief)
         atomic_set(&joiner->shelf->waits_on, thief, RELEASE);
 }
 
+static bool join_try_shelf(struct joiner *joiner, struct shelf *shelf, struct loot *loot)
+{
+    return shelf_has_loot(shelf) &&
+           shelf_steal(shelf, joiner->join, theft_depth(joiner->theft), loot);
+}
+
 /* Tries the thief's shelf, then that of the thief it waits for, and so on. */
 static bool join_look(struct joiner *joiner, enum effort effort, struct loot *loot)
 {
@@ -46,11 +52,27 @@ static bool join_look(struct joiner *joiner, enum effort effort, struct loot *lo
         if (effort != LOOK && (shelf_state(shelf) & SHELF_REQUESTED) &&
             shelf_rescue(shelf, effort == RESCUE_FOR_CERTAIN))
             fork_announce(shelf, NULL);
-        if (shelf_has_loot(shelf) &&
-            shelf_steal(shelf, joiner->join, theft_depth(joiner->theft), loot))
+        if (join_try_shelf(joiner, shelf, loot))
             return true;
         /* Acquire: pairs with joiner_point_at(). */
         shelf = atomic_get(&shelf->waits_on, ACQUIRE);
+    }
+    return false;
+}
+
+/* What was announced before the joiner parked may lie with a thief that no hint leads to. */
+static bool join_look_everywhere(struct joiner *joiner, struct loot *loot)
+{
+    weir_pool *pool = joiner->shelf->pool;
+    if (!pool_allows_theft(pool))
+        return false;
+    for (int index = 0; index < pool->worker_count; index++) {
+        if (join_try_shelf(joiner, &pool->workers[index].shelf, loot))
+            return true;
+    }
+    for (struct guest *guest = first_guest(pool); guest; guest = guest->next) {
+        if (join_try_shelf(joiner, &guest->shelf, loot))
+            return true;
     }
     return false;
 }
@@ -80,7 +102,7 @@ static bool join_park(struct joiner *joiner, struct loot *loot)
     bool found = false;
     if (join_needs_thread(atomic_or(&joiner->join->state_, JOB_PARKED, SEQ_CST))) {
         atomic_fence(); /* pairs with fork_announce() */
-        found = join_look(joiner, RESCUE_FOR_CERTAIN, loot);
+        found = join_look(joiner, RESCUE_FOR_CERTAIN, loot) || join_look_everywhere(joiner, loot);
         if (!found)
             thread_sleep(joiner->shelf->owner, WEIR_FOREVER);
     }

@@ -1,9 +1,11 @@
 test_sources += files(
   'admission.c',
+  'credit.c',
   'fairness.c',
   'fiber.c',
   'fork.c',
   'guest.c',
+  'helping.c',
   'isolation.c',
   'pool.c',
   'shutdown.c',
