@@ -204,12 +204,14 @@ int waiter_park(struct waiter *waiter, weir_time deadline)
 
 int waiter_park_in(struct waiter *waiter, struct list *list, struct lock *lock, weir_time deadline)
 {
+    waiter->is_passed = false;
     list_append(list, &waiter->link);
     lock_release(lock);
     int outcome = waiter_park(waiter, deadline);
     if (outcome) {
         lock_acquire(lock);
-        list_remove(list, &waiter->link);
+        if (!waiter->is_passed)
+            list_remove(list, &waiter->link);
         lock_release(lock);
     }
     return outcome;
@@ -217,13 +219,13 @@ int waiter_park_in(struct waiter *waiter, struct list *list, struct lock *lock, 
 
 struct waiter *waiters_claim_first(struct list *list)
 {
-    for (struct link *link = list->first; link; link = link->next) {
+    for (struct link *link; (link = list_take(list));) {
         struct waiter *waiter = waiter_of_link(link);
         if (waiter_claim(waiter, 0)) {
-            list_remove(list, link);
             waiter->next = NULL;
             return waiter;
         }
+        waiter->is_passed = true;
     }
     return NULL;
 }

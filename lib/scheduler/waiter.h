@@ -2,7 +2,8 @@
  *
  * A waiter lives on the caller's stack. Wake, timeout and cancellation race to claim it, and only
  * the winner resumes it. An object claims its waiters under its own lock, removes those it won,
- * and resumes them after unlocking. A waiter that something else won removes itself. */
+ * and resumes them after unlocking. A waiter that something else won takes the lock once more, and
+ * removes itself unless a search has passed it meanwhile. */
 #ifndef SCHEDULER_WAITER_H
 #define SCHEDULER_WAITER_H
 
@@ -32,6 +33,7 @@ enum { WAITER_UNCLAIMED = 1 };
 struct waiter {
     ATOMIC(int) outcome;
     ATOMIC(bool) resumed; /* for a blocked thread */
+    bool is_passed;       /* a search has removed it, though something else won it */
     struct link link;     /* in the list of the object it waits for */
     struct waiter *next;  /* once claimed */
     struct thread *thread;
@@ -79,7 +81,8 @@ static inline void waiter_chain(struct waiter **chain, struct waiter *claimed)
     *chain = claimed;
 }
 
-/* Claims and removes the first that can be claimed, and returns it as a chain of one, or NULL. */
+/* Claims the first that can be claimed, and returns it as a chain of one, or NULL. Removes it and
+ * all before it. */
 struct waiter *waiters_claim_first(struct list *list);
 /* Adds all that can be claimed to the chain, in order, with this result. */
 void waiters_claim_all(struct list *list, int result, struct waiter **chain);

@@ -13,6 +13,7 @@ test_sources += files(
   'sleep.c',
   'spawn.c',
   'waits.c',
+  'windows.c',
 )
 
 # `tools/check full-size` runs it.
