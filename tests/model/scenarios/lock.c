@@ -11,6 +11,7 @@ static struct guarded {
     struct lock lock;
     int holds_left;
 } * guarded;
+static bool is_freed;
 
 static void *hold(void *unused)
 {
@@ -20,7 +21,8 @@ static void *hold(void *unused)
         lock_release(&guarded->lock);
         if (is_last) {
             free(guarded);
-            guarded = NULL;
+            is_freed = true;
+            break;
         }
     }
     return unused;
@@ -31,5 +33,5 @@ SCENARIO(lock_is_freed_by_its_last_holder, 10000)
     guarded = calloc(1, sizeof *guarded);
     guarded->holds_left = HOLDS * HOLDERS;
     IN_PARALLEL(hold, hold, hold);
-    REQUIRE(!guarded);
+    REQUIRE(is_freed);
 }
