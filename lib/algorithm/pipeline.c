@@ -208,9 +208,10 @@ static int pipeline_run(void *arg)
     return 0;
 }
 
-static void pipeline_finish_items(struct pipeline *pipeline, struct list *slots)
+static void pipeline_finish_items(struct pipeline *pipeline, const struct list *slots)
 {
-    for (struct item_slot *slot; (slot = item_slot_of(list_take(slots)));) {
+    for (struct item_slot *slot = item_slot_of(slots->first), *next; slot; slot = next) {
+        next = item_slot_of(slot->link.next);
         if (pipeline->spec->item_finish)
             pipeline->spec->item_finish(slot->item, pipeline->arg);
         free(slot);
