@@ -43,7 +43,7 @@ compile_library() {
     local locals
     (cd "$1" && printf '#include "%s"\n' lib/platform/{barrier,lock,parker,poller_posix}.c \
         lib/{scheduler,task,algorithm,inspect}/*.c >library.c)
-    quietly "${CC:-cc}" "${simulation_flags[@]}" "${@:2}" -I"$1/include" -I"$1/lib" \
+    quietly "${CC:-cc}" "${simulation_flags[@]}" "${@:2}" -fmacro-prefix-map="$1/"= -I"$1/include" -I"$1/lib" \
         -DWEIR_VERSION='"simulated"' -include simulator/runtime.h -fno-zero-initialized-in-bss \
         -c "$1/library.c" -o "$1/library.o"
     # simulator/threads.c swaps the first. The others serve the trace.

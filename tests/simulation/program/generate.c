@@ -14,7 +14,7 @@ struct setting {
     bool holds_permit, is_in_blocking_call, must_not_wait, stays_in_pool;
 };
 
-enum { DEEPEST = 6 };
+enum { DEEPEST = 6, AMPLE_CAPACITY = 512 };
 
 static struct program *program;
 static struct random dice;
@@ -175,7 +175,7 @@ static void draw_failures(struct node *node)
 static void draw_group(struct node *node, struct setting setting)
 {
     bool may_fail = draw_common_options(node, &setting);
-    node->backlog = between(0, 2);
+    node->backlog = between(0, 3);
     node->first_success = one_in(8);
     node->cancel_after = one_in(5) ? some_time() : 0;
     setting.is_cancellable |= node->first_success || node->cancel_after;
@@ -214,6 +214,7 @@ static void draw_algorithm(struct node *node, struct setting setting)
     if (node->kind == PIPELINE) {
         node->limit = between(0, 4);
         node->backlog = between(0, 4);
+        node->has_callbacks = one_in(2);
         node->callbacks_wait = !setting.must_not_wait && one_in(3);
         node->never_waits &= !node->callbacks_wait;
         draw_token(node, &setting);
@@ -323,6 +324,8 @@ static void draw_meeting(struct round *round)
     if (round->meeting == MEETING_OF_TASKS && (int)pool->capacity < most)
         most = (int)pool->capacity;
     round->attendance = one_in(2) ? most : between(1, most);
+    /* A meeting delays the tasks suspended on its workers, so it must not need their room. */
+    round->meets_early = pool->capacity == AMPLE_CAPACITY && !one_in(4);
     round->meets_in_task = one_in(2);
     round->meeting_delay = some_time();
 }
@@ -355,7 +358,7 @@ static weir_pool_options draw_pool_options(bool is_first)
                       : rarity <= 3  ? between(17, 63)
                       : rarity <= 24 ? between(5, 16)
                                      : between(1, 4);
-    options.capacity = one_in(4) ? 64 : (size_t)between(1, 4);
+    options.capacity = one_in(3) ? AMPLE_CAPACITY : (size_t)between(1, 4);
     options.blocking_threads = between(1, 3);
     return options;
 }
@@ -370,7 +373,7 @@ void program_generate(struct program *made, uint64_t seed)
     weights[COMPUTE]++;
     weights[DUMP] = one_in(4);
     weights[between(FORK, PIPELINE)] += 4;
-    longest_scale = between(11, 19);
+    longest_scale = between(12, 20);
 
     program->node_count = 0;
     program->pool_count = one_in(5) ? MOST_POOLS : 1;
@@ -381,4 +384,5 @@ void program_generate(struct program *made, uint64_t seed)
     for (int i = 0; i < program->round_count; i++)
         draw_round(&program->rounds[i], i == program->round_count - 1, size);
     program->parting = between(NO_PARTING, PARTING_LIMITED_MEMBER);
+    program->parts_as_stranger = one_in(4);
 }

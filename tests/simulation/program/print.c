@@ -98,6 +98,7 @@ void program_print(const struct program *program, FILE *out)
         fprintf(out, "round %d%s: meeting=%s", i, round == world.round ? " (current)" : "",
                 meetings[round->meeting]);
         PRINT_FIELD(round, attendance);
+        PRINT_FIELD(round, meets_early);
         PRINT_FIELD(round, meets_in_task);
         PRINT_FIELD(round, destroys_pool);
         fputc('\n', out);

@@ -11,7 +11,7 @@ enum {
     MOST_ROUNDS = 3,
     MOST_CLIENTS = 3,
     MOST_POOLS = 2,
-    MOST_INDICES = 48,
+    MOST_INDICES = 128,
     MOST_STREAM_TASKS = 2, /* producers, and as many consumers */
     MOST_STREAM_ITEMS = 4,
     SEMAPHORES = 2,
@@ -92,8 +92,9 @@ struct round {
     int channel_capacity, permits[SEMAPHORES];
     bool destroys_pool; /* while its clients are still at work */
 
-    /* What follows, once the clients have ended. */
-    bool rests;
+    bool rests; /* at its end, until nothing is running */
+
+    bool meets_early; /* beside the clients, instead of after them */
     enum meeting meeting;
     int attendance;
     bool meets_in_task;
@@ -108,6 +109,7 @@ struct program {
     weir_pool_options pools[MOST_POOLS];
     struct round rounds[MOST_ROUNDS];
     enum parting parting;
+    bool parts_as_stranger;
     struct node nodes[MOST_NODES];
 };
 

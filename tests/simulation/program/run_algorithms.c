@@ -23,8 +23,8 @@ static bool expect_fair_status(const struct node *node, int status, bool has_tok
 struct flow {
     const struct node *node;
     int limit, window;
-    int read, written;
-    atomic_int reading, transforming, writing, held;
+    int read, written, finishes;
+    atomic_int reading, transforming, writing, held, locals, finishing;
 };
 
 static int read_item(void *item, void *arg)
@@ -60,6 +60,22 @@ static int write_item(void *item, void *arg)
     return 0;
 }
 
+static int init_local(int lane, void *arg, void **local)
+{
+    struct flow *flow = *local = arg;
+    EXPECT_AT(flow->node, lane >= 0 && lane < flow->limit, "a lane is below the limit");
+    count_add(&flow->locals, 1);
+    return 0;
+}
+
+static void finish_local(void *local, void *arg)
+{
+    struct flow *flow = arg;
+    EXPECT_AT(flow->node, local == arg, "local_finish gets the lane's local");
+    take_turn(flow->node, &flow->finishing);
+    flow->finishes++;
+}
+
 void run_pipeline(const struct node *node)
 {
     struct flow flow = {.node = node};
@@ -69,12 +85,15 @@ void run_pipeline(const struct node *node)
                                .read = read_item,
                                .transform = transform_item,
                                .write = write_item,
+                               .local_init = node->has_callbacks ? init_local : NULL,
+                               .local_finish = node->has_callbacks ? finish_local : NULL,
                                .limit = node->limit,
                                .window = node->backlog,
                                .pool = world.pools[node->pool],
                                .token = token_of(node)};
     if (expect_fair_status(node, weir_pipeline(&spec, &flow), spec.token != NULL))
         EXPECT_AT(node, flow.written == node->indices, "every item is written");
+    EXPECT_AT(node, flow.finishes == flow.locals, "each local is finished");
 }
 
 /* Spans join only if they are neighbours, in the right order. */

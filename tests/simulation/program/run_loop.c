@@ -23,6 +23,8 @@ static int run_range(int64_t begin, int64_t end, void *arg)
     int status = 0;
     for (int64_t index = begin; index < end; index++) {
         int own = run_child_at(node, index);
+        EXPECT_AT(node, !weir_cancelled() || weir_for_should_exit(index),
+                  "a cancelled body may exit");
         EXPECT_AT(node, sweep->visits[index]++ == 0, "no index runs twice");
         status = status ? status : own;
     }

@@ -20,6 +20,9 @@ static int last_task(void *arg)
 static void *spawn_last_task(void *arg)
 {
     struct farewell *farewell = arg;
+    /* A thread that has called weir before spawns by a quicker path. */
+    if (!world.program->parts_as_stranger)
+        EXPECT_SUCCESS(weir_yield());
     if (farewell->parting == PARTING_TASK) {
         weir_task *task;
         EXPECT_SUCCESS(weir_spawn(farewell->pool, last_task, farewell, &task));

@@ -109,9 +109,12 @@ static void run_round(const struct round *round)
         for (int i = 0; i < count; i++)
             expect_ran_once(round->roots[i]);
     }
+    if (round->meets_early)
+        run_meeting(round);
     for (int i = 0; i < count; i++)
         host_join(clients[i].thread);
-    run_meeting(round);
+    if (!round->meets_early)
+        run_meeting(round);
     host_join(canceller);
     destroy_shared_objects(round);
     for (int i = 0; i < world.program->pool_count; i++) {

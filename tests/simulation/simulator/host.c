@@ -39,6 +39,7 @@ static void draw_machine(uint64_t seed)
     machine.is_debug_build = random_one_in(dice, 16);
     machine.wakes_spuriously = random_one_in(dice, 8);
     machine.barriers_left = random_one_in(dice, 6) ? random_between(dice, 0, 2) : -1;
+    machine.stacks_to_refuse = random_one_in(dice, 8) ? random_between(dice, 1, 8) : 0;
     machine.keeps_barrier = machine.barriers_left <= 0;
 }
 

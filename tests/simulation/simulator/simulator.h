@@ -16,6 +16,7 @@ extern struct machine {
     bool caches_blocks, is_debug_build, wakes_spuriously;
     int barriers_left; /* before membarrier is refused; negative: it never is */
     bool keeps_barrier;
+    int stacks_to_refuse; /* to running workers: too few to make one give up on a task */
 } machine;
 
 /* threads.c */

@@ -4,6 +4,7 @@
 
 #include "platform/stack.h"
 #include "program/host.h"
+#include "scheduler/thread.h"
 #include "simulator/memory.h"
 
 #include <sys/mman.h>
@@ -61,7 +62,9 @@ void stack_unmap(void *mapping, size_t size, size_t guards)
 bool stack_guard(void *address)
 {
     (void)address;
-    return true;
+    bool refuses = machine.stacks_to_refuse > 0 && current_worker();
+    machine.stacks_to_refuse -= refuses;
+    return !refuses;
 }
 
 void stack_discard(void *address, size_t size)

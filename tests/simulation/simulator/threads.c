@@ -12,10 +12,12 @@
 #include "simulator/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     MOST_THREADS = 256,
-    MOST_STEPS = 40 * 1000 * 1000,
+    PLACE_COUNTERS = 512,
+    MOST_STEPS = 20 * 1000 * 1000,
     /* Time speeds up this often, so that spinning through a long wait is not taken for a hang. */
     STEPS_TO_HASTEN = 1 << 18,
     LONGEST_STEP = 1 << 16
@@ -51,10 +53,11 @@ static bool traces;
 
 /* How this run schedules. */
 static struct {
-    int longest_turn, turn_left, stalls_left, longest_stall_scale;
+    int longest_turn, turn_left, longest_stall_scale;
     weir_time step_time, relax_time;
     uint32_t salt, stall_threshold;
     uint64_t steps;
+    int visits[PLACE_COUNTERS];
 } policy;
 
 static void make_runnable(struct simulated_thread *thread)
@@ -155,12 +158,17 @@ static NOINLINE void hasten(void)
     policy.step_time = MINIMUM(2 * policy.step_time, LONGEST_STEP);
 }
 
-static NOINLINE void interrupt(bool may_stall)
+/* Each visit is less likely to stall than the last, so that a spin loop takes few of the stalls. */
+static bool stalls_at(uint32_t place)
 {
-    if (may_stall && policy.stalls_left > 0 && random_one_in(&machine.dice, 2)) {
-        policy.stalls_left--;
+    return random_one_in(&machine.dice, 1 + ++policy.visits[place % PLACE_COUNTERS]);
+}
+
+static NOINLINE void interrupt(bool stalls)
+{
+    if (stalls) {
         simulated_block(NULL,
-                        machine.now + random_scale(&machine.dice, 10, policy.longest_stall_scale));
+                        machine.now + random_scale(&machine.dice, 12, policy.longest_stall_scale));
     } else {
         make_runnable(running);
         run_another();
@@ -177,10 +185,11 @@ void simulator_step(const void *address, unsigned site, const char *function)
         hasten();
     /* With the site before it, so that a lock counts once for each of its users. */
     uint32_t place = ((site << 16 | running->last_site) ^ policy.salt) * UINT32_C(0x9E3779B1);
-    bool is_picked = (place ^ (place >> 15)) * UINT32_C(0x85EBCA6B) < policy.stall_threshold;
+    place ^= place >> 15;
+    bool stalls = place * UINT32_C(0x85EBCA6B) < policy.stall_threshold && stalls_at(place);
     running->last_site = site;
-    if (UNLIKELY(--policy.turn_left <= 0 || is_picked))
-        interrupt(is_picked);
+    if (UNLIKELY(--policy.turn_left <= 0 || stalls))
+        interrupt(stalls);
 
     if (UNLIKELY(traces) && address)
         printf("%lld ns: thread %d: %s %p\n", (long long)machine.now, (int)(running - threads),
@@ -245,15 +254,15 @@ void **simulated_local(void)
 
 static void draw_policy(struct random *dice)
 {
-    policy.steps = 0;
+    memset(&policy, 0, sizeof policy);
     policy.longest_turn = (int)random_scale(dice, 2, 9);
-    policy.step_time = random_scale(dice, 2, 8);
+    policy.step_time = random_scale(dice, 1, 7);
     policy.relax_time = random_scale(dice, 7, 11);
     policy.salt = (uint32_t)random_next(dice);
-    policy.stall_threshold = UINT32_MAX >> random_between(dice, 4, 8);
-    policy.stalls_left = random_one_in(dice, 8) ? 0 : 200;
+    policy.stall_threshold = UINT32_MAX >> random_between(dice, 3, 8);
     /* A few outlast the 100 ms after which a spawner suspects a standstill. */
-    policy.longest_stall_scale = random_one_in(dice, 50) ? 27 : random_between(dice, 14, 21);
+    bool stalls_long = machine.stacks_to_refuse == 0 && random_one_in(dice, 40);
+    policy.longest_stall_scale = stalls_long ? 27 : random_between(dice, 14, 21);
 }
 
 void threads_run(void *(*first)(void *), void *arg)

@@ -1,0 +1,36 @@
+# shellcheck shell=bash
+# faults.sh: faults that the simulator must catch. Each is: fault NAME FILE OLD NEW.
+
+fault sleep-without-recheck scheduler/search.c \
+    'work_is_visible(pool) || (shelf_has_loot' '(shelf_has_loot'
+fault last-searcher-wakes-nobody scheduler/search.c \
+    'idle_stop_searching(&pool->idle) && work_is_visible(pool)' \
+    'idle_stop_searching(&pool->idle) && false'
+fault dropped-wake-of-fiber scheduler/waiter.c 'if (!head)' 'if (head)'
+fault dropped-wake-of-joiner scheduler/theft.c 'thread_wake(theft->joiner);' ';'
+fault dropped-wake-for-seat scheduler/seats.c \
+    'atomic_set(&seats->are_wanted, true, SEQ_CST);' ';'
+fault wait-without-recheck-of-cancel scheduler/waiter.c \
+    '!waiter_is_cancelled(waiter) || !waiter_claim(waiter, -ECANCELED)' true
+fault leaked-permit scheduler/permits.h \
+    $'    permits_give(permits, purse);\n    return false;' 'return false;'
+fault permit-above-capacity scheduler/permits.c \
+    'permits->minted < permits->capacity' 'permits->minted <= permits->capacity'
+fault member-above-limit task/gate.c \
+    'gate->pending.first && gate_free_slots(gate) > 0;' 'gate->pending.first;'
+fault last-task-taken-twice scheduler/deque.h 'if (top < last)' 'if (top <= last)'
+fault rescue-forgotten scheduler/shelf.c \
+    'is_private ? SHELF_PRIVATE | SHELF_REQUESTED : 0' 'is_private ? SHELF_PRIVATE : 0'
+fault joiner-runs-unrelated-job scheduler/shelf.c \
+    'return theft && theft->join == join;' 'return true;'
+fault split-without-recheck algorithm/loop_share.c \
+    '? lane_unannounced(victim, stop) : stop;' '? first : stop;'
+fault timeout-ignores-winner scheduler/waiter.c \
+    'if (waiter_claim(waiter, -ETIMEDOUT))' 'if (atomic_swap(&waiter->outcome, -ETIMEDOUT, RELAXED))'
+fault waiter-used-after-resume scheduler/waiter.c \
+    'atomic_set(&waiter->resumed, true, RELEASE);' \
+    'atomic_set(&waiter->resumed, true, RELEASE); (void)waiter_claim(waiter, 0);'
+fault pool-freed-under-spawner scheduler/pool.c '!threads_spawn_into(pool)' true
+fault cancel-seen-unevenly scheduler/scope.c 'cancel_confirm();' ';'
+fault leaked-token scheduler/token.c \
+    '(void)atomic_sub(&token->references, 1, RELEASE);' ';'
