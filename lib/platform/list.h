@@ -32,6 +32,17 @@ static inline void list_remove(struct list *list, struct link *link)
     *(link->next ? &link->next->previous : &list->last) = link->previous;
 }
 
+/* Moves all of `from` to the end of `list`. */
+static inline void list_splice(struct list *list, struct list *from)
+{
+    if (!from->first)
+        return;
+    from->first->previous = list->last;
+    *(list->last ? &list->last->next : &list->first) = from->first;
+    list->last = from->last;
+    from->first = from->last = NULL;
+}
+
 /* Removes and returns the first link, or NULL. */
 static inline struct link *list_take(struct list *list)
 {

@@ -13,7 +13,9 @@
 
 static void worker_resume(struct worker *worker, struct waiter *waiter)
 {
-    tally_settle(&worker->tally);
+    const struct work *work = waiter->fiber->work;
+    if (!work || work->tally != worker->tally.tally)
+        tally_settle(&worker->tally);
     worker_leave_seat(worker);
     if (waiter->fiber != worker->fibers.current)
         fibers_switch(&worker->fibers, waiter->fiber);

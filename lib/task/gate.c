@@ -6,7 +6,7 @@
 /* Waking a spawner for each place costs more than a short member does. So it first waits for half
  * the backlog to go, which idles nobody, but only for this long. */
 #define SPAWNER_PATIENCE WEIR_US(200)
-enum { PATIENT_BACKLOG = 32 };
+enum { PATIENT_BACKLOG = 32, LOBBY_LEAST_QUEUE = 8 };
 
 /* What to do once the lock is released. */
 struct gate_deeds {
@@ -40,11 +40,53 @@ static bool gate_serves_spawner(struct gate *gate)
            (gate->spawner_is_patient ? gate->queued <= gate->backlog / 2 : gate_has_room(gate));
 }
 
+/* Takes in the lobby's arrivals. It stays open only if asked, and there were some. */
+static void gate_empty_lobby(struct gate *gate, bool may_stay_open)
+{
+    struct lobby *lobby = &gate->lobby;
+    if (!gate->lobby_is_open)
+        return;
+    lock_acquire(&lobby->lock);
+    gate->lobby_is_open = may_stay_open && lobby->arrivals.first;
+    list_splice(&gate->pending, &lobby->arrivals);
+    if (!gate->lobby_is_open) {
+        gate->queued -= lobby->places;
+        lobby->places = 0;
+    }
+    lock_release(&lobby->lock);
+}
+
+static void gate_open_lobby(struct gate *gate)
+{
+    if (gate->queued < LOBBY_LEAST_QUEUE || gate->queued >= gate->backlog)
+        return;
+    lock_acquire(&gate->lobby.lock);
+    gate->lobby.places = gate->backlog - gate->queued;
+    lock_release(&gate->lobby.lock);
+    gate->queued = gate->backlog;
+    gate->lobby_is_open = true;
+}
+
+static bool lobby_try_enter(struct lobby *lobby, weir_task *task)
+{
+    lock_acquire(&lobby->lock);
+    bool has_place = lobby->places > 0;
+    if (has_place) {
+        lobby->places--;
+        task->is_pending = true;
+        list_append(&lobby->arrivals, &task->work.link);
+    }
+    lock_release(&lobby->lock);
+    return has_place;
+}
+
 static void gate_remove(struct gate *gate, weir_task *task)
 {
     list_remove(&gate->pending, &task->work.link);
     task->is_pending = false;
     gate->queued--;
+    if (!gate->pending.first)
+        gate_empty_lobby(gate, true);
 }
 
 static void gate_plan_eviction(struct gate *gate, weir_task *task, struct gate_deeds *deeds)
@@ -209,6 +251,7 @@ int gate_reserve(weir_group *group, const struct patience *patience)
             gate_unlock(group);
             lock_acquire(&gate->lock);
         }
+        gate_empty_lobby(gate, false);
         if (patience->is_exempt || gate_has_room(gate)) {
             gate->queued++;
             lock_release(&gate->lock);
@@ -221,6 +264,7 @@ int gate_reserve(weir_group *group, const struct patience *patience)
 
 static void gate_append(struct gate *gate, weir_task *task)
 {
+    gate_empty_lobby(gate, false);
     task->is_pending = true;
     list_append(&gate->pending, &task->work.link);
 }
@@ -228,14 +272,24 @@ static void gate_append(struct gate *gate, weir_task *task)
 bool gate_try_enter(weir_group *group, weir_task *task)
 {
     struct gate *gate = &group->gate;
+    if (lobby_try_enter(&gate->lobby, task))
+        return true;
     lock_acquire(&gate->lock);
+    gate_empty_lobby(gate, false);
     bool has_room = !gate->spawners.first && gate_has_room(gate);
     if (has_room) {
         gate->queued++;
         gate_append(gate, task);
+        gate_open_lobby(gate);
     }
     gate_unlock(group);
     return has_room;
+}
+
+void gate_lock_to_read(struct gate *gate)
+{
+    lock_acquire(&gate->lock);
+    gate_empty_lobby(gate, false);
 }
 
 void gate_unreserve(weir_group *group)
@@ -266,6 +320,7 @@ void gate_evict(weir_group *group, weir_task *task)
 {
     struct gate_deeds deeds = {0};
     lock_acquire(&group->gate.lock);
+    gate_empty_lobby(&group->gate, false);
     if (task && task->is_pending)
         gate_plan_eviction(&group->gate, task, &deeds);
     gate_advance(group, &deeds);

@@ -9,8 +9,20 @@
 #include "scheduler/pace.h"
 #include "task/task.h"
 
+/* Spawners leave members here, in places set aside, and so keep off the lock that workers use.
+ * It is open only while a member is pending, and is emptied when the last of those goes. */
+struct lobby {
+    struct lock lock; /* inside the gate's */
+    size_t places;
+    struct list arrivals;
+};
+
 struct gate {
+    struct lobby lobby;
+    char gap_after_lobby[CACHE_SPAN];
+
     struct lock lock;
+    bool lobby_is_open;
     bool spawner_is_patient; /* the only one waiting would rather wake to many places */
     /* A member that ends lowers `running` and then reads the flag. The starter does the reverse. */
     ATOMIC(bool) starter_is_out;
@@ -31,6 +43,8 @@ int gate_reserve(weir_group *group, const struct patience *patience);
 bool gate_try_enter(weir_group *group, weir_task *task);
 void gate_unreserve(weir_group *group);
 void gate_enter(weir_group *group, weir_task *task);
+/* Locks the gate, with all its queued members in `pending`. */
+void gate_lock_to_read(struct gate *gate);
 /* A member that held a slot has ended. */
 void gate_leave(weir_group *group);
 /* Sends a cancelled member, or all if the group is cancelled, to the pool to be discarded.
