@@ -24,8 +24,6 @@ foreach name : [
   'pipe2',
   'pthread_create',
   'pthread_join',
-  'pthread_key_create',
-  'pthread_setspecific',
   'realloc',
   'sched_getaffinity',
   'sched_setaffinity',
@@ -34,3 +32,9 @@ foreach name : [
 ]
   test_link_args += '-Wl,--wrap=' + name
 endforeach
+
+# TSan's runtime is linked in, and makes these calls itself.
+if get_option('b_sanitize') != 'thread'
+  test_args += '-DSHORT_OF_THREAD_KEYS'
+  test_link_args += '-Wl,--wrap=pthread_key_create,--wrap=pthread_setspecific'
+endif

@@ -388,12 +388,34 @@ int use_a_pipeline(void *unused)
     return succeed(unused);
 }
 
+/* ---- Looking inside ---- */
+
+int use_a_dump(void *unused)
+{
+    char text[8192] = "";
+    counter started = 0;
+    weir_task *task = NULL;
+    weir_task_spec spec = {.fn = sleep_until_cancelled, .arg = &started, .name = "dreamer"};
+    FILE *out = fmemopen(text, sizeof text - 1, "w");
+    if (!out)
+        return granted(-errno);
+    if (granted(weir_submit(&spec, &task))) {
+        bool is_complete = granted(weir_pool_dump(NULL, out));
+        CHECK_EQ(strstr(text, "not enough memory") == NULL, is_complete);
+        weir_task_cancel(task);
+        int status = weir_join(task);
+        CHECK(status == -ECANCELED || !granted(status));
+    }
+    (void)fclose(out);
+    return succeed(unused);
+}
+
 int use_each_in_turn(void *unused)
 {
-    static weir_fn *const scenarios[] = {use_tasks,          use_a_limited_group, use_nested_spawns,
-                                         use_a_channel,      use_cancellation,    use_descriptors,
-                                         use_blocking_calls, use_forks,           use_loops,
-                                         use_reductions,     use_sorts,           use_a_pipeline};
+    static weir_fn *const scenarios[] = {
+        use_tasks,       use_a_limited_group, use_nested_spawns, use_a_channel, use_cancellation,
+        use_descriptors, use_blocking_calls,  use_forks,         use_loops,     use_reductions,
+        use_sorts,       use_a_pipeline,      use_a_dump};
     for (int i = 0; i < LENGTH_OF(scenarios); i++)
         CHECK_EQ(scenarios[i](unused), 0);
     return 0;

@@ -122,6 +122,7 @@ STAND_IN(int, hwloc_topology_init, (hwloc_topology_t * topology))
     return is_short(ALLOCATION, ENOMEM) ? -1 : __real_hwloc_topology_init(topology);
 }
 
+#ifdef SHORT_OF_THREAD_KEYS
 STAND_IN(int, pthread_key_create, (pthread_key_t * key, void (*farewell)(void *)))
 {
     return is_short(ALLOCATION, EAGAIN) ? EAGAIN : __real_pthread_key_create(key, farewell);
@@ -131,6 +132,7 @@ STAND_IN(int, pthread_setspecific, (pthread_key_t key, const void *value))
 {
     return is_short(ALLOCATION, ENOMEM) ? ENOMEM : __real_pthread_setspecific(key, value);
 }
+#endif
 
 /* ---- Mappings, and the guards in them ---- */
 
