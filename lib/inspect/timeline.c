@@ -1,7 +1,6 @@
 /* timeline.c: writes the trace as the program exits, in the JSON that Perfetto and Chrome read.
  * Workers may still be running. No number has a locale's decimal point. */
 #include "inspect/words.h"
-#include "scheduler/thread.h"
 #include "scheduler/trace.h"
 
 #include <inttypes.h>
@@ -156,7 +155,7 @@ static int write_timeline(FILE *out, uint64_t dropped)
 
 __attribute__((destructor)) static void write_timeline_at_exit(void)
 {
-    if (!trace_is_on() || trace.generation != process_generation)
+    if (!trace_is_ours())
         return;
     uint64_t dropped = atomic_get(&trace.dropped, RELAXED);
     FILE *out = fopen(trace.path, "we");

@@ -11,10 +11,10 @@ struct trace trace;
 static __thread struct track *own_track WEIR_TLS_MODEL_;
 static __thread struct span *innermost_span WEIR_TLS_MODEL_;
 
-/* A fork's child leaves the trace to its parent. */
-static bool trace_is_ours(void)
+bool trace_is_ours(void)
 {
-    return trace_is_on() && trace.generation == process_generation;
+    /* Acquire: pairs with trace_start(), for a thread that waits without using any pool. */
+    return atomic_get(&trace.is_on, ACQUIRE) && trace.generation == process_generation;
 }
 
 /* Zeroed, or NULL once the memory is used up. */
@@ -134,7 +134,7 @@ void span_end(struct span *span)
 
 int span_call(enum event_kind kind, const char *name, weir_fn *fn, void *arg)
 {
-    struct span span;
+    struct span span = {0};
     span_begin(&span, kind, name);
     int status = fn(arg);
     span_end(&span);

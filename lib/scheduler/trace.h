@@ -49,7 +49,7 @@ struct track {
 };
 
 extern struct trace {
-    OWN_CACHE_LINE bool is_on; /* set once, before any pool exists, like the next four */
+    OWN_CACHE_LINE ATOMIC(bool) is_on; /* set once, after the settings and before any pool exists */
     uint16_t generation;
     char *path, *memory;
     size_t size;
@@ -78,8 +78,11 @@ struct pause {
 
 static inline bool trace_is_on(void)
 {
-    return UNLIKELY(trace.is_on);
+    return UNLIKELY(atomic_get(&trace.is_on, RELAXED));
 }
+
+/* Whether it is on, and this is not a fork's child, which leaves the trace to its parent. */
+bool trace_is_ours(void);
 
 /* Reads the settings, the first time. */
 void trace_prepare(void);

@@ -60,7 +60,8 @@ static void trace_start(void)
     }
     trace.generation = process_generation;
     trace.origin = clock_now();
-    trace.is_on = true;
+    /* Release: pairs with trace_is_ours(). */
+    atomic_set(&trace.is_on, true, RELEASE);
 }
 
 void trace_prepare(void)

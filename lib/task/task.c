@@ -53,8 +53,9 @@ void task_run(struct work *work, struct worker *worker, int refusal)
 
     weir_forks_v1_.context = &context;
     door_open(&worker->door);
-    int status = UNLIKELY(refusal | trace.is_on) ? task_call_rarely(task, &context, refusal)
-                                                 : task_call(task, &context, 0);
+    int status = UNLIKELY(refusal | atomic_get(&trace.is_on, RELAXED))
+                     ? task_call_rarely(task, &context, refusal)
+                     : task_call(task, &context, 0);
     if (group && UNLIKELY(status || group->options.first_success))
         group_record(group, task, status);
     door_close(&worker->door);

@@ -7,7 +7,8 @@ blocks=12
 head -c $((blocks * 128 * 1024 - 1)) /dev/urandom >input
 for workers in 1 2 8; do
     export WEIR_WORKERS=$workers
-    "$program" -n $'a "quoted"\\\nname \xff\xc3( é' <input | gunzip | cmp - input
+    "$program" -n $'a "quoted"\\\nname \xff\xc3( é' <input >output.gz
+    gunzip <output.gz | cmp - input
     expect is_well_formed 'agrees_with_counters(1)' "(workers | length) == $workers" \
         '(events("pipeline") | map(.name) | unique) == ["a \"quoted\"\\\nname \ufffd\ufffd( \u00e9"]' \
         "(first_slices(\"stage\") | map(select(.name == \"transform\")) | length) == $blocks" \
