@@ -1,43 +1,19 @@
 /* guest.c: entering and leaving a pool. */
 #include "scheduler/guest.h"
 
-#include "platform/memory.h"
-#include "scheduler/credit.h"
 #include "scheduler/fork.h"
 #include "scheduler/seats.h"
-
-static bool guest_try_claim(struct guest *guest)
-{
-    /* Acquire: pairs with the release in visit_end(). */
-    return !atomic_get(&guest->in_use, RELAXED) && !atomic_swap(&guest->in_use, true, SEQ_CST);
-}
-
-static struct guest *guest_create(weir_pool *pool)
-{
-    struct guest *guest = allocate_lines(sizeof *guest);
-    if (!guest)
-        return NULL;
-    guest->shelf.pool = pool;
-    guest->shelf.guest = guest;
-    atomic_set(&guest->in_use, true, RELAXED);
-    guest->next = first_guest(pool);
-    /* Release: pairs with first_guest(). */
-    while (!atomic_cas(&pool->guests, &guest->next, guest, SEQ_CST))
-        continue;
-    return guest;
-}
 
 static struct guest *guest_claim(weir_pool *pool)
 {
     struct thread *thread = thread_self();
     struct guest *guest =
         thread && thread->last_guest_pool == pool->identity ? thread->last_guest : NULL;
-    if (UNLIKELY(!guest || !guest_try_claim(guest))) {
-        for (guest = first_guest(pool); guest && !guest_try_claim(guest);)
-            guest = guest->next;
-        if (!guest && !(guest = guest_create(pool)))
+    if (UNLIKELY(!guest || !resident_try_claim(guest))) {
+        guest = roster_claim(pool);
+        if (!guest)
             return NULL;
-        if (thread) {
+        if (thread && !guest->shelf.is_transient) {
             thread->last_guest = guest;
             thread->last_guest_pool = pool->identity;
         }
@@ -109,26 +85,7 @@ void visit_end(struct visit *visit)
         return;
     context_return_to_pool(context_read());
     seat_give_up(guest->shelf.pool);
-    /* Release: pairs with guest_try_claim() and guests_have_left(). */
-    atomic_set(&guest->in_use, false, RELEASE);
-}
-
-bool guests_have_left(weir_pool *pool)
-{
-    struct guest *guest = first_guest(pool);
-    /* Acquire: pairs with the release in visit_end(). */
-    while (guest && !atomic_get(&guest->in_use, SEQ_CST))
-        guest = guest->next;
-    return guest == NULL;
-}
-
-void guests_destroy(weir_pool *pool)
-{
-    for (struct guest *guest = first_guest(pool), *next; guest; guest = next) {
-        next = guest->next;
-        credit_end(activity_credit(&guest->activity), NULL);
-        free(guest);
-    }
+    roster_release(guest);
 }
 
 int weir_run(weir_pool *pool, weir_fn *fn, void *arg)

@@ -11,11 +11,12 @@ struct visit {
     struct guest *guest; /* NULL if the thread already had a shelf there */
 };
 
-/* A pool keeps its guest records until it ends, so thieves walk the list freely. */
 struct guest {
     struct shelf shelf;
-    struct guest *next;
-    OWN_CACHE_LINE ATOMIC(bool) in_use;
+    ATOMIC(struct guest *) next;
+    OWN_CACHE_LINE ATOMIC(bool) in_use;   /* of a resident */
+    bool is_listed;                       /* of a transient, under its shelf's lock */
+    struct guest *previous, *next_vacant; /* under the roster's lock */
     struct call call;
     struct activity activity; /* outlasts the visit, or each new call would bring a new loan */
     /* A bare fork has no frame to hold its visit, which lasts until that job's reclaim. */
@@ -29,13 +30,21 @@ void visit_end(struct visit *visit);
 /* Begins a visit that the job's reclaim must end. False if memory is short. */
 bool visit_begin_for_job(weir_pool *pool, weir_job *job);
 
-bool guests_have_left(weir_pool *pool);
-void guests_destroy(weir_pool *pool);
+static inline bool resident_try_claim(struct guest *guest)
+{
+    /* Acquire: pairs with roster_release(). */
+    return !atomic_get(&guest->in_use, RELAXED) && !atomic_swap(&guest->in_use, true, SEQ_CST);
+}
 
+/* These walk the guests that may have something to take. Acquire: pairs with roster_link(). */
 static inline struct guest *first_guest(weir_pool *pool)
 {
-    /* Acquire: pairs with the push in guest_create(). */
-    return atomic_get(&pool->guests, ACQUIRE);
+    return atomic_get(&pool->roster.first, ACQUIRE);
+}
+
+static inline struct guest *next_guest(struct guest *guest)
+{
+    return atomic_get(&guest->next, ACQUIRE);
 }
 
 #endif

@@ -70,7 +70,7 @@ static bool join_look_everywhere(struct joiner *joiner, struct loot *loot)
         if (join_try_shelf(joiner, &pool->workers[index].shelf, loot))
             return true;
     }
-    for (struct guest *guest = first_guest(pool); guest; guest = guest->next) {
+    for (struct guest *guest = first_guest(pool); guest; guest = next_guest(guest)) {
         if (join_try_shelf(joiner, &guest->shelf, loot))
             return true;
     }

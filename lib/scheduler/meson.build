@@ -18,6 +18,7 @@ library_sources += files(
   'permits.c',
   'pool.c',
   'process.c',
+  'roster.c',
   'scope.c',
   'search.c',
   'seats.c',

@@ -43,7 +43,7 @@ static void pool_free(weir_pool *pool)
         worker_destroy(&pool->workers[index]);
     for (int priority = 0; priority < INBOX_COUNT; priority++)
         inbox_destroy(&pool->inboxes[priority]);
-    guests_destroy(pool);
+    roster_destroy(&pool->roster);
     placement_destroy(pool->placement);
     free(pool->workers);
     free(pool->permits.purses);
@@ -101,7 +101,7 @@ static void pool_stop(weir_pool *pool, int started)
 static bool pool_is_drained(weir_pool *pool)
 {
     /* Callers first: each leaves its tasks behind. Acquire: pairs with pool_call_end(). */
-    if (atomic_get(&pool->callers, SEQ_CST) > 0 || !guests_have_left(pool))
+    if (atomic_get(&pool->callers, SEQ_CST) > 0 || !roster_is_idle(&pool->roster))
         return false;
     lock_acquire(&pool->permits.lock);
     bool is_empty = permits_held(&pool->permits) == 0;

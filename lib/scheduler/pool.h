@@ -5,6 +5,7 @@
 #include "hardware/placement.h"
 #include "scheduler/blocking.h"
 #include "scheduler/inbox.h"
+#include "scheduler/roster.h"
 #include "scheduler/worker.h"
 
 enum { INBOX_LOW, INBOX_NORMAL, INBOX_HIGH, INBOX_COUNT };
@@ -23,7 +24,6 @@ struct weir_pool {
     uint16_t generation;
     ATOMIC(bool) is_stopping;
     uint64_t identity; /* never reused, unlike its address */
-    ATOMIC(struct guest *) guests;
     struct placement *placement;
     struct call call;          /* what its own tasks are inside */
     weir_pool_options options; /* with the defaults filled in, and a copy of the name */
@@ -33,6 +33,7 @@ struct weir_pool {
     struct permits permits;
     struct idle idle;
     struct seats seats;
+    struct roster roster;
     OWN_CACHE_LINE ATOMIC(size_t) suspended_thefts;
     OWN_CACHE_LINE ATOMIC(bool) wants_watch; /* a short loop has run since the watcher looked */
     OWN_CACHE_LINE ATOMIC(size_t) callers;   /* calls in progress from outside, guests apart */

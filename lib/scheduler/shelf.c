@@ -2,6 +2,7 @@
 #include "scheduler/shelf.h"
 
 #include "platform/barrier.h"
+#include "scheduler/roster.h"
 #include "scheduler/thread.h"
 
 /* NOLINTNEXTLINE(performance-no-int-to-ptr): a mark, never followed */
@@ -22,8 +23,11 @@ static weir_job *job_of_link(struct link *link)
 
 static void shelf_set_state(struct shelf *shelf, unsigned privacy)
 {
+    unsigned state = privacy | (list_is_empty(&shelf->jobs) ? 0 : SHELF_STOCKED);
+    if (UNLIKELY(shelf->is_transient))
+        roster_set_listed(shelf->guest, state != 0);
     /* Release: pairs with shelf_state(). */
-    atomic_set(&shelf->state, privacy | (list_is_empty(&shelf->jobs) ? 0 : SHELF_STOCKED), RELEASE);
+    atomic_set(&shelf->state, state, RELEASE);
 }
 
 static bool job_is_private(weir_job *job)

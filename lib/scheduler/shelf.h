@@ -56,6 +56,7 @@ struct shelf {
     ATOMIC(struct shelf *) waits_on; /* where the owner's stolen job went */
     weir_pool *pool;
     struct guest *guest; /* NULL for a worker's */
+    bool is_transient;   /* see roster.h */
 };
 
 /* A job taken from a shelf, with what the thief may no longer read once the job is done. */

@@ -34,7 +34,7 @@ bool worker_steal_fork(struct worker *worker, struct find *find)
         return false;
     if (try_shelf(worker, &worker->shelf, find))
         return true;
-    for (struct guest *guest = first_guest(pool); guest; guest = guest->next) {
+    for (struct guest *guest = first_guest(pool); guest; guest = next_guest(guest)) {
         if (try_shelf(worker, &guest->shelf, find))
             return true;
     }
@@ -83,7 +83,7 @@ bool worker_rescue(struct worker *worker, bool certain)
     weir_pool *pool = worker->pool;
     if (!pool_allows_theft(pool))
         return false;
-    for (struct guest *guest = first_guest(pool); guest; guest = guest->next) {
+    for (struct guest *guest = first_guest(pool); guest; guest = next_guest(guest)) {
         if (try_rescue(worker, &guest->shelf, certain))
             return true;
     }
@@ -107,7 +107,7 @@ bool forks_are_visible(weir_pool *pool)
     bool is_watched = atomic_get(&pool->idle.word, RELAXED) & IDLE_WATCHING;
     if (!pool_allows_theft(pool))
         return false;
-    for (struct guest *guest = first_guest(pool); guest; guest = guest->next) {
+    for (struct guest *guest = first_guest(pool); guest; guest = next_guest(guest)) {
         if (shelf_is_visible(&guest->shelf, is_watched))
             return true;
     }
