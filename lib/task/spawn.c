@@ -1,4 +1,5 @@
 /* spawn.c: the three ways to make a task. */
+#include "scheduler/credit.h"
 #include "scheduler/scope.h"
 #include "task/group.h"
 
@@ -73,6 +74,28 @@ static ALWAYS_INLINE weir_task *task_create(const weir_task_spec *spec, bool has
     return task;
 }
 
+/* The place comes first, since a permit held while waiting for one starves other groups. But it is
+ * not held while waiting for a permit: the tasks that have the permits may be waiting for it. */
+static int task_secure_place_and_permit(weir_task *task, weir_group *group, struct purse *purse,
+                                        const struct patience *patience)
+{
+    weir_pool *pool = group->options.pool;
+    struct patience none = {.is_exempt = patience->is_exempt};
+    int status = gate_reserve(group, patience);
+    if (status || (status = admission_acquire(pool, purse, &task->work, &none)) == 0)
+        return status;
+    gate_unreserve(group);
+    if (status != -EAGAIN || (status = admission_acquire(pool, purse, &task->work, patience)))
+        return status;
+    status = gate_reserve(group, patience);
+    if (status) {
+        permits_give(&pool->permits, purse);
+        if (task->work.lender)
+            credit_end(NULL, task->work.lender);
+    }
+    return status;
+}
+
 static NOINLINE int task_admit_slowly(weir_task *task, const weir_task_spec *spec, weir_pool *pool,
                                       struct purse *purse)
 {
@@ -86,18 +109,13 @@ static NOINLINE int task_admit_slowly(weir_task *task, const weir_task_spec *spe
     else if (spec->admit_timeout < 0)
         patience.deadline = 1; /* long past, but still a timeout */
 
-    /* The place comes first: a permit held while waiting for one would starve other groups. */
     bool has_gate = group && group->has_gate;
-    int status = has_gate ? gate_reserve(group, &patience) : 0;
-    if (status)
-        return status;
-    status = admission_acquire(pool, purse, &task->work, &patience);
+    int status = has_gate ? task_secure_place_and_permit(task, group, purse, &patience)
+                          : admission_acquire(pool, purse, &task->work, &patience);
     if (status == 0 && has_gate)
         gate_enter(group, task);
     else if (status == 0)
         work_enqueue(pool, &task->work, spec->priority);
-    else if (has_gate)
-        gate_unreserve(group);
     return status;
 }
 

@@ -68,7 +68,7 @@ link_simulator() {
 }
 
 # build_simulator: brings $simulator/simulate up to date.
-simulator=$builds/simulator
+simulator=${builds:?}/simulator
 build_simulator() {
     local digest
     need_packages gcc libc6-dev binutils

@@ -186,6 +186,41 @@ static int overfill_behind_a_shield(void *member)
     return weir_shield(overfill_from_context, member);
 }
 
+typedef struct {
+    weir_group *group;
+    latch rival_waits;
+    counter runs;
+} contest;
+
+static int add_a_member(void *arg)
+{
+    contest *shared = arg;
+    return weir_group_spawn(shared->group, count_call, &shared->runs);
+}
+
+static int add_a_member_after_the_rival(void *arg)
+{
+    contest *shared = arg;
+    await_open(&shared->rival_waits);
+    return add_a_member(shared);
+}
+
+POOL_TEST(backlog, a_spawner_that_waits_for_capacity_keeps_no_place_from_the_task_that_has_it)
+{
+    weir_pool *pool = make_pool_with((weir_pool_options){.workers = workers, .capacity = 1});
+    contest shared = {
+        .group = make_group((weir_group_options){.pool = pool, .rate = 1e9, .backlog = 1})};
+    weir_task *holder = spawn(pool, add_a_member_after_the_rival, &shared);
+    outside_thread rival;
+    start_blocked_thread(&rival, add_a_member, &shared);
+    open_latch(&shared.rival_waits);
+    CHECK_EQ(weir_join(holder), 0);
+    CHECK_EQ(join_thread(&rival), 0);
+    CHECK_EQ(weir_group_destroy(shared.group), 0);
+    CHECK_EQ(count_of(&shared.runs), 2);
+    destroy_pool(pool);
+}
+
 POOL_TEST(backlog, never_holds_back_a_member_or_work_that_it_started)
 {
     static weir_fn *const routes[] = {overfill_from_context, overfill_from_an_inner_group,
