@@ -23,13 +23,13 @@ harness = static_library(
   pic: true,
 )
 
-foreach name : ['channel', 'fork', 'loop', 'sort', 'task']
+foreach name : ['channel', 'deque', 'fork', 'loop', 'sort', 'task']
   executable(
     'weir-' + name,
     'weir' / name + '.c',
     c_args: bench_args,
     include_directories: harness_include,
     link_with: harness,
-    dependencies: [weir_dep, harness_needs],
+    dependencies: [name == 'deque' ? weir_internal_dep : weir_dep, harness_needs],
   )
 endforeach

@@ -143,7 +143,7 @@ def pinning(base: Workload, program: str) -> Workload:
 
 def counters(base: Workload) -> Workload:
     return replace(
-        under("counters", base, "alone", "on 2 to 256 workers: events for 1,000 operations"),
+        under("counters", base, "alone", "on 2 to 256 workers: steals tried, and sleeps"),
         entries=base.entries[:1],
         metrics=("steals", "parks"),
         fixed_workers=(2, 4, 8, 16, 32, 64, 128, 256),
@@ -316,6 +316,11 @@ WORKLOADS = (
             ("limited", "a million jobs through a group of limit 10"),
             ("flood", "a million submissions from 4 threads at capacity 64"),
         )
+    ),
+    replace(
+        under("deque", FIB, "alone", "beside forks on a plain Chase-Lev deque"),
+        entries=(*weir("fork"), Entry("weir:plain-deque", "weir-deque")),
+        fixed_workers=(1,),
     ),
     pinning(NQUEENS, "fork"),
     pinning(STENCIL, "loop"),

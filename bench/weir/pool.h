@@ -11,8 +11,14 @@ static inline int end_with_pool(weir_pool *pool)
 {
     weir_stats stats;
     weir_pool_stats(pool, &stats);
+    uint64_t attempts = 0;
+    for (int worker = 0; worker < weir_pool_workers(pool); worker++) {
+        weir_worker_stats own;
+        VERIFY(weir_pool_worker_stats(pool, worker, &own) == 0);
+        attempts += own.steals_won + own.steals_lost;
+    }
     VERIFY(weir_pool_destroy(pool) == 0);
-    report_events("steals", stats.steals);
+    report_events("steals", attempts);
     report_events("parks", stats.parks);
     return harness_end();
 }
