@@ -1,8 +1,10 @@
 /* futex_linux.c: futex.h on the system call. */
 #include "platform/clock.h"
 #include "platform/futex.h"
+#include "platform/sanitizer.h"
 
 #include <linux/futex.h>
+#include <poll.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -10,8 +12,13 @@ void futex_wait(ATOMIC(unsigned) * word, unsigned expected, weir_time deadline)
 {
     int saved_errno = errno;
     struct timespec until = time_to_timespec(deadline);
-    syscall(SYS_futex, word, FUTEX_WAIT_BITSET_PRIVATE, expected,
-            deadline == WEIR_FOREVER ? NULL : &until, NULL, FUTEX_BITSET_MATCH_ANY);
+    /* TSan holds a signal back until the thread next calls into it. SA_RESTART would resume an
+     * untimed wait first, so that the handler never ran; a timed one always returns. */
+    bool is_timed = deadline != WEIR_FOREVER || tsan_is_present();
+    syscall(SYS_futex, word, FUTEX_WAIT_BITSET_PRIVATE, expected, is_timed ? &until : NULL, NULL,
+            FUTEX_BITSET_MATCH_ANY);
+    if (tsan_is_present())
+        (void)poll(NULL, 0, 0); /* a call that it intercepts */
     errno = saved_errno;
 }
 

@@ -154,3 +154,41 @@ POOL_TEST(signals, end_no_wait_early)
     CHECK_EQ(sigaction(SIGPROF, &(struct sigaction){.sa_handler = count_interruption}, NULL), 0);
     run_everywhere(workers, wait_through_signals, NULL);
 }
+
+static weir_token *interrupt_token;
+
+static void cancel_the_token(int number)
+{
+    (void)number;
+    weir_token_cancel(interrupt_token);
+}
+
+static int sleep_for_ever(int64_t index, void *unused)
+{
+    (void)index;
+    (void)unused;
+    return weir_sleep(WEIR_FOREVER);
+}
+
+static int interrupt_the_sleeper(void *thread)
+{
+    weir_stats stats = {0};
+    while (stats.suspended == 0)
+        weir_pool_stats(NULL, &stats);
+    hold_for(WEIR_MS(5)); /* it counts as suspended a moment before it is in the kernel */
+    return pthread_kill(*(pthread_t *)thread, SIGUSR1);
+}
+
+TEST(signals, a_restarting_handler_runs_on_a_thread_that_waits_for_ever)
+{
+    struct sigaction action = {.sa_handler = cancel_the_token, .sa_flags = SA_RESTART};
+    CHECK_EQ(weir_token_create(&interrupt_token), 0);
+    CHECK_EQ(sigaction(SIGUSR1, &action, NULL), 0);
+    pthread_t self = pthread_self();
+    outside_thread sender;
+    start_thread(&sender, interrupt_the_sleeper, &self);
+    weir_for_options options = {.token = interrupt_token};
+    CHECK_EQ(weir_for(0, 1, sleep_for_ever, NULL, &options), -ECANCELED);
+    CHECK_EQ(join_thread(&sender), 0);
+    weir_token_destroy(interrupt_token);
+}
