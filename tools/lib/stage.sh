@@ -39,9 +39,12 @@ configure() {
     need_packages "${build_packages[@]}" libcriterion-dev "${example_packages[@]}" clang
     case $1 in
     gcc) compiler=gcc options+=(-Dexamples=enabled) ;;
-    clang) compiler=clang options+=(-Dexamples=enabled -Db_ndebug=false) ;;
+    clang) compiler=clang options+=(-Dexamples=enabled -Dbuildtype=debug) ;;
     posix) compiler=gcc options+=(-Dexamples=disabled -Dplatform=posix -Db_ndebug=false) ;;
-    asan) compiler=gcc options+=("${sanitized[@]}" '-Db_sanitize=address,undefined') ;;
+    asan)
+        # With weir's own checks on, no fork takes the private path.
+        compiler=gcc options+=("${sanitized[@]}" '-Db_sanitize=address,undefined' -Db_ndebug=true)
+        ;;
     tsan)
         need_packages libclang-rt-dev
         compiler=clang options+=("${sanitized[@]}" -Db_sanitize=thread)
@@ -72,7 +75,9 @@ run_suite() {
     build "$1"
     [[ $(meson test -C "$builds/$1" --suite "$2" --no-rebuild --list) == *"weir:$2"* ]] ||
         fail "the suite '$2' is empty"
-    meson test -C "$builds/$1" --suite "$2" --no-rebuild --print-errorlogs | grep -v '^$'
+    # Tests spend much of their time asleep.
+    meson test -C "$builds/$1" --suite "$2" --no-rebuild --print-errorlogs \
+        --num-processes $((2 * $(nproc))) | grep -v '^$'
     # Meson counts programs; this counts the tests inside them.
     grep -aoE 'Passing: [0-9]+|^[0-9]+ passed' "$builds/$1/meson-logs/testlog.txt" |
         tr -dc '0-9\n' | awk '{ total += $1 } END { if (total) print total " passed, 0 failed" }' || true
