@@ -113,7 +113,7 @@ struct program {
     struct node nodes[MOST_NODES];
 };
 
-void program_generate(struct program *program, uint64_t seed);
+void program_generate(struct program *made, uint64_t seed);
 /* Runs it on the host, and fails if weir breaks a promise. */
 void program_run(const struct program *program);
 /* With how far each node has got. */

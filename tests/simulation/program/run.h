@@ -69,7 +69,7 @@ static inline double rate_of(const struct node *node)
 }
 
 /* run_node.c */
-int run_node(void *node);
+int run_node(void *arg); /* takes a node, as a weir_fn */
 /* The children lie evenly spaced among the indices, and the other indices do nothing. */
 int run_child_at(const struct node *node, int64_t index);
 void expect_ran_once(const struct node *node);

@@ -26,9 +26,9 @@ enum {
 struct simulated_thread {
     struct coroutine coroutine;
     enum { RUNNABLE, BLOCKED, ENDED } state;
+    unsigned last_site;
     const void *object;
     weir_time deadline;
-    unsigned last_site;
 
     void *(*run)(void *);
     void (*farewell)(void *);
