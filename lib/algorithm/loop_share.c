@@ -41,7 +41,9 @@ bool lane_cut_chunk(struct lane *lane, uint64_t size, uint64_t least, weir_time 
     lane->from = lane->next;
     lane->to = lane->next += size;
     lane->has_more = size < left;
-    lane->chunk_started = loop->index_body && size > loop->grain ? now | 1 : 0;
+    /* At the very end of all 64 bits `position` wraps, and would mislead a thief. */
+    bool can_split = loop->index_body && size > loop->grain && lane->to < UINT64_MAX;
+    lane->chunk_started = can_split ? now | 1 : 0;
     atomic_set(&lane->position, lane->from, RELAXED);
     atomic_set(&lane->stop, lane->to, RELAXED);
     return size > 0;

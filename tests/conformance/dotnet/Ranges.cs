@@ -27,16 +27,16 @@ internal static partial class Scenarios
 
     public static void FullRange()
     {
-        Counter met = new(), atStart = new(), atMiddle = new();
+        Counter met = new(), atStart = new(), nearMiddle = new();
         NoteLoop(() => Parallel.For(long.MinValue, long.MaxValue, Limited(2), (index, state) =>
         {
             atStart.Add(index == long.MinValue ? 1 : 0);
-            atMiddle.Add(index is >= -1 and <= 1 ? 1 : 0);
+            nearMiddle.Add(index is > -1000 and < 1000 ? 1 : 0);
             met.Meet(2);
             state.Stop();
         }));
         Note("at_start", atStart.Value);
-        Note("at_middle", atMiddle.Value);
+        Note("near_middle", nearMiddle.Value);
     }
 
     // Over ranges that tile, end^3 - begin^3 adds up to the same, wherever the cuts fall.
