@@ -177,7 +177,7 @@ static NOINLINE void interrupt(bool stalls)
 
 void simulator_step(const void *address, unsigned site, const char *function)
 {
-    if (UNLIKELY(!running)) /* one of the library's constructors */
+    if (UNLIKELY(!running)) /* the library's constructors and destructors */
         return;
     stack_note_floor(__builtin_frame_address(0));
     machine.now += policy.step_time;
@@ -275,5 +275,6 @@ void threads_run(void *(*first)(void *), void *arg)
     coroutine_adopt_thread(&outside.coroutine);
     (void)simulated_start(first, arg);
     run_another();
+    running = NULL;
     totals.steps += policy.steps;
 }
