@@ -223,7 +223,7 @@ void loop_run_lane(struct crew *crew, int index)
 {
     struct loop *loop = CONTAINER_OF(crew, struct loop, crew);
     struct lane own, *lane = index == 0 ? &loop->first_lane : &own;
-    if (index > 0)
+    if (index != 0)
         own = (struct lane){.loop = loop};
     lane->arg = loop->arg;
     lane->unreported = 0;

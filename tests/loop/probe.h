@@ -6,13 +6,16 @@
 
 #include "fixtures.h"
 
-/* A POOL_TEST whose body runs four times: on an ordinary thread, in a task, in a forked job that
- * a worker took, and in a loop body. In each, a NULL pool means a pool of `workers`. */
+/* A test whose body runs on an ordinary thread, in a task, in a forked job that a worker took, and
+ * in a loop body; each with a NULL pool meaning one of 1, 2 and 8 workers. All twelve share one
+ * process, which takes longer to start than most take to run. */
 #define LOOP_TEST(suite, name)                                                                     \
     static void loop_test_##suite##_##name(void);                                                  \
-    POOL_TEST(suite, name)                                                                         \
+    TEST(suite, name)                                                                              \
     {                                                                                              \
-        call_from_everywhere(workers, loop_test_##suite##_##name);                                 \
+        call_from_everywhere(1, loop_test_##suite##_##name);                                       \
+        call_from_everywhere(2, loop_test_##suite##_##name);                                       \
+        call_from_everywhere(8, loop_test_##suite##_##name);                                       \
     }                                                                                              \
     static void loop_test_##suite##_##name(void)
 
