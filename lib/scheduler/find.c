@@ -73,7 +73,7 @@ static size_t worker_pace_batch(struct worker *worker)
 {
     size_t last_size = worker->last_batch_size;
     /* Close behind a producer, each look takes the cache lines that it is about to write. */
-    if (last_size > 1 && last_size < BATCH_MOST && worker->pool->most_spinners > 0)
+    if (last_size > 1 && last_size < BATCH_MOST && worker_may_spin(worker))
         spin_out(worker->last_batch, STREAM_PERIOD);
     weir_time before = worker->last_batch;
     worker->last_batch = clock_rough();

@@ -22,6 +22,7 @@ NOINLINE void idle_wake_one(struct idle *idle, int shunned)
             link = link->previous;
         struct sleeper *sleeper = CONTAINER_OF(link, struct sleeper, link);
         idle_unlist(idle, sleeper);
+        sleeper->shares_cpu = sleeper->index == shunned;
         chosen = sleeper->thread;
     }
     lock_release(&idle->lock);
@@ -45,6 +46,7 @@ bool idle_lie_down(struct idle *idle, struct sleeper *sleeper, bool asks_to_watc
     lock_acquire(&idle->lock);
     bool watches = asks_to_watch && !(atomic_get(&idle->word, RELAXED) & IDLE_WATCHING);
     sleeper->is_listed = true;
+    sleeper->shares_cpu = false;
     sleeper->is_watching = watches;
     list_append(&idle->sleepers, &sleeper->link);
     unsigned watch = watches ? IDLE_WATCHING : 0;

@@ -30,6 +30,7 @@ struct sleeper {
     struct thread *thread;
     int index;
     bool is_listed, is_watching; /* under the lock */
+    bool shares_cpu; /* with whoever last woke it, so its spinning would only delay that thread */
 };
 
 /* Zeroed, every worker is busy. */

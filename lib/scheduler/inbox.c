@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 /* Keeps producers from waiting long for the lock. */
-enum { INBOX_REFILL_MOST = 128 };
+enum { INBOX_REFILL_MOST = 128, INBOX_PREFETCH_DISTANCE = 24 };
 
 bool inbox_init(struct inbox *inbox, size_t slots)
 {
@@ -31,6 +31,7 @@ static void inbox_fill_slot(struct inbox *inbox, struct work *work)
 {
     uint64_t tail = atomic_get(&inbox->tail, RELAXED);
     atomic_set(&inbox->slots[tail & inbox->mask], work, RELAXED);
+    PREFETCH_TO_WRITE(&inbox->slots[(tail + INBOX_PREFETCH_DISTANCE) & inbox->mask]);
     /* Release: pairs with the load of tail in inbox_take(). */
     atomic_set(&inbox->tail, tail + 1, RELEASE);
 }

@@ -106,6 +106,11 @@ static inline void pool_announce(weir_pool *pool)
         pool_wake_one(pool);
 }
 
+static inline bool worker_may_spin(const struct worker *worker)
+{
+    return worker->pool->most_spinners > 0 && !worker->sleeper.shares_cpu;
+}
+
 /* Whether thieves may take forks: past this, their owners run them. */
 static inline bool pool_allows_theft(weir_pool *pool)
 {

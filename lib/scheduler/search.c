@@ -114,7 +114,7 @@ static bool worker_search_as_searcher(struct worker *worker, struct find *find, 
 {
     weir_pool *pool = worker->pool;
     for (bool was_called = false;;) {
-        if (spins && worker_spin(worker, find))
+        if (spins && worker_may_spin(worker) && worker_spin(worker, find))
             return true;
         if (worker_rescue(worker, true)) {
             was_called = false;
@@ -123,7 +123,7 @@ static bool worker_search_as_searcher(struct worker *worker, struct find *find, 
             was_called = spins = false;
         } else {
             was_called = worker_rest(worker);
-            spins = was_called && pool->most_spinners > 0;
+            spins = was_called;
         }
         if (worker_find(worker, find))
             return true;

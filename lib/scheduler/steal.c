@@ -45,15 +45,22 @@ bool worker_steal_fork(struct worker *worker, struct find *find)
     return false;
 }
 
-/* An owner that spawns one task and joins it takes it back at once, and does so more cheaply. */
-static bool deque_is_worth_robbing(struct deque *deque)
+static bool worker_is_choosing(struct worker *worker)
 {
-    int64_t size = deque_size(deque);
+    return !atomic_get(&worker->door.is_open, RELAXED);
+}
+
+/* An owner that spawns one task and then waits will run it at once, and more cheaply. */
+static bool worker_is_worth_robbing(struct worker *victim)
+{
+    int64_t size = deque_size(&victim->tasks);
     if (size != 1)
         return size > 1;
-    int64_t top = atomic_get(&deque->top, RELAXED);
+    int64_t top = atomic_get(&victim->tasks.top, RELAXED);
+    bool was_choosing = worker_is_choosing(victim);
     spin_out(clock_rough(), LONE_TASK_PATIENCE);
-    return atomic_get(&deque->top, RELAXED) == top;
+    return atomic_get(&victim->tasks.top, RELAXED) == top && !was_choosing &&
+           !worker_is_choosing(victim);
 }
 
 static bool try_deque(struct worker *worker, struct deque *deque, struct find *find)
@@ -65,7 +72,7 @@ bool worker_steal_task(struct worker *worker, struct find *find)
 {
     for (int rank = 0; rank < worker->pool->worker_count - 1; rank++) {
         struct worker *victim = worker_neighbour(worker, rank);
-        if ((deque_is_worth_robbing(&victim->tasks) && try_deque(worker, &victim->tasks, find)) ||
+        if ((worker_is_worth_robbing(victim) && try_deque(worker, &victim->tasks, find)) ||
             (deque_size(&victim->intake) > 0 && try_deque(worker, &victim->intake, find)))
             return true;
     }
