@@ -49,6 +49,9 @@ WRAP(int, open, (const char *path, int flags, ...))
 {
     char moved[2 * PATH_MAX];
 
+    /* A coverage build writes its counts at exit. */
+    if (strstr(path, ".gcda"))
+        return openat(AT_FDCWD, path, flags, 0666);
     CHECK(!(flags & O_CREAT));
     snprintf(moved, sizeof moved, "%s%s", fake_system.root ? fake_system.root : "", path);
     return openat(AT_FDCWD, moved, flags);
