@@ -248,3 +248,20 @@ POOL_TEST(fork, jobs_may_wait_whatever_the_capacity)
         destroy_pool(pool);
     }
 }
+
+/* The parentheses avoid the macros, as another language's binding does. */
+static int call_the_exported_forms(void *unused)
+{
+    counter calls = 0;
+    weir_job job;
+    (weir_fork)(&job, count_call, &calls);
+    CHECK_EQ((weir_both)(fork_a_tree, NULL, fail, NULL), FAILURE);
+    CHECK_EQ((weir_reclaim)(&job) ? count_call(&calls) : job.status, 0);
+    CHECK_EQ(count_of(&calls), 1);
+    return succeed(unused);
+}
+
+POOL_TEST(fork, the_exported_functions_work_as_the_inline_forms_do)
+{
+    run_as_task_and_as_guest(workers, call_the_exported_forms, NULL);
+}

@@ -82,3 +82,30 @@ POOL_TEST(yield, reports_cancellation)
 {
     cancel_everywhere(workers, yield_until_cancelled);
 }
+
+/* Deadlines that arrive out of order go in a heap, and these leave it from the middle. */
+static int sleep_for_hours(void *hours)
+{
+    return weir_sleep(AN_HOUR * *(const int *)hours);
+}
+
+POOL_TEST(sleep, timers_may_be_set_and_cancelled_in_any_order)
+{
+    enum { SLEEPERS = 101 };
+    weir_pool *pool = make_pool(workers);
+    weir_task *tasks[SLEEPERS];
+    int hours[SLEEPERS];
+    for (int i = 0; i < SLEEPERS; i++) {
+        hours[i] = 1 + i * 37 % SLEEPERS;
+        tasks[i] = spawn(pool, sleep_for_hours, &hours[i]);
+    }
+    hold_until_suspended(pool, SLEEPERS);
+    for (int i = 0; i < SLEEPERS; i++) {
+        weir_task *task = tasks[i * 59 % SLEEPERS];
+        CHECK_EQ(run_as_task(pool, sleep_briefly, NULL), 0);
+        CHECK_EQ(weir_task_wait(task, 0), -ETIMEDOUT);
+        weir_task_cancel(task);
+        CHECK_EQ(weir_join(task), -ECANCELED);
+    }
+    destroy_pool(pool);
+}
