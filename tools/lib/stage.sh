@@ -35,19 +35,22 @@ fresh_directory() {
 # configure NAME: sets up $builds/NAME once. Stages share these builds, so none is made twice.
 configure() {
     local compiler options=(-Dwerror=true -Dtests=enabled)
-    local sanitized=(-Dbuildtype=debugoptimized -Db_lundef=false -Dexamples=disabled)
+    local sanitized=(-Doptimization=1 -Ddebug=true -Db_lundef=false -Dexamples=disabled)
     need_packages "${build_packages[@]}" libcriterion-dev "${example_packages[@]}" clang
     case $1 in
     gcc) compiler=gcc options+=(-Dexamples=enabled) ;;
     clang) compiler=clang options+=(-Dexamples=enabled -Dbuildtype=debug) ;;
-    posix) compiler=gcc options+=(-Dexamples=disabled -Dplatform=posix -Db_ndebug=false) ;;
+    posix)
+        compiler=gcc options+=(-Dexamples=disabled -Dplatform=posix)
+        options+=(-Doptimization=1 -Db_ndebug=false)
+        ;;
     asan)
         # With weir's own checks on, no fork takes the private path.
         compiler=gcc options+=("${sanitized[@]}" '-Db_sanitize=address,undefined' -Db_ndebug=true)
         ;;
     tsan)
         need_packages libclang-rt-dev
-        compiler=clang options+=("${sanitized[@]}" -Db_sanitize=thread)
+        compiler=clang options+=("${sanitized[@]}" -Db_sanitize=thread -Db_ndebug=false)
         ;;
     valgrind)
         compiler=gcc options+=(-Dbuildtype=debugoptimized -Dexamples=disabled -Dtest_runner=builtin)
@@ -70,14 +73,14 @@ build() {
     quietly ninja -C "$builds/$1" "${@:2}"
 }
 
-# run_suite NAME SUITE: builds NAME and runs one of its Meson test suites.
+# run_suite NAME SUITE [TEST...]: builds NAME and runs one of its Meson test suites, or part of it.
 run_suite() {
     build "$1"
     [[ $(meson test -C "$builds/$1" --suite "$2" --no-rebuild --list) == *"weir:$2"* ]] ||
         fail "the suite '$2' is empty"
     # Tests spend much of their time asleep.
     meson test -C "$builds/$1" --suite "$2" --no-rebuild --print-errorlogs \
-        --num-processes $((2 * $(nproc))) | grep -v '^$'
+        --num-processes $((2 * $(nproc))) "${@:3}" | grep -v '^$'
     # Meson counts programs; this counts the tests inside them.
     grep -aoE 'Passing: [0-9]+|^[0-9]+ passed' "$builds/$1/meson-logs/testlog.txt" |
         tr -dc '0-9\n' | awk '{ total += $1 } END { if (total) print total " passed, 0 failed" }' || true
