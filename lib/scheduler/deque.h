@@ -11,10 +11,6 @@
 
 #include <stdint.h>
 
-#ifndef DEQUE_SLOTS
-#define DEQUE_SLOTS 1024
-#endif
-
 struct deque {
     OWN_CACHE_LINE ATOMIC(int64_t) top;
     OWN_CACHE_LINE ATOMIC(int64_t) bottom;
