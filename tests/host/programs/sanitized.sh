@@ -2,7 +2,9 @@
 # sanitized.sh SANITIZER PROGRAM: correct code draws no report, and a real fault draws one.
 set -euo pipefail
 
-if ! output=$("$2" 2>&1) || [[ -n $output ]]; then
+# ASan prints this notice for any program that calls swapcontext, as the POSIX back end does.
+notice="ASan doesn't fully support makecontext"
+if ! output=$("$2" 2>&1 | sed "/$notice/d") || [[ -n $output ]]; then
     echo "a correct program failed or drew a report: $output"
     exit 1
 fi
