@@ -42,11 +42,26 @@ static struct context *job_context(const weir_job *job)
     return context && context->shelf ? context : NULL;
 }
 
+/* Failing to make the default pool costs as much as thousands of serial forks, so rest after it. */
+#define FORK_RETRY_PERIOD WEIR_MS(100)
+
+static bool resolve_pool_for_fork(weir_pool **pool)
+{
+    static ATOMIC(weir_time) next_try;
+    weir_time resting_until = atomic_get(&next_try, RELAXED);
+    if (UNLIKELY(resting_until) && !context_read()->pool && clock_coarse() < resting_until)
+        return false;
+    int status = pool_resolve(pool);
+    if (status == -EAGAIN || status == -ENOMEM)
+        atomic_set(&next_try, clock_coarse() + FORK_RETRY_PERIOD, RELAXED);
+    return status == 0;
+}
+
 static bool enter_pool_for(weir_job *job)
 {
     int saved_errno = errno;
     weir_pool *pool = NULL;
-    bool entered = pool_resolve(&pool) == 0 && visit_begin_for_job(pool, job);
+    bool entered = resolve_pool_for_fork(&pool) && visit_begin_for_job(pool, job);
     errno = saved_errno;
     return entered;
 }

@@ -163,7 +163,10 @@ TEST(placement, the_child_of_a_pinned_thread_gets_the_mask_back_and_can_place)
     if (child == 0) {
         placement_unbind(placement);
         CHECK(own_mask_is(&mask));
-        CHECK_EQ(placement_workers(place(0, WEIR_PIN_CORES)), placement_workers(placement));
+        struct placement *second = place(0, WEIR_PIN_CORES);
+        CHECK_EQ(placement_workers(second), placement_workers(placement));
+        placement_destroy(second);
+        placement_destroy(placement);
         _exit(0);
     }
     CHECK_EQ(waitpid(child, &status, 0), child);

@@ -67,8 +67,11 @@ TEST(threads, when_the_third_fails_the_pool_is_undone)
 
 TEST(threads, with_none_for_the_default_pool_forks_run_serially)
 {
+    weir_time start = weir_now();
     allow_threads(0);
     CHECK_EQ(fork_a_tree(NULL), 0);
+    /* Thousands of forks, of which few may try to make the pool: at most 10 a second. */
+    CHECK_LE(-count_of(&threads_allowed), 1 + (weir_now() - start) / WEIR_MS(50));
     weir_task *task = NULL;
     CHECK_EQ(weir_spawn(NULL, must_not_run, NULL, &task), -EAGAIN);
 }

@@ -19,7 +19,7 @@ POOL_TEST(guest, does_its_own_work_while_every_worker_is_busy)
     destroy_pool(pool);
 }
 
-enum { GUESTS = 80 };
+enum { GUESTS = TEST_SCALE(80, 20) };
 
 typedef struct {
     weir_pool *pool;
