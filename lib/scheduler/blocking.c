@@ -7,6 +7,7 @@
 
 #include <stdlib.h>
 
+#define BLOCKING_STANDSTILL WEIR_MS(100)
 #define BLOCKING_IDLE_LIFE WEIR_SECONDS(10)
 
 struct blocking_call {
@@ -33,18 +34,32 @@ static void blocking_thread_join(struct blocking_thread *self)
     }
 }
 
+static struct waiter *blocking_claim_nested(struct blocking *blocking)
+{
+    struct waiter *nested = waiters_claim_first(&blocking->nested_calls);
+    if (nested)
+        blocking->last_start = clock_now();
+    return nested;
+}
+
 /* Needs the lock. Returns the next call, or NULL when it is time to go. */
 static struct waiter *blocking_next(struct blocking *blocking, struct blocking_thread *self,
                                     struct waiter *finished)
 {
-    struct waiter *next = waiters_claim_first(&blocking->calls);
-    if (!next)
+    bool is_extra = blocking->threads - blocking->leaving > blocking->most_threads;
+    struct waiter *next = blocking_claim_nested(blocking);
+    if (!next && !is_extra)
+        next = waiters_claim_first(&blocking->calls);
+    bool leaves = is_extra && !next;
+    blocking->leaving += leaves;
+    if (!next && !leaves)
         list_append(&blocking->idle, &self->link);
     /* Only now, so that the caller's next call finds this thread. */
     lock_release(&blocking->lock);
     waiter_resume(finished);
     lock_acquire(&blocking->lock);
-    if (next)
+    blocking->leaving -= leaves;
+    if (next || leaves)
         return next;
     weir_time deadline = deadline_after(BLOCKING_IDLE_LIFE);
     while (!self->handed && !blocking->is_closing && !deadline_has_passed(deadline)) {
@@ -87,7 +102,9 @@ static void *blocking_main(void *arg)
         struct blocking_call *call = CONTAINER_OF(waiter, struct blocking_call, waiter);
         self->handed = NULL;
         lock_release(&blocking->lock);
+        self->thread->sleepers = &blocking->waiting;
         waiter->result = context_call(&call->context, call->fn, call->arg);
+        self->thread->sleepers = NULL;
         lock_acquire(&blocking->lock);
     }
     blocking_retire(blocking, self);
@@ -116,36 +133,59 @@ static int blocking_thread_start(weir_pool *pool, struct blocking_thread **start
     return status;
 }
 
-int blocking_call(weir_pool *pool, weir_fn *fn, void *arg)
+/* Needs the lock. Calls that hold every thread may be waiting for one that they started, through a
+ * loop or a task. If none has moved for a while, that one gets a thread above the limit. */
+static bool blocking_may_grow(struct blocking *blocking, bool has_waited)
+{
+    return blocking->threads - blocking->leaving < blocking->most_threads ||
+           (has_waited && atomic_get(&blocking->waiting, RELAXED) >= blocking->threads &&
+            clock_now() - blocking->last_start >= BLOCKING_STANDSTILL);
+}
+
+/* Returns 0 once the call has run, or an error. -ETIMEDOUT: a nested call should try again. */
+static int blocking_try(weir_pool *pool, struct blocking_call *call, bool is_nested,
+                        bool has_waited)
 {
     struct blocking *blocking = &pool->blocking;
-    struct blocking_call call = {.context = context_inherit(context_read()), .fn = fn, .arg = arg};
-    call.context.shelf = NULL;
-    call.context.theft = NULL;
-    waiter_init(&call.waiter, WAIT_BLOCKING_CALL, pool);
-
     struct blocking_thread *taker = NULL;
     int status = 0;
+    waiter_init(&call->waiter, WAIT_BLOCKING_CALL, pool);
     lock_acquire(&blocking->lock);
     if (blocking->idle.last) {
         taker = CONTAINER_OF(blocking->idle.last, struct blocking_thread, link);
         list_remove(&blocking->idle, &taker->link);
-    } else if (blocking->threads < blocking->most_threads) {
+    } else if (blocking_may_grow(blocking, has_waited)) {
         status = blocking_thread_start(pool, &taker);
+        blocking->last_start = clock_now();
     }
     if (taker) {
         struct thread *thread = taker->thread;
-        (void)waiter_claim(&call.waiter, 0);
-        taker->handed = &call.waiter;
+        (void)waiter_claim(&call->waiter, 0);
+        taker->handed = &call->waiter;
         lock_release(&blocking->lock);
         thread_wake(thread);
-        status = waiter_park(&call.waiter, WEIR_FOREVER);
-    } else if (blocking->threads > 0) {
-        call.waiter.scopes[0] = call.context.scope;
-        status = waiter_park_in(&call.waiter, &blocking->calls, &blocking->lock, WEIR_FOREVER);
-    } else {
-        lock_release(&blocking->lock);
+        return waiter_park(&call->waiter, WEIR_FOREVER);
     }
+    if (status && (blocking->threads == 0 || has_waited)) {
+        lock_release(&blocking->lock);
+        return status;
+    }
+    call->waiter.scopes[0] = call->context.scope;
+    return waiter_park_in(&call->waiter, is_nested ? &blocking->nested_calls : &blocking->calls,
+                          &blocking->lock,
+                          is_nested ? deadline_after(BLOCKING_STANDSTILL) : WEIR_FOREVER);
+}
+
+int blocking_call(weir_pool *pool, weir_fn *fn, void *arg)
+{
+    struct blocking_call call = {.context = context_inherit(context_read()), .fn = fn, .arg = arg};
+    bool is_nested = call.context.lineage & LINEAGE_OF_BLOCKING_CALL;
+    call.context.lineage |= LINEAGE_OF_BLOCKING_CALL;
+    call.context.shelf = NULL;
+    call.context.theft = NULL;
+    int status = blocking_try(pool, &call, is_nested, false);
+    while (status == -ETIMEDOUT)
+        status = blocking_try(pool, &call, is_nested, true);
     return status ? status : call.waiter.result;
 }
 

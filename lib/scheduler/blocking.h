@@ -7,9 +7,12 @@
 
 struct blocking {
     struct lock lock;
-    int threads, most_threads;
+    int threads, most_threads, leaving;
+    ATOMIC(int) waiting; /* threads whose call is waiting through weir */
+    weir_time last_start;
     bool is_closing;
     struct list calls;               /* of waiters that no thread has taken */
+    struct list nested_calls;        /* the same, which other calls may be waiting for */
     struct list idle;                /* of threads */
     struct blocking_thread *retired; /* the last to leave, which joined the one before */
     struct waiter *closer;

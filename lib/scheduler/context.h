@@ -24,6 +24,9 @@ struct activity {
     ATOMIC(struct credit *) credit; /* made when it first spawns above capacity */
 };
 
+/* The bit of a lineage that marks all that a blocking call has started. */
+#define LINEAGE_OF_BLOCKING_CALL (UINT64_C(1) << 63)
+
 struct context {
     struct scope *scope;       /* NULL: nothing can cancel this code */
     weir_pool *pool;           /* what a NULL pool means; NULL: the default pool */

@@ -78,8 +78,10 @@ bool fibers_init(struct fibers *fibers, size_t stack_size, void (*entry)(struct 
 
 void fibers_destroy(struct fibers *fibers)
 {
-    while (!list_is_empty(&fibers->open_slabs))
-        slab_destroy(fibers, CONTAINER_OF(fibers->open_slabs.first, struct slab, link));
+    for (struct link *link = fibers->open_slabs.first, *next; link; link = next) {
+        next = link->next;
+        slab_destroy(fibers, CONTAINER_OF(link, struct slab, link));
+    }
 }
 
 void fibers_adopt_thread(struct fibers *fibers)

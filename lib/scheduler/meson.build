@@ -20,6 +20,7 @@ library_sources += files(
   'process.c',
   'roster.c',
   'scope.c',
+  'scope_prune.c',
   'search.c',
   'seats.c',
   'shelf.c',

@@ -13,6 +13,8 @@
 #include "platform/list.h"
 #include "platform/lock.h"
 
+struct waiter;
+
 struct purse {
     OWN_CACHE_LINE ATOMIC(size_t) count;
 };

@@ -29,6 +29,7 @@ static void after_fork_in_child(void)
     after_fork_in_parent();
     threads_after_fork_in_child();
     atomic_set(&default_pool_lock.state, LOCK_FREE, RELAXED);
+    atomic_set(&deep_scopes_lock.state, LOCK_FREE, RELAXED);
     atomic_set(&default_pool, NULL, RELAXED);
     atomic_set(&default_pool_refusal, 0, RELAXED);
     atomic_set(&undelivered_tokens, NULL, RELAXED);

@@ -36,6 +36,12 @@ struct scope *scope_open(struct scope *parent, weir_time timeout, weir_token *to
     scope->watches = scope->children = (struct list){0};
     if (token)
         token_retain(token);
+    atomic_set(&scope->is_retired, false, RELAXED);
+    scope->is_deep = parent && parent->is_deep;
+    int levels = parent ? atomic_get(&parent->levels_to_prune, RELAXED) - 1 : SHALLOW_LEVELS;
+    atomic_set(&scope->levels_to_prune, (uint16_t)levels, RELAXED);
+    if (UNLIKELY(levels == 0))
+        scope_prune_above(scope);
     return scope;
 }
 
@@ -84,11 +90,18 @@ void scope_release(struct scope *scope)
     }
 }
 
+void scope_retire(struct scope *scope)
+{
+    /* Release: pairs with scope_is_retired(), which may then read its verdict and its parent. */
+    atomic_set(&scope->is_retired, true, RELEASE);
+    scope_release(scope);
+}
+
 void scope_close(struct scope *scope)
 {
     if (!scope_is_private(scope))
         scope_hold_parent(scope);
-    scope_release(scope);
+    scope_retire(scope);
 }
 
 bool scope_try_retain(struct scope *scope)
@@ -130,7 +143,7 @@ static int scope_condemn(struct scope *scope)
     return verdict ? verdict : scope_settle(scope, -ECANCELED);
 }
 
-NOINLINE int scope_examine(struct scope *scope, uint64_t epoch)
+static int scope_walk_up(struct scope *scope, uint64_t epoch)
 {
     struct scope *top = scope;
     while (top && !scope_is_flagged(top) && atomic_get(&top->clear_at, RELAXED) != epoch)
@@ -146,6 +159,22 @@ NOINLINE int scope_examine(struct scope *scope, uint64_t epoch)
             atomic_set(&below->clear_at, epoch, RELAXED);
     }
     return cancelled ? scope_condemn(scope) : 0;
+}
+
+NOINLINE int scope_examine(struct scope *scope, uint64_t epoch)
+{
+    /* A scope in use keeps its parent, so a walk that ends there needs no lock. */
+    if (LIKELY(!scope->is_deep))
+        return scope_walk_up(scope, epoch);
+    if (atomic_get(&scope->parent->clear_at, RELAXED) == epoch && !scope_is_flagged(scope) &&
+        !scope_is_flagged(scope->parent)) {
+        atomic_set(&scope->clear_at, epoch, RELAXED);
+        return 0;
+    }
+    lock_acquire(&deep_scopes_lock);
+    int verdict = scope_walk_up(scope, epoch);
+    lock_release(&deep_scopes_lock);
+    return verdict;
 }
 
 /* Wakes one scope's waiters, and adds its children to those still to visit. */
@@ -228,7 +257,12 @@ void scope_watch(struct scope *scope, struct watch *watch, struct waiter *waiter
     lock_acquire(&scope->lock);
     list_append(&scope->watches, &watch->link);
     lock_release(&scope->lock);
+    bool locks = UNLIKELY(scope->is_deep) && scope_needs_linking(scope);
+    if (locks)
+        lock_acquire(&deep_scopes_lock);
     scope_link_to_root(scope);
+    if (locks)
+        lock_release(&deep_scopes_lock);
 }
 
 void scope_unwatch(struct watch *watch)

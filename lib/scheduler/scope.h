@@ -10,6 +10,8 @@
 #include "platform/list.h"
 #include "platform/lock.h"
 
+enum { SHALLOW_LEVELS = 64 };
+
 struct scope {
     ATOMIC(uint64_t) clear_at; /* the last cancel_epoch at which no flag above was set */
     weir_time deadline;        /* the earliest, from here to the root */
@@ -21,6 +23,9 @@ struct scope {
     ATOMIC(bool) is_watched;  /* linked all the way to the root */
     bool in_parent, in_token; /* under the parent's and the token's lock */
     bool delivered;           /* under this lock, like the two lists */
+    ATOMIC(bool) is_retired;  /* its owner has let go, and only descendants keep it */
+    bool is_deep;             /* once retired, its parent may change, under deep_scopes_lock */
+    ATOMIC(uint16_t) levels_to_prune;
     struct lock lock;
     struct list watches, children;
     struct link parent_link, token_link;
@@ -40,12 +45,19 @@ extern struct cancel_epoch {
 } cancel_epoch;
 
 /* Both return NULL if memory is short; a timeout of 0 means none, and one below has passed. A
- * created scope may outlive its parent, and ends with scope_release. An opened one is cheaper, and
+ * created scope may outlive its parent, and ends with scope_retire. An opened one is cheaper, and
  * must end with scope_close while its parent still lives. */
 struct scope *scope_create(struct scope *parent, weir_time timeout, weir_token *token);
 struct scope *scope_open(struct scope *parent, weir_time timeout, weir_token *token);
-void scope_release(struct scope *scope);
+void scope_retire(struct scope *scope);
 void scope_close(struct scope *scope);
+/* Gives up any other reference. The scope may be NULL. */
+void scope_release(struct scope *scope);
+
+/* Whoever walks up from a deep scope holds this. It is outside every scope's own lock. */
+extern struct lock deep_scopes_lock;
+/* For a scope that nobody else can see yet. */
+void scope_prune_above(struct scope *start);
 
 void scope_cancel(struct scope *scope);
 /* Takes a reference unless the scope is already being freed. */

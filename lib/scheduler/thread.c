@@ -70,6 +70,10 @@ void thread_sleep(struct thread *thread, weir_time deadline)
 {
     if (!thread) {
         os_thread_sleep(UNRECORDED_THREAD_NAP);
+    } else if (thread->sleepers) {
+        (void)atomic_add(thread->sleepers, 1, RELAXED);
+        parker_sleep(&thread->parker, deadline);
+        (void)atomic_sub(thread->sleepers, 1, RELAXED);
     } else if (!thread->worker) {
         parker_sleep(&thread->parker, deadline);
     } else {

@@ -22,6 +22,7 @@ struct thread {
     uint64_t last_guest_pool;
     ATOMIC(weir_pool *) spawns_into; /* see pool_spawn_begin() */
     bool runs_blocking_calls;
+    ATOMIC(int) * sleepers; /* if set, a count that includes it while it is in thread_sleep */
 };
 
 /* NULL until thread_self() is first called. */

@@ -66,7 +66,7 @@ struct find {
 
 /* Prepares a zeroed worker. False if memory is short; worker_destroy is still due. */
 bool worker_init(struct worker *worker, weir_pool *pool, int index);
-void *worker_main(void *worker);
+void *worker_main(void *arg);
 void worker_destroy(struct worker *worker);
 
 /* Runs other things until the waiter has been resumed. */

@@ -170,7 +170,7 @@ static int group_finish(weir_group *group, bool destroys)
     if (group_leave(group)) {
         if (group->lineage_bit)
             lineage_release(group->lineage_bit);
-        scope_release(group->scope);
+        scope_retire(group->scope);
         free(group);
     }
     return status;

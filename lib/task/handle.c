@@ -64,7 +64,7 @@ static void handle_quarantine(weir_task *task)
     enum { QUARANTINED_HANDLES = 256 };
     static ATOMIC(weir_task *) quarantine[QUARANTINED_HANDLES];
     static ATOMIC(unsigned) count;
-    scope_release(task->scope);
+    scope_retire(task->scope);
     unsigned index = atomic_add(&count, 1, RELAXED) % QUARANTINED_HANDLES;
     /* Release and acquire: pairs with itself, one lap apart. */
     weir_task *oldest = atomic_swap(&quarantine[index], task, ACQ_REL);

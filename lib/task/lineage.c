@@ -3,7 +3,7 @@
 
 #include "platform/atomic.h"
 
-enum { LINEAGE_BITS = 64 };
+enum { LINEAGE_BITS = 63 }; /* the last is LINEAGE_OF_BLOCKING_CALL */
 
 static ATOMIC(unsigned) lineage_users[LINEAGE_BITS];
 /* Starting after the last one dealt rests each bit, which a task may carry past its group's end. */

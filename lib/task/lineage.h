@@ -1,5 +1,5 @@
 /* lineage.h: tells whether code is work of a limited group, however indirectly.
- * Each such group has a bit, which its members hand down to all that they start. Past 64 groups
+ * Each such group has a bit, which its members hand down to all that they start. Past 63 groups
  * some share a bit, and a spawn that could have waited may then be let through: never the reverse.
  */
 #ifndef TASK_LINEAGE_H

@@ -11,8 +11,8 @@ _Static_assert(sizeof(weir_task) <= BLOCK_SIZE, "a task is one block");
 
 void task_free(weir_task *task)
 {
-    if (task->has_handle)
-        scope_release(task->scope);
+    if (task->has_handle && task->scope)
+        scope_retire(task->scope);
     block_free(task);
 }
 

@@ -8,7 +8,7 @@ simulation_flags=(-std=c11 -D_GNU_SOURCE -DNDEBUG -g -fno-pie -fcf-protection=no
 # Small enough for small programs to reach every overflow, turn and trade.
 shrunken_constants=(NORMAL_INBOX_SLOTS=4 OTHER_INBOX_SLOTS=1 TICKS_PER_TURN=3 BLOCK_BATCH=2
     DEPOT_MOST_BATCHES=1 SPARES_KEPT=2 SPARES_DROPPED_AT_ONCE=1
-    BALANCE_LEAST_MARGIN=1 PATIENT_BACKLOG=2 ROSTER_RESIDENTS=1)
+    BALANCE_LEAST_MARGIN=1 PATIENT_BACKLOG=2 ROSTER_RESIDENTS=1 SHALLOW_LEVELS=1)
 
 # substitute FILE OLD NEW: OLD is plain text, and must occur exactly once.
 substitute() {

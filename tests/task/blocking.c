@@ -160,3 +160,28 @@ POOL_TEST(blocking, the_call_has_the_cancellation_of_its_caller)
 {
     cancel_everywhere(workers, block_until_cancelled);
 }
+
+static int block_once(void *calls)
+{
+    return weir_blocking(count_call, calls);
+}
+
+static int await_a_task_that_blocks(void *calls)
+{
+    return run_as_task(NULL, block_once, calls);
+}
+
+static int block_on_a_task_that_blocks(void *calls)
+{
+    return weir_blocking(await_a_task_that_blocks, calls);
+}
+
+POOL_TEST(blocking, calls_that_hold_every_thread_may_wait_for_other_calls)
+{
+    weir_pool *pool =
+        make_pool_with((weir_pool_options){.workers = workers, .blocking_threads = 2});
+    counter calls = 0;
+    run_members(pool, 5, block_on_a_task_that_blocks, &calls);
+    CHECK_EQ(count_of(&calls), 5);
+    destroy_pool(pool);
+}

@@ -106,3 +106,45 @@ TEST(memory, a_sleeper_on_a_small_stack_costs_under_5_kib_with_its_page_tables)
     if (WEIGHED)
         CHECK_LE(memory_in_use(), before + SLEEPERS * 1024);
 }
+
+/* Each runner takes the baton, joins the one before, and spawns the next as a lone task. */
+typedef struct {
+    weir_semaphore *baton;
+    weir_task *previous, *latest;
+    int legs_left;
+    counter last_has_started;
+} relay;
+
+static int run_a_leg(void *arg)
+{
+    relay *race = arg;
+    CHECK_EQ(acquire_permit(race->baton), 0);
+    if (race->previous)
+        CHECK_EQ(weir_join(race->previous), 0);
+    if (--race->legs_left == 0)
+        return sleep_until_cancelled(&race->last_has_started);
+    race->previous = race->latest;
+    race->latest = spawn(NULL, run_a_leg, race);
+    /* A wait links a scope to those above it, and those links must move too. */
+    if (race->legs_left % 100 == 0)
+        CHECK_EQ(weir_sleep(1), 0);
+    return release_permit(race->baton);
+}
+
+POOL_TEST(memory, stays_flat_along_a_relay_of_lone_tasks_which_cancellation_still_reaches)
+{
+    weir_pool *pool = make_pool(workers);
+    weir_group *group = make_group((weir_group_options){.pool = pool});
+    relay race = {.baton = make_semaphore(1), .legs_left = JOBS / 2};
+    int64_t before = memory_in_use();
+    spawn_members(group, 1, run_a_leg, &race);
+    hold_until_count(&race.last_has_started, 1);
+    if (WEIGHED)
+        CHECK_LE(memory_in_use(), before + SLACK);
+    hold_until_suspended(pool, 1);
+    weir_group_cancel(group);
+    CHECK_EQ(weir_join(race.latest), -ECANCELED);
+    CHECK_EQ(weir_group_destroy(group), 0);
+    weir_semaphore_destroy(race.baton);
+    destroy_pool(pool);
+}
