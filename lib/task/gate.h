@@ -51,4 +51,11 @@ void gate_leave(weir_group *group);
  * The task may be NULL. */
 void gate_evict(weir_group *group, weir_task *task);
 
+/* These need the lock. */
+bool gate_has_room(struct gate *gate);
+/* Takes in the lobby's arrivals. It stays open only if asked, and there were some. */
+void gate_empty_lobby(struct gate *gate, bool may_stay_open);
+/* Does whatever the gate's state now calls for, and releases the lock. */
+void gate_unlock(weir_group *group);
+
 #endif

@@ -2,6 +2,7 @@ library_sources += files(
   'cancel.c',
   'channel.c',
   'gate.c',
+  'gate_entry.c',
   'group.c',
   'handle.c',
   'lineage.c',
