@@ -24,7 +24,13 @@ need_packages() {
     echo "Installing missing packages with apt-get: ${missing[*]}" >&2
     local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
     ((EUID == 0)) || apt=(sudo "${apt[@]}")
-    # One unreachable source fails the update; the install says whether that mattered.
-    "${apt[@]}" update >&2 || true
-    "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
+    (
+        # Checks run side by side, and apt does not wait for all of its own locks.
+        flock 9
+        local install=("${apt[@]}" install -y --no-install-recommends "${missing[@]}")
+        "${install[@]}" >/dev/null 2>&1 && exit
+        # One unreachable source fails the update; the install says whether that mattered.
+        "${apt[@]}" update >&2 || true
+        "${install[@]}" >/dev/null
+    ) 9</etc/apt
 }

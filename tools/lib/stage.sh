@@ -69,8 +69,12 @@ configure() {
 
 # build NAME [TARGET...]: brings $builds/NAME up to date.
 build() {
-    configure "$1"
-    quietly ninja -C "$builds/$1" "${@:2}"
+    mkdir -p "$builds"
+    (
+        flock 8 # stages that share a build take turns
+        configure "$1"
+        quietly ninja -C "$builds/$1" "${@:2}"
+    ) 8>"$builds/$1.lock"
 }
 
 # run_suite NAME SUITE [TEST...]: builds NAME and runs one of its Meson test suites, or part of it.
@@ -79,10 +83,10 @@ run_suite() {
     [[ $(meson test -C "$builds/$1" --suite "$2" --no-rebuild --list) == *"weir:$2"* ]] ||
         fail "the suite '$2' is empty"
     # Tests spend much of their time asleep.
-    meson test -C "$builds/$1" --suite "$2" --no-rebuild --print-errorlogs \
+    meson test -C "$builds/$1" --suite "$2" --no-rebuild --print-errorlogs --logbase "$2" \
         --num-processes $((2 * $(nproc))) "${@:3}" | grep -v '^$'
     # Meson counts programs; this counts the tests inside them.
-    grep -aoE 'Passing: [0-9]+|^[0-9]+ passed' "$builds/$1/meson-logs/testlog.txt" |
+    grep -aoE 'Passing: [0-9]+|^[0-9]+ passed' "$builds/$1/meson-logs/$2.txt" |
         tr -dc '0-9\n' | awk '{ total += $1 } END { if (total) print total " passed, 0 failed" }' || true
 }
 
