@@ -2,7 +2,7 @@
 # packages.sh: installs the Debian or Ubuntu packages that a script needs. Source it.
 
 # shellcheck disable=SC2034 # read by the scripts that source this one
-build_packages=(gcc libc6-dev binutils meson ninja-build pkg-config libhwloc-dev)
+build_packages=(gcc libc6-dev binutils dpkg-dev meson ninja-build pkg-config libhwloc-dev)
 # shellcheck disable=SC2034
 example_packages=(zlib1g-dev libcurl4-openssl-dev libssl-dev libfftw3-dev libopenmpi-dev python3)
 
