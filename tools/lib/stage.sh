@@ -79,7 +79,7 @@ build() {
 
 # run_suite NAME SUITE [TEST...]: builds NAME and runs one of its Meson test suites, or part of it.
 run_suite() {
-    build "$1"
+    build "$1" meson-test-prereq
     [[ $(meson test -C "$builds/$1" --suite "$2" --no-rebuild --list) == *"weir:$2"* ]] ||
         fail "the suite '$2' is empty"
     # Tests spend much of their time asleep.
