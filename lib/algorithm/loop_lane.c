@@ -61,22 +61,34 @@ static enum ending lane_check_timed(struct lane *lane, uint64_t offset)
 /* The usual inner loop, from an offset already checked. It returns the offset at which something
  * needs attention, and sets *status if that is what the body there returned. A lower cutoff moves
  * the epoch too. */
-static NOINLINE uint64_t lane_run_plainly(struct lane *lane, uint64_t offset, uint64_t epoch,
-                                          int *status)
+static ALWAYS_INLINE uint64_t lane_step(struct lane *lane, uint64_t begin, uint64_t offset,
+                                        uint64_t epoch, int *status)
 {
     int (*body)(int64_t, void *) = lane->loop->index_body;
-    uint64_t begin = (uint64_t)lane->loop->begin;
+    void *arg = lane->arg;
+    uint64_t moved;
+    START_CODE_LINE();
     do {
-        int result = body((int64_t)(begin + offset), lane->arg);
+        int result = body((int64_t)(begin + offset), arg);
         if (UNLIKELY(result)) {
             *status = result;
             break;
         }
         atomic_set(&lane->position, ++offset, RELAXED);
         compiler_fence();
-    } while (LIKELY(offset < atomic_get(&lane->stop, RELAXED)) &&
-             LIKELY(epoch == atomic_get(&cancel_epoch.count, RELAXED)));
+        /* A later epoch sets the top bit, which no offset here has, so one branch tests both. */
+        moved = epoch - atomic_get(&cancel_epoch.count, RELAXED);
+    } while (LIKELY((offset | moved) < atomic_get(&lane->stop, RELAXED)));
     return offset;
+}
+
+/* Beside a small body each instruction shows, and most loops begin at 0. */
+static NOINLINE uint64_t lane_run_plainly(struct lane *lane, uint64_t offset, uint64_t epoch,
+                                          int *status)
+{
+    uint64_t begin = (uint64_t)lane->loop->begin;
+    return begin ? lane_step(lane, begin, offset, epoch, status)
+                 : lane_step(lane, 0, offset, epoch, status);
 }
 
 /* Runs [offset, *to), or less, and leaves in *to how far it got. */
@@ -84,7 +96,8 @@ static enum ending lane_run_indices(struct lane *lane, uint64_t offset, uint64_t
 {
     struct loop *loop = lane->loop;
     /* With one lane there is nobody to split the chunk, and so no need for a barrier. */
-    bool is_plain = !loop->is_timed && (barrier_is_asymmetric() || !loop->is_shared);
+    bool is_plain = !loop->is_timed && loop->total <= INT64_MAX &&
+                    (barrier_is_asymmetric() || !loop->is_shared);
     while (offset < *to) {
         atomic_set(&lane->position, offset, RELAXED);
         barrier_light();

@@ -9,6 +9,8 @@
 #define NOINLINE __attribute__((noinline))
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define COLD __attribute__((cold, noinline))
+/* Before a short, hot loop: one that straddles two cache lines takes a cycle more. */
+#define START_CODE_LINE() __asm__ volatile(".p2align 6")
 #define PREFETCH(address) __builtin_prefetch(address)
 #ifdef __x86_64__
 /* The builtin would fetch the line shared, unless the build named a processor. */
