@@ -22,9 +22,9 @@ struct waiter_queue {
 
 struct balance {
     bool is_due; /* the last wait added to the load */
-    int next_neighbour;
+    int next_neighbour, widenings;
     uint64_t neighbour_started;
-    weir_time abstaining_since, holiday_until;
+    weir_time abstaining_since, widened_at;
 };
 
 struct worker {
