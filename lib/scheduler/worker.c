@@ -11,8 +11,21 @@
 #define STACKLESS_NAP WEIR_MS(10)
 #define ABSTAINING_NAP WEIR_US(20)
 
+/* A long queue's stacks are cold, and compete for the same cache sets. The frames that a fiber
+ * needs first lie around its waiter. */
+static void worker_prefetch_ready(const struct worker *worker)
+{
+    enum { LINE = CACHE_SPAN / 2, BELOW = 5 * LINE, ABOVE = 12 * LINE };
+    uintptr_t waiter = (uintptr_t)worker->ready.first;
+    if (!waiter || !worker->ready.first->next)
+        return;
+    for (uintptr_t at = waiter - BELOW; at < waiter + ABOVE; at += LINE)
+        PREFETCH((const char *)at);
+}
+
 static void worker_resume(struct worker *worker, struct waiter *waiter)
 {
+    worker_prefetch_ready(worker);
     const struct work *work = waiter->fiber->work;
     if (!work || work->tally != worker->tally.tally)
         tally_settle(&worker->tally);
