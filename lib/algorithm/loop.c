@@ -10,6 +10,8 @@
 /* Waking a helper takes about this long. It may still pay if more loops follow soon. */
 #define WAKING_TIME WEIR_US(25)
 #define LOOP_SERIES_GAP WEIR_US(200)
+/* Within this, a lane with no CPU of its own can only interrupt another. */
+#define TIME_SLICE WEIR_MS(1)
 /* An estimate may be wrong, and a range cannot be taken back, so the first chunk is a probe. */
 #define FIRST_CHUNK_TIME 1000
 enum { FIRST_CHUNK_DIVISOR = 16 };
@@ -61,15 +63,20 @@ static void loop_predict(struct loop *loop, weir_pool *pool)
     float cost = loop->recalled_cost = loop_recall_cost(loop);
     loop->started = clock_rough();
     loop->first_chunk = 1;
-    loop->ripe_at = 0;
+    loop->forecast = (struct forecast){0};
     if (cost <= 0)
         return;
     uint64_t probe = loop->total / FIRST_CHUNK_DIVISOR + 1;
     bool is_quick = cost * (float)probe <= FIRST_CHUNK_TIME;
     loop->first_chunk = is_quick ? probe : (uint64_t)(FIRST_CHUNK_TIME / cost) + 1;
     weir_time break_even = loop_break_even(loop, pool);
-    if (cost * (float)loop->total < (float)break_even && !loop->pace.interval && loop->is_shared)
-        loop->ripe_at = loop->started + 2 * break_even;
+    if (loop->pace.interval || !loop->is_shared)
+        return;
+    float time = cost * (float)loop->total;
+    if (time < (float)break_even)
+        loop->forecast.ripe_at = loop->started + 2 * break_even;
+    if (time < (float)TIME_SLICE)
+        loop->forecast.enough = pool->cpus;
 }
 
 static COLD void loop_run_lane_traced(struct crew *crew, int index)
@@ -101,7 +108,7 @@ static void loop_run_crew(struct loop *loop, weir_pool *pool)
     loop->crew.offer.data = loop;
     loop->crew.offer.data_size = offsetof(struct loop, first_lane.position);
     crew_run(&loop->crew, limit, trace_is_on() ? loop_run_lane_traced : loop_run_lane,
-             loop->ripe_at);
+             loop->forecast);
 }
 
 static int loop_run_in(struct loop *loop, weir_pool *pool)

@@ -45,7 +45,8 @@ struct loop {
     uint64_t grain, max_grain; /* max_grain is a multiple of grain */
     uint64_t first_chunk;
     float recalled_cost;
-    weir_time started, ripe_at; /* in rough time, like all that times chunks */
+    weir_time started; /* in rough time, like all that times chunks */
+    struct forecast forecast;
     bool is_shared, is_timed;
     ATOMIC(uint64_t) cutoff; /* no index from here on need run */
 

@@ -195,7 +195,7 @@ static void chunker_defer(struct chunker *chunker, const struct lane *lane)
     const struct loop *loop = lane->loop;
     float left = (float)(loop->total - chunker->indices);
     /* The first chunk's time includes the loop's own start, so allow for some error. */
-    weir_time time_left = 4 * (loop->ripe_at - chunker->now);
+    weir_time time_left = 4 * (loop->forecast.ripe_at - chunker->now);
     if (time_left > 0 && (float)chunker->time * left < (float)time_left * (float)chunker->indices) {
         chunker->size = chunker->least = UINT64_MAX;
         return;
@@ -243,7 +243,7 @@ void loop_run_lane(struct crew *crew, int index)
     lane->next_look = 0;
 
     struct chunker chunker = {.size = loop->first_chunk, .least = loop->first_chunk};
-    chunker.is_deferred = index == 0 && loop->ripe_at;
+    chunker.is_deferred = index == 0 && loop->forecast.ripe_at;
     /* Waking a helper is no part of the first chunk's cost. */
     chunker.now = chunker.is_deferred ? loop->started : clock_rough();
     bool has_local = lane_work(lane, index, &chunker);

@@ -203,7 +203,7 @@ static int pipeline_run(void *arg)
     pipeline->room = spec->window ? spec->window : (int64_t)limit * DEFAULT_WINDOW_PER_LANE;
     standby_open(&pipeline->standby);
     crew_run(&pipeline->crew, (int)MINIMUM(limit, pipeline->room),
-             trace_is_on() ? pipeline_run_lane_traced : pipeline_run_lane, 0);
+             trace_is_on() ? pipeline_run_lane_traced : pipeline_run_lane, (struct forecast){0});
     standby_close(&pipeline->standby);
     return 0;
 }

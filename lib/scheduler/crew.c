@@ -4,13 +4,15 @@
 #include "scheduler/fork.h"
 #include "scheduler/pool.h"
 
-static void crew_announce_deferred(struct shelf *shelf, const struct theft *theft)
+static void crew_announce(const struct context *context, bool is_deferred)
 {
-    weir_pool *pool = shelf->pool;
-    if (!atomic_get(&pool->wants_watch, RELAXED))
+    weir_pool *pool = context->shelf->pool;
+    if (is_deferred && !atomic_get(&pool->wants_watch, RELAXED))
         atomic_set(&pool->wants_watch, true, RELAXED);
-    if (theft || !(idle_observe(&pool->idle) & IDLE_WATCHING))
-        fork_announce(shelf, theft);
+    if (is_deferred && (idle_observe(&pool->idle) & IDLE_WATCHING))
+        fork_wake_joiners(context->shelf, context->theft);
+    else
+        fork_announce(context->shelf, context->theft);
 }
 
 /* Takes back the offer, unless a thief has it. Needs the lock. */
@@ -28,15 +30,17 @@ static int crew_enlist(struct crew *crew)
     const struct context *context = context_current();
     lock_acquire(&crew->lock);
     int index = crew->is_closed ? -1 : crew->started++;
-    bool offers = index >= 0 && crew->started < crew->limit;
+    bool offers = index >= 0 && crew->started < crew->limit, is_deferred = false;
     crew->offered_on = offers ? context->shelf : NULL;
     if (offers) {
         crew->helpers++;
-        (void)shelf_offer(context->shelf, &crew->offer, 0);
+        weir_time ripe_at =
+            crew->started == crew->enough ? clock_rough() + LONGEST_RIPENING / 2 : 0;
+        is_deferred = shelf_offer(context->shelf, &crew->offer, ripe_at);
     }
     lock_release(&crew->lock);
     if (offers)
-        fork_announce(context->shelf, context->theft);
+        crew_announce(context, is_deferred);
     return index;
 }
 
@@ -55,7 +59,7 @@ static int crew_help(void *arg)
 }
 
 void crew_run(struct crew *crew, int limit, void (*lane)(struct crew *crew, int index),
-              weir_time ripe_at)
+              struct forecast forecast)
 {
     struct context *context = context_current();
     atomic_set(&crew->join.state_, JOB_STOLEN, RELAXED);
@@ -74,13 +78,11 @@ void crew_run(struct crew *crew, int limit, void (*lane)(struct crew *crew, int 
     crew->lane = lane;
     atomic_set(&crew->lock.state, LOCK_FREE, RELAXED);
     crew->limit = limit;
+    crew->enough = forecast.enough;
     crew->started = crew->helpers = 1;
     crew->is_closed = crew->is_joining = false;
     crew->offered_on = context->shelf;
-    if (shelf_offer(context->shelf, &crew->offer, ripe_at))
-        crew_announce_deferred(context->shelf, context->theft);
-    else
-        fork_announce(context->shelf, context->theft);
+    crew_announce(context, shelf_offer(context->shelf, &crew->offer, forecast.ripe_at));
 
     lane(crew, 0);
 

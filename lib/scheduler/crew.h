@@ -12,21 +12,26 @@ struct crew {
     weir_job join;
     void (*lane)(struct crew *crew, int index);
     struct lock lock;
-    int limit, started;
+    int limit, enough, started;
     int helpers; /* lanes in progress on other threads, and the offer while it is out */
     bool is_closed, is_joining;
     bool is_alone; /* for lane 0 */
     struct shelf *offered_on;
 };
 
+/* What spares waking a worker in vain. If it proves wrong, the watcher takes the offer. */
+struct forecast {
+    weir_time ripe_at; /* if not 0, lane 0 will probably end the work alone before then */
+    int enough;        /* if not 0, a lane after this many would probably not help */
+};
+
 /* Call during a visit. Returns when every lane that started has returned. No lane starts after one
- * has returned, so each must go on while there is work to share.
- * If `ripe_at` is not 0, the work will probably end before then, and no worker is woken for it. */
+ * has returned, so each must go on while there is work to share. */
 void crew_run(struct crew *crew, int limit, void (*lane)(struct crew *crew, int index),
-              weir_time ripe_at);
+              struct forecast forecast);
 /* For lane 0: true if no other lane has started, and now none will. */
 bool crew_dismiss(struct crew *crew);
-/* For lane 0, when the work waits, or will outlive `ripe_at`. */
+/* For a lane whose offer was deferred, when the work waits, or will outlive `ripe_at`. */
 void crew_hurry(void);
 
 /* Whether any lane but the caller's has waited. */

@@ -5,7 +5,7 @@
 #include "scheduler/guest.h"
 #include "scheduler/seats.h"
 
-static void wake_parked_joiners(struct shelf *shelf, const struct theft *theft)
+void fork_wake_joiners(struct shelf *shelf, const struct theft *theft)
 {
     for (int hops = 0; theft && theft->pool == shelf->pool && hops < LEAPFROG_REACH; hops++) {
         if (atomic_get(&theft->join->state_, RELAXED) & JOB_PARKED) {
@@ -24,7 +24,7 @@ void fork_announce(struct shelf *shelf, const struct theft *theft)
     if (idle_needs_waking(idle_observe(&pool->idle)) && pool_allows_theft(pool) &&
         seat_is_free(pool))
         pool_wake_one(pool);
-    wake_parked_joiners(shelf, theft);
+    fork_wake_joiners(shelf, theft);
 }
 
 bool shelf_has_loot(struct shelf *shelf)

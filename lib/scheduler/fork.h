@@ -6,6 +6,8 @@
 
 /* Call after making a fork public. `theft` leads to the joiners who could help with it. */
 void fork_announce(struct shelf *shelf, const struct theft *theft);
+/* The part of that which concerns joiners. Call idle_observe first, for its fence. */
+void fork_wake_joiners(struct shelf *shelf, const struct theft *theft);
 
 /* Makes the calling code's forks public, before it waits or changes pool. */
 static inline void forks_flush(void)

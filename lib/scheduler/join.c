@@ -24,7 +24,7 @@ static bool join_needs_thread(unsigned state)
 
 static struct shelf *join_hint(weir_job *join)
 {
-    /* Acquire: pairs with theft_run() and wake_parked_joiners(). */
+    /* Acquire: pairs with theft_run() and fork_wake_joiners(). */
     return atomic_get(&join->links_[JOB_HINT], ACQUIRE);
 }
 

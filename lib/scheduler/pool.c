@@ -69,7 +69,7 @@ static bool pool_allocate(weir_pool *pool)
 static void pool_configure(weir_pool *pool)
 {
     static ATOMIC(uint64_t) pools_made;
-    int cpus = placement_cpus(pool->placement);
+    int cpus = pool->cpus = placement_cpus(pool->placement);
     pool->worker_count = placement_workers(pool->placement);
     int running = MINIMUM(pool->worker_count, cpus);
     pool->most_spinners = cpus == 1 ? 0 : (unsigned)MAXIMUM(running / 2, 1);

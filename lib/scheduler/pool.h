@@ -19,7 +19,7 @@ struct seats {
 struct weir_pool {
     /* Seldom or never written once the pool runs. */
     struct worker *workers;
-    int worker_count;
+    int worker_count, cpus;
     unsigned most_spinners; /* 0 on one CPU, where spinning only delays what it waits for */
     uint16_t generation;
     ATOMIC(bool) is_stopping;

@@ -53,6 +53,26 @@ TEST(balance, seven_adjacent_computing_indices_get_a_worker_each)
     call_from_everywhere(8, keep_all_but_one_worker);
 }
 
+static int meet_the_rest(int64_t index, void *started)
+{
+    (void)index;
+    if (started) {
+        count_up(started);
+        hold_until_count(started, weir_pool_workers(NULL));
+    }
+    return 0;
+}
+
+LOOP_TEST(balance, a_loop_that_was_quick_before_still_gets_every_worker)
+{
+    enum { QUICK_RUNS = 20 };
+    counter started = 0;
+    int workers = weir_pool_workers(NULL);
+    for (int run = 0; run <= QUICK_RUNS; run++)
+        CHECK_EQ(weir_for(0, workers, meet_the_rest, run == QUICK_RUNS ? &started : NULL, NULL), 0);
+    CHECK_EQ(count_of(&started), workers);
+}
+
 static int outlast_other_ranges(probe *loop, int64_t begin, int64_t end)
 {
     loop->count += (int)(end - begin);

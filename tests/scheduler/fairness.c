@@ -216,3 +216,19 @@ POOL_TEST(starvation, none_while_tasks_wake_each_other)
 {
     expect_progress_under(workers, keep_passing_the_baton);
 }
+
+TEST(starvation, none_while_the_worker_with_fewer_waiting_tasks_computes)
+{
+    enum { WAITERS = TEST_SCALE(1000, 200) };
+    weir_pool *pool = make_pool(2);
+    occupation busy = {0};
+    occupy_workers(&busy, pool, 1);
+    counter started = 0;
+    weir_group *group = make_group((weir_group_options){.pool = pool});
+    spawn_members(group, WAITERS, sleep_until_cancelled, &started);
+    hold_until_count(&started, WAITERS);
+    weir_group_cancel(group);
+    CHECK_EQ(weir_group_destroy(group), -ECANCELED);
+    release_workers(&busy);
+    destroy_pool(pool);
+}
