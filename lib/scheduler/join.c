@@ -9,7 +9,7 @@ struct joiner {
     const struct theft *theft;
 };
 
-enum effort { LOOK, RESCUE_IF_SEEN, RESCUE_FOR_CERTAIN };
+enum effort { LOOK, RESCUE_IF_SEEN, LAST_LOOK };
 
 static unsigned join_state(weir_job *join)
 {
@@ -35,10 +35,13 @@ static void joiner_point_at(struct joiner *joiner, struct shelf *thief)
         atomic_set(&joiner->shelf->waits_on, thief, RELEASE);
 }
 
-static bool join_try_shelf(struct joiner *joiner, struct shelf *shelf, struct loot *loot)
+static bool join_try_shelf(struct joiner *joiner, struct shelf *shelf, enum effort effort,
+                           struct loot *loot)
 {
-    return shelf_has_loot(shelf) &&
-           shelf_steal(shelf, joiner->join, theft_depth(joiner->theft), loot);
+    /* Nothing would wake it when an offer ripens, so its last look takes an unripe one too. */
+    bool has_loot =
+        effort == LAST_LOOK ? shelf_state(shelf) & SHELF_STOCKED : shelf_has_loot(shelf);
+    return has_loot && shelf_steal(shelf, joiner->join, theft_depth(joiner->theft), loot);
 }
 
 /* Tries the thief's shelf, then that of the thief it waits for, and so on. */
@@ -50,9 +53,9 @@ static bool join_look(struct joiner *joiner, enum effort effort, struct loot *lo
         return false;
     for (int hops = 0; shelf && hops < LEAPFROG_REACH; hops++) {
         if (effort != LOOK && (shelf_state(shelf) & SHELF_REQUESTED) &&
-            shelf_rescue(shelf, effort == RESCUE_FOR_CERTAIN))
+            shelf_rescue(shelf, effort == LAST_LOOK))
             fork_announce(shelf, NULL);
-        if (join_try_shelf(joiner, shelf, loot))
+        if (join_try_shelf(joiner, shelf, effort, loot))
             return true;
         /* Acquire: pairs with joiner_point_at(). */
         shelf = atomic_get(&shelf->waits_on, ACQUIRE);
@@ -67,11 +70,11 @@ static bool join_look_everywhere(struct joiner *joiner, struct loot *loot)
     if (!pool_allows_theft(pool))
         return false;
     for (int index = 0; index < pool->worker_count; index++) {
-        if (join_try_shelf(joiner, &pool->workers[index].shelf, loot))
+        if (join_try_shelf(joiner, &pool->workers[index].shelf, LAST_LOOK, loot))
             return true;
     }
     for (struct guest *guest = first_guest(pool); guest; guest = next_guest(guest)) {
-        if (join_try_shelf(joiner, &guest->shelf, loot))
+        if (join_try_shelf(joiner, &guest->shelf, LAST_LOOK, loot))
             return true;
     }
     return false;
@@ -102,7 +105,7 @@ static bool join_park(struct joiner *joiner, struct loot *loot)
     bool found = false;
     if (join_needs_thread(atomic_or(&joiner->join->state_, JOB_PARKED, SEQ_CST))) {
         atomic_fence(); /* pairs with fork_announce() */
-        found = join_look(joiner, RESCUE_FOR_CERTAIN, loot) || join_look_everywhere(joiner, loot);
+        found = join_look(joiner, LAST_LOOK, loot) || join_look_everywhere(joiner, loot);
         if (!found)
             thread_sleep(joiner->shelf->owner, WEIR_FOREVER);
     }

@@ -8,6 +8,8 @@ fault last-searcher-wakes-nobody scheduler/search.c \
     'idle_stop_searching(&pool->idle) && false'
 fault dropped-wake-of-fiber scheduler/waiter.c 'if (!head)' 'if (head)'
 fault dropped-wake-of-joiner scheduler/theft.c 'thread_wake(theft->joiner);' ';'
+fault joiner-sleeps-through-offer scheduler/join.c 'effort == LAST_LOOK ?' 'false ?'
+fault dropped-watch scheduler/search.c 'MINIMUM(deadline, deadline_after(WATCH_TICK))' deadline
 fault dropped-wake-for-seat scheduler/seats.c \
     'atomic_set(&seats->are_wanted, true, SEQ_CST);' ';'
 fault wait-without-recheck-of-cancel scheduler/waiter.c \

@@ -319,7 +319,7 @@ static void draw_meeting(struct round *round)
 {
     const weir_pool_options *pool = &program->pools[0];
     round->rests = one_in(4);
-    round->meeting = one_in(2) ? NO_MEETING : between(MEETING_OF_TASKS, MEETING_OF_BODIES);
+    round->meeting = one_in(2) ? NO_MEETING : between(MEETING_OF_TASKS, MEETING_IN_THEFT);
     int most = pool->workers;
     if (round->meeting == MEETING_OF_TASKS && (int)pool->capacity < most)
         most = (int)pool->capacity;

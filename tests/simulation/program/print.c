@@ -87,7 +87,8 @@ static void print_node(const struct node *node, int depth, FILE *out)
 
 void program_print(const struct program *program, FILE *out)
 {
-    static const char *const meetings[] = {"none", "tasks", "forks", "bodies"};
+    static const char *const meetings[] = {"none", "tasks", "forks", "bodies",
+                                           "bodies in a stolen job"};
     for (int i = 0; i < program->pool_count; i++) {
         const weir_pool_options *pool = &program->pools[i];
         fprintf(out, "pool %d: workers=%d capacity=%zu blocking_threads=%d\n", i, pool->workers,

@@ -82,7 +82,13 @@ struct node {
     struct node *children[MOST_CHILDREN];
 };
 
-enum meeting { NO_MEETING, MEETING_OF_TASKS, MEETING_OF_FORKS, MEETING_OF_BODIES };
+enum meeting {
+    NO_MEETING,
+    MEETING_OF_TASKS,
+    MEETING_OF_FORKS,
+    MEETING_OF_BODIES,
+    MEETING_IN_THEFT
+};
 
 struct round {
     int clients;

@@ -4,7 +4,7 @@
 
 struct gathering {
     const struct round *round;
-    atomic_int arrived;
+    atomic_int arrived, thefts;
 };
 
 static int attend(void *arg)
@@ -18,7 +18,24 @@ static int attend(void *arg)
 static int attend_as_body(int64_t index, void *arg)
 {
     (void)index;
-    return attend(arg);
+    return arg ? attend(arg) : 0;
+}
+
+static int meet_as_bodies(void *arg)
+{
+    struct gathering *gathering = arg;
+    host_raise(&gathering->thefts);
+    /* An empty run first, so that the loop expects to be short. */
+    EXPECT_SUCCESS(weir_for(0, gathering->round->attendance, attend_as_body, NULL, NULL));
+    return weir_for(0, gathering->round->attendance, attend_as_body, gathering, NULL);
+}
+
+static int await_theft(void *arg)
+{
+    struct gathering *gathering = arg;
+    if (gathering->round->attendance > 1)
+        host_await(&gathering->thefts, 1);
+    return 0;
 }
 
 static void meet_as_tasks(struct gathering *gathering)
@@ -57,7 +74,9 @@ static int meet(void *arg)
     if (round->meeting == MEETING_OF_FORKS)
         return meet_as_forks(&(struct share){gathering, round->attendance});
     if (round->meeting == MEETING_OF_BODIES)
-        return weir_for(0, round->attendance, attend_as_body, gathering, NULL);
+        return meet_as_bodies(gathering);
+    if (round->meeting == MEETING_IN_THEFT)
+        return weir_both(await_theft, gathering, meet_as_bodies, gathering);
     meet_as_tasks(gathering);
     return 0;
 }
