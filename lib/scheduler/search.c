@@ -91,8 +91,9 @@ static bool worker_rest(struct worker *worker)
     worker->watch_ticks = watches ? worker->watch_ticks - 1 : 0;
     if (watches)
         deadline = MINIMUM(deadline, deadline_after(WATCH_TICK));
-    bool sees_work =
-        work_is_visible(pool) || (shelf_has_loot(&worker->shelf) && pool_allows_theft(pool));
+    /* Ripe or not: the watcher would need a seat to take what is on this shelf. */
+    bool has_own = (shelf_state(&worker->shelf) & SHELF_STOCKED) && pool_allows_theft(pool);
+    bool sees_work = work_is_visible(pool) || has_own;
     if (!sees_work && !atomic_get(&pool->is_stopping, SEQ_CST))
         worker_sleep(worker, deadline);
     return idle_get_up(&pool->idle, &worker->sleeper) || sees_work;

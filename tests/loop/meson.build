@@ -5,6 +5,7 @@ test_sources += files(
   'cancellation.c',
   'exits.c',
   'failures.c',
+  'forecast.c',
   'limits.c',
   'probe.c',
   'properties.c',

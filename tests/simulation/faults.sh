@@ -1,8 +1,7 @@
 # shellcheck shell=bash
 # faults.sh: faults that the simulator must catch. Each is: fault NAME FILE OLD NEW.
 
-fault sleep-without-recheck scheduler/search.c \
-    'work_is_visible(pool) || (shelf_has_loot' '(shelf_has_loot'
+fault sleep-without-recheck scheduler/search.c 'work_is_visible(pool) || has_own' has_own
 fault last-searcher-wakes-nobody scheduler/search.c \
     'idle_stop_searching(&pool->idle) && work_is_visible(pool)' \
     'idle_stop_searching(&pool->idle) && false'

@@ -1,0 +1,98 @@
+/* forecast.c: a loop that is expected to be short wakes nobody, and must lose nothing by it. */
+#include "contexts.h"
+
+static int meet_the_rest(int64_t index, void *started)
+{
+    (void)index;
+    if (started) {
+        count_up(started);
+        hold_until_count(started, weir_pool_workers(NULL));
+    }
+    return 0;
+}
+
+static int turn_slow_after_quick_runs(void *quick_runs)
+{
+    counter started = 0;
+    int workers = weir_pool_workers(NULL);
+    for (int run = 0; run < *(const int *)quick_runs; run++)
+        CHECK_EQ(weir_for(0, workers, meet_the_rest, NULL, NULL), 0);
+    CHECK_EQ(weir_for(0, workers, meet_the_rest, &started, NULL), 0);
+    CHECK_EQ(count_of(&started), workers);
+    return 0;
+}
+
+/* In a stolen job, the last lane can only go to its joiner, at any stage of going to sleep. */
+POOL_TEST(forecast, a_loop_that_was_quick_before_still_gets_every_worker)
+{
+    weir_pool *pool = make_pool(workers);
+    for (int quick_runs = 0; quick_runs < TEST_SCALE(400, 40); quick_runs += 10) {
+        CHECK_EQ(weir_run(pool, turn_slow_after_quick_runs, &quick_runs), 0);
+        planned_call call = {.pool = pool, .fn = turn_slow_after_quick_runs, .arg = &quick_runs};
+        CHECK_EQ(call_in_forked_job(&call), 0);
+    }
+    destroy_pool(pool);
+}
+
+typedef struct {
+    weir_pool *pool, *other_pool;
+    weir_semaphore *baton;
+    counter seated;
+    latch has_ended;
+} crowded_pool;
+
+static int hold_seat(int64_t index, void *arg)
+{
+    (void)index;
+    crowded_pool *crowd = arg;
+    count_up(&crowd->seated);
+    hold_until_open(&crowd->has_ended);
+    return 0;
+}
+
+static int take_seat(void *arg)
+{
+    crowded_pool *crowd = arg;
+    return weir_for(0, 1, hold_seat, crowd, &(weir_for_options){.pool = crowd->pool});
+}
+
+static int pass_baton(int64_t index, void *arg)
+{
+    crowded_pool *crowd = arg;
+    if (!crowd)
+        return 0;
+    return index == 0 ? weir_run(crowd->other_pool, acquire_permit, crowd->baton)
+                      : release_permit(crowd->baton);
+}
+
+static int wait_after_quick_runs(void *crowd)
+{
+    enum { QUICK_RUNS = 200 };
+    weir_for_options options = {.limit = 2};
+    for (int run = 0; run < QUICK_RUNS; run++)
+        CHECK_EQ(weir_for(0, 2, pass_baton, NULL, &options), 0);
+    /* Time for another worker to wake, and to go back to sleep as the watcher. */
+    weir_task *errand = spawn(NULL, succeed, NULL);
+    hold_for(WEIR_MS(2));
+    CHECK_EQ(weir_join(errand), 0);
+    return weir_for(0, 2, pass_baton, crowd, &options);
+}
+
+POOL_TEST(forecast, a_wait_in_another_pool_frees_the_next_index_though_guests_hold_every_seat)
+{
+    enum { MOST_WORKERS = 8, ROUNDS = 10 };
+    crowded_pool crowd = {
+        .pool = make_pool(workers), .other_pool = make_pool(1), .baton = make_semaphore(0)};
+    outside_thread guests[MOST_WORKERS];
+    for (int guest = 0; guest < workers; guest++)
+        start_thread(&guests[guest], take_seat, &crowd);
+    hold_until_count(&crowd.seated, workers);
+    for (int round = 0; round < ROUNDS; round++)
+        CHECK_EQ(run_as_task(crowd.pool, wait_after_quick_runs, &crowd), 0);
+    open_latch(&crowd.has_ended);
+    for (int guest = 0; guest < workers; guest++)
+        CHECK_EQ(join_thread(&guests[guest]), 0);
+    weir_semaphore_destroy(crowd.baton);
+    destroy_pool(crowd.other_pool);
+    destroy_pool(crowd.pool);
+}
