@@ -5,6 +5,7 @@
 
 #define WATCH_TICK WEIR_MS(8)
 #define FIRST_DOZE WEIR_US(50)
+#define THEFT_RUN_TIME WEIR_MS(1)
 #define FALSE_ALARMS_BORNE 3U
 #define DOZE_MOST_DOUBLINGS 3U
 /* Spare stacks past this many go back to the system, once they have lain unused a while. */
@@ -133,6 +134,20 @@ static bool worker_search_as_searcher(struct worker *worker, struct find *find, 
     }
 }
 
+/* A thief that is preempted stalls its joiner for a whole time slice. So in a run of short thefts
+ * it offers its CPU between two of them, where a busy neighbour's turn holds nobody up. */
+static void worker_give_way(struct worker *worker)
+{
+    weir_time now = clock_rough();
+    if (rough_elapsed(worker->last_theft, now, THEFT_RUN_TIME)) {
+        worker->theft_run_began = now;
+    } else if (rough_elapsed(worker->theft_run_began, now, THEFT_RUN_TIME)) {
+        os_thread_yield();
+        worker->theft_run_began = now = clock_rough();
+    }
+    worker->last_theft = now;
+}
+
 bool worker_search(struct worker *worker, struct find *find)
 {
     weir_pool *pool = worker->pool;
@@ -141,6 +156,8 @@ bool worker_search(struct worker *worker, struct find *find)
     if (worker->ready.first)
         return false;
     (void)counters_switch(&worker->counters, MODE_STEALING);
+    if (worker->has_seat)
+        worker_give_way(worker);
     bool spins = idle_start_searching(&pool->idle) < pool->most_spinners;
     bool found = worker_search_as_searcher(worker, find, spins);
     if (!find->loot.job)

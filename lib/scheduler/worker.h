@@ -51,7 +51,7 @@ struct worker {
     struct scope *local_scope;                 /* see waiter_local_scope() */
     const void *last_scope, *last_scope_fiber; /* only compared */
     size_t last_batch_size;
-    weir_time last_clock_check;
+    weir_time last_clock_check, last_theft, theft_run_began;
     weir_time last_batch, last_poll, last_raid, stackless_since, surplus_since;
     const uint16_t *steal_order;
     struct os_thread os_thread;
