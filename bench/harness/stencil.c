@@ -45,12 +45,13 @@ void offer_stencil(for_each_fn *for_each)
         return;
     int64_t steps = scaled(STEPS);
     double elapsed, unused;
+    free(relax(for_each, steps, &unused)); /* a CPU that was idle starts slowly */
     double *grid = relax(for_each, steps, &elapsed);
     double *expected = relax(for_each_serially, steps, &unused);
     for (int i = 0; i < CELLS; i++)
         VERIFY(grid[i] == expected[i]);
     report("time", elapsed / (double)steps / 1e3, "us/step");
-    report_work(steps);
+    report_work(2 * steps);
     free(expected);
     free(grid);
 }
