@@ -152,7 +152,7 @@ static void survey_backlogs(struct survey *survey)
         if (index > 0 && survey->gated[index] == survey->gated[index - 1])
             continue;
         struct gate *gate = &survey->gated[index]->gate;
-        gate_lock_to_read(gate);
+        gate_lock_whole(gate);
         survey_list(survey, &gate->pending, ENTRY_IN_BACKLOG);
         lock_release(&gate->lock);
     }

@@ -25,8 +25,9 @@
 #define DEBUG_BUILD 1
 #endif
 
+#define CACHE_LINE 64
 /* Two cache lines, because processors fetch lines in pairs. */
-#define CACHE_SPAN 128
+#define CACHE_SPAN (2 * CACHE_LINE)
 #define OWN_CACHE_LINE __attribute__((aligned(CACHE_SPAN)))
 
 #define CONTAINER_OF(pointer, type, member)                                                        \

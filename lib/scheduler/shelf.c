@@ -174,8 +174,7 @@ static weir_job *shelf_find(struct shelf *shelf, const weir_job *join, size_t de
 
 static void offer_note_taken(struct offer *offer)
 {
-    enum { LINE = CACHE_SPAN / 2 };
-    for (size_t at = 0; at < offer->data_size; at += LINE)
+    for (size_t at = 0; at < offer->data_size; at += CACHE_LINE)
         PREFETCH((const char *)offer->data + at);
     if (!offer->was_taken)
         offer->was_taken = true;

@@ -15,11 +15,11 @@
  * needs first lie around its waiter. */
 static void worker_prefetch_ready(const struct worker *worker)
 {
-    enum { LINE = CACHE_SPAN / 2, BELOW = 5 * LINE, ABOVE = 12 * LINE };
+    enum { BELOW = 5 * CACHE_LINE, ABOVE = 12 * CACHE_LINE };
     uintptr_t waiter = (uintptr_t)worker->ready.first;
     if (!waiter || !worker->ready.first->next)
         return;
-    for (uintptr_t at = waiter - BELOW; at < waiter + ABOVE; at += LINE)
+    for (uintptr_t at = waiter - BELOW; at < waiter + ABOVE; at += CACHE_LINE)
         PREFETCH((const char *)at);
 }
 

@@ -188,8 +188,7 @@ void gate_leave(weir_group *group)
 void gate_evict(weir_group *group, weir_task *task)
 {
     struct gate_deeds deeds = {0};
-    lock_acquire(&group->gate.lock);
-    gate_empty_lobby(&group->gate, false);
+    gate_lock_whole(&group->gate);
     if (task && task->is_pending)
         gate_plan_eviction(&group->gate, task, &deeds);
     gate_advance(group, &deeds);

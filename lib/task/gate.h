@@ -44,7 +44,7 @@ bool gate_try_enter(weir_group *group, weir_task *task);
 void gate_unreserve(weir_group *group);
 void gate_enter(weir_group *group, weir_task *task);
 /* Locks the gate, with all its queued members in `pending`. */
-void gate_lock_to_read(struct gate *gate);
+void gate_lock_whole(struct gate *gate);
 /* A member that held a slot has ended. */
 void gate_leave(weir_group *group);
 /* Sends a cancelled member, or all if the group is cancelled, to the pool to be discarded.

@@ -21,6 +21,12 @@ void gate_empty_lobby(struct gate *gate, bool may_stay_open)
     lock_release(&lobby->lock);
 }
 
+void gate_lock_whole(struct gate *gate)
+{
+    lock_acquire(&gate->lock);
+    gate_empty_lobby(gate, false);
+}
+
 static void gate_open_lobby(struct gate *gate)
 {
     if (gate->queued < LOBBY_LEAST_QUEUE || gate->queued >= gate->backlog)
@@ -89,7 +95,6 @@ int gate_reserve(weir_group *group, const struct patience *patience)
 
 static void gate_append(struct gate *gate, weir_task *task)
 {
-    gate_empty_lobby(gate, false);
     task->is_pending = true;
     list_append(&gate->pending, &task->work.link);
 }
@@ -99,8 +104,7 @@ bool gate_try_enter(weir_group *group, weir_task *task)
     struct gate *gate = &group->gate;
     if (lobby_try_enter(&gate->lobby, task))
         return true;
-    lock_acquire(&gate->lock);
-    gate_empty_lobby(gate, false);
+    gate_lock_whole(gate);
     bool has_room = !gate->spawners.first && gate_has_room(gate);
     if (has_room) {
         gate->queued++;
@@ -109,12 +113,6 @@ bool gate_try_enter(weir_group *group, weir_task *task)
     }
     gate_unlock(group);
     return has_room;
-}
-
-void gate_lock_to_read(struct gate *gate)
-{
-    lock_acquire(&gate->lock);
-    gate_empty_lobby(gate, false);
 }
 
 void gate_unreserve(weir_group *group)
@@ -126,7 +124,7 @@ void gate_unreserve(weir_group *group)
 
 void gate_enter(weir_group *group, weir_task *task)
 {
-    lock_acquire(&group->gate.lock);
+    gate_lock_whole(&group->gate);
     gate_append(&group->gate, task);
     gate_unlock(group);
 }

@@ -11,7 +11,7 @@ struct weir_group {
     uint64_t lineage_bit; /* 0 without a limit */
     uint16_t generation;
     bool has_gate;
-    char gap_before_tally[CACHE_SPAN / 2]; /* every member reads the fields above */
+    char gap_before_tally[CACHE_LINE]; /* every member reads the fields above */
 
     struct tally tally;
     /* Under the tally's lock. */
