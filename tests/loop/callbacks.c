@@ -107,12 +107,6 @@ static void record_progress(uint64_t done, uint64_t total, void *arg)
     count_up(&loop->count);
 }
 
-static int accept_any_range(probe *loop, int64_t begin, int64_t end)
-{
-    (void)loop, (void)begin, (void)end;
-    return 0;
-}
-
 LOOP_TEST(progress, the_last_report_counts_every_index)
 {
     progress last = {0};
@@ -123,7 +117,7 @@ LOOP_TEST(progress, the_last_report_counts_every_index)
     CHECK_EQ(last.total, 1000);
 
     last = (progress){0};
-    probe all = {.begin = INT64_MIN, .end = INT64_MAX, .range_body = accept_any_range};
+    probe all = {.begin = INT64_MIN, .end = INT64_MAX, .range_body = accept_range};
     all.context = &last;
     all.options.on_progress = record_progress;
     CHECK_EQ(run_probe(&all), 0);
@@ -151,11 +145,6 @@ POOL_TEST(progress, is_reported_meanwhile_but_seldom)
     destroy_pool(loop.options.pool);
 }
 
-static int run_named_loop(void *loop)
-{
-    return run_probe(loop);
-}
-
 static int sleep_until_ended(probe *loop, int64_t index)
 {
     (void)index;
@@ -166,7 +155,7 @@ POOL_TEST(name, shows_in_the_dump)
 {
     weir_pool *pool = make_pool(workers);
     probe loop = {.end = 2, .body = sleep_until_ended, .options = {.limit = 2, .name = "resize"}};
-    weir_task *task = spawn(pool, run_named_loop, &loop);
+    weir_task *task = spawn(pool, run_loop, &loop);
     hold_until_count(&loop.count, 2);
     hold_until_suspended(pool, 2);
 

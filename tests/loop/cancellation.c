@@ -137,18 +137,12 @@ static int compute_until_told(probe *loop, int64_t index)
     return 0;
 }
 
-static int compute_range(probe *loop, int64_t begin, int64_t end)
-{
-    (void)loop, (void)begin, (void)end;
-    return 0;
-}
-
 /* Loops that only cancellation ends, and that leave no worker free to deliver it. */
 static const struct {
     int (*body)(probe *loop, int64_t index);
     int (*range_body)(probe *loop, int64_t begin, int64_t end);
 } endless[] = {
-    {NULL, NULL}, {compute_until_told, NULL}, {sleep_an_hour, NULL}, {NULL, compute_range}};
+    {NULL, NULL}, {compute_until_told, NULL}, {sleep_an_hour, NULL}, {NULL, accept_range}};
 
 static void make_endless(probe *loop, int kind)
 {
@@ -179,11 +173,6 @@ LOOP_TEST(cancellation, a_timeout_that_cuts_nothing_short_is_not_reported)
     int status = run_probe(&loop);
     CHECK_EQ(status, count_of(&loop.started) ? 0 : -ETIMEDOUT);
     CHECK_EQ(loop.result.completed, status == 0);
-}
-
-static int run_loop(void *loop)
-{
-    return run_probe(loop);
 }
 
 static _Atomic(weir_token *) signalled_token;

@@ -56,17 +56,10 @@ LOOP_TEST(exits, a_break_ends_an_endless_loop_at_any_index)
     }
 }
 
-static int break_in_range_of_550(probe *loop, int64_t begin, int64_t end)
-{
-    if (begin > 550 || end <= 550)
-        return 0;
-    loop->count = (int)begin;
-    return WEIR_BREAK;
-}
-
 LOOP_TEST(exits, a_range_breaks_at_its_first_index)
 {
-    probe loop = {.end = 1000, .range_body = break_in_range_of_550, .options.max_grain = 100};
+    probe loop = {.end = 1000, .range_body = act_in_range_of_550, .options.max_grain = 100};
+    loop.action = WEIR_BREAK;
     CHECK_EQ(run_probe(&loop), 0);
     check_broke_at(&loop, count_of(&loop.count));
 }

@@ -198,17 +198,10 @@ LOOP_TEST(failures, keep_going_still_heeds_break_stop_and_cancellation)
     }
 }
 
-static int fail_in_range_of_550(probe *loop, int64_t begin, int64_t end)
-{
-    if (begin > 550 || end <= 550)
-        return 0;
-    loop->count = (int)begin;
-    return FAILURE;
-}
-
 LOOP_TEST(failures, a_range_fails_at_its_first_index)
 {
-    probe loop = {.end = 1000, .range_body = fail_in_range_of_550, .options.max_grain = 100};
+    probe loop = {.end = 1000, .range_body = act_in_range_of_550, .options.max_grain = 100};
+    loop.action = FAILURE;
     CHECK_EQ(run_probe(&loop), FAILURE);
     CHECK_EQ(loop.result.failed_index, count_of(&loop.count));
 }

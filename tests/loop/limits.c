@@ -128,12 +128,6 @@ LOOP_TEST(limits, nested_limits_multiply)
     CHECK_EQ(count_of(&inner.peak), 6);
 }
 
-static int accept_call(probe *loop, int64_t begin, int64_t end)
-{
-    (void)loop, (void)begin, (void)end;
-    return 0;
-}
-
 /* Only a lower bound on the time, which load cannot break. */
 LOOP_TEST(limits, a_rate_spaces_calls_across_all_lanes)
 {
@@ -141,14 +135,15 @@ LOOP_TEST(limits, a_rate_spaces_calls_across_all_lanes)
     for (int as_ranges = 0; as_ranges < 2; as_ranges++) {
         weir_time start = weir_now();
         check_completes(
-            &(probe){.end = 21, .range_body = as_ranges ? accept_call : NULL, .options = paced});
+            &(probe){.end = 21, .range_body = as_ranges ? accept_range : NULL, .options = paced});
         CHECK_LE(WEIR_MS(10), weir_now() - start);
     }
 }
 
 LOOP_TEST(limits, a_rate_counts_calls_not_indices)
 {
-    probe loop = {.end = 1000, .range_body = accept_call, .options = {.rate = 1e-3, .grain = 1000}};
+    probe loop = {
+        .end = 1000, .range_body = accept_range, .options = {.rate = 1e-3, .grain = 1000}};
     check_completes(&loop);
 }
 

@@ -195,6 +195,11 @@ int run_probe(probe *loop)
     return status;
 }
 
+int run_loop(void *loop)
+{
+    return run_probe(loop);
+}
+
 void check_visited(const probe *loop, int64_t begin, int64_t end)
 {
     for (int64_t index = begin; index < end && index - loop->begin < PROBE_VISITS; index++)
@@ -267,6 +272,20 @@ int act_in_turn(probe *loop, int64_t index)
 int act_at_last(probe *loop, int64_t index)
 {
     return index == loop->end - 1 ? take_action(loop, loop->action) : 0;
+}
+
+int act_in_range_of_550(probe *loop, int64_t begin, int64_t end)
+{
+    if (begin > 550 || end <= 550)
+        return 0;
+    loop->count = (int)begin;
+    return take_action(loop, loop->action);
+}
+
+int accept_range(probe *loop, int64_t begin, int64_t end)
+{
+    (void)loop, (void)begin, (void)end;
+    return 0;
 }
 
 int index_must_not_run(int64_t index, void *unused)

@@ -55,6 +55,7 @@ struct probe {
 
 /* Returns the loop's status. */
 int run_probe(probe *loop);
+int run_loop(void *loop); /* the same, as a weir_fn */
 void check_visited(const probe *loop, int64_t begin, int64_t end);
 /* Runs it, and checks that every index ran and the result says so. */
 void check_completes(probe *loop);
@@ -73,6 +74,10 @@ int run_two_lanes(probe *loop, int (*body)(probe *loop, int64_t index));
 int act_in_turn(probe *loop, int64_t index);
 /* A body: the last index takes `action`. */
 int act_at_last(probe *loop, int64_t index);
+/* A range body: the range that holds 550 leaves its first index in `count`, and takes `action`. */
+int act_in_range_of_550(probe *loop, int64_t begin, int64_t end);
+/* One that does nothing. */
+int accept_range(probe *loop, int64_t begin, int64_t end);
 
 /* A plain body for weir_for. */
 int index_must_not_run(int64_t index, void *unused);

@@ -3,12 +3,6 @@
 
 #include <math.h>
 
-static int accept_range(probe *loop, int64_t begin, int64_t end)
-{
-    (void)loop, (void)begin, (void)end;
-    return 0;
-}
-
 LOOP_TEST(ranges, empty_or_reversed_completes_even_if_cancelled)
 {
     const int64_t ranges[][2] = {{0, 0}, {5, -5}, {INT64_MAX, INT64_MAX}, {INT64_MAX, INT64_MIN}};

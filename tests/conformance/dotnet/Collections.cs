@@ -25,12 +25,7 @@ internal static partial class Scenarios
 
     public static void Invoke(int count)
     {
-        NoteCall(() => Parallel.Invoke(Limited(3), Actions(count, _ =>
-        {
-            Until(() => Bodies.Peak >= 3);
-            Thread.Sleep(LingerMs);
-            Bodies.Leave();
-        })));
+        NoteCall(() => Parallel.Invoke(Limited(3), Actions(count, _ => Bodies.LeaveAfterPeak(3))));
         Note("peak", Bodies.Peak);
         Note("ended", Bodies.Ended);
     }

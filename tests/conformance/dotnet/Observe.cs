@@ -56,6 +56,14 @@ internal sealed class Gauge
             Ended++;
         }
     }
+
+    /// <summary>Waits until that many have been in progress, and lingers in case more would start.</summary>
+    public void LeaveAfterPeak(int peak)
+    {
+        Until(() => Peak >= peak);
+        Thread.Sleep(LingerMs);
+        Leave();
+    }
 }
 
 /// <summary>The thread pool, with a count of the loop's lanes that have not ended.</summary>

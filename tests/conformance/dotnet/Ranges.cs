@@ -98,9 +98,7 @@ internal static partial class Scenarios
         NoteLoop(() => Parallel.For(0, 4, Limited(2), _ => Parallel.For(0, 6, Limited(3), _ =>
         {
             Bodies.Enter();
-            Until(() => Bodies.Peak >= 6);
-            Thread.Sleep(LingerMs);
-            Bodies.Leave();
+            Bodies.LeaveAfterPeak(6);
         })));
         Note("peak", Bodies.Peak);
         Note("bodies", Bodies.Ended);

@@ -63,9 +63,7 @@ static int hold_until_three(int64_t position, void *arg)
 {
     (void)arg;
     enter(position);
-    hold_until_count(&bodies.peak, 3);
-    hold_for(LINGER);
-    leave();
+    leave_after_peak(3);
     return 0;
 }
 

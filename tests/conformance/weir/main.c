@@ -29,11 +29,6 @@ const char *argument(int position)
     return arguments[position];
 }
 
-bool argument_is(int position, const char *word)
-{
-    return strcmp(argument(position), word) == 0;
-}
-
 int64_t number_argument(int position)
 {
     return strtoll(argument(position), NULL, 10);

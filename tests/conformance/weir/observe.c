@@ -48,6 +48,13 @@ void leave(void)
     count_up(&bodies_ended);
 }
 
+void leave_after_peak(int peak)
+{
+    hold_until_count(&bodies.peak, peak);
+    hold_for(LINGER);
+    leave();
+}
+
 void report_member_failure(void *member_arg, int status, void *arg)
 {
     (void)member_arg, (void)arg;

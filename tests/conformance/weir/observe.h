@@ -16,7 +16,6 @@
 
 void register_scenario(const char *name, void (*run)(void));
 const char *argument(int position);
-bool argument_is(int position, const char *word);
 int64_t number_argument(int position);
 
 enum { FAILURE_STATUS = 7 };
@@ -49,6 +48,8 @@ extern counter bodies_started, bodies_ended;
 extern gauge bodies;
 void enter(int64_t index);
 void leave(void);
+/* Waits until that many have been in progress, and lingers in case more would start. */
+void leave_after_peak(int peak);
 
 /* An on_failure for a loop, and one for a group. */
 extern counter failures_reported;

@@ -125,9 +125,7 @@ static int hold_until_six(int64_t index, void *arg)
 {
     (void)arg;
     enter(index);
-    hold_until_count(&bodies.peak, 6);
-    hold_for(LINGER);
-    leave();
+    leave_after_peak(6);
     return 0;
 }
 

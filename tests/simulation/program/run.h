@@ -80,6 +80,17 @@ void expect_rate_kept(const struct node *node, int starts, weir_time since);
 /* The body of a callback that must run one at a time. */
 void take_turn(const struct node *node, atomic_int *in_progress);
 
+/* The first member of a loop's or a pipeline's `arg`, which is also each lane's local. */
+struct lanes {
+    const struct node *node;
+    int limit, finishes;
+    atomic_int locals, in_callback;
+};
+struct lanes lanes_of(const struct node *node);
+int init_local(int lane, void *arg, void **local);
+void finish_local(void *local, void *arg);
+void expect_locals_finished(const struct lanes *lanes);
+
 /* run_tasks.c */
 void run_spawn(const struct node *node);
 void run_group(const struct node *node);

@@ -21,16 +21,15 @@ static bool expect_fair_status(const struct node *node, int status, bool has_tok
 }
 
 struct flow {
-    const struct node *node;
-    int limit, window;
-    int read, written, finishes;
-    atomic_int reading, transforming, writing, held, locals, finishing;
+    struct lanes lanes;
+    int window, read, written;
+    atomic_int reading, transforming, writing, held;
 };
 
 static int read_item(void *item, void *arg)
 {
     struct flow *flow = arg;
-    const struct node *node = flow->node;
+    const struct node *node = flow->lanes.node;
     take_turn(node, &flow->reading);
     EXPECT_AT(node, flow->read <= node->indices, "nothing is read after the end");
     *(int *)item = flow->read;
@@ -43,8 +42,9 @@ static int read_item(void *item, void *arg)
 static int transform_item(void *item, void *arg)
 {
     struct flow *flow = arg;
-    EXPECT_AT(flow->node, count_add(&flow->transforming, 1) <= flow->limit, "it holds its limit");
-    int status = run_child_at(flow->node, *(int *)item);
+    EXPECT_AT(flow->lanes.node, count_add(&flow->transforming, 1) <= flow->lanes.limit,
+              "it holds its limit");
+    int status = run_child_at(flow->lanes.node, *(int *)item);
     count_add(&flow->transforming, -1);
     *(int *)item = ~*(int *)item;
     return status;
@@ -53,34 +53,17 @@ static int transform_item(void *item, void *arg)
 static int write_item(void *item, void *arg)
 {
     struct flow *flow = arg;
-    if (flow->node->variant)
-        take_turn(flow->node, &flow->writing);
-    EXPECT_AT(flow->node, ~*(int *)item == flow->written++, "items are written in order");
+    if (flow->lanes.node->variant)
+        take_turn(flow->lanes.node, &flow->writing);
+    EXPECT_AT(flow->lanes.node, ~*(int *)item == flow->written++, "items are written in order");
     count_add(&flow->held, -1);
     return 0;
 }
 
-static int init_local(int lane, void *arg, void **local)
-{
-    struct flow *flow = *local = arg;
-    EXPECT_AT(flow->node, lane >= 0 && lane < flow->limit, "a lane is below the limit");
-    count_add(&flow->locals, 1);
-    return 0;
-}
-
-static void finish_local(void *local, void *arg)
-{
-    struct flow *flow = arg;
-    EXPECT_AT(flow->node, local == arg, "local_finish gets the lane's local");
-    take_turn(flow->node, &flow->finishing);
-    flow->finishes++;
-}
-
 void run_pipeline(const struct node *node)
 {
-    struct flow flow = {.node = node};
-    flow.limit = node->limit ? node->limit : world.program->pools[node->pool].workers;
-    flow.window = node->backlog ? node->backlog : 4 * flow.limit;
+    struct flow flow = {.lanes = lanes_of(node)};
+    flow.window = node->backlog ? node->backlog : 4 * flow.lanes.limit;
     weir_pipeline_spec spec = {.item_size = sizeof(int),
                                .read = read_item,
                                .transform = transform_item,
@@ -93,7 +76,7 @@ void run_pipeline(const struct node *node)
                                .token = token_of(node)};
     if (expect_fair_status(node, weir_pipeline(&spec, &flow), spec.token != NULL))
         EXPECT_AT(node, flow.written == node->indices, "every item is written");
-    EXPECT_AT(node, flow.finishes == flow.locals, "each local is finished");
+    expect_locals_finished(&flow.lanes);
 }
 
 /* Spans join only if they are neighbours, in the right order. */

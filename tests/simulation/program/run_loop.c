@@ -2,12 +2,11 @@
 #include "program/run.h"
 
 struct sweep {
-    const struct node *node;
+    struct lanes lanes;
     weir_time since;
-    int limit;
-    atomic_int running, starts, locals, in_callback;
+    atomic_int running, starts;
     atomic_int failures, breaks, stops;
-    int reports, finishes;
+    int reports;
     uint64_t progress;
     int visits[MOST_INDICES], statuses[MOST_INDICES];
 };
@@ -15,8 +14,8 @@ struct sweep {
 static int run_range(int64_t begin, int64_t end, void *arg)
 {
     struct sweep *sweep = arg;
-    const struct node *node = sweep->node;
-    EXPECT_AT(node, count_add(&sweep->running, 1) <= sweep->limit, "a loop holds its limit");
+    const struct node *node = sweep->lanes.node;
+    EXPECT_AT(node, count_add(&sweep->running, 1) <= sweep->lanes.limit, "a loop holds its limit");
     EXPECT_AT(node, begin < end && (!node->max_grain || end - begin <= node->max_grain),
               "a range keeps to max_grain");
     expect_rate_kept(node, count_add(&sweep->starts, 1), sweep->since);
@@ -41,41 +40,27 @@ static int run_index(int64_t index, void *arg)
     return run_range(index, index + 1, arg);
 }
 
-static int init_local(int lane, void *arg, void **local)
-{
-    struct sweep *sweep = *local = arg;
-    EXPECT_AT(sweep->node, lane >= 0 && lane < sweep->limit, "a lane is below the limit");
-    count_add(&sweep->locals, 1);
-    return 0;
-}
-
-static void finish_local(void *local, void *arg)
-{
-    struct sweep *sweep = arg;
-    EXPECT_AT(sweep->node, local == arg, "local_finish gets the lane's local");
-    take_turn(sweep->node, &sweep->in_callback);
-    sweep->finishes++;
-}
-
 static void report_failure(int64_t index, int status, void *arg)
 {
     struct sweep *sweep = arg;
-    EXPECT_AT(sweep->node, status == sweep->statuses[index], "on_failure gets the body's status");
-    take_turn(sweep->node, &sweep->in_callback);
+    EXPECT_AT(sweep->lanes.node, status == sweep->statuses[index],
+              "on_failure gets the body's status");
+    take_turn(sweep->lanes.node, &sweep->lanes.in_callback);
     sweep->reports++;
 }
 
 static void report_progress(uint64_t done, uint64_t total, void *arg)
 {
     struct sweep *sweep = arg;
-    take_turn(sweep->node, &sweep->in_callback);
-    EXPECT_AT(sweep->node, done >= sweep->progress && done <= total, "progress never goes back");
+    take_turn(sweep->lanes.node, &sweep->lanes.in_callback);
+    EXPECT_AT(sweep->lanes.node, done >= sweep->progress && done <= total,
+              "progress never goes back");
     sweep->progress = done;
 }
 
 static void expect_indices_ran(const struct sweep *sweep, const weir_for_result *result)
 {
-    const struct node *node = sweep->node;
+    const struct node *node = sweep->lanes.node;
     EXPECT_AT(node, result->completed == (!sweep->breaks && !sweep->stops), "completed is true");
     EXPECT_AT(node, result->broke == (sweep->breaks && !sweep->stops), "broke is true");
     if (result->completed && node->reports_progress)
@@ -92,9 +77,9 @@ static void expect_indices_ran(const struct sweep *sweep, const weir_for_result 
 
 static void expect_outcome(const struct sweep *sweep, int status, const weir_for_result *result)
 {
-    const struct node *node = sweep->node;
+    const struct node *node = sweep->lanes.node;
     EXPECT_AT(node, sweep->running == 0, "a loop outlasts its bodies");
-    EXPECT_AT(node, sweep->finishes == sweep->locals, "each local is finished");
+    expect_locals_finished(&sweep->lanes);
     EXPECT_AT(node, result->failures == sweep->failures, "each failure is counted");
     EXPECT_AT(node, !node->has_callbacks || sweep->reports == sweep->failures, "and reported");
     if (sweep->failures)
@@ -111,8 +96,7 @@ static void expect_outcome(const struct sweep *sweep, int status, const weir_for
 
 void run_loop(const struct node *node)
 {
-    struct sweep sweep = {.node = node, .since = weir_now()};
-    sweep.limit = node->limit ? node->limit : world.program->pools[node->pool].workers;
+    struct sweep sweep = {.lanes = lanes_of(node), .since = weir_now()};
     weir_for_result result;
     weir_for_options options = {.pool = world.pools[node->pool],
                                 .limit = node->limit,

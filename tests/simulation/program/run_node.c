@@ -33,6 +33,33 @@ void take_turn(const struct node *node, atomic_int *in_progress)
     count_add(in_progress, -1);
 }
 
+struct lanes lanes_of(const struct node *node)
+{
+    int workers = world.program->pools[node->pool].workers;
+    return (struct lanes){.node = node, .limit = node->limit ? node->limit : workers};
+}
+
+int init_local(int lane, void *arg, void **local)
+{
+    struct lanes *lanes = *local = arg;
+    EXPECT_AT(lanes->node, lane >= 0 && lane < lanes->limit, "a lane is below the limit");
+    count_add(&lanes->locals, 1);
+    return 0;
+}
+
+void finish_local(void *local, void *arg)
+{
+    struct lanes *lanes = arg;
+    EXPECT_AT(lanes->node, local == arg, "local_finish gets the lane's local");
+    take_turn(lanes->node, &lanes->in_callback);
+    lanes->finishes++;
+}
+
+void expect_locals_finished(const struct lanes *lanes)
+{
+    EXPECT_AT(lanes->node, lanes->finishes == lanes->locals, "each local is finished");
+}
+
 int run_child_at(const struct node *node, int64_t index)
 {
     EXPECT_AT(node, index >= 0 && index < node->indices, "an index is in range");
