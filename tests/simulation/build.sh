@@ -10,15 +10,6 @@ shrunken_constants=(NORMAL_INBOX_SLOTS=4 OTHER_INBOX_SLOTS=1 TICKS_PER_TURN=3 BL
     DEPOT_MOST_BATCHES=1 SPARES_KEPT=2 SPARES_DROPPED_AT_ONCE=1
     BALANCE_LEAST_MARGIN=1 PATIENT_BACKLOG=2 ROSTER_RESIDENTS=1 SHALLOW_LEVELS=1)
 
-# substitute FILE OLD NEW: OLD is plain text, and must occur exactly once.
-substitute() {
-    local text
-    text=$(<"$1")
-    [[ $text == *"$2"* && ${text#*"$2"} != *"$2"* ]] ||
-        fail "${1##*/} no longer has exactly one: $2"
-    printf '%s\n' "${text/"$2"/"$3"}" >"$1"
-}
-
 # copy_library DIRECTORY
 copy_library() {
     local constant name file

@@ -17,6 +17,15 @@ quietly() {
     output=$("$@" 2>&1) || fail "$output"$'\n'"failed: $*"
 }
 
+# substitute FILE OLD NEW: OLD is plain text, and must occur exactly once.
+substitute() {
+    local text
+    text=$(<"$1")
+    [[ $text == *"$2"* && ${text#*"$2"} != *"$2"* ]] ||
+        fail "${1##*/} no longer has exactly one: $2"
+    printf '%s\n' "${text/"$2"/"$3"}" >"$1"
+}
+
 # project_files PATTERN...: the files that git tracks or would track, one a line.
 project_files() {
     local file
