@@ -1,7 +1,7 @@
 /* attempt.c: how an algorithm begins and ends. */
 #include "algorithm/attempt.h"
 
-#include "scheduler/guest.h"
+#include "scheduler/external.h"
 #include "scheduler/token.h"
 
 COLD void attempt_fail(struct attempt *attempt, int status)

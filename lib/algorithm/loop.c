@@ -1,7 +1,7 @@
 /* loop.c: weir_for and weir_for_range: their arguments, and how a loop begins. */
 #include "algorithm/loop.h"
 
-#include "scheduler/guest.h"
+#include "scheduler/external.h"
 #include "scheduler/token.h"
 #include "scheduler/trace.h"
 
@@ -40,7 +40,7 @@ static void loop_init(struct loop *loop, const struct context *context)
     atomic_set(&loop->changes, 0, RELAXED);
     loop->done = 0;
     loop->last_report = options->on_progress ? clock_now() : 0;
-    loop->turn = (struct turn){0};
+    loop->ticket_lock = (struct ticket_lock){0};
     loop->is_timed =
         loop->pace.interval || options->on_progress || loop->scope->deadline != WEIR_FOREVER;
 }
@@ -79,15 +79,15 @@ static void loop_predict(struct loop *loop, weir_pool *pool)
         loop->forecast.enough = pool->cpus;
 }
 
-static COLD void loop_run_lane_traced(struct crew *crew, int index)
+static COLD void loop_run_lane_traced(struct helper_set *helper_set, int index)
 {
     struct span span;
-    span_begin(&span, EVENT_LOOP, CONTAINER_OF(crew, struct loop, crew)->options->name);
-    loop_run_lane(crew, index);
+    span_begin(&span, EVENT_LOOP, CONTAINER_OF(helper_set, struct loop, helper_set)->options->name);
+    loop_run_lane(helper_set, index);
     span_end(&span);
 }
 
-static void loop_run_crew(struct loop *loop, weir_pool *pool)
+static void loop_run_helper_set(struct loop *loop, weir_pool *pool)
 {
     int limit = loop->options->limit ? loop->options->limit : pool->worker_count;
     if (loop->total <= loop->grain)
@@ -105,10 +105,10 @@ static void loop_run_crew(struct loop *loop, weir_pool *pool)
     lane->is_listed = loop->is_shared;
     if (lane->is_listed)
         list_append(&loop->lanes, &lane->link);
-    loop->crew.offer.data = loop;
-    loop->crew.offer.data_size = offsetof(struct loop, first_lane.position);
-    crew_run(&loop->crew, limit, trace_is_on() ? loop_run_lane_traced : loop_run_lane,
-             loop->forecast);
+    loop->helper_set.offer.data = loop;
+    loop->helper_set.offer.data_size = offsetof(struct loop, first_lane.position);
+    helper_set_run(&loop->helper_set, limit, trace_is_on() ? loop_run_lane_traced : loop_run_lane,
+                   loop->forecast);
 }
 
 static int loop_run_in(struct loop *loop, weir_pool *pool)
@@ -123,7 +123,7 @@ static int loop_run_in(struct loop *loop, weir_pool *pool)
         loop_init(loop, &visit->context);
         visit->context.scope = loop->scope;
         visit->context.loop = loop;
-        loop_run_crew(loop, pool);
+        loop_run_helper_set(loop, pool);
         if (options->on_progress)
             loop_report_progress(loop, 0, true);
         status = loop_outcome(loop, options->result);

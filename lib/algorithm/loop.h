@@ -5,11 +5,11 @@
 #ifndef ALGORITHM_LOOP_H
 #define ALGORITHM_LOOP_H
 
-#include "scheduler/crew.h"
-#include "scheduler/guest.h"
+#include "scheduler/external.h"
+#include "scheduler/helper_set.h"
 #include "scheduler/pace.h"
 #include "scheduler/scope.h"
-#include "scheduler/turn.h"
+#include "scheduler/ticket_lock.h"
 
 struct lane {
     /* Under its lock. */
@@ -63,8 +63,8 @@ struct loop {
     uint64_t done;
     weir_time last_report;
 
-    struct turn turn;
-    struct crew crew;
+    struct ticket_lock ticket_lock;
+    struct helper_set helper_set;
     struct visit visit;
     struct lane first_lane;
 };
@@ -79,8 +79,8 @@ static inline uint64_t loop_cutoff(struct loop *loop)
     return atomic_get(&loop->cutoff, RELAXED);
 }
 
-/* loop_lane.c: a crew's lane function. */
-void loop_run_lane(struct crew *crew, int index);
+/* loop_lane.c: a helper set's lane function. */
+void loop_run_lane(struct helper_set *helper_set, int index);
 
 /* loop_share.c */
 /* Makes a chunk of about `size` indices from the lane's front, but not below `least` for the sake

@@ -181,7 +181,7 @@ static bool lane_init_local(struct lane *lane, int index, uint64_t offset)
 static bool lane_next_chunk(struct lane *lane, int index, struct chunker *chunker)
 {
     while (!lane->has_more || !lane_take_chunk(lane, chunker->size, chunker->least, chunker->now)) {
-        if ((index == 0 && crew_dismiss(&lane->loop->crew)) || !lane_refill(lane))
+        if ((index == 0 && helper_set_dismiss(&lane->loop->helper_set)) || !lane_refill(lane))
             return false;
         lane->has_more = true;
         chunker->now = clock_rough();
@@ -201,7 +201,7 @@ static void chunker_defer(struct chunker *chunker, const struct lane *lane)
         return;
     }
     chunker->is_deferred = false;
-    crew_hurry();
+    helper_set_hurry();
     chunker->now = clock_rough();
 }
 
@@ -232,9 +232,9 @@ static bool lane_work(struct lane *lane, int index, struct chunker *chunker)
     return has_local;
 }
 
-void loop_run_lane(struct crew *crew, int index)
+void loop_run_lane(struct helper_set *helper_set, int index)
 {
-    struct loop *loop = CONTAINER_OF(crew, struct loop, crew);
+    struct loop *loop = CONTAINER_OF(helper_set, struct loop, helper_set);
     struct lane own, *lane = index == 0 ? &loop->first_lane : &own;
     if (index != 0)
         own = (struct lane){.loop = loop};

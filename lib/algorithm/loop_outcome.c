@@ -6,9 +6,9 @@
 
 #define PROGRESS_PERIOD WEIR_MS(100)
 
-static void loop_begin_turn(struct loop *loop, struct turn_ticket *ticket)
+static void loop_acquire_ticket(struct loop *loop, struct ticket *ticket)
 {
-    turn_begin(ticket, loop->scope->parent, loop->outer);
+    ticket_acquire(ticket, loop->scope->parent, loop->outer);
 }
 
 /* Needs the lock. */
@@ -25,7 +25,7 @@ static void loop_fail(struct loop *loop, uint64_t offset, int status, bool cance
 {
     const weir_for_options *options = loop->options;
     struct waiter *woken = NULL;
-    struct turn_ticket ticket;
+    struct ticket ticket;
     lock_acquire(&loop->lock);
     if (loop->failures++ == 0) {
         loop->failure = status;
@@ -37,13 +37,13 @@ static void loop_fail(struct loop *loop, uint64_t offset, int status, bool cance
         scope_cancel(loop->scope);
     }
     if (options->on_failure)
-        turn_queue(&loop->turn, &ticket);
+        ticket_take(&loop->ticket_lock, &ticket);
     lock_release(&loop->lock);
     waiters_resume(woken);
     if (options->on_failure) {
-        loop_begin_turn(loop, &ticket);
+        loop_acquire_ticket(loop, &ticket);
         options->on_failure(loop_index(loop, offset), status, loop->arg);
-        turn_end(&ticket);
+        ticket_release(&ticket);
     }
 }
 
@@ -105,7 +105,7 @@ bool loop_await_pace(struct loop *loop, uint64_t offset)
 
 void loop_report_progress(struct loop *loop, uint64_t newly_done, bool is_last)
 {
-    struct turn_ticket ticket;
+    struct ticket ticket;
     lock_acquire(&loop->lock);
     uint64_t done = loop->done += newly_done;
     bool is_due =
@@ -113,14 +113,14 @@ void loop_report_progress(struct loop *loop, uint64_t newly_done, bool is_last)
     if (is_due) {
         /* None is due while this one runs, however long it takes. */
         loop->last_report = WEIR_FOREVER;
-        turn_queue(&loop->turn, &ticket);
+        ticket_take(&loop->ticket_lock, &ticket);
     }
     lock_release(&loop->lock);
     if (!is_due)
         return;
-    loop_begin_turn(loop, &ticket);
+    loop_acquire_ticket(loop, &ticket);
     loop->options->on_progress(done, loop->total, loop->arg);
-    turn_end(&ticket);
+    ticket_release(&ticket);
     lock_acquire(&loop->lock);
     loop->last_report = clock_now();
     lock_release(&loop->lock);
@@ -128,11 +128,11 @@ void loop_report_progress(struct loop *loop, uint64_t newly_done, bool is_last)
 
 void loop_finish_local(struct loop *loop, void *local)
 {
-    struct turn_ticket ticket;
-    turn_queue(&loop->turn, &ticket);
-    loop_begin_turn(loop, &ticket);
+    struct ticket ticket;
+    ticket_take(&loop->ticket_lock, &ticket);
+    loop_acquire_ticket(loop, &ticket);
     loop->options->local_finish(local, loop->arg);
-    turn_end(&ticket);
+    ticket_release(&ticket);
 }
 
 int loop_outcome(struct loop *loop, weir_for_result *result)

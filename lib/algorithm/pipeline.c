@@ -6,7 +6,7 @@
  * each idler does the same in its turn. */
 #include "algorithm/attempt.h"
 #include "algorithm/standby.h"
-#include "scheduler/crew.h"
+#include "scheduler/helper_set.h"
 #include "scheduler/pool.h"
 #include "scheduler/trace.h"
 
@@ -24,8 +24,8 @@ struct pipeline {
     const weir_pipeline_spec *spec;
     void *arg;
     struct attempt attempt;
-    struct crew crew;
-    struct turn finishing;
+    struct helper_set helper_set;
+    struct ticket_lock finishing;
     struct standby standby;
 
     /* Under the standby's lock. */
@@ -165,16 +165,16 @@ static int pipeline_write(struct pipeline *pipeline, struct item_slot *transform
 /* Runs outside the pipeline's own cancellation, as in a loop. */
 static void pipeline_finish_local(struct pipeline *pipeline, void *local)
 {
-    struct turn_ticket ticket;
-    turn_queue(&pipeline->finishing, &ticket);
-    turn_begin(&ticket, pipeline->attempt.scope->parent, context_read()->loop);
+    struct ticket ticket;
+    ticket_take(&pipeline->finishing, &ticket);
+    ticket_acquire(&ticket, pipeline->attempt.scope->parent, context_read()->loop);
     pipeline->spec->local_finish(local, pipeline->arg);
-    turn_end(&ticket);
+    ticket_release(&ticket);
 }
 
-static void pipeline_run_lane(struct crew *crew, int index)
+static void pipeline_run_lane(struct helper_set *helper_set, int index)
 {
-    struct pipeline *pipeline = CONTAINER_OF(crew, struct pipeline, crew);
+    struct pipeline *pipeline = CONTAINER_OF(helper_set, struct pipeline, helper_set);
     struct pipeline_lane lane = {.index = index, .arg = pipeline->arg};
     for (struct item_slot *slot; (slot = pipeline_read(pipeline));) {
         if (pipeline_transform(pipeline, &lane, slot->item) || pipeline_write(pipeline, slot))
@@ -187,11 +187,12 @@ static void pipeline_run_lane(struct crew *crew, int index)
         pipeline_finish_local(pipeline, lane.arg);
 }
 
-static COLD void pipeline_run_lane_traced(struct crew *crew, int index)
+static COLD void pipeline_run_lane_traced(struct helper_set *helper_set, int index)
 {
     struct span span;
-    span_begin(&span, EVENT_PIPELINE, CONTAINER_OF(crew, struct pipeline, crew)->spec->name);
-    pipeline_run_lane(crew, index);
+    span_begin(&span, EVENT_PIPELINE,
+               CONTAINER_OF(helper_set, struct pipeline, helper_set)->spec->name);
+    pipeline_run_lane(helper_set, index);
     span_end(&span);
 }
 
@@ -202,8 +203,9 @@ static int pipeline_run(void *arg)
     int limit = spec->limit ? spec->limit : pipeline->attempt.pool->worker_count;
     pipeline->room = spec->window ? spec->window : (int64_t)limit * DEFAULT_WINDOW_PER_LANE;
     standby_open(&pipeline->standby);
-    crew_run(&pipeline->crew, (int)MINIMUM(limit, pipeline->room),
-             trace_is_on() ? pipeline_run_lane_traced : pipeline_run_lane, (struct forecast){0});
+    helper_set_run(&pipeline->helper_set, (int)MINIMUM(limit, pipeline->room),
+                   trace_is_on() ? pipeline_run_lane_traced : pipeline_run_lane,
+                   (struct forecast){0});
     standby_close(&pipeline->standby);
     return 0;
 }

@@ -5,20 +5,20 @@
 #include "scheduler/waiter.h"
 
 struct idler {
-    struct turn_ticket ticket;
+    struct ticket ticket;
     ATOMIC(bool) is_called; /* and so out of the line */
 };
 
 void standby_open(struct standby *standby)
 {
-    standby->turn = (struct turn){0};
-    turn_queue(&standby->turn, &standby->holder);
-    turn_begin(&standby->holder, context_read()->scope, context_read()->loop);
+    standby->ticket_lock = (struct ticket_lock){0};
+    ticket_take(&standby->ticket_lock, &standby->holder);
+    ticket_acquire(&standby->holder, context_read()->scope, context_read()->loop);
 }
 
 void standby_close(struct standby *standby)
 {
-    turn_end(&standby->holder);
+    ticket_release(&standby->holder);
 }
 
 static void idler_keep_thread(struct idler *idler)
@@ -33,19 +33,19 @@ static void idler_keep_thread(struct idler *idler)
         spinner_learn(&thread->spinner, atomic_get(&idler->is_called, RELAXED));
     }
     if (!atomic_get(&idler->is_called, RELAXED))
-        thread_sleep(thread, WEIR_FOREVER);
+        thread_park(thread, WEIR_FOREVER);
 }
 
 void standby_wait(struct standby *standby)
 {
     struct waiter waiter;
     struct idler idler = {.ticket.thread = thread_self()};
-    bool suspends = standby->turn.holder_has_waited;
+    bool suspends = standby->ticket_lock.holder_has_waited;
     if (suspends) {
-        waiter_init(&waiter, WAIT_TURN, standby);
+        waiter_init(&waiter, WAIT_TICKET, standby);
         idler.ticket.waiter = &waiter;
     }
-    list_append(&standby->turn.line, &idler.ticket.link);
+    list_append(&standby->ticket_lock.line, &idler.ticket.link);
     standby_unlock(standby);
     if (suspends)
         (void)waiter_park(&waiter, WEIR_FOREVER);
@@ -53,7 +53,7 @@ void standby_wait(struct standby *standby)
         idler_keep_thread(&idler);
     standby_lock(standby);
     if (!atomic_get(&idler.is_called, RELAXED))
-        list_remove(&standby->turn.line, &idler.ticket.link);
+        list_remove(&standby->ticket_lock.line, &idler.ticket.link);
 }
 
 void standby_unlock_and_wake(struct standby *standby)
@@ -66,11 +66,11 @@ void standby_unlock_and_wake(struct standby *standby)
     struct idler *idler = CONTAINER_OF(link, struct idler, ticket.link);
     struct waiter *waiter = idler->ticket.waiter;
     struct thread *thread = idler->ticket.thread;
-    list_remove(&standby->turn.line, link);
+    list_remove(&standby->ticket_lock.line, link);
     atomic_set(&idler->is_called, true, RELAXED);
     standby_unlock(standby);
     if (!waiter)
-        thread_wake(thread);
+        thread_unpark(thread);
     else if (waiter_claim(waiter, 0))
         waiter_resume(waiter);
 }

@@ -1,15 +1,16 @@
 /* standby.h: where lanes with nothing to do wait for the others to make some work.
  *
  * They keep their threads until a callback has waited, and suspend from then on. That is the rule
- * for a turn's line, so this is a turn that the whole crew holds, with the idle lanes in line. */
+ * for a turn's line, so this is a turn that the whole helper set holds, with the idle lanes in
+ * line. */
 #ifndef ALGORITHM_STANDBY_H
 #define ALGORITHM_STANDBY_H
 
-#include "scheduler/turn.h"
+#include "scheduler/ticket_lock.h"
 
 struct standby {
-    struct turn turn; /* its lock also guards what the lanes are waiting for */
-    struct turn_ticket holder;
+    struct ticket_lock ticket_lock; /* its lock also guards what the lanes are waiting for */
+    struct ticket holder;
 };
 
 /* Between these two, the standby hears of each wait by the calling code and all that it forks. */
@@ -18,12 +19,12 @@ void standby_close(struct standby *standby);
 
 static inline void standby_lock(struct standby *standby)
 {
-    lock_acquire(&standby->turn.lock);
+    lock_acquire(&standby->ticket_lock.lock);
 }
 
 static inline void standby_unlock(struct standby *standby)
 {
-    lock_release(&standby->turn.lock);
+    lock_release(&standby->ticket_lock.lock);
 }
 
 /* Needs the lock, and gives it up while it waits. May return early. */

@@ -12,8 +12,8 @@
 
 struct survey {
     struct census *census;
-    weir_group **gated; /* groups that may have a backlog, with repeats */
-    size_t gated_count, gated_room;
+    weir_group **limited; /* groups that may have a backlog, with repeats */
+    size_t limited_count, limited_room;
     bool lacks_memory;
 };
 
@@ -52,19 +52,20 @@ static struct entry *survey_add(struct survey *survey, enum entry_state state)
 /* A group with a backlog always has its starter or a member in the pool, which leads here. */
 static void survey_note_group(struct survey *survey, weir_group *group)
 {
-    weir_group **gated = survey_grow(survey, survey->gated, survey->gated_count,
-                                     &survey->gated_room, sizeof(weir_group *));
-    if (gated) {
-        survey->gated = gated;
-        gated[survey->gated_count++] = group;
+    weir_group **limited = survey_grow(survey, survey->limited, survey->limited_count,
+                                       &survey->limited_room, sizeof(weir_group *));
+    if (limited) {
+        survey->limited = limited;
+        limited[survey->limited_count++] = group;
     }
 }
 
 /* NULL for a group's starter, which is no task. */
 static struct entry *survey_work(struct survey *survey, struct work *work, enum entry_state state)
 {
-    weir_group *group = work->tally ? CONTAINER_OF(work->tally, weir_group, tally) : NULL;
-    if (group && group->has_gate && state != ENTRY_IN_BACKLOG)
+    weir_group *group =
+        work->wait_group ? CONTAINER_OF(work->wait_group, weir_group, wait_group) : NULL;
+    if (group && group->has_limiter && state != ENTRY_IN_BACKLOG)
         survey_note_group(survey, group);
     struct entry *entry = work->run == task_run ? survey_add(survey, state) : NULL;
     if (entry) {
@@ -126,15 +127,15 @@ static void survey_list(struct survey *survey, const struct list *list, enum ent
         (void)survey_work(survey, CONTAINER_OF(link, struct work, link), state);
 }
 
-static void survey_inbox(struct survey *survey, struct inbox *inbox)
+static void survey_injector(struct survey *survey, struct injector *injector)
 {
-    lock_acquire(&inbox->lock);
-    uint64_t tail = atomic_get(&inbox->tail, RELAXED);
-    for (uint64_t index = atomic_get(&inbox->head, RELAXED); index != tail; index++)
-        (void)survey_work(survey, atomic_get(&inbox->slots[index & inbox->mask], RELAXED),
+    lock_acquire(&injector->lock);
+    uint64_t tail = atomic_get(&injector->tail, RELAXED);
+    for (uint64_t index = atomic_get(&injector->head, RELAXED); index != tail; index++)
+        (void)survey_work(survey, atomic_get(&injector->slots[index & injector->mask], RELAXED),
                           ENTRY_QUEUED);
-    survey_list(survey, &inbox->overflow, ENTRY_QUEUED);
-    lock_release(&inbox->lock);
+    survey_list(survey, &injector->overflow, ENTRY_QUEUED);
+    lock_release(&injector->lock);
 }
 
 static int compare_groups(const void *left, const void *right)
@@ -146,15 +147,15 @@ static int compare_groups(const void *left, const void *right)
 
 static void survey_backlogs(struct survey *survey)
 {
-    if (survey->gated_count > 0)
-        qsort(survey->gated, survey->gated_count, sizeof(weir_group *), compare_groups);
-    for (size_t index = 0; index < survey->gated_count; index++) {
-        if (index > 0 && survey->gated[index] == survey->gated[index - 1])
+    if (survey->limited_count > 0)
+        qsort(survey->limited, survey->limited_count, sizeof(weir_group *), compare_groups);
+    for (size_t index = 0; index < survey->limited_count; index++) {
+        if (index > 0 && survey->limited[index] == survey->limited[index - 1])
             continue;
-        struct gate *gate = &survey->gated[index]->gate;
-        gate_lock_whole(gate);
-        survey_list(survey, &gate->pending, ENTRY_IN_BACKLOG);
-        lock_release(&gate->lock);
+        struct limiter *limiter = &survey->limited[index]->limiter;
+        limiter_lock_whole(limiter);
+        survey_list(survey, &limiter->pending, ENTRY_IN_BACKLOG);
+        lock_release(&limiter->lock);
     }
 }
 
@@ -168,9 +169,9 @@ static void survey_pool(struct survey *survey, weir_pool *pool)
         survey_deque(survey, &pool->workers[index].tasks);
         survey_deque(survey, &pool->workers[index].intake);
     }
-    for (int priority = INBOX_COUNT; priority-- > 0;)
-        survey_inbox(survey, &pool->inboxes[priority]);
-    /* Last, so that a cancelled member on its way to an inbox cannot show twice. */
+    for (int priority = INJECTOR_COUNT; priority-- > 0;)
+        survey_injector(survey, &pool->injectors[priority]);
+    /* Last, so that a cancelled member on its way to an injector cannot show twice. */
     survey_backlogs(survey);
 }
 
@@ -182,7 +183,7 @@ int census_take(struct census *census, weir_pool *pool)
     if (is_frozen)
         survey_pool(&survey, pool);
     pool_thaw(pool);
-    free(survey.gated);
+    free(survey.limited);
     return !is_frozen ? -ETIMEDOUT : survey.lacks_memory ? -ENOMEM : 0;
 }
 

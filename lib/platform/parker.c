@@ -34,23 +34,23 @@ void parker_init(struct parker *parker)
 }
 
 /* False if a wake is waiting. */
-static bool parker_lie_down(struct parker *parker, unsigned posture)
+static bool parker_begin(struct parker *parker, unsigned posture)
 {
     unsigned expected = PARKER_AWAKE;
     return atomic_cas(&parker->state, &expected, posture, SEQ_CST);
 }
 
-static void parker_get_up(struct parker *parker)
+static void parker_end(struct parker *parker)
 {
-    /* Acquire: pairs with the swap in parker_wake(), so the sleeper sees why it was woken. */
+    /* Acquire: pairs with the swap in parker_unpark(), so the sleeper sees why it was woken. */
     (void)atomic_swap(&parker->state, PARKER_AWAKE, SEQ_CST);
 }
 
-void parker_sleep(struct parker *parker, weir_time deadline)
+void parker_park(struct parker *parker, weir_time deadline)
 {
-    if (parker_lie_down(parker, PARKER_ASLEEP))
+    if (parker_begin(parker, PARKER_ASLEEP))
         bell_wait(&parker->bell, &parker->state, PARKER_ASLEEP, deadline);
-    parker_get_up(parker);
+    parker_end(parker);
 }
 
 static void parker_interrupt_poll(struct parker *parker)
@@ -66,9 +66,9 @@ static void parker_interrupt_poll(struct parker *parker)
     errno = saved_errno;
 }
 
-void parker_wake(struct parker *parker)
+void parker_unpark(struct parker *parker)
 {
-    /* Release: pairs with parker_get_up(). */
+    /* Release: pairs with parker_end(). */
     unsigned posture = atomic_swap(&parker->state, PARKER_WOKEN, SEQ_CST);
     if (posture == PARKER_ASLEEP)
         bell_ring(&parker->bell, &parker->state);
@@ -115,8 +115,8 @@ int poll_until(struct pollfd *fds, size_t count, weir_time deadline)
 int parker_poll(struct parker *parker, struct pollfd *fds, size_t count, weir_time deadline)
 {
     fds[0] = (struct pollfd){.fd = parker->read_end, .events = POLLIN};
-    int ready = poll_until(fds, count, parker_lie_down(parker, PARKER_POLLING) ? deadline : 0);
-    parker_get_up(parker);
+    int ready = poll_until(fds, count, parker_begin(parker, PARKER_POLLING) ? deadline : 0);
+    parker_end(parker);
     if (ready > 0 && fds[0].revents) {
         int saved_errno = errno;
         uint64_t drained[8];

@@ -16,14 +16,14 @@ struct parker {
 
 /* A parker must outlive every thread that might wake it. */
 void parker_init(struct parker *parker);
-void parker_sleep(struct parker *parker, weir_time deadline);
+void parker_park(struct parker *parker, weir_time deadline);
 /* Any thread, or a signal handler. */
-void parker_wake(struct parker *parker);
+void parker_unpark(struct parker *parker);
 
-/* Lets parker_wake interrupt parker_poll. Returns 0 or a negative errno. */
+/* Lets parker_unpark interrupt parker_poll. Returns 0 or a negative errno. */
 int parker_open(struct parker *parker);
 void parker_close(struct parker *parker);
-/* Like parker_sleep, but also ends when a descriptor is ready. fds[0] is left for the parker's own
+/* Like parker_park, but also ends when a descriptor is ready. fds[0] is left for the parker's own
  * use. Returns how many of the others are ready, or a negative errno. Keeps errno. */
 int parker_poll(struct parker *parker, struct pollfd *fds, size_t count, weir_time deadline);
 

@@ -80,7 +80,7 @@ static int request_borrow_or_wait(struct request *request)
     return outcome == -ETIMEDOUT || outcome == -EAGAIN ? WAITER_UNCLAIMED : outcome;
 }
 
-static int request_try(struct request *request, struct purse *purse)
+static int request_try(struct request *request, struct permit_cache *permit_cache)
 {
     weir_pool *pool = request->pool;
     const struct context *context = context_read();
@@ -92,7 +92,7 @@ static int request_try(struct request *request, struct purse *purse)
         lock_release(&permits->lock);
         return -ESHUTDOWN;
     }
-    bool taken = permits_take(permits, purse, &served);
+    bool taken = permits_take(permits, permit_cache, &served);
     if (!taken && request->patience->is_exempt) {
         permits_borrow(permits);
         taken = true;
@@ -108,15 +108,15 @@ static int request_try(struct request *request, struct purse *purse)
     return taken ? 0 : served ? WAITER_UNCLAIMED : -ENOMEM;
 }
 
-int admission_acquire(weir_pool *pool, struct purse *purse, struct work *work,
+int admission_acquire(weir_pool *pool, struct permit_cache *permit_cache, struct work *work,
                       const struct patience *patience)
 {
-    if (permits_take_quickly(&pool->permits, purse))
+    if (permits_take_quickly(&pool->permits, permit_cache))
         return 0;
     struct request request = {.pool = pool, .work = work, .patience = patience};
     int status;
     do
-        status = request_try(&request, purse);
+        status = request_try(&request, permit_cache);
     while (status == WAITER_UNCLAIMED);
     return status;
 }

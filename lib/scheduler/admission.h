@@ -12,13 +12,13 @@ struct patience {
 };
 
 /* Returns 0, -EAGAIN, -ETIMEDOUT, -ECANCELED, -ESHUTDOWN or -ENOMEM. May set work->lender. */
-int admission_acquire(weir_pool *pool, struct purse *purse, struct work *work,
+int admission_acquire(weir_pool *pool, struct permit_cache *permit_cache, struct work *work,
                       const struct patience *patience);
 
 /* `worker` is the calling thread's, if it is one of the pool's. */
-static inline struct purse *admission_purse(weir_pool *pool, struct worker *worker)
+static inline struct permit_cache *admission_permit_cache(weir_pool *pool, struct worker *worker)
 {
-    return worker ? worker->purse : &pool->permits.purses[pool->worker_count];
+    return worker ? worker->permit_cache : &pool->permits.permit_caches[pool->worker_count];
 }
 
 #endif

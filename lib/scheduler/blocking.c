@@ -64,7 +64,7 @@ static struct waiter *blocking_next(struct blocking *blocking, struct blocking_t
     weir_time deadline = deadline_after(BLOCKING_IDLE_LIFE);
     while (!self->handed && !blocking->is_closing && !deadline_has_passed(deadline)) {
         lock_release(&blocking->lock);
-        thread_sleep(self->thread, deadline);
+        thread_park(self->thread, deadline);
         lock_acquire(&blocking->lock);
     }
     if (!self->handed)
@@ -163,7 +163,7 @@ static int blocking_try(weir_pool *pool, struct blocking_call *call, bool is_nes
         (void)waiter_claim(&call->waiter, 0);
         taker->handed = &call->waiter;
         lock_release(&blocking->lock);
-        thread_wake(thread);
+        thread_unpark(thread);
         return waiter_park(&call->waiter, WEIR_FOREVER);
     }
     if (status && (blocking->threads == 0 || has_waited)) {
@@ -181,7 +181,7 @@ int blocking_call(weir_pool *pool, weir_fn *fn, void *arg)
     struct blocking_call call = {.context = context_inherit(context_read()), .fn = fn, .arg = arg};
     bool is_nested = call.context.lineage & LINEAGE_OF_BLOCKING_CALL;
     call.context.lineage |= LINEAGE_OF_BLOCKING_CALL;
-    call.context.shelf = NULL;
+    call.context.fork_queue = NULL;
     call.context.theft = NULL;
     int status = blocking_try(pool, &call, is_nested, false);
     while (status == -ETIMEDOUT)
@@ -198,7 +198,7 @@ void blocking_close(struct blocking *blocking)
     blocking->closer = &closer;
     bool waits = blocking->threads > 0;
     for (struct link *link = blocking->idle.first; link; link = link->next)
-        thread_wake(CONTAINER_OF(link, struct blocking_thread, link)->thread);
+        thread_unpark(CONTAINER_OF(link, struct blocking_thread, link)->thread);
     lock_release(&blocking->lock);
     if (waits)
         (void)waiter_park(&closer, WEIR_FOREVER);

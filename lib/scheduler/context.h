@@ -28,16 +28,17 @@ struct activity {
 #define LINEAGE_OF_BLOCKING_CALL (UINT64_C(1) << 63)
 
 struct context {
-    struct scope *scope;       /* NULL: nothing can cancel this code */
-    weir_pool *pool;           /* what a NULL pool means; NULL: the default pool */
-    struct shelf *shelf;       /* where forks go; NULL: the next one enters the pool as a guest */
-    struct theft *theft;       /* NULL if no fork was stolen on the way here */
-    struct activity *activity; /* NULL outside any task, fork or loop: spawns are not nested */
-    const struct loop *loop;   /* the innermost loop whose body this is */
-    const struct call *calls;  /* the pools that cannot be destroyed until this code ends */
-    const struct turn_ticket *turns; /* the turns that this code holds */
-    uint64_t lineage;                /* a bit for each limited group that this code is work of */
-    unsigned short fork_depth;       /* kept in debug builds only */
+    struct scope *scope; /* NULL: nothing can cancel this code */
+    weir_pool *pool;     /* what a NULL pool means; NULL: the default pool */
+    struct fork_queue
+        *fork_queue; /* where forks go; NULL: the next one enters the pool as an external thread */
+    struct theft *theft;          /* NULL if no fork was stolen on the way here */
+    struct activity *activity;    /* NULL outside any task, fork or loop: spawns are not nested */
+    const struct loop *loop;      /* the innermost loop whose body this is */
+    const struct call *calls;     /* the pools that cannot be destroyed until this code ends */
+    const struct ticket *tickets; /* the turns that this code holds */
+    uint64_t lineage;             /* a bit for each limited group that this code is work of */
+    unsigned short fork_depth;    /* kept in debug builds only */
 };
 
 struct call {
@@ -63,8 +64,9 @@ static inline const struct context *context_read(void)
 /* A new context that carries on from another, which may belong to another thread. */
 static inline struct context context_inherit(const struct context *from)
 {
-    return (struct context){from->scope, from->pool,  from->shelf, from->theft,   from->activity,
-                            from->loop,  from->calls, from->turns, from->lineage, 0};
+    return (struct context){from->scope,    from->pool, from->fork_queue, from->theft,
+                            from->activity, from->loop, from->calls,      from->tickets,
+                            from->lineage,  0};
 }
 
 /* Whether the pool's destruction would wait for this code. */
@@ -76,7 +78,7 @@ static inline bool context_is_inside(const struct context *context, const weir_p
     return call != NULL;
 }
 
-/* Returns the context to restore. If the shelves differ, call forks_flush() first. */
+/* Returns the context to restore. If the fork queues differ, call forks_flush() first. */
 static inline struct context *context_switch_to(struct context *context)
 {
     struct context *previous = context_current();

@@ -5,7 +5,7 @@
 #include "scheduler/pool.h"
 #include "scheduler/token.h"
 
-enum { TICKS_PER_TURN = 61, BATCH_MOST = 64 };
+enum { FAIRNESS_INTERVAL = 61, BATCH_MOST = 64 };
 
 /* A batch grows only while a whole one takes less than this, so none hoards slow tasks. */
 #define BATCH_TIME WEIR_US(50)
@@ -13,7 +13,7 @@ enum { TICKS_PER_TURN = 61, BATCH_MOST = 64 };
 #define CLOCK_CHECK_PERIOD WEIR_US(4)
 #define POLL_PERIOD WEIR_US(100)
 /* Taking old work early costs the stacks and cache that depth-first order saves. */
-#define RAID_PERIOD WEIR_MS(1)
+#define FAIRNESS_STEAL_PERIOD WEIR_MS(1)
 
 static void worker_collect_woken(struct worker *worker)
 {
@@ -58,14 +58,14 @@ static ALWAYS_INLINE void worker_attend(struct worker *worker)
     /* Whatever the clock made ready would only queue behind these. */
     bool has_queue = worker->ready.first && worker->ready.first->next;
     if ((timers_first(&worker->timers) || worker->descriptors.interests > 0) &&
-        (!has_queue || worker->ticks_to_turn == 0))
+        (!has_queue || worker->picks_to_fairness == 0))
         worker_check_clock(worker);
 }
 
-static bool take_from_inbox(struct worker *worker, int priority, struct find *find)
+static bool take_from_injector(struct worker *worker, int priority, struct find *find)
 {
-    struct inbox *inbox = &worker->pool->inboxes[priority];
-    return !inbox_is_empty(inbox) && inbox_take(inbox, &find->work, 1) > 0;
+    struct injector *injector = &worker->pool->injectors[priority];
+    return !injector_is_empty(injector) && injector_take(injector, &find->work, 1) > 0;
 }
 
 /* Returns how many to take at most. */
@@ -86,7 +86,8 @@ static NOINLINE struct work *take_batch(struct worker *worker)
 {
     weir_pool *pool = worker->pool;
     struct work *batch[BATCH_MOST];
-    size_t count = inbox_take(&pool->inboxes[INBOX_NORMAL], batch, worker_pace_batch(worker));
+    size_t count =
+        injector_take(&pool->injectors[INJECTOR_NORMAL], batch, worker_pace_batch(worker));
     worker->last_batch_size = count;
     if (count == 0)
         return NULL;
@@ -94,7 +95,7 @@ static NOINLINE struct work *take_batch(struct worker *worker)
         PREFETCH(batch[i]);
         PREFETCH((char *)batch[i] + BLOCK_SIZE / 2);
         if (!deque_push(&worker->intake, batch[i]))
-            inbox_push(&pool->inboxes[INBOX_NORMAL], batch[i]);
+            injector_push(&pool->injectors[INJECTOR_NORMAL], batch[i]);
     }
     /* They were out of sight for a moment. */
     if (count > 1)
@@ -105,7 +106,7 @@ static NOINLINE struct work *take_batch(struct worker *worker)
 static bool take_submitted(struct worker *worker, struct find *find)
 {
     find->work = deque_shift(&worker->intake);
-    if (!find->work && !inbox_is_empty(&worker->pool->inboxes[INBOX_NORMAL]))
+    if (!find->work && !injector_is_empty(&worker->pool->injectors[INJECTOR_NORMAL]))
         find->work = take_batch(worker);
     return find->work != NULL;
 }
@@ -115,18 +116,18 @@ static bool take_waiter(struct waiter_queue *queue, struct find *find)
     return (find->ready = waiter_queue_take(queue)) != NULL;
 }
 
-static bool worker_may_raid(struct worker *worker)
+static bool fairness_steal_is_due(struct worker *worker)
 {
     weir_time now = clock_rough();
-    if (!rough_elapsed(worker->last_raid, now, RAID_PERIOD))
+    if (!rough_elapsed(worker->last_fairness_steal, now, FAIRNESS_STEAL_PERIOD))
         return false;
-    worker->last_raid = now;
+    worker->last_fairness_steal = now;
     return true;
 }
 
-static bool take_raid(struct worker *worker, struct find *find)
+static bool take_fairness_steal(struct worker *worker, struct find *find)
 {
-    switch (worker->raids++ % 3) {
+    switch (worker->fairness_steals++ % 3) {
     case 0:
         return (find->work = deque_shift(&worker->tasks)) != NULL;
     case 1:
@@ -136,7 +137,7 @@ static bool take_raid(struct worker *worker, struct find *find)
     }
 }
 
-enum source { READY, YIELDED, OWN, SUBMITTED, LOW, RAID, SOURCE_COUNT };
+enum source { READY, YIELDED, OWN, SUBMITTED, LOW, FAIRNESS_STEAL, SOURCE_COUNT };
 
 static bool take_from(struct worker *worker, enum source source, struct find *find)
 {
@@ -149,20 +150,20 @@ static bool take_from(struct worker *worker, enum source source, struct find *fi
     if (source == SUBMITTED)
         return take_submitted(worker, find);
     if (source == LOW)
-        return take_from_inbox(worker, INBOX_LOW, find);
-    return worker_may_raid(worker) && take_raid(worker, find);
+        return take_from_injector(worker, INJECTOR_LOW, find);
+    return fairness_steal_is_due(worker) && take_fairness_steal(worker, find);
 }
 
 static bool take_new(struct worker *worker, struct find *find)
 {
     return (find->work = deque_pop(&worker->tasks)) || take_submitted(worker, find) ||
            worker_steal_fork(worker, find) || worker_steal_task(worker, find) ||
-           take_from_inbox(worker, INBOX_LOW, find);
+           take_from_injector(worker, INJECTOR_LOW, find);
 }
 
 static bool take_preferred(struct worker *worker, struct find *find)
 {
-    if ((worker->may_start && take_from_inbox(worker, INBOX_HIGH, find)) ||
+    if ((worker->may_start && take_from_injector(worker, INJECTOR_HIGH, find)) ||
         take_waiter(&worker->ready, find))
         return true;
     /* Yielded fibers alternate with new work, or every queued task would soon hold a stack. */
@@ -176,23 +177,23 @@ static bool take_preferred(struct worker *worker, struct find *find)
 bool worker_find(struct worker *worker, struct find *find)
 {
     worker_attend(worker);
-    if (UNLIKELY(worker->ticks_to_turn == 0)) {
-        worker->ticks_to_turn = TICKS_PER_TURN;
-        if (take_from(worker, worker->turns++ % SOURCE_COUNT, find))
+    if (UNLIKELY(worker->picks_to_fairness == 0)) {
+        worker->picks_to_fairness = FAIRNESS_INTERVAL;
+        if (take_from(worker, worker->fairness_picks++ % SOURCE_COUNT, find))
             return true;
     }
     bool found = take_preferred(worker, find);
-    worker->ticks_to_turn -= found;
+    worker->picks_to_fairness -= found;
     return found;
 }
 
 struct waiter *worker_find_fiber(struct worker *worker)
 {
-    if (!worker->ready.first || worker->ticks_to_turn == 0 ||
-        !inbox_is_empty(&worker->pool->inboxes[INBOX_HIGH]))
+    if (!worker->ready.first || worker->picks_to_fairness == 0 ||
+        !injector_is_empty(&worker->pool->injectors[INJECTOR_HIGH]))
         return NULL;
     worker_attend(worker);
-    worker->ticks_to_turn--;
+    worker->picks_to_fairness--;
     return waiter_queue_take(&worker->ready);
 }
 
@@ -200,6 +201,6 @@ void work_enqueue(weir_pool *pool, struct work *work, weir_priority priority)
 {
     struct worker *worker = priority == WEIR_NORMAL ? pool_current_worker(pool) : NULL;
     if (!worker || UNLIKELY(!deque_push(&worker->tasks, work)))
-        inbox_push(&pool->inboxes[INBOX_NORMAL + priority], work);
+        injector_push(&pool->injectors[INJECTOR_NORMAL + priority], work);
     pool_announce(pool);
 }

@@ -2,44 +2,44 @@
 #include "scheduler/fork.h"
 
 #include "platform/misuse.h"
-#include "scheduler/guest.h"
-#include "scheduler/seats.h"
+#include "scheduler/concurrency_slots.h"
+#include "scheduler/external.h"
 
-void fork_wake_joiners(struct shelf *shelf, const struct theft *theft)
+void fork_wake_joiners(struct fork_queue *fork_queue, const struct theft *theft)
 {
-    for (int hops = 0; theft && theft->pool == shelf->pool && hops < LEAPFROG_REACH; hops++) {
+    for (int hops = 0; theft && theft->pool == fork_queue->pool && hops < LEAPFROG_REACH; hops++) {
         if (atomic_get(&theft->join->state_, RELAXED) & JOB_PARKED) {
-            /* Release: pairs with join_hint(), for a guest's shelf that is new. */
-            atomic_set(&theft->join->links_[JOB_HINT], shelf, RELEASE);
-            thread_wake(theft->joiner);
+            /* Release: pairs with join_hint(), for an external thread's fork queue that is new. */
+            atomic_set(&theft->join->links_[JOB_HINT], fork_queue, RELEASE);
+            thread_unpark(theft->joiner);
         }
         theft = theft->outer;
     }
 }
 
-void fork_announce(struct shelf *shelf, const struct theft *theft)
+void fork_announce(struct fork_queue *fork_queue, const struct theft *theft)
 {
-    weir_pool *pool = shelf->pool;
+    weir_pool *pool = fork_queue->pool;
     /* The fence in here also pairs with the one in join_park(). */
     if (idle_needs_waking(idle_observe(&pool->idle)) && pool_allows_theft(pool) &&
-        seat_is_free(pool))
+        concurrency_slot_is_free(pool))
         pool_wake_one(pool);
-    fork_wake_joiners(shelf, theft);
+    fork_wake_joiners(fork_queue, theft);
 }
 
-bool shelf_has_loot(struct shelf *shelf)
+bool fork_queue_has_job(struct fork_queue *fork_queue)
 {
-    if (!(shelf_state(shelf) & SHELF_STOCKED))
+    if (!(fork_queue_state(fork_queue) & FORK_QUEUE_HAS_JOBS))
         return false;
-    weir_time ripe_at = atomic_get(&shelf->ripe_at, RELAXED);
+    weir_time ripe_at = atomic_get(&fork_queue->ripe_at, RELAXED);
     return !ripe_at || rough_elapsed(ripe_at - LONGEST_RIPENING, clock_rough(), LONGEST_RIPENING);
 }
 
-/* The context of a job that has a shelf to go on, else NULL: it simply runs at its reclaim. */
+/* The context of a job that has a fork queue to go on, else NULL: it simply runs at its reclaim. */
 static struct context *job_context(const weir_job *job)
 {
     struct context *context = job->context_;
-    return context && context->shelf ? context : NULL;
+    return context && context->fork_queue ? context : NULL;
 }
 
 /* Failing to make the default pool costs as much as thousands of serial forks, so rest after it. */
@@ -80,8 +80,8 @@ void weir_fork_slowly_(weir_job *job)
     struct context *context = job->context_;
     if (DEBUG_BUILD)
         job->depth_ = ++context->fork_depth;
-    if (shelf_publish(context->shelf))
-        fork_announce(context->shelf, context->theft);
+    if (fork_queue_publish(context->fork_queue))
+        fork_announce(context->fork_queue, context->theft);
 }
 
 static bool job_reclaim(weir_job *job, bool may_run_it)
@@ -94,18 +94,18 @@ static bool job_reclaim(weir_job *job, bool may_run_it)
     if (context != context_current() || (DEBUG_BUILD && job->depth_ != context->fork_depth--))
         misuse(
             "weir_reclaim out of order: reclaim each job once, newest first, where it was forked");
-    struct shelf *shelf = context->shelf;
+    struct fork_queue *fork_queue = context->fork_queue;
     bool won;
-    if (shelf_reclaim(shelf, job, &won))
-        fork_announce(shelf, context->theft);
+    if (fork_queue_reclaim(fork_queue, job, &won))
+        fork_announce(fork_queue, context->theft);
     if (!won)
         join_wait(job);
-    if (!shelf->guest || shelf->guest->first_job != job)
+    if (!fork_queue->external || fork_queue->external->first_job != job)
         return won;
     /* Once the visit has ended, the job's spawns would count as outside ones. */
     if (won && may_run_it)
         job->status = job->fn_(job->arg_);
-    visit_end(&shelf->guest->fork_visit);
+    visit_end(&fork_queue->external->fork_visit);
     return won && !may_run_it;
 }
 

@@ -2,23 +2,23 @@
 #ifndef SCHEDULER_FORK_H
 #define SCHEDULER_FORK_H
 
-#include "scheduler/shelf.h"
+#include "scheduler/fork_queue.h"
 
 /* Call after making a fork public. `theft` leads to the joiners who could help with it. */
-void fork_announce(struct shelf *shelf, const struct theft *theft);
+void fork_announce(struct fork_queue *fork_queue, const struct theft *theft);
 /* The part of that which concerns joiners. Call idle_observe first, for its fence. */
-void fork_wake_joiners(struct shelf *shelf, const struct theft *theft);
+void fork_wake_joiners(struct fork_queue *fork_queue, const struct theft *theft);
 
 /* Makes the calling code's forks public, before it waits or changes pool. */
 static inline void forks_flush(void)
 {
     const struct context *context = context_read();
-    if (context->shelf && UNLIKELY(shelf_flush(context->shelf)))
-        fork_announce(context->shelf, context->theft);
+    if (context->fork_queue && UNLIKELY(fork_queue_flush(context->fork_queue)))
+        fork_announce(context->fork_queue, context->theft);
 }
 
-/* Runs a stolen job on the calling thread, whose shelf this is. */
-void theft_run(struct shelf *shelf, struct loot loot);
+/* Runs a stolen job on the calling thread, whose fork queue this is. */
+void theft_run(struct fork_queue *fork_queue, struct stolen_job stolen_job);
 /* The stolen work is about to wait: its joiners must now give up their workers too. */
 void theft_note_wait(struct theft *theft);
 
@@ -32,7 +32,7 @@ void join_complete(weir_job *join, struct thread *joiner);
 /* How many thieves away a joiner looks for work, and is told of it. */
 enum { LEAPFROG_REACH = 4 };
 
-/* Whether a thief should try the shelf. */
-bool shelf_has_loot(struct shelf *shelf);
+/* Whether a thief should try the fork queue. */
+bool fork_queue_has_job(struct fork_queue *fork_queue);
 
 #endif

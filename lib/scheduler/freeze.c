@@ -11,26 +11,26 @@
 /* Far longer than a processor keeps a store to itself. */
 #define FREEZE_STORE_DELAY WEIR_MS(1)
 
-void door_start(struct door *door)
+void safepoint_start(struct safepoint *safepoint)
 {
     if (trace_is_on() || !barrier_is_asymmetric())
-        (void)atomic_or(&door->attention, ATTENTION_ALWAYS, RELAXED);
-    door_close(door);
+        (void)atomic_or(&safepoint->attention, ATTENTION_ALWAYS, RELAXED);
+    safepoint_leave(safepoint);
 }
 
-void door_heed(struct door *door)
+void safepoint_leave_slowly(struct safepoint *safepoint)
 {
-    const weir_pool *pool = CONTAINER_OF(door, struct worker, door)->pool;
+    const weir_pool *pool = CONTAINER_OF(safepoint, struct worker, safepoint)->pool;
     for (;;) {
         atomic_fence(); /* pairs with the barrier in pool_freeze() */
         /* Acquire: pairs with pool_thaw(). */
-        unsigned attention = atomic_get(&door->attention, ACQUIRE);
+        unsigned attention = atomic_get(&safepoint->attention, ACQUIRE);
         /* A fork's child has nobody to thaw it. */
         if (!(attention & ATTENTION_FROZEN) || pool->generation != process_generation)
             return;
-        door_open(door);
-        futex_wait(&door->attention, attention, WEIR_FOREVER);
-        atomic_set(&door->is_open, false, RELAXED);
+        safepoint_enter(safepoint);
+        futex_wait(&safepoint->attention, attention, WEIR_FOREVER);
+        atomic_set(&safepoint->is_entered, false, RELAXED);
     }
 }
 
@@ -38,15 +38,15 @@ bool pool_freeze(weir_pool *pool)
 {
     lock_acquire(&pool->freeze_lock);
     for (int index = 0; index < pool->worker_count; index++)
-        (void)atomic_or(&pool->workers[index].door.attention, ATTENTION_FROZEN, RELAXED);
+        (void)atomic_or(&pool->workers[index].safepoint.attention, ATTENTION_FROZEN, RELAXED);
     /* The kernel has withdrawn the barrier since the workers started, and they do not fence. */
     if (!barrier_heavy())
         os_thread_sleep(FREEZE_STORE_DELAY);
 
     weir_time deadline = deadline_after(FREEZE_PATIENCE);
     for (int index = 0; index < pool->worker_count; index++) {
-        /* Acquire: pairs with door_open(). */
-        while (!atomic_get(&pool->workers[index].door.is_open, ACQUIRE)) {
+        /* Acquire: pairs with safepoint_enter(). */
+        while (!atomic_get(&pool->workers[index].safepoint.is_entered, ACQUIRE)) {
             if (deadline_has_passed(deadline))
                 return false;
             os_thread_sleep(FREEZE_NAP);
@@ -57,13 +57,13 @@ bool pool_freeze(weir_pool *pool)
 
 void pool_thaw(weir_pool *pool)
 {
-    /* Stands in for an acquire in door_try_close(). */
+    /* Stands in for an acquire in safepoint_try_leave(). */
     (void)barrier_heavy();
     for (int index = 0; index < pool->worker_count; index++) {
-        struct door *door = &pool->workers[index].door;
-        /* Release: pairs with door_heed(). */
-        (void)atomic_and(&door->attention, ~(unsigned)ATTENTION_FROZEN, RELEASE);
-        futex_wake(&door->attention);
+        struct safepoint *safepoint = &pool->workers[index].safepoint;
+        /* Release: pairs with safepoint_leave_slowly(). */
+        (void)atomic_and(&safepoint->attention, ~(unsigned)ATTENTION_FROZEN, RELEASE);
+        futex_wake(&safepoint->attention);
     }
     lock_release(&pool->freeze_lock);
 }

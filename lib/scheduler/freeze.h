@@ -20,36 +20,36 @@ enum {
         2 /* there is a trace to record, or no heavy barrier to stand in for a fence */
 };
 
-struct door {
-    ATOMIC(bool) is_open;
-    ATOMIC(unsigned) attention; /* any bit: closing must call door_heed */
+struct safepoint {
+    ATOMIC(bool) is_entered;
+    ATOMIC(unsigned) attention; /* any bit: closing must call safepoint_leave_slowly */
 };
 
 /* The worker's first call, which leaves it closed. Until then `is_open` must be true. */
-void door_start(struct door *door);
+void safepoint_start(struct safepoint *safepoint);
 /* Finishes closing: waits out any freeze. */
-COLD void door_heed(struct door *door);
+COLD void safepoint_leave_slowly(struct safepoint *safepoint);
 
-static inline void door_open(struct door *door)
+static inline void safepoint_enter(struct safepoint *safepoint)
 {
     /* Release: pairs with pool_freeze(). */
-    atomic_set_unannounced(&door->is_open, true, RELEASE);
+    atomic_set_unannounced(&safepoint->is_entered, true, RELEASE);
 }
 
-/* False if the caller must call door_heed. */
-static inline bool door_try_close(struct door *door)
+/* False if the caller must call safepoint_leave_slowly. */
+static inline bool safepoint_try_leave(struct safepoint *safepoint)
 {
-    atomic_set(&door->is_open, false, RELAXED);
+    atomic_set(&safepoint->is_entered, false, RELAXED);
     compiler_fence();
-    unsigned attention = atomic_get(&door->attention, RELAXED);
+    unsigned attention = atomic_get(&safepoint->attention, RELAXED);
     compiler_fence();
     return LIKELY(!attention);
 }
 
-static inline void door_close(struct door *door)
+static inline void safepoint_leave(struct safepoint *safepoint)
 {
-    if (!door_try_close(door))
-        door_heed(door);
+    if (!safepoint_try_leave(safepoint))
+        safepoint_leave_slowly(safepoint);
 }
 
 /* False if some worker stayed closed, as under a debugger. pool_thaw is due either way. */

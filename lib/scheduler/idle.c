@@ -26,7 +26,7 @@ NOINLINE void idle_wake_one(struct idle *idle, int shunned)
         chosen = sleeper->thread;
     }
     lock_release(&idle->lock);
-    thread_wake(chosen);
+    thread_unpark(chosen);
 }
 
 unsigned idle_start_searching(struct idle *idle)
@@ -41,7 +41,7 @@ bool idle_stop_searching(struct idle *idle)
     return idle_needs_waking(word);
 }
 
-bool idle_lie_down(struct idle *idle, struct sleeper *sleeper, bool asks_to_watch)
+bool idle_begin_park(struct idle *idle, struct sleeper *sleeper, bool asks_to_watch)
 {
     lock_acquire(&idle->lock);
     bool watches = asks_to_watch && !(atomic_get(&idle->word, RELAXED) & IDLE_WATCHING);
@@ -56,7 +56,7 @@ bool idle_lie_down(struct idle *idle, struct sleeper *sleeper, bool asks_to_watc
     return watches;
 }
 
-bool idle_get_up(struct idle *idle, struct sleeper *sleeper)
+bool idle_end_park(struct idle *idle, struct sleeper *sleeper)
 {
     lock_acquire(&idle->lock);
     bool was_chosen = !sleeper->is_listed;

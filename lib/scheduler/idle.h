@@ -53,7 +53,7 @@ static inline unsigned idle_sleeping(unsigned word)
 /* For a producer that has just made work visible. */
 static inline unsigned idle_observe(struct idle *idle)
 {
-    atomic_fence(); /* pairs with the fences in idle_stop_searching() and idle_lie_down() */
+    atomic_fence(); /* pairs with the fences in idle_stop_searching() and idle_begin_park() */
     return atomic_get(&idle->word, RELAXED);
 }
 
@@ -69,8 +69,8 @@ unsigned idle_start_searching(struct idle *idle);
 /* True if the caller must look for visible work, and wake a sleeper for it. */
 bool idle_stop_searching(struct idle *idle);
 /* From searching to sleeping. Returns whether it got the watch, if it asked. Look again next. */
-bool idle_lie_down(struct idle *idle, struct sleeper *sleeper, bool asks_to_watch);
+bool idle_begin_park(struct idle *idle, struct sleeper *sleeper, bool asks_to_watch);
 /* Back to searching. Returns whether idle_wake_one chose it. */
-bool idle_get_up(struct idle *idle, struct sleeper *sleeper);
+bool idle_end_park(struct idle *idle, struct sleeper *sleeper);
 
 #endif

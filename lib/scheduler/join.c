@@ -1,11 +1,11 @@
 /* join.c: waits for a stolen job by leapfrogging. The joiner runs only jobs that descend from the
  * one it waits for, so nothing unrelated happens in the middle of its caller. */
+#include "scheduler/external.h"
 #include "scheduler/fork.h"
-#include "scheduler/guest.h"
 
 struct joiner {
     weir_job *join;
-    struct shelf *shelf;
+    struct fork_queue *fork_queue;
     const struct theft *theft;
 };
 
@@ -22,92 +22,95 @@ static bool join_needs_thread(unsigned state)
     return !(state & (JOB_DONE | JOB_SUSPENDED));
 }
 
-static struct shelf *join_hint(weir_job *join)
+static struct fork_queue *join_hint(weir_job *join)
 {
     /* Acquire: pairs with theft_run() and fork_wake_joiners(). */
     return atomic_get(&join->links_[JOB_HINT], ACQUIRE);
 }
 
-static void joiner_point_at(struct joiner *joiner, struct shelf *thief)
+static void joiner_point_at(struct joiner *joiner, struct fork_queue *thief)
 {
     /* Release: pairs with the load in join_look(), passing on what join_hint() acquired. */
-    if (atomic_get(&joiner->shelf->waits_on, RELAXED) != thief)
-        atomic_set(&joiner->shelf->waits_on, thief, RELEASE);
+    if (atomic_get(&joiner->fork_queue->waits_on, RELAXED) != thief)
+        atomic_set(&joiner->fork_queue->waits_on, thief, RELEASE);
 }
 
-static bool join_try_shelf(struct joiner *joiner, struct shelf *shelf, enum effort effort,
-                           struct loot *loot)
+static bool join_try_fork_queue(struct joiner *joiner, struct fork_queue *fork_queue,
+                                enum effort effort, struct stolen_job *stolen_job)
 {
     /* Nothing would wake it when an offer ripens, so its last look takes an unripe one too. */
-    bool has_loot =
-        effort == LAST_LOOK ? shelf_state(shelf) & SHELF_STOCKED : shelf_has_loot(shelf);
-    return has_loot && shelf_steal(shelf, joiner->join, theft_depth(joiner->theft), loot);
+    bool has_job = effort == LAST_LOOK ? fork_queue_state(fork_queue) & FORK_QUEUE_HAS_JOBS
+                                       : fork_queue_has_job(fork_queue);
+    return has_job &&
+           fork_queue_steal(fork_queue, joiner->join, theft_depth(joiner->theft), stolen_job);
 }
 
-/* Tries the thief's shelf, then that of the thief it waits for, and so on. */
-static bool join_look(struct joiner *joiner, enum effort effort, struct loot *loot)
+/* Tries the thief's fork queue, then that of the thief it waits for, and so on. */
+static bool join_look(struct joiner *joiner, enum effort effort, struct stolen_job *stolen_job)
 {
-    struct shelf *shelf = join_hint(joiner->join);
-    joiner_point_at(joiner, shelf);
-    if (!pool_allows_theft(joiner->shelf->pool))
+    struct fork_queue *fork_queue = join_hint(joiner->join);
+    joiner_point_at(joiner, fork_queue);
+    if (!pool_allows_theft(joiner->fork_queue->pool))
         return false;
-    for (int hops = 0; shelf && hops < LEAPFROG_REACH; hops++) {
-        if (effort != LOOK && (shelf_state(shelf) & SHELF_REQUESTED) &&
-            shelf_rescue(shelf, effort == LAST_LOOK))
-            fork_announce(shelf, NULL);
-        if (join_try_shelf(joiner, shelf, effort, loot))
+    for (int hops = 0; fork_queue && hops < LEAPFROG_REACH; hops++) {
+        if (effort != LOOK && (fork_queue_state(fork_queue) & FORK_QUEUE_REQUESTED) &&
+            fork_queue_rescue(fork_queue, effort == LAST_LOOK))
+            fork_announce(fork_queue, NULL);
+        if (join_try_fork_queue(joiner, fork_queue, effort, stolen_job))
             return true;
         /* Acquire: pairs with joiner_point_at(). */
-        shelf = atomic_get(&shelf->waits_on, ACQUIRE);
+        fork_queue = atomic_get(&fork_queue->waits_on, ACQUIRE);
     }
     return false;
 }
 
 /* What was announced before the joiner parked may lie with a thief that no hint leads to. */
-static bool join_look_everywhere(struct joiner *joiner, struct loot *loot)
+static bool join_look_everywhere(struct joiner *joiner, struct stolen_job *stolen_job)
 {
-    weir_pool *pool = joiner->shelf->pool;
+    weir_pool *pool = joiner->fork_queue->pool;
     if (!pool_allows_theft(pool))
         return false;
     for (int index = 0; index < pool->worker_count; index++) {
-        if (join_try_shelf(joiner, &pool->workers[index].shelf, LAST_LOOK, loot))
+        if (join_try_fork_queue(joiner, &pool->workers[index].fork_queue, LAST_LOOK, stolen_job))
             return true;
     }
-    for (struct guest *guest = first_guest(pool); guest; guest = next_guest(guest)) {
-        if (join_try_shelf(joiner, &guest->shelf, LAST_LOOK, loot))
+    for (struct external *external = first_external(pool); external;
+         external = next_external(external)) {
+        if (join_try_fork_queue(joiner, &external->fork_queue, LAST_LOOK, stolen_job))
             return true;
     }
     return false;
 }
 
-static bool join_spin(struct joiner *joiner, struct loot *loot)
+static bool join_spin(struct joiner *joiner, struct stolen_job *stolen_job)
 {
-    struct thread *thread = joiner->shelf->owner;
-    if (!thread || joiner->shelf->pool->most_spinners == 0)
+    struct thread *thread = joiner->fork_queue->owner;
+    if (!thread || joiner->fork_queue->pool->most_spinners == 0)
         return false;
     weir_time start = clock_rough(), last_rescue = start;
     weir_time budget = spinner_budget(&thread->spinner);
-    bool found = join_look(joiner, LOOK, loot), gives_up = false;
+    bool found = join_look(joiner, LOOK, stolen_job), gives_up = false;
     while (!found && !gives_up && join_needs_thread(join_state(joiner->join))) {
         weir_time now = spin_once();
         bool rescues = rough_elapsed(last_rescue, now, RESCUE_DELAY);
         if (rescues)
             last_rescue = now;
-        found = join_look(joiner, rescues ? RESCUE_IF_SEEN : LOOK, loot);
+        found = join_look(joiner, rescues ? RESCUE_IF_SEEN : LOOK, stolen_job);
         gives_up = !found && rough_elapsed(start, now, budget);
     }
     spinner_learn(&thread->spinner, !gives_up);
     return found;
 }
 
-static bool join_park(struct joiner *joiner, struct loot *loot)
+static bool join_park(struct joiner *joiner, struct stolen_job *stolen_job)
 {
     bool found = false;
     if (join_needs_thread(atomic_or(&joiner->join->state_, JOB_PARKED, SEQ_CST))) {
         atomic_fence(); /* pairs with fork_announce() */
-        found = join_look(joiner, LAST_LOOK, loot) || join_look_everywhere(joiner, loot);
+        found =
+            join_look(joiner, LAST_LOOK, stolen_job) || join_look_everywhere(joiner, stolen_job);
         if (!found)
-            thread_sleep(joiner->shelf->owner, WEIR_FOREVER);
+            thread_park(joiner->fork_queue->owner, WEIR_FOREVER);
     }
     (void)atomic_and(&joiner->join->state_, (unsigned short)~JOB_PARKED, RELAXED);
     return found;
@@ -123,37 +126,37 @@ static NOINLINE void join_suspend(weir_job *join)
         (void)waiter_park(&waiter, WEIR_FOREVER);
 }
 
-static bool join_search(struct joiner *joiner, struct loot *loot)
+static bool join_search(struct joiner *joiner, struct stolen_job *stolen_job)
 {
     struct worker *worker = current_worker();
     if (worker)
         (void)counters_switch(&worker->counters, MODE_STEALING);
-    bool found = join_spin(joiner, loot) ||
-                 (join_needs_thread(join_state(joiner->join)) && join_park(joiner, loot));
+    bool found = join_spin(joiner, stolen_job) ||
+                 (join_needs_thread(join_state(joiner->join)) && join_park(joiner, stolen_job));
     if (worker)
         (void)counters_switch(&worker->counters, MODE_BUSY);
     return found;
 }
 
-static void join_help(struct joiner *joiner, struct loot loot)
+static void join_help(struct joiner *joiner, struct stolen_job stolen_job)
 {
-    struct worker *worker = pool_current_worker(joiner->shelf->pool);
+    struct worker *worker = pool_current_worker(joiner->fork_queue->pool);
     if (worker)
         counters_note_steal(&worker->counters);
     joiner_point_at(joiner, NULL);
-    theft_run(joiner->shelf, loot);
+    theft_run(joiner->fork_queue, stolen_job);
     forks_flush();
 }
 
 void join_wait(weir_job *join)
 {
     const struct context *context = context_current();
-    struct joiner joiner = {join, context->shelf, context->theft};
+    struct joiner joiner = {join, context->fork_queue, context->theft};
     int saved_errno = errno;
     while (join_needs_thread(join_state(join))) {
-        struct loot loot;
-        if (join_search(&joiner, &loot))
-            join_help(&joiner, loot);
+        struct stolen_job stolen_job;
+        if (join_search(&joiner, &stolen_job))
+            join_help(&joiner, stolen_job);
     }
     joiner_point_at(&joiner, NULL);
     if (!(join_state(join) & JOB_DONE))
@@ -170,6 +173,6 @@ void join_complete(weir_job *join, struct thread *joiner)
         (void)waiter_claim(waiter, 0);
         waiter_resume(waiter);
     } else if (state & JOB_PARKED) {
-        thread_wake(joiner);
+        thread_unpark(joiner);
     }
 }

@@ -3,20 +3,20 @@
 
 #include "scheduler/waiter.h"
 
-static void purse_empty(struct permits *permits, struct purse *purse)
+static void permit_cache_empty(struct permits *permits, struct permit_cache *permit_cache)
 {
     /* Acquire: pairs with permits_give(). */
-    if (atomic_get(&purse->count, SEQ_CST) > 0)
-        permits->reserve += atomic_swap(&purse->count, 0, SEQ_CST);
+    if (atomic_get(&permit_cache->count, SEQ_CST) > 0)
+        permits->reserve += atomic_swap(&permit_cache->count, 0, SEQ_CST);
 }
 
-/* Empties purses, in rotation, until one yields something. */
+/* Empties permit caches, in rotation, until one yields something. */
 static void permits_gather(struct permits *permits)
 {
-    for (size_t tried = 0; tried < permits->purse_count && permits->reserve == 0; tried++) {
-        if (++permits->next_purse == permits->purse_count)
-            permits->next_purse = 0;
-        purse_empty(permits, &permits->purses[permits->next_purse]);
+    for (size_t tried = 0; tried < permits->permit_cache_count && permits->reserve == 0; tried++) {
+        if (++permits->next_permit_cache == permits->permit_cache_count)
+            permits->next_permit_cache = 0;
+        permit_cache_empty(permits, &permits->permit_caches[permits->next_permit_cache]);
     }
 }
 
@@ -37,8 +37,8 @@ static void permits_tighten(struct permits *permits, struct waiter **served)
     if (atomic_get(&permits->strict, RELAXED))
         return;
     atomic_set(&permits->strict, true, SEQ_CST);
-    for (size_t i = 0; i < permits->purse_count; i++)
-        purse_empty(permits, &permits->purses[i]);
+    for (size_t i = 0; i < permits->permit_cache_count; i++)
+        permit_cache_empty(permits, &permits->permit_caches[i]);
     permits_distribute(permits, served);
 }
 
@@ -49,18 +49,19 @@ void permits_relax(struct permits *permits)
         atomic_set(&permits->strict, false, SEQ_CST);
 }
 
-NOINLINE void permits_give_strictly(struct permits *permits, struct purse *purse)
+NOINLINE void permits_give_strictly(struct permits *permits, struct permit_cache *permit_cache)
 {
     struct waiter *served = NULL;
     lock_acquire(&permits->lock);
-    purse_empty(permits, purse);
+    permit_cache_empty(permits, permit_cache);
     permits_distribute(permits, &served);
     permits_relax(permits);
     lock_release(&permits->lock);
     waiters_resume(served);
 }
 
-bool permits_take(struct permits *permits, struct purse *purse, struct waiter **served)
+bool permits_take(struct permits *permits, struct permit_cache *permit_cache,
+                  struct waiter **served)
 {
     if (!atomic_get(&permits->strict, RELAXED))
         permits_gather(permits);
@@ -79,7 +80,7 @@ bool permits_take(struct permits *permits, struct purse *purse, struct waiter **
         /* Half, so that two spawners do not keep taking everything from each other. */
         size_t share = (permits->reserve + 1) / 2;
         permits->reserve -= share;
-        (void)atomic_add(&purse->count, share, SEQ_CST);
+        (void)atomic_add(&permit_cache->count, share, SEQ_CST);
     }
     return true;
 }
@@ -101,9 +102,9 @@ size_t permits_held(struct permits *permits)
 {
     size_t issued = permits->minted + permits->debt, unused = permits->reserve;
     if (!atomic_get(&permits->strict, RELAXED)) {
-        for (size_t i = 0; i < permits->purse_count; i++)
-            unused += atomic_get(&permits->purses[i].count, RELAXED);
+        for (size_t i = 0; i < permits->permit_cache_count; i++)
+            unused += atomic_get(&permits->permit_caches[i].count, RELAXED);
     }
-    /* A permit that moves between purses meanwhile may be counted twice. */
+    /* A permit that moves between permit caches meanwhile may be counted twice. */
     return issued - MINIMUM(unused, issued);
 }

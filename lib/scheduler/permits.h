@@ -1,12 +1,12 @@
 /* permits.h: the count that holds a pool's tasks to its capacity.
  *
- * A task holds a permit from admission to its end. Free permits lie in purses, one for each worker
- * and one for everyone else, so spawning and ending write no shared line. A permit is minted only
- * when no purse has one, so the number minted is the peak.
+ * A task holds a permit from admission to its end. Free permits lie in permit caches, one for each
+ * worker and one for everyone else, so spawning and ending write no shared line. A permit is minted
+ * only when no permit cache has one, so the number minted is the peak.
  *
  * While anyone waits, or tasks are above capacity, `strict` sends every permit through the lock,
- * where it pays off the excess first and then goes to the longest waiter. A giver fills its purse
- * and then reads `strict`; whoever sets `strict` then empties every purse. */
+ * where it pays off the excess first and then goes to the longest waiter. A giver fills its permit
+ * cache and then reads `strict`; whoever sets `strict` then empties every permit cache. */
 #ifndef SCHEDULER_PERMITS_H
 #define SCHEDULER_PERMITS_H
 
@@ -15,49 +15,51 @@
 
 struct waiter;
 
-struct purse {
+struct permit_cache {
     OWN_CACHE_LINE ATOMIC(size_t) count;
 };
 
 struct permits {
     OWN_CACHE_LINE ATOMIC(bool) strict;
-    size_t capacity, purse_count;
-    struct purse *purses;
+    size_t capacity, permit_cache_count;
+    struct permit_cache *permit_caches;
 
     OWN_CACHE_LINE struct lock lock;
-    size_t minted, reserve, debt, next_purse;
+    size_t minted, reserve, debt, next_permit_cache;
     uint64_t peak, overdrafts;
     bool closing;
     struct list waiters;
 };
 
-void permits_give_strictly(struct permits *permits, struct purse *purse);
+void permits_give_strictly(struct permits *permits, struct permit_cache *permit_cache);
 
-static inline void permits_give(struct permits *permits, struct purse *purse)
+static inline void permits_give(struct permits *permits, struct permit_cache *permit_cache)
 {
-    /* Release: pairs with purse_empty(), so that whoever finds the pool empty sees all it did. */
-    (void)atomic_add(&purse->count, 1, SEQ_CST);
+    /* Release: pairs with permit_cache_empty(), so that whoever finds the pool empty sees all it
+     * did. */
+    (void)atomic_add(&permit_cache->count, 1, SEQ_CST);
     if (UNLIKELY(atomic_get(&permits->strict, SEQ_CST)))
-        permits_give_strictly(permits, purse);
+        permits_give_strictly(permits, permit_cache);
 }
 
-/* Takes one from the purse, if that jumps no queue. */
-static inline bool permits_take_quickly(struct permits *permits, struct purse *purse)
+/* Takes one from the permit cache, if that jumps no queue. */
+static inline bool permits_take_quickly(struct permits *permits, struct permit_cache *permit_cache)
 {
-    size_t count = atomic_get(&purse->count, RELAXED);
+    size_t count = atomic_get(&permit_cache->count, RELAXED);
     /* Acquire: pairs with permits_give(), so a task's end comes before its successor's start. */
-    if (count == 0 || !atomic_cas(&purse->count, &count, count - 1, SEQ_CST))
+    if (count == 0 || !atomic_cas(&permit_cache->count, &count, count - 1, SEQ_CST))
         return false;
     if (LIKELY(!atomic_get(&permits->strict, SEQ_CST)))
         return true;
-    permits_give(permits, purse);
+    permits_give(permits, permit_cache);
     return false;
 }
 
 /* The rest need the lock. Any waiters that they serve are added to *served, to resume later. */
 
 /* If false, the pool is strict, and the caller may borrow or join `waiters`. */
-bool permits_take(struct permits *permits, struct purse *purse, struct waiter **served);
+bool permits_take(struct permits *permits, struct permit_cache *permit_cache,
+                  struct waiter **served);
 /* Admits one above capacity. */
 void permits_borrow(struct permits *permits);
 /* Call before unlocking if the caller did neither. */

@@ -3,7 +3,7 @@
 
 #include "platform/barrier.h"
 #include "platform/memory.h"
-#include "scheduler/guest.h"
+#include "scheduler/external.h"
 #include "scheduler/trace.h"
 
 enum {
@@ -11,9 +11,9 @@ enum {
     DEFAULT_STACK_SIZE = 8 << 20,
     DEFAULT_BLOCKING_THREADS = 512,
     LEAST_STACK_SIZE = 16 << 10,
-    /* The inboxes' rings, behind which a list takes the rest. */
-    NORMAL_INBOX_SLOTS = 16384,
-    OTHER_INBOX_SLOTS = 256
+    /* The injectors' rings, behind which a list takes the rest. */
+    NORMAL_INJECTOR_SLOTS = 16384,
+    OTHER_INJECTOR_SLOTS = 256
 };
 
 #define DRAIN_FIRST_NAP WEIR_US(20)
@@ -41,12 +41,12 @@ static void pool_free(weir_pool *pool)
 {
     for (int index = 0; pool->workers && index < pool->worker_count; index++)
         worker_destroy(&pool->workers[index]);
-    for (int priority = 0; priority < INBOX_COUNT; priority++)
-        inbox_destroy(&pool->inboxes[priority]);
-    roster_destroy(&pool->roster);
+    for (int priority = 0; priority < INJECTOR_COUNT; priority++)
+        injector_destroy(&pool->injectors[priority]);
+    registry_destroy(&pool->registry);
     placement_destroy(pool->placement);
     free(pool->workers);
-    free(pool->permits.purses);
+    free(pool->permits.permit_caches);
     free((void *)pool->options.name);
     free(pool);
 }
@@ -55,12 +55,13 @@ static bool pool_allocate(weir_pool *pool)
 {
     size_t count = (size_t)pool->worker_count;
     pool->workers = allocate_lines(count * sizeof *pool->workers);
-    pool->permits.purses = allocate_lines((count + 1) * sizeof *pool->permits.purses);
-    pool->permits.purse_count = count + 1;
-    bool has_all = pool->options.name && pool->workers && pool->permits.purses;
-    for (int priority = 0; has_all && priority < INBOX_COUNT; priority++)
-        has_all = inbox_init(&pool->inboxes[priority],
-                             priority == INBOX_NORMAL ? NORMAL_INBOX_SLOTS : OTHER_INBOX_SLOTS);
+    pool->permits.permit_caches = allocate_lines((count + 1) * sizeof *pool->permits.permit_caches);
+    pool->permits.permit_cache_count = count + 1;
+    bool has_all = pool->options.name && pool->workers && pool->permits.permit_caches;
+    for (int priority = 0; has_all && priority < INJECTOR_COUNT; priority++)
+        has_all = injector_init(&pool->injectors[priority], priority == INJECTOR_NORMAL
+                                                                ? NORMAL_INJECTOR_SLOTS
+                                                                : OTHER_INJECTOR_SLOTS);
     for (int index = 0; has_all && index < pool->worker_count; index++)
         has_all = worker_init(&pool->workers[index], pool, index);
     return has_all;
@@ -78,7 +79,7 @@ static void pool_configure(weir_pool *pool)
     pool->call.pool = pool;
     pool->permits.capacity = pool->options.capacity;
     pool->blocking.most_threads = pool->options.blocking_threads;
-    atomic_set(&pool->seats.free, pool->worker_count, RELAXED);
+    atomic_set(&pool->concurrency_slots.free, pool->worker_count, RELAXED);
     /* A worker's own mask is weir's doing, not the program's. */
     struct worker *creator = current_worker();
     if (creator)
@@ -92,7 +93,7 @@ static void pool_stop(weir_pool *pool, int started)
     /* Release: pairs with worker_loop(). */
     atomic_set(&pool->is_stopping, true, SEQ_CST);
     for (int index = 0; index < started; index++)
-        thread_wake(pool->workers[index].thread);
+        thread_unpark(pool->workers[index].thread);
     for (int index = 0; index < started; index++)
         os_thread_join(&pool->workers[index].os_thread);
     blocking_close(&pool->blocking);
@@ -101,7 +102,7 @@ static void pool_stop(weir_pool *pool, int started)
 static bool pool_is_drained(weir_pool *pool)
 {
     /* Callers first: each leaves its tasks behind. Acquire: pairs with pool_call_end(). */
-    if (atomic_get(&pool->callers, SEQ_CST) > 0 || !roster_is_idle(&pool->roster))
+    if (atomic_get(&pool->callers, SEQ_CST) > 0 || !registry_is_idle(&pool->registry))
         return false;
     lock_acquire(&pool->permits.lock);
     bool is_empty = permits_held(&pool->permits) == 0;

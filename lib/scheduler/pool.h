@@ -4,14 +4,15 @@
 
 #include "hardware/placement.h"
 #include "scheduler/blocking.h"
-#include "scheduler/inbox.h"
-#include "scheduler/roster.h"
+#include "scheduler/injector.h"
+#include "scheduler/registry.h"
 #include "scheduler/worker.h"
 
-enum { INBOX_LOW, INBOX_NORMAL, INBOX_HIGH, INBOX_COUNT };
+enum { INJECTOR_LOW, INJECTOR_NORMAL, INJECTOR_HIGH, INJECTOR_COUNT };
 
-/* One for each worker, less one for each guest that computes. Stealing a fork takes one. */
-struct seats {
+/* One for each worker, less one for each external thread that computes. Stealing a fork takes one.
+ */
+struct concurrency_slots {
     OWN_CACHE_LINE ATOMIC(int) free;
     ATOMIC(bool) are_wanted; /* a fork is waiting for one */
 };
@@ -29,14 +30,15 @@ struct weir_pool {
     weir_pool_options options; /* with the defaults filled in, and a copy of the name */
     sigset_t creator_signals;
 
-    struct inbox inboxes[INBOX_COUNT];
+    struct injector injectors[INJECTOR_COUNT];
     struct permits permits;
     struct idle idle;
-    struct seats seats;
-    struct roster roster;
+    struct concurrency_slots concurrency_slots;
+    struct registry registry;
     OWN_CACHE_LINE ATOMIC(size_t) suspended_thefts;
     OWN_CACHE_LINE ATOMIC(bool) wants_watch; /* a short loop has run since the watcher looked */
-    OWN_CACHE_LINE ATOMIC(size_t) callers;   /* calls in progress from outside, guests apart */
+    OWN_CACHE_LINE
+        ATOMIC(size_t) callers; /* calls in progress from outside, external threads apart */
     ATOMIC(size_t) blocked_callers;
     OWN_CACHE_LINE struct blocking blocking;
     struct lock freeze_lock;

@@ -1,6 +1,6 @@
 /* search.c: what a worker does when it has found nothing: spin, then sleep. See idle.h. */
+#include "scheduler/concurrency_slots.h"
 #include "scheduler/fork.h"
-#include "scheduler/seats.h"
 #include "scheduler/token.h"
 
 #define WATCH_TICK WEIR_MS(8)
@@ -21,7 +21,7 @@ void pool_wake_one(weir_pool *pool)
     errno = saved_errno;
 }
 
-void worker_sleep(struct worker *worker, weir_time deadline)
+void worker_park(struct worker *worker, weir_time deadline)
 {
     struct parker *parker = &worker->thread->parker;
     worker->last_clock_check = 0;
@@ -30,14 +30,14 @@ void worker_sleep(struct worker *worker, weir_time deadline)
     if (atomic_get(&worker->thread->woken, SEQ_CST) || tokens_await_delivery())
         return;
     enum mode mode = counters_switch(&worker->counters, MODE_ASLEEP);
-    door_open(&worker->door);
+    safepoint_enter(&worker->safepoint);
     if (worker->descriptors.interests > 0) {
         descriptors_collect(&worker->descriptors, parker, MAXIMUM(deadline, 1));
         worker->last_poll = clock_now();
     } else {
-        parker_sleep(parker, deadline);
+        parker_park(parker, deadline);
     }
-    door_close(&worker->door);
+    safepoint_leave(&worker->safepoint);
     (void)counters_switch(&worker->counters, mode);
 }
 
@@ -75,11 +75,11 @@ static weir_time worker_trim_spares(struct worker *worker)
 }
 
 /* Returns whether a producer woke it, or it saw work at the last moment. */
-static bool worker_rest(struct worker *worker)
+static bool worker_idle(struct worker *worker)
 {
     weir_pool *pool = worker->pool;
     weir_time deadline = worker_trim_spares(worker);
-    worker_leave_seat(worker);
+    worker_release_slot(worker);
     if (worker->local_scope && atomic_get(&worker->counters.suspended, RELAXED) == 0) {
         scope_release(worker->local_scope);
         worker->local_scope = NULL;
@@ -88,16 +88,17 @@ static bool worker_rest(struct worker *worker)
         atomic_set(&pool->wants_watch, false, RELAXED);
         worker->watch_ticks = WATCH_QUIET_TICKS;
     }
-    bool watches = idle_lie_down(&pool->idle, &worker->sleeper, worker->watch_ticks > 0);
+    bool watches = idle_begin_park(&pool->idle, &worker->sleeper, worker->watch_ticks > 0);
     worker->watch_ticks = watches ? worker->watch_ticks - 1 : 0;
     if (watches)
         deadline = MINIMUM(deadline, deadline_after(WATCH_TICK));
-    /* Ripe or not: the watcher would need a seat to take what is on this shelf. */
-    bool has_own = (shelf_state(&worker->shelf) & SHELF_STOCKED) && pool_allows_theft(pool);
+    /* Ripe or not: the watcher would need a concurrency slot to take what is on this fork queue. */
+    bool has_own =
+        (fork_queue_state(&worker->fork_queue) & FORK_QUEUE_HAS_JOBS) && pool_allows_theft(pool);
     bool sees_work = work_is_visible(pool) || has_own;
     if (!sees_work && !atomic_get(&pool->is_stopping, SEQ_CST))
-        worker_sleep(worker, deadline);
-    return idle_get_up(&pool->idle, &worker->sleeper) || sees_work;
+        worker_park(worker, deadline);
+    return idle_end_park(&pool->idle, &worker->sleeper) || sees_work;
 }
 
 /* Work that its owner always takes first would wake this worker over and over, at the owner's
@@ -108,8 +109,8 @@ static void worker_doze(struct worker *worker)
     if (false_alarms < FALSE_ALARMS_BORNE || worker->ready.first)
         return;
     weir_time nap = FIRST_DOZE << MINIMUM(false_alarms - FALSE_ALARMS_BORNE, DOZE_MOST_DOUBLINGS);
-    worker_leave_seat(worker);
-    worker_sleep(worker, deadline_after(nap));
+    worker_release_slot(worker);
+    worker_park(worker, deadline_after(nap));
 }
 
 static bool worker_search_as_searcher(struct worker *worker, struct find *find, bool spins)
@@ -124,7 +125,7 @@ static bool worker_search_as_searcher(struct worker *worker, struct find *find, 
             worker_doze(worker);
             was_called = spins = false;
         } else {
-            was_called = worker_rest(worker);
+            was_called = worker_idle(worker);
             spins = was_called;
         }
         if (worker_find(worker, find))
@@ -151,18 +152,18 @@ static void worker_give_way(struct worker *worker)
 bool worker_search(struct worker *worker, struct find *find)
 {
     weir_pool *pool = worker->pool;
-    tally_settle(&worker->tally);
+    wait_group_flush(&worker->wait_group);
     /* That may have ended a group that one of its own fibers waits for. */
     if (worker->ready.first)
         return false;
     (void)counters_switch(&worker->counters, MODE_STEALING);
-    if (worker->has_seat)
+    if (worker->has_slot)
         worker_give_way(worker);
     bool spins = idle_start_searching(&pool->idle) < pool->most_spinners;
     bool found = worker_search_as_searcher(worker, find, spins);
-    if (!find->loot.job)
-        worker_leave_seat(worker);
-    if (find->work || find->loot.job)
+    if (!find->stolen_job.job)
+        worker_release_slot(worker);
+    if (find->work || find->stolen_job.job)
         worker->false_alarms = 0;
     if (idle_stop_searching(&pool->idle) && work_is_visible(pool))
         pool_wake_one(pool);

@@ -1,7 +1,7 @@
-/* steal.c: looks through other workers' and guests' work, nearest first. */
+/* steal.c: looks through other workers' and external threads' work, nearest first. */
+#include "scheduler/concurrency_slots.h"
+#include "scheduler/external.h"
 #include "scheduler/fork.h"
-#include "scheduler/guest.h"
-#include "scheduler/seats.h"
 
 #define LONE_TASK_PATIENCE WEIR_US(2)
 
@@ -20,10 +20,11 @@ static bool worker_count_steal(struct worker *worker, bool won)
 }
 
 /* A suspended task's own worker may always run its forks, since that adds no thread. */
-static bool try_shelf(struct worker *worker, struct shelf *shelf, struct find *find)
+static bool try_fork_queue(struct worker *worker, struct fork_queue *fork_queue, struct find *find)
 {
-    return shelf_has_loot(shelf) && (shelf == &worker->shelf || worker_take_seat(worker)) &&
-           worker_count_steal(worker, shelf_steal(shelf, NULL, 0, &find->loot));
+    return fork_queue_has_job(fork_queue) &&
+           (fork_queue == &worker->fork_queue || worker_take_slot(worker)) &&
+           worker_count_steal(worker, fork_queue_steal(fork_queue, NULL, 0, &find->stolen_job));
 }
 
 bool worker_steal_fork(struct worker *worker, struct find *find)
@@ -32,14 +33,15 @@ bool worker_steal_fork(struct worker *worker, struct find *find)
     /* A fork cannot be refused, so it needs a stack to spare. */
     if (!worker->fibers.spares || !pool_allows_theft(pool))
         return false;
-    if (try_shelf(worker, &worker->shelf, find))
+    if (try_fork_queue(worker, &worker->fork_queue, find))
         return true;
-    for (struct guest *guest = first_guest(pool); guest; guest = next_guest(guest)) {
-        if (try_shelf(worker, &guest->shelf, find))
+    for (struct external *external = first_external(pool); external;
+         external = next_external(external)) {
+        if (try_fork_queue(worker, &external->fork_queue, find))
             return true;
     }
     for (int rank = 0; rank < pool->worker_count - 1; rank++) {
-        if (try_shelf(worker, &worker_neighbour(worker, rank)->shelf, find))
+        if (try_fork_queue(worker, &worker_neighbour(worker, rank)->fork_queue, find))
             return true;
     }
     return false;
@@ -47,7 +49,7 @@ bool worker_steal_fork(struct worker *worker, struct find *find)
 
 static bool worker_is_choosing(struct worker *worker)
 {
-    return !atomic_get(&worker->door.is_open, RELAXED);
+    return !atomic_get(&worker->safepoint.is_entered, RELAXED);
 }
 
 /* An owner that spawns one task and then waits will run it at once, and more cheaply. */
@@ -79,10 +81,10 @@ bool worker_steal_task(struct worker *worker, struct find *find)
     return false;
 }
 
-static bool try_rescue(struct worker *worker, struct shelf *shelf, bool certain)
+static bool try_rescue(struct worker *worker, struct fork_queue *fork_queue, bool certain)
 {
-    return (shelf_state(shelf) & SHELF_REQUESTED) && worker_take_seat(worker) &&
-           shelf_rescue(shelf, certain);
+    return (fork_queue_state(fork_queue) & FORK_QUEUE_REQUESTED) && worker_take_slot(worker) &&
+           fork_queue_rescue(fork_queue, certain);
 }
 
 bool worker_rescue(struct worker *worker, bool certain)
@@ -90,23 +92,24 @@ bool worker_rescue(struct worker *worker, bool certain)
     weir_pool *pool = worker->pool;
     if (!pool_allows_theft(pool))
         return false;
-    for (struct guest *guest = first_guest(pool); guest; guest = next_guest(guest)) {
-        if (try_rescue(worker, &guest->shelf, certain))
+    for (struct external *external = first_external(pool); external;
+         external = next_external(external)) {
+        if (try_rescue(worker, &external->fork_queue, certain))
             return true;
     }
     for (int rank = 0; rank < pool->worker_count - 1; rank++) {
-        if (try_rescue(worker, &worker_neighbour(worker, rank)->shelf, certain))
+        if (try_rescue(worker, &worker_neighbour(worker, rank)->fork_queue, certain))
             return true;
     }
     return false;
 }
 
 /* An offer that is not yet ripe can be left to the watcher, if there is one. */
-static bool shelf_is_visible(struct shelf *shelf, bool is_watched)
+static bool fork_queue_is_visible(struct fork_queue *fork_queue, bool is_watched)
 {
-    unsigned state = shelf_state(shelf);
-    return (state & SHELF_REQUESTED) ||
-           ((state & SHELF_STOCKED) && (!is_watched || shelf_has_loot(shelf)));
+    unsigned state = fork_queue_state(fork_queue);
+    return (state & FORK_QUEUE_REQUESTED) ||
+           ((state & FORK_QUEUE_HAS_JOBS) && (!is_watched || fork_queue_has_job(fork_queue)));
 }
 
 bool forks_are_visible(weir_pool *pool)
@@ -114,12 +117,13 @@ bool forks_are_visible(weir_pool *pool)
     bool is_watched = atomic_get(&pool->idle.word, RELAXED) & IDLE_WATCHING;
     if (!pool_allows_theft(pool))
         return false;
-    for (struct guest *guest = first_guest(pool); guest; guest = next_guest(guest)) {
-        if (shelf_is_visible(&guest->shelf, is_watched))
+    for (struct external *external = first_external(pool); external;
+         external = next_external(external)) {
+        if (fork_queue_is_visible(&external->fork_queue, is_watched))
             return true;
     }
     for (int index = 0; index < pool->worker_count; index++) {
-        if (shelf_is_visible(&pool->workers[index].shelf, is_watched))
+        if (fork_queue_is_visible(&pool->workers[index].fork_queue, is_watched))
             return true;
     }
     return false;
@@ -127,8 +131,8 @@ bool forks_are_visible(weir_pool *pool)
 
 bool work_is_visible(weir_pool *pool)
 {
-    for (int priority = 0; priority < INBOX_COUNT; priority++) {
-        if (!inbox_is_empty(&pool->inboxes[priority]))
+    for (int priority = 0; priority < INJECTOR_COUNT; priority++) {
+        if (!injector_is_empty(&pool->injectors[priority]))
             return true;
     }
     for (int index = 0; index < pool->worker_count; index++) {
@@ -136,5 +140,5 @@ bool work_is_visible(weir_pool *pool)
         if (deque_size(&worker->tasks) > 0 || deque_size(&worker->intake) > 0)
             return true;
     }
-    return forks_are_visible(pool) && seat_is_free(pool);
+    return forks_are_visible(pool) && concurrency_slot_is_free(pool);
 }

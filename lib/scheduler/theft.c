@@ -16,24 +16,24 @@ static COLD int theft_call_traced(void *arg)
     return span_call(EVENT_STOLEN_JOB, NULL, job->fn_, job->arg_);
 }
 
-void theft_run(struct shelf *shelf, struct loot loot)
+void theft_run(struct fork_queue *fork_queue, struct stolen_job stolen_job)
 {
-    weir_job *job = loot.job;
+    weir_job *job = stolen_job.job;
     struct context context = context_inherit(job->context_);
     struct theft theft = {.join = job,
-                          .joiner = loot.owner,
+                          .joiner = stolen_job.owner,
                           .outer = context.theft,
                           .depth = theft_depth(context.theft) + 1,
-                          .pool = shelf->pool};
+                          .pool = fork_queue->pool};
     bool is_offer = atomic_get(&job->state_, RELAXED) & JOB_OFFER;
     if (is_offer) {
         struct offer *offer = CONTAINER_OF(job, struct offer, job);
         theft.join = offer->join;
         theft.joiner = offer->joiner;
     }
-    /* Release: pairs with join_hint(), for a guest's shelf that is new. */
-    atomic_set(&theft.join->links_[JOB_HINT], shelf, RELEASE);
-    context.shelf = shelf;
+    /* Release: pairs with join_hint(), for an external thread's fork queue that is new. */
+    atomic_set(&theft.join->links_[JOB_HINT], fork_queue, RELEASE);
+    context.fork_queue = fork_queue;
     context.theft = &theft;
 
     int status = trace_is_on() ? context_call(&context, theft_call_traced, job)
@@ -55,6 +55,6 @@ void theft_note_wait(struct theft *theft)
     (void)atomic_add(&theft->pool->suspended_thefts, 1, RELAXED);
     for (; theft && !atomic_swap(&theft->has_waited, true, RELAXED); theft = theft->outer) {
         if (atomic_or(&theft->join->state_, JOB_SUSPENDED, SEQ_CST) & JOB_PARKED)
-            thread_wake(theft->joiner);
+            thread_unpark(theft->joiner);
     }
 }

@@ -66,34 +66,34 @@ struct thread *thread_adopt_caller(void)
     return current_thread = thread;
 }
 
-void thread_sleep(struct thread *thread, weir_time deadline)
+void thread_park(struct thread *thread, weir_time deadline)
 {
     if (!thread) {
         os_thread_sleep(UNRECORDED_THREAD_NAP);
     } else if (thread->sleepers) {
         (void)atomic_add(thread->sleepers, 1, RELAXED);
-        parker_sleep(&thread->parker, deadline);
+        parker_park(&thread->parker, deadline);
         (void)atomic_sub(thread->sleepers, 1, RELAXED);
     } else if (!thread->worker) {
-        parker_sleep(&thread->parker, deadline);
+        parker_park(&thread->parker, deadline);
     } else {
         enum mode mode = counters_switch(&thread->worker->counters, MODE_ASLEEP);
-        parker_sleep(&thread->parker, deadline);
+        parker_park(&thread->parker, deadline);
         (void)counters_switch(&thread->worker->counters, mode);
     }
 }
 
-void thread_wake(struct thread *thread)
+void thread_unpark(struct thread *thread)
 {
     if (thread)
-        parker_wake(&thread->parker);
+        parker_unpark(&thread->parker);
 }
 
 void threads_wake_token_listeners(void)
 {
     for (struct thread *thread = first_thread(); thread; thread = thread->next) {
         if (atomic_get(&thread->token_listeners, SEQ_CST) > 0)
-            parker_wake(&thread->parker);
+            parker_unpark(&thread->parker);
     }
 }
 

@@ -17,12 +17,12 @@ struct thread {
     OWN_CACHE_LINE struct worker *worker; /* set while waits on this thread can suspend */
     struct block_cache blocks;
     struct spinner spinner;
-    weir_time last_loop;      /* when it last began one, in rough time */
-    struct guest *last_guest; /* valid in the pool whose identity is last_guest_pool */
-    uint64_t last_guest_pool;
+    weir_time last_loop;            /* when it last began one, in rough time */
+    struct external *last_external; /* valid in the pool whose identity is last_external_pool */
+    uint64_t last_external_pool;
     ATOMIC(weir_pool *) spawns_into; /* see pool_spawn_begin() */
     bool runs_blocking_calls;
-    ATOMIC(int) * sleepers; /* if set, a count that includes it while it is in thread_sleep */
+    ATOMIC(int) * sleepers; /* if set, a count that includes it while it is in thread_park */
 };
 
 /* NULL until thread_self() is first called. */
@@ -42,8 +42,8 @@ static inline struct thread *thread_self(void)
 }
 
 /* May return early. */
-void thread_sleep(struct thread *thread, weir_time deadline);
-void thread_wake(struct thread *thread);
+void thread_park(struct thread *thread, weir_time deadline);
+void thread_unpark(struct thread *thread);
 /* Safe in a signal handler. */
 void threads_wake_token_listeners(void);
 bool threads_spawn_into(const weir_pool *pool);

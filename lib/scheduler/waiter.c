@@ -1,13 +1,13 @@
 /* waiter.c: parking and resuming. */
 #include "scheduler/waiter.h"
 
+#include "scheduler/concurrency_slots.h"
 #include "scheduler/credit.h"
-#include "scheduler/crew.h"
 #include "scheduler/fork.h"
-#include "scheduler/seats.h"
+#include "scheduler/helper_set.h"
+#include "scheduler/ticket_lock.h"
 #include "scheduler/token.h"
 #include "scheduler/trace.h"
-#include "scheduler/turn.h"
 
 /* How often a thread that cannot be interrupted in poll looks for cancellation. */
 #define UNINTERRUPTIBLE_POLL_SLICE WEIR_MS(5)
@@ -80,7 +80,7 @@ static void waiter_block_untraced(struct waiter *waiter, weir_time deadline)
                 return;
             deadline = WEIR_FOREVER;
         } else if (!waiter->descriptors) {
-            thread_sleep(waiter->thread, deadline);
+            thread_park(waiter->thread, deadline);
         } else if (waiter_poll(waiter, deadline)) {
             if (waiter_claim(waiter, 0))
                 return;
@@ -105,17 +105,17 @@ static NOINLINE void waiter_block(struct waiter *waiter, weir_time deadline)
 static ALWAYS_INLINE void waiter_stand_aside(struct waiter *waiter, weir_time deadline)
 {
     const struct context *context = context_read();
-    bool is_guest = context->shelf && context->shelf->guest;
+    bool is_external = context->fork_queue && context->fork_queue->external;
     ATOMIC(unsigned) *waits = credit_wait_count(context->activity, waiter->reason);
     forks_flush();
-    if (context->loop && context->shelf && atomic_get(&context->shelf->ripe_at, RELAXED))
-        crew_hurry();
+    if (context->loop && context->fork_queue && atomic_get(&context->fork_queue->ripe_at, RELAXED))
+        helper_set_hurry();
     if (context->theft)
         theft_note_wait(context->theft);
-    if (context->turns)
-        turns_note_wait(context->turns);
-    if (is_guest)
-        seat_give_up(context->pool);
+    if (context->tickets)
+        tickets_note_wait(context->tickets);
+    if (is_external)
+        concurrency_slot_release(context->pool);
     if (waits)
         (void)atomic_add(waits, 1, RELAXED);
 
@@ -131,8 +131,8 @@ static ALWAYS_INLINE void waiter_stand_aside(struct waiter *waiter, weir_time de
 
     if (waits)
         (void)atomic_sub(waits, 1, RELAXED);
-    if (is_guest)
-        seat_seize(context->pool);
+    if (is_external)
+        concurrency_slot_seize(context->pool);
 }
 
 static bool waiter_is_cancelled(struct waiter *waiter)
@@ -249,7 +249,7 @@ void waiter_resume(struct waiter *waiter)
     if (!waiter->fiber) {
         /* Release: pairs with waiter_is_resumed(). */
         atomic_set(&waiter->resumed, true, RELEASE);
-        thread_wake(thread);
+        thread_unpark(thread);
     } else if (thread == current_thread) {
         worker_make_ready(thread->worker, waiter);
     } else {
@@ -260,7 +260,7 @@ void waiter_resume(struct waiter *waiter)
         while (!atomic_cas(&thread->woken, &head, waiter, SEQ_CST));
         /* Whoever found the stack empty has done this, or is about to. */
         if (!head)
-            thread_wake(thread);
+            thread_unpark(thread);
     }
 }
 

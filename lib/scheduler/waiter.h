@@ -20,7 +20,7 @@ enum wait_reason {
     WAIT_BACKLOG,
     WAIT_CAPACITY,
     WAIT_FORK,
-    WAIT_TURN,
+    WAIT_TICKET,
     /* These end by themselves, or through the world outside. */
     WAIT_SLEEP,
     WAIT_YIELD,

@@ -1,9 +1,9 @@
 /* worker.c: a worker's life: its loop, and its switches between fibers. */
 #include "scheduler/worker.h"
 
+#include "scheduler/concurrency_slots.h"
 #include "scheduler/fork.h"
 #include "scheduler/scope.h"
-#include "scheduler/seats.h"
 #include "scheduler/trace.h"
 
 /* How long a worker with no stack to spare, and no fiber ending, waits before it refuses tasks. */
@@ -27,9 +27,9 @@ static void worker_resume(struct worker *worker, struct waiter *waiter)
 {
     worker_prefetch_ready(worker);
     const struct work *work = waiter->fiber->work;
-    if (!work || work->tally != worker->tally.tally)
-        tally_settle(&worker->tally);
-    worker_leave_seat(worker);
+    if (!work || work->wait_group != worker->wait_group.wait_group)
+        wait_group_flush(&worker->wait_group);
+    worker_release_slot(worker);
     if (waiter->fiber != worker->fibers.current)
         fibers_switch(&worker->fibers, waiter->fiber);
 }
@@ -69,14 +69,14 @@ static ALWAYS_INLINE void worker_suspend_closed(struct worker *worker, struct wa
     counter_add(&worker->counters.suspended, -1);
     waiter->fiber->waiter = NULL;
     context_switch_to(waiter->fiber->context);
-    door_open(&worker->door);
+    safepoint_enter(&worker->safepoint);
 }
 
 static COLD void worker_suspend_observed(struct worker *worker, struct waiter *waiter,
                                          weir_time deadline)
 {
     struct pause pause;
-    door_heed(&worker->door);
+    safepoint_leave_slowly(&worker->safepoint);
     pause_begin(&pause);
     worker_suspend_closed(worker, waiter, deadline);
     pause_end(&pause, waiter->reason);
@@ -84,7 +84,7 @@ static COLD void worker_suspend_observed(struct worker *worker, struct waiter *w
 
 void worker_suspend(struct worker *worker, struct waiter *waiter, weir_time deadline)
 {
-    if (door_try_close(&worker->door))
+    if (safepoint_try_leave(&worker->safepoint))
         worker_suspend_closed(worker, waiter, deadline);
     else
         worker_suspend_observed(worker, waiter, deadline);
@@ -93,9 +93,9 @@ void worker_suspend(struct worker *worker, struct waiter *waiter, weir_time dead
 static void worker_run(struct worker *worker, struct work *work)
 {
     struct fiber *fiber = worker->fibers.current;
-    if (work->tally != worker->tally.tally)
-        tally_settle(&worker->tally);
-    worker_leave_seat(worker);
+    if (work->wait_group != worker->wait_group.wait_group)
+        wait_group_flush(&worker->wait_group);
+    worker_release_slot(worker);
     fiber->work = work;
     work->run(work, worker, LIKELY(worker->fibers.spares) ? 0 : -ENOMEM);
     fiber->work = NULL;
@@ -115,13 +115,13 @@ static void worker_perform(struct worker *worker, struct find *find)
     if (find->work) {
         worker_run(worker, find->work);
     } else {
-        tally_settle(&worker->tally);
-        door_open(&worker->door);
-        theft_run(&worker->shelf, find->loot);
-        door_close(&worker->door);
+        wait_group_flush(&worker->wait_group);
+        safepoint_enter(&worker->safepoint);
+        theft_run(&worker->fork_queue, find->stolen_job);
+        safepoint_leave(&worker->safepoint);
     }
     /* It has no private forks left, but the next fiber may fork in another pool. */
-    (void)shelf_flush(&worker->shelf);
+    (void)fork_queue_flush(&worker->fork_queue);
 }
 
 static COLD bool worker_replace_spare(struct worker *worker)
@@ -150,12 +150,11 @@ static COLD bool worker_stand_back(struct worker *worker)
 {
     if (!work_is_visible(worker->pool))
         return false;
-    tally_settle(&worker->tally);
-    worker_leave_seat(worker);
+    wait_group_flush(&worker->wait_group);
+    worker_release_slot(worker);
     pool_announce(worker->pool);
     if (!worker->ready.first)
-        worker_sleep(worker,
-                     deadline_after(worker->fibers.spares ? ABSTAINING_NAP : STACKLESS_NAP));
+        worker_park(worker, deadline_after(worker->fibers.spares ? ABSTAINING_NAP : STACKLESS_NAP));
     return true;
 }
 
@@ -186,12 +185,12 @@ static void worker_fiber_entry(struct coroutine *self)
 
 bool worker_init(struct worker *worker, weir_pool *pool, int index)
 {
-    worker->pool = worker->shelf.pool = pool;
+    worker->pool = worker->fork_queue.pool = pool;
     worker->index = worker->sleeper.index = index;
-    worker->thread = worker->shelf.owner = worker->sleeper.thread = thread_acquire();
-    worker->purse = &pool->permits.purses[index];
+    worker->thread = worker->fork_queue.owner = worker->sleeper.thread = thread_acquire();
+    worker->permit_cache = &pool->permits.permit_caches[index];
     worker->steal_order = placement_steal_order(pool->placement, index);
-    door_open(&worker->door);
+    safepoint_enter(&worker->safepoint);
     counters_start(&worker->counters);
     return worker->thread &&
            fibers_init(&worker->fibers, pool->options.stack_size, worker_fiber_entry);
@@ -204,9 +203,9 @@ static void worker_call_hook(struct worker *worker, void (*hook)(int worker, voi
     if (!hook)
         return;
     context_switch_to(&context);
-    door_open(&worker->door);
+    safepoint_enter(&worker->safepoint);
     hook(worker->index, worker->pool->options.arg);
-    door_close(&worker->door);
+    safepoint_leave(&worker->safepoint);
     context_switch_to(NULL);
 }
 
@@ -220,7 +219,7 @@ void *worker_main(void *arg)
     placement_bind(worker->pool->placement, worker->index);
     current_thread = worker->thread;
     trace_worker_starts(options->name, worker->index, &worker->counters);
-    door_start(&worker->door);
+    safepoint_start(&worker->safepoint);
     fibers_adopt_thread(&worker->fibers);
 
     worker_call_hook(worker, options->on_start);
@@ -231,7 +230,7 @@ void *worker_main(void *arg)
 
     while (fibers_drop_spare(&worker->fibers))
         continue;
-    door_open(&worker->door);
+    safepoint_enter(&worker->safepoint);
     trace_worker_stops();
     current_thread = NULL;
     return NULL;

@@ -7,12 +7,12 @@
 #include "scheduler/deque.h"
 #include "scheduler/descriptors.h"
 #include "scheduler/fiber.h"
+#include "scheduler/fork_queue.h"
 #include "scheduler/freeze.h"
 #include "scheduler/idle.h"
 #include "scheduler/permits.h"
-#include "scheduler/shelf.h"
-#include "scheduler/tally.h"
 #include "scheduler/thread.h"
+#include "scheduler/wait_group.h"
 #include "scheduler/work.h"
 
 /* Linked through `next`: one that timed out is still in its object's list. */
@@ -29,20 +29,20 @@ struct balance {
 
 struct worker {
     struct deque tasks;  /* spawned here: it takes the newest, and thieves the oldest */
-    struct deque intake; /* a batch from the inbox: everyone takes the oldest */
-    struct shelf shelf;
+    struct deque intake; /* a batch from the injector: everyone takes the oldest */
+    struct fork_queue fork_queue;
     struct counters counters;
-    struct door door;
+    struct safepoint safepoint;
     OWN_CACHE_LINE struct sleeper sleeper;
 
     /* No other thread changes the rest. */
     OWN_CACHE_LINE weir_pool *pool;
     struct thread *thread;
-    struct purse *purse;
+    struct permit_cache *permit_cache;
     struct waiter_queue ready, yielded;
-    struct tally_float tally;
-    unsigned ticks_to_turn, turns, raids, false_alarms;
-    bool may_start, has_seat, yielded_is_next;
+    struct wait_group_batch wait_group;
+    unsigned picks_to_fairness, fairness_picks, fairness_steals, false_alarms;
+    bool may_start, has_slot, yielded_is_next;
     int index, watch_ticks;
     struct fibers fibers;
     struct timers timers;
@@ -52,7 +52,7 @@ struct worker {
     const void *last_scope, *last_scope_fiber; /* only compared */
     size_t last_batch_size;
     weir_time last_clock_check, last_theft, theft_run_began;
-    weir_time last_batch, last_poll, last_raid, stackless_since, surplus_since;
+    weir_time last_batch, last_poll, last_fairness_steal, stackless_since, surplus_since;
     const uint16_t *steal_order;
     struct os_thread os_thread;
 };
@@ -61,7 +61,7 @@ struct worker {
 struct find {
     struct waiter *ready;
     struct work *work;
-    struct loot loot;
+    struct stolen_job stolen_job;
 };
 
 /* Prepares a zeroed worker. False if memory is short; worker_destroy is still due. */
@@ -79,7 +79,7 @@ struct waiter *worker_find_fiber(struct worker *worker);
 /* Spins, then sleeps, until it finds something. False: call worker_find again, unless stopping. */
 bool worker_search(struct worker *worker, struct find *find);
 /* Sleeps until woken, a timer or a descriptor, but no later than the deadline. */
-void worker_sleep(struct worker *worker, weir_time deadline);
+void worker_park(struct worker *worker, weir_time deadline);
 
 bool worker_steal_fork(struct worker *worker, struct find *find);
 bool worker_steal_task(struct worker *worker, struct find *find);

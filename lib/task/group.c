@@ -30,8 +30,8 @@ int weir_group_create(weir_group **group, const weir_group_options *options)
     }
     *made = (weir_group){.options = *options, .scope = scope, .generation = process_generation};
     made->options.pool = pool;
-    gate_init(made);
-    if (made->gate.limit != WEIR_UNBOUNDED)
+    limiter_init(made);
+    if (made->limiter.limit != WEIR_UNBOUNDED)
         made->lineage_bit = lineage_acquire(context->lineage);
     *group = made;
     return 0;
@@ -42,18 +42,18 @@ void weir_group_cancel(weir_group *group)
     if (!group || group->generation != process_generation)
         return;
     /* Its owner may destroy it the moment the last member sees this. */
-    tally_add(&group->tally, NULL);
+    wait_group_add(&group->wait_group, NULL);
     scope_cancel(group->scope);
-    if (group->has_gate)
-        gate_evict(group, NULL);
-    tally_subtract(&group->tally, 1);
+    if (group->has_limiter)
+        limiter_evict(group, NULL);
+    wait_group_subtract(&group->wait_group, 1);
 }
 
 static void group_note_cut_short(weir_group *group, int verdict)
 {
-    lock_acquire(&group->tally.lock);
+    lock_acquire(&group->wait_group.lock);
     group->cut_short = verdict;
-    lock_release(&group->tally.lock);
+    lock_release(&group->wait_group.lock);
 }
 
 int group_check_open(weir_group *group)
@@ -68,30 +68,30 @@ int group_check_open(weir_group *group)
 static void group_fail(weir_group *group, weir_task *member, int status)
 {
     const weir_group_options *options = &group->options;
-    struct turn_ticket ticket;
-    lock_acquire(&group->tally.lock);
+    struct ticket ticket;
+    lock_acquire(&group->wait_group.lock);
     if (!group->failure)
         group->failure = status;
     if (options->on_failure)
-        turn_queue(&group->turn, &ticket);
-    lock_release(&group->tally.lock);
+        ticket_take(&group->ticket_lock, &ticket);
+    lock_release(&group->wait_group.lock);
     if (!options->keep_going && !options->first_success)
         weir_group_cancel(group);
     if (options->on_failure) {
         /* The failure has cancelled the group, and should not cancel its own report. */
-        turn_begin(&ticket, group->scope->parent, NULL);
+        ticket_acquire(&ticket, group->scope->parent, NULL);
         options->on_failure(member->arg, status, options->arg);
-        turn_end(&ticket);
+        ticket_release(&ticket);
     }
 }
 
 NOINLINE void group_record(weir_group *group, weir_task *member, int status)
 {
     if (status == 0) {
-        lock_acquire(&group->tally.lock);
+        lock_acquire(&group->wait_group.lock);
         bool was_won = group->is_won;
         group->is_won = true;
-        lock_release(&group->tally.lock);
+        lock_release(&group->wait_group.lock);
         if (!was_won)
             weir_group_cancel(group);
     } else if (status == -ECANCELED && scope_verdict(member->scope)) {
@@ -102,21 +102,22 @@ NOINLINE void group_record(weir_group *group, weir_task *member, int status)
     }
 }
 
-/* Call with the tally's lock held; it is held again on return. */
+/* Call with the wait group's lock held; it is held again on return. */
 static void group_await_members(weir_group *group)
 {
-    struct tally *tally = &group->tally;
-    bool watches = group->has_gate;
-    /* Acquire: pairs with tally_subtract(). */
-    while (atomic_get(&tally->count, ACQUIRE) > 0) {
+    struct wait_group *wait_group = &group->wait_group;
+    bool watches = group->has_limiter;
+    /* Acquire: pairs with wait_group_subtract(). */
+    while (atomic_get(&wait_group->count, ACQUIRE) > 0) {
         struct waiter waiter;
         waiter_init(&waiter, WAIT_GROUP, group);
         /* A deadline or a token tells nobody, so the waiter empties the backlog for them. */
         waiter.scopes[0] = watches ? group->scope : NULL;
-        int outcome = waiter_park_in(&waiter, &tally->waiters, &tally->lock, WEIR_FOREVER);
+        int outcome =
+            waiter_park_in(&waiter, &wait_group->waiters, &wait_group->lock, WEIR_FOREVER);
         if (outcome)
-            gate_evict(group, NULL);
-        lock_acquire(&tally->lock);
+            limiter_evict(group, NULL);
+        lock_acquire(&wait_group->lock);
         if (outcome == 0)
             return;
         watches = false;
@@ -143,14 +144,15 @@ static int group_check_waitable(weir_group *group)
     if (group->generation != process_generation)
         return -ESTALE;
     const struct activity *activity = context_read()->activity;
-    return activity && activity->work && activity->work->tally == &group->tally ? -EDEADLK : 0;
+    return activity && activity->work && activity->work->wait_group == &group->wait_group ? -EDEADLK
+                                                                                          : 0;
 }
 
-/* Needs the tally's lock, and releases it. Returns whether the caller must free the group. */
+/* Needs the wait group's lock, and releases it. Returns whether the caller must free the group. */
 static bool group_leave(weir_group *group)
 {
     bool is_last = --group->visitors == 0 && group->is_destroyed;
-    lock_release(&group->tally.lock);
+    lock_release(&group->wait_group.lock);
     return is_last;
 }
 
@@ -159,11 +161,11 @@ static int group_finish(weir_group *group, bool destroys)
     int status = group_check_waitable(group);
     if (status)
         return status;
-    lock_acquire(&group->tally.lock);
+    lock_acquire(&group->wait_group.lock);
     unsigned first_round = group->round;
     group->visitors++;
     group_await_members(group);
-    while (destroys && atomic_get(&group->tally.count, RELAXED) > 0)
+    while (destroys && atomic_get(&group->wait_group.count, RELAXED) > 0)
         group_await_members(group);
     status = group_outcome(group, first_round);
     group->is_destroyed |= destroys;

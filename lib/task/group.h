@@ -2,31 +2,32 @@
 #ifndef TASK_GROUP_H
 #define TASK_GROUP_H
 
-#include "scheduler/turn.h"
-#include "task/gate.h"
+#include "scheduler/ticket_lock.h"
+#include "task/limiter.h"
 
 struct weir_group {
     weir_group_options options; /* with the pool resolved */
     struct scope *scope;
     uint64_t lineage_bit; /* 0 without a limit */
     uint16_t generation;
-    bool has_gate;
-    char gap_before_tally[CACHE_LINE]; /* every member reads the fields above */
+    bool has_limiter;
+    char gap_before_wait_group[CACHE_LINE]; /* every member reads the fields above */
 
-    struct tally tally;
-    /* Under the tally's lock. */
+    struct wait_group wait_group;
+    /* Under the wait group's lock. */
     int failure, cut_short;
     bool is_won, is_destroyed;
     unsigned visitors; /* waits in progress, which keep it allocated */
     unsigned round;    /* each wait on a keep_going group ends one */
     int round_failure; /* of the last, for those who waited side by side */
-    struct turn turn;
-    struct gate gate;
+    struct ticket_lock ticket_lock;
+    struct limiter limiter;
 };
 
 static inline weir_group *task_group(const weir_task *task)
 {
-    return task->work.tally ? CONTAINER_OF(task->work.tally, weir_group, tally) : NULL;
+    return task->work.wait_group ? CONTAINER_OF(task->work.wait_group, weir_group, wait_group)
+                                 : NULL;
 }
 
 /* For a member that did not succeed, or any member of a race. */

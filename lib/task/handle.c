@@ -15,10 +15,10 @@ void handle_complete(weir_task *task, int status)
 }
 
 /* Needs the lock. Until the task has ended, its group is alive. */
-static weir_group *handle_gated_group(weir_task *task)
+static weir_group *handle_limited_group(weir_task *task)
 {
     weir_group *group = task->has_ended ? NULL : task_group(task);
-    return group && group->has_gate ? group : NULL;
+    return group && group->has_limiter ? group : NULL;
 }
 
 /* Needs the lock, which is held again on return. */
@@ -26,9 +26,9 @@ static int handle_await(weir_task *task, weir_time deadline, struct scope *calle
 {
     bool watches = true;
     while (!task->has_ended) {
-        weir_group *group = watches ? handle_gated_group(task) : NULL;
+        weir_group *group = watches ? handle_limited_group(task) : NULL;
         if (group && scope_verdict(task->scope)) {
-            gate_evict(group, task);
+            limiter_evict(group, task);
             watches = false;
             continue;
         }
@@ -121,8 +121,8 @@ void weir_task_cancel(weir_task *task)
     /* The lock keeps a joiner from freeing it meanwhile. */
     lock_acquire(&task->lock);
     scope_cancel(task->scope);
-    weir_group *group = handle_gated_group(task);
+    weir_group *group = handle_limited_group(task);
     if (group)
-        gate_evict(group, task);
+        limiter_evict(group, task);
     lock_release(&task->lock);
 }

@@ -1,8 +1,8 @@
 library_sources += files(
   'cancel.c',
   'channel.c',
-  'gate.c',
-  'gate_entry.c',
+  'limiter.c',
+  'limiter_entry.c',
   'group.c',
   'handle.c',
   'lineage.c',

@@ -56,7 +56,7 @@ static ALWAYS_INLINE weir_task *task_create(const weir_task_spec *spec, bool has
     if (UNLIKELY(!task))
         return NULL;
     task->work.run = task_run;
-    task->work.tally = group ? &group->tally : NULL;
+    task->work.wait_group = group ? &group->wait_group : NULL;
     task->work.lender = NULL;
     task->fn = spec->fn;
     task->arg = spec->arg;
@@ -65,7 +65,7 @@ static ALWAYS_INLINE weir_task *task_create(const weir_task_spec *spec, bool has
     task->name = spec->name;
     task->lineage = context->lineage | (group ? group->lineage_bit : 0);
     task->priority = (signed char)spec->priority;
-    task->has_handle = task->owns_arg = task->is_pending = task->holds_slot = false;
+    task->has_handle = task->owns_arg = task->is_pending = task->counts_against_limit = false;
     if ((has_handle && !task_add_handle(task)) ||
         (spec->arg_size && !task_copy_arg(task, spec->arg_size))) {
         task_abandon(task);
@@ -76,20 +76,22 @@ static ALWAYS_INLINE weir_task *task_create(const weir_task_spec *spec, bool has
 
 /* The place comes first, since a permit held while waiting for one starves other groups. But it is
  * not held while waiting for a permit: the tasks that have the permits may be waiting for it. */
-static int task_secure_place_and_permit(weir_task *task, weir_group *group, struct purse *purse,
+static int task_secure_place_and_permit(weir_task *task, weir_group *group,
+                                        struct permit_cache *permit_cache,
                                         const struct patience *patience)
 {
     weir_pool *pool = group->options.pool;
     struct patience none = {.is_exempt = patience->is_exempt};
-    int status = gate_reserve(group, patience);
-    if (status || (status = admission_acquire(pool, purse, &task->work, &none)) == 0)
+    int status = limiter_reserve(group, patience);
+    if (status || (status = admission_acquire(pool, permit_cache, &task->work, &none)) == 0)
         return status;
-    gate_unreserve(group);
-    if (status != -EAGAIN || (status = admission_acquire(pool, purse, &task->work, patience)))
+    limiter_unreserve(group);
+    if (status != -EAGAIN ||
+        (status = admission_acquire(pool, permit_cache, &task->work, patience)))
         return status;
-    status = gate_reserve(group, patience);
+    status = limiter_reserve(group, patience);
     if (status) {
-        permits_give(&pool->permits, purse);
+        permits_give(&pool->permits, permit_cache);
         if (task->work.lender)
             credit_end(NULL, task->work.lender);
     }
@@ -97,7 +99,7 @@ static int task_secure_place_and_permit(weir_task *task, weir_group *group, stru
 }
 
 static NOINLINE int task_admit_slowly(weir_task *task, const weir_task_spec *spec, weir_pool *pool,
-                                      struct purse *purse)
+                                      struct permit_cache *permit_cache)
 {
     weir_group *group = spec->group;
     struct patience patience = {
@@ -109,11 +111,11 @@ static NOINLINE int task_admit_slowly(weir_task *task, const weir_task_spec *spe
     else if (spec->admit_timeout < 0)
         patience.deadline = 1; /* long past, but still a timeout */
 
-    bool has_gate = group && group->has_gate;
-    int status = has_gate ? task_secure_place_and_permit(task, group, purse, &patience)
-                          : admission_acquire(pool, purse, &task->work, &patience);
-    if (status == 0 && has_gate)
-        gate_enter(group, task);
+    bool has_limiter = group && group->has_limiter;
+    int status = has_limiter ? task_secure_place_and_permit(task, group, permit_cache, &patience)
+                             : admission_acquire(pool, permit_cache, &task->work, &patience);
+    if (status == 0 && has_limiter)
+        limiter_enter(group, task);
     else if (status == 0)
         work_enqueue(pool, &task->work, spec->priority);
     return status;
@@ -121,14 +123,14 @@ static NOINLINE int task_admit_slowly(weir_task *task, const weir_task_spec *spe
 
 /* Queues the task if that needs no waiting, and jumps no queue. */
 static ALWAYS_INLINE bool task_admit_quickly(weir_task *task, const weir_task_spec *spec,
-                                             weir_pool *pool, struct purse *purse)
+                                             weir_pool *pool, struct permit_cache *permit_cache)
 {
-    if (UNLIKELY(!permits_take_quickly(&pool->permits, purse)))
+    if (UNLIKELY(!permits_take_quickly(&pool->permits, permit_cache)))
         return false;
-    if (!spec->group || !spec->group->has_gate) {
+    if (!spec->group || !spec->group->has_limiter) {
         work_enqueue(pool, &task->work, spec->priority);
-    } else if (UNLIKELY(!gate_try_enter(spec->group, task))) {
-        permits_give(&pool->permits, purse);
+    } else if (UNLIKELY(!limiter_try_enter(spec->group, task))) {
+        permits_give(&pool->permits, permit_cache);
         return false;
     }
     return true;
@@ -141,7 +143,7 @@ static COLD void task_refuse(weir_task *task, int status)
     if (group && status == -ECANCELED)
         (void)group_check_open(group);
     if (group)
-        tally_subtract(&group->tally, 1);
+        wait_group_subtract(&group->wait_group, 1);
 }
 
 static ALWAYS_INLINE int task_submit(const weir_task_spec *spec, weir_task **handle)
@@ -157,15 +159,15 @@ static ALWAYS_INLINE int task_submit(const weir_task_spec *spec, weir_task **han
         *handle = task;
 
     struct worker *worker = pool_current_worker(pool);
-    struct purse *purse = admission_purse(pool, worker);
+    struct permit_cache *permit_cache = admission_permit_cache(pool, worker);
     struct thread *marked = worker ? NULL : pool_spawn_begin(pool);
     /* Counted while it waits for room, so that the group outlives the wait. */
     if (spec->group)
-        tally_add(&spec->group->tally, worker ? &worker->tally : NULL);
-    if (UNLIKELY(!task_admit_quickly(task, spec, pool, purse))) {
+        wait_group_add(&spec->group->wait_group, worker ? &worker->wait_group : NULL);
+    if (UNLIKELY(!task_admit_quickly(task, spec, pool, permit_cache))) {
         /* A copy, so that the quick path can keep the fields in registers. */
         weir_task_spec copy = *spec;
-        status = task_admit_slowly(task, &copy, pool, purse);
+        status = task_admit_slowly(task, &copy, pool, permit_cache);
     }
     if (UNLIKELY(status)) {
         if (handle)

@@ -46,28 +46,28 @@ void task_run(struct work *work, struct worker *worker, int refusal)
     struct activity activity = {.work = work};
     struct context context = {.scope = task->scope,
                               .pool = pool,
-                              .shelf = &worker->shelf,
+                              .fork_queue = &worker->fork_queue,
                               .activity = &activity,
                               .calls = &pool->call,
                               .lineage = task->lineage};
 
     weir_forks_v1_.context = &context;
-    door_open(&worker->door);
+    safepoint_enter(&worker->safepoint);
     int status = UNLIKELY(refusal | atomic_get(&trace.is_on, RELAXED))
                      ? task_call_rarely(task, &context, refusal)
                      : task_call(task, &context, 0);
     if (group && UNLIKELY(status || group->options.first_success))
         group_record(group, task, status);
-    door_close(&worker->door);
+    safepoint_leave(&worker->safepoint);
     weir_forks_v1_.context = NULL;
 
     if (task->owns_arg)
         free(task->arg);
-    if (task->holds_slot)
-        gate_leave(group);
+    if (task->counts_against_limit)
+        limiter_leave(group);
     /* Its room is free, and the counts are right, before anyone learns that it has ended. */
     counter_add(&worker->counters.completed, 1);
-    permits_give(&pool->permits, worker->purse);
+    permits_give(&pool->permits, worker->permit_cache);
     struct credit *credit = activity_credit(&activity);
     if (UNLIKELY(credit || work->lender))
         credit_end(credit, work->lender);
@@ -76,5 +76,5 @@ void task_run(struct work *work, struct worker *worker, int refusal)
     else
         block_free(task);
     if (group)
-        tally_defer(&group->tally, &worker->tally);
+        wait_group_defer(&group->wait_group, &worker->wait_group);
 }

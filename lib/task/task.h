@@ -16,8 +16,8 @@ struct weir_task {
     uint64_t lineage;
     bool has_handle, owns_arg;
     signed char priority;
-    /* Under its group's gate: it is in the backlog; it counts against the limit. */
-    bool is_pending, holds_slot;
+    /* Under its group's limiter: it is in the backlog; it counts against the limit. */
+    bool is_pending, counts_against_limit;
 
     /* The rest serve the handle, under the lock. */
     bool has_ended, is_joined;

@@ -1,9 +1,9 @@
 /* wait.c: waiting for time, for other tasks' turn, and for a blocking call. */
-#include "scheduler/guest.h"
+#include "scheduler/external.h"
 #include "scheduler/scope.h"
 
-/* Long enough for a worker to wake and take what a yielding guest has forked. */
-#define GUEST_YIELD_TIME WEIR_US(50)
+/* Long enough for a worker to wake and take what a yielding external thread has forked. */
+#define EXTERNAL_YIELD_TIME WEIR_US(50)
 
 weir_time weir_now(void)
 {
@@ -23,13 +23,13 @@ int weir_sleep(weir_time duration)
 
 int weir_yield(void)
 {
-    struct shelf *shelf = context_read()->shelf;
+    struct fork_queue *fork_queue = context_read()->fork_queue;
     struct waiter waiter;
     waiter_init(&waiter, WAIT_YIELD, NULL);
     if (waiter.fiber)
         (void)waiter_park(&waiter, WEIR_FOREVER);
-    else if (shelf && shelf_state(shelf))
-        (void)waiter_park(&waiter, deadline_after(GUEST_YIELD_TIME));
+    else if (fork_queue && fork_queue_state(fork_queue))
+        (void)waiter_park(&waiter, deadline_after(EXTERNAL_YIELD_TIME));
     else
         os_thread_yield();
     return weir_cancelled() ? -ECANCELED : 0;

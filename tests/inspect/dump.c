@@ -29,7 +29,7 @@ POOL_TEST(dump, shows_running_and_queued_tasks_while_every_worker_is_held)
     weir_pool *pool = make_pool(workers);
     occupation busy;
     occupy_workers(&busy, pool, workers);
-    /* More than the low inbox's ring holds. */
+    /* More than the low injector's ring holds. */
     for (int i = 0; i < 900; i++)
         submit_member((weir_task_spec){
             .group = busy.group, .fn = succeed, .name = "later", .priority = i % 3 - 1});

@@ -41,7 +41,7 @@ typedef struct {
     latch has_ended;
 } crowded_pool;
 
-static int hold_seat(int64_t index, void *arg)
+static int hold_concurrency_slot(int64_t index, void *arg)
 {
     (void)index;
     crowded_pool *crowd = arg;
@@ -50,10 +50,10 @@ static int hold_seat(int64_t index, void *arg)
     return 0;
 }
 
-static int take_seat(void *arg)
+static int take_concurrency_slot(void *arg)
 {
     crowded_pool *crowd = arg;
-    return weir_for(0, 1, hold_seat, crowd, &(weir_for_options){.pool = crowd->pool});
+    return weir_for(0, 1, hold_concurrency_slot, crowd, &(weir_for_options){.pool = crowd->pool});
 }
 
 static int pass_baton(int64_t index, void *arg)
@@ -78,20 +78,21 @@ static int wait_after_quick_runs(void *crowd)
     return weir_for(0, 2, pass_baton, crowd, &options);
 }
 
-POOL_TEST(forecast, a_wait_in_another_pool_frees_the_next_index_though_guests_hold_every_seat)
+POOL_TEST(forecast,
+          a_wait_in_another_pool_frees_the_next_index_though_externals_hold_every_concurrency_slot)
 {
     enum { MOST_WORKERS = 8, ROUNDS = 10 };
     crowded_pool crowd = {
         .pool = make_pool(workers), .other_pool = make_pool(1), .baton = make_semaphore(0)};
-    outside_thread guests[MOST_WORKERS];
-    for (int guest = 0; guest < workers; guest++)
-        start_thread(&guests[guest], take_seat, &crowd);
+    outside_thread externals[MOST_WORKERS];
+    for (int external = 0; external < workers; external++)
+        start_thread(&externals[external], take_concurrency_slot, &crowd);
     hold_until_count(&crowd.seated, workers);
     for (int round = 0; round < ROUNDS; round++)
         CHECK_EQ(run_as_task(crowd.pool, wait_after_quick_runs, &crowd), 0);
     open_latch(&crowd.has_ended);
-    for (int guest = 0; guest < workers; guest++)
-        CHECK_EQ(join_thread(&guests[guest]), 0);
+    for (int external = 0; external < workers; external++)
+        CHECK_EQ(join_thread(&externals[external]), 0);
     weir_semaphore_destroy(crowd.baton);
     destroy_pool(crowd.other_pool);
     destroy_pool(crowd.pool);

@@ -22,13 +22,13 @@ fault idle-sleeper-without-fence idle.c lib/scheduler/idle.c \
     $'lock_release(&idle->lock);\n    atomic_fence();' 'lock_release(&idle->lock);'
 fault idle-last-searcher-without-fence idle.c lib/scheduler/idle.c \
     $'- IDLE_SEARCHING;\n    atomic_fence();' '- IDLE_SEARCHING;'
-fault idle-seat-given-up-in-silence idle.c lib/scheduler/seats.c \
-    'atomic_get(&seats->are_wanted, SEQ_CST))'$'\n        return;' \
-    'atomic_get(&seats->are_wanted, RELAXED))'$'\n        return;'
+fault idle-slot-given-up-in-silence idle.c lib/scheduler/concurrency_slots.c \
+    'atomic_get(&concurrency_slots->are_wanted, SEQ_CST))'$'\n        return;' \
+    'atomic_get(&concurrency_slots->are_wanted, RELAXED))'$'\n        return;'
 
-fault inbox-fill-without-release inbox.c lib/scheduler/inbox.c \
+fault injector-fill-without-release injector.c lib/scheduler/injector.c \
     'tail + 1, RELEASE' 'tail + 1, RELAXED'
-fault inbox-refill-without-release inbox.c lib/scheduler/inbox.c \
+fault injector-refill-without-release injector.c lib/scheduler/injector.c \
     'false, RELEASE' 'false, RELAXED'
 fault permits-giver-misses-strict permits.c lib/scheduler/permits.h \
     'UNLIKELY(atomic_get(&permits->strict, SEQ_CST))' 'UNLIKELY(atomic_get(&permits->strict, RELAXED))'
@@ -37,12 +37,12 @@ fault waiter-resume-without-release waiter.c lib/scheduler/waiter.c \
     'true, RELEASE' 'true, RELAXED'
 fault waiter-push-without-release waiter.c lib/scheduler/waiter.c \
     '&head, waiter, SEQ_CST' '&head, waiter, RELAXED'
-fault tally-subtract-without-release tally.c lib/scheduler/tally.c \
+fault wait-group-subtract-without-release wait_group.c lib/scheduler/wait_group.c \
     'count - units, RELEASE' 'count - units, RELAXED'
 
 fault barrier-without-membarrier barrier.c lib/platform/barrier.c \
     'if (call_membarrier(false))' 'if (true)'
-fault barrier-skipped-by-rescue barrier.c lib/scheduler/shelf.c \
+fault barrier-skipped-by-rescue barrier.c lib/scheduler/fork_queue.c \
     'if (barrier_heavy())' 'if (true)'
 fault barrier-skipped-by-split barrier.c lib/algorithm/loop_share.c \
     'barrier_heavy() ?' 'true ?'

@@ -100,7 +100,7 @@ static int fork_fans_around_each_power_of_two(void *unused)
     return 0;
 }
 
-static void run_as_task_and_as_guest(int workers, weir_fn *fn, void *arg)
+static void run_as_task_and_as_external(int workers, weir_fn *fn, void *arg)
 {
     weir_pool *pool = make_pool(workers);
     CHECK_EQ(run_as_task(pool, fn, arg), 0);
@@ -110,12 +110,12 @@ static void run_as_task_and_as_guest(int workers, weir_fn *fn, void *arg)
 
 POOL_TEST(fork, a_full_deque_loses_nothing)
 {
-    run_as_task_and_as_guest(workers, fork_fans_around_each_power_of_two, NULL);
+    run_as_task_and_as_external(workers, fork_fans_around_each_power_of_two, NULL);
 }
 
 POOL_TEST(fork, a_million_may_be_outstanding)
 {
-    run_as_task_and_as_guest(workers, fork_a_fan, &(fan){.width = TEST_SCALE(1000000, 30000)});
+    run_as_task_and_as_external(workers, fork_a_fan, &(fan){.width = TEST_SCALE(1000000, 30000)});
 }
 
 static int weigh_outstanding_forks(void *unused)
@@ -170,7 +170,7 @@ static int descend_each_way(void *unused)
 
 POOL_TEST(fork, recursion_may_be_twenty_thousand_deep)
 {
-    run_as_task_and_as_guest(workers, descend_each_way, NULL);
+    run_as_task_and_as_external(workers, descend_each_way, NULL);
 }
 
 static int fork_and_wait_in_turn(void *tickets)
@@ -213,7 +213,7 @@ static int race_thieves_for_one_job(void *unused)
 
 POOL_TEST(fork, a_job_runs_once_when_reclaim_races_with_thieves)
 {
-    run_as_task_and_as_guest(workers, race_thieves_for_one_job, NULL);
+    run_as_task_and_as_external(workers, race_thieves_for_one_job, NULL);
 }
 
 typedef struct {
@@ -263,5 +263,5 @@ static int call_the_exported_forms(void *unused)
 
 POOL_TEST(fork, the_exported_functions_work_as_the_inline_forms_do)
 {
-    run_as_task_and_as_guest(workers, call_the_exported_forms, NULL);
+    run_as_task_and_as_external(workers, call_the_exported_forms, NULL);
 }

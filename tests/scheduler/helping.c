@@ -1,6 +1,6 @@
 /* helping.c: a thread that is only waiting must not keep forked work from starting. */
 #include "fixtures.h"
-#include "scheduler/guest.h"
+#include "scheduler/external.h"
 
 typedef struct {
     weir_pool *other;
@@ -55,7 +55,7 @@ POOL_TEST(helping, a_body_that_waits_in_another_pool_lets_the_next_lane_start)
     destroy_pool(options.pool);
 }
 
-enum { CROWD = 3 * ROSTER_RESIDENTS };
+enum { CROWD = 3 * REGISTRY_RESIDENTS };
 
 typedef struct {
     weir_pool *host;
@@ -66,43 +66,44 @@ typedef struct {
 static int stay_until_let_out(int64_t index, void *arg)
 {
     (void)index;
-    crowd *guests = arg;
-    count_up(&guests->bodies);
-    return acquire_permit(guests->exit);
+    crowd *externals = arg;
+    count_up(&externals->bodies);
+    return acquire_permit(externals->exit);
 }
 
 static int visit_host(void *arg)
 {
-    crowd *guests = arg;
-    weir_for_options options = {.pool = guests->host, .limit = 2};
-    return weir_for(0, 2, stay_until_let_out, guests, &options) |
-           weir_run(guests->host, fork_a_tree, NULL);
+    crowd *externals = arg;
+    weir_for_options options = {.pool = externals->host, .limit = 2};
+    return weir_for(0, 2, stay_until_let_out, externals, &options) |
+           weir_run(externals->host, fork_a_tree, NULL);
 }
 
-static int count_listed_guests(weir_pool *pool)
+static int count_listed_externals(weir_pool *pool)
 {
     int count = 0;
-    for (struct guest *guest = first_guest(pool); guest; guest = next_guest(guest))
+    for (struct external *external = first_external(pool); external;
+         external = next_external(external))
         count++;
     return count;
 }
 
-POOL_TEST(helping, a_crowd_of_guests_gets_its_lanes_and_leaves_thieves_no_longer_search)
+POOL_TEST(helping, a_crowd_of_externals_gets_its_lanes_and_leaves_thieves_no_longer_search)
 {
     weir_pool *home = make_pool(workers);
-    crowd guests = {.host = make_pool(workers), .exit = make_semaphore(0)};
+    crowd externals = {.host = make_pool(workers), .exit = make_semaphore(0)};
     for (int round = 1; round <= 2; round++) {
         weir_group *group = make_group((weir_group_options){.pool = home});
-        spawn_members(group, CROWD, visit_host, &guests);
-        hold_until_count(&guests.bodies, round * 2 * CROWD);
-        CHECK_EQ(count_listed_guests(guests.host), ROSTER_RESIDENTS);
+        spawn_members(group, CROWD, visit_host, &externals);
+        hold_until_count(&externals.bodies, round * 2 * CROWD);
+        CHECK_EQ(count_listed_externals(externals.host), REGISTRY_RESIDENTS);
         for (int body = 0; body < 2 * CROWD; body++)
-            weir_semaphore_release(guests.exit);
+            weir_semaphore_release(externals.exit);
         CHECK_EQ(weir_group_destroy(group), 0);
-        CHECK_EQ(count_listed_guests(guests.host), ROSTER_RESIDENTS);
+        CHECK_EQ(count_listed_externals(externals.host), REGISTRY_RESIDENTS);
     }
-    weir_semaphore_destroy(guests.exit);
-    destroy_pool(guests.host);
+    weir_semaphore_destroy(externals.exit);
+    destroy_pool(externals.host);
     destroy_pool(home);
 }
 

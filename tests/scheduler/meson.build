@@ -4,7 +4,7 @@ test_sources += files(
   'fairness.c',
   'fiber.c',
   'fork.c',
-  'guest.c',
+  'external.c',
   'helping.c',
   'isolation.c',
   'pool.c',

@@ -6,9 +6,9 @@ simulation_flags=(-std=c11 -D_GNU_SOURCE -DNDEBUG -g -fno-pie -fcf-protection=no
     -DWEIR_ATOMICS_HEADER='"simulator/atomics.h"' -DDEQUE_SLOTS=2)
 
 # Small enough for small programs to reach every overflow, turn and trade.
-shrunken_constants=(NORMAL_INBOX_SLOTS=4 OTHER_INBOX_SLOTS=1 TICKS_PER_TURN=3 BLOCK_BATCH=2
+shrunken_constants=(NORMAL_INJECTOR_SLOTS=4 OTHER_INJECTOR_SLOTS=1 FAIRNESS_INTERVAL=3 BLOCK_BATCH=2
     DEPOT_MOST_BATCHES=1 SPARES_KEPT=2 SPARES_DROPPED_AT_ONCE=1
-    BALANCE_LEAST_MARGIN=1 PATIENT_BACKLOG=2 ROSTER_RESIDENTS=1 SHALLOW_LEVELS=1)
+    BALANCE_LEAST_MARGIN=1 PATIENT_BACKLOG=2 REGISTRY_RESIDENTS=1 SHALLOW_LEVELS=1)
 
 # copy_library DIRECTORY
 copy_library() {
@@ -20,7 +20,7 @@ copy_library() {
         file=$(grep -rlE "\b$name = [0-9]+" "$1/lib") || fail "lib no longer defines $name"
         sed -Ei "s/\b$name = [0-9]+/$name = ${constant#*=}/" "$file"
     done
-    substitute "$1/lib/scheduler/shelf.c" \
+    substitute "$1/lib/scheduler/fork_queue.c" \
         '__thread struct weir_forks_ weir_forks_v1_ WEIR_TLS_MODEL_' \
         'const struct weir_forks_ initial_forks'
     # Macros for these two would also catch a pipeline's stages.

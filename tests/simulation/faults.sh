@@ -6,23 +6,23 @@ fault last-searcher-wakes-nobody scheduler/search.c \
     'idle_stop_searching(&pool->idle) && work_is_visible(pool)' \
     'idle_stop_searching(&pool->idle) && false'
 fault dropped-wake-of-fiber scheduler/waiter.c 'if (!head)' 'if (head)'
-fault dropped-wake-of-joiner scheduler/theft.c 'thread_wake(theft->joiner);' ';'
+fault dropped-wake-of-joiner scheduler/theft.c 'thread_unpark(theft->joiner);' ';'
 fault joiner-sleeps-through-offer scheduler/join.c 'effort == LAST_LOOK ?' 'false ?'
 fault dropped-watch scheduler/search.c 'MINIMUM(deadline, deadline_after(WATCH_TICK))' deadline
-fault dropped-wake-for-seat scheduler/seats.c \
-    'atomic_set(&seats->are_wanted, true, SEQ_CST);' ';'
+fault dropped-wake-for-slot scheduler/concurrency_slots.c \
+    'atomic_set(&concurrency_slots->are_wanted, true, SEQ_CST);' ';'
 fault wait-without-recheck-of-cancel scheduler/waiter.c \
     '!waiter_is_cancelled(waiter) || !waiter_claim(waiter, -ECANCELED)' true
 fault leaked-permit scheduler/permits.h \
-    $'    permits_give(permits, purse);\n    return false;' 'return false;'
+    $'    permits_give(permits, permit_cache);\n    return false;' 'return false;'
 fault permit-above-capacity scheduler/permits.c \
     'permits->minted < permits->capacity' 'permits->minted <= permits->capacity'
-fault member-above-limit task/gate.c \
-    'gate->pending.first && gate_free_slots(gate) > 0;' 'gate->pending.first;'
+fault member-above-limit task/limiter.c \
+    'limiter->pending.first && limiter_headroom(limiter) > 0;' 'limiter->pending.first;'
 fault last-task-taken-twice scheduler/deque.h 'if (top < last)' 'if (top <= last)'
-fault rescue-forgotten scheduler/shelf.c \
-    'is_private ? SHELF_PRIVATE | SHELF_REQUESTED : 0' 'is_private ? SHELF_PRIVATE : 0'
-fault joiner-runs-unrelated-job scheduler/shelf.c \
+fault rescue-forgotten scheduler/fork_queue.c \
+    'is_private ? FORK_QUEUE_PRIVATE | FORK_QUEUE_REQUESTED : 0' 'is_private ? FORK_QUEUE_PRIVATE : 0'
+fault joiner-runs-unrelated-job scheduler/fork_queue.c \
     'return theft && theft->join == join;' 'return true;'
 fault split-without-recheck algorithm/loop_share.c \
     '? lane_unannounced(victim, stop) : stop;' '? first : stop;'

@@ -35,7 +35,7 @@ static int tick_for_ever(void *unused)
     return 1;
 }
 
-/* A thread that has been a guest runs the library's code once more as it ends. */
+/* A thread that has been an external thread runs the library's code once more as it ends. */
 static void *visit_and_outlive(void *unused)
 {
     CHECK_EQ(loaded_both(tick, unused, tick, unused), 0);
@@ -54,12 +54,12 @@ static void load_use_and_unload(const char *path, weir_task **task)
         look_up(library, "weir_both", (void *)&loaded_both);
     }
     CHECK_EQ(loaded_spawn(NULL, tick_for_ever, NULL, task), 0);
-    pthread_t guest;
-    CHECK_EQ(pthread_create(&guest, NULL, visit_and_outlive, NULL), 0);
+    pthread_t external;
+    CHECK_EQ(pthread_create(&external, NULL, visit_and_outlive, NULL), 0);
     pthread_barrier_wait(&unloading);
     CHECK_EQ(dlclose(library), 0);
     pthread_barrier_wait(&unloading);
-    CHECK_EQ(pthread_join(guest, NULL), 0);
+    CHECK_EQ(pthread_join(external, NULL), 0);
     for (int target = atomic_load(&ticks) + 20; atomic_load(&ticks) < target;)
         sched_yield();
 }

@@ -2,7 +2,7 @@
  * until all have started, so one that is overlooked is a deadlock. */
 #include "platform/memory.h"
 #include "scenario.h"
-#include "scheduler/seats.h"
+#include "scheduler/concurrency_slots.h"
 
 static weir_pool *pool;
 static struct meter started;
@@ -81,32 +81,33 @@ static void *visit_briefly(void *unused)
     return unused;
 }
 
-/* Two guests take both seats, so the fork that must be stolen waits until one has left. */
-SCENARIO(idle_worker_gets_the_seat_that_a_guest_leaves, 3000)
+/* Two external threads take both concurrency slots, so the fork that must be stolen waits until one
+ * has left. */
+SCENARIO(idle_worker_gets_the_concurrency_slot_that_an_external_thread_leaves, 3000)
 {
     pool = pool_of(party = 2, 0);
     IN_PARALLEL(visit_and_meet, visit_briefly);
     REQUIRE(weir_pool_destroy(pool) == 0);
 }
 
-static bool saw_seat;
+static bool saw_concurrency_slot;
 
-static void *ask_for_seat(void *unused)
+static void *ask_for_concurrency_slot(void *unused)
 {
-    saw_seat = seat_is_free(pool);
+    saw_concurrency_slot = concurrency_slot_is_free(pool);
     return unused;
 }
 
-static void *give_up_seat(void *unused)
+static void *give_up_concurrency_slot(void *unused)
 {
-    seat_give_up(pool);
+    concurrency_slot_release(pool);
     return unused;
 }
 
 /* A giver that hears of the wish clears it. */
-SCENARIO(idle_seat_is_seen_or_its_giver_is_told, 5000)
+SCENARIO(idle_concurrency_slot_is_seen_or_its_giver_is_told, 5000)
 {
     pool = allocate_lines(sizeof *pool);
-    IN_PARALLEL(ask_for_seat, give_up_seat);
-    REQUIRE(saw_seat || !atomic_get(&pool->seats.are_wanted, RELAXED));
+    IN_PARALLEL(ask_for_concurrency_slot, give_up_concurrency_slot);
+    REQUIRE(saw_concurrency_slot || !atomic_get(&pool->concurrency_slots.are_wanted, RELAXED));
 }

@@ -10,7 +10,7 @@ static ATOMIC(bool) reasons[MODEL_THREADS];
 static void *wake(void *index)
 {
     atomic_set(&reasons[(intptr_t)index], true, RELAXED);
-    parker_wake(&parker);
+    parker_unpark(&parker);
     return NULL;
 }
 
@@ -22,7 +22,7 @@ static bool has_both_reasons(void)
 static void *sleep_on_futex(void *unused)
 {
     while (!has_both_reasons())
-        parker_sleep(&parker, WEIR_FOREVER);
+        parker_park(&parker, WEIR_FOREVER);
     return unused;
 }
 

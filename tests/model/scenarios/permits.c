@@ -6,7 +6,7 @@
 enum { SPAWNERS = 3, ROUNDS = 2 };
 
 static weir_pool *pool; /* without workers: only its permits are in use */
-static struct purse purses[SPAWNERS];
+static struct permit_cache permit_caches[SPAWNERS];
 static struct meter holders;
 static int sole_holders_note;
 
@@ -17,7 +17,7 @@ static void *admit_and_end(void *index)
         bool is_patient = model_choose(4) > 0;
         struct patience patience = {is_patient ? WEIR_FOREVER : deadline_after(WEIR_MS(1)), NULL,
                                     false};
-        int status = admission_acquire(pool, &purses[(intptr_t)index], &work, &patience);
+        int status = admission_acquire(pool, &permit_caches[(intptr_t)index], &work, &patience);
         if (status == -ETIMEDOUT && !is_patient)
             continue;
         REQUIRE(status == 0 && meter_add(&holders, 1) <= (int)pool->permits.capacity);
@@ -25,7 +25,7 @@ static void *admit_and_end(void *index)
             sole_holders_note++;
         (void)meter_add(&holders, -1);
         /* A task may end on any worker. */
-        permits_give(&pool->permits, &purses[model_choose(SPAWNERS)]);
+        permits_give(&pool->permits, &permit_caches[model_choose(SPAWNERS)]);
     }
     return NULL;
 }
@@ -34,8 +34,8 @@ static void contend_for(size_t capacity)
 {
     pool = allocate_lines(sizeof *pool);
     pool->permits.capacity = capacity;
-    pool->permits.purses = purses;
-    pool->permits.purse_count = SPAWNERS;
+    pool->permits.permit_caches = permit_caches;
+    pool->permits.permit_cache_count = SPAWNERS;
     IN_PARALLEL(admit_and_end, admit_and_end, admit_and_end);
     REQUIRE(permits_held(&pool->permits) == 0 && list_is_empty(&pool->permits.waiters));
 }

@@ -1,4 +1,4 @@
-/* rescue.pml: include/weir/fork.h against lib/scheduler/shelf.c, whose names it keeps.
+/* rescue.pml: include/weir/fork.h against lib/scheduler/fork_queue.c, whose names it keeps.
  *
  * The owner forks and reclaims in any order, for ever, with up to DEPTH jobs out. Thieves act only
  * under the lock, so one stands for any number. Each job must run once, with the argument of its
@@ -27,12 +27,12 @@ byte shelved, stolen;
 byte forked, arguments;
 #define ARGUMENT_OF(job) ((arguments >> job) & 1)
 
-inline shelf_set_state(thread, privacy) {
+inline fork_queue_set_state(thread, privacy) {
     store(thread, STATE, privacy | (shelved -> STOCKED : 0), RELEASE)
 }
 
 /* Uses up `job`. */
-inline shelf_stock(thread, job) {
+inline fork_queue_append_private(thread, job) {
     do
     :: job == NULL || job == NO_OLDER_JOB -> break
     :: else ->
@@ -52,13 +52,13 @@ inline shelf_stock(thread, job) {
     job = 0
 }
 
-inline shelf_restock(may_open) {
+inline fork_queue_publish_locked(may_open) {
     load(OWNER, NEWEST, newest);
-    shelf_stock(OWNER, newest);
+    fork_queue_append_private(OWNER, newest);
     seen = (may_open && asymmetric && shelved);
     store(OWNER, NEWEST, NO_OLDER_JOB, RELAXED);
     store(OWNER, OPEN, seen, RELAXED);
-    atomic { shelf_set_state(OWNER, (seen -> PRIVATE : 0)); seen = 0 }
+    atomic { fork_queue_set_state(OWNER, (seen -> PRIVATE : 0)); seen = 0 }
 }
 
 inline weir_fork(job) {
@@ -69,11 +69,11 @@ inline weir_fork(job) {
     store(OWNER, NEWEST, job, RELEASE); load(OWNER, OPEN, open);
     if
     :: open -> open = false
-    :: else -> lock_acquire(); shelf_restock(true); lock_release(OWNER)
+    :: else -> lock_acquire(); fork_queue_publish_locked(true); lock_release(OWNER)
     fi
 }
 
-inline shelf_reclaim(job) {
+inline fork_queue_reclaim(job) {
     lock_acquire();
     load(OWNER, OLDER(job), seen);
     d_step {
@@ -81,7 +81,7 @@ inline shelf_reclaim(job) {
         shelved = (seen == NULL -> shelved & ~BIT(job) : shelved);
         seen = 0
     }
-    shelf_restock(won);
+    fork_queue_publish_locked(won);
     lock_release(OWNER)
 }
 
@@ -90,7 +90,7 @@ inline weir_reclaim(job) {
     store(OWNER, NEWEST, seen, RELEASE); load(OWNER, OPEN, open);
     if
     :: d_step { open && seen != NULL; won = true; open = false; seen = 0 }
-    :: else -> open = false; shelf_reclaim(job)
+    :: else -> open = false; fork_queue_reclaim(job)
     fi;
     d_step {
         assert(won == !(stolen & BIT(job)) && !(shelved & BIT(job)));
@@ -100,10 +100,10 @@ inline weir_reclaim(job) {
     }
 }
 
-inline shelf_flush() {
+inline fork_queue_flush() {
     load(OWNER, STATE, seen);
     if
-    :: seen & PRIVATE -> seen = 0; lock_acquire(); shelf_restock(false); lock_release(OWNER)
+    :: seen & PRIVATE -> seen = 0; lock_acquire(); fork_queue_publish_locked(false); lock_release(OWNER)
     :: else -> seen = 0; store(OWNER, NEWEST, NO_OLDER_JOB, RELAXED)
     fi;
     assert(forked == (shelved | stolen))
@@ -115,13 +115,13 @@ proctype owner() {
     do
     :: d_step { depth < DEPTH; depth++ }; weir_fork(depth)
     :: depth > 0 -> weir_reclaim(depth); depth--
-    :: shelf_flush()
+    :: fork_queue_flush()
     /* A long leaf. If thieves cannot end it, Spin reports an invalid end state. */
     :: depth > 0 -> stolen == forked || withdrawn
     od
 }
 
-inline shelf_note_removal() {
+inline fork_queue_note_removal() {
     if
     :: shelved
     :: else ->
@@ -130,14 +130,14 @@ inline shelf_note_removal() {
         :: seen & PRIVATE ->
             seen = 0;
             store(THIEF, OPEN, false, RELAXED);
-            shelf_set_state(THIEF, PRIVATE | REQUESTED)
-        :: else -> seen = 0; shelf_set_state(THIEF, 0)
+            fork_queue_set_state(THIEF, PRIVATE | REQUESTED)
+        :: else -> seen = 0; fork_queue_set_state(THIEF, 0)
         fi
     fi
 }
 
 /* A joiner may take any job, not only the oldest. */
-inline shelf_steal() {
+inline fork_queue_steal() {
     if
     :: shelved ->
         atomic {
@@ -153,12 +153,12 @@ inline shelf_steal() {
             found = 0;
             seen = 0
         }
-        shelf_note_removal()
+        fork_queue_note_removal()
     :: else
     fi
 }
 
-inline shelf_rescue() {
+inline fork_queue_rescue() {
     load(THIEF, STATE, seen);
     if
     :: seen & REQUESTED ->
@@ -167,9 +167,9 @@ inline shelf_rescue() {
         :: seen ->
             seen = 0;
             load(THIEF, NEWEST, found);
-            shelf_stock(THIEF, found);
-            shelf_set_state(THIEF, 0)
-        :: else -> shelf_set_state(THIEF, PRIVATE)
+            fork_queue_append_private(THIEF, found);
+            fork_queue_set_state(THIEF, 0)
+        :: else -> fork_queue_set_state(THIEF, PRIVATE)
         fi
     :: else -> seen = 0
     fi
@@ -178,8 +178,8 @@ inline shelf_rescue() {
 proctype thief() {
     byte found, seen;
     do
-    :: memory[STATE] & STOCKED -> lock_acquire(); shelf_steal(); lock_release(THIEF)
-    :: memory[STATE] & REQUESTED -> lock_acquire(); shelf_rescue(); lock_release(THIEF)
+    :: memory[STATE] & STOCKED -> lock_acquire(); fork_queue_steal(); lock_release(THIEF)
+    :: memory[STATE] & REQUESTED -> lock_acquire(); fork_queue_rescue(); lock_release(THIEF)
     od
 }
 

@@ -1,5 +1,6 @@
-/* tally.c: whoever sees a tally at zero sees all that its members did, and may free it. */
-#include "scheduler/tally.h"
+/* wait_group.c: whoever sees a wait group at zero sees all that its members did, and may free it.
+ */
+#include "scheduler/wait_group.h"
 
 #include "scenario.h"
 #include "scheduler/waiter.h"
@@ -8,43 +9,44 @@
 
 enum { MEMBERS = 3 };
 
-static struct tally *tally;
+static struct wait_group *wait_group;
 static int results[MEMBERS + 1];
 
 /* Ends one piece, and sometimes first spends its unit on another. */
 static void *work(void *index)
 {
-    struct tally_float held = {0};
+    struct wait_group_batch held = {0};
     for (unsigned more = model_choose(2); more > 0; more--) {
-        tally_add(tally, &held);
-        tally_defer(tally, &held);
+        wait_group_add(wait_group, &held);
+        wait_group_defer(wait_group, &held);
     }
     results[(intptr_t)index] = 1;
-    tally_defer(tally, &held);
-    tally_settle(&held);
+    wait_group_defer(wait_group, &held);
+    wait_group_flush(&held);
     return NULL;
 }
 
 static void *await_and_free(void *unused)
 {
-    lock_acquire(&tally->lock);
-    while (atomic_get(&tally->count, RELAXED) > 0) {
+    lock_acquire(&wait_group->lock);
+    while (atomic_get(&wait_group->count, RELAXED) > 0) {
         struct waiter waiter;
-        waiter_init(&waiter, WAIT_GROUP, tally);
-        REQUIRE(waiter_park_in(&waiter, &tally->waiters, &tally->lock, WEIR_FOREVER) == 0);
-        lock_acquire(&tally->lock);
+        waiter_init(&waiter, WAIT_GROUP, wait_group);
+        REQUIRE(waiter_park_in(&waiter, &wait_group->waiters, &wait_group->lock, WEIR_FOREVER) ==
+                0);
+        lock_acquire(&wait_group->lock);
     }
-    lock_release(&tally->lock);
-    free(tally);
+    lock_release(&wait_group->lock);
+    free(wait_group);
     REQUIRE(results[1] + results[2] + results[3] == MEMBERS);
     return unused;
 }
 
-SCENARIO(tally_is_freed_by_its_waiter, 10000)
+SCENARIO(wait_group_is_freed_by_its_waiter, 10000)
 {
-    tally = calloc(1, sizeof *tally);
+    wait_group = calloc(1, sizeof *wait_group);
     for (int member = 0; member < MEMBERS; member++)
-        tally_add(tally, NULL);
+        wait_group_add(wait_group, NULL);
     IN_PARALLEL(await_and_free, work, work, work);
 }
 
@@ -57,7 +59,7 @@ static int add_the_next(void *result)
                                        : weir_group_spawn(group, add_the_next, (int *)result + 1);
 }
 
-SCENARIO(tally_of_a_group_that_grows, 1000)
+SCENARIO(wait_group_of_a_group_that_grows, 1000)
 {
     weir_group_options options = {.pool = pool_of(2, model_choose(3))};
     REQUIRE(weir_group_create(&group, &options) == 0);

@@ -1,9 +1,9 @@
-/* gate.h: holds a group's members to its limit, backlog and rate.
+/* limiter.h: holds a group's members to its limit, backlog and rate.
  *
  * Members queue here, not in the pool. One stand-in, the starter, is in the pool whenever the first
  * of them may start, and the worker that takes it runs that member. So they start in order. */
-#ifndef TASK_GATE_H
-#define TASK_GATE_H
+#ifndef TASK_LIMITER_H
+#define TASK_LIMITER_H
 
 #include "scheduler/admission.h"
 #include "scheduler/pace.h"
@@ -11,18 +11,18 @@
 
 /* Spawners leave members here, in places set aside, and so keep off the lock that workers use.
  * It is open only while a member is pending, and is emptied when the last of those goes. */
-struct lobby {
-    struct lock lock; /* inside the gate's */
+struct arrivals {
+    struct lock lock; /* inside the limiter's */
     size_t places;
-    struct list arrivals;
+    struct list tasks;
 };
 
-struct gate {
-    struct lobby lobby;
-    char gap_after_lobby[CACHE_SPAN];
+struct limiter {
+    struct arrivals arrivals;
+    char gap_after_arrivals[CACHE_SPAN];
 
     struct lock lock;
-    bool lobby_is_open;
+    bool arrivals_are_open;
     bool spawner_is_patient; /* the only one waiting would rather wake to many places */
     /* A member that ends lowers `running` and then reads the flag. The starter does the reverse. */
     ATOMIC(bool) starter_is_out;
@@ -36,26 +36,26 @@ struct gate {
     struct work starter;
 };
 
-void gate_init(weir_group *group);
-/* Reserves a place in the backlog, for gate_enter or gate_unreserve. */
-int gate_reserve(weir_group *group, const struct patience *patience);
+void limiter_init(weir_group *group);
+/* Reserves a place in the backlog, for limiter_enter or limiter_unreserve. */
+int limiter_reserve(weir_group *group, const struct patience *patience);
 /* Reserves and enters in one step, if there is room. The task must have its permit. */
-bool gate_try_enter(weir_group *group, weir_task *task);
-void gate_unreserve(weir_group *group);
-void gate_enter(weir_group *group, weir_task *task);
-/* Locks the gate, with all its queued members in `pending`. */
-void gate_lock_whole(struct gate *gate);
+bool limiter_try_enter(weir_group *group, weir_task *task);
+void limiter_unreserve(weir_group *group);
+void limiter_enter(weir_group *group, weir_task *task);
+/* Locks the limiter, with all its queued members in `pending`. */
+void limiter_lock_whole(struct limiter *limiter);
 /* A member that held a slot has ended. */
-void gate_leave(weir_group *group);
+void limiter_leave(weir_group *group);
 /* Sends a cancelled member, or all if the group is cancelled, to the pool to be discarded.
  * The task may be NULL. */
-void gate_evict(weir_group *group, weir_task *task);
+void limiter_evict(weir_group *group, weir_task *task);
 
 /* These need the lock. */
-bool gate_has_room(struct gate *gate);
-/* Takes in the lobby's arrivals. It stays open only if asked, and there were some. */
-void gate_empty_lobby(struct gate *gate, bool may_stay_open);
-/* Does whatever the gate's state now calls for, and releases the lock. */
-void gate_unlock(weir_group *group);
+bool limiter_has_room(struct limiter *limiter);
+/* Takes in the arrival list's arrivals. It stays open only if asked, and there were some. */
+void limiter_merge_arrivals(struct limiter *limiter, bool may_stay_open);
+/* Does whatever the limiter's state now calls for, and releases the lock. */
+void limiter_unlock(weir_group *group);
 
 #endif

@@ -1,4 +1,4 @@
-/* guest.c: outside threads, and tasks of other pools, that fork and loop in a pool. */
+/* external.c: outside threads, and tasks of other pools, that fork and loop in a pool. */
 #include "fixtures.h"
 
 static int fork_and_loop(void *pool)
@@ -9,7 +9,7 @@ static int fork_and_loop(void *pool)
     return weir_run(pool, fork_a_tree, NULL);
 }
 
-POOL_TEST(guest, does_its_own_work_while_every_worker_is_busy)
+POOL_TEST(external, does_its_own_work_while_every_worker_is_busy)
 {
     weir_pool *pool = make_pool(workers);
     occupation busy;
@@ -19,25 +19,25 @@ POOL_TEST(guest, does_its_own_work_while_every_worker_is_busy)
     destroy_pool(pool);
 }
 
-enum { GUESTS = TEST_SCALE(80, 20) };
+enum { EXTERNALS = TEST_SCALE(80, 20) };
 
 typedef struct {
     weir_pool *pool;
     counter inside;
 } party;
 
-static int meet_the_other_guests(void *arg)
+static int meet_the_other_externals(void *arg)
 {
     party *all = arg;
     count_up(&all->inside);
-    while (count_of(&all->inside) < GUESTS)
+    while (count_of(&all->inside) < EXTERNALS)
         CHECK_EQ(weir_sleep(WEIR_MS(2)), 0);
     return 0;
 }
 
 static int meet_inside_a_fork(void *all)
 {
-    return weir_both(meet_the_other_guests, all, fork_a_tree, NULL);
+    return weir_both(meet_the_other_externals, all, fork_a_tree, NULL);
 }
 
 static int attend(void *arg)
@@ -46,18 +46,18 @@ static int attend(void *arg)
     return weir_run(all->pool, meet_inside_a_fork, all);
 }
 
-POOL_TEST(guest, threads_may_far_outnumber_the_workers)
+POOL_TEST(external, threads_may_far_outnumber_the_workers)
 {
     party all = {.pool = make_pool(workers)};
-    outside_thread threads[GUESTS];
-    for (int i = 0; i < GUESTS; i++)
+    outside_thread threads[EXTERNALS];
+    for (int i = 0; i < EXTERNALS; i++)
         start_thread(&threads[i], attend, &all);
-    for (int i = 0; i < GUESTS; i++)
+    for (int i = 0; i < EXTERNALS; i++)
         CHECK_EQ(join_thread(&threads[i]), 0);
     destroy_pool(all.pool);
 }
 
-POOL_TEST(guest, threads_may_come_and_go)
+POOL_TEST(external, threads_may_come_and_go)
 {
     weir_pool *pool = make_pool(workers);
     for (int i = 0; i < 50; i++) {
@@ -71,7 +71,7 @@ POOL_TEST(guest, threads_may_come_and_go)
     destroy_pool(pool);
 }
 
-POOL_TEST(guest, a_thread_may_outlive_the_pools_that_it_visited)
+POOL_TEST(external, a_thread_may_outlive_the_pools_that_it_visited)
 {
     for (int i = 0; i < 10; i++) {
         weir_pool *pool = make_pool(workers);
@@ -100,7 +100,7 @@ static int do_so_inside_a_fork(void *unused)
     return weir_both(compute_until_a_task_has_slept, unused, succeed, NULL);
 }
 
-POOL_TEST(guest, workers_serve_tasks_and_timers_while_it_computes)
+POOL_TEST(external, workers_serve_tasks_and_timers_while_it_computes)
 {
     weir_pool *pool = make_pool(workers);
     CHECK_EQ(weir_run(pool, do_so_inside_a_fork, NULL), 0);
@@ -144,7 +144,7 @@ static int visit_with_a_fork_outstanding(void *all)
     return weir_both(visit_the_host, all, fork_a_tree, NULL);
 }
 
-POOL_TEST(guest, a_task_in_another_pool_suspends_when_it_waits)
+POOL_TEST(external, a_task_in_another_pool_suspends_when_it_waits)
 {
     weir_pool *home = make_pool(workers);
     tour all = {.host = make_pool(3)};
@@ -174,7 +174,7 @@ static int start_hopping(void *trip)
     return hop(0, trip);
 }
 
-POOL_TEST(guest, two_pools_may_loop_inside_each_other)
+POOL_TEST(external, two_pools_may_loop_inside_each_other)
 {
     counter leaves = 0;
     round_trip trip = {make_pool(workers), make_pool(2), 5, &leaves};

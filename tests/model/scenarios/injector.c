@@ -1,11 +1,11 @@
-/* inbox.c: work comes out once and in order, through a ring of two slots and its overflow. */
-#include "scheduler/inbox.h"
+/* injector.c: work comes out once and in order, through a ring of two slots and its overflow. */
+#include "scheduler/injector.h"
 
 #include "scenario.h"
 
 enum { PRODUCERS = 2, EACH = 3, BATCH = 2 };
 
-static struct inbox inbox;
+static struct injector injector;
 static struct item {
     struct work work;
     int producer, number, takes;
@@ -18,7 +18,7 @@ static void *produce(void *index)
         struct item *item = &items[producer][number - 1];
         item->producer = producer;
         item->number = number;
-        inbox_push(&inbox, &item->work);
+        injector_push(&injector, &item->work);
     }
     return NULL;
 }
@@ -26,7 +26,7 @@ static void *produce(void *index)
 static size_t take_batch(int latest[PRODUCERS])
 {
     struct work *batch[BATCH];
-    size_t count = inbox_take(&inbox, batch, 1 + model_choose(BATCH));
+    size_t count = injector_take(&injector, batch, 1 + model_choose(BATCH));
     for (size_t index = 0; index < count; index++) {
         struct item *item = CONTAINER_OF(batch[index], struct item, work);
         REQUIRE(item && ++item->takes == 1 && item->number > latest[item->producer]);
@@ -43,22 +43,22 @@ static void *consume(void *unused)
     return unused;
 }
 
-SCENARIO(inbox_with_two_at_each_end, 20000)
+SCENARIO(injector_with_two_at_each_end, 20000)
 {
-    REQUIRE(inbox_init(&inbox, 2));
+    REQUIRE(injector_init(&injector, 2));
     IN_PARALLEL(produce, produce, consume, consume);
-    for (int latest[PRODUCERS] = {0}; !inbox_is_empty(&inbox);)
+    for (int latest[PRODUCERS] = {0}; !injector_is_empty(&injector);)
         REQUIRE(take_batch(latest) > 0);
     for (int index = 0; index < PRODUCERS * EACH; index++)
         REQUIRE(items[index / EACH][index % EACH].takes == 1);
-    inbox_destroy(&inbox);
+    injector_destroy(&injector);
 }
 
 static void *take_all_but_one(void *unused)
 {
     struct work *work;
     for (int taken = 0; taken < EACH - 1; taken++)
-        REQUIRE(inbox_take(&inbox, &work, 1) == 1);
+        REQUIRE(injector_take(&injector, &work, 1) == 1);
     return unused;
 }
 
@@ -66,17 +66,17 @@ static void *take_all_but_one(void *unused)
 static void *look(void *unused)
 {
     for (int attempt = 0; attempt < 3; attempt++)
-        REQUIRE(!inbox_is_empty(&inbox));
+        REQUIRE(!injector_is_empty(&injector));
     return unused;
 }
 
-SCENARIO(inbox_never_looks_empty_during_a_refill, 10000)
+SCENARIO(injector_never_looks_empty_during_a_refill, 10000)
 {
     struct work *first;
-    REQUIRE(inbox_init(&inbox, 2));
+    REQUIRE(injector_init(&injector, 2));
     (void)produce(NULL);
-    inbox_push(&inbox, &items[1][0].work);
-    REQUIRE(inbox_take(&inbox, &first, 1) == 1);
+    injector_push(&injector, &items[1][0].work);
+    REQUIRE(injector_take(&injector, &first, 1) == 1);
     IN_PARALLEL(take_all_but_one, look, look);
-    inbox_destroy(&inbox);
+    injector_destroy(&injector);
 }

@@ -1,0 +1,199 @@
+/* limiter.c: how members leave the backlog: by the starter, or by eviction. */
+#include "task/group.h"
+
+#include "scheduler/scope.h"
+
+/* What to do once the lock is released. */
+struct limiter_actions {
+    struct waiter *woken;
+    struct list evicted;
+    bool sends_starter;
+    weir_priority starter_priority;
+};
+
+static weir_task *task_of_link(struct link *link)
+{
+    return CONTAINER_OF(link, weir_task, work.link);
+}
+
+static size_t limiter_headroom(struct limiter *limiter)
+{
+    /* Acquire: pairs with limiter_leave(), so a member's end comes before its successor's start. */
+    return limiter->limit - atomic_get(&limiter->running, SEQ_CST);
+}
+
+bool limiter_has_room(struct limiter *limiter)
+{
+    /* Without a rate, a member for which a slot is free is as good as started. */
+    return limiter->queued < limiter->backlog ||
+           (!limiter->pace.interval &&
+            limiter->queued - limiter->backlog < limiter_headroom(limiter));
+}
+
+static bool limiter_serves_spawner(struct limiter *limiter)
+{
+    return limiter->spawners.first &&
+           (limiter->spawner_is_patient ? limiter->queued <= limiter->backlog / 2
+                                        : limiter_has_room(limiter));
+}
+
+static void limiter_remove(struct limiter *limiter, weir_task *task)
+{
+    list_remove(&limiter->pending, &task->work.link);
+    task->is_pending = false;
+    limiter->queued--;
+    if (!limiter->pending.first)
+        limiter_merge_arrivals(limiter, true);
+}
+
+static void limiter_plan_eviction(struct limiter *limiter, weir_task *task,
+                                  struct limiter_actions *actions)
+{
+    limiter_remove(limiter, task);
+    list_append(&actions->evicted, &task->work.link);
+}
+
+static void limiter_plan(weir_group *group, struct limiter_actions *actions)
+{
+    struct limiter *limiter = &group->limiter;
+    while (limiter->pending.first && UNLIKELY(scope_verdict(group->scope)))
+        limiter_plan_eviction(limiter, task_of_link(limiter->pending.first), actions);
+    for (struct waiter *spawner;
+         limiter_serves_spawner(limiter) && (spawner = waiters_claim_first(&limiter->spawners));) {
+        limiter->queued++;
+        waiter_chain(&actions->woken, spawner);
+    }
+    if (!limiter->pending.first) {
+        waiters_claim_all(&limiter->pacer, 0, &actions->woken);
+    } else if (!atomic_get(&limiter->starter_is_out, RELAXED) && limiter_headroom(limiter) > 0) {
+        atomic_set(&limiter->starter_is_out, true, RELAXED);
+        actions->sends_starter = true;
+        actions->starter_priority = (weir_priority)task_of_link(limiter->pending.first)->priority;
+    }
+}
+
+/* Does whatever the limiter's state now calls for, and unlocks it. */
+static void limiter_advance(weir_group *group, struct limiter_actions *actions)
+{
+    weir_pool *pool = group->options.pool;
+    limiter_plan(group, actions);
+    bool enqueues = actions->sends_starter || actions->evicted.first;
+    struct worker *worker = pool_current_worker(pool);
+    /* The tasks' permits keep the pool alive only until they are enqueued. */
+    if (enqueues && !worker)
+        pool_call_begin(pool);
+    if (actions->sends_starter)
+        wait_group_add(&group->wait_group, worker ? &worker->wait_group : NULL);
+    lock_release(&group->limiter.lock);
+
+    waiters_resume(actions->woken);
+    if (actions->sends_starter)
+        work_enqueue(pool, &group->limiter.starter, actions->starter_priority);
+    for (struct link *link; (link = list_take(&actions->evicted));)
+        work_enqueue(pool, &task_of_link(link)->work, WEIR_HIGH);
+    if (enqueues && !worker)
+        pool_call_end(pool);
+}
+
+void limiter_unlock(weir_group *group)
+{
+    struct limiter *limiter = &group->limiter;
+    /* The usual case: the starter will see to everything. */
+    if (LIKELY(atomic_get(&limiter->starter_is_out, RELAXED) && !limiter->pacer.first &&
+               !limiter_serves_spawner(limiter) && !scope_verdict(group->scope))) {
+        lock_release(&limiter->lock);
+        return;
+    }
+    struct limiter_actions actions = {0};
+    limiter_advance(group, &actions);
+}
+
+/* Needs the lock. Returns the member that may start now, or NULL. */
+static weir_task *limiter_next_member(weir_group *group)
+{
+    struct limiter *limiter = &group->limiter;
+    while (limiter->pending.first && !scope_verdict(group->scope)) {
+        if (pace_try(&limiter->pace))
+            return task_of_link(limiter->pending.first);
+        struct waiter waiter;
+        waiter_init(&waiter, WAIT_SLEEP, group);
+        waiter.scopes[0] = group->scope;
+        /* The members may all be evicted meanwhile, leaving no permit to keep the pool. */
+        pool_call_begin(group->options.pool);
+        (void)waiter_park_in(&waiter, &limiter->pacer, &limiter->lock, limiter->pace.next);
+        safepoint_leave(&current_worker()->safepoint); /* the wait opened it, as for a task */
+        pool_call_end(group->options.pool);
+        lock_acquire(&limiter->lock);
+    }
+    return NULL;
+}
+
+/* The next members were probably written on another core. */
+static void limiter_prefetch(const struct limiter *limiter)
+{
+    const struct link *second = limiter->pending.first ? limiter->pending.first->next : NULL;
+    if (second) {
+        PREFETCH_TO_WRITE(second);
+        PREFETCH_TO_WRITE((const char *)second + BLOCK_SIZE / 2);
+    }
+}
+
+static void limiter_run_starter(struct work *starter, struct worker *worker, int refusal)
+{
+    weir_group *group = CONTAINER_OF(starter, weir_group, limiter.starter);
+    struct limiter *limiter = &group->limiter;
+    lock_acquire(&limiter->lock);
+    weir_task *member = limiter_next_member(group);
+    if (member) {
+        limiter_remove(limiter, member);
+        (void)atomic_add(&limiter->running, 1, RELAXED);
+        member->counts_against_limit = true;
+        limiter_prefetch(limiter);
+    }
+    bool goes_again = member && limiter->pending.first && limiter_headroom(limiter) > 0;
+    weir_priority priority =
+        goes_again ? task_of_link(limiter->pending.first)->priority : WEIR_NORMAL;
+    if (!goes_again) {
+        atomic_set(&limiter->starter_is_out, false, SEQ_CST);
+        wait_group_defer(&group->wait_group, &worker->wait_group);
+    }
+    limiter_unlock(group);
+    if (goes_again)
+        work_enqueue(worker->pool, starter, priority);
+    if (member) {
+        worker->fibers.current->work = &member->work;
+        task_run(&member->work, worker, refusal);
+    }
+}
+
+void limiter_init(weir_group *group)
+{
+    enum { DEFAULT_BACKLOG = 1024 };
+    const weir_group_options *options = &group->options;
+    group->limiter = (struct limiter){
+        .limit = (size_t)(options->limit ? options->limit : WEIR_UNBOUNDED),
+        .backlog = (size_t)(options->backlog ? options->backlog : DEFAULT_BACKLOG),
+        .pace = pace_at_rate(options->rate),
+        .starter = {.run = limiter_run_starter, .wait_group = &group->wait_group},
+    };
+    group->has_limiter = group->limiter.limit != WEIR_UNBOUNDED || group->limiter.pace.interval > 0;
+}
+
+void limiter_leave(weir_group *group)
+{
+    /* Release: pairs with limiter_headroom(). */
+    (void)atomic_sub(&group->limiter.running, 1, SEQ_CST);
+    if (atomic_get(&group->limiter.starter_is_out, SEQ_CST))
+        return;
+    lock_acquire(&group->limiter.lock);
+    limiter_unlock(group);
+}
+
+void limiter_evict(weir_group *group, weir_task *task)
+{
+    struct limiter_actions actions = {0};
+    limiter_lock_whole(&group->limiter);
+    if (task && task->is_pending)
+        limiter_plan_eviction(&group->limiter, task, &actions);
+    limiter_advance(group, &actions);
+}

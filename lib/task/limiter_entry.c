@@ -1,0 +1,130 @@
+/* limiter_entry.c: how spawners get a place in the backlog. */
+#include "task/group.h"
+
+/* Waking a spawner for each place costs more than a short member does. So it first waits for half
+ * the backlog to go, which idles nobody, but only for this long. */
+#define SPAWNER_PATIENCE WEIR_US(200)
+enum { PATIENT_BACKLOG = 32, ARRIVALS_LEAST_QUEUE = 8 };
+
+void limiter_merge_arrivals(struct limiter *limiter, bool may_stay_open)
+{
+    struct arrivals *arrivals = &limiter->arrivals;
+    if (!limiter->arrivals_are_open)
+        return;
+    lock_acquire(&arrivals->lock);
+    limiter->arrivals_are_open = may_stay_open && arrivals->tasks.first;
+    list_splice(&limiter->pending, &arrivals->tasks);
+    if (!limiter->arrivals_are_open) {
+        limiter->queued -= arrivals->places;
+        arrivals->places = 0;
+    }
+    lock_release(&arrivals->lock);
+}
+
+void limiter_lock_whole(struct limiter *limiter)
+{
+    lock_acquire(&limiter->lock);
+    limiter_merge_arrivals(limiter, false);
+}
+
+static void limiter_open_arrivals(struct limiter *limiter)
+{
+    if (limiter->queued < ARRIVALS_LEAST_QUEUE || limiter->queued >= limiter->backlog)
+        return;
+    lock_acquire(&limiter->arrivals.lock);
+    limiter->arrivals.places = limiter->backlog - limiter->queued;
+    lock_release(&limiter->arrivals.lock);
+    limiter->queued = limiter->backlog;
+    limiter->arrivals_are_open = true;
+}
+
+static bool arrivals_try_enter(struct arrivals *arrivals, weir_task *task)
+{
+    lock_acquire(&arrivals->lock);
+    bool has_place = arrivals->places > 0;
+    if (has_place) {
+        arrivals->places--;
+        task->is_pending = true;
+        list_append(&arrivals->tasks, &task->work.link);
+    }
+    lock_release(&arrivals->lock);
+    return has_place;
+}
+
+/* Needs the lock, and releases it. WAITER_UNCLAIMED: try again, without patience. */
+static int limiter_await_place(weir_group *group, weir_time deadline, bool may_be_patient)
+{
+    struct limiter *limiter = &group->limiter;
+    if (deadline == 0) {
+        lock_release(&limiter->lock);
+        return -EAGAIN;
+    }
+    bool is_patient = may_be_patient && !limiter->spawners.first && deadline == WEIR_FOREVER &&
+                      limiter->backlog >= PATIENT_BACKLOG;
+    limiter->spawner_is_patient = is_patient;
+    struct waiter waiter;
+    waiter_init_cancellable(&waiter, WAIT_BACKLOG, group);
+    waiter.scopes[1] = group->scope;
+    int status = waiter_park_in(&waiter, &limiter->spawners, &limiter->lock,
+                                is_patient ? deadline_after(SPAWNER_PATIENCE) : deadline);
+    return is_patient && status == -ETIMEDOUT ? WAITER_UNCLAIMED : status;
+}
+
+int limiter_reserve(weir_group *group, const struct patience *patience)
+{
+    struct limiter *limiter = &group->limiter;
+    int status = WAITER_UNCLAIMED;
+    for (bool is_first_try = true; status == WAITER_UNCLAIMED; is_first_try = false) {
+        lock_acquire(&limiter->lock);
+        if (limiter->spawners.first && limiter->spawner_is_patient) {
+            /* It came first, so it must not be passed over. */
+            limiter->spawner_is_patient = false;
+            limiter_unlock(group);
+            lock_acquire(&limiter->lock);
+        }
+        limiter_merge_arrivals(limiter, false);
+        if (patience->is_exempt || limiter_has_room(limiter)) {
+            limiter->queued++;
+            lock_release(&limiter->lock);
+            return 0;
+        }
+        status = limiter_await_place(group, patience->deadline, is_first_try);
+    }
+    return status;
+}
+
+static void limiter_append(struct limiter *limiter, weir_task *task)
+{
+    task->is_pending = true;
+    list_append(&limiter->pending, &task->work.link);
+}
+
+bool limiter_try_enter(weir_group *group, weir_task *task)
+{
+    struct limiter *limiter = &group->limiter;
+    if (arrivals_try_enter(&limiter->arrivals, task))
+        return true;
+    limiter_lock_whole(limiter);
+    bool has_room = !limiter->spawners.first && limiter_has_room(limiter);
+    if (has_room) {
+        limiter->queued++;
+        limiter_append(limiter, task);
+        limiter_open_arrivals(limiter);
+    }
+    limiter_unlock(group);
+    return has_room;
+}
+
+void limiter_unreserve(weir_group *group)
+{
+    lock_acquire(&group->limiter.lock);
+    group->limiter.queued--;
+    limiter_unlock(group);
+}
+
+void limiter_enter(weir_group *group, weir_task *task)
+{
+    limiter_lock_whole(&group->limiter);
+    limiter_append(&group->limiter, task);
+    limiter_unlock(group);
+}
