@@ -1,6 +1,6 @@
 /* deque.c: fib with its forks on a plain Chase-Lev deque, to show what the private path saves.
  * There are no thieves, so this is the least that such a fork could cost. */
-#include "scheduler/deque.h"
+#include "base/deque.h"
 #include "harness.h"
 
 struct work {

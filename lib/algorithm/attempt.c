@@ -1,8 +1,8 @@
 /* attempt.c: how an algorithm begins and ends. */
 #include "algorithm/attempt.h"
 
-#include "scheduler/external.h"
-#include "scheduler/token.h"
+#include "forkjoin/external.h"
+#include "wait/token.h"
 
 COLD void attempt_fail(struct attempt *attempt, int status)
 {

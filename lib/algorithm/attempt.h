@@ -3,7 +3,7 @@
 #ifndef ALGORITHM_ATTEMPT_H
 #define ALGORITHM_ATTEMPT_H
 
-#include "scheduler/scope.h"
+#include "wait/scope.h"
 
 #include <stdlib.h>
 

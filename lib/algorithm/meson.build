@@ -1,11 +1,6 @@
 library_sources += files(
   'attempt.c',
   'leaves.c',
-  'loop.c',
-  'loop_history.c',
-  'loop_lane.c',
-  'loop_outcome.c',
-  'loop_share.c',
   'pipeline.c',
   'reduce.c',
   'scan.c',

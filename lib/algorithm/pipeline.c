@@ -6,9 +6,9 @@
  * each idler does the same in its turn. */
 #include "algorithm/attempt.h"
 #include "algorithm/standby.h"
-#include "scheduler/helper_set.h"
-#include "scheduler/pool.h"
-#include "scheduler/trace.h"
+#include "base/trace.h"
+#include "forkjoin/helper_set.h"
+#include "pool/pool.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* scan.c: weir_scan. For each batch of leaves it folds them in parallel, combines them from left to
  * right, and emits them in parallel. The size of a batch bounds memory, and changes no result. */
 #include "algorithm/leaves.h"
-#include "scheduler/pool.h"
+#include "pool/pool.h"
 
 enum { SCAN_BATCH_BYTES = 1 << 20, SCAN_BATCH_LEAVES = 4096, SCAN_LEAVES_PER_WORKER = 4 };
 

@@ -1,7 +1,7 @@
 /* sort.c: weir_sort's arguments, and its detour through pointers for large elements. */
 #include "algorithm/sort.h"
 
-#include "scheduler/pool.h"
+#include "pool/pool.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* standby.c: idle lanes' sleep, and their waking. */
 #include "algorithm/standby.h"
 
-#include "scheduler/thread.h"
-#include "scheduler/waiter.h"
+#include "base/thread.h"
+#include "wait/waiter.h"
 
 struct idler {
     struct ticket ticket;

@@ -2,9 +2,9 @@
  * code can still spawn, so the queues may grow as they are read. */
 #include "inspect/census.h"
 
-#include "algorithm/loop.h"
-#include "scheduler/pool.h"
-#include "scheduler/trace.h"
+#include "base/trace.h"
+#include "loop/loop.h"
+#include "pool/pool.h"
 #include "task/group.h"
 
 #include <stdlib.h>

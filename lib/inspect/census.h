@@ -3,8 +3,8 @@
 #ifndef INSPECT_CENSUS_H
 #define INSPECT_CENSUS_H
 
-#include "scheduler/holdings.h"
-#include "scheduler/waiter.h"
+#include "base/holdings.h"
+#include "wait/waiter.h"
 
 enum entry_state { ENTRY_RUNNING, ENTRY_SUSPENDED, ENTRY_READY, ENTRY_QUEUED, ENTRY_IN_BACKLOG };
 

@@ -1,7 +1,7 @@
 /* dump.c: prints a census. The pool has thawed by then, so a slow stream holds nothing up. */
 #include "inspect/census.h"
 #include "inspect/words.h"
-#include "scheduler/pool.h"
+#include "pool/pool.h"
 
 #include <inttypes.h>
 

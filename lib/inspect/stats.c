@@ -1,5 +1,5 @@
 /* stats.c: a pool's counters, in all and for each worker. */
-#include "scheduler/pool.h"
+#include "pool/pool.h"
 
 void weir_pool_stats(weir_pool *pool, weir_stats *stats)
 {

@@ -1,7 +1,7 @@
 /* timeline.c: writes the trace as the program exits, in the JSON that Perfetto and Chrome read.
  * Workers may still be running. No number has a locale's decimal point. */
+#include "base/trace.h"
 #include "inspect/words.h"
-#include "scheduler/trace.h"
 
 #include <inttypes.h>
 #include <string.h>

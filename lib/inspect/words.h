@@ -2,8 +2,8 @@
 #ifndef INSPECT_WORDS_H
 #define INSPECT_WORDS_H
 
-#include "scheduler/counters.h"
-#include "scheduler/waiter.h"
+#include "base/counters.h"
+#include "wait/waiter.h"
 
 /* Writes any bytes as they may stand between the quotes of a JSON string, which is also safe on a
  * terminal. Each byte that is not part of valid UTF-8 becomes U+FFFD. */

@@ -1,6 +1,6 @@
 /* cancel.c: asking about cancellation, changing its reach, and tokens. */
-#include "scheduler/pool.h"
-#include "scheduler/token.h"
+#include "pool/pool.h"
+#include "wait/token.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* group.c: a group's life, and its outcome. */
 #include "task/group.h"
 
-#include "scheduler/token.h"
 #include "task/lineage.h"
+#include "wait/token.h"
 
 #include <stdlib.h>
 

@@ -2,8 +2,8 @@
 #ifndef TASK_GROUP_H
 #define TASK_GROUP_H
 
-#include "scheduler/ticket_lock.h"
 #include "task/limiter.h"
+#include "wait/ticket_lock.h"
 
 struct weir_group {
     weir_group_options options; /* with the pool resolved */

@@ -1,7 +1,7 @@
 /* handle.c: waiting for one task, and cancelling it. */
 #include "platform/misuse.h"
-#include "scheduler/scope.h"
 #include "task/group.h"
+#include "wait/scope.h"
 
 void handle_complete(weir_task *task, int status)
 {

@@ -1,7 +1,7 @@
 /* limiter.c: how members leave the backlog: by the starter, or by eviction. */
 #include "task/group.h"
 
-#include "scheduler/scope.h"
+#include "wait/scope.h"
 
 /* What to do once the lock is released. */
 struct limiter_actions {

@@ -5,8 +5,8 @@
 #ifndef TASK_LIMITER_H
 #define TASK_LIMITER_H
 
-#include "scheduler/admission.h"
-#include "scheduler/pace.h"
+#include "base/pace.h"
+#include "pool/admission.h"
 #include "task/task.h"
 
 /* Spawners leave members here, in places set aside, and so keep off the lock that workers use.

@@ -1,7 +1,7 @@
 /* spawn.c: the three ways to make a task. */
-#include "scheduler/credit.h"
-#include "scheduler/scope.h"
+#include "pool/credit.h"
 #include "task/group.h"
+#include "wait/scope.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* task.c: runs a task, and passes on its end. */
 #include "task/task.h"
 
-#include "scheduler/credit.h"
-#include "scheduler/trace.h"
+#include "base/trace.h"
+#include "pool/credit.h"
 #include "task/group.h"
 
 #include <stdlib.h>

@@ -2,9 +2,9 @@
 #ifndef TASK_TASK_H
 #define TASK_TASK_H
 
+#include "base/work.h"
 #include "platform/compiler.h"
 #include "platform/lock.h"
-#include "scheduler/work.h"
 
 struct weir_task {
     struct work work;

@@ -1,6 +1,6 @@
 /* wait.c: waiting for time, for other tasks' turn, and for a blocking call. */
-#include "scheduler/external.h"
-#include "scheduler/scope.h"
+#include "forkjoin/external.h"
+#include "wait/scope.h"
 
 /* Long enough for a worker to wake and take what a yielding external thread has forked. */
 #define EXTERNAL_YIELD_TIME WEIR_US(50)

@@ -2,11 +2,11 @@
 # faults.sh: the faults that `planted` plants. Each is a name, the check that must catch it, a file,
 # the text to replace and its replacement.
 
-fault deque-push-without-release deque.c lib/scheduler/deque.h \
+fault deque-push-without-release deque.c lib/base/deque.h \
     'bottom + 1, RELEASE' 'bottom + 1, RELAXED'
-fault deque-pop-without-fence deque.c lib/scheduler/deque.h \
+fault deque-pop-without-fence deque.c lib/base/deque.h \
     'atomic_fence(); /* pairs with the fence in deque_steal() */' ''
-fault deque-steal-without-fence deque.c lib/scheduler/deque.h \
+fault deque-steal-without-fence deque.c lib/base/deque.h \
     'atomic_fence(); /* pairs with the fence in deque_pop() */' ''
 
 fault lock-sleeper-without-acquire lock.c lib/platform/lock.c \
@@ -16,35 +16,35 @@ fault parker-wake-without-release parker.c lib/platform/parker.c \
 fault parker-close-misses-a-writer parker.c lib/platform/parker.c \
     'atomic_get(&parker->writers, SEQ_CST)' 'atomic_get(&parker->writers, RELAXED)'
 
-fault idle-producer-without-fence idle.c lib/scheduler/idle.h \
+fault idle-producer-without-fence idle.c lib/sleep/idle.h \
     'atomic_fence();' ''
-fault idle-sleeper-without-fence idle.c lib/scheduler/idle.c \
+fault idle-sleeper-without-fence idle.c lib/sleep/idle.c \
     $'lock_release(&idle->lock);\n    atomic_fence();' 'lock_release(&idle->lock);'
-fault idle-last-searcher-without-fence idle.c lib/scheduler/idle.c \
+fault idle-last-searcher-without-fence idle.c lib/sleep/idle.c \
     $'- IDLE_SEARCHING;\n    atomic_fence();' '- IDLE_SEARCHING;'
-fault idle-slot-given-up-in-silence idle.c lib/scheduler/concurrency_slots.c \
+fault idle-slot-given-up-in-silence idle.c lib/sleep/concurrency_slots.c \
     'atomic_get(&concurrency_slots->are_wanted, SEQ_CST))'$'\n        return;' \
     'atomic_get(&concurrency_slots->are_wanted, RELAXED))'$'\n        return;'
 
-fault injector-fill-without-release injector.c lib/scheduler/injector.c \
+fault injector-fill-without-release injector.c lib/base/injector.c \
     'tail + 1, RELEASE' 'tail + 1, RELAXED'
-fault injector-refill-without-release injector.c lib/scheduler/injector.c \
+fault injector-refill-without-release injector.c lib/base/injector.c \
     'false, RELEASE' 'false, RELAXED'
-fault permits-giver-misses-strict permits.c lib/scheduler/permits.h \
+fault permits-giver-misses-strict permits.c lib/pool/permits.h \
     'UNLIKELY(atomic_get(&permits->strict, SEQ_CST))' 'UNLIKELY(atomic_get(&permits->strict, RELAXED))'
 
-fault waiter-resume-without-release waiter.c lib/scheduler/waiter.c \
+fault waiter-resume-without-release waiter.c lib/wait/waiter.c \
     'true, RELEASE' 'true, RELAXED'
-fault waiter-push-without-release waiter.c lib/scheduler/waiter.c \
+fault waiter-push-without-release waiter.c lib/wait/waiter.c \
     '&head, waiter, SEQ_CST' '&head, waiter, RELAXED'
-fault wait-group-subtract-without-release wait_group.c lib/scheduler/wait_group.c \
+fault wait-group-subtract-without-release wait_group.c lib/wait/wait_group.c \
     'count - units, RELEASE' 'count - units, RELAXED'
 
 fault barrier-without-membarrier barrier.c lib/platform/barrier.c \
     'if (call_membarrier(false))' 'if (true)'
-fault barrier-skipped-by-rescue barrier.c lib/scheduler/fork_queue.c \
+fault barrier-skipped-by-rescue barrier.c lib/forkjoin/fork_queue.c \
     'if (barrier_heavy())' 'if (true)'
-fault barrier-skipped-by-split barrier.c lib/algorithm/loop_share.c \
+fault barrier-skipped-by-split barrier.c lib/loop/loop_share.c \
     'barrier_heavy() ?' 'true ?'
 
 fault rescue-without-membarrier rescue.pml tests/model/spin/memory.pml \

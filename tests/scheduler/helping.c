@@ -1,6 +1,6 @@
 /* helping.c: a thread that is only waiting must not keep forked work from starting. */
 #include "fixtures.h"
-#include "scheduler/external.h"
+#include "forkjoin/external.h"
 
 typedef struct {
     weir_pool *other;

@@ -14,13 +14,13 @@ shrunken_constants=(NORMAL_INJECTOR_SLOTS=4 OTHER_INJECTOR_SLOTS=1 FAIRNESS_INTE
 copy_library() {
     local constant name file
     cp -r include lib "$1"
-    rm "$1/lib/scheduler/trace_settings.c"
+    rm "$1/lib/base/trace_settings.c"
     for constant in "${shrunken_constants[@]}"; do
         name=${constant%=*}
         file=$(grep -rlE "\b$name = [0-9]+" "$1/lib") || fail "lib no longer defines $name"
         sed -Ei "s/\b$name = [0-9]+/$name = ${constant#*=}/" "$file"
     done
-    substitute "$1/lib/scheduler/fork_queue.c" \
+    substitute "$1/lib/forkjoin/fork_queue.c" \
         '__thread struct weir_forks_ weir_forks_v1_ WEIR_TLS_MODEL_' \
         'const struct weir_forks_ initial_forks'
     # Macros for these two would also catch a pipeline's stages.
@@ -33,7 +33,7 @@ copy_library() {
 compile_library() {
     local locals
     (cd "$1" && printf '#include "%s"\n' lib/platform/{barrier,lock,parker,poller_posix}.c \
-        lib/{scheduler,task,algorithm,inspect}/*.c >library.c)
+        lib/{base,wait,sleep,forkjoin,pool,task,sync,loop,algorithm,inspect}/*.c >library.c)
     quietly "${CC:-cc}" "${simulation_flags[@]}" "${@:2}" -fmacro-prefix-map="$1/"= -I"$1/include" -I"$1/lib" \
         -DWEIR_VERSION='"simulated"' -include simulator/runtime.h -fno-zero-initialized-in-bss \
         -c "$1/library.c" -o "$1/library.o"

@@ -1,37 +1,37 @@
 # shellcheck shell=bash
 # faults.sh: faults that the simulator must catch. Each is: fault NAME FILE OLD NEW.
 
-fault sleep-without-recheck scheduler/search.c 'work_is_visible(pool) || has_own' has_own
-fault last-searcher-wakes-nobody scheduler/search.c \
+fault sleep-without-recheck pool/search.c 'work_is_visible(pool) || has_own' has_own
+fault last-searcher-wakes-nobody pool/search.c \
     'idle_stop_searching(&pool->idle) && work_is_visible(pool)' \
     'idle_stop_searching(&pool->idle) && false'
-fault dropped-wake-of-fiber scheduler/waiter.c 'if (!head)' 'if (head)'
-fault dropped-wake-of-joiner scheduler/theft.c 'thread_unpark(theft->joiner);' ';'
-fault joiner-sleeps-through-offer scheduler/join.c 'effort == LAST_LOOK ?' 'false ?'
-fault dropped-watch scheduler/search.c 'MINIMUM(deadline, deadline_after(WATCH_TICK))' deadline
-fault dropped-wake-for-slot scheduler/concurrency_slots.c \
+fault dropped-wake-of-fiber wait/waiter.c 'if (!head)' 'if (head)'
+fault dropped-wake-of-joiner forkjoin/theft.c 'thread_unpark(theft->joiner);' ';'
+fault joiner-sleeps-through-offer forkjoin/join.c 'effort == LAST_LOOK ?' 'false ?'
+fault dropped-watch pool/search.c 'MINIMUM(deadline, deadline_after(WATCH_TICK))' deadline
+fault dropped-wake-for-slot sleep/concurrency_slots.c \
     'atomic_set(&concurrency_slots->are_wanted, true, SEQ_CST);' ';'
-fault wait-without-recheck-of-cancel scheduler/waiter.c \
+fault wait-without-recheck-of-cancel wait/waiter.c \
     '!waiter_is_cancelled(waiter) || !waiter_claim(waiter, -ECANCELED)' true
-fault leaked-permit scheduler/permits.h \
+fault leaked-permit pool/permits.h \
     $'    permits_give(permits, permit_cache);\n    return false;' 'return false;'
-fault permit-above-capacity scheduler/permits.c \
+fault permit-above-capacity pool/permits.c \
     'permits->minted < permits->capacity' 'permits->minted <= permits->capacity'
 fault member-above-limit task/limiter.c \
     'limiter->pending.first && limiter_headroom(limiter) > 0;' 'limiter->pending.first;'
-fault last-task-taken-twice scheduler/deque.h 'if (top < last)' 'if (top <= last)'
-fault rescue-forgotten scheduler/fork_queue.c \
+fault last-task-taken-twice base/deque.h 'if (top < last)' 'if (top <= last)'
+fault rescue-forgotten forkjoin/fork_queue.c \
     'is_private ? FORK_QUEUE_PRIVATE | FORK_QUEUE_REQUESTED : 0' 'is_private ? FORK_QUEUE_PRIVATE : 0'
-fault joiner-runs-unrelated-job scheduler/fork_queue.c \
+fault joiner-runs-unrelated-job forkjoin/fork_queue.c \
     'return theft && theft->join == join;' 'return true;'
-fault split-without-recheck algorithm/loop_share.c \
+fault split-without-recheck loop/loop_share.c \
     '? lane_unannounced(victim, stop) : stop;' '? first : stop;'
-fault timeout-ignores-winner scheduler/waiter.c \
+fault timeout-ignores-winner wait/waiter.c \
     'if (waiter_claim(waiter, -ETIMEDOUT))' 'if (atomic_swap(&waiter->outcome, -ETIMEDOUT, RELAXED))'
-fault waiter-used-after-resume scheduler/waiter.c \
+fault waiter-used-after-resume wait/waiter.c \
     'atomic_set(&waiter->resumed, true, RELEASE);' \
     'atomic_set(&waiter->resumed, true, RELEASE); (void)waiter_claim(waiter, 0);'
-fault pool-freed-under-spawner scheduler/pool.c '!threads_spawn_into(pool)' true
-fault cancel-seen-unevenly scheduler/scope.c 'cancel_confirm();' ';'
-fault leaked-token scheduler/token.c \
+fault pool-freed-under-spawner pool/pool.c '!threads_spawn_into(pool)' true
+fault cancel-seen-unevenly wait/scope.c 'cancel_confirm();' ';'
+fault leaked-token wait/token.c \
     '(void)atomic_sub(&token->references, 1, RELEASE);' ';'

@@ -1,7 +1,7 @@
 /* windows.c: states that last nanoseconds in real use, held still through weir's internals. */
 #include "fixtures.h"
-#include "scheduler/token.h"
-#include "scheduler/waiter.h"
+#include "wait/token.h"
+#include "wait/waiter.h"
 
 /* As if the cancelling thread lost its CPU just after setting the flag. */
 static void begin_to_cancel(weir_token *token)

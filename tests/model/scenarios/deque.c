@@ -1,8 +1,8 @@
 /* deque.c: each item leaves the deque exactly once, with what was written before its push. */
-#include "scheduler/deque.h"
+#include "base/deque.h"
 
+#include "base/work.h"
 #include "scenario.h"
-#include "scheduler/work.h"
 
 enum { ITEMS = 5 };
 

@@ -2,7 +2,7 @@
  * until all have started, so one that is overlooked is a deadlock. */
 #include "platform/memory.h"
 #include "scenario.h"
-#include "scheduler/concurrency_slots.h"
+#include "sleep/concurrency_slots.h"
 
 static weir_pool *pool;
 static struct meter started;

@@ -1,5 +1,5 @@
 /* injector.c: work comes out once and in order, through a ring of two slots and its overflow. */
-#include "scheduler/injector.h"
+#include "base/injector.h"
 
 #include "scenario.h"
 

@@ -1,7 +1,7 @@
 /* permits.c: admission keeps to the capacity, loses no permit, and leaves nobody waiting. */
 #include "platform/memory.h"
+#include "pool/admission.h"
 #include "scenario.h"
-#include "scheduler/admission.h"
 
 enum { SPAWNERS = 3, ROUNDS = 2 };
 

@@ -1,9 +1,9 @@
 /* wait_group.c: whoever sees a wait group at zero sees all that its members did, and may free it.
  */
-#include "scheduler/wait_group.h"
+#include "wait/wait_group.h"
 
 #include "scenario.h"
-#include "scheduler/waiter.h"
+#include "wait/waiter.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* waiter.c: of wake, timeout and cancellation, one alone ends a wait, and its news arrives. */
-#include "scheduler/waiter.h"
+#include "wait/waiter.h"
 
 #include "scenario.h"
-#include "scheduler/scope.h"
+#include "wait/scope.h"
 
 #include <stdlib.h>
 

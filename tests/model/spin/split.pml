@@ -1,4 +1,4 @@
-/* split.pml: lane_run_indices() in lib/algorithm/loop_lane.c against lane_rob() and
+/* split.pml: lane_run_indices() in lib/loop/loop_lane.c against lane_rob() and
  * lane_split_chunk() in loop_share.c, whose names it keeps.
  *
  * The owner takes chunks of any size. Thieves act only under the lock, so one stands for any

@@ -2,9 +2,9 @@
  * replays it whatever ran before. */
 #include "simulator/simulator.h"
 
+#include "base/thread.h"
 #include "platform/os_thread.h"
 #include "program/host.h"
-#include "scheduler/thread.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 /* platform.c: the clock, futex, membarrier and threads of lib/platform, on the simulator. */
 #include "simulator/simulator.h"
 
+#include "base/trace.h"
 #include "platform/clock.h"
 #include "platform/futex.h"
 #include "platform/os_thread.h"
-#include "scheduler/trace.h"
 
 #define COARSE_TICK WEIR_MS(1)
 

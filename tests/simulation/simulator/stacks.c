@@ -2,9 +2,9 @@
  * that every run uses again, so a run makes no system call. */
 #include "simulator/simulator.h"
 
+#include "base/thread.h"
 #include "platform/stack.h"
 #include "program/host.h"
-#include "scheduler/thread.h"
 #include "simulator/memory.h"
 
 #include <sys/mman.h>

@@ -5,10 +5,10 @@
  * place that is seldom reached is as likely to be picked as a spin loop. */
 #include "simulator/simulator.h"
 
+#include "base/thread.h"
 #include "platform/coroutine.h"
 #include "platform/stack.h"
 #include "program/host.h"
-#include "scheduler/thread.h"
 #include "simulator/memory.h"
 
 #include <stdlib.h>

@@ -1,0 +1,97 @@
+/* context.h: what running code inherits from whatever started it. Contexts live on the stack, and
+ * a forked job points at the one it was forked in, so a thief can carry on in a copy. */
+#ifndef BASE_CONTEXT_H
+#define BASE_CONTEXT_H
+
+#include "platform/atomic.h"
+
+#include <weir.h>
+
+/* One stolen job or lane in progress. The chain leads to every join that is waiting for it. */
+struct theft {
+    weir_job *join;
+    struct thread *joiner;
+    struct theft *outer;
+    size_t depth;
+    weir_pool *pool;
+    ATOMIC(bool) has_waited; /* so every join up the chain has been told */
+    bool is_charged;         /* it counts among the pool's suspended thefts */
+};
+
+/* One task, or one outermost call by an ordinary thread, with all that it forks. */
+struct activity {
+    struct work *work;              /* NULL for a thread's own call */
+    ATOMIC(struct credit *) credit; /* made when it first spawns above capacity */
+};
+
+/* The bit of a lineage that marks all that a blocking call has started. */
+#define LINEAGE_OF_BLOCKING_CALL (UINT64_C(1) << 63)
+
+struct context {
+    struct scope *scope; /* NULL: nothing can cancel this code */
+    weir_pool *pool;     /* what a NULL pool means; NULL: the default pool */
+    struct fork_queue
+        *fork_queue; /* where forks go; NULL: the next one enters the pool as an external thread */
+    struct theft *theft;          /* NULL if no fork was stolen on the way here */
+    struct activity *activity;    /* NULL outside any task, fork or loop: spawns are not nested */
+    const struct loop *loop;      /* the innermost loop whose body this is */
+    const struct call *calls;     /* the pools that cannot be destroyed until this code ends */
+    const struct ticket *tickets; /* the turns that this code holds */
+    uint64_t lineage;             /* a bit for each limited group that this code is work of */
+    unsigned short fork_depth;    /* kept in debug builds only */
+};
+
+struct call {
+    const weir_pool *pool;
+    const struct call *outer;
+};
+
+/* What an ordinary thread starts in. */
+static const struct context empty_context = {0};
+
+static inline struct context *context_current(void)
+{
+    return weir_forks_v1_.context;
+}
+
+/* Never NULL. */
+static inline const struct context *context_read(void)
+{
+    const struct context *context = context_current();
+    return context ? context : &empty_context;
+}
+
+/* A new context that carries on from another, which may belong to another thread. */
+static inline struct context context_inherit(const struct context *from)
+{
+    return (struct context){from->scope,    from->pool, from->fork_queue, from->theft,
+                            from->activity, from->loop, from->calls,      from->tickets,
+                            from->lineage,  0};
+}
+
+/* Whether the pool's destruction would wait for this code. */
+static inline bool context_is_inside(const struct context *context, const weir_pool *pool)
+{
+    const struct call *call = context->calls;
+    while (call && call->pool != pool)
+        call = call->outer;
+    return call != NULL;
+}
+
+/* Returns the context to restore. If the fork queues differ, call forks_flush() first. */
+static inline struct context *context_switch_to(struct context *context)
+{
+    struct context *previous = context_current();
+    weir_forks_v1_.context = context;
+    return previous;
+}
+
+static inline int context_call(struct context *context, weir_fn *fn, void *arg)
+{
+    struct context *previous = context_switch_to(context);
+    int status = fn(arg);
+    context_switch_to(previous);
+    return status;
+}
+
+#endif

@@ -1,0 +1,43 @@
+/* holdings.h: the semaphores that a fiber's code has acquired and not released, for the dump. Only
+ * the fiber writes them. They are addresses to compare, and may no longer be valid. */
+#ifndef BASE_HOLDINGS_H
+#define BASE_HOLDINGS_H
+
+#include "platform/atomic.h"
+
+enum { HOLDINGS_MOST = 4 };
+
+struct holdings {
+    ATOMIC(unsigned) count;
+    ATOMIC(const void *) objects[HOLDINGS_MOST];
+};
+
+static inline void holdings_clear(struct holdings *holdings)
+{
+    atomic_set(&holdings->count, 0, RELAXED);
+}
+
+/* One too many goes unrecorded. */
+static inline void holdings_add(struct holdings *holdings, const void *object)
+{
+    unsigned count = atomic_get(&holdings->count, RELAXED);
+    if (count < HOLDINGS_MOST) {
+        atomic_set(&holdings->objects[count], object, RELAXED);
+        atomic_set(&holdings->count, count + 1, RELAXED);
+    }
+}
+
+static inline void holdings_remove(struct holdings *holdings, const void *object)
+{
+    unsigned count = atomic_get(&holdings->count, RELAXED);
+    for (unsigned index = count; index-- > 0;) {
+        if (atomic_get(&holdings->objects[index], RELAXED) == object) {
+            const void *last = atomic_get(&holdings->objects[count - 1], RELAXED);
+            atomic_set(&holdings->objects[index], last, RELAXED);
+            atomic_set(&holdings->count, count - 1, RELAXED);
+            return;
+        }
+    }
+}
+
+#endif

@@ -1,0 +1,40 @@
+/* pace.h: spaces starts evenly at a given rate. The caller supplies the lock. */
+#ifndef BASE_PACE_H
+#define BASE_PACE_H
+
+#include "platform/clock.h"
+
+/* Timers fire a little late. Making that up keeps high rates; a longer pause earns no burst. */
+#define PACE_CATCH_UP WEIR_MS(1)
+
+struct pace {
+    weir_time interval; /* 0: unbounded */
+    weir_time next;
+};
+
+/* False for NaN too. */
+static inline bool rate_is_valid(double rate)
+{
+    return rate >= 0;
+}
+
+static inline struct pace pace_at_rate(double rate)
+{
+    double interval = rate > 0 ? (double)WEIR_SECONDS(1) / rate : 0;
+    weir_time whole = interval < (double)WEIR_FOREVER ? (weir_time)interval : WEIR_FOREVER;
+    return (struct pace){whole < WEIR_FOREVER && (double)whole < interval ? whole + 1 : whole, 0};
+}
+
+/* Uses up one start, if one is due. If not, wait until `next`. */
+static inline bool pace_try(struct pace *pace)
+{
+    if (pace->interval == 0)
+        return true;
+    weir_time now = clock_now();
+    if (now < pace->next)
+        return false;
+    pace->next = time_add(now - pace->next <= PACE_CATCH_UP ? pace->next : now, pace->interval);
+    return true;
+}
+
+#endif

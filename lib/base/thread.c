@@ -1,0 +1,121 @@
+/* thread.c: the list of every thread record. */
+#include "base/thread.h"
+
+#include "platform/memory.h"
+#include "platform/os_thread.h"
+#include "pool/worker.h"
+
+#define UNRECORDED_THREAD_NAP WEIR_MS(1)
+
+__thread struct thread *current_thread WEIR_TLS_MODEL_;
+uint16_t process_generation;
+
+static ATOMIC(struct thread *) all_threads;
+
+static struct thread *first_thread(void)
+{
+    /* Acquire: pairs with the push in thread_acquire(). */
+    return atomic_get(&all_threads, SEQ_CST);
+}
+
+struct thread *thread_acquire(void)
+{
+    for (struct thread *thread = first_thread(); thread; thread = thread->next) {
+        /* Acquire: pairs with thread_release(). */
+        if (!atomic_get(&thread->in_use, RELAXED) && !atomic_swap(&thread->in_use, true, ACQUIRE))
+            return thread;
+    }
+    struct thread *thread = allocate_lines(sizeof *thread);
+    if (!thread)
+        return NULL;
+    parker_init(&thread->parker);
+    atomic_set(&thread->in_use, true, RELAXED);
+    thread->next = first_thread();
+    /* Release: pairs with first_thread(). */
+    while (!atomic_cas(&all_threads, &thread->next, thread, SEQ_CST))
+        continue;
+    return thread;
+}
+
+void thread_release(struct thread *thread)
+{
+    if (thread == current_thread)
+        current_thread = NULL;
+    block_cache_clear(&thread->blocks);
+    parker_close(&thread->parker);
+    thread->spinner = (struct spinner){0};
+    thread->runs_blocking_calls = false;
+    /* Release: pairs with thread_acquire(). */
+    atomic_set(&thread->in_use, false, RELEASE);
+}
+
+static void thread_farewell(void *thread)
+{
+    thread_release(thread);
+}
+
+struct thread *thread_adopt_caller(void)
+{
+    int saved_errno = errno;
+    struct thread *thread = thread_acquire();
+    if (thread && !os_thread_at_exit(thread_farewell, thread)) {
+        thread_release(thread);
+        thread = NULL;
+    }
+    errno = saved_errno;
+    return current_thread = thread;
+}
+
+void thread_park(struct thread *thread, weir_time deadline)
+{
+    if (!thread) {
+        os_thread_sleep(UNRECORDED_THREAD_NAP);
+    } else if (thread->sleepers) {
+        (void)atomic_add(thread->sleepers, 1, RELAXED);
+        parker_park(&thread->parker, deadline);
+        (void)atomic_sub(thread->sleepers, 1, RELAXED);
+    } else if (!thread->worker) {
+        parker_park(&thread->parker, deadline);
+    } else {
+        enum mode mode = counters_switch(&thread->worker->counters, MODE_ASLEEP);
+        parker_park(&thread->parker, deadline);
+        (void)counters_switch(&thread->worker->counters, mode);
+    }
+}
+
+void thread_unpark(struct thread *thread)
+{
+    if (thread)
+        parker_unpark(&thread->parker);
+}
+
+void threads_wake_token_listeners(void)
+{
+    for (struct thread *thread = first_thread(); thread; thread = thread->next) {
+        if (atomic_get(&thread->token_listeners, SEQ_CST) > 0)
+            parker_unpark(&thread->parker);
+    }
+}
+
+bool threads_spawn_into(const weir_pool *pool)
+{
+    struct thread *thread = first_thread();
+    /* Acquire: pairs with pool_spawn_end(). */
+    while (thread && atomic_get(&thread->spawns_into, ACQUIRE) != pool)
+        thread = thread->next;
+    return thread != NULL;
+}
+
+void threads_after_fork_in_child(void)
+{
+    process_generation++;
+    /* The other records stay in use for ever: their threads may have been changing them. */
+    for (struct thread *thread = first_thread(); thread; thread = thread->next) {
+        atomic_set(&thread->token_listeners, 0, RELAXED);
+        atomic_set(&thread->spawns_into, NULL, RELAXED);
+        atomic_set(&thread->parker.writers, 0, RELAXED);
+    }
+    /* The parent would share the descriptor, and its wake-ups. */
+    if (current_thread)
+        parker_close(&current_thread->parker);
+}

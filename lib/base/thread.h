@@ -1,0 +1,57 @@
+/* thread.h: what weir keeps for each thread that uses it. A record is recycled but never freed,
+ * so any thread, or a signal handler, may wake one without knowing whether it still exists. */
+#ifndef BASE_THREAD_H
+#define BASE_THREAD_H
+
+#include "base/block.h"
+#include "base/spinner.h"
+#include "platform/parker.h"
+
+struct thread {
+    struct parker parker;
+    ATOMIC(struct waiter *) woken;    /* a worker's fibers that other threads have resumed */
+    ATOMIC(unsigned) token_listeners; /* its waits that a token could cancel */
+    ATOMIC(bool) in_use;
+    struct thread *next;
+
+    OWN_CACHE_LINE struct worker *worker; /* set while waits on this thread can suspend */
+    struct block_cache blocks;
+    struct spinner spinner;
+    weir_time last_loop;            /* when it last began one, in rough time */
+    struct external *last_external; /* valid in the pool whose identity is last_external_pool */
+    uint64_t last_external_pool;
+    ATOMIC(weir_pool *) spawns_into; /* see pool_spawn_begin() */
+    bool runs_blocking_calls;
+    ATOMIC(int) * sleepers; /* if set, a count that includes it while it is in thread_park */
+};
+
+/* NULL until thread_self() is first called. */
+extern __thread struct thread *current_thread WEIR_TLS_MODEL_;
+/* Counts the forks of the process. An object made under another count is inherited, and dead. */
+extern uint16_t process_generation;
+
+/* A record for a thread about to start, or NULL if memory is short. */
+struct thread *thread_acquire(void);
+void thread_release(struct thread *thread);
+struct thread *thread_adopt_caller(void);
+
+/* NULL if memory is short. The two functions below accept that, and fall back on polling. */
+static inline struct thread *thread_self(void)
+{
+    return LIKELY(current_thread) ? current_thread : thread_adopt_caller();
+}
+
+/* May return early. */
+void thread_park(struct thread *thread, weir_time deadline);
+void thread_unpark(struct thread *thread);
+/* Safe in a signal handler. */
+void threads_wake_token_listeners(void);
+bool threads_spawn_into(const weir_pool *pool);
+void threads_after_fork_in_child(void);
+
+static inline struct worker *current_worker(void)
+{
+    return current_thread ? current_thread->worker : NULL;
+}
+
+#endif

@@ -1,0 +1,71 @@
+/* trace_settings.c: turns the trace on, as the environment asks. A trace is never worth failing
+ * the program for, so a bad setting gets a line on stderr. */
+#include "base/trace.h"
+
+#include "base/thread.h"
+#include "hardware/text.h"
+#include "platform/clock.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { TRACE_DEFAULT_MIB = 32, TRACE_MOST_MIB = 2048 };
+
+/* 0 if the setting is bad. */
+static size_t trace_size_setting(void)
+{
+    struct text text = text_trim(text_of(secure_getenv("WEIR_TRACE_MIB")));
+    int64_t mebibytes = text.length > 0 ? text_to_number(text) : TRACE_DEFAULT_MIB;
+    return mebibytes < 1 || mebibytes > TRACE_MOST_MIB ? 0 : (size_t)mebibytes << 20;
+}
+
+/* Replaces %p, and holds the path to the directory that the program is in now. NULL on failure. */
+static char *trace_path_from(const char *pattern)
+{
+    char *path = NULL;
+    size_t size;
+    FILE *stream = open_memstream(&path, &size);
+    if (!stream)
+        return NULL;
+    char *directory = *pattern == '/' ? NULL : getcwd(NULL, 0);
+    if (directory)
+        (void)fprintf(stream, "%s/", directory);
+    free(directory);
+    for (const char *mark; (mark = strstr(pattern, "%p")); pattern = mark + 2)
+        (void)fprintf(stream, "%.*s%ld", (int)(mark - pattern), pattern, (long)getpid());
+    (void)fputs(pattern, stream);
+    (void)fclose(stream);
+    return path;
+}
+
+static void trace_start(void)
+{
+    const char *pattern = secure_getenv("WEIR_TRACE");
+    if (!pattern || !*pattern)
+        return;
+    trace.size = trace_size_setting();
+    if (!trace.size) {
+        (void)fprintf(stderr,
+                      "weir: no trace: WEIR_TRACE_MIB must be a whole number from 1 to %d\n",
+                      TRACE_MOST_MIB);
+        return;
+    }
+    trace.path = trace_path_from(pattern);
+    trace.memory = trace.path ? calloc(1, trace.size) : NULL;
+    if (!trace.memory) {
+        (void)fputs("weir: no trace: not enough memory\n", stderr);
+        return;
+    }
+    trace.generation = process_generation;
+    trace.origin = clock_now();
+    /* Release: pairs with trace_is_ours(). */
+    atomic_set(&trace.is_on, true, RELEASE);
+}
+
+void trace_prepare(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    (void)pthread_once(&once, trace_start);
+}

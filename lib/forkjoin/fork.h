@@ -1,0 +1,38 @@
+/* fork.h: telling thieves about forks, running a stolen one, and waiting for it. */
+#ifndef FORKJOIN_FORK_H
+#define FORKJOIN_FORK_H
+
+#include "forkjoin/fork_queue.h"
+
+/* Call after making a fork public. `theft` leads to the joiners who could help with it. */
+void fork_announce(struct fork_queue *fork_queue, const struct theft *theft);
+/* The part of that which concerns joiners. Call idle_observe first, for its fence. */
+void fork_wake_joiners(struct fork_queue *fork_queue, const struct theft *theft);
+
+/* Makes the calling code's forks public, before it waits or changes pool. */
+static inline void forks_flush(void)
+{
+    const struct context *context = context_read();
+    if (context->fork_queue && UNLIKELY(fork_queue_flush(context->fork_queue)))
+        fork_announce(context->fork_queue, context->theft);
+}
+
+/* Runs a stolen job on the calling thread, whose fork queue this is. */
+void theft_run(struct fork_queue *fork_queue, struct stolen_job stolen_job);
+/* The stolen work is about to wait: its joiners must now give up their workers too. */
+void theft_note_wait(struct theft *theft);
+
+/* Waits for a job that was stolen from the calling code, helping with what descends from it. */
+void join_wait(weir_job *join);
+/* Ends that wait. The job may be gone before this returns. */
+void join_complete(weir_job *join, struct thread *joiner);
+
+/* How long a thief waits for an owner to publish before it forces the matter. */
+#define RESCUE_DELAY WEIR_US(4)
+/* How many thieves away a joiner looks for work, and is told of it. */
+enum { LEAPFROG_REACH = 4 };
+
+/* Whether a thief should try the fork queue. */
+bool fork_queue_has_job(struct fork_queue *fork_queue);
+
+#endif

@@ -1,0 +1,220 @@
+/* fork_queue.c: moves jobs from private to public, and from public to a thief. */
+#include "forkjoin/fork_queue.h"
+
+#include "base/thread.h"
+#include "forkjoin/registry.h"
+#include "platform/barrier.h"
+
+/* NOLINTNEXTLINE(performance-no-int-to-ptr): a mark, never followed */
+__thread struct weir_forks_ weir_forks_v1_ WEIR_TLS_MODEL_ = {NO_OLDER_JOB, NULL, 0};
+
+/* How far a joiner looks along a fork queue for a job under its own. */
+enum { FORK_QUEUE_SEARCH_MOST = 8 };
+
+static struct link *job_link(weir_job *job)
+{
+    return (struct link *)(void *)job->links_;
+}
+
+static weir_job *job_of_link(struct link *link)
+{
+    return CONTAINER_OF(link, weir_job, links_);
+}
+
+static void fork_queue_set_state(struct fork_queue *fork_queue, unsigned privacy)
+{
+    unsigned state = privacy | (list_is_empty(&fork_queue->jobs) ? 0 : FORK_QUEUE_HAS_JOBS);
+    if (UNLIKELY(fork_queue->is_transient))
+        registry_set_listed(fork_queue->external, state != 0);
+    /* Release: pairs with fork_queue_state(). */
+    atomic_set(&fork_queue->state, state, RELEASE);
+}
+
+static bool job_is_private(weir_job *job)
+{
+    return job && job != NO_OLDER_JOB && atomic_get(&job->older_, RELAXED);
+}
+
+/* Appends the private jobs, oldest first. */
+static bool fork_queue_append_private(struct fork_queue *fork_queue, weir_job *newest)
+{
+    struct link *first = NULL;
+    for (weir_job *job = newest, *older; job_is_private(job); job = older) {
+        older = atomic_get(&job->older_, RELAXED);
+        atomic_set(&job->older_, NULL, RELAXED);
+        atomic_set(&job->state_, 0, RELAXED);
+        job_link(job)->next = first;
+        first = job_link(job);
+    }
+    for (struct link *link = first, *next; link; link = next) {
+        next = link->next;
+        list_append(&fork_queue->jobs, link);
+    }
+    if (first)
+        atomic_set(&fork_queue->ripe_at, 0, RELAXED);
+    return first != NULL;
+}
+
+/* The owner publishes everything, and opens the private path if thieves have enough. */
+static bool fork_queue_publish_locked(struct fork_queue *fork_queue, bool may_open)
+{
+    struct weir_forks_ *forks = &weir_forks_v1_;
+    bool published = fork_queue_append_private(fork_queue, atomic_get(&forks->newest, RELAXED));
+    /* A debug build checks the order of every reclaim. */
+    bool open =
+        may_open && !DEBUG_BUILD && barrier_is_asymmetric() && !list_is_empty(&fork_queue->jobs);
+    atomic_set(&forks->newest, NO_OLDER_JOB, RELAXED);
+    atomic_set(&forks->open, open ? UINTPTR_MAX : 0, RELAXED);
+    fork_queue->forks = forks;
+    fork_queue_set_state(fork_queue, open ? FORK_QUEUE_PRIVATE : 0);
+    return published;
+}
+
+bool fork_queue_publish(struct fork_queue *fork_queue)
+{
+    lock_acquire(&fork_queue->lock);
+    bool published = fork_queue_publish_locked(fork_queue, true);
+    lock_release(&fork_queue->lock);
+    return published;
+}
+
+bool fork_queue_flush(struct fork_queue *fork_queue)
+{
+    if (LIKELY(!(fork_queue_state(fork_queue) & FORK_QUEUE_PRIVATE))) {
+        /* After a rescue, it still points at a public job. */
+        atomic_set(&weir_forks_v1_.newest, NO_OLDER_JOB, RELAXED);
+        return false;
+    }
+    lock_acquire(&fork_queue->lock);
+    bool published = fork_queue_publish_locked(fork_queue, false);
+    lock_release(&fork_queue->lock);
+    return published;
+}
+
+static bool fork_queue_remove_unless_stolen(struct fork_queue *fork_queue, weir_job *job)
+{
+    if (atomic_get(&job->state_, RELAXED) & (JOB_STOLEN | JOB_DONE))
+        return false;
+    list_remove(&fork_queue->jobs, job_link(job));
+    return true;
+}
+
+bool fork_queue_reclaim(struct fork_queue *fork_queue, weir_job *job, bool *won)
+{
+    lock_acquire(&fork_queue->lock);
+    *won = job_is_private(job) || fork_queue_remove_unless_stolen(fork_queue, job);
+    bool published = fork_queue_publish_locked(fork_queue, *won);
+    lock_release(&fork_queue->lock);
+    return published;
+}
+
+bool fork_queue_offer(struct fork_queue *fork_queue, struct offer *offer, weir_time ripe_at)
+{
+    atomic_set(&offer->job.state_, JOB_OFFER, RELAXED);
+    lock_acquire(&fork_queue->lock);
+    (void)fork_queue_publish_locked(fork_queue, false);
+    bool deferred = ripe_at && list_is_empty(&fork_queue->jobs);
+    atomic_set(&fork_queue->ripe_at, deferred ? ripe_at : 0, RELAXED);
+    list_append(&fork_queue->jobs, job_link(&offer->job));
+    fork_queue_set_state(fork_queue, 0);
+    lock_release(&fork_queue->lock);
+    return deferred;
+}
+
+/* Asks the owner for more, if that was the last. */
+static void fork_queue_note_removal(struct fork_queue *fork_queue)
+{
+    if (!list_is_empty(&fork_queue->jobs))
+        return;
+    bool is_private = atomic_get(&fork_queue->state, RELAXED) & FORK_QUEUE_PRIVATE;
+    if (is_private)
+        atomic_set(&fork_queue->forks->open, 0, RELAXED);
+    fork_queue_set_state(fork_queue, is_private ? FORK_QUEUE_PRIVATE | FORK_QUEUE_REQUESTED : 0);
+}
+
+bool fork_queue_withdraw(struct fork_queue *fork_queue, struct offer *offer)
+{
+    lock_acquire(&fork_queue->lock);
+    bool won = fork_queue_remove_unless_stolen(fork_queue, &offer->job);
+    if (won)
+        fork_queue_note_removal(fork_queue);
+    lock_release(&fork_queue->lock);
+    return won;
+}
+
+bool fork_queue_withdraw_untouched(struct fork_queue *fork_queue, struct offer *offer)
+{
+    lock_acquire(&fork_queue->lock);
+    bool won = !offer->was_taken;
+    if (won) {
+        list_remove(&fork_queue->jobs, job_link(&offer->job));
+        fork_queue_note_removal(fork_queue);
+    }
+    lock_release(&fork_queue->lock);
+    return won;
+}
+
+/* Every theft on the way is alive, because the job's forker cannot return past the lock. */
+static bool job_descends_from(const weir_job *job, const weir_job *join, size_t depth)
+{
+    const struct theft *theft = ((const struct context *)job->context_)->theft;
+    while (theft_depth(theft) > depth + 1)
+        theft = theft->outer;
+    return theft && theft->join == join;
+}
+
+static weir_job *fork_queue_find(struct fork_queue *fork_queue, const weir_job *join, size_t depth)
+{
+    struct link *link = fork_queue->jobs.first;
+    for (int looked = 0; link && looked < FORK_QUEUE_SEARCH_MOST; looked++, link = link->next) {
+        if (!join || job_descends_from(job_of_link(link), join, depth))
+            return job_of_link(link);
+    }
+    return NULL;
+}
+
+static void offer_note_taken(struct offer *offer)
+{
+    for (size_t at = 0; at < offer->data_size; at += CACHE_LINE)
+        PREFETCH((const char *)offer->data + at);
+    if (!offer->was_taken)
+        offer->was_taken = true;
+}
+
+bool fork_queue_steal(struct fork_queue *fork_queue, const weir_job *join, size_t depth,
+                      struct stolen_job *stolen_job)
+{
+    lock_acquire(&fork_queue->lock);
+    weir_job *job = fork_queue_find(fork_queue, join, depth);
+    if (job) {
+        list_remove(&fork_queue->jobs, job_link(job));
+        atomic_set(&job->links_[JOB_HINT], NULL, RELAXED);
+        atomic_set(&job->state_, atomic_get(&job->state_, RELAXED) | JOB_STOLEN, RELAXED);
+        if (atomic_get(&job->state_, RELAXED) & JOB_OFFER)
+            offer_note_taken(CONTAINER_OF(job, struct offer, job));
+        *stolen_job = (struct stolen_job){job, fork_queue->owner};
+        fork_queue_note_removal(fork_queue);
+    }
+    lock_release(&fork_queue->lock);
+    return job != NULL;
+}
+
+bool fork_queue_rescue(struct fork_queue *fork_queue, bool certain)
+{
+    bool published = false;
+    lock_acquire(&fork_queue->lock);
+    if ((atomic_get(&fork_queue->state, RELAXED) & FORK_QUEUE_REQUESTED) &&
+        (certain || atomic_get(&fork_queue->forks->newest, RELAXED) != NO_OLDER_JOB)) {
+        if (barrier_heavy()) {
+            /* Acquire: pairs with the stores in weir_fork_() and weir_reclaim_(). */
+            published = fork_queue_append_private(fork_queue,
+                                                  atomic_get(&fork_queue->forks->newest, ACQUIRE));
+            fork_queue_set_state(fork_queue, 0);
+        } else {
+            /* Only the owner can publish them now. It has been asked, and will announce them. */
+            fork_queue_set_state(fork_queue, FORK_QUEUE_PRIVATE);
+        }
+    }
+    lock_release(&fork_queue->lock);
+    return published;
+}

@@ -1,0 +1,103 @@
+/* fork_queue.h: the public half of a thread's forked jobs.
+ *
+ * While its fork queue holds something for thieves, an owner keeps newer jobs private, in the list
+ * that weir/fork.h works with plain loads and stores. The thief that takes the last public job
+ * closes that path, and the owner's next fork or reclaim publishes the rest. If the owner is in a
+ * long leaf, a thief does it instead: the rescue.
+ *
+ * The owner stores `newest` and then loads `open`; the thief stored `open`, and loads `newest`
+ * after a heavy barrier. So either the thief sees the owner's step, or the owner sees the path
+ * closed, and waits for the lock before it goes on. Only the owner ever opens the path. */
+#ifndef FORKJOIN_FORK_QUEUE_H
+#define FORKJOIN_FORK_QUEUE_H
+
+#include "base/context.h"
+#include "platform/list.h"
+#include "platform/lock.h"
+
+enum {
+    FORK_QUEUE_HAS_JOBS = 1, /* it holds a job */
+    FORK_QUEUE_PRIVATE = 2,  /* the owner may have more */
+    FORK_QUEUE_REQUESTED = 4 /* and has been asked for them */
+};
+
+/* A public job's state_. */
+enum {
+    JOB_STOLEN = 1,
+    JOB_DONE = 2,
+    JOB_SUSPENDED = 4, /* something under it has waited, so its joiner must not hold a worker */
+    JOB_PARKED = 8,    /* the joiner's thread is asleep */
+    JOB_AWAITED = 16,  /* the joiner has left a waiter */
+    JOB_OFFER = 32     /* it is part of a struct offer */
+};
+/* What its links_ hold once it is stolen. Before, the first two are its place on the fork queue. */
+enum { JOB_WAITER = 0, JOB_HINT = 2 };
+
+/* An offer's ripe_at is in rough time, and less than this far ahead. */
+#define LONGEST_RIPENING WEIR_US(100)
+
+/* A job that stands for one more helper on a shared piece of work, which has its own join. */
+struct offer {
+    weir_job job;
+    weir_job *join;
+    struct thread *joiner;
+    const void *data; /* what a helper will soon read, to fetch all at once; the size may be 0 */
+    size_t data_size;
+    bool was_taken; /* under the lock of the fork queue it was first put on */
+};
+
+struct fork_queue {
+    OWN_CACHE_LINE struct lock lock;
+    ATOMIC(unsigned) state;
+    ATOMIC(weir_time) ripe_at; /* if set, its one job is probably not worth stealing until then */
+    struct list jobs;          /* oldest first */
+    struct weir_forks_ *forks; /* the owner's, valid while FORK_QUEUE_PRIVATE is set */
+    struct thread *owner;
+    ATOMIC(struct fork_queue *) waits_on; /* where the owner's stolen job went */
+    weir_pool *pool;
+    struct external *external; /* NULL for a worker's */
+    bool is_transient;         /* see registry.h */
+};
+
+/* A job taken from a fork queue, with what the thief may no longer read once the job is done. */
+struct stolen_job {
+    weir_job *job;
+    struct thread *owner;
+};
+
+/* For the owner. Each returns whether it published anything, which the caller must announce. */
+bool fork_queue_publish(struct fork_queue *fork_queue);
+/* The same, and the thread may then use another fork queue or fiber. */
+bool fork_queue_flush(struct fork_queue *fork_queue);
+/* Also sets *won if the job was not stolen. */
+bool fork_queue_reclaim(struct fork_queue *fork_queue, weir_job *job, bool *won);
+/* Adds an offer. Returns whether `ripe_at` applies: 0 and a stocked fork queue ignore it. */
+bool fork_queue_offer(struct fork_queue *fork_queue, struct offer *offer, weir_time ripe_at);
+
+/* Takes back an offer that has never left this fork queue. False if it has. */
+bool fork_queue_withdraw_untouched(struct fork_queue *fork_queue, struct offer *offer);
+
+/* For any thread. False if the offer was stolen. */
+bool fork_queue_withdraw(struct fork_queue *fork_queue, struct offer *offer);
+/* Takes the oldest job; or, given a join made at that depth of theft, the oldest under it. */
+bool fork_queue_steal(struct fork_queue *fork_queue, const weir_job *join, size_t depth,
+                      struct stolen_job *stolen_job);
+/* Forces private jobs public. Unless `certain`, it first takes a cheap look that may miss one. */
+bool fork_queue_rescue(struct fork_queue *fork_queue, bool certain);
+
+/* Stands for the end of a private list, since NULL marks a public job. */
+#define NO_OLDER_JOB ((weir_job *)sizeof(void *))
+
+static inline unsigned fork_queue_state(struct fork_queue *fork_queue)
+{
+    /* Acquire: pairs with fork_queue_set_state(), so an owner that sees no FORK_QUEUE_PRIVATE is
+     * alone. */
+    return atomic_get(&fork_queue->state, ACQUIRE);
+}
+
+static inline size_t theft_depth(const struct theft *theft)
+{
+    return theft ? theft->depth : 0;
+}
+
+#endif

@@ -1,0 +1,178 @@
+/* join.c: waits for a stolen job by leapfrogging. The joiner runs only jobs that descend from the
+ * one it waits for, so nothing unrelated happens in the middle of its caller. */
+#include "forkjoin/external.h"
+#include "forkjoin/fork.h"
+
+struct joiner {
+    weir_job *join;
+    struct fork_queue *fork_queue;
+    const struct theft *theft;
+};
+
+enum effort { LOOK, RESCUE_IF_SEEN, LAST_LOOK };
+
+static unsigned join_state(weir_job *join)
+{
+    /* Acquire: pairs with join_complete(). */
+    return atomic_get(&join->state_, ACQUIRE);
+}
+
+static bool join_needs_thread(unsigned state)
+{
+    return !(state & (JOB_DONE | JOB_SUSPENDED));
+}
+
+static struct fork_queue *join_hint(weir_job *join)
+{
+    /* Acquire: pairs with theft_run() and fork_wake_joiners(). */
+    return atomic_get(&join->links_[JOB_HINT], ACQUIRE);
+}
+
+static void joiner_point_at(struct joiner *joiner, struct fork_queue *thief)
+{
+    /* Release: pairs with the load in join_look(), passing on what join_hint() acquired. */
+    if (atomic_get(&joiner->fork_queue->waits_on, RELAXED) != thief)
+        atomic_set(&joiner->fork_queue->waits_on, thief, RELEASE);
+}
+
+static bool join_try_fork_queue(struct joiner *joiner, struct fork_queue *fork_queue,
+                                enum effort effort, struct stolen_job *stolen_job)
+{
+    /* Nothing would wake it when an offer ripens, so its last look takes an unripe one too. */
+    bool has_job = effort == LAST_LOOK ? fork_queue_state(fork_queue) & FORK_QUEUE_HAS_JOBS
+                                       : fork_queue_has_job(fork_queue);
+    return has_job &&
+           fork_queue_steal(fork_queue, joiner->join, theft_depth(joiner->theft), stolen_job);
+}
+
+/* Tries the thief's fork queue, then that of the thief it waits for, and so on. */
+static bool join_look(struct joiner *joiner, enum effort effort, struct stolen_job *stolen_job)
+{
+    struct fork_queue *fork_queue = join_hint(joiner->join);
+    joiner_point_at(joiner, fork_queue);
+    if (!pool_allows_theft(joiner->fork_queue->pool))
+        return false;
+    for (int hops = 0; fork_queue && hops < LEAPFROG_REACH; hops++) {
+        if (effort != LOOK && (fork_queue_state(fork_queue) & FORK_QUEUE_REQUESTED) &&
+            fork_queue_rescue(fork_queue, effort == LAST_LOOK))
+            fork_announce(fork_queue, NULL);
+        if (join_try_fork_queue(joiner, fork_queue, effort, stolen_job))
+            return true;
+        /* Acquire: pairs with joiner_point_at(). */
+        fork_queue = atomic_get(&fork_queue->waits_on, ACQUIRE);
+    }
+    return false;
+}
+
+/* What was announced before the joiner parked may lie with a thief that no hint leads to. */
+static bool join_look_everywhere(struct joiner *joiner, struct stolen_job *stolen_job)
+{
+    weir_pool *pool = joiner->fork_queue->pool;
+    if (!pool_allows_theft(pool))
+        return false;
+    for (int index = 0; index < pool->worker_count; index++) {
+        if (join_try_fork_queue(joiner, &pool->workers[index].fork_queue, LAST_LOOK, stolen_job))
+            return true;
+    }
+    for (struct external *external = first_external(pool); external;
+         external = next_external(external)) {
+        if (join_try_fork_queue(joiner, &external->fork_queue, LAST_LOOK, stolen_job))
+            return true;
+    }
+    return false;
+}
+
+static bool join_spin(struct joiner *joiner, struct stolen_job *stolen_job)
+{
+    struct thread *thread = joiner->fork_queue->owner;
+    if (!thread || joiner->fork_queue->pool->most_spinners == 0)
+        return false;
+    weir_time start = clock_rough(), last_rescue = start;
+    weir_time budget = spinner_budget(&thread->spinner);
+    bool found = join_look(joiner, LOOK, stolen_job), gives_up = false;
+    while (!found && !gives_up && join_needs_thread(join_state(joiner->join))) {
+        weir_time now = spin_once();
+        bool rescues = rough_elapsed(last_rescue, now, RESCUE_DELAY);
+        if (rescues)
+            last_rescue = now;
+        found = join_look(joiner, rescues ? RESCUE_IF_SEEN : LOOK, stolen_job);
+        gives_up = !found && rough_elapsed(start, now, budget);
+    }
+    spinner_learn(&thread->spinner, !gives_up);
+    return found;
+}
+
+static bool join_park(struct joiner *joiner, struct stolen_job *stolen_job)
+{
+    bool found = false;
+    if (join_needs_thread(atomic_or(&joiner->join->state_, JOB_PARKED, SEQ_CST))) {
+        atomic_fence(); /* pairs with fork_announce() */
+        found =
+            join_look(joiner, LAST_LOOK, stolen_job) || join_look_everywhere(joiner, stolen_job);
+        if (!found)
+            thread_park(joiner->fork_queue->owner, WEIR_FOREVER);
+    }
+    (void)atomic_and(&joiner->join->state_, (unsigned short)~JOB_PARKED, RELAXED);
+    return found;
+}
+
+static NOINLINE void join_suspend(weir_job *join)
+{
+    struct waiter waiter;
+    waiter_init(&waiter, WAIT_FORK, join);
+    join->links_[JOB_WAITER] = &waiter;
+    /* Release and acquire: pairs with join_complete(). */
+    if (!(atomic_or(&join->state_, JOB_AWAITED, ACQ_REL) & JOB_DONE))
+        (void)waiter_park(&waiter, WEIR_FOREVER);
+}
+
+static bool join_search(struct joiner *joiner, struct stolen_job *stolen_job)
+{
+    struct worker *worker = current_worker();
+    if (worker)
+        (void)counters_switch(&worker->counters, MODE_STEALING);
+    bool found = join_spin(joiner, stolen_job) ||
+                 (join_needs_thread(join_state(joiner->join)) && join_park(joiner, stolen_job));
+    if (worker)
+        (void)counters_switch(&worker->counters, MODE_BUSY);
+    return found;
+}
+
+static void join_help(struct joiner *joiner, struct stolen_job stolen_job)
+{
+    struct worker *worker = pool_current_worker(joiner->fork_queue->pool);
+    if (worker)
+        counters_note_steal(&worker->counters);
+    joiner_point_at(joiner, NULL);
+    theft_run(joiner->fork_queue, stolen_job);
+    forks_flush();
+}
+
+void join_wait(weir_job *join)
+{
+    const struct context *context = context_current();
+    struct joiner joiner = {join, context->fork_queue, context->theft};
+    int saved_errno = errno;
+    while (join_needs_thread(join_state(join))) {
+        struct stolen_job stolen_job;
+        if (join_search(&joiner, &stolen_job))
+            join_help(&joiner, stolen_job);
+    }
+    joiner_point_at(&joiner, NULL);
+    if (!(join_state(join) & JOB_DONE))
+        join_suspend(join);
+    errno = saved_errno;
+}
+
+void join_complete(weir_job *join, struct thread *joiner)
+{
+    /* Release: pairs with join_state(). Acquire: pairs with join_suspend(). */
+    unsigned state = atomic_or(&join->state_, JOB_DONE, SEQ_CST);
+    if (state & JOB_AWAITED) {
+        struct waiter *waiter = join->links_[JOB_WAITER];
+        (void)waiter_claim(waiter, 0);
+        waiter_resume(waiter);
+    } else if (state & JOB_PARKED) {
+        thread_unpark(joiner);
+    }
+}

@@ -1,0 +1,9 @@
+library_sources += files(
+  'external.c',
+  'fork.c',
+  'fork_queue.c',
+  'helper_set.c',
+  'join.c',
+  'registry.c',
+  'theft.c',
+)

@@ -1,0 +1,60 @@
+/* theft.c: runs a stolen job in the place of its forker. */
+#include "base/trace.h"
+#include "forkjoin/fork.h"
+#include "pool/pool.h"
+
+static void theft_discharge(weir_pool *pool)
+{
+    /* Thieves stopped looking at the limit. */
+    if (atomic_sub(&pool->suspended_thefts, 1, SEQ_CST) == pool->options.capacity)
+        pool_announce(pool);
+}
+
+static COLD int theft_call_traced(void *arg)
+{
+    weir_job *job = arg;
+    return span_call(EVENT_STOLEN_JOB, NULL, job->fn_, job->arg_);
+}
+
+void theft_run(struct fork_queue *fork_queue, struct stolen_job stolen_job)
+{
+    weir_job *job = stolen_job.job;
+    struct context context = context_inherit(job->context_);
+    struct theft theft = {.join = job,
+                          .joiner = stolen_job.owner,
+                          .outer = context.theft,
+                          .depth = theft_depth(context.theft) + 1,
+                          .pool = fork_queue->pool};
+    bool is_offer = atomic_get(&job->state_, RELAXED) & JOB_OFFER;
+    if (is_offer) {
+        struct offer *offer = CONTAINER_OF(job, struct offer, job);
+        theft.join = offer->join;
+        theft.joiner = offer->joiner;
+    }
+    /* Release: pairs with join_hint(), for an external thread's fork queue that is new. */
+    atomic_set(&theft.join->links_[JOB_HINT], fork_queue, RELEASE);
+    context.fork_queue = fork_queue;
+    context.theft = &theft;
+
+    int status = trace_is_on() ? context_call(&context, theft_call_traced, job)
+                               : context_call(&context, job->fn_, job->arg_);
+    if (theft.is_charged)
+        theft_discharge(theft.pool);
+    if (!is_offer)
+        job->status = status;
+    /* An offer's function says whether it was the last helper. */
+    if (!is_offer || status)
+        join_complete(theft.join, theft.joiner);
+}
+
+void theft_note_wait(struct theft *theft)
+{
+    if (theft->is_charged)
+        return;
+    theft->is_charged = true;
+    (void)atomic_add(&theft->pool->suspended_thefts, 1, RELAXED);
+    for (; theft && !atomic_swap(&theft->has_waited, true, RELAXED); theft = theft->outer) {
+        if (atomic_or(&theft->join->state_, JOB_SUSPENDED, SEQ_CST) & JOB_PARKED)
+            thread_unpark(theft->joiner);
+    }
+}

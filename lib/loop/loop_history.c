@@ -1,0 +1,41 @@
+/* loop_history.c: what each loop body cost last time. It guides speed alone, never a result. */
+#include "loop/loop.h"
+
+#include <string.h>
+
+#define HISTORY_NOISE_TIME 200000.0F
+enum { HISTORY_BITS = 8 };
+
+/* A tag for the body and the loop's rough length, above the bits of a float. */
+static ATOMIC(uint64_t) loop_history[1 << HISTORY_BITS];
+
+static uint64_t history_hash(const struct loop *loop)
+{
+    uintptr_t body = loop->index_body ? (uintptr_t)loop->index_body : (uintptr_t)loop->range_body;
+    return (body + (uint64_t)__builtin_clzll(loop->total) / 2) * UINT64_C(0x9E3779B97F4A7C15);
+}
+
+float loop_recall_cost(const struct loop *loop)
+{
+    uint64_t hash = history_hash(loop);
+    uint64_t entry = atomic_get(&loop_history[hash >> (64 - HISTORY_BITS)], RELAXED);
+    uint32_t bits = (entry ^ hash) >> 32 ? 0 : (uint32_t)entry;
+    float cost;
+    memcpy(&cost, &bits, sizeof cost);
+    return cost;
+}
+
+void loop_remember_cost(const struct loop *loop, float cost)
+{
+    /* Threads share the table, so it is written only for a real change. */
+    float known = loop->recalled_cost;
+    if (cost < known * 1.25F && cost > known * 0.8F)
+        return;
+    /* One short run may only have met an interrupt, or cold caches. */
+    if (known > 0 && cost * (float)loop->total < HISTORY_NOISE_TIME)
+        cost = MINIMUM(cost, known * 1.5F);
+    uint64_t hash = history_hash(loop);
+    uint32_t bits;
+    memcpy(&bits, &cost, sizeof bits);
+    atomic_set(&loop_history[hash >> (64 - HISTORY_BITS)], (hash >> 32 << 32) | bits, RELAXED);
+}

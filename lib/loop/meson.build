@@ -1,0 +1,7 @@
+library_sources += files(
+  'loop.c',
+  'loop_history.c',
+  'loop_lane.c',
+  'loop_outcome.c',
+  'loop_share.c',
+)

@@ -1,0 +1,24 @@
+/* admission.h: lets a task into a pool, waiting for room if it must. */
+#ifndef POOL_ADMISSION_H
+#define POOL_ADMISSION_H
+
+#include "pool/pool.h"
+
+/* How a spawn may wait. */
+struct patience {
+    weir_time deadline;  /* 0: -EAGAIN instead of waiting */
+    struct scope *scope; /* ends the wait, as the caller's own does; may be NULL */
+    bool is_exempt;      /* it goes above capacity rather than wait */
+};
+
+/* Returns 0, -EAGAIN, -ETIMEDOUT, -ECANCELED, -ESHUTDOWN or -ENOMEM. May set work->lender. */
+int admission_acquire(weir_pool *pool, struct permit_cache *permit_cache, struct work *work,
+                      const struct patience *patience);
+
+/* `worker` is the calling thread's, if it is one of the pool's. */
+static inline struct permit_cache *admission_permit_cache(weir_pool *pool, struct worker *worker)
+{
+    return worker ? worker->permit_cache : &pool->permits.permit_caches[pool->worker_count];
+}
+
+#endif

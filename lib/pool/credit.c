@@ -1,0 +1,122 @@
+/* credit.c: loans, and their repayment up the chain. */
+#include "pool/credit.h"
+
+#include "base/block.h"
+
+_Static_assert(sizeof(struct credit) <= BLOCK_SIZE, "a credit is one block");
+
+#define CREDIT_LAST_RESORT WEIR_SECONDS(1)
+enum { CREDIT_MOST_DOUBLINGS = 20 };
+
+static struct lock credit_lock;
+
+struct credit *credit_of(struct activity *activity)
+{
+    struct credit *credit = activity_credit(activity);
+    if (credit)
+        return credit;
+    struct credit *fresh = block_allocate();
+    if (!fresh)
+        return NULL;
+    *fresh = (struct credit){0};
+    /* Release: pairs with activity_credit() in the activity's forks on other threads. */
+    if (atomic_cas(&activity->credit, &credit, fresh, ACQ_REL))
+        return fresh;
+    block_free(fresh);
+    return credit;
+}
+
+bool credit_borrow(struct credit *credit, bool forced, struct watch *watch)
+{
+    lock_acquire(&credit_lock);
+    bool lent = forced || credit->loans == 0;
+    if (lent) {
+        credit->loans++;
+        credit->children++;
+    } else if (watch) {
+        list_append(&credit->watches, &watch->link);
+    }
+    lock_release(&credit_lock);
+    return lent;
+}
+
+void credit_unwatch(struct credit *credit, struct watch *watch)
+{
+    lock_acquire(&credit_lock);
+    list_remove(&credit->watches, &watch->link);
+    lock_release(&credit_lock);
+}
+
+weir_time credit_patience(struct credit *credit, bool standstill)
+{
+    lock_acquire(&credit_lock);
+    size_t loans = credit->loans, children = credit->children;
+    lock_release(&credit_lock);
+    bool needs_others = atomic_get(&credit->waits_on_work, RELAXED) > 0;
+    /* Siblings may need each other, as a producer and its consumer do. */
+    if (needs_others && standstill)
+        return CREDIT_CHECK_PERIOD;
+    /* That may be so even while other work runs, through a grandchild, or behind any other wait: a
+     * heartbeat sleeps until its sibling is done. The wait doubles with each loan, so a spawner
+     * that was only slow gains few. */
+    bool waits = needs_others || atomic_get(&credit->waits_on_world, RELAXED) > 0;
+    if (waits || standstill || children == 0)
+        return CREDIT_LAST_RESORT << MINIMUM(MAXIMUM(loans, 1) - 1, (size_t)CREDIT_MOST_DOUBLINGS);
+    return WEIR_FOREVER;
+}
+
+static void credit_repay(struct credit *credit, struct waiter **claimed)
+{
+    while (credit && --credit->loans == 0) {
+        if (!credit->owner_has_ended) {
+            for (struct link *link = credit->watches.last; link; link = link->previous) {
+                struct waiter *waiter = CONTAINER_OF(link, struct watch, link)->waiter;
+                if (waiter_claim(waiter, -EAGAIN))
+                    waiter_chain(claimed, waiter);
+            }
+            return;
+        }
+        struct credit *lender = credit->lender;
+        block_free(credit);
+        credit = lender;
+    }
+}
+
+/* Skips ended lenders with no other loan, so that a relay of tasks keeps no chain. */
+static struct credit *credit_shorten(struct credit *lender)
+{
+    while (lender && lender->owner_has_ended && lender->loans == 1) {
+        struct credit *next = lender->lender;
+        block_free(lender);
+        lender = next;
+    }
+    return lender;
+}
+
+NOINLINE void credit_end(struct credit *own, struct credit *lender)
+{
+    struct waiter *claimed = NULL;
+    lock_acquire(&credit_lock);
+    if (lender)
+        lender->children--;
+    if (own && own->loans > 0) {
+        own->owner_has_ended = true;
+        own->lender = credit_shorten(lender);
+    } else {
+        if (own)
+            block_free(own);
+        credit_repay(lender, &claimed);
+    }
+    lock_release(&credit_lock);
+    waiters_resume(claimed);
+}
+
+void credits_before_fork(void)
+{
+    lock_acquire(&credit_lock);
+}
+
+void credits_after_fork(void)
+{
+    lock_release(&credit_lock);
+}

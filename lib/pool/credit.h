@@ -1,0 +1,55 @@
+/* credit.h: lets a nested spawner have one child above capacity, so that nesting cannot deadlock.
+ *
+ * The loan lasts until that child, and every loan that it made in turn, has ended. So the excess
+ * is one chain for each spawner, and grows with depth alone. */
+#ifndef POOL_CREDIT_H
+#define POOL_CREDIT_H
+
+#include "base/context.h"
+#include "base/work.h"
+#include "wait/scope.h"
+#include "wait/waiter.h"
+
+/* All credits share one lock, which only work above capacity takes. */
+struct credit {
+    size_t loans;          /* not yet repaid */
+    size_t children;       /* borrowers that have not ended */
+    bool owner_has_ended;  /* the last repayment frees it */
+    struct credit *lender; /* once it has: whom to repay then */
+    struct list watches;
+    ATOMIC(unsigned) waits_on_work, waits_on_world; /* of its borrowers */
+};
+
+/* The activity's credit, or NULL if memory is short. */
+struct credit *credit_of(struct activity *activity);
+/* Makes a loan if none is out, or `forced`. If not, and `watch` is given, the next repayment ends
+ * its waiter's wait with -EAGAIN; call credit_unwatch afterwards. */
+bool credit_borrow(struct credit *credit, bool forced, struct watch *watch);
+void credit_unwatch(struct credit *credit, struct watch *watch);
+/* How long a spawner should stay held back before it forces a loan, given whether the pool is at a
+ * standstill. */
+weir_time credit_patience(struct credit *credit, bool standstill);
+/* Ends an activity's own credit, and the loan that admitted it. Either may be NULL. */
+void credit_end(struct credit *own, struct credit *lender);
+void credits_before_fork(void);
+void credits_after_fork(void);
+
+#define CREDIT_CHECK_PERIOD WEIR_MS(100)
+
+static inline struct credit *activity_credit(struct activity *activity)
+{
+    /* Acquire: pairs with the swap in credit_of(). */
+    return atomic_get(&activity->credit, ACQUIRE);
+}
+
+/* The count that a wait by this activity belongs in, or NULL. */
+static inline ATOMIC(unsigned) *
+    credit_wait_count(const struct activity *activity, enum wait_reason reason)
+{
+    struct credit *lender = activity && activity->work ? activity->work->lender : NULL;
+    if (LIKELY(!lender) || reason == WAIT_FORK)
+        return NULL;
+    return reason < WAIT_SLEEP ? &lender->waits_on_work : &lender->waits_on_world;
+}
+
+#endif

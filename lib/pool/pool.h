@@ -1,0 +1,122 @@
+/* pool.h: a pool, and how code finds it and tells it of work. */
+#ifndef POOL_POOL_H
+#define POOL_POOL_H
+
+#include "base/injector.h"
+#include "forkjoin/registry.h"
+#include "hardware/placement.h"
+#include "pool/blocking.h"
+#include "pool/worker.h"
+
+enum { INJECTOR_LOW, INJECTOR_NORMAL, INJECTOR_HIGH, INJECTOR_COUNT };
+
+/* One for each worker, less one for each external thread that computes. Stealing a fork takes one.
+ */
+struct concurrency_slots {
+    OWN_CACHE_LINE ATOMIC(int) free;
+    ATOMIC(bool) are_wanted; /* a fork is waiting for one */
+};
+
+struct weir_pool {
+    /* Seldom or never written once the pool runs. */
+    struct worker *workers;
+    int worker_count, cpus;
+    unsigned most_spinners; /* 0 on one CPU, where spinning only delays what it waits for */
+    uint16_t generation;
+    ATOMIC(bool) is_stopping;
+    uint64_t identity; /* never reused, unlike its address */
+    struct placement *placement;
+    struct call call;          /* what its own tasks are inside */
+    weir_pool_options options; /* with the defaults filled in, and a copy of the name */
+    sigset_t creator_signals;
+
+    struct injector injectors[INJECTOR_COUNT];
+    struct permits permits;
+    struct idle idle;
+    struct concurrency_slots concurrency_slots;
+    struct registry registry;
+    OWN_CACHE_LINE ATOMIC(size_t) suspended_thefts;
+    OWN_CACHE_LINE ATOMIC(bool) wants_watch; /* a short loop has run since the watcher looked */
+    OWN_CACHE_LINE
+    ATOMIC(size_t) callers; /* calls in progress from outside, external threads apart */
+    ATOMIC(size_t) blocked_callers;
+    OWN_CACHE_LINE struct blocking blocking;
+    struct lock freeze_lock;
+};
+
+int pool_get_default(weir_pool **pool);
+/* Call before making anything that a fork's child could inherit. */
+int process_prepare(void);
+
+/* Replaces NULL with the pool that it means. Returns 0, or why the pool cannot be used. */
+static inline int pool_resolve(weir_pool **pool)
+{
+    if (!*pool)
+        *pool = context_read()->pool;
+    if (!*pool)
+        return pool_get_default(pool);
+    return LIKELY((*pool)->generation == process_generation) ? 0 : -ESTALE;
+}
+
+/* The calling thread's worker, if it is one of this pool's. */
+static inline struct worker *pool_current_worker(const weir_pool *pool)
+{
+    struct worker *worker = current_worker();
+    return worker && worker->pool == pool ? worker : NULL;
+}
+
+/* Between these two, the pool's destruction waits. */
+static inline void pool_call_begin(weir_pool *pool)
+{
+    (void)atomic_add(&pool->callers, 1, SEQ_CST);
+}
+
+static inline void pool_call_end(weir_pool *pool)
+{
+    /* Release: pairs with pool_is_drained(). */
+    (void)atomic_sub(&pool->callers, 1, RELEASE);
+}
+
+/* The same for a spawn, without a shared write where the thread can hold just one at a time.
+ * The permit that it takes next carries the mark to whoever finds the pool empty. */
+static inline struct thread *pool_spawn_begin(weir_pool *pool)
+{
+    struct thread *thread = current_thread;
+    if (UNLIKELY(!thread || thread->worker)) {
+        pool_call_begin(pool);
+        return NULL;
+    }
+    atomic_set(&thread->spawns_into, pool, RELAXED);
+    return thread;
+}
+
+static inline void pool_spawn_end(weir_pool *pool, struct thread *marked)
+{
+    /* Release: pairs with threads_spawn_into(). */
+    if (LIKELY(marked))
+        atomic_set(&marked->spawns_into, NULL, RELEASE);
+    else
+        pool_call_end(pool);
+}
+
+void pool_wake_one(weir_pool *pool);
+
+/* Call after making a task visible. */
+static inline void pool_announce(weir_pool *pool)
+{
+    if (UNLIKELY(idle_needs_waking(idle_observe(&pool->idle))))
+        pool_wake_one(pool);
+}
+
+static inline bool worker_may_spin(const struct worker *worker)
+{
+    return worker->pool->most_spinners > 0 && !worker->sleeper.shares_cpu;
+}
+
+/* Whether thieves may take forks: past this, their owners run them. */
+static inline bool pool_allows_theft(weir_pool *pool)
+{
+    return atomic_get(&pool->suspended_thefts, RELAXED) < pool->options.capacity;
+}
+
+#endif

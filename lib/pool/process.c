@@ -1,0 +1,89 @@
+/* process.c: what weir keeps once for the whole process: the default pool, and its fork handlers.
+ */
+#include "pool/credit.h"
+#include "pool/pool.h"
+#include "wait/token.h"
+
+static struct lock default_pool_lock;
+static ATOMIC(weir_pool *) default_pool;
+/* A bad setting stays bad, and forks would otherwise read it again every time. */
+static ATOMIC(int) default_pool_refusal;
+
+static void before_fork(void)
+{
+    placement_before_fork();
+    credits_before_fork();
+    blocks_before_fork();
+}
+
+static void after_fork_in_parent(void)
+{
+    blocks_after_fork();
+    credits_after_fork();
+    placement_after_fork();
+}
+
+static void after_fork_in_child(void)
+{
+    futex_after_fork();
+    after_fork_in_parent();
+    threads_after_fork_in_child();
+    atomic_set(&default_pool_lock.state, LOCK_FREE, RELAXED);
+    atomic_set(&deep_scopes_lock.state, LOCK_FREE, RELAXED);
+    atomic_set(&default_pool, NULL, RELAXED);
+    atomic_set(&default_pool_refusal, 0, RELAXED);
+    atomic_set(&undelivered_tokens, NULL, RELAXED);
+    struct worker *worker = current_worker();
+    if (worker) {
+        placement_unbind(worker->pool->placement);
+        os_thread_set_signal_mask(&worker->pool->creator_signals);
+    }
+}
+
+int process_prepare(void)
+{
+    static struct lock lock;
+    static ATOMIC(bool) is_prepared;
+    /* Acquire: pairs with the release below. */
+    if (LIKELY(atomic_get(&is_prepared, ACQUIRE)))
+        return 0;
+    lock_acquire(&lock);
+    int error = atomic_get(&is_prepared, RELAXED)
+                    ? 0
+                    : pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    atomic_set(&is_prepared, error == 0, RELEASE);
+    lock_release(&lock);
+    return -error;
+}
+
+/* Handlers that are added while another thread forks miss that fork, so add them at load time. */
+__attribute__((constructor)) static void process_prepare_early(void)
+{
+    (void)process_prepare();
+}
+
+static COLD int default_pool_create(weir_pool **pool)
+{
+    int status = process_prepare();
+    if (status)
+        return status;
+    lock_acquire(&default_pool_lock);
+    *pool = atomic_get(&default_pool, RELAXED);
+    status = *pool ? 0 : weir_pool_create(pool, NULL);
+    /* Release: pairs with pool_get_default(). */
+    atomic_set(&default_pool, *pool, RELEASE);
+    if (status == WEIR_BAD_WORKERS || status == WEIR_BAD_PIN)
+        atomic_set(&default_pool_refusal, status, RELAXED);
+    lock_release(&default_pool_lock);
+    return status;
+}
+
+int pool_get_default(weir_pool **pool)
+{
+    /* Acquire: pairs with default_pool_create(). */
+    *pool = atomic_get(&default_pool, ACQUIRE);
+    if (LIKELY(*pool))
+        return 0;
+    int refusal = atomic_get(&default_pool_refusal, RELAXED);
+    return refusal ? refusal : default_pool_create(pool);
+}

@@ -1,0 +1,4 @@
+library_sources += files(
+  'concurrency_slots.c',
+  'idle.c',
+)

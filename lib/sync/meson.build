@@ -1,0 +1,5 @@
+library_sources += files(
+  'channel.c',
+  'poll.c',
+  'semaphore.c',
+)

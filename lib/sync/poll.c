@@ -1,0 +1,90 @@
+/* poll.c: waiting for descriptors. Whatever ends the wait, poll() has the last word, so a stale
+ * event can never be reported. */
+#include "pool/worker.h"
+#include "wait/scope.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { POLL_ON_STACK = 4 };
+
+/* Returns 0 to look again, or an error. */
+static int poll_suspend(struct waiter *waiter, const struct pollfd *fds, size_t count,
+                        weir_time deadline)
+{
+    struct descriptors *descriptors = &waiter->thread->worker->descriptors;
+    struct interest few[POLL_ON_STACK];
+    struct interest *interests = count <= POLL_ON_STACK ? few : malloc(count * sizeof *interests);
+    size_t added = 0;
+    int status = interests ? 0 : -ENOMEM;
+    for (size_t i = 0; i < count && status == 0; i++) {
+        if (fds[i].fd < 0)
+            continue;
+        interests[added] =
+            (struct interest){.waiter = waiter, .fd = fds[i].fd, .events = fds[i].events};
+        status = descriptors_add(descriptors, &waiter->thread->parker, &interests[added]);
+        added += status == 0;
+        status = status == -EPERM ? 0 : status;
+    }
+    if (status == 0)
+        status = waiter_park(waiter, deadline);
+    while (added > 0)
+        descriptors_remove(descriptors, &interests[--added]);
+    if (interests != few)
+        free(interests);
+    return status == -ETIMEDOUT ? 0 : status;
+}
+
+static int poll_block(struct waiter *waiter, const struct pollfd *fds, size_t count,
+                      weir_time deadline)
+{
+    struct pollfd few[POLL_ON_STACK + 1];
+    struct pollfd *copy = count <= POLL_ON_STACK ? few : malloc((count + 1) * sizeof *copy);
+    if (!copy)
+        return -ENOMEM;
+    if (count > 0)
+        memcpy(copy + 1, fds, count * sizeof *fds);
+    waiter->descriptors = copy;
+    waiter->descriptor_count = count + 1;
+    int status = waiter_park(waiter, deadline);
+    if (copy != few)
+        free(copy);
+    return status == -ETIMEDOUT ? 0 : status;
+}
+
+static int poll_wait(struct pollfd *fds, size_t count, weir_time deadline)
+{
+    int status = weir_cancelled() ? -ECANCELED : 0;
+    while (status == 0) {
+        int ready = poll_until(fds, count, 0);
+        if (ready != 0)
+            return MINIMUM(ready, 0);
+        if (deadline_has_passed(deadline))
+            return -ETIMEDOUT;
+        struct waiter waiter;
+        waiter_init_cancellable(&waiter, WAIT_DESCRIPTOR, count > 0 ? fds : NULL);
+        status = (waiter.fiber ? poll_suspend : poll_block)(&waiter, fds, count, deadline);
+    }
+    return status;
+}
+
+int weir_poll(struct pollfd *fds, size_t count, weir_time timeout)
+{
+    if ((!fds && count > 0) || count > INT_MAX)
+        return -EINVAL;
+    int saved_errno = errno;
+    int status = poll_wait(fds, count, deadline_after(timeout));
+    errno = saved_errno;
+    for (size_t i = 0; i < count && status == 0; i++)
+        status = fds[i].revents & POLLNVAL ? -EBADF : 0;
+    return status;
+}
+
+int weir_wait_fd(int fd, int events, weir_time timeout)
+{
+    if (fd < 0)
+        return -EBADF;
+    if (events <= 0 || events > SHRT_MAX)
+        return -EINVAL;
+    return weir_poll(&(struct pollfd){.fd = fd, .events = (short)events}, 1, timeout);
+}

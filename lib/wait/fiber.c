@@ -1,0 +1,145 @@
+/* fiber.c: carves fibers out of slabs. A fiber's record sits at the top of its own stack, in the
+ * one page that a suspended task usually needs. */
+#include "wait/fiber.h"
+
+#include "platform/compiler.h"
+#include "platform/stack.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+
+enum {
+    SLAB_FEWEST_STACKS = 2,
+    SLAB_MOST_STACKS = 64,
+    /* For the record, the worker's loop, and a signal frame. */
+    FIBER_OVERHEAD = 16 * 1024,
+    FIBER_RECORD_SIZE = (sizeof(struct fiber) + 63) / 64 * 64
+};
+
+struct slab {
+    struct link link;
+    char *mapping;
+    size_t stacks, used;
+    uint64_t free, guarded; /* a bit for each stack */
+};
+
+static size_t fibers_stride(const struct fibers *fibers)
+{
+    return STACK_GUARD_SIZE + fibers->stack_size;
+}
+
+static struct slab *slab_create(struct fibers *fibers)
+{
+    struct slab *slab = calloc(1, sizeof *slab);
+    if (!slab)
+        return NULL;
+    size_t wanted = MAXIMUM(fibers->mapped_stacks, (size_t)SLAB_FEWEST_STACKS);
+    for (slab->stacks = MINIMUM(wanted, (size_t)SLAB_MOST_STACKS); slab->stacks > 0;
+         slab->stacks /= 2) {
+        slab->mapping = stack_map(slab->stacks * fibers_stride(fibers));
+        if (slab->mapping) {
+            slab->free = UINT64_MAX >> (SLAB_MOST_STACKS - slab->stacks);
+            fibers->mapped_stacks += slab->stacks;
+            list_append(&fibers->open_slabs, &slab->link);
+            return slab;
+        }
+    }
+    free(slab);
+    return NULL;
+}
+
+static void slab_destroy(struct fibers *fibers, struct slab *slab)
+{
+    list_remove(&fibers->open_slabs, &slab->link);
+    fibers->mapped_stacks -= slab->stacks;
+    stack_unmap(slab->mapping, slab->stacks * fibers_stride(fibers),
+                (size_t)__builtin_popcountll(slab->guarded));
+    free(slab);
+}
+
+static bool slab_guard(struct fibers *fibers, struct slab *slab, size_t index)
+{
+    uint64_t bit = UINT64_C(1) << index;
+    if (!(slab->guarded & bit) && !stack_guard(slab->mapping + index * fibers_stride(fibers)))
+        return false;
+    slab->guarded |= bit;
+    return true;
+}
+
+bool fibers_init(struct fibers *fibers, size_t stack_size, void (*entry)(struct coroutine *self))
+{
+    fibers->stack_size = stack_round_to_pages(stack_size + FIBER_OVERHEAD);
+    fibers->entry = entry;
+    struct slab *slab = slab_create(fibers);
+    /* So that fibers_adopt_thread cannot fail. */
+    return slab && slab->stacks == SLAB_FEWEST_STACKS && slab_guard(fibers, slab, 0) &&
+           slab_guard(fibers, slab, 1);
+}
+
+void fibers_destroy(struct fibers *fibers)
+{
+    for (struct link *link = fibers->open_slabs.first, *next; link; link = next) {
+        next = link->next;
+        slab_destroy(fibers, CONTAINER_OF(link, struct slab, link));
+    }
+}
+
+void fibers_adopt_thread(struct fibers *fibers)
+{
+    coroutine_adopt_thread(&fibers->home.coroutine);
+    fibers->current = &fibers->home;
+    list_append(&fibers->all, &fibers->home.link);
+    for (int i = 0; i < SLAB_FEWEST_STACKS; i++)
+        (void)fibers_add_spare(fibers);
+}
+
+bool fibers_add_spare(struct fibers *fibers)
+{
+    struct link *open = fibers->open_slabs.first;
+    struct slab *slab = open ? CONTAINER_OF(open, struct slab, link) : slab_create(fibers);
+    if (!slab)
+        return false;
+    size_t index = (size_t)__builtin_ctzll(slab->free);
+    if (!slab_guard(fibers, slab, index))
+        return false;
+    slab->free &= slab->free - 1;
+    if (++slab->used == slab->stacks) {
+        list_remove(&fibers->open_slabs, &slab->link);
+        list_append(&fibers->full_slabs, &slab->link);
+    }
+
+    char *bottom = slab->mapping + index * fibers_stride(fibers) + STACK_GUARD_SIZE;
+    size_t size = fibers->stack_size - FIBER_RECORD_SIZE;
+    struct fiber *fiber = (struct fiber *)(void *)(bottom + size);
+    *fiber = (struct fiber){.slab = slab};
+    coroutine_create(&fiber->coroutine, bottom, size, fibers->entry);
+    list_append(&fibers->all, &fiber->link);
+    fibers_push_spare(fibers, fiber);
+    return true;
+}
+
+static void fiber_destroy(struct fibers *fibers, struct fiber *fiber)
+{
+    struct slab *slab = fiber->slab;
+    size_t index = (size_t)((char *)fiber - slab->mapping) / fibers_stride(fibers);
+    list_remove(&fibers->all, &fiber->link);
+    coroutine_destroy(&fiber->coroutine);
+    if (slab->used-- == slab->stacks) {
+        list_remove(&fibers->full_slabs, &slab->link);
+        list_append(&fibers->open_slabs, &slab->link);
+    }
+    slab->free |= UINT64_C(1) << index;
+    if (slab->used == 0)
+        slab_destroy(fibers, slab);
+    else
+        stack_discard(slab->mapping + index * fibers_stride(fibers) + STACK_GUARD_SIZE,
+                      fibers->stack_size);
+}
+
+bool fibers_drop_spare(struct fibers *fibers)
+{
+    if (!fibers->spares)
+        return false;
+    fiber_destroy(fibers, fibers_pop_spare(fibers));
+    return true;
+}

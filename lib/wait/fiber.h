@@ -1,0 +1,66 @@
+/* fiber.h: one worker's stacks. Each has the worker's loop at its base, so a fiber is a spare when
+ * it is paused in that loop, and suspended when it is paused in work that the loop started. */
+#ifndef WAIT_FIBER_H
+#define WAIT_FIBER_H
+
+#include "base/holdings.h"
+#include "platform/coroutine.h"
+#include "platform/list.h"
+
+struct fiber {
+    struct coroutine coroutine;
+    struct link link;        /* among all the worker's fibers */
+    struct fiber *next;      /* among the spares */
+    struct slab *slab;       /* NULL for the thread's own stack */
+    struct work *work;       /* the task it is running, if any */
+    struct waiter *waiter;   /* set while it is suspended */
+    struct context *context; /* valid with `waiter` */
+    struct holdings holdings;
+};
+
+struct fibers {
+    struct fiber *current, *spares;
+    size_t spare_count;
+    struct list all;
+    struct list open_slabs; /* those with a free stack */
+    struct list full_slabs; /* listed only for leak checkers, which do not search the stacks */
+    size_t stack_size, mapped_stacks;
+    void (*entry)(struct coroutine *self);
+    /* The thread's own stack runs no task: thread-local storage takes an unknown share of it. */
+    struct fiber home;
+};
+
+/* Maps the first stacks. Any thread may call this and fibers_destroy. False if that fails. */
+bool fibers_init(struct fibers *fibers, size_t stack_size, void (*entry)(struct coroutine *self));
+void fibers_destroy(struct fibers *fibers);
+
+/* The rest are for the worker's thread alone. This one makes two spares. */
+void fibers_adopt_thread(struct fibers *fibers);
+/* False if the system has no stack to give. */
+bool fibers_add_spare(struct fibers *fibers);
+/* Gives one spare back to the system. False if there is none. */
+bool fibers_drop_spare(struct fibers *fibers);
+
+static inline void fibers_push_spare(struct fibers *fibers, struct fiber *fiber)
+{
+    fiber->next = fibers->spares;
+    fibers->spares = fiber;
+    fibers->spare_count++;
+}
+
+static inline struct fiber *fibers_pop_spare(struct fibers *fibers)
+{
+    struct fiber *fiber = fibers->spares;
+    fibers->spares = fiber->next;
+    fibers->spare_count--;
+    return fiber;
+}
+
+static inline void fibers_switch(struct fibers *fibers, struct fiber *to)
+{
+    struct fiber *from = fibers->current;
+    fibers->current = to;
+    coroutine_switch(&from->coroutine, &to->coroutine);
+}
+
+#endif

@@ -1,0 +1,52 @@
+/* wait_group.h: a count of unfinished work that can be waited for.
+ *
+ * A worker that ends one piece keeps the unit as a float, and spends it on the next that it adds,
+ * so a busy group's count is seldom written. It settles before it does anything else. */
+#ifndef WAIT_WAIT_GROUP_H
+#define WAIT_WAIT_GROUP_H
+
+#include "platform/list.h"
+#include "platform/lock.h"
+
+/* Zeroed is empty. It reaches zero only under its lock, so whoever sees that there may free it. */
+struct wait_group {
+    ATOMIC(size_t) count;
+    struct lock lock;
+    struct list waiters;
+};
+
+struct wait_group_batch {
+    struct wait_group *wait_group;
+    size_t units;
+};
+
+void wait_group_subtract(struct wait_group *wait_group, size_t units);
+
+static inline void wait_group_flush(struct wait_group_batch *held)
+{
+    if (held->units > 0) {
+        size_t units = held->units;
+        held->units = 0;
+        wait_group_subtract(held->wait_group, units);
+    }
+}
+
+/* `held` is the calling worker's, or NULL. */
+static inline void wait_group_add(struct wait_group *wait_group, struct wait_group_batch *held)
+{
+    if (held && held->units > 0 && held->wait_group == wait_group)
+        held->units--;
+    else
+        (void)atomic_add(&wait_group->count, 1, RELAXED);
+}
+
+static inline void wait_group_defer(struct wait_group *wait_group, struct wait_group_batch *held)
+{
+    if (held->wait_group != wait_group) {
+        wait_group_flush(held);
+        held->wait_group = wait_group;
+    }
+    held->units++;
+}
+
+#endif

@@ -1,0 +1,273 @@
+/* waiter.c: parking and resuming. */
+#include "wait/waiter.h"
+
+#include "base/trace.h"
+#include "forkjoin/fork.h"
+#include "forkjoin/helper_set.h"
+#include "pool/credit.h"
+#include "sleep/concurrency_slots.h"
+#include "wait/ticket_lock.h"
+#include "wait/token.h"
+
+/* How often a thread that cannot be interrupted in poll looks for cancellation. */
+#define UNINTERRUPTIBLE_POLL_SLICE WEIR_MS(5)
+
+void waiter_init(struct waiter *waiter, enum wait_reason reason, const void *object)
+{
+    struct thread *thread = thread_self();
+    struct worker *worker = thread ? thread->worker : NULL;
+    atomic_set(&waiter->outcome, WAITER_UNCLAIMED, RELAXED);
+    atomic_set(&waiter->resumed, false, RELAXED);
+    waiter->thread = thread;
+    waiter->fiber = worker && worker->fibers.spares ? worker->fibers.current : NULL;
+    waiter->timer.place = TIMER_UNSET;
+    waiter->scopes[0] = waiter->scopes[1] = NULL;
+    waiter->descriptors = NULL;
+    waiter->result = 0;
+    waiter->reason = reason;
+    waiter->object = object;
+    waiter->since = clock_coarse();
+}
+
+void waiter_init_cancellable(struct waiter *waiter, enum wait_reason reason, const void *object)
+{
+    waiter_init(waiter, reason, object);
+    waiter->scopes[0] = context_read()->scope;
+}
+
+static bool waiter_is_resumed(struct waiter *waiter)
+{
+    /* Acquire: pairs with waiter_resume(). */
+    return atomic_get(&waiter->resumed, ACQUIRE);
+}
+
+static void waiter_spin(struct waiter *waiter)
+{
+    struct spinner *spinner = &waiter->thread->spinner;
+    weir_time start = clock_rough(), budget = spinner_budget(spinner);
+    while (!waiter_is_resumed(waiter) && !rough_elapsed(start, spin_once(), budget))
+        continue;
+    spinner_learn(spinner, waiter_is_resumed(waiter));
+}
+
+/* Returns whether a descriptor is ready, or polling failed. */
+static bool waiter_poll(struct waiter *waiter, weir_time deadline)
+{
+    struct pollfd *fds = waiter->descriptors;
+    size_t count = waiter->descriptor_count;
+    if (!waiter->scopes[0])
+        return poll_until(fds + 1, count - 1, deadline) != 0;
+    struct parker *parker = waiter->thread ? &waiter->thread->parker : NULL;
+    bool borrows = parker && parker->read_end < 0;
+    if (!parker || (borrows && parker_open(parker) != 0)) {
+        weir_time slice = deadline_after(UNINTERRUPTIBLE_POLL_SLICE);
+        return poll_until(fds + 1, count - 1, MINIMUM(deadline, slice)) != 0;
+    }
+    int ready = parker_poll(parker, fds, count, deadline);
+    if (borrows)
+        parker_close(parker);
+    return ready != 0;
+}
+
+static void waiter_block_untraced(struct waiter *waiter, weir_time deadline)
+{
+    if (waiter->thread && waiter->reason < WAIT_SLEEP && waiter->reason != WAIT_CAPACITY &&
+        waiter->reason != WAIT_BACKLOG)
+        waiter_spin(waiter);
+    for (tokens_deliver(); !waiter_is_resumed(waiter); tokens_deliver()) {
+        if (deadline_has_passed(deadline)) {
+            if (waiter_claim(waiter, -ETIMEDOUT))
+                return;
+            deadline = WEIR_FOREVER;
+        } else if (!waiter->descriptors) {
+            thread_park(waiter->thread, deadline);
+        } else if (waiter_poll(waiter, deadline)) {
+            if (waiter_claim(waiter, 0))
+                return;
+            waiter->descriptors = NULL;
+        }
+    }
+}
+
+static NOINLINE void waiter_block(struct waiter *waiter, weir_time deadline)
+{
+    if (!trace_is_on()) {
+        waiter_block_untraced(waiter, deadline);
+        return;
+    }
+    struct pause pause;
+    pause_begin(&pause);
+    waiter_block_untraced(waiter, deadline);
+    pause_end(&pause, waiter->reason);
+}
+
+/* Gives up the thread, and with it whatever the calling code holds that others could use. */
+static ALWAYS_INLINE void waiter_stand_aside(struct waiter *waiter, weir_time deadline)
+{
+    const struct context *context = context_read();
+    bool is_external = context->fork_queue && context->fork_queue->external;
+    ATOMIC(unsigned) *waits = credit_wait_count(context->activity, waiter->reason);
+    forks_flush();
+    if (context->loop && context->fork_queue && atomic_get(&context->fork_queue->ripe_at, RELAXED))
+        helper_set_hurry();
+    if (context->theft)
+        theft_note_wait(context->theft);
+    if (context->tickets)
+        tickets_note_wait(context->tickets);
+    if (is_external)
+        concurrency_slot_release(context->pool);
+    if (waits)
+        (void)atomic_add(waits, 1, RELAXED);
+
+    if (waiter->fiber) {
+        worker_suspend(waiter->thread->worker, waiter, deadline);
+    } else if (context->pool && !(waiter->thread && waiter->thread->runs_blocking_calls)) {
+        (void)atomic_add(&context->pool->blocked_callers, 1, RELAXED);
+        waiter_block(waiter, deadline);
+        (void)atomic_sub(&context->pool->blocked_callers, 1, RELAXED);
+    } else {
+        waiter_block(waiter, deadline);
+    }
+
+    if (waits)
+        (void)atomic_sub(waits, 1, RELAXED);
+    if (is_external)
+        concurrency_slot_seize(context->pool);
+}
+
+static bool waiter_is_cancelled(struct waiter *waiter)
+{
+    return scope_verdict(waiter->scopes[0]) || scope_verdict(waiter->scopes[1]);
+}
+
+/* Many tasks that wait under one scope would fight for its lock, so a worker that meets a scope
+ * twice running gives it a child of its own, and watches that. Returns it retained, or NULL. */
+static struct scope *waiter_local_scope(struct waiter *waiter)
+{
+    struct scope *scope = waiter->scopes[0];
+    if (!waiter->fiber || !scope || waiter->reason < WAIT_SLEEP)
+        return NULL;
+    struct worker *worker = waiter->thread->worker;
+    if (!worker->local_scope || worker->local_scope->parent != scope) {
+        bool is_repeated = worker->last_scope == scope && worker->last_scope_fiber != waiter->fiber;
+        worker->last_scope = scope;
+        worker->last_scope_fiber = waiter->fiber;
+        if (!is_repeated)
+            return NULL;
+        scope_release(worker->local_scope);
+        worker->local_scope = scope_create(scope, 0, NULL);
+    }
+    return worker->local_scope && scope_try_retain(worker->local_scope) ? worker->local_scope
+                                                                        : NULL;
+}
+
+static ALWAYS_INLINE int waiter_park_watching(struct waiter *waiter, weir_time deadline)
+{
+    struct scope *local = waiter_local_scope(waiter);
+    struct watch watches[2];
+    bool listens = false;
+    for (int i = 0; i < 2; i++) {
+        struct scope *scope = waiter->scopes[i];
+        if (scope) {
+            scope_watch(i == 0 && local ? local : scope, &watches[i], waiter);
+            deadline = MINIMUM(deadline, scope->deadline);
+            listens |= scope->under_token && waiter->thread;
+        }
+    }
+    if (listens)
+        (void)atomic_add(&waiter->thread->token_listeners, 1, SEQ_CST);
+    if (!waiter_is_cancelled(waiter) || !waiter_claim(waiter, -ECANCELED))
+        waiter_stand_aside(waiter, deadline);
+    if (listens)
+        (void)atomic_sub(&waiter->thread->token_listeners, 1, RELAXED);
+    for (int i = 0; i < 2; i++) {
+        if (waiter->scopes[i])
+            scope_unwatch(&watches[i]);
+    }
+    scope_release(local);
+    int outcome = atomic_get(&waiter->outcome, RELAXED);
+    return outcome == -ETIMEDOUT && waiter_is_cancelled(waiter) ? -ECANCELED : outcome;
+}
+
+int waiter_park(struct waiter *waiter, weir_time deadline)
+{
+    int saved_errno = errno, outcome;
+    if (waiter->scopes[0] || waiter->scopes[1]) {
+        outcome = waiter_park_watching(waiter, deadline);
+    } else {
+        waiter_stand_aside(waiter, deadline);
+        outcome = atomic_get(&waiter->outcome, RELAXED);
+    }
+    errno = saved_errno;
+    return outcome;
+}
+
+int waiter_park_in(struct waiter *waiter, struct list *list, struct lock *lock, weir_time deadline)
+{
+    waiter->is_passed = false;
+    list_append(list, &waiter->link);
+    lock_release(lock);
+    int outcome = waiter_park(waiter, deadline);
+    if (outcome) {
+        lock_acquire(lock);
+        if (!waiter->is_passed)
+            list_remove(list, &waiter->link);
+        lock_release(lock);
+    }
+    return outcome;
+}
+
+struct waiter *waiters_claim_first(struct list *list)
+{
+    for (struct link *link; (link = list_take(list));) {
+        struct waiter *waiter = waiter_of_link(link);
+        if (waiter_claim(waiter, 0)) {
+            waiter->next = NULL;
+            return waiter;
+        }
+        waiter->is_passed = true;
+    }
+    return NULL;
+}
+
+void waiters_claim_all(struct list *list, int result, struct waiter **chain)
+{
+    for (struct link *link = list->last, *previous; link; link = previous) {
+        struct waiter *waiter = waiter_of_link(link);
+        previous = link->previous;
+        if (waiter_claim(waiter, 0)) {
+            list_remove(list, link);
+            waiter->result = result;
+            waiter_chain(chain, waiter);
+        }
+    }
+}
+
+void waiter_resume(struct waiter *waiter)
+{
+    struct thread *thread = waiter->thread;
+    if (!waiter->fiber) {
+        /* Release: pairs with waiter_is_resumed(). */
+        atomic_set(&waiter->resumed, true, RELEASE);
+        thread_unpark(thread);
+    } else if (thread == current_thread) {
+        worker_make_ready(thread->worker, waiter);
+    } else {
+        struct waiter *head = atomic_get(&thread->woken, RELAXED);
+        /* Release: pairs with worker_collect_woken(). */
+        do
+            waiter->next = head;
+        while (!atomic_cas(&thread->woken, &head, waiter, SEQ_CST));
+        /* Whoever found the stack empty has done this, or is about to. */
+        if (!head)
+            thread_unpark(thread);
+    }
+}
+
+void waiters_resume(struct waiter *chain)
+{
+    for (struct waiter *next; chain; chain = next) {
+        next = chain->next;
+        waiter_resume(chain);
+    }
+}
