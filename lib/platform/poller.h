@@ -15,9 +15,10 @@ int poller_arm(struct poller *poller, int fd, int events);
 void poller_disarm(struct poller *poller, int fd);
 void poller_destroy(struct poller *poller);
 
-/* Fills `ready` and returns the count. If none is ready, sleeps on the parker, which must be
- * open, until one is or the deadline; a deadline of 0 only looks. */
-int poller_collect(struct poller *poller, struct parker *parker, weir_time deadline,
-                   struct pollfd ready[POLLER_BATCH]);
+/* Writes what to give poll() in order to sleep until an armed descriptor is ready. Returns the
+ * number of entries, which is at most 1, or the number of armed descriptors if that is more. */
+size_t poller_describe(const struct poller *poller, struct pollfd *fds);
+/* Fills `ready` and returns the count. Never sleeps. */
+int poller_collect(struct poller *poller, struct pollfd ready[POLLER_BATCH]);
 
 #endif

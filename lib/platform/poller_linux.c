@@ -46,13 +46,14 @@ void poller_disarm(struct poller *poller, int fd)
     epoll_ctl(poller->epoll, EPOLL_CTL_DEL, fd, NULL);
 }
 
-int poller_collect(struct poller *poller, struct parker *parker, weir_time deadline,
-                   struct pollfd ready[POLLER_BATCH])
+size_t poller_describe(const struct poller *poller, struct pollfd *fds)
 {
-    /* epoll_wait counts milliseconds, so the sleep is a ppoll on the epoll descriptor. */
-    struct pollfd fds[2] = {[1] = {.fd = poller->epoll, .events = POLLIN}};
-    if (deadline != 0 && parker_poll(parker, fds, 2, deadline) == 0)
-        return 0;
+    fds[0] = (struct pollfd){.fd = poller->epoll, .events = POLLIN};
+    return 1;
+}
+
+int poller_collect(struct poller *poller, struct pollfd ready[POLLER_BATCH])
+{
     int count = epoll_wait(poller->epoll, poller->events, POLLER_BATCH, 0);
     for (int i = 0; i < count; i++)
         ready[i] = (struct pollfd){.fd = poller->events[i].data.fd,

@@ -4,17 +4,14 @@
 #include <stdlib.h>
 
 struct poller {
-    struct pollfd *fds; /* fds[0] is the parker's */
+    struct pollfd *fds;
     size_t count, room;
 };
 
 int poller_create(struct poller **poller)
 {
     *poller = calloc(1, sizeof **poller);
-    if (!*poller)
-        return -ENOMEM;
-    (*poller)->count = 1;
-    return 0;
+    return *poller ? 0 : -ENOMEM;
 }
 
 void poller_destroy(struct poller *poller)
@@ -25,7 +22,7 @@ void poller_destroy(struct poller *poller)
 
 static size_t poller_find(const struct poller *poller, int fd)
 {
-    size_t index = 1;
+    size_t index = 0;
     while (index < poller->count && poller->fds[index].fd != fd)
         index++;
     return index;
@@ -53,15 +50,18 @@ void poller_disarm(struct poller *poller, int fd)
         poller->fds[index] = poller->fds[--poller->count];
 }
 
-int poller_collect(struct poller *poller, struct parker *parker, weir_time deadline,
-                   struct pollfd ready[POLLER_BATCH])
+size_t poller_describe(const struct poller *poller, struct pollfd *fds)
 {
-    struct pollfd only_parker;
-    struct pollfd *fds = poller->fds ? poller->fds : &only_parker;
-    int found = deadline != 0 ? parker_poll(parker, fds, poller->count, deadline)
-                              : poll_until(fds + 1, poller->count - 1, 0);
-    int count = 0;
-    for (size_t index = 1; found > 0 && index < poller->count && count < POLLER_BATCH;) {
+    for (size_t index = 0; index < poller->count; index++)
+        fds[index] = poller->fds[index];
+    return poller->count;
+}
+
+int poller_collect(struct poller *poller, struct pollfd ready[POLLER_BATCH])
+{
+    struct pollfd *fds = poller->fds;
+    int found = poll_until(fds, poller->count, 0), count = 0;
+    for (size_t index = 0; found > 0 && index < poller->count && count < POLLER_BATCH;) {
         if (fds[index].revents) {
             ready[count++] = fds[index];
             fds[index] = fds[--poller->count];

@@ -1,5 +1,7 @@
 /* poll.c: waiting for descriptors. Whatever ends the wait, poll() has the last word, so a stale
  * event can never be reported. */
+#include "sync/poll.h"
+
 #include "pool/worker.h"
 #include "wait/scope.h"
 
@@ -8,31 +10,17 @@
 
 enum { POLL_ON_STACK = 4 };
 
-/* Returns 0 to look again, or an error. */
 static int poll_suspend(struct waiter *waiter, const struct pollfd *fds, size_t count,
                         weir_time deadline)
 {
     struct descriptors *descriptors = &waiter->thread->worker->descriptors;
-    struct interest few[POLL_ON_STACK];
-    struct interest *interests = count <= POLL_ON_STACK ? few : malloc(count * sizeof *interests);
-    size_t added = 0;
-    int status = interests ? 0 : -ENOMEM;
-    for (size_t i = 0; i < count && status == 0; i++) {
-        if (fds[i].fd < 0)
-            continue;
-        interests[added] =
-            (struct interest){.waiter = waiter, .fd = fds[i].fd, .events = fds[i].events};
-        status = descriptors_add(descriptors, &waiter->thread->parker, &interests[added]);
-        added += status == 0;
-        status = status == -EPERM ? 0 : status;
-    }
-    if (status == 0)
-        status = waiter_park(waiter, deadline);
-    while (added > 0)
-        descriptors_remove(descriptors, &interests[--added]);
-    if (interests != few)
-        free(interests);
-    return status == -ETIMEDOUT ? 0 : status;
+    struct descriptor_wait wait = {.waiter = waiter, .fds = fds, .count = count};
+    int status = descriptors_add(descriptors, &wait);
+    if (status)
+        return status;
+    status = waiter_park(waiter, deadline);
+    descriptors_remove(descriptors, &wait);
+    return status ? status : wait.error;
 }
 
 static int poll_block(struct waiter *waiter, const struct pollfd *fds, size_t count,
@@ -49,13 +37,19 @@ static int poll_block(struct waiter *waiter, const struct pollfd *fds, size_t co
     int status = waiter_park(waiter, deadline);
     if (copy != few)
         free(copy);
-    return status == -ETIMEDOUT ? 0 : status;
+    return status;
+}
+
+int waiter_park_polling(struct waiter *waiter, const struct pollfd *fds, size_t count,
+                        weir_time deadline)
+{
+    return (waiter->fiber ? poll_suspend : poll_block)(waiter, fds, count, deadline);
 }
 
 static int poll_wait(struct pollfd *fds, size_t count, weir_time deadline)
 {
     int status = weir_cancelled() ? -ECANCELED : 0;
-    while (status == 0) {
+    while (status == 0 || status == -ETIMEDOUT) {
         int ready = poll_until(fds, count, 0);
         if (ready != 0)
             return MINIMUM(ready, 0);
@@ -63,7 +57,7 @@ static int poll_wait(struct pollfd *fds, size_t count, weir_time deadline)
             return -ETIMEDOUT;
         struct waiter waiter;
         waiter_init_cancellable(&waiter, WAIT_DESCRIPTOR, count > 0 ? fds : NULL);
-        status = (waiter.fiber ? poll_suspend : poll_block)(&waiter, fds, count, deadline);
+        status = waiter_park_polling(&waiter, fds, count, deadline);
     }
     return status;
 }

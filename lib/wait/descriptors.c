@@ -1,8 +1,18 @@
-/* descriptors.c: lets the waiters on one descriptor share its registration. */
+/* descriptors.c: scans new waits, and lets the older waits on a descriptor share its registration
+ * with the poller. */
 #include "wait/descriptors.h"
+
+#include "platform/clock.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+/* Registering a descriptor and removing it again costs about as much as this many scans of it. */
+enum { SCANS_BEFORE_REGISTERING = 8 };
+/* In the array for poll(): one entry for the parker, and one for the poller. */
+enum { SCAN_SPARE_ENTRIES = 2 };
+/* How long a thread sleeps at a time when there is no descriptor left to wake it through. */
+#define UNWAKEABLE_SLEEP WEIR_MS(2)
 
 struct registration {
     struct list interests;
@@ -10,11 +20,9 @@ struct registration {
     bool is_armed;
 };
 
-static int descriptors_prepare(struct descriptors *descriptors, struct parker *parker, int fd)
+static int descriptors_prepare(struct descriptors *descriptors, int fd)
 {
-    int status = parker->read_end < 0 ? parker_open(parker) : 0;
-    if (status == 0 && !descriptors->poller)
-        status = poller_create(&descriptors->poller);
+    int status = descriptors->poller ? 0 : poller_create(&descriptors->poller);
     if (status || (size_t)fd < descriptors->table_size)
         return status;
     size_t size = MAXIMUM((size_t)fd + 1, 2 * descriptors->table_size);
@@ -38,29 +46,91 @@ static int descriptors_arm(struct descriptors *descriptors, int fd, int events)
     return status;
 }
 
-int descriptors_add(struct descriptors *descriptors, struct parker *parker,
-                    struct interest *interest)
+static int interest_register(struct descriptors *descriptors, struct interest *interest)
 {
-    int status = descriptors_prepare(descriptors, parker, interest->fd);
+    int status = descriptors_prepare(descriptors, interest->fd);
     /* Always asks the kernel, since the number may now belong to another file. */
     if (status == 0)
         status = descriptors_arm(descriptors, interest->fd, interest->events);
     if (status == 0) {
         list_append(&descriptors->table[interest->fd].interests, &interest->link);
-        descriptors->interests++;
+        descriptors->registered++;
     }
     return status;
 }
 
-void descriptors_remove(struct descriptors *descriptors, struct interest *interest)
+static void interest_unregister(struct descriptors *descriptors, struct interest *interest)
 {
     struct registration *registration = &descriptors->table[interest->fd];
     list_remove(&registration->interests, &interest->link);
-    descriptors->interests--;
+    descriptors->registered--;
     if (list_is_empty(&registration->interests) && registration->is_armed) {
         poller_disarm(descriptors->poller, interest->fd);
         *registration = (struct registration){0};
     }
+}
+
+static void descriptor_wait_unregister(struct descriptors *descriptors,
+                                       struct descriptor_wait *wait)
+{
+    while (wait->interest_count > 0)
+        interest_unregister(descriptors, &wait->interests[--wait->interest_count]);
+    if (wait->interests != &wait->only_interest)
+        free(wait->interests);
+    wait->interests = NULL;
+}
+
+/* Registers all of the wait's descriptors, or none. */
+static int descriptor_wait_register(struct descriptors *descriptors, struct descriptor_wait *wait)
+{
+    wait->interests =
+        wait->count <= 1 ? &wait->only_interest : malloc(wait->count * sizeof *wait->interests);
+    int status = wait->interests ? 0 : -ENOMEM;
+    for (size_t i = 0; i < wait->count && status == 0; i++) {
+        if (wait->fds[i].fd < 0)
+            continue;
+        struct interest *interest = &wait->interests[wait->interest_count];
+        *interest = (struct interest){
+            .waiter = wait->waiter, .fd = wait->fds[i].fd, .events = wait->fds[i].events};
+        status = interest_register(descriptors, interest);
+        wait->interest_count += status == 0;
+        /* The poller refuses a file whose readiness never changes. */
+        status = status == -EPERM ? 0 : status;
+    }
+    if (status)
+        descriptor_wait_unregister(descriptors, wait);
+    return status;
+}
+
+static void descriptor_wait_end_scanning(struct descriptors *descriptors,
+                                         struct descriptor_wait *wait)
+{
+    if (wait->is_scanned)
+        list_remove(&descriptors->scanned, &wait->link);
+    wait->is_scanned = false;
+}
+
+int descriptors_add(struct descriptors *descriptors, struct descriptor_wait *wait)
+{
+    size_t needed = descriptors->interests + wait->count + SCAN_SPARE_ENTRIES;
+    if (needed > descriptors->scan_room) {
+        struct pollfd *scan = realloc(descriptors->scan, 2 * needed * sizeof *scan);
+        if (!scan)
+            return -ENOMEM;
+        descriptors->scan = scan;
+        descriptors->scan_room = 2 * needed;
+    }
+    descriptors->interests += wait->count;
+    wait->is_scanned = true;
+    list_append(&descriptors->scanned, &wait->link);
+    return 0;
+}
+
+void descriptors_remove(struct descriptors *descriptors, struct descriptor_wait *wait)
+{
+    descriptor_wait_end_scanning(descriptors, wait);
+    descriptor_wait_unregister(descriptors, wait);
+    descriptors->interests -= wait->count;
 }
 
 /* Returns whether any waiter is left, and adds the events that those want to *wanted. */
@@ -79,10 +149,10 @@ static bool registration_wake(struct registration *registration, int happened, i
     return any_left;
 }
 
-void descriptors_collect(struct descriptors *descriptors, struct parker *parker, weir_time deadline)
+static void descriptors_collect_registered(struct descriptors *descriptors)
 {
     struct pollfd ready[POLLER_BATCH];
-    int count = poller_collect(descriptors->poller, parker, deadline, ready);
+    int count = poller_collect(descriptors->poller, ready);
     for (int i = 0; i < count; i++) {
         struct registration *registration = &descriptors->table[ready[i].fd];
         int wanted = 0;
@@ -95,9 +165,80 @@ void descriptors_collect(struct descriptors *descriptors, struct parker *parker,
     }
 }
 
+static bool any_has_events(const struct pollfd *fds, size_t count)
+{
+    size_t i = 0;
+    while (i < count && !fds[i].revents)
+        i++;
+    return i < count;
+}
+
+/* Acts on what poll() said of one scanned wait. `ready` is its count, or its error: a scan of all
+ * the waits together can be longer than poll() allows. */
+static void descriptor_wait_review(struct descriptors *descriptors, struct descriptor_wait *wait,
+                                   const struct pollfd *answers, int ready)
+{
+    if (ready <= 0 || !any_has_events(answers, wait->count)) {
+        if (ready >= 0 && ++wait->scans % SCANS_BEFORE_REGISTERING != 0)
+            return;
+        int status = descriptor_wait_register(descriptors, wait);
+        if (status == 0)
+            descriptor_wait_end_scanning(descriptors, wait);
+        /* A wait that cannot be registered goes on being scanned, if that works. */
+        if (status == 0 || ready >= 0)
+            return;
+        wait->error = status;
+    }
+    descriptor_wait_end_scanning(descriptors, wait);
+    if (waiter_claim(wait->waiter, 0))
+        waiter_resume(wait->waiter);
+}
+
+/* Like parker_poll, but a deadline of 0 only looks, and the parker need not be open. */
+static int descriptors_poll(struct parker *parker, struct pollfd *fds, size_t count,
+                            weir_time deadline)
+{
+    if (deadline != 0 && (parker->read_end >= 0 || parker_open(parker) == 0))
+        return parker_poll(parker, fds, count, deadline);
+    if (deadline != 0)
+        deadline = MINIMUM(deadline, deadline_after(UNWAKEABLE_SLEEP));
+    return poll_until(fds + 1, count - 1, deadline);
+}
+
+void descriptors_collect(struct descriptors *descriptors, struct parker *parker, weir_time deadline)
+{
+    if (deadline == 0 && list_is_empty(&descriptors->scanned)) {
+        if (descriptors->registered > 0)
+            descriptors_collect_registered(descriptors);
+        return;
+    }
+    struct pollfd *scan = descriptors->scan;
+    size_t for_poller =
+        descriptors->registered > 0 ? poller_describe(descriptors->poller, scan + 1) : 0;
+    size_t count = 1 + for_poller;
+    for (struct link *link = descriptors->scanned.first; link; link = link->next) {
+        struct descriptor_wait *wait = CONTAINER_OF(link, struct descriptor_wait, link);
+        for (size_t i = 0; i < wait->count; i++)
+            scan[count++] = wait->fds[i];
+    }
+
+    int ready = descriptors_poll(parker, scan, count, deadline);
+
+    if (ready > 0 && any_has_events(scan + 1, for_poller))
+        descriptors_collect_registered(descriptors);
+    const struct pollfd *answers = scan + 1 + for_poller;
+    for (struct link *link = descriptors->scanned.first, *next; link; link = next) {
+        struct descriptor_wait *wait = CONTAINER_OF(link, struct descriptor_wait, link);
+        next = link->next;
+        descriptor_wait_review(descriptors, wait, answers, ready);
+        answers += wait->count;
+    }
+}
+
 void descriptors_destroy(struct descriptors *descriptors)
 {
     if (descriptors->poller)
         poller_destroy(descriptors->poller);
     free(descriptors->table);
+    free(descriptors->scan);
 }

@@ -2,6 +2,7 @@
 #include "contexts.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 
 typedef struct {
@@ -211,3 +212,82 @@ POOL_TEST(descriptor, many_conversations_go_on_at_once)
     run_members(pool, 50, play_a_rally, NULL);
     destroy_pool(pool);
 }
+
+enum { WIDE = 30, WIDE_WAITS = 10 };
+
+static int poll_one_socket_widely(void *fd)
+{
+    struct pollfd fds[WIDE];
+    for (int i = 0; i < WIDE; i++)
+        fds[i] = (struct pollfd){.fd = *(const int *)fd, .events = POLLIN};
+    CHECK_EQ(weir_poll(fds, WIDE, WEIR_FOREVER), 0);
+    CHECK_EQ(fds[WIDE - 1].revents, POLLIN);
+    return 0;
+}
+
+/* Each sleep ends in another scan, so the waits beside it grow old enough to be registered. */
+static int sleep_often(void *unused)
+{
+    for (int i = 0; i < 40; i++)
+        CHECK_EQ(sleep_briefly(unused), 0);
+    return 0;
+}
+
+static void wake_wide_waits(weir_pool *pool, connection pair)
+{
+    weir_group *waits = make_group((weir_group_options){.pool = pool});
+    spawn_members(waits, WIDE_WAITS, poll_one_socket_widely, &pair.near);
+    hold_until_suspended(pool, WIDE_WAITS);
+    run_members(pool, 8, sleep_often, NULL);
+    CHECK_EQ(write(pair.far, "x", 1), 1);
+    CHECK_EQ(weir_group_destroy(waits), 0);
+    drain(pair.near);
+}
+
+POOL_TEST(descriptor, a_wait_that_has_outlasted_many_others_still_wakes)
+{
+    weir_pool *pool = make_pool(workers);
+    connection pair = connect_pair();
+    wake_wide_waits(pool, pair);
+    wake_wide_waits(pool, pair);
+    disconnect(pair);
+    destroy_pool(pool);
+}
+
+/* Sanitizers and emulators need descriptors of their own. */
+#if !TEST_IS_INSTRUMENTED
+
+static void limit_descriptors(rlim_t most)
+{
+    struct rlimit limit;
+    CHECK_EQ(getrlimit(RLIMIT_NOFILE, &limit), 0);
+    limit.rlim_cur = most;
+    CHECK_EQ(setrlimit(RLIMIT_NOFILE, &limit), 0);
+}
+
+POOL_TEST(descriptor, the_waits_together_may_be_longer_than_poll_allows)
+{
+    weir_pool *pool = make_pool(workers);
+    connection pair = connect_pair();
+    limit_descriptors(WIDE * WIDE_WAITS / 3);
+    wake_wide_waits(pool, pair);
+    disconnect(pair);
+    destroy_pool(pool);
+}
+
+POOL_TEST(descriptor, waits_work_and_can_be_cancelled_when_no_descriptor_is_left)
+{
+    weir_pool *pool = make_pool(workers);
+    connection pair = connect_pair();
+    limit_descriptors((rlim_t)2 * WIDE * WIDE_WAITS);
+    while (dup(pair.far) >= 0) {
+    }
+    wake_wide_waits(pool, pair);
+    weir_task *quitter = spawn(pool, wait_to_read, &pair.near);
+    hold_until_suspended(pool, 1);
+    weir_task_cancel(quitter);
+    CHECK_EQ(weir_join(quitter), -ECANCELED);
+    destroy_pool(pool);
+}
+
+#endif
