@@ -28,6 +28,7 @@ extern __thread struct weir_forks_ weir_forks_v1_ WEIR_TLS_MODEL_;
 __attribute__((__cold__)) void weir_fork_slowly_(weir_job *job);
 __attribute__((__cold__)) bool weir_reclaim_slowly_(weir_job *job);
 __attribute__((__cold__)) bool weir_reclaim_second_slowly_(weir_job *job);
+__attribute__((__cold__, __noreturn__)) void weir_exception_escaped_(void);
 
 /* The thread's list does point into the caller's frame, but only until the reclaim. */
 #if !defined(__clang__) && __GNUC__ >= 12
@@ -67,15 +68,29 @@ WEIR_INLINE_ bool weir_reclaim_(weir_job *job)
     return weir_reclaim_quickly_(job) || weir_reclaim_slowly_(job);
 }
 
+#ifdef __EXCEPTIONS
+/* Optimised away, except on the path that an exception takes. */
+WEIR_INLINE_ void weir_check_returned_(const bool *has_returned)
+{
+    if (!*has_returned)
+        weir_exception_escaped_();
+}
+#define WEIR_MUST_RETURN_ __attribute__((__cleanup__(weir_check_returned_), __unused__))
+#else
+#define WEIR_MUST_RETURN_ __attribute__((__unused__))
+#endif
+
 WEIR_INLINE_ int weir_both_(weir_fn *a, void *a_arg, weir_fn *b, void *b_arg)
 {
     weir_job job;
     if (__builtin_expect(!a || !b, 0))
         return -EINVAL;
+    bool has_returned WEIR_MUST_RETURN_ = false;
     weir_fork_(&job, b, b_arg);
     int first = a(a_arg);
     bool is_ours = weir_reclaim_quickly_(&job) || weir_reclaim_second_slowly_(&job);
     int second = is_ours ? b(b_arg) : job.status;
+    has_returned = true;
     return first ? first : second;
 }
 

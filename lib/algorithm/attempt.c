@@ -34,7 +34,9 @@ int attempt_run(struct attempt *attempt, weir_pool *pool, weir_token *token, wei
     atomic_set(&attempt->is_cut_short, false, RELAXED);
     if (attempt->scope) {
         visit.context.scope = attempt->scope;
-        (void)attempt_note(attempt, fn(arg));
+        status = fn(arg);
+        FORBID_UNWINDING();
+        (void)attempt_note(attempt, status);
         status = attempt_outcome(attempt);
         scope_close(attempt->scope);
     } else {

@@ -4,6 +4,7 @@
 #include "algorithm/sort.h"
 
 #include "platform/compiler.h"
+#include "platform/unwinding.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -198,6 +199,7 @@ int sort_parallel(const struct sort_order *order, char *array, size_t count)
         return -ENOMEM;
     whole.scratch = large ? large : small;
     int status = piece_sort(&whole);
+    FORBID_UNWINDING();
     free(large);
     return status;
 }

@@ -4,6 +4,8 @@
 #define BASE_CONTEXT_H
 
 #include "platform/atomic.h"
+#include "platform/float_mode.h"
+#include "platform/unwinding.h"
 
 #include <weir.h>
 
@@ -38,7 +40,10 @@ struct context {
     const struct call *calls;     /* the pools that cannot be destroyed until this code ends */
     const struct ticket *tickets; /* the turns that this code holds */
     uint64_t lineage;             /* a bit for each limited group that this code is work of */
-    unsigned short fork_depth;    /* kept in debug builds only */
+    /* The outermost fork, or the loop or algorithm, that has read float_mode for its thieves. */
+    const void *float_mode_reader;
+    float_mode float_mode;
+    unsigned short fork_depth; /* kept in debug builds only */
 };
 
 struct call {
@@ -64,9 +69,24 @@ static inline const struct context *context_read(void)
 /* A new context that carries on from another, which may belong to another thread. */
 static inline struct context context_inherit(const struct context *from)
 {
-    return (struct context){from->scope,    from->pool, from->fork_queue, from->theft,
-                            from->activity, from->loop, from->calls,      from->tickets,
-                            from->lineage,  0};
+    return (struct context){.scope = from->scope,
+                            .pool = from->pool,
+                            .fork_queue = from->fork_queue,
+                            .theft = from->theft,
+                            .activity = from->activity,
+                            .loop = from->loop,
+                            .calls = from->calls,
+                            .tickets = from->tickets,
+                            .lineage = from->lineage,
+                            .float_mode_reader = from->float_mode_reader,
+                            .float_mode = from->float_mode};
+}
+
+/* From now on, what is stolen from this context runs in the thread's present mode. */
+static inline void context_read_float_mode(struct context *context, const void *reader)
+{
+    context->float_mode_reader = reader;
+    context->float_mode = float_mode_get();
 }
 
 /* Whether the pool's destruction would wait for this code. */
@@ -90,6 +110,7 @@ static inline int context_call(struct context *context, weir_fn *fn, void *arg)
 {
     struct context *previous = context_switch_to(context);
     int status = fn(arg);
+    FORBID_UNWINDING();
     context_switch_to(previous);
     return status;
 }

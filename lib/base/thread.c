@@ -44,7 +44,7 @@ void thread_release(struct thread *thread)
     block_cache_clear(&thread->blocks);
     parker_close(&thread->parker);
     thread->spinner = (struct spinner){0};
-    thread->runs_blocking_calls = false;
+    thread->runs_blocking_calls = thread->keeps_float_mode = false;
     /* Release: pairs with thread_acquire(). */
     atomic_set(&thread->in_use, false, RELEASE);
 }

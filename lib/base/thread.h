@@ -5,6 +5,7 @@
 
 #include "base/block.h"
 #include "base/spinner.h"
+#include "platform/float_mode.h"
 #include "platform/parker.h"
 
 struct thread {
@@ -22,6 +23,8 @@ struct thread {
     uint64_t last_external_pool;
     ATOMIC(weir_pool *) spawns_into; /* see pool_spawn_begin() */
     bool runs_blocking_calls;
+    bool keeps_float_mode; /* on_start has set the next one, for every task on this thread */
+    float_mode kept_float_mode;
     ATOMIC(int) * sleepers; /* if set, a count that includes it while it is in thread_park */
 };
 
@@ -48,6 +51,20 @@ void thread_unpark(struct thread *thread);
 void threads_wake_token_listeners(void);
 bool threads_spawn_into(const weir_pool *pool);
 void threads_after_fork_in_child(void);
+
+/* Call after on_start, with the mode that the thread had before it. */
+static inline void thread_keep_float_mode(struct thread *thread, float_mode before)
+{
+    thread->kept_float_mode = float_mode_get();
+    thread->keeps_float_mode = thread->kept_float_mode != before;
+}
+
+/* The mode in which a task starts on this thread. */
+static inline float_mode thread_float_mode_for_task(const struct thread *thread,
+                                                    float_mode spawners)
+{
+    return UNLIKELY(thread->keeps_float_mode) ? thread->kept_float_mode : spawners;
+}
 
 static inline struct worker *current_worker(void)
 {

@@ -44,6 +44,7 @@ static void visit_start(struct visit *visit, weir_pool *pool, struct external *e
     struct context *context = &visit->context;
     *context = context_inherit(context_read());
     context->pool = pool;
+    context_read_float_mode(context, visit);
     visit->external = external;
     if (external) {
         context_leave_pool(context_read());
@@ -95,8 +96,11 @@ int weir_run(weir_pool *pool, weir_fn *fn, void *arg)
     if (status)
         return status;
     struct context context = context_inherit(context_read());
-    if (context.pool == pool)
-        return fn(arg);
+    if (context.pool == pool) {
+        status = fn(arg);
+        FORBID_UNWINDING();
+        return status;
+    }
     /* No fork queue yet: fn becomes an external thread, and takes a concurrency slot, only while it
      * forks. */
     struct call call = {pool, context.calls};

@@ -78,6 +78,8 @@ void weir_fork_slowly_(weir_job *job)
         atomic_set(&weir_forks_v1_.newest, job, RELAXED);
     }
     struct context *context = job->context_;
+    if (!context->float_mode_reader)
+        context_read_float_mode(context, job);
     if (DEBUG_BUILD)
         job->depth_ = ++context->fork_depth;
     if (fork_queue_publish(context->fork_queue))
@@ -100,11 +102,18 @@ static bool job_reclaim(weir_job *job, bool may_run_it)
         fork_announce(fork_queue, context->theft);
     if (!won)
         join_wait(job);
+    if (context->float_mode_reader == job) {
+        /* The next fork is outermost again, and must call the library to have the mode read. */
+        context->float_mode_reader = NULL;
+        forks_flush();
+    }
     if (!fork_queue->external || fork_queue->external->first_job != job)
         return won;
     /* Once the visit has ended, the job's spawns would count as outside ones. */
-    if (won && may_run_it)
+    if (won && may_run_it) {
         job->status = job->fn_(job->arg_);
+        FORBID_UNWINDING();
+    }
     visit_end(&fork_queue->external->fork_visit);
     return won && !may_run_it;
 }
@@ -131,5 +140,12 @@ bool(weir_reclaim)(weir_job *job)
 
 int(weir_both)(weir_fn *a, void *a_arg, weir_fn *b, void *b_arg)
 {
-    return weir_both(a, a_arg, b, b_arg);
+    int status = weir_both(a, a_arg, b, b_arg);
+    FORBID_UNWINDING();
+    return status;
+}
+
+void weir_exception_escaped_(void)
+{
+    misuse(ESCAPED_EXCEPTION);
 }

@@ -36,8 +36,10 @@ void theft_run(struct fork_queue *fork_queue, struct stolen_job stolen_job)
     context.fork_queue = fork_queue;
     context.theft = &theft;
 
+    float_mode own_mode = float_mode_set(context.float_mode);
     int status = trace_is_on() ? context_call(&context, theft_call_traced, job)
                                : context_call(&context, job->fn_, job->arg_);
+    (void)float_mode_set(own_mode);
     if (theft.is_charged)
         theft_discharge(theft.pool);
     if (!is_offer)

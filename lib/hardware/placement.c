@@ -43,12 +43,9 @@ static int placement_plan(struct placement *placement, struct plan_request *requ
     return status != 0 ? status : plan_make(&placement->plan, request, machine);
 }
 
-int placement_create(struct placement **placement, int workers, weir_pinning pinning)
+static int placement_create_with(struct placement **placement, struct settings settings)
 {
-    struct plan_request request = {.rotation = placement_rotation()};
-    int status = settings_resolve(&request.settings, workers, pinning);
-    if (status != 0)
-        return status;
+    struct plan_request request = {.settings = settings, .rotation = placement_rotation()};
 
     request.quota = quota_read("");
     if (request.quota < 0)
@@ -57,12 +54,25 @@ int placement_create(struct placement **placement, int workers, weir_pinning pin
     struct placement *made = malloc(sizeof *made);
     if (!made)
         return -ENOMEM;
-    status = placement_plan(made, &request);
+    int status = placement_plan(made, &request);
     if (status == 0)
         *placement = made;
     else
         free(made);
     return status;
+}
+
+int placement_create(struct placement **placement, int workers, weir_pinning pinning)
+{
+    struct settings settings;
+    int status = settings_resolve(&settings, workers, pinning);
+
+    return status != 0 ? status : placement_create_with(placement, settings);
+}
+
+int placement_create_default(struct placement **placement)
+{
+    return placement_create_with(placement, settings_or_defaults());
 }
 
 void placement_destroy(struct placement *placement)

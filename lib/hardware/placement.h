@@ -11,6 +11,8 @@ struct placement;
  * The mask is the calling thread's, or the one it had before placement_bind.
  * Returns 0, -EINVAL, -ENOMEM, WEIR_BAD_WORKERS or WEIR_BAD_PIN. */
 int placement_create(struct placement **placement, int workers, weir_pinning pinning);
+/* The same for the default pool, which warns of a wrong variable and ignores it. */
+int placement_create_default(struct placement **placement);
 /* Other threads that were bound to it must have ended, or called placement_unbind. NULL is fine. */
 void placement_destroy(struct placement *placement);
 

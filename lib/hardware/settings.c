@@ -50,3 +50,21 @@ int settings_resolve(struct settings *settings, int workers, weir_pinning pinnin
         return settings_parse_pinning(secure_getenv("WEIR_PIN"), &settings->pinning);
     return 0;
 }
+
+static void settings_warn(const char *name, const char *value, const char *expected)
+{
+    (void)fprintf(stderr, "weir: ignoring %s='%.40s': it must be %s\n", name, value, expected);
+}
+
+struct settings settings_or_defaults(void)
+{
+    const char *workers = secure_getenv("WEIR_WORKERS"), *pinning = secure_getenv("WEIR_PIN");
+    struct settings settings = {.pinning = WEIR_PIN_AUTO};
+
+    if (settings_parse_workers(workers, &settings.workers) != 0)
+        settings_warn("WEIR_WORKERS", workers, SETTINGS_WORKERS_VALUES);
+    if (settings_parse_pinning(pinning, &settings.pinning) != 0)
+        settings_warn("WEIR_PIN", pinning, SETTINGS_PIN_VALUES);
+    settings.workers_from_environment = settings.workers > 0;
+    return settings;
+}

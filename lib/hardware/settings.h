@@ -4,6 +4,11 @@
 
 #include <weir.h>
 
+/* What the variables may be, for messages. */
+#define SETTINGS_WORKERS_VALUES "auto, or a whole number from 0 to 4096"
+#define SETTINGS_PIN_VALUES "auto, cores, on or off"
+_Static_assert(WEIR_MAX_WORKERS == 4096, "SETTINGS_WORKERS_VALUES names the limit");
+
 struct settings {
     int workers; /* 0: the hardware decides */
     bool workers_from_environment;
@@ -17,5 +22,7 @@ int settings_parse_pinning(const char *value, weir_pinning *pinning);
 
 /* An option that is set wins, and its variable is not read. -EINVAL for a bad option. */
 int settings_resolve(struct settings *settings, int workers, weir_pinning pinning);
+/* With no options. A wrong variable gets a line on stderr, and counts as unset. */
+struct settings settings_or_defaults(void);
 
 #endif

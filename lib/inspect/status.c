@@ -13,7 +13,8 @@ const char *weir_strerror(int status)
     case 0:
         return "Success";
     case WEIR_BAD_WORKERS:
-        return "WEIR_WORKERS must be a whole number from 1 to " DIGITS_OF(WEIR_MAX_WORKERS);
+        return "WEIR_WORKERS must be auto, or a whole number from 0 to " DIGITS_OF(
+            WEIR_MAX_WORKERS);
     case WEIR_BAD_PIN:
         return "WEIR_PIN must be auto, off or cores";
     case WEIR_BREAK:

@@ -149,8 +149,10 @@ static int loop_run(struct loop *loop, int64_t begin, int64_t end, void *arg,
     if (status)
         return status;
     if (begin >= end) {
-        if (options->on_progress)
+        if (options->on_progress) {
             options->on_progress(0, 0, arg);
+            FORBID_UNWINDING();
+        }
         if (options->result)
             options->result->completed = true;
         return 0;
@@ -159,7 +161,9 @@ static int loop_run(struct loop *loop, int64_t begin, int64_t end, void *arg,
     loop->total = (uint64_t)end - (uint64_t)begin;
     loop->arg = arg;
     loop->options = options;
-    return loop_run_in(loop, pool);
+    status = loop_run_in(loop, pool);
+    FORBID_UNWINDING();
+    return status;
 }
 
 int weir_for(int64_t begin, int64_t end, int (*body)(int64_t index, void *arg), void *arg,

@@ -13,12 +13,9 @@ enum { THREAD_STACK_OVERHEAD = 256 * 1024 };
 
 int os_thread_start(struct os_thread *thread, size_t stack_size, void *(*run)(void *), void *arg)
 {
-    static const int synchronous[] = {SIGSEGV, SIGBUS, SIGFPE,  SIGILL,
-                                      SIGTRAP, SIGSYS, SIGABRT, SIGPROF};
     sigset_t blocked, callers;
-    sigfillset(&blocked);
-    for (size_t i = 0; i < sizeof synchronous / sizeof *synchronous; i++)
-        sigdelset(&blocked, synchronous[i]);
+    sigemptyset(&blocked);
+    signals_add_asynchronous(&blocked);
 
     pthread_attr_t attributes;
     size_t default_size = 0;

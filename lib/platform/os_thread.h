@@ -10,8 +10,20 @@ struct os_thread {
     pthread_t handle;
 };
 
-/* Starts a thread that blocks every asynchronous signal but SIGPROF, with at least stack_size of
- * stack (0: the system's default). Returns 0 or a negative errno. */
+/* Adds every signal but the profiler's, and those that a thread's own faults raise. */
+static inline void signals_add_asynchronous(sigset_t *mask)
+{
+    sigset_t before = *mask;
+    static const int kept[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGABRT, SIGPROF};
+    sigfillset(mask);
+    for (size_t i = 0; i < sizeof kept / sizeof *kept; i++) {
+        if (!sigismember(&before, kept[i]))
+            sigdelset(mask, kept[i]);
+    }
+}
+
+/* Starts a thread with at least stack_size of stack (0: the system's default). It blocks the
+ * asynchronous signals until it sets its own mask. Returns 0 or a negative errno. */
 int os_thread_start(struct os_thread *thread, size_t stack_size, void *(*run)(void *), void *arg);
 void os_thread_join(struct os_thread *thread);
 

@@ -85,6 +85,18 @@ static void blocking_retire(struct blocking *blocking, struct blocking_thread *s
     blocking_thread_join(previous);
 }
 
+/* The call is the program's own, so block_signals covers only the time between calls. */
+static int blocking_run(const weir_pool *pool, struct blocking_call *call)
+{
+    (void)float_mode_set(call->context.float_mode);
+    if (pool->options.block_signals)
+        os_thread_set_signal_mask(&pool->creator_signals);
+    int status = context_call(&call->context, call->fn, call->arg);
+    if (pool->options.block_signals)
+        pool_apply_signal_mask(pool);
+    return status;
+}
+
 static void *blocking_main(void *arg)
 {
     struct blocking_thread *self = arg;
@@ -92,7 +104,7 @@ static void *blocking_main(void *arg)
     struct blocking *blocking = &pool->blocking;
     os_thread_name(pool->options.name, "-block");
     placement_unbind(pool->placement);
-    os_thread_set_signal_mask(&pool->creator_signals);
+    pool_apply_signal_mask(pool);
     current_thread = self->thread;
     self->thread->runs_blocking_calls = true;
 
@@ -103,7 +115,7 @@ static void *blocking_main(void *arg)
         self->handed = NULL;
         lock_release(&blocking->lock);
         self->thread->sleepers = &blocking->waiting;
-        waiter->result = context_call(&call->context, call->fn, call->arg);
+        waiter->result = blocking_run(pool, call);
         self->thread->sleepers = NULL;
         lock_acquire(&blocking->lock);
     }
@@ -183,6 +195,7 @@ int blocking_call(weir_pool *pool, weir_fn *fn, void *arg)
     call.context.lineage |= LINEAGE_OF_BLOCKING_CALL;
     call.context.fork_queue = NULL;
     call.context.theft = NULL;
+    context_read_float_mode(&call.context, &call);
     int status = blocking_try(pool, &call, is_nested, false);
     while (status == -ETIMEDOUT)
         status = blocking_try(pool, &call, is_nested, true);

@@ -80,9 +80,9 @@ static void pool_configure(weir_pool *pool)
     pool->permits.capacity = pool->options.capacity;
     pool->blocking.most_threads = pool->options.blocking_threads;
     atomic_set(&pool->concurrency_slots.free, pool->worker_count, RELAXED);
-    /* A worker's own mask is weir's doing, not the program's. */
+    /* Such a worker's mask is weir's doing, not the program's. */
     struct worker *creator = current_worker();
-    if (creator)
+    if (creator && creator->pool->options.block_signals)
         pool->creator_signals = creator->pool->creator_signals;
     else
         os_thread_get_signal_mask(&pool->creator_signals);
@@ -144,7 +144,7 @@ static int pool_start(weir_pool *pool)
     return 0;
 }
 
-int weir_pool_create(weir_pool **pool, const weir_pool_options *options)
+int pool_create(weir_pool **pool, const weir_pool_options *options, bool is_default)
 {
     static const weir_pool_options defaults;
     if (!pool)
@@ -159,7 +159,8 @@ int weir_pool_create(weir_pool **pool, const weir_pool_options *options)
         return -ENOMEM;
     made->options = *options;
     options_fill_defaults(&made->options);
-    status = placement_create(&made->placement, options->workers, options->pinning);
+    status = is_default ? placement_create_default(&made->placement)
+                        : placement_create(&made->placement, options->workers, options->pinning);
     if (status == 0) {
         pool_configure(made);
         status = pool_allocate(made) ? pool_start(made) : -ENOMEM;
@@ -169,6 +170,11 @@ int weir_pool_create(weir_pool **pool, const weir_pool_options *options)
     else
         *pool = made;
     return status;
+}
+
+int weir_pool_create(weir_pool **pool, const weir_pool_options *options)
+{
+    return pool_create(pool, options, false);
 }
 
 int weir_pool_destroy(weir_pool *pool)

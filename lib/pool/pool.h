@@ -44,6 +44,8 @@ struct weir_pool {
     struct lock freeze_lock;
 };
 
+/* The default pool has nobody to refuse a wrong setting to, so it warns and does without. */
+int pool_create(weir_pool **pool, const weir_pool_options *options, bool is_default);
 int pool_get_default(weir_pool **pool);
 /* Call before making anything that a fork's child could inherit. */
 int process_prepare(void);
@@ -63,6 +65,15 @@ static inline struct worker *pool_current_worker(const weir_pool *pool)
 {
     struct worker *worker = current_worker();
     return worker && worker->pool == pool ? worker : NULL;
+}
+
+/* Gives the calling thread the signal mask of the pool's threads. */
+static inline void pool_apply_signal_mask(const weir_pool *pool)
+{
+    sigset_t mask = pool->creator_signals;
+    if (pool->options.block_signals)
+        signals_add_asynchronous(&mask);
+    os_thread_set_signal_mask(&mask);
 }
 
 /* Between these two, the pool's destruction waits. */

@@ -6,8 +6,6 @@
 
 static struct lock default_pool_lock;
 static ATOMIC(weir_pool *) default_pool;
-/* A bad setting stays bad, and forks would otherwise read it again every time. */
-static ATOMIC(int) default_pool_refusal;
 
 static void before_fork(void)
 {
@@ -31,12 +29,12 @@ static void after_fork_in_child(void)
     atomic_set(&default_pool_lock.state, LOCK_FREE, RELAXED);
     atomic_set(&deep_scopes_lock.state, LOCK_FREE, RELAXED);
     atomic_set(&default_pool, NULL, RELAXED);
-    atomic_set(&default_pool_refusal, 0, RELAXED);
     atomic_set(&undelivered_tokens, NULL, RELAXED);
     struct worker *worker = current_worker();
     if (worker) {
         placement_unbind(worker->pool->placement);
-        os_thread_set_signal_mask(&worker->pool->creator_signals);
+        if (worker->pool->options.block_signals)
+            os_thread_set_signal_mask(&worker->pool->creator_signals);
     }
 }
 
@@ -69,11 +67,9 @@ static COLD int default_pool_create(weir_pool **pool)
         return status;
     lock_acquire(&default_pool_lock);
     *pool = atomic_get(&default_pool, RELAXED);
-    status = *pool ? 0 : weir_pool_create(pool, NULL);
+    status = *pool ? 0 : pool_create(pool, NULL, true);
     /* Release: pairs with pool_get_default(). */
     atomic_set(&default_pool, *pool, RELEASE);
-    if (status == WEIR_BAD_WORKERS || status == WEIR_BAD_PIN)
-        atomic_set(&default_pool_refusal, status, RELAXED);
     lock_release(&default_pool_lock);
     return status;
 }
@@ -82,8 +78,5 @@ int pool_get_default(weir_pool **pool)
 {
     /* Acquire: pairs with default_pool_create(). */
     *pool = atomic_get(&default_pool, ACQUIRE);
-    if (LIKELY(*pool))
-        return 0;
-    int refusal = atomic_get(&default_pool_refusal, RELAXED);
-    return refusal ? refusal : default_pool_create(pool);
+    return LIKELY(*pool) ? 0 : default_pool_create(pool);
 }

@@ -205,6 +205,7 @@ static void worker_call_hook(struct worker *worker, void (*hook)(int worker, voi
     context_switch_to(&context);
     safepoint_enter(&worker->safepoint);
     hook(worker->index, worker->pool->options.arg);
+    FORBID_UNWINDING();
     safepoint_leave(&worker->safepoint);
     context_switch_to(NULL);
 }
@@ -217,12 +218,15 @@ void *worker_main(void *arg)
     (void)snprintf(suffix, sizeof suffix, "-%d", worker->index);
     os_thread_name(options->name, suffix);
     placement_bind(worker->pool->placement, worker->index);
+    pool_apply_signal_mask(worker->pool);
     current_thread = worker->thread;
     trace_worker_starts(options->name, worker->index, &worker->counters);
     safepoint_start(&worker->safepoint);
     fibers_adopt_thread(&worker->fibers);
 
+    float_mode inherited = float_mode_get();
     worker_call_hook(worker, options->on_start);
+    thread_keep_float_mode(worker->thread, inherited);
     worker->thread->worker = worker;
     fibers_switch(&worker->fibers, fibers_pop_spare(&worker->fibers));
     worker->thread->worker = NULL;

@@ -64,6 +64,7 @@ static ALWAYS_INLINE weir_task *task_create(const weir_task_spec *spec, bool has
     task->scope = group ? group->scope : context->scope;
     task->name = spec->name;
     task->lineage = context->lineage | (group ? group->lineage_bit : 0);
+    task->float_mode = float_mode_get();
     task->priority = (signed char)spec->priority;
     task->has_handle = task->owns_arg = task->is_pending = task->counts_against_limit = false;
     if ((has_handle && !task_add_handle(task)) ||

@@ -18,12 +18,16 @@ void task_free(weir_task *task)
 
 static ALWAYS_INLINE int task_call(weir_task *task, struct context *context, int refusal)
 {
-    if (LIKELY(!refusal && !scope_verdict(task->scope)))
-        return task->fn(task->arg);
+    if (LIKELY(!refusal && !scope_verdict(task->scope))) {
+        int status = task->fn(task->arg);
+        FORBID_UNWINDING();
+        return status;
+    }
     if (task->discard) {
         /* It is cleanup, which may need to wait. */
         context->scope = NULL;
         task->discard(task->arg);
+        FORBID_UNWINDING();
     }
     return scope_verdict(task->scope) ? -ECANCELED : refusal;
 }
@@ -51,13 +55,16 @@ void task_run(struct work *work, struct worker *worker, int refusal)
                               .calls = &pool->call,
                               .lineage = task->lineage};
 
+    (void)float_mode_set(thread_float_mode_for_task(worker->thread, task->float_mode));
     weir_forks_v1_.context = &context;
     safepoint_enter(&worker->safepoint);
     int status = UNLIKELY(refusal | atomic_get(&trace.is_on, RELAXED))
                      ? task_call_rarely(task, &context, refusal)
                      : task_call(task, &context, 0);
-    if (group && UNLIKELY(status || group->options.first_success))
+    if (group && UNLIKELY(status || group->options.first_success)) {
         group_record(group, task, status);
+        FORBID_UNWINDING();
+    }
     safepoint_leave(&worker->safepoint);
     weir_forks_v1_.context = NULL;
 

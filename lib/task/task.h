@@ -4,6 +4,7 @@
 
 #include "base/work.h"
 #include "platform/compiler.h"
+#include "platform/float_mode.h"
 #include "platform/lock.h"
 
 struct weir_task {
@@ -14,18 +15,19 @@ struct weir_task {
     struct scope *scope; /* its own if it has a handle, else its group's */
     const char *name;
     uint64_t lineage;
+    float_mode float_mode; /* its spawner's */
     bool has_handle, owns_arg;
     signed char priority;
     /* Under its group's limiter: it is in the backlog; it counts against the limit. */
     bool is_pending, counts_against_limit;
 
     /* The rest serve the handle, under the lock. */
-    bool has_ended, is_joined;
-    bool has_joiner; /* kept in debug builds only */
+    bool has_ended : 1, is_joined : 1;
+    bool has_joiner : 1; /* kept in debug builds only */
+    uint16_t generation;
     struct lock lock;
     int status;
     unsigned visitors; /* calls of weir_task_wait in progress, which keep it allocated */
-    uint16_t generation;
     struct list waiters;
 };
 

@@ -256,9 +256,3 @@ TEST(together, a_cancelled_caller_starts_nothing)
 {
     CHECK_EQ(weir_within(WEIR_US(1), try_each_once_cancelled, NULL), FAILURE);
 }
-
-TEST(together, a_bad_setting_is_reported)
-{
-    CHECK_EQ(setenv("WEIR_WORKERS", "many", 1), 0);
-    check_each_refuses(WEIR_BAD_WORKERS);
-}

@@ -14,6 +14,7 @@ static int work_and_fail_into(void *file)
     CHECK_EQ(weir_pool_create(&pool, &(weir_pool_options){.workers = -1}), -EINVAL);
     CHECK_EQ(setenv("WEIR_WORKERS", "many", 1), 0);
     CHECK_EQ(weir_pool_create(&pool, NULL), WEIR_BAD_WORKERS);
+    CHECK_EQ(unsetenv("WEIR_WORKERS"), 0);
     return fork_a_tree(NULL) | fflush(NULL);
 }
 

@@ -50,9 +50,18 @@ static int expect_a_workers_mask(void *unused)
     return 0;
 }
 
-POOL_TEST(signals, workers_block_all_but_faults_and_the_profilers)
+static weir_pool *make_blocking_pool(int workers)
 {
-    weir_pool *pool = make_pool(workers);
+    weir_pool *pool;
+    CHECK_EQ(
+        weir_pool_create(&pool, &(weir_pool_options){.workers = workers, .block_signals = true}),
+        0);
+    return pool;
+}
+
+POOL_TEST(signals, block_signals_blocks_all_but_faults_and_the_profilers)
+{
+    weir_pool *pool = make_blocking_pool(workers);
     run_members(pool, 4 * workers, expect_a_workers_mask, NULL);
     destroy_pool(pool);
 }
@@ -60,7 +69,7 @@ POOL_TEST(signals, workers_block_all_but_faults_and_the_profilers)
 /* A worker that took the signal would end the process. */
 POOL_TEST(signals, sigwait_gets_a_sigint_though_the_pool_was_made_first)
 {
-    weir_pool *pool = make_pool(workers);
+    weir_pool *pool = make_blocking_pool(workers);
     run_members(pool, 4 * workers, sleep_briefly, NULL);
     block(SIGINT);
     sigset_t wanted;

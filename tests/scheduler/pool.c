@@ -42,25 +42,6 @@ TEST(pool, the_environment_sets_the_default_count_only)
     destroy_pool(by_option);
 }
 
-TEST(pool, without_a_default_pool_forks_run_serially_and_other_calls_say_why)
-{
-    CHECK_EQ(setenv("WEIR_WORKERS", "many", 1), 0);
-    weir_pool *pool = NULL;
-    int status = weir_pool_create(&pool, NULL);
-    CHECK(strstr(weir_strerror(status), "WEIR_WORKERS") != NULL);
-
-    CHECK_EQ(fork_a_tree(NULL), 0);
-    weir_task *task = NULL;
-    weir_group *group = NULL;
-    counter calls = 0;
-    CHECK_EQ(weir_spawn(NULL, must_not_run, NULL, &task), status);
-    CHECK_EQ(weir_group_create(&group, NULL), status);
-    CHECK_EQ(weir_run(NULL, must_not_run, NULL), status);
-    CHECK_EQ(weir_for(0, 10, count_index, &calls, NULL), status);
-    CHECK_EQ(weir_pool_workers(NULL), status);
-    CHECK_EQ(count_of(&calls), 0);
-}
-
 static _Thread_local int this_worker = -1;
 
 typedef struct {

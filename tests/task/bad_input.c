@@ -41,7 +41,7 @@ TEST(bad_input, a_tiny_stack_size_is_raised_to_one_that_works)
 
 TEST(bad_input, settings_have_statuses_that_name_them)
 {
-    static const char *const counts[] = {"0", "-1", "two", "2x", "1.5", "99999999999999999999"};
+    static const char *const counts[] = {"-1", "two", "2x", "1.5", "99999999999999999999"};
     weir_pool *pool = NULL;
     for (int i = 0; i < LENGTH_OF(counts); i++) {
         CHECK_EQ(setenv("WEIR_WORKERS", counts[i], 1), 0);

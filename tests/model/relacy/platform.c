@@ -96,6 +96,11 @@ int placement_create(struct placement **placement, int workers, weir_pinning pin
     return 0;
 }
 
+int placement_create_default(struct placement **placement)
+{
+    return placement_create(placement, 0, WEIR_PIN_AUTO);
+}
+
 int placement_workers(const struct placement *placement)
 {
     return placement->workers;

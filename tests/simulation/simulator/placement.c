@@ -20,6 +20,11 @@ int placement_create(struct placement **placement, int workers, weir_pinning pin
     return 0;
 }
 
+int placement_create_default(struct placement **placement)
+{
+    return placement_create(placement, 0, WEIR_PIN_AUTO);
+}
+
 void placement_destroy(struct placement *placement)
 {
     heap_free(placement);

@@ -1,0 +1,34 @@
+/* unwinding.h: ends the program if an exception would unwind weir's frames, which other threads
+ * may be using. */
+#ifndef PLATFORM_UNWINDING_H
+#define PLATFORM_UNWINDING_H
+
+#include "platform/misuse.h"
+
+#define ESCAPED_EXCEPTION "an exception escaped from a callback: catch it there, or use weir.hpp"
+
+#if defined(__GCC_HAVE_DWARF2_CFI_ASM) && !defined(__arm__)
+
+/* The unwinder asks each frame's personality routine whether it has a handler, before it destroys
+ * anything. So a debugger still shows where the exception was thrown. */
+__attribute__((used, cold)) static void unwinding_refuse(int version, int actions)
+{
+    enum { FORCED_UNWIND = 8 };
+    (void)version;
+    misuse(actions & FORCED_UNWIND ? "a thread exited or was cancelled inside weir's work"
+                                   : ESCAPED_EXCEPTION);
+}
+
+/* Makes that the personality routine of the enclosing function, at no cost in instructions. Put it
+ * straight after a call that may reach the program's code: there it also prevents a tail call, and
+ * stays with the call if the compiler splits the function. 0x1b: the address is relative. */
+#define FORBID_UNWINDING() __asm__ volatile(".cfi_personality 0x1b, unwinding_refuse")
+
+#else
+
+/* 32-bit Arm gives C frames no unwind tables, so the C++ runtime terminates by itself. */
+#define FORBID_UNWINDING() ((void)0)
+
+#endif
+
+#endif
