@@ -1,7 +1,7 @@
 /* attempt.c: how an algorithm begins and ends. */
 #include "algorithm/attempt.h"
 
-#include "forkjoin/external.h"
+#include "pool/entry.h"
 #include "wait/token.h"
 
 COLD void attempt_fail(struct attempt *attempt, int status)

@@ -1,7 +1,7 @@
 /* standby.c: idle lanes' sleep, and their waking. */
 #include "algorithm/standby.h"
 
-#include "base/thread.h"
+#include "wait/executor.h"
 #include "wait/waiter.h"
 
 struct idler {
@@ -24,15 +24,7 @@ void standby_close(struct standby *standby)
 static void idler_keep_thread(struct idler *idler)
 {
     struct thread *thread = idler->ticket.thread;
-    /* Relaxed: the idler takes the lock before it acts. */
-    if (thread) {
-        weir_time start = clock_rough(), budget = spinner_budget(&thread->spinner);
-        while (!atomic_get(&idler->is_called, RELAXED) &&
-               !rough_elapsed(start, spin_once(), budget))
-            continue;
-        spinner_learn(&thread->spinner, atomic_get(&idler->is_called, RELAXED));
-    }
-    if (!atomic_get(&idler->is_called, RELAXED))
+    if (!thread || !spin_until_set(&thread->spinner, &idler->is_called))
         thread_park(thread, WEIR_FOREVER);
 }
 

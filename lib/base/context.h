@@ -15,7 +15,7 @@ struct theft {
     struct thread *joiner;
     struct theft *outer;
     size_t depth;
-    weir_pool *pool;
+    struct fork_domain *domain;
     ATOMIC(bool) has_waited; /* so every join up the chain has been told */
     bool is_charged;         /* it counts among the pool's suspended thefts */
 };
@@ -29,17 +29,31 @@ struct activity {
 /* The bit of a lineage that marks all that a blocking call has started. */
 #define LINEAGE_OF_BLOCKING_CALL (UINT64_C(1) << 63)
 
+struct context;
+struct waiter;
+
+/* Tells a layer above the waiter that code is about to give up its thread, and that it is back. A
+ * context holds a chain of these, so that a wait need not know who must hear of it. */
+struct wait_hook {
+    void (*before)(const struct wait_hook *hook, const struct context *context,
+                   const struct waiter *waiter);
+    /* May be NULL. */
+    void (*after)(const struct wait_hook *hook, const struct context *context,
+                  const struct waiter *waiter);
+    const struct wait_hook *outer;
+};
+
 struct context {
     struct scope *scope; /* NULL: nothing can cancel this code */
     weir_pool *pool;     /* what a NULL pool means; NULL: the default pool */
     struct fork_queue
         *fork_queue; /* where forks go; NULL: the next one enters the pool as an external thread */
-    struct theft *theft;          /* NULL if no fork was stolen on the way here */
-    struct activity *activity;    /* NULL outside any task, fork or loop: spawns are not nested */
-    const struct loop *loop;      /* the innermost loop whose body this is */
-    const struct call *calls;     /* the pools that cannot be destroyed until this code ends */
-    const struct ticket *tickets; /* the turns that this code holds */
-    uint64_t lineage;             /* a bit for each limited group that this code is work of */
+    struct theft *theft;       /* NULL if no fork was stolen on the way here */
+    struct activity *activity; /* NULL outside any task, fork or loop: spawns are not nested */
+    const struct loop *loop;   /* the innermost loop whose body this is */
+    const struct call *calls;  /* the pools that cannot be destroyed until this code ends */
+    const struct wait_hook *wait_hooks; /* innermost first */
+    uint64_t lineage;                   /* a bit for each limited group that this code is work of */
     /* The outermost fork, or the loop or algorithm, that has read float_mode for its thieves. */
     const void *float_mode_reader;
     float_mode float_mode;
@@ -76,7 +90,7 @@ static inline struct context context_inherit(const struct context *from)
                             .activity = from->activity,
                             .loop = from->loop,
                             .calls = from->calls,
-                            .tickets = from->tickets,
+                            .wait_hooks = from->wait_hooks,
                             .lineage = from->lineage,
                             .float_mode_reader = from->float_mode_reader,
                             .float_mode = from->float_mode};

@@ -17,8 +17,7 @@ struct ledger {
 
 struct counters {
     OWN_CACHE_LINE ATOMIC(uint64_t) started; /* tasks, stolen jobs and lanes */
-    ATOMIC(uint64_t) completed, suspended;
-    ATOMIC(uint64_t) load; /* suspended on something that new work would not hasten */
+    ATOMIC(uint64_t) completed;
     ATOMIC(uint64_t) steals, failed_steals, parks;
     /* The worker fills one ledger while readers use the other, so neither ever waits. */
     ATOMIC(uint64_t) switches; /* its low bit says which is current */

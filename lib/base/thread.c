@@ -3,9 +3,6 @@
 
 #include "platform/memory.h"
 #include "platform/os_thread.h"
-#include "pool/worker.h"
-
-#define UNRECORDED_THREAD_NAP WEIR_MS(1)
 
 __thread struct thread *current_thread WEIR_TLS_MODEL_;
 uint16_t process_generation;
@@ -64,23 +61,6 @@ struct thread *thread_adopt_caller(void)
     }
     errno = saved_errno;
     return current_thread = thread;
-}
-
-void thread_park(struct thread *thread, weir_time deadline)
-{
-    if (!thread) {
-        os_thread_sleep(UNRECORDED_THREAD_NAP);
-    } else if (thread->sleepers) {
-        (void)atomic_add(thread->sleepers, 1, RELAXED);
-        parker_park(&thread->parker, deadline);
-        (void)atomic_sub(thread->sleepers, 1, RELAXED);
-    } else if (!thread->worker) {
-        parker_park(&thread->parker, deadline);
-    } else {
-        enum mode mode = counters_switch(&thread->worker->counters, MODE_ASLEEP);
-        parker_park(&thread->parker, deadline);
-        (void)counters_switch(&thread->worker->counters, mode);
-    }
 }
 
 void thread_unpark(struct thread *thread)

@@ -8,14 +8,20 @@
 #include "platform/float_mode.h"
 #include "platform/parker.h"
 
+/* Linked through the waiters' `next`, since one that timed out is still in its object's list. */
+struct waiter_queue {
+    struct waiter *first, *last;
+};
+
 struct thread {
     struct parker parker;
-    ATOMIC(struct waiter *) woken;    /* a worker's fibers that other threads have resumed */
+    ATOMIC(struct waiter *) woken;    /* its fibers that other threads have resumed */
     ATOMIC(unsigned) token_listeners; /* its waits that a token could cancel */
     ATOMIC(bool) in_use;
     struct thread *next;
 
-    OWN_CACHE_LINE struct worker *worker; /* set while waits on this thread can suspend */
+    OWN_CACHE_LINE struct executor *executor; /* set while waits on this thread can suspend */
+    struct waiter_queue ready;                /* its fibers whose waits have ended */
     struct block_cache blocks;
     struct spinner spinner;
     weir_time last_loop;            /* when it last began one, in rough time */
@@ -38,14 +44,12 @@ struct thread *thread_acquire(void);
 void thread_release(struct thread *thread);
 struct thread *thread_adopt_caller(void);
 
-/* NULL if memory is short. The two functions below accept that, and fall back on polling. */
+/* NULL if memory is short. thread_park and thread_unpark accept that, and fall back on polling. */
 static inline struct thread *thread_self(void)
 {
     return LIKELY(current_thread) ? current_thread : thread_adopt_caller();
 }
 
-/* May return early. */
-void thread_park(struct thread *thread, weir_time deadline);
 void thread_unpark(struct thread *thread);
 /* Safe in a signal handler. */
 void threads_wake_token_listeners(void);
@@ -66,9 +70,9 @@ static inline float_mode thread_float_mode_for_task(const struct thread *thread,
     return UNLIKELY(thread->keeps_float_mode) ? thread->kept_float_mode : spawners;
 }
 
-static inline struct worker *current_worker(void)
+static inline struct executor *current_executor(void)
 {
-    return current_thread ? current_thread->worker : NULL;
+    return current_thread ? current_thread->executor : NULL;
 }
 
 #endif

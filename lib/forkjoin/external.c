@@ -1,21 +1,78 @@
 /* external.c: entering and leaving a pool. */
 #include "forkjoin/external.h"
 
+#include "base/thread.h"
 #include "forkjoin/fork.h"
-#include "sleep/concurrency_slots.h"
+#include "platform/memory.h"
 
-static struct external *external_claim(weir_pool *pool)
+static bool resident_try_claim(struct external *external)
+{
+    /* Acquire: pairs with external_release(). */
+    return !atomic_get(&external->in_use, RELAXED) &&
+           !atomic_swap(&external->in_use, true, SEQ_CST);
+}
+
+/* Needs the lock. */
+static struct external *external_create(struct fork_domain *domain)
+{
+    struct externals *externals = &domain->externals;
+    struct external *external = allocate_lines(sizeof *external);
+    if (!external)
+        return NULL;
+    external->fork_queue.domain = domain;
+    external->fork_queue.external = external;
+    external->fork_queue.is_transient = externals->resident_count == RESIDENT_EXTERNALS;
+    if (!external->fork_queue.is_transient) {
+        atomic_set(&external->in_use, true, RELAXED);
+        externals->residents[externals->resident_count++] = external;
+        registry_set_listed(&domain->registry, &external->fork_queue, true);
+    }
+    return external;
+}
+
+static struct external *external_claim_any(struct fork_domain *domain)
+{
+    struct externals *externals = &domain->externals;
+    struct external *external = NULL;
+    lock_acquire(&externals->lock);
+    for (size_t i = 0; !external && i < externals->resident_count; i++)
+        external = resident_try_claim(externals->residents[i]) ? externals->residents[i] : NULL;
+    if (!external && (external = externals->vacant))
+        externals->vacant = external->next_vacant;
+    if (!external)
+        external = external_create(domain);
+    externals->transients_in_use += external && external->fork_queue.is_transient;
+    lock_release(&externals->lock);
+    return external;
+}
+
+static void external_release(struct external *external)
+{
+    if (LIKELY(!external->fork_queue.is_transient)) {
+        /* Release: pairs with resident_try_claim() and externals_are_idle(). */
+        atomic_set(&external->in_use, false, RELEASE);
+        return;
+    }
+    struct externals *externals = &external->fork_queue.domain->externals;
+    lock_acquire(&externals->lock);
+    external->next_vacant = externals->vacant;
+    externals->vacant = external;
+    externals->transients_in_use--;
+    lock_release(&externals->lock);
+}
+
+static struct external *external_claim(struct fork_domain *domain)
 {
     struct thread *thread = thread_self();
     struct external *external =
-        thread && thread->last_external_pool == pool->identity ? thread->last_external : NULL;
+        thread && thread->last_external_pool == domain->identity ? thread->last_external : NULL;
     if (UNLIKELY(!external || !resident_try_claim(external))) {
-        external = registry_claim(pool);
+        external = external_claim_any(domain);
         if (!external)
             return NULL;
         if (thread && !external->fork_queue.is_transient) {
             thread->last_external = external;
-            thread->last_external_pool = pool->identity;
+            thread->last_external_pool = domain->identity;
         }
     }
     external->fork_queue.owner = thread;
@@ -23,58 +80,58 @@ static struct external *external_claim(weir_pool *pool)
     return external;
 }
 
-/* A wait gives up only the concurrency slot of the pool it is in, so an external thread has none in
- * a pool it has left. */
-static void context_leave_pool(const struct context *context)
+void context_leave_pool(const struct context *context)
 {
     forks_flush();
     if (context->fork_queue && context->fork_queue->external)
-        concurrency_slot_release(context->pool);
+        domain_release_slot(context->fork_queue->domain);
 }
 
-static void context_return_to_pool(const struct context *context)
+void context_return_to_pool(const struct context *context)
 {
     if (context->fork_queue && context->fork_queue->external)
-        concurrency_slot_seize(context->pool);
+        concurrency_slot_seize(&context->fork_queue->domain->slots);
 }
 
 /* `external` is NULL if the context's fork queue serves. */
-static void visit_start(struct visit *visit, weir_pool *pool, struct external *external)
+static void visit_start(struct visit *visit, struct fork_domain *domain, struct external *external)
 {
     struct context *context = &visit->context;
     *context = context_inherit(context_read());
-    context->pool = pool;
+    context->pool = domain->pool;
+    if (!context->wait_hooks)
+        context->wait_hooks = domain->wait_hook;
     context_read_float_mode(context, visit);
     visit->external = external;
     if (external) {
         context_leave_pool(context_read());
-        external->call = (struct call){pool, context->calls};
+        external->call = (struct call){domain->pool, context->calls};
         context->calls = &external->call;
         context->fork_queue = &external->fork_queue;
         if (!context->activity)
             context->activity = &external->activity;
-        concurrency_slot_seize(pool);
+        concurrency_slot_seize(&domain->slots);
     }
     visit->outer = context_switch_to(context);
 }
 
-int visit_begin(struct visit *visit, weir_pool *pool)
+int visit_begin_in(struct visit *visit, struct fork_domain *domain)
 {
     const struct fork_queue *fork_queue = context_read()->fork_queue;
     struct external *external = NULL;
-    if ((!fork_queue || fork_queue->pool != pool) && !(external = external_claim(pool)))
+    if ((!fork_queue || fork_queue->domain != domain) && !(external = external_claim(domain)))
         return -ENOMEM;
-    visit_start(visit, pool, external);
+    visit_start(visit, domain, external);
     return 0;
 }
 
-bool visit_begin_for_job(weir_pool *pool, weir_job *job)
+bool visit_begin_for_job(struct fork_domain *domain, weir_job *job)
 {
-    struct external *external = external_claim(pool);
+    struct external *external = external_claim(domain);
     if (!external)
         return false;
     external->first_job = job;
-    visit_start(&external->fork_visit, pool, external);
+    visit_start(&external->fork_visit, domain, external);
     job->context_ = &external->fork_visit.context;
     return true;
 }
@@ -86,31 +143,30 @@ void visit_end(struct visit *visit)
     if (!external)
         return;
     context_return_to_pool(context_read());
-    concurrency_slot_release(external->fork_queue.pool);
-    registry_release(external);
+    domain_release_slot(external->fork_queue.domain);
+    external_release(external);
 }
 
-int weir_run(weir_pool *pool, weir_fn *fn, void *arg)
+bool externals_are_idle(struct externals *externals)
 {
-    int status = fn ? pool_resolve(&pool) : -EINVAL;
-    if (status)
-        return status;
-    struct context context = context_inherit(context_read());
-    if (context.pool == pool) {
-        status = fn(arg);
-        FORBID_UNWINDING();
-        return status;
+    lock_acquire(&externals->lock);
+    bool is_idle = externals->transients_in_use == 0;
+    /* Acquire: pairs with external_release(). */
+    for (size_t i = 0; is_idle && i < externals->resident_count; i++)
+        is_idle = !atomic_get(&externals->residents[i]->in_use, SEQ_CST);
+    lock_release(&externals->lock);
+    return is_idle;
+}
+
+void externals_destroy(struct externals *externals, void (*end)(struct activity *activity))
+{
+    for (size_t i = 0; i < externals->resident_count; i++) {
+        end(&externals->residents[i]->activity);
+        free(externals->residents[i]);
     }
-    /* No fork queue yet: fn becomes an external thread, and takes a concurrency slot, only while it
-     * forks. */
-    struct call call = {pool, context.calls};
-    context_leave_pool(&context);
-    context.pool = pool;
-    context.fork_queue = NULL;
-    context.calls = &call;
-    pool_call_begin(pool);
-    status = context_call(&context, fn, arg);
-    pool_call_end(pool);
-    context_return_to_pool(context_read());
-    return status;
+    for (struct external *external = externals->vacant, *next; external; external = next) {
+        next = external->next_vacant;
+        end(&external->activity);
+        free(external);
+    }
 }

@@ -1,9 +1,13 @@
 /* external.h: lets any thread fork in a pool, with a fork queue of its own, for the length of a
- * call. */
+ * call.
+ *
+ * The first few records are residents, which are always in the registry and are claimed without a
+ * lock. Thousands of tasks may be external threads of one pool at once, so the others are
+ * transient. */
 #ifndef FORKJOIN_EXTERNAL_H
 #define FORKJOIN_EXTERNAL_H
 
-#include "pool/pool.h"
+#include "forkjoin/domain.h"
 
 /* Puts the calling code in a pool, in a context that can fork. */
 struct visit {
@@ -14,10 +18,8 @@ struct visit {
 
 struct external {
     struct fork_queue fork_queue;
-    ATOMIC(struct external *) next;
-    OWN_CACHE_LINE ATOMIC(bool) in_use;      /* of a resident */
-    bool is_listed;                          /* of a transient, under its fork queue's lock */
-    struct external *previous, *next_vacant; /* under the registry's lock */
+    OWN_CACHE_LINE ATOMIC(bool) in_use; /* of a resident */
+    struct external *next_vacant;       /* of a transient, under the lock of the pool's externals */
     struct call call;
     struct activity activity; /* outlasts the visit, or each new call would bring a new loan */
     /* A bare fork has no frame to hold its visit, which lasts until that job's reclaim. */
@@ -25,29 +27,20 @@ struct external {
     weir_job *first_job;
 };
 
-/* The pool must be resolved. Returns 0 or -ENOMEM. */
-int visit_begin(struct visit *visit, weir_pool *pool);
-void visit_end(struct visit *visit);
+/* Returns 0 or -ENOMEM. */
+int visit_begin_in(struct visit *visit, struct fork_domain *domain);
 /* Begins a visit that the job's reclaim must end. False if memory is short. */
-bool visit_begin_for_job(weir_pool *pool, weir_job *job);
+bool visit_begin_for_job(struct fork_domain *domain, weir_job *job);
+/* The pool may be gone before this returns. */
+void visit_end(struct visit *visit);
 
-static inline bool resident_try_claim(struct external *external)
-{
-    /* Acquire: pairs with registry_release(). */
-    return !atomic_get(&external->in_use, RELAXED) &&
-           !atomic_swap(&external->in_use, true, SEQ_CST);
-}
+/* Code that waits, or goes into another pool, offers its forks and gives up its concurrency slot.
+ */
+void context_leave_pool(const struct context *context);
+void context_return_to_pool(const struct context *context);
 
-/* These walk the external threads that may have something to take. Acquire: pairs with
- * registry_link(). */
-static inline struct external *first_external(weir_pool *pool)
-{
-    return atomic_get(&pool->registry.first, ACQUIRE);
-}
-
-static inline struct external *next_external(struct external *external)
-{
-    return atomic_get(&external->next, ACQUIRE);
-}
+bool externals_are_idle(struct externals *externals);
+/* Calls `end` on each record's activity, and frees the record. */
+void externals_destroy(struct externals *externals, void (*end)(struct activity *activity));
 
 #endif

@@ -32,7 +32,4 @@ void join_complete(weir_job *join, struct thread *joiner);
 /* How many thieves away a joiner looks for work, and is told of it. */
 enum { LEAPFROG_REACH = 4 };
 
-/* Whether a thief should try the fork queue. */
-bool fork_queue_has_job(struct fork_queue *fork_queue);
-
 #endif

@@ -2,7 +2,7 @@
 #include "forkjoin/fork_queue.h"
 
 #include "base/thread.h"
-#include "forkjoin/registry.h"
+#include "forkjoin/domain.h"
 #include "platform/barrier.h"
 
 /* NOLINTNEXTLINE(performance-no-int-to-ptr): a mark, never followed */
@@ -25,7 +25,7 @@ static void fork_queue_set_state(struct fork_queue *fork_queue, unsigned privacy
 {
     unsigned state = privacy | (list_is_empty(&fork_queue->jobs) ? 0 : FORK_QUEUE_HAS_JOBS);
     if (UNLIKELY(fork_queue->is_transient))
-        registry_set_listed(fork_queue->external, state != 0);
+        registry_set_listed(&fork_queue->domain->registry, fork_queue, state != 0);
     /* Release: pairs with fork_queue_state(). */
     atomic_set(&fork_queue->state, state, RELEASE);
 }
@@ -217,4 +217,12 @@ bool fork_queue_rescue(struct fork_queue *fork_queue, bool certain)
     }
     lock_release(&fork_queue->lock);
     return published;
+}
+
+bool fork_queue_has_job(struct fork_queue *fork_queue)
+{
+    if (!(fork_queue_state(fork_queue) & FORK_QUEUE_HAS_JOBS))
+        return false;
+    weir_time ripe_at = atomic_get(&fork_queue->ripe_at, RELAXED);
+    return !ripe_at || rough_elapsed(ripe_at - LONGEST_RIPENING, clock_rough(), LONGEST_RIPENING);
 }

@@ -54,9 +54,12 @@ struct fork_queue {
     struct weir_forks_ *forks; /* the owner's, valid while FORK_QUEUE_PRIVATE is set */
     struct thread *owner;
     ATOMIC(struct fork_queue *) waits_on; /* where the owner's stolen job went */
-    weir_pool *pool;
+    struct fork_domain *domain;
     struct external *external; /* NULL for a worker's */
-    bool is_transient;         /* see registry.h */
+    bool is_transient;         /* it is in the registry only while it has something to take */
+    bool is_listed;
+    ATOMIC(struct fork_queue *) next; /* in the registry */
+    struct fork_queue *previous;      /* under the registry's lock */
 };
 
 /* A job taken from a fork queue, with what the thief may no longer read once the job is done. */
@@ -84,6 +87,9 @@ bool fork_queue_steal(struct fork_queue *fork_queue, const weir_job *join, size_
                       struct stolen_job *stolen_job);
 /* Forces private jobs public. Unless `certain`, it first takes a cheap look that may miss one. */
 bool fork_queue_rescue(struct fork_queue *fork_queue, bool certain);
+
+/* Whether a thief should try the queue. */
+bool fork_queue_has_job(struct fork_queue *fork_queue);
 
 /* Stands for the end of a private list, since NULL marks a public job. */
 #define NO_OLDER_JOB ((weir_job *)sizeof(void *))

@@ -1,15 +1,15 @@
 /* helper_set.c: offers lanes, and counts them home. */
 #include "forkjoin/helper_set.h"
 
+#include "forkjoin/domain.h"
 #include "forkjoin/fork.h"
-#include "pool/pool.h"
 
 static void helper_set_announce(const struct context *context, bool is_deferred)
 {
-    weir_pool *pool = context->fork_queue->pool;
-    if (is_deferred && !atomic_get(&pool->wants_watch, RELAXED))
-        atomic_set(&pool->wants_watch, true, RELAXED);
-    if (is_deferred && (idle_observe(&pool->idle) & IDLE_WATCHING))
+    struct idle *idle = context->fork_queue->domain->idle;
+    if (is_deferred && !atomic_get(&idle->wants_watch, RELAXED))
+        atomic_set(&idle->wants_watch, true, RELAXED);
+    if (is_deferred && (idle_observe(idle) & IDLE_WATCHING))
         fork_wake_joiners(context->fork_queue, context->theft);
     else
         fork_announce(context->fork_queue, context->theft);

@@ -36,10 +36,4 @@ bool helper_set_dismiss(struct helper_set *helper_set);
 /* For a lane whose offer was deferred, when the work waits, or will outlive `ripe_at`. */
 void helper_set_hurry(void);
 
-/* Whether any lane but the caller's has waited. */
-static inline bool helper_set_has_waited(struct helper_set *helper_set)
-{
-    return atomic_get(&helper_set->join.state_, RELAXED) & JOB_SUSPENDED;
-}
-
 #endif

@@ -1,7 +1,9 @@
 /* join.c: waits for a stolen job by leapfrogging. The joiner runs only jobs that descend from the
  * one it waits for, so nothing unrelated happens in the middle of its caller. */
-#include "forkjoin/external.h"
+#include "forkjoin/domain.h"
 #include "forkjoin/fork.h"
+#include "wait/executor.h"
+#include "wait/waiter.h"
 
 struct joiner {
     weir_job *join;
@@ -50,7 +52,7 @@ static bool join_look(struct joiner *joiner, enum effort effort, struct stolen_j
 {
     struct fork_queue *fork_queue = join_hint(joiner->join);
     joiner_point_at(joiner, fork_queue);
-    if (!pool_allows_theft(joiner->fork_queue->pool))
+    if (!domain_allows_theft(joiner->fork_queue->domain))
         return false;
     for (int hops = 0; fork_queue && hops < LEAPFROG_REACH; hops++) {
         if (effort != LOOK && (fork_queue_state(fork_queue) & FORK_QUEUE_REQUESTED) &&
@@ -67,16 +69,16 @@ static bool join_look(struct joiner *joiner, enum effort effort, struct stolen_j
 /* What was announced before the joiner parked may lie with a thief that no hint leads to. */
 static bool join_look_everywhere(struct joiner *joiner, struct stolen_job *stolen_job)
 {
-    weir_pool *pool = joiner->fork_queue->pool;
-    if (!pool_allows_theft(pool))
+    struct fork_domain *domain = joiner->fork_queue->domain;
+    if (!domain_allows_theft(domain))
         return false;
-    for (int index = 0; index < pool->worker_count; index++) {
-        if (join_try_fork_queue(joiner, &pool->workers[index].fork_queue, LAST_LOOK, stolen_job))
+    for (int index = 0; index < domain->worker_count; index++) {
+        if (join_try_fork_queue(joiner, domain_worker_queue(domain, index), LAST_LOOK, stolen_job))
             return true;
     }
-    for (struct external *external = first_external(pool); external;
-         external = next_external(external)) {
-        if (join_try_fork_queue(joiner, &external->fork_queue, LAST_LOOK, stolen_job))
+    for (struct fork_queue *queue = registry_first(&domain->registry); queue;
+         queue = registry_next(queue)) {
+        if (join_try_fork_queue(joiner, queue, LAST_LOOK, stolen_job))
             return true;
     }
     return false;
@@ -85,20 +87,16 @@ static bool join_look_everywhere(struct joiner *joiner, struct stolen_job *stole
 static bool join_spin(struct joiner *joiner, struct stolen_job *stolen_job)
 {
     struct thread *thread = joiner->fork_queue->owner;
-    if (!thread || joiner->fork_queue->pool->most_spinners == 0)
+    if (!thread || !joiner->fork_queue->domain->may_spin)
         return false;
-    weir_time start = clock_rough(), last_rescue = start;
-    weir_time budget = spinner_budget(&thread->spinner);
-    bool found = join_look(joiner, LOOK, stolen_job), gives_up = false;
-    while (!found && !gives_up && join_needs_thread(join_state(joiner->join))) {
-        weir_time now = spin_once();
-        bool rescues = rough_elapsed(last_rescue, now, RESCUE_DELAY);
-        if (rescues)
-            last_rescue = now;
+    struct spin spin = spin_begin(&thread->spinner);
+    bool found = join_look(joiner, LOOK, stolen_job), has_budget = true;
+    while (!found && has_budget && join_needs_thread(join_state(joiner->join))) {
+        has_budget = spin_continues(&spin);
+        bool rescues = spin_period_has_passed(&spin, RESCUE_DELAY);
         found = join_look(joiner, rescues ? RESCUE_IF_SEEN : LOOK, stolen_job);
-        gives_up = !found && rough_elapsed(start, now, budget);
     }
-    spinner_learn(&thread->spinner, !gives_up);
+    (void)spin_end(&spin, found || has_budget);
     return found;
 }
 
@@ -128,21 +126,20 @@ static NOINLINE void join_suspend(weir_job *join)
 
 static bool join_search(struct joiner *joiner, struct stolen_job *stolen_job)
 {
-    struct worker *worker = current_worker();
-    if (worker)
-        (void)counters_switch(&worker->counters, MODE_STEALING);
+    struct executor *executor = current_executor();
+    if (executor)
+        (void)counters_switch(executor->counters, MODE_STEALING);
     bool found = join_spin(joiner, stolen_job) ||
                  (join_needs_thread(join_state(joiner->join)) && join_park(joiner, stolen_job));
-    if (worker)
-        (void)counters_switch(&worker->counters, MODE_BUSY);
+    if (executor)
+        (void)counters_switch(executor->counters, MODE_BUSY);
     return found;
 }
 
 static void join_help(struct joiner *joiner, struct stolen_job stolen_job)
 {
-    struct worker *worker = pool_current_worker(joiner->fork_queue->pool);
-    if (worker)
-        counters_note_steal(&worker->counters);
+    if (!joiner->fork_queue->external)
+        counters_note_steal(current_executor()->counters);
     joiner_point_at(joiner, NULL);
     theft_run(joiner->fork_queue, stolen_job);
     forks_flush();

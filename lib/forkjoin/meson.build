@@ -1,4 +1,5 @@
 library_sources += files(
+  'domain.c',
   'external.c',
   'fork.c',
   'fork_queue.c',

@@ -1,40 +1,32 @@
-/* registry.h: a pool's external thread records, and the list of those whose fork queues thieves
- * look at.
+/* registry.h: the list of the fork queues that thieves look at, besides the workers' own.
  *
- * The first few are residents: always listed, and claimed without a lock. Thousands of tasks may
- * be external threads at once, so any other is listed only while its fork queue has something to
- * take.
- *
- * Thieves walk the list without the lock. No record is freed before the pool, one that leaves
- * keeps its `next`, and one that returns goes in front: so a walk misses none that stays listed. */
+ * Thieves walk the list without the lock. No queue is freed before the pool, one that leaves keeps
+ * its link to the next, and one that returns goes in front. So a walk misses none that stays
+ * listed. */
 #ifndef FORKJOIN_REGISTRY_H
 #define FORKJOIN_REGISTRY_H
 
-#include "platform/lock.h"
-
-enum { REGISTRY_RESIDENTS = 32 };
-
-struct external;
+#include "forkjoin/fork_queue.h"
 
 /* Zeroed is empty. */
 struct registry {
-    OWN_CACHE_LINE ATOMIC(struct external *) first;
-
+    OWN_CACHE_LINE ATOMIC(struct fork_queue *) first;
     OWN_CACHE_LINE struct lock lock;
-    size_t resident_count, transients_in_use;
-    struct external *residents[REGISTRY_RESIDENTS];
-    struct external *vacant; /* transients not in use */
 };
 
-struct weir_pool;
+/* Needs the queue's lock, once other threads can see the queue. */
+void registry_set_listed(struct registry *registry, struct fork_queue *queue, bool is_listed);
 
-/* For the use of the calling thread. NULL if memory is short. */
-struct external *registry_claim(struct weir_pool *pool);
-/* The pool may be gone before this returns. */
-void registry_release(struct external *external);
-/* For a transient, under its fork queue's lock. */
-void registry_set_listed(struct external *external, bool is_listed);
-bool registry_is_idle(struct registry *registry);
-void registry_destroy(struct registry *registry);
+static inline struct fork_queue *registry_first(struct registry *registry)
+{
+    /* Acquire: pairs with registry_link() and registry_unlink(). */
+    return atomic_get(&registry->first, ACQUIRE);
+}
+
+static inline struct fork_queue *registry_next(struct fork_queue *queue)
+{
+    /* Acquire: pairs with registry_link() and registry_unlink(). */
+    return atomic_get(&queue->next, ACQUIRE);
+}
 
 #endif

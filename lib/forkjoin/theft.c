@@ -1,13 +1,14 @@
 /* theft.c: runs a stolen job in the place of its forker. */
+#include "base/thread.h"
 #include "base/trace.h"
+#include "forkjoin/domain.h"
 #include "forkjoin/fork.h"
-#include "pool/pool.h"
 
-static void theft_discharge(weir_pool *pool)
+static void theft_discharge(struct fork_domain *domain)
 {
     /* Thieves stopped looking at the limit. */
-    if (atomic_sub(&pool->suspended_thefts, 1, SEQ_CST) == pool->options.capacity)
-        pool_announce(pool);
+    if (atomic_sub(&domain->suspended_thefts, 1, SEQ_CST) == domain->most_suspended_thefts)
+        idle_announce(domain->idle);
 }
 
 static COLD int theft_call_traced(void *arg)
@@ -24,7 +25,7 @@ void theft_run(struct fork_queue *fork_queue, struct stolen_job stolen_job)
                           .joiner = stolen_job.owner,
                           .outer = context.theft,
                           .depth = theft_depth(context.theft) + 1,
-                          .pool = fork_queue->pool};
+                          .domain = fork_queue->domain};
     bool is_offer = atomic_get(&job->state_, RELAXED) & JOB_OFFER;
     if (is_offer) {
         struct offer *offer = CONTAINER_OF(job, struct offer, job);
@@ -41,7 +42,7 @@ void theft_run(struct fork_queue *fork_queue, struct stolen_job stolen_job)
                                : context_call(&context, job->fn_, job->arg_);
     (void)float_mode_set(own_mode);
     if (theft.is_charged)
-        theft_discharge(theft.pool);
+        theft_discharge(theft.domain);
     if (!is_offer)
         job->status = status;
     /* An offer's function says whether it was the last helper. */
@@ -54,7 +55,7 @@ void theft_note_wait(struct theft *theft)
     if (theft->is_charged)
         return;
     theft->is_charged = true;
-    (void)atomic_add(&theft->pool->suspended_thefts, 1, RELAXED);
+    (void)atomic_add(&theft->domain->suspended_thefts, 1, RELAXED);
     for (; theft && !atomic_swap(&theft->has_waited, true, RELAXED); theft = theft->outer) {
         if (atomic_or(&theft->join->state_, JOB_SUSPENDED, SEQ_CST) & JOB_PARKED)
             thread_unpark(theft->joiner);

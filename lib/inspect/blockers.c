@@ -25,7 +25,7 @@ static int compare_objects(const struct duty *a, const struct duty *b)
 /* Those that wait without a timeout come first, since only they can close a cycle. */
 static bool entry_waits_for_ever(const struct entry *entry)
 {
-    return entry->state == ENTRY_SUSPENDED && entry->reason < WAIT_SLEEP &&
+    return entry->state == ENTRY_SUSPENDED && !wait_has_trait(entry->reason, WAIT_ENDS_BY_ITSELF) &&
            entry->deadline == WEIR_FOREVER;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/trace.h"
 #include "loop/loop.h"
+#include "pool/freeze.h"
 #include "pool/pool.h"
 #include "task/group.h"
 
@@ -162,7 +163,8 @@ static void survey_backlogs(struct survey *survey)
 static void survey_pool(struct survey *survey, weir_pool *pool)
 {
     for (int index = 0; index < pool->worker_count; index++) {
-        for (struct link *link = pool->workers[index].fibers.all.first; link; link = link->next)
+        for (struct link *link = pool->workers[index].executor.fibers.all.first; link;
+             link = link->next)
             survey_fiber(survey, CONTAINER_OF(link, struct fiber, link), index);
     }
     for (int index = 0; index < pool->worker_count; index++) {

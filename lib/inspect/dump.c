@@ -49,7 +49,7 @@ static void dump_wait(FILE *out, const struct census *census, const struct entry
     enum wait_reason reason = entry->reason;
     (void)fprintf(out, "    %s for %s", entry->state == ENTRY_READY ? "waited" : "waits",
                   wait_reason_words(reason));
-    if (reason <= WAIT_CAPACITY)
+    if (wait_has_trait(reason, WAIT_NAMES_OBJECT))
         (void)fprintf(out, " %p", entry->object);
     if (entry->descriptor >= 0)
         (void)fprintf(out, " %d", entry->descriptor);

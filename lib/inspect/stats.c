@@ -16,7 +16,7 @@ void weir_pool_stats(weir_pool *pool, weir_stats *stats)
     stats->suspended = atomic_get(&pool->blocked_callers, RELAXED);
     for (int index = 0; index < pool->worker_count; index++) {
         struct counters *counters = &pool->workers[index].counters;
-        stats->suspended += atomic_get(&counters->suspended, RELAXED);
+        stats->suspended += atomic_get(&pool->workers[index].executor.suspended, RELAXED);
         stats->completed += atomic_get(&counters->completed, RELAXED);
         stats->steals += atomic_get(&counters->steals, RELAXED);
         stats->parks += atomic_get(&counters->parks, RELAXED);

@@ -2,7 +2,7 @@
 #include "loop/loop.h"
 
 #include "base/trace.h"
-#include "forkjoin/external.h"
+#include "pool/entry.h"
 #include "wait/token.h"
 
 /* A loop shorter than this is over before even a spinning helper could repay its cost. */

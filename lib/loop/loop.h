@@ -6,8 +6,8 @@
 #define LOOP_LOOP_H
 
 #include "base/pace.h"
-#include "forkjoin/external.h"
 #include "forkjoin/helper_set.h"
+#include "pool/entry.h"
 #include "wait/scope.h"
 #include "wait/ticket_lock.h"
 

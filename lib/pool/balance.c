@@ -12,7 +12,7 @@ enum { BALANCE_LEAST_MARGIN = 4, BALANCE_MARGIN_DIVISOR = 32 };
 static bool balance_carry_on(struct worker *worker)
 {
     struct balance *balance = &worker->balance;
-    balance->is_due = false;
+    worker->executor.load_has_grown = false;
     balance->abstaining_since = 0;
     if (++balance->next_neighbour >= worker->pool->worker_count - 1)
         balance->next_neighbour = 0;
@@ -32,22 +32,21 @@ static uint64_t balance_widen(struct balance *balance, uint64_t margin, weir_tim
 bool worker_abstains(struct worker *worker)
 {
     struct balance *balance = &worker->balance;
-    uint64_t load = atomic_get(&worker->counters.load, RELAXED);
+    uint64_t load = atomic_get(&worker->executor.load, RELAXED);
     if (load <= BALANCE_LEAST_MARGIN || worker->pool->worker_count == 1 ||
         worker->pool->most_spinners == 0)
         return balance_carry_on(worker);
 
-    struct counters *other =
-        &worker->pool->workers[worker->steal_order[balance->next_neighbour]].counters;
+    struct worker *other = &worker->pool->workers[worker->steal_order[balance->next_neighbour]];
     uint64_t margin = BALANCE_LEAST_MARGIN + load / BALANCE_MARGIN_DIVISOR;
-    uint64_t other_load = atomic_get(&other->load, RELAXED);
+    uint64_t other_load = atomic_get(&other->executor.load, RELAXED);
     if (load <= other_load + margin)
         return balance_carry_on(worker);
     weir_time now = clock_now();
     if (load <= other_load + balance_widen(balance, margin, now))
         return balance_carry_on(worker);
 
-    uint64_t started = atomic_get(&other->started, RELAXED);
+    uint64_t started = atomic_get(&other->counters.started, RELAXED);
     if (!balance->abstaining_since || started != balance->neighbour_started) {
         balance->abstaining_since = now;
         balance->neighbour_started = started;

@@ -2,6 +2,7 @@
 #include "pool/credit.h"
 
 #include "base/block.h"
+#include "pool/entry.h"
 
 _Static_assert(sizeof(struct credit) <= BLOCK_SIZE, "a credit is one block");
 
@@ -110,6 +111,33 @@ NOINLINE void credit_end(struct credit *own, struct credit *lender)
     lock_release(&credit_lock);
     waiters_resume(claimed);
 }
+
+static void borrower_count_wait(const struct context *context, enum wait_reason reason,
+                                unsigned change)
+{
+    struct credit *lender = context->activity->work->lender;
+    bool is_on_world = wait_has_trait(reason, WAIT_ENDS_BY_ITSELF);
+    if (reason != WAIT_FORK)
+        (void)atomic_add(is_on_world ? &lender->waits_on_world : &lender->waits_on_work, change,
+                         RELAXED);
+}
+
+static void borrower_before_wait(const struct wait_hook *hook, const struct context *context,
+                                 const struct waiter *waiter)
+{
+    (void)hook;
+    borrower_count_wait(context, waiter->reason, 1);
+}
+
+static void borrower_after_wait(const struct wait_hook *hook, const struct context *context,
+                                const struct waiter *waiter)
+{
+    (void)hook;
+    borrower_count_wait(context, waiter->reason, -1U);
+}
+
+const struct wait_hook borrower_wait_hook = {borrower_before_wait, borrower_after_wait,
+                                             &pool_wait_hook};
 
 void credits_before_fork(void)
 {

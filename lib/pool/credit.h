@@ -42,14 +42,7 @@ static inline struct credit *activity_credit(struct activity *activity)
     return atomic_get(&activity->credit, ACQUIRE);
 }
 
-/* The count that a wait by this activity belongs in, or NULL. */
-static inline ATOMIC(unsigned) *
-    credit_wait_count(const struct activity *activity, enum wait_reason reason)
-{
-    struct credit *lender = activity && activity->work ? activity->work->lender : NULL;
-    if (LIKELY(!lender) || reason == WAIT_FORK)
-        return NULL;
-    return reason < WAIT_SLEEP ? &lender->waits_on_work : &lender->waits_on_world;
-}
+/* For a task that was admitted on a loan: it counts the task's waits for the lender. */
+extern const struct wait_hook borrower_wait_hook;
 
 #endif

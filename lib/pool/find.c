@@ -10,57 +10,8 @@ enum { FAIRNESS_INTERVAL = 61, BATCH_MOST = 64 };
 /* A batch grows only while a whole one takes less than this, so none hoards slow tasks. */
 #define BATCH_TIME WEIR_US(50)
 #define STREAM_PERIOD WEIR_US(4)
-#define CLOCK_CHECK_PERIOD WEIR_US(4)
-#define POLL_PERIOD WEIR_US(100)
 /* Taking old work early costs the stacks and cache that depth-first order saves. */
 #define FAIRNESS_STEAL_PERIOD WEIR_MS(1)
-
-static void worker_collect_woken(struct worker *worker)
-{
-    /* Acquire: pairs with the push in waiter_resume(). */
-    struct waiter *newest = atomic_swap(&worker->thread->woken, NULL, ACQUIRE), *oldest = NULL;
-    for (struct waiter *next; newest; newest = next) {
-        next = newest->next;
-        waiter_chain(&oldest, newest);
-    }
-    for (struct waiter *next; oldest; oldest = next) {
-        next = oldest->next;
-        worker_make_ready(worker, oldest);
-    }
-}
-
-static NOINLINE void worker_check_clock(struct worker *worker)
-{
-    weir_time rough = clock_rough();
-    if (worker->last_clock_check &&
-        !rough_elapsed(worker->last_clock_check, rough, CLOCK_CHECK_PERIOD))
-        return;
-    worker->last_clock_check = rough;
-    weir_time now = clock_now();
-    for (struct timer *timer; (timer = timers_first(&worker->timers)) && timer->deadline <= now;) {
-        struct waiter *waiter = CONTAINER_OF(timer, struct waiter, timer);
-        timers_remove(&worker->timers, timer);
-        if (waiter_claim(waiter, -ETIMEDOUT))
-            worker_make_ready(worker, waiter);
-    }
-    if (worker->descriptors.interests > 0 && now - worker->last_poll >= POLL_PERIOD) {
-        worker->last_poll = now;
-        descriptors_collect(&worker->descriptors, &worker->thread->parker, 0);
-    }
-}
-
-/* Moves every waiter whose time has come to `ready`. */
-static ALWAYS_INLINE void worker_attend(struct worker *worker)
-{
-    tokens_deliver();
-    if (atomic_get(&worker->thread->woken, RELAXED))
-        worker_collect_woken(worker);
-    /* Whatever the clock made ready would only queue behind these. */
-    bool has_queue = worker->ready.first && worker->ready.first->next;
-    if ((timers_first(&worker->timers) || worker->descriptors.interests > 0) &&
-        (!has_queue || worker->picks_to_fairness == 0))
-        worker_check_clock(worker);
-}
 
 static bool take_from_injector(struct worker *worker, int priority, struct find *find)
 {
@@ -142,7 +93,8 @@ enum source { READY, YIELDED, OWN, SUBMITTED, LOW, FAIRNESS_STEAL, SOURCE_COUNT 
 static bool take_from(struct worker *worker, enum source source, struct find *find)
 {
     if (source == READY || source == YIELDED)
-        return take_waiter(source == READY ? &worker->ready : &worker->yielded, find);
+        return take_waiter(source == READY ? &worker->thread->ready : &worker->executor.yielded,
+                           find);
     if (!worker->may_start)
         return false;
     if (source == OWN)
@@ -164,37 +116,27 @@ static bool take_new(struct worker *worker, struct find *find)
 static bool take_preferred(struct worker *worker, struct find *find)
 {
     if ((worker->may_start && take_from_injector(worker, INJECTOR_HIGH, find)) ||
-        take_waiter(&worker->ready, find))
+        take_waiter(&worker->thread->ready, find))
         return true;
     /* Yielded fibers alternate with new work, or every queued task would soon hold a stack. */
-    if (!(worker->yielded_is_next && worker->yielded.first) && worker->may_start &&
-        take_new(worker, find))
-        return worker->yielded_is_next = true;
-    worker->yielded_is_next = false;
-    return take_waiter(&worker->yielded, find);
+    if (!(worker->executor.yielded_is_next && worker->executor.yielded.first) &&
+        worker->may_start && take_new(worker, find))
+        return worker->executor.yielded_is_next = true;
+    worker->executor.yielded_is_next = false;
+    return take_waiter(&worker->executor.yielded, find);
 }
 
 bool worker_find(struct worker *worker, struct find *find)
 {
-    worker_attend(worker);
-    if (UNLIKELY(worker->picks_to_fairness == 0)) {
-        worker->picks_to_fairness = FAIRNESS_INTERVAL;
+    executor_attend(&worker->executor);
+    if (UNLIKELY(worker->executor.picks_to_fairness == 0)) {
+        worker->executor.picks_to_fairness = FAIRNESS_INTERVAL;
         if (take_from(worker, worker->fairness_picks++ % SOURCE_COUNT, find))
             return true;
     }
     bool found = take_preferred(worker, find);
-    worker->picks_to_fairness -= found;
+    worker->executor.picks_to_fairness -= found;
     return found;
-}
-
-struct waiter *worker_find_fiber(struct worker *worker)
-{
-    if (!worker->ready.first || worker->picks_to_fairness == 0 ||
-        !injector_is_empty(&worker->pool->injectors[INJECTOR_HIGH]))
-        return NULL;
-    worker_attend(worker);
-    worker->picks_to_fairness--;
-    return waiter_queue_take(&worker->ready);
 }
 
 void work_enqueue(weir_pool *pool, struct work *work, weir_priority priority)

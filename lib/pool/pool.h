@@ -3,19 +3,13 @@
 #define POOL_POOL_H
 
 #include "base/injector.h"
-#include "forkjoin/registry.h"
+#include "forkjoin/domain.h"
 #include "hardware/placement.h"
 #include "pool/blocking.h"
 #include "pool/worker.h"
+#include "wait/waiter.h"
 
 enum { INJECTOR_LOW, INJECTOR_NORMAL, INJECTOR_HIGH, INJECTOR_COUNT };
-
-/* One for each worker, less one for each external thread that computes. Stealing a fork takes one.
- */
-struct concurrency_slots {
-    OWN_CACHE_LINE ATOMIC(int) free;
-    ATOMIC(bool) are_wanted; /* a fork is waiting for one */
-};
 
 struct weir_pool {
     /* Seldom or never written once the pool runs. */
@@ -24,7 +18,6 @@ struct weir_pool {
     unsigned most_spinners; /* 0 on one CPU, where spinning only delays what it waits for */
     uint16_t generation;
     ATOMIC(bool) is_stopping;
-    uint64_t identity; /* never reused, unlike its address */
     struct placement *placement;
     struct call call;          /* what its own tasks are inside */
     weir_pool_options options; /* with the defaults filled in, and a copy of the name */
@@ -33,10 +26,7 @@ struct weir_pool {
     struct injector injectors[INJECTOR_COUNT];
     struct permits permits;
     struct idle idle;
-    struct concurrency_slots concurrency_slots;
-    struct registry registry;
-    OWN_CACHE_LINE ATOMIC(size_t) suspended_thefts;
-    OWN_CACHE_LINE ATOMIC(bool) wants_watch; /* a short loop has run since the watcher looked */
+    struct fork_domain forks;
     OWN_CACHE_LINE
     ATOMIC(size_t) callers; /* calls in progress from outside, external threads apart */
     ATOMIC(size_t) blocked_callers;
@@ -93,7 +83,7 @@ static inline void pool_call_end(weir_pool *pool)
 static inline struct thread *pool_spawn_begin(weir_pool *pool)
 {
     struct thread *thread = current_thread;
-    if (UNLIKELY(!thread || thread->worker)) {
+    if (UNLIKELY(!thread || thread->executor)) {
         pool_call_begin(pool);
         return NULL;
     }
@@ -110,24 +100,15 @@ static inline void pool_spawn_end(weir_pool *pool, struct thread *marked)
         pool_call_end(pool);
 }
 
-void pool_wake_one(weir_pool *pool);
-
 /* Call after making a task visible. */
 static inline void pool_announce(weir_pool *pool)
 {
-    if (UNLIKELY(idle_needs_waking(idle_observe(&pool->idle))))
-        pool_wake_one(pool);
+    idle_announce(&pool->idle);
 }
 
 static inline bool worker_may_spin(const struct worker *worker)
 {
     return worker->pool->most_spinners > 0 && !worker->sleeper.shares_cpu;
-}
-
-/* Whether thieves may take forks: past this, their owners run them. */
-static inline bool pool_allows_theft(weir_pool *pool)
-{
-    return atomic_get(&pool->suspended_thefts, RELAXED) < pool->options.capacity;
 }
 
 #endif

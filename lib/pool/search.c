@@ -1,7 +1,6 @@
 /* search.c: what a worker does when it has found nothing: spin, then sleep. See idle.h. */
 #include "forkjoin/fork.h"
-#include "sleep/concurrency_slots.h"
-#include "wait/token.h"
+#include "pool/pool.h"
 
 #define WATCH_TICK WEIR_MS(8)
 #define FIRST_DOZE WEIR_US(50)
@@ -12,56 +11,24 @@
 #define SURPLUS_PATIENCE WEIR_MS(100)
 enum { SPARES_KEPT = 128, SPARES_DROPPED_AT_ONCE = 64, WATCH_QUIET_TICKS = 2 };
 
-void pool_wake_one(weir_pool *pool)
-{
-    int saved_errno = errno;
-    /* The worker on an outside caller's CPU would only compete with it. */
-    bool is_inside = pool_current_worker(pool) != NULL;
-    idle_wake_one(&pool->idle, is_inside ? -1 : placement_nearest_worker(pool->placement));
-    errno = saved_errno;
-}
-
-void worker_park(struct worker *worker, weir_time deadline)
-{
-    struct parker *parker = &worker->thread->parker;
-    worker->last_clock_check = 0;
-    deadline = MINIMUM(deadline, timers_next_deadline(&worker->timers));
-    /* A join may have used up the wake that came with these. */
-    if (atomic_get(&worker->thread->woken, SEQ_CST) || tokens_await_delivery())
-        return;
-    enum mode mode = counters_switch(&worker->counters, MODE_ASLEEP);
-    safepoint_enter(&worker->safepoint);
-    if (worker->descriptors.interests > 0) {
-        descriptors_collect(&worker->descriptors, parker, MAXIMUM(deadline, 1));
-        worker->last_poll = clock_now();
-    } else {
-        parker_park(parker, deadline);
-    }
-    safepoint_leave(&worker->safepoint);
-    (void)counters_switch(&worker->counters, mode);
-}
-
 static bool worker_spin(struct worker *worker, struct find *find)
 {
-    struct spinner *spinner = &worker->thread->spinner;
-    weir_time start = clock_rough(), last_rescue = start, budget = spinner_budget(spinner);
+    struct spin spin = spin_begin(&worker->thread->spinner);
     bool found = false;
-    for (weir_time now; !found && !rough_elapsed(start, now = spin_once(), budget);) {
-        if (rough_elapsed(last_rescue, now, RESCUE_DELAY)) {
+    while (!found && spin_continues(&spin)) {
+        if (spin_period_has_passed(&spin, RESCUE_DELAY))
             (void)worker_rescue(worker, false);
-            last_rescue = now;
-        }
         found = worker_find(worker, find);
     }
     /* Its own timers would have woken it anyway. */
-    spinner_learn(spinner, found && !(find->ready && find->ready->reason == WAIT_SLEEP));
+    (void)spin_end(&spin, found && !(find->ready && find->ready->reason == WAIT_SLEEP));
     return found;
 }
 
 /* Returns when it next needs to look at its spares. */
 static weir_time worker_trim_spares(struct worker *worker)
 {
-    if (worker->fibers.spare_count <= SPARES_KEPT) {
+    if (worker->executor.fibers.spare_count <= SPARES_KEPT) {
         worker->surplus_since = 0;
         return WEIR_FOREVER;
     }
@@ -70,7 +37,7 @@ static weir_time worker_trim_spares(struct worker *worker)
         worker->surplus_since = now;
     weir_time due = worker->surplus_since + SURPLUS_PATIENCE;
     for (int dropped = 0; now >= due && dropped < SPARES_DROPPED_AT_ONCE; dropped++)
-        (void)fibers_drop_spare(&worker->fibers);
+        (void)fibers_drop_spare(&worker->executor.fibers);
     return due;
 }
 
@@ -80,12 +47,12 @@ static bool worker_idle(struct worker *worker)
     weir_pool *pool = worker->pool;
     weir_time deadline = worker_trim_spares(worker);
     worker_release_slot(worker);
-    if (worker->local_scope && atomic_get(&worker->counters.suspended, RELAXED) == 0) {
-        scope_release(worker->local_scope);
-        worker->local_scope = NULL;
+    if (worker->executor.local_scope && atomic_get(&worker->executor.suspended, RELAXED) == 0) {
+        scope_release(worker->executor.local_scope);
+        worker->executor.local_scope = NULL;
     }
-    if (atomic_get(&pool->wants_watch, RELAXED)) {
-        atomic_set(&pool->wants_watch, false, RELAXED);
+    if (atomic_get(&pool->idle.wants_watch, RELAXED)) {
+        atomic_set(&pool->idle.wants_watch, false, RELAXED);
         worker->watch_ticks = WATCH_QUIET_TICKS;
     }
     bool watches = idle_begin_park(&pool->idle, &worker->sleeper, worker->watch_ticks > 0);
@@ -93,11 +60,11 @@ static bool worker_idle(struct worker *worker)
     if (watches)
         deadline = MINIMUM(deadline, deadline_after(WATCH_TICK));
     /* Ripe or not: the watcher would need a concurrency slot to take what is on this fork queue. */
-    bool has_own =
-        (fork_queue_state(&worker->fork_queue) & FORK_QUEUE_HAS_JOBS) && pool_allows_theft(pool);
+    bool has_own = (fork_queue_state(&worker->fork_queue) & FORK_QUEUE_HAS_JOBS) &&
+                   domain_allows_theft(&pool->forks);
     bool sees_work = work_is_visible(pool) || has_own;
     if (!sees_work && !atomic_get(&pool->is_stopping, SEQ_CST))
-        worker_park(worker, deadline);
+        executor_park(&worker->executor, deadline);
     return idle_end_park(&pool->idle, &worker->sleeper) || sees_work;
 }
 
@@ -106,11 +73,11 @@ static bool worker_idle(struct worker *worker)
 static void worker_doze(struct worker *worker)
 {
     unsigned false_alarms = ++worker->false_alarms;
-    if (false_alarms < FALSE_ALARMS_BORNE || worker->ready.first)
+    if (false_alarms < FALSE_ALARMS_BORNE || worker->thread->ready.first)
         return;
     weir_time nap = FIRST_DOZE << MINIMUM(false_alarms - FALSE_ALARMS_BORNE, DOZE_MOST_DOUBLINGS);
     worker_release_slot(worker);
-    worker_park(worker, deadline_after(nap));
+    executor_park(&worker->executor, deadline_after(nap));
 }
 
 static bool worker_search_as_searcher(struct worker *worker, struct find *find, bool spins)
@@ -130,7 +97,8 @@ static bool worker_search_as_searcher(struct worker *worker, struct find *find, 
         }
         if (worker_find(worker, find))
             return true;
-        if (!worker->may_start || !worker->fibers.spares || atomic_get(&pool->is_stopping, RELAXED))
+        if (!worker->may_start || !worker->executor.fibers.spares ||
+            atomic_get(&pool->is_stopping, RELAXED))
             return false;
     }
 }
@@ -152,9 +120,9 @@ static void worker_give_way(struct worker *worker)
 bool worker_search(struct worker *worker, struct find *find)
 {
     weir_pool *pool = worker->pool;
-    wait_group_flush(&worker->wait_group);
+    wait_group_flush(&worker->executor.batch);
     /* That may have ended a group that one of its own fibers waits for. */
-    if (worker->ready.first)
+    if (worker->thread->ready.first)
         return false;
     (void)counters_switch(&worker->counters, MODE_STEALING);
     if (worker->has_slot)
@@ -166,7 +134,7 @@ bool worker_search(struct worker *worker, struct find *find)
     if (find->work || find->stolen_job.job)
         worker->false_alarms = 0;
     if (idle_stop_searching(&pool->idle) && work_is_visible(pool))
-        pool_wake_one(pool);
+        idle_wake_one(&pool->idle);
     (void)counters_switch(&worker->counters, MODE_BUSY);
     return found;
 }

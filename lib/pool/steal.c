@@ -1,13 +1,29 @@
 /* steal.c: looks through other workers' and external threads' work, nearest first. */
-#include "forkjoin/external.h"
-#include "forkjoin/fork.h"
-#include "sleep/concurrency_slots.h"
+#include "pool/pool.h"
 
 #define LONE_TASK_PATIENCE WEIR_US(2)
 
 static struct worker *worker_neighbour(struct worker *worker, int rank)
 {
     return &worker->pool->workers[worker->steal_order[rank]];
+}
+
+void worker_release_slot(struct worker *worker)
+{
+    if (UNLIKELY(worker->has_slot)) {
+        worker->executor.must_visit_loop = worker->has_slot = false;
+        domain_release_slot(&worker->pool->forks);
+    }
+}
+
+bool worker_take_slot(struct worker *worker)
+{
+    struct concurrency_slots *slots = &worker->pool->forks.slots;
+    if (!worker->has_slot)
+        worker->executor.must_visit_loop = worker->has_slot = concurrency_slot_try_take(slots);
+    else if (concurrency_slots_are_overdrawn(slots))
+        worker_release_slot(worker);
+    return worker->has_slot;
 }
 
 static bool worker_count_steal(struct worker *worker, bool won)
@@ -31,13 +47,13 @@ bool worker_steal_fork(struct worker *worker, struct find *find)
 {
     weir_pool *pool = worker->pool;
     /* A fork cannot be refused, so it needs a stack to spare. */
-    if (!worker->fibers.spares || !pool_allows_theft(pool))
+    if (!worker->executor.fibers.spares || !domain_allows_theft(&pool->forks))
         return false;
     if (try_fork_queue(worker, &worker->fork_queue, find))
         return true;
-    for (struct external *external = first_external(pool); external;
-         external = next_external(external)) {
-        if (try_fork_queue(worker, &external->fork_queue, find))
+    for (struct fork_queue *queue = registry_first(&pool->forks.registry); queue;
+         queue = registry_next(queue)) {
+        if (try_fork_queue(worker, queue, find))
             return true;
     }
     for (int rank = 0; rank < pool->worker_count - 1; rank++) {
@@ -49,7 +65,7 @@ bool worker_steal_fork(struct worker *worker, struct find *find)
 
 static bool worker_is_choosing(struct worker *worker)
 {
-    return !atomic_get(&worker->safepoint.is_entered, RELAXED);
+    return !atomic_get(&worker->executor.safepoint.is_entered, RELAXED);
 }
 
 /* An owner that spawns one task and then waits will run it at once, and more cheaply. */
@@ -90,40 +106,15 @@ static bool try_rescue(struct worker *worker, struct fork_queue *fork_queue, boo
 bool worker_rescue(struct worker *worker, bool certain)
 {
     weir_pool *pool = worker->pool;
-    if (!pool_allows_theft(pool))
+    if (!domain_allows_theft(&pool->forks))
         return false;
-    for (struct external *external = first_external(pool); external;
-         external = next_external(external)) {
-        if (try_rescue(worker, &external->fork_queue, certain))
+    for (struct fork_queue *queue = registry_first(&pool->forks.registry); queue;
+         queue = registry_next(queue)) {
+        if (try_rescue(worker, queue, certain))
             return true;
     }
     for (int rank = 0; rank < pool->worker_count - 1; rank++) {
         if (try_rescue(worker, &worker_neighbour(worker, rank)->fork_queue, certain))
-            return true;
-    }
-    return false;
-}
-
-/* An offer that is not yet ripe can be left to the watcher, if there is one. */
-static bool fork_queue_is_visible(struct fork_queue *fork_queue, bool is_watched)
-{
-    unsigned state = fork_queue_state(fork_queue);
-    return (state & FORK_QUEUE_REQUESTED) ||
-           ((state & FORK_QUEUE_HAS_JOBS) && (!is_watched || fork_queue_has_job(fork_queue)));
-}
-
-bool forks_are_visible(weir_pool *pool)
-{
-    bool is_watched = atomic_get(&pool->idle.word, RELAXED) & IDLE_WATCHING;
-    if (!pool_allows_theft(pool))
-        return false;
-    for (struct external *external = first_external(pool); external;
-         external = next_external(external)) {
-        if (fork_queue_is_visible(&external->fork_queue, is_watched))
-            return true;
-    }
-    for (int index = 0; index < pool->worker_count; index++) {
-        if (fork_queue_is_visible(&pool->workers[index].fork_queue, is_watched))
             return true;
     }
     return false;
@@ -140,5 +131,5 @@ bool work_is_visible(weir_pool *pool)
         if (deque_size(&worker->tasks) > 0 || deque_size(&worker->intake) > 0)
             return true;
     }
-    return forks_are_visible(pool) && concurrency_slot_is_free(pool);
+    return domain_has_visible_fork(&pool->forks) && concurrency_slot_is_free(&pool->forks.slots);
 }

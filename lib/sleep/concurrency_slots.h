@@ -1,28 +1,31 @@
-/* concurrency_slots.h: keeps the threads that run forks to the worker count, external threads
- * included. */
+/* concurrency_slots.h: keeps the threads that run forks, external ones included, to the worker
+ * count. A worker needs a slot to steal a fork, and an external thread holds one while it computes.
+ */
 #ifndef SLEEP_CONCURRENCY_SLOTS_H
 #define SLEEP_CONCURRENCY_SLOTS_H
 
-#include "pool/pool.h"
+#include "platform/atomic.h"
 
-/* If none is free, the next to be given up will wake a worker. */
-bool concurrency_slot_is_free(weir_pool *pool);
-void concurrency_slot_release(weir_pool *pool);
-/* Whether the worker now has one. It keeps it until it sleeps, or turns to a task or fiber. */
-bool worker_take_slot(struct worker *worker);
+struct concurrency_slots {
+    OWN_CACHE_LINE ATOMIC(int) free; /* below 0 while external threads outnumber the workers */
+    ATOMIC(bool) are_wanted;         /* a fork is waiting for one */
+};
 
-/* An external thread takes one even if none is free; a worker then gives its own up. */
-static inline void concurrency_slot_seize(weir_pool *pool)
+/* If none is free, the next release will return true. */
+bool concurrency_slot_is_free(struct concurrency_slots *slots);
+/* True if a fork was waiting for this slot, so that the caller must wake a worker for it. */
+bool concurrency_slot_release(struct concurrency_slots *slots);
+bool concurrency_slot_try_take(struct concurrency_slots *slots);
+
+/* An external thread takes one even if none is free. A worker then gives up its own. */
+static inline void concurrency_slot_seize(struct concurrency_slots *slots)
 {
-    (void)atomic_sub(&pool->concurrency_slots.free, 1, RELAXED);
+    (void)atomic_sub(&slots->free, 1, RELAXED);
 }
 
-static inline void worker_release_slot(struct worker *worker)
+static inline bool concurrency_slots_are_overdrawn(struct concurrency_slots *slots)
 {
-    if (UNLIKELY(worker->has_slot)) {
-        worker->has_slot = false;
-        concurrency_slot_release(worker->pool);
-    }
+    return atomic_get(&slots->free, RELAXED) < 0;
 }
 
 #endif

@@ -2,6 +2,7 @@
 #include "sleep/idle.h"
 
 #include "base/thread.h"
+#include "hardware/placement.h"
 
 static void idle_unlist(struct idle *idle, struct sleeper *sleeper)
 {
@@ -11,8 +12,11 @@ static void idle_unlist(struct idle *idle, struct sleeper *sleeper)
     (void)atomic_sub(&idle->word, IDLE_SLEEPING - IDLE_SEARCHING + watch, SEQ_CST);
 }
 
-NOINLINE void idle_wake_one(struct idle *idle, int shunned)
+NOINLINE void idle_wake_one(struct idle *idle)
 {
+    int saved_errno = errno;
+    /* The worker on the caller's CPU would only compete with it. */
+    int shunned = placement_nearest_worker(idle->placement);
     struct thread *chosen = NULL;
     lock_acquire(&idle->lock);
     if (idle_needs_waking(atomic_get(&idle->word, RELAXED))) {
@@ -27,6 +31,7 @@ NOINLINE void idle_wake_one(struct idle *idle, int shunned)
     }
     lock_release(&idle->lock);
     thread_unpark(chosen);
+    errno = saved_errno;
 }
 
 unsigned idle_start_searching(struct idle *idle)

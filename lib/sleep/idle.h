@@ -36,6 +36,8 @@ struct sleeper {
 /* Zeroed, every worker is busy. */
 struct idle {
     OWN_CACHE_LINE ATOMIC(unsigned) word;
+    OWN_CACHE_LINE ATOMIC(bool) wants_watch; /* a short loop has run since the watcher looked */
+    const struct placement *placement;
     OWN_CACHE_LINE struct lock lock;
     struct list sleepers;
 };
@@ -62,8 +64,16 @@ static inline bool idle_needs_waking(unsigned word)
     return idle_searching(word) == 0 && idle_sleeping(word) > 0;
 }
 
-/* Wakes one sleeper, unless someone is searching. The one whose index is `shunned` comes last. */
-void idle_wake_one(struct idle *idle, int shunned);
+/* Wakes one sleeper, unless someone is searching. Keeps errno. */
+void idle_wake_one(struct idle *idle);
+
+/* Call after making work visible. */
+static inline void idle_announce(struct idle *idle)
+{
+    if (UNLIKELY(idle_needs_waking(idle_observe(idle))))
+        idle_wake_one(idle);
+}
+
 /* Returns how many others are searching. */
 unsigned idle_start_searching(struct idle *idle);
 /* True if the caller must look for visible work, and wake a sleeper for it. */

@@ -2,8 +2,8 @@
  * event can never be reported. */
 #include "sync/poll.h"
 
-#include "pool/worker.h"
-#include "wait/scope.h"
+#include "wait/executor.h"
+#include "wait/waiter.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +13,7 @@ enum { POLL_ON_STACK = 4 };
 static int poll_suspend(struct waiter *waiter, const struct pollfd *fds, size_t count,
                         weir_time deadline)
 {
-    struct descriptors *descriptors = &waiter->thread->worker->descriptors;
+    struct descriptors *descriptors = &waiter->thread->executor->descriptors;
     struct descriptor_wait wait = {.waiter = waiter, .fds = fds, .count = count};
     int status = descriptors_add(descriptors, &wait);
     if (status)

@@ -28,8 +28,8 @@ int weir_semaphore_create(weir_semaphore **semaphore, int permits)
 /* Where to note that the caller holds it, or NULL. */
 static struct holdings *semaphore_holdings(const weir_semaphore *semaphore)
 {
-    struct worker *worker = semaphore->is_held ? current_worker() : NULL;
-    return worker ? &worker->fibers.current->holdings : NULL;
+    struct executor *executor = semaphore->is_held ? current_executor() : NULL;
+    return executor ? &executor->fibers.current->holdings : NULL;
 }
 
 static int semaphore_take(weir_semaphore *semaphore, weir_time timeout)

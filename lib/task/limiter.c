@@ -83,7 +83,7 @@ static void limiter_advance(weir_group *group, struct limiter_actions *actions)
     if (enqueues && !worker)
         pool_call_begin(pool);
     if (actions->sends_starter)
-        wait_group_add(&group->wait_group, worker ? &worker->wait_group : NULL);
+        wait_group_add(&group->wait_group, worker ? &worker->executor.batch : NULL);
     lock_release(&group->limiter.lock);
 
     waiters_resume(actions->woken);
@@ -121,7 +121,8 @@ static weir_task *limiter_next_member(weir_group *group)
         /* The members may all be evicted meanwhile, leaving no permit to keep the pool. */
         pool_call_begin(group->options.pool);
         (void)waiter_park_in(&waiter, &limiter->pacer, &limiter->lock, limiter->pace.next);
-        safepoint_leave(&current_worker()->safepoint); /* the wait opened it, as for a task */
+        safepoint_leave(
+            &current_worker()->executor.safepoint); /* the wait opened it, as for a task */
         pool_call_end(group->options.pool);
         lock_acquire(&limiter->lock);
     }
@@ -155,13 +156,13 @@ static void limiter_run_starter(struct work *starter, struct worker *worker, int
         goes_again ? task_of_link(limiter->pending.first)->priority : WEIR_NORMAL;
     if (!goes_again) {
         atomic_set(&limiter->starter_is_out, false, SEQ_CST);
-        wait_group_defer(&group->wait_group, &worker->wait_group);
+        wait_group_defer(&group->wait_group, &worker->executor.batch);
     }
     limiter_unlock(group);
     if (goes_again)
         work_enqueue(worker->pool, starter, priority);
     if (member) {
-        worker->fibers.current->work = &member->work;
+        worker->executor.fibers.current->work = &member->work;
         task_run(&member->work, worker, refusal);
     }
 }

@@ -164,7 +164,7 @@ static ALWAYS_INLINE int task_submit(const weir_task_spec *spec, weir_task **han
     struct thread *marked = worker ? NULL : pool_spawn_begin(pool);
     /* Counted while it waits for room, so that the group outlives the wait. */
     if (spec->group)
-        wait_group_add(&spec->group->wait_group, worker ? &worker->wait_group : NULL);
+        wait_group_add(&spec->group->wait_group, worker ? &worker->executor.batch : NULL);
     if (UNLIKELY(!task_admit_quickly(task, spec, pool, permit_cache))) {
         /* A copy, so that the quick path can keep the fields in registers. */
         weir_task_spec copy = *spec;

@@ -3,6 +3,7 @@
 
 #include "base/trace.h"
 #include "pool/credit.h"
+#include "pool/entry.h"
 #include "task/group.h"
 
 #include <stdlib.h>
@@ -53,11 +54,12 @@ void task_run(struct work *work, struct worker *worker, int refusal)
                               .fork_queue = &worker->fork_queue,
                               .activity = &activity,
                               .calls = &pool->call,
+                              .wait_hooks = work->lender ? &borrower_wait_hook : &pool_wait_hook,
                               .lineage = task->lineage};
 
     (void)float_mode_set(thread_float_mode_for_task(worker->thread, task->float_mode));
     weir_forks_v1_.context = &context;
-    safepoint_enter(&worker->safepoint);
+    safepoint_enter(&worker->executor.safepoint);
     int status = UNLIKELY(refusal | atomic_get(&trace.is_on, RELAXED))
                      ? task_call_rarely(task, &context, refusal)
                      : task_call(task, &context, 0);
@@ -65,7 +67,7 @@ void task_run(struct work *work, struct worker *worker, int refusal)
         group_record(group, task, status);
         FORBID_UNWINDING();
     }
-    safepoint_leave(&worker->safepoint);
+    safepoint_leave(&worker->executor.safepoint);
     weir_forks_v1_.context = NULL;
 
     if (task->owns_arg)
@@ -83,5 +85,5 @@ void task_run(struct work *work, struct worker *worker, int refusal)
     else
         block_free(task);
     if (group)
-        wait_group_defer(&group->wait_group, &worker->wait_group);
+        wait_group_defer(&group->wait_group, &worker->executor.batch);
 }

@@ -1,5 +1,5 @@
 /* wait.c: waiting for time, for other tasks' turn, and for a blocking call. */
-#include "forkjoin/external.h"
+#include "pool/entry.h"
 #include "wait/scope.h"
 
 /* Long enough for a worker to wake and take what a yielding external thread has forked. */

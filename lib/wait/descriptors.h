@@ -8,7 +8,7 @@
 #define WAIT_DESCRIPTORS_H
 
 #include "platform/poller.h"
-#include "wait/waiter.h"
+#include "wait/wake.h"
 
 /* One wait's interest in one registered descriptor. */
 struct interest {

@@ -1,11 +1,13 @@
 library_sources += files(
   'descriptors.c',
+  'executor.c',
   'fiber.c',
-  'freeze.c',
+  'safepoint.c',
   'scope.c',
   'scope_prune.c',
   'ticket_lock.c',
   'token.c',
   'wait_group.c',
   'waiter.c',
+  'wake.c',
 )

@@ -3,7 +3,7 @@
 
 #include "base/block.h"
 #include "wait/token.h"
-#include "wait/waiter.h"
+#include "wait/wake.h"
 
 _Static_assert(sizeof(struct scope) <= BLOCK_SIZE, "a scope is one block");
 

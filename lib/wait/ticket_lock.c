@@ -1,7 +1,7 @@
-/* ticket_lock.c: the line for a turn. */
+/* ticket_lock.c: the line for a ticket lock. */
 #include "wait/ticket_lock.h"
 
-#include "base/thread.h"
+#include "wait/executor.h"
 #include "wait/waiter.h"
 
 /* A callback is usually over sooner than a thread could sleep. */
@@ -45,14 +45,29 @@ static void ticket_await(struct ticket_lock *ticket_lock, struct ticket *ticket)
     lock_release(&ticket_lock->lock);
 }
 
+/* The holder is about to wait, so those in line must stop keeping their threads. */
+static void ticket_note_wait(const struct wait_hook *hook, const struct context *context,
+                             const struct waiter *waiter)
+{
+    (void)context, (void)waiter;
+    struct ticket_lock *ticket_lock = CONTAINER_OF(hook, struct ticket, hook)->ticket_lock;
+    lock_acquire(&ticket_lock->lock);
+    for (struct link *link = ticket_lock->line.first->next; link && !ticket_lock->holder_has_waited;
+         link = link->next)
+        thread_unpark(ticket_of_link(link)->thread);
+    ticket_lock->holder_has_waited = true;
+    lock_release(&ticket_lock->lock);
+}
+
 void ticket_acquire(struct ticket *ticket, struct scope *scope, const struct loop *loop)
 {
     ticket_await(ticket->ticket_lock, ticket);
     ticket->context = context_inherit(context_read());
-    ticket->outer = ticket->context.tickets;
+    ticket->hook =
+        (struct wait_hook){.before = ticket_note_wait, .outer = ticket->context.wait_hooks};
     ticket->context.scope = scope;
     ticket->context.loop = loop;
-    ticket->context.tickets = ticket;
+    ticket->context.wait_hooks = &ticket->hook;
     ticket->restored = context_switch_to(&ticket->context);
 }
 
@@ -70,17 +85,4 @@ void ticket_release(struct ticket *ticket)
         thread_unpark(thread);
     else if (waiter_claim(waiter, 0))
         waiter_resume(waiter);
-}
-
-void tickets_note_wait(const struct ticket *held)
-{
-    for (; held; held = held->outer) {
-        struct ticket_lock *ticket_lock = held->ticket_lock;
-        lock_acquire(&ticket_lock->lock);
-        for (struct link *link = ticket_lock->line.first->next;
-             link && !ticket_lock->holder_has_waited; link = link->next)
-            thread_unpark(ticket_of_link(link)->thread);
-        ticket_lock->holder_has_waited = true;
-        lock_release(&ticket_lock->lock);
-    }
 }

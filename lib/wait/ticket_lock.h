@@ -20,7 +20,7 @@ struct ticket {
     struct ticket_lock *ticket_lock;
     struct thread *thread;
     struct waiter *waiter;
-    const struct ticket *outer;
+    struct wait_hook hook;
     struct context context, *restored;
 };
 
@@ -30,6 +30,5 @@ void ticket_take(struct ticket_lock *ticket_lock, struct ticket *ticket);
  * `loop`. */
 void ticket_acquire(struct ticket *ticket, struct scope *scope, const struct loop *loop);
 void ticket_release(struct ticket *ticket);
-void tickets_note_wait(const struct ticket *held);
 
 #endif

@@ -1,7 +1,7 @@
 /* wait_group.c: the way down to zero. */
 #include "wait/wait_group.h"
 
-#include "wait/waiter.h"
+#include "wait/wake.h"
 
 void wait_group_subtract(struct wait_group *wait_group, size_t units)
 {

@@ -1,12 +1,9 @@
-/* waiter.c: parking and resuming. */
+/* waiter.c: begins a wait, and gives up the thread until it has ended. */
 #include "wait/waiter.h"
 
+#include "base/context.h"
 #include "base/trace.h"
-#include "forkjoin/fork.h"
-#include "forkjoin/helper_set.h"
-#include "pool/credit.h"
-#include "sleep/concurrency_slots.h"
-#include "wait/ticket_lock.h"
+#include "wait/executor.h"
 #include "wait/token.h"
 
 /* How often a thread that cannot be interrupted in poll looks for cancellation. */
@@ -15,11 +12,11 @@
 void waiter_init(struct waiter *waiter, enum wait_reason reason, const void *object)
 {
     struct thread *thread = thread_self();
-    struct worker *worker = thread ? thread->worker : NULL;
+    struct executor *executor = thread ? thread->executor : NULL;
     atomic_set(&waiter->outcome, WAITER_UNCLAIMED, RELAXED);
     atomic_set(&waiter->resumed, false, RELAXED);
     waiter->thread = thread;
-    waiter->fiber = worker && worker->fibers.spares ? worker->fibers.current : NULL;
+    waiter->fiber = executor && executor->fibers.spares ? executor->fibers.current : NULL;
     waiter->timer.place = TIMER_UNSET;
     waiter->scopes[0] = waiter->scopes[1] = NULL;
     waiter->descriptors = NULL;
@@ -39,15 +36,6 @@ static bool waiter_is_resumed(struct waiter *waiter)
 {
     /* Acquire: pairs with waiter_resume(). */
     return atomic_get(&waiter->resumed, ACQUIRE);
-}
-
-static void waiter_spin(struct waiter *waiter)
-{
-    struct spinner *spinner = &waiter->thread->spinner;
-    weir_time start = clock_rough(), budget = spinner_budget(spinner);
-    while (!waiter_is_resumed(waiter) && !rough_elapsed(start, spin_once(), budget))
-        continue;
-    spinner_learn(spinner, waiter_is_resumed(waiter));
 }
 
 /* Returns whether a descriptor is ready, or polling failed. */
@@ -71,9 +59,8 @@ static bool waiter_poll(struct waiter *waiter, weir_time deadline)
 
 static void waiter_block_untraced(struct waiter *waiter, weir_time deadline)
 {
-    if (waiter->thread && waiter->reason < WAIT_SLEEP && waiter->reason != WAIT_CAPACITY &&
-        waiter->reason != WAIT_BACKLOG)
-        waiter_spin(waiter);
+    if (waiter->thread && wait_has_trait(waiter->reason, WAIT_IS_OFTEN_BRIEF))
+        (void)spin_until_set(&waiter->thread->spinner, &waiter->resumed);
     for (tokens_deliver(); !waiter_is_resumed(waiter); tokens_deliver()) {
         if (deadline_has_passed(deadline)) {
             if (waiter_claim(waiter, -ETIMEDOUT))
@@ -101,38 +88,21 @@ static NOINLINE void waiter_block(struct waiter *waiter, weir_time deadline)
     pause_end(&pause, waiter->reason);
 }
 
-/* Gives up the thread, and with it whatever the calling code holds that others could use. */
+/* Gives up the thread, and through the hooks whatever the calling code holds that others could use.
+ */
 static ALWAYS_INLINE void waiter_stand_aside(struct waiter *waiter, weir_time deadline)
 {
     const struct context *context = context_read();
-    bool is_external = context->fork_queue && context->fork_queue->external;
-    ATOMIC(unsigned) *waits = credit_wait_count(context->activity, waiter->reason);
-    forks_flush();
-    if (context->loop && context->fork_queue && atomic_get(&context->fork_queue->ripe_at, RELAXED))
-        helper_set_hurry();
-    if (context->theft)
-        theft_note_wait(context->theft);
-    if (context->tickets)
-        tickets_note_wait(context->tickets);
-    if (is_external)
-        concurrency_slot_release(context->pool);
-    if (waits)
-        (void)atomic_add(waits, 1, RELAXED);
-
-    if (waiter->fiber) {
-        worker_suspend(waiter->thread->worker, waiter, deadline);
-    } else if (context->pool && !(waiter->thread && waiter->thread->runs_blocking_calls)) {
-        (void)atomic_add(&context->pool->blocked_callers, 1, RELAXED);
+    for (const struct wait_hook *hook = context->wait_hooks; hook; hook = hook->outer)
+        hook->before(hook, context, waiter);
+    if (waiter->fiber)
+        executor_suspend(waiter->thread->executor, waiter, deadline);
+    else
         waiter_block(waiter, deadline);
-        (void)atomic_sub(&context->pool->blocked_callers, 1, RELAXED);
-    } else {
-        waiter_block(waiter, deadline);
+    for (const struct wait_hook *hook = context->wait_hooks; hook; hook = hook->outer) {
+        if (hook->after)
+            hook->after(hook, context, waiter);
     }
-
-    if (waits)
-        (void)atomic_sub(waits, 1, RELAXED);
-    if (is_external)
-        concurrency_slot_seize(context->pool);
 }
 
 static bool waiter_is_cancelled(struct waiter *waiter)
@@ -140,25 +110,26 @@ static bool waiter_is_cancelled(struct waiter *waiter)
     return scope_verdict(waiter->scopes[0]) || scope_verdict(waiter->scopes[1]);
 }
 
-/* Many tasks that wait under one scope would fight for its lock, so a worker that meets a scope
+/* Many tasks that wait under one scope would fight for its lock, so a thread that meets a scope
  * twice running gives it a child of its own, and watches that. Returns it retained, or NULL. */
 static struct scope *waiter_local_scope(struct waiter *waiter)
 {
     struct scope *scope = waiter->scopes[0];
-    if (!waiter->fiber || !scope || waiter->reason < WAIT_SLEEP)
+    if (!waiter->fiber || !scope || !wait_has_trait(waiter->reason, WAIT_ENDS_BY_ITSELF))
         return NULL;
-    struct worker *worker = waiter->thread->worker;
-    if (!worker->local_scope || worker->local_scope->parent != scope) {
-        bool is_repeated = worker->last_scope == scope && worker->last_scope_fiber != waiter->fiber;
-        worker->last_scope = scope;
-        worker->last_scope_fiber = waiter->fiber;
+    struct executor *executor = waiter->thread->executor;
+    if (!executor->local_scope || executor->local_scope->parent != scope) {
+        bool is_repeated =
+            executor->last_scope == scope && executor->last_scope_fiber != waiter->fiber;
+        executor->last_scope = scope;
+        executor->last_scope_fiber = waiter->fiber;
         if (!is_repeated)
             return NULL;
-        scope_release(worker->local_scope);
-        worker->local_scope = scope_create(scope, 0, NULL);
+        scope_release(executor->local_scope);
+        executor->local_scope = scope_create(scope, 0, NULL);
     }
-    return worker->local_scope && scope_try_retain(worker->local_scope) ? worker->local_scope
-                                                                        : NULL;
+    return executor->local_scope && scope_try_retain(executor->local_scope) ? executor->local_scope
+                                                                            : NULL;
 }
 
 static ALWAYS_INLINE int waiter_park_watching(struct waiter *waiter, weir_time deadline)
@@ -215,59 +186,4 @@ int waiter_park_in(struct waiter *waiter, struct list *list, struct lock *lock, 
         lock_release(lock);
     }
     return outcome;
-}
-
-struct waiter *waiters_claim_first(struct list *list)
-{
-    for (struct link *link; (link = list_take(list));) {
-        struct waiter *waiter = waiter_of_link(link);
-        if (waiter_claim(waiter, 0)) {
-            waiter->next = NULL;
-            return waiter;
-        }
-        waiter->is_passed = true;
-    }
-    return NULL;
-}
-
-void waiters_claim_all(struct list *list, int result, struct waiter **chain)
-{
-    for (struct link *link = list->last, *previous; link; link = previous) {
-        struct waiter *waiter = waiter_of_link(link);
-        previous = link->previous;
-        if (waiter_claim(waiter, 0)) {
-            list_remove(list, link);
-            waiter->result = result;
-            waiter_chain(chain, waiter);
-        }
-    }
-}
-
-void waiter_resume(struct waiter *waiter)
-{
-    struct thread *thread = waiter->thread;
-    if (!waiter->fiber) {
-        /* Release: pairs with waiter_is_resumed(). */
-        atomic_set(&waiter->resumed, true, RELEASE);
-        thread_unpark(thread);
-    } else if (thread == current_thread) {
-        worker_make_ready(thread->worker, waiter);
-    } else {
-        struct waiter *head = atomic_get(&thread->woken, RELAXED);
-        /* Release: pairs with worker_collect_woken(). */
-        do
-            waiter->next = head;
-        while (!atomic_cas(&thread->woken, &head, waiter, SEQ_CST));
-        /* Whoever found the stack empty has done this, or is about to. */
-        if (!head)
-            thread_unpark(thread);
-    }
-}
-
-void waiters_resume(struct waiter *chain)
-{
-    for (struct waiter *next; chain; chain = next) {
-        next = chain->next;
-        waiter_resume(chain);
-    }
 }

@@ -23,8 +23,8 @@ fault idle-sleeper-without-fence idle.c lib/sleep/idle.c \
 fault idle-last-searcher-without-fence idle.c lib/sleep/idle.c \
     $'- IDLE_SEARCHING;\n    atomic_fence();' '- IDLE_SEARCHING;'
 fault idle-slot-given-up-in-silence idle.c lib/sleep/concurrency_slots.c \
-    'atomic_get(&concurrency_slots->are_wanted, SEQ_CST))'$'\n        return;' \
-    'atomic_get(&concurrency_slots->are_wanted, RELAXED))'$'\n        return;'
+    'atomic_get(&slots->are_wanted, SEQ_CST))'$'\n        return false;' \
+    'atomic_get(&slots->are_wanted, RELAXED))'$'\n        return false;'
 
 fault injector-fill-without-release injector.c lib/base/injector.c \
     'tail + 1, RELEASE' 'tail + 1, RELAXED'
@@ -33,9 +33,9 @@ fault injector-refill-without-release injector.c lib/base/injector.c \
 fault permits-giver-misses-strict permits.c lib/pool/permits.h \
     'UNLIKELY(atomic_get(&permits->strict, SEQ_CST))' 'UNLIKELY(atomic_get(&permits->strict, RELAXED))'
 
-fault waiter-resume-without-release waiter.c lib/wait/waiter.c \
+fault waiter-resume-without-release waiter.c lib/wait/wake.c \
     'true, RELEASE' 'true, RELAXED'
-fault waiter-push-without-release waiter.c lib/wait/waiter.c \
+fault waiter-push-without-release waiter.c lib/wait/wake.c \
     '&head, waiter, SEQ_CST' '&head, waiter, RELAXED'
 fault wait-group-subtract-without-release wait_group.c lib/wait/wait_group.c \
     'count - units, RELEASE' 'count - units, RELAXED'

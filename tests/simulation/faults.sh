@@ -5,12 +5,12 @@ fault sleep-without-recheck pool/search.c 'work_is_visible(pool) || has_own' has
 fault last-searcher-wakes-nobody pool/search.c \
     'idle_stop_searching(&pool->idle) && work_is_visible(pool)' \
     'idle_stop_searching(&pool->idle) && false'
-fault dropped-wake-of-fiber wait/waiter.c 'if (!head)' 'if (head)'
+fault dropped-wake-of-fiber wait/wake.c 'if (!head)' 'if (head)'
 fault dropped-wake-of-joiner forkjoin/theft.c 'thread_unpark(theft->joiner);' ';'
 fault joiner-sleeps-through-offer forkjoin/join.c 'effort == LAST_LOOK ?' 'false ?'
 fault dropped-watch pool/search.c 'MINIMUM(deadline, deadline_after(WATCH_TICK))' deadline
 fault dropped-wake-for-slot sleep/concurrency_slots.c \
-    'atomic_set(&concurrency_slots->are_wanted, true, SEQ_CST);' ';'
+    'atomic_set(&slots->are_wanted, true, SEQ_CST);' ';'
 fault wait-without-recheck-of-cancel wait/waiter.c \
     '!waiter_is_cancelled(waiter) || !waiter_claim(waiter, -ECANCELED)' true
 fault leaked-permit pool/permits.h \
@@ -28,10 +28,10 @@ fault split-without-recheck loop/loop_share.c \
     '? lane_unannounced(victim, stop) : stop;' '? first : stop;'
 fault timeout-ignores-winner wait/waiter.c \
     'if (waiter_claim(waiter, -ETIMEDOUT))' 'if (atomic_swap(&waiter->outcome, -ETIMEDOUT, RELAXED))'
-fault waiter-used-after-resume wait/waiter.c \
+fault waiter-used-after-resume wait/wake.c \
     'atomic_set(&waiter->resumed, true, RELEASE);' \
     'atomic_set(&waiter->resumed, true, RELEASE); (void)waiter_claim(waiter, 0);'
-fault pool-freed-under-spawner pool/pool.c '!threads_spawn_into(pool)' true
+fault pool-freed-under-spawner pool/life_cycle.c '!threads_spawn_into(pool)' true
 fault cancel-seen-unevenly wait/scope.c 'cancel_confirm();' ';'
 fault leaked-token wait/token.c \
     '(void)atomic_sub(&token->references, 1, RELEASE);' ';'

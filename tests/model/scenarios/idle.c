@@ -1,6 +1,6 @@
 /* idle.c: no worker sleeps while there is work that it may take. The jobs here hold their threads
  * until all have started, so one that is overlooked is a deadlock. */
-#include "platform/memory.h"
+
 #include "scenario.h"
 #include "sleep/concurrency_slots.h"
 
@@ -90,24 +90,24 @@ SCENARIO(idle_worker_gets_the_concurrency_slot_that_an_external_thread_leaves, 3
     REQUIRE(weir_pool_destroy(pool) == 0);
 }
 
-static bool saw_concurrency_slot;
+static struct concurrency_slots slots;
+static bool saw_concurrency_slot, giver_was_told;
 
 static void *ask_for_concurrency_slot(void *unused)
 {
-    saw_concurrency_slot = concurrency_slot_is_free(pool);
+    saw_concurrency_slot = concurrency_slot_is_free(&slots);
     return unused;
 }
 
 static void *give_up_concurrency_slot(void *unused)
 {
-    concurrency_slot_release(pool);
+    giver_was_told = concurrency_slot_release(&slots);
     return unused;
 }
 
-/* A giver that hears of the wish clears it. */
 SCENARIO(idle_concurrency_slot_is_seen_or_its_giver_is_told, 5000)
 {
-    pool = allocate_lines(sizeof *pool);
+
     IN_PARALLEL(ask_for_concurrency_slot, give_up_concurrency_slot);
-    REQUIRE(saw_concurrency_slot || !atomic_get(&pool->concurrency_slots.are_wanted, RELAXED));
+    REQUIRE(saw_concurrency_slot || giver_was_told);
 }

@@ -62,7 +62,7 @@ void stack_unmap(void *mapping, size_t size, size_t guards)
 bool stack_guard(void *address)
 {
     (void)address;
-    bool refuses = machine.stacks_to_refuse > 0 && current_worker();
+    bool refuses = machine.stacks_to_refuse > 0 && current_executor();
     machine.stacks_to_refuse -= refuses;
     return !refuses;
 }

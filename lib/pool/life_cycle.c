@@ -1,10 +1,10 @@
-/* pool.c: makes and destroys pools. */
-#include "pool/pool.h"
+/* life_cycle.c: makes and destroys pools. */
 
 #include "base/trace.h"
-#include "forkjoin/external.h"
 #include "platform/barrier.h"
 #include "platform/memory.h"
+#include "pool/credit.h"
+#include "pool/entry.h"
 
 enum {
     DEFAULT_CAPACITY = 16384,
@@ -37,13 +37,19 @@ static void options_fill_defaults(weir_pool_options *options)
     options->name = strdup(options->name ? options->name : "weir");
 }
 
+static void activity_end(struct activity *activity)
+{
+    credit_end(activity_credit(activity), NULL);
+}
+
 static void pool_free(weir_pool *pool)
 {
     for (int index = 0; pool->workers && index < pool->worker_count; index++)
         worker_destroy(&pool->workers[index]);
     for (int priority = 0; priority < INJECTOR_COUNT; priority++)
         injector_destroy(&pool->injectors[priority]);
-    registry_destroy(&pool->registry);
+    externals_destroy(&pool->forks.externals, activity_end);
+    free(pool->forks.worker_queues);
     placement_destroy(pool->placement);
     free(pool->workers);
     free(pool->permits.permit_caches);
@@ -57,7 +63,9 @@ static bool pool_allocate(weir_pool *pool)
     pool->workers = allocate_lines(count * sizeof *pool->workers);
     pool->permits.permit_caches = allocate_lines((count + 1) * sizeof *pool->permits.permit_caches);
     pool->permits.permit_cache_count = count + 1;
-    bool has_all = pool->options.name && pool->workers && pool->permits.permit_caches;
+    pool->forks.worker_queues = calloc(count, sizeof(ATOMIC(struct fork_queue *)));
+    bool has_all = pool->options.name && pool->forks.worker_queues && pool->workers &&
+                   pool->permits.permit_caches;
     for (int priority = 0; has_all && priority < INJECTOR_COUNT; priority++)
         has_all = injector_init(&pool->injectors[priority], priority == INJECTOR_NORMAL
                                                                 ? NORMAL_INJECTOR_SLOTS
@@ -67,19 +75,32 @@ static bool pool_allocate(weir_pool *pool)
     return has_all;
 }
 
-static void pool_configure(weir_pool *pool)
+static void pool_configure_forks(weir_pool *pool)
 {
     static ATOMIC(uint64_t) pools_made;
+    struct fork_domain *domain = &pool->forks;
+    domain->pool = pool;
+    domain->identity = atomic_add(&pools_made, 1, RELAXED) + 1;
+    domain->idle = &pool->idle;
+    domain->wait_hook = &pool_wait_hook;
+    domain->most_suspended_thefts = pool->options.capacity;
+    domain->may_spin = pool->most_spinners > 0;
+    domain->worker_count = pool->worker_count;
+    atomic_set(&domain->slots.free, pool->worker_count, RELAXED);
+}
+
+static void pool_configure(weir_pool *pool)
+{
     int cpus = pool->cpus = placement_cpus(pool->placement);
     pool->worker_count = placement_workers(pool->placement);
     int running = MINIMUM(pool->worker_count, cpus);
     pool->most_spinners = cpus == 1 ? 0 : (unsigned)MAXIMUM(running / 2, 1);
     pool->generation = process_generation;
-    pool->identity = atomic_add(&pools_made, 1, RELAXED) + 1;
+    pool->idle.placement = pool->placement;
     pool->call.pool = pool;
     pool->permits.capacity = pool->options.capacity;
     pool->blocking.most_threads = pool->options.blocking_threads;
-    atomic_set(&pool->concurrency_slots.free, pool->worker_count, RELAXED);
+    pool_configure_forks(pool);
     /* Such a worker's mask is weir's doing, not the program's. */
     struct worker *creator = current_worker();
     if (creator && creator->pool->options.block_signals)
@@ -102,7 +123,7 @@ static void pool_stop(weir_pool *pool, int started)
 static bool pool_is_drained(weir_pool *pool)
 {
     /* Callers first: each leaves its tasks behind. Acquire: pairs with pool_call_end(). */
-    if (atomic_get(&pool->callers, SEQ_CST) > 0 || !registry_is_idle(&pool->registry))
+    if (atomic_get(&pool->callers, SEQ_CST) > 0 || !externals_are_idle(&pool->forks.externals))
         return false;
     lock_acquire(&pool->permits.lock);
     bool is_empty = permits_held(&pool->permits) == 0;

@@ -1,0 +1,53 @@
+/* domain.h: the part of a pool that forks need: where its fork queues are, and who may steal. */
+#ifndef FORKJOIN_DOMAIN_H
+#define FORKJOIN_DOMAIN_H
+
+#include "forkjoin/registry.h"
+#include "sleep/concurrency_slots.h"
+#include "sleep/idle.h"
+
+enum { RESIDENT_EXTERNALS = 32 };
+
+/* A pool's records of external threads. See external.h. */
+struct externals {
+    OWN_CACHE_LINE struct lock lock;
+    size_t resident_count, transients_in_use;
+    struct external *residents[RESIDENT_EXTERNALS];
+    struct external *vacant; /* transients not in use */
+};
+
+struct fork_domain {
+    /* These do not change once the pool runs. */
+    weir_pool *pool;
+    uint64_t identity; /* never reused, unlike its address */
+    struct idle *idle;
+    const struct wait_hook *wait_hook; /* for code that enters the pool with none */
+    size_t most_suspended_thefts;
+    bool may_spin;
+    int worker_count;
+    ATOMIC(struct fork_queue *) * worker_queues;
+
+    struct concurrency_slots slots;
+    struct registry registry;
+    struct externals externals;
+    OWN_CACHE_LINE ATOMIC(size_t) suspended_thefts;
+};
+
+/* Whether thieves may take forks. Past the limit, their owners run them. */
+static inline bool domain_allows_theft(struct fork_domain *domain)
+{
+    return atomic_get(&domain->suspended_thefts, RELAXED) < domain->most_suspended_thefts;
+}
+
+static inline struct fork_queue *domain_worker_queue(struct fork_domain *domain, int worker)
+{
+    /* Acquire: pairs with the store that gave the worker this queue. */
+    return atomic_get(&domain->worker_queues[worker], ACQUIRE);
+}
+
+/* Whether a thief that has a concurrency slot could find a fork. */
+bool domain_has_visible_fork(struct fork_domain *domain);
+/* Releases a concurrency slot, and wakes a worker if a fork was waiting for it. */
+void domain_release_slot(struct fork_domain *domain);
+
+#endif

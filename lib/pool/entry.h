@@ -1,0 +1,17 @@
+/* entry.h: how code enters a pool without being one of its tasks. */
+#ifndef POOL_ENTRY_H
+#define POOL_ENTRY_H
+
+#include "forkjoin/external.h"
+#include "pool/pool.h"
+
+/* The outermost hook of all code in any pool. */
+extern const struct wait_hook pool_wait_hook;
+
+/* The pool must be resolved. Returns 0 or -ENOMEM; visit_end ends it. */
+static inline int visit_begin(struct visit *visit, weir_pool *pool)
+{
+    return visit_begin_in(visit, &pool->forks);
+}
+
+#endif

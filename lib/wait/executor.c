@@ -1,0 +1,173 @@
+/* executor.c: suspends fibers, finds those whose waits have ended, and resumes them. */
+#include "wait/executor.h"
+
+#include "base/context.h"
+#include "base/trace.h"
+#include "platform/os_thread.h"
+
+#define CLOCK_CHECK_PERIOD WEIR_US(4)
+#define POLL_PERIOD WEIR_US(100)
+/* A thread that memory was too short to give a record cannot be unparked, so it polls. */
+#define UNRECORDED_THREAD_NAP WEIR_MS(1)
+
+void executor_collect_woken(struct executor *executor)
+{
+    /* Acquire: pairs with the push in waiter_resume(). */
+    struct waiter *newest = atomic_swap(&executor->thread->woken, NULL, ACQUIRE), *oldest = NULL;
+    for (struct waiter *next; newest; newest = next) {
+        next = newest->next;
+        waiter_chain(&oldest, newest);
+    }
+    for (struct waiter *next; oldest; oldest = next) {
+        next = oldest->next;
+        waiter_queue_append(&executor->thread->ready, oldest);
+    }
+}
+
+NOINLINE void executor_check_clock(struct executor *executor)
+{
+    weir_time rough = clock_rough();
+    if (executor->last_clock_check &&
+        !rough_elapsed(executor->last_clock_check, rough, CLOCK_CHECK_PERIOD))
+        return;
+    executor->last_clock_check = rough;
+    weir_time now = clock_now();
+    for (struct timer *timer;
+         (timer = timers_first(&executor->timers)) && timer->deadline <= now;) {
+        struct waiter *waiter = CONTAINER_OF(timer, struct waiter, timer);
+        timers_remove(&executor->timers, timer);
+        if (waiter_claim(waiter, -ETIMEDOUT))
+            waiter_queue_append(&executor->thread->ready, waiter);
+    }
+    if (executor->descriptors.interests > 0 && now - executor->last_poll >= POLL_PERIOD) {
+        executor->last_poll = now;
+        descriptors_collect(&executor->descriptors, &executor->thread->parker, 0);
+    }
+}
+
+/* A ready fiber, if the loop would choose one. */
+static struct waiter *executor_next_fiber(struct executor *executor)
+{
+    if (!executor->thread->ready.first || executor->picks_to_fairness == 0 ||
+        executor->must_visit_loop || !injector_is_empty(executor->urgent))
+        return NULL;
+    executor_attend(executor);
+    executor->picks_to_fairness--;
+    return waiter_queue_take(&executor->thread->ready);
+}
+
+/* A long queue's stacks are cold, and compete for the same cache sets. The frames that a fiber
+ * needs first lie around its waiter. */
+static void executor_prefetch_ready(const struct executor *executor)
+{
+    enum { BELOW = 5 * CACHE_LINE, ABOVE = 12 * CACHE_LINE };
+    uintptr_t waiter = (uintptr_t)executor->thread->ready.first;
+    if (!waiter || !executor->thread->ready.first->next)
+        return;
+    for (uintptr_t at = waiter - BELOW; at < waiter + ABOVE; at += CACHE_LINE)
+        PREFETCH((const char *)at);
+}
+
+void executor_resume(struct executor *executor, struct waiter *waiter)
+{
+    executor_prefetch_ready(executor);
+    const struct work *work = waiter->fiber->work;
+    if (!work || work->wait_group != executor->batch.wait_group)
+        wait_group_flush(&executor->batch);
+    if (waiter->fiber != executor->fibers.current)
+        fibers_switch(&executor->fibers, waiter->fiber);
+}
+
+static ALWAYS_INLINE void executor_switch_away(struct executor *executor, struct waiter *waiter,
+                                               weir_time deadline)
+{
+    waiter->fiber->context = context_switch_to(NULL);
+    bool adds_load = wait_has_trait(waiter->reason, WAIT_ADDS_LOAD);
+    waiter->fiber->waiter = waiter;
+    counter_add(&executor->suspended, 1);
+    if (adds_load)
+        counter_add(&executor->load, 1);
+    executor->load_has_grown |= adds_load;
+    if (waiter->reason == WAIT_YIELD) {
+        waiter_queue_append(&executor->yielded, waiter);
+        executor->yielded_is_next &= executor->yielded.first != waiter;
+    } else if (deadline != WEIR_FOREVER) {
+        timers_add(&executor->timers, &waiter->timer, deadline);
+    }
+
+    struct waiter *next = executor_next_fiber(executor);
+    if (next)
+        executor_resume(executor, next);
+    else
+        fibers_switch(&executor->fibers, fibers_pop_spare(&executor->fibers));
+
+    timers_remove(&executor->timers, &waiter->timer);
+    if (adds_load)
+        counter_add(&executor->load, -1);
+    counter_add(&executor->suspended, -1);
+    waiter->fiber->waiter = NULL;
+    context_switch_to(waiter->fiber->context);
+    safepoint_enter(&executor->safepoint);
+}
+
+static COLD void executor_suspend_observed(struct executor *executor, struct waiter *waiter,
+                                           weir_time deadline)
+{
+    struct pause pause;
+    safepoint_leave_slowly(&executor->safepoint);
+    pause_begin(&pause);
+    executor_switch_away(executor, waiter, deadline);
+    pause_end(&pause, waiter->reason);
+}
+
+void executor_suspend(struct executor *executor, struct waiter *waiter, weir_time deadline)
+{
+    if (safepoint_try_leave(&executor->safepoint))
+        executor_switch_away(executor, waiter, deadline);
+    else
+        executor_suspend_observed(executor, waiter, deadline);
+}
+
+void executor_park(struct executor *executor, weir_time deadline)
+{
+    struct parker *parker = &executor->thread->parker;
+    executor->last_clock_check = 0;
+    deadline = MINIMUM(deadline, timers_next_deadline(&executor->timers));
+    /* A join may have used up the wake that came with these. */
+    if (atomic_get(&executor->thread->woken, SEQ_CST) || tokens_await_delivery())
+        return;
+    enum mode mode = counters_switch(executor->counters, MODE_ASLEEP);
+    safepoint_enter(&executor->safepoint);
+    if (executor->descriptors.interests > 0) {
+        descriptors_collect(&executor->descriptors, parker, MAXIMUM(deadline, 1));
+        executor->last_poll = clock_now();
+    } else {
+        parker_park(parker, deadline);
+    }
+    safepoint_leave(&executor->safepoint);
+    (void)counters_switch(executor->counters, mode);
+}
+
+void executor_destroy(struct executor *executor)
+{
+    scope_release(executor->local_scope);
+    descriptors_destroy(&executor->descriptors);
+    fibers_destroy(&executor->fibers);
+}
+
+void thread_park(struct thread *thread, weir_time deadline)
+{
+    if (!thread) {
+        os_thread_sleep(UNRECORDED_THREAD_NAP);
+    } else if (thread->sleepers) {
+        (void)atomic_add(thread->sleepers, 1, RELAXED);
+        parker_park(&thread->parker, deadline);
+        (void)atomic_sub(thread->sleepers, 1, RELAXED);
+    } else if (!thread->executor) {
+        parker_park(&thread->parker, deadline);
+    } else {
+        enum mode mode = counters_switch(thread->executor->counters, MODE_ASLEEP);
+        parker_park(&thread->parker, deadline);
+        (void)counters_switch(thread->executor->counters, mode);
+    }
+}

@@ -1,0 +1,70 @@
+/* executor.h: what lets one thread hold many waits: its fibers, their timers and their descriptors.
+ *
+ * The executor knows nothing of where new work comes from. Every fiber has the pool's loop at its
+ * base, and when no fiber is ready to resume, the executor switches to a spare one to run that
+ * loop. Only the executor's own thread may call these functions. */
+#ifndef WAIT_EXECUTOR_H
+#define WAIT_EXECUTOR_H
+
+#include "base/counters.h"
+#include "base/injector.h"
+#include "wait/descriptors.h"
+#include "wait/fiber.h"
+#include "wait/safepoint.h"
+#include "wait/token.h"
+#include "wait/wait_group.h"
+
+struct executor {
+    /* Other threads read these. */
+    OWN_CACHE_LINE struct safepoint safepoint;
+    ATOMIC(uint64_t) suspended;
+    ATOMIC(uint64_t) load; /* the suspended fibers whose waits have WAIT_ADDS_LOAD */
+
+    OWN_CACHE_LINE struct thread *thread;
+    struct counters *counters;
+    /* One fiber switches straight to the next, unless one of these three calls for the loop. */
+    struct injector *urgent;
+    unsigned picks_to_fairness;
+    bool must_visit_loop;
+
+    bool yielded_is_next, load_has_grown;
+    struct waiter_queue yielded;
+    struct wait_group_batch batch;
+    struct fibers fibers;
+    struct timers timers;
+    struct descriptors descriptors;
+    weir_time last_clock_check, last_poll;
+    struct scope *local_scope;                 /* see waiter_local_scope() */
+    const void *last_scope, *last_scope_fiber; /* only compared */
+};
+
+/* Runs other things until the waiter has been resumed. */
+void executor_suspend(struct executor *executor, struct waiter *waiter, weir_time deadline);
+/* Switches to the fiber of a waiter that has been taken from the ready or the yielded queue. */
+void executor_resume(struct executor *executor, struct waiter *waiter);
+/* Parks until it is unparked, a timer or a descriptor is due, or the deadline has come. */
+void executor_park(struct executor *executor, weir_time deadline);
+/* Any thread may call this, once the executor's own has ended. */
+void executor_destroy(struct executor *executor);
+
+/* Parks the calling thread with whatever code it is running, and may return early. */
+void thread_park(struct thread *thread, weir_time deadline);
+
+void executor_collect_woken(struct executor *executor);
+void executor_check_clock(struct executor *executor);
+
+/* Moves every waiter whose wait has ended to the thread's ready queue. */
+static ALWAYS_INLINE void executor_attend(struct executor *executor)
+{
+    struct thread *thread = executor->thread;
+    tokens_deliver();
+    if (atomic_get(&thread->woken, RELAXED))
+        executor_collect_woken(executor);
+    /* Whatever the clock made ready would only queue behind these. */
+    bool has_queue = thread->ready.first && thread->ready.first->next;
+    if ((timers_first(&executor->timers) || executor->descriptors.interests > 0) &&
+        (!has_queue || executor->picks_to_fairness == 0))
+        executor_check_clock(executor);
+}
+
+#endif

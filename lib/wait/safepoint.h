@@ -1,0 +1,61 @@
+/* safepoint.h: lets another thread read a pool thread's fibers, and the pool's queues, whatever
+ * that thread is doing.
+ *
+ * A thread is at a safepoint while it runs the program's code or is parked. It leaves before it
+ * takes work from a queue, switches fibers or ends a task. A freeze stops it from leaving, so a
+ * reader need wait only for the threads that have already left.
+ *
+ * The thread stores `is_entered` and then loads `attention`. The reader stores `attention`, and
+ * loads `is_entered` after a heavy barrier. So at least one of them sees the other. */
+#ifndef WAIT_SAFEPOINT_H
+#define WAIT_SAFEPOINT_H
+
+#include "platform/atomic.h"
+
+#include <stdint.h>
+
+enum {
+    ATTENTION_FROZEN = 1,
+    /* There is a trace to record, or no heavy barrier to stand in for a fence. */
+    ATTENTION_ALWAYS = 2
+};
+
+struct safepoint {
+    ATOMIC(bool) is_entered;
+    uint16_t generation;
+    ATOMIC(unsigned) attention; /* with any bit set, leaving must call safepoint_leave_slowly */
+};
+
+/* The thread's first call, which leaves the safepoint. Until then `is_entered` must be true. */
+void safepoint_start(struct safepoint *safepoint);
+/* Finishes leaving, by waiting until any freeze is over. */
+COLD void safepoint_leave_slowly(struct safepoint *safepoint);
+
+static inline void safepoint_enter(struct safepoint *safepoint)
+{
+    /* Release: pairs with safepoint_is_entered(). */
+    atomic_set_unannounced(&safepoint->is_entered, true, RELEASE);
+}
+
+/* False if the caller must call safepoint_leave_slowly. */
+static inline bool safepoint_try_leave(struct safepoint *safepoint)
+{
+    atomic_set(&safepoint->is_entered, false, RELAXED);
+    compiler_fence();
+    unsigned attention = atomic_get(&safepoint->attention, RELAXED);
+    compiler_fence();
+    return LIKELY(!attention);
+}
+
+static inline void safepoint_leave(struct safepoint *safepoint)
+{
+    if (!safepoint_try_leave(safepoint))
+        safepoint_leave_slowly(safepoint);
+}
+
+/* For the reader, which must pass a heavy barrier after the first, and before the last. */
+void safepoint_freeze(struct safepoint *safepoint);
+bool safepoint_is_entered(struct safepoint *safepoint);
+void safepoint_thaw(struct safepoint *safepoint);
+
+#endif

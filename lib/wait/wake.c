@@ -1,0 +1,57 @@
+/* wake.c: claims waiters, and resumes them. */
+#include "wait/wake.h"
+
+struct waiter *waiters_claim_first(struct list *list)
+{
+    for (struct link *link; (link = list_take(list));) {
+        struct waiter *waiter = waiter_of_link(link);
+        if (waiter_claim(waiter, 0)) {
+            waiter->next = NULL;
+            return waiter;
+        }
+        waiter->is_passed = true;
+    }
+    return NULL;
+}
+
+void waiters_claim_all(struct list *list, int result, struct waiter **chain)
+{
+    for (struct link *link = list->last, *previous; link; link = previous) {
+        struct waiter *waiter = waiter_of_link(link);
+        previous = link->previous;
+        if (waiter_claim(waiter, 0)) {
+            list_remove(list, link);
+            waiter->result = result;
+            waiter_chain(chain, waiter);
+        }
+    }
+}
+
+void waiter_resume(struct waiter *waiter)
+{
+    struct thread *thread = waiter->thread;
+    if (!waiter->fiber) {
+        /* Release: pairs with waiter_is_resumed(). */
+        atomic_set(&waiter->resumed, true, RELEASE);
+        thread_unpark(thread);
+    } else if (thread == current_thread) {
+        waiter_queue_append(&thread->ready, waiter);
+    } else {
+        struct waiter *head = atomic_get(&thread->woken, RELAXED);
+        /* Release: pairs with executor_collect_woken(). */
+        do
+            waiter->next = head;
+        while (!atomic_cas(&thread->woken, &head, waiter, SEQ_CST));
+        /* Whoever found the stack empty has done this, or is about to. */
+        if (!head)
+            thread_unpark(thread);
+    }
+}
+
+void waiters_resume(struct waiter *chain)
+{
+    for (struct waiter *next; chain; chain = next) {
+        next = chain->next;
+        waiter_resume(chain);
+    }
+}

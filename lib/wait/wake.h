@@ -1,0 +1,83 @@
+/* wake.h: a wait as its waker sees it.
+ *
+ * A waiter lives on the caller's stack. Wake, timeout and cancellation race to claim it, and only
+ * the winner resumes it. An object claims its waiters under its own lock, removes those it won,
+ * and resumes them after unlocking. A waiter that something else won takes the lock once more, and
+ * removes itself unless a search has passed it meanwhile. */
+#ifndef WAIT_WAKE_H
+#define WAIT_WAKE_H
+
+#include "base/thread.h"
+#include "base/timers.h"
+#include "platform/lock.h"
+#include "wait/reason.h"
+
+enum { WAITER_UNCLAIMED = 1 };
+
+struct waiter {
+    ATOMIC(int) outcome;
+    ATOMIC(bool) resumed; /* for a blocked thread */
+    bool is_passed;       /* a search has removed it, though something else won it */
+    struct link link;     /* in the list of the object it waits for */
+    struct waiter *next;  /* once claimed */
+    struct thread *thread;
+    struct fiber *fiber; /* NULL if it blocks the thread */
+    struct timer timer;
+
+    /* Set before parking, if wanted: cancelling either ends the wait. */
+    struct scope *scopes[2];
+    /* For a blocked thread: descriptors that end the wait, after one spare entry. */
+    struct pollfd *descriptors;
+    size_t descriptor_count;
+    /* The object's own, to pass things in and out. */
+    void *item;
+    int result;
+
+    enum wait_reason reason;
+    const void *object;
+    weir_time since;
+};
+
+static inline bool waiter_claim(struct waiter *waiter, int outcome)
+{
+    int expected = WAITER_UNCLAIMED;
+    /* Relaxed: what the winner hands over travels with waiter_resume(). */
+    return atomic_cas(&waiter->outcome, &expected, outcome, RELAXED);
+}
+
+static inline struct waiter *waiter_of_link(struct link *link)
+{
+    return CONTAINER_OF(link, struct waiter, link);
+}
+
+static inline void waiter_chain(struct waiter **chain, struct waiter *claimed)
+{
+    claimed->next = *chain;
+    *chain = claimed;
+}
+
+/* Claims the first that can be claimed, and returns it as a chain of one, or NULL. Removes it and
+ * all before it. */
+struct waiter *waiters_claim_first(struct list *list);
+/* Adds all that can be claimed to the chain, in order, with this result. */
+void waiters_claim_all(struct list *list, int result, struct waiter **chain);
+/* The waiter may be gone before this returns. */
+void waiter_resume(struct waiter *waiter);
+void waiters_resume(struct waiter *chain);
+
+static inline void waiter_queue_append(struct waiter_queue *queue, struct waiter *waiter)
+{
+    waiter->next = NULL;
+    *(queue->first ? &queue->last->next : &queue->first) = waiter;
+    queue->last = waiter;
+}
+
+static inline struct waiter *waiter_queue_take(struct waiter_queue *queue)
+{
+    struct waiter *waiter = queue->first;
+    if (waiter)
+        queue->first = waiter->next;
+    return waiter;
+}
+
+#endif
