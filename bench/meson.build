@@ -13,6 +13,7 @@ harness = static_library(
   'harness/loops.c',
   'harness/matmul.c',
   'harness/measure.c',
+  'harness/server.c',
   'harness/sort.c',
   'harness/stencil.c',
   'harness/tasks.c',
@@ -23,7 +24,16 @@ harness = static_library(
   pic: true,
 )
 
-foreach name : ['channel', 'deque', 'fork', 'loop', 'sort', 'task']
+executable(
+  'weir-clients',
+  'clients/load.c',
+  'clients/main.c',
+  include_directories: harness_include,
+  link_with: harness,
+  dependencies: harness_needs,
+)
+
+foreach name : ['channel', 'deque', 'fork', 'loop', 'server', 'sort', 'task']
   executable(
     'weir-' + name,
     'weir' / name + '.c',

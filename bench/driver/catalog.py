@@ -3,11 +3,14 @@
 from dataclasses import dataclass, replace
 
 WEIR = "weir"
+# The program that starts a server and puts a load on it.
+CLIENTS = "weir-clients"
 # These are shown for scale, and never count as the best peer.
 BASELINES = ("serial", "gzip")
 PEERS = (
     *BASELINES,
     *"libgomp libomp tbb taskflow rayon pthreadpool gthreadpool tokio go dotnet pigz".split(),
+    "threads",
 )
 
 
@@ -39,6 +42,7 @@ class Workload:
     fixed_workers: tuple[int, ...] = ()
     two_cpus: bool = False
     neighbour: bool = False
+    connections: int = 0  # if set, each entry is a server, which CLIENTS starts
     counted: bool = False  # its size is a count, which --scale multiplies
     also_tenfold: bool = False
     rounds: float = 1  # as a share of --runs
@@ -134,6 +138,25 @@ def hard(base: Workload) -> tuple[Workload, ...]:
         replace(crowded, fixed_workers=(8,), two_cpus=True, seconds=2),
         replace(neighbour, fixed_workers=(2,), two_cpus=True, neighbour=True, seconds=2),
     )
+
+
+def servers(job: str, about: str) -> tuple[Workload, ...]:
+    few = Workload(
+        f"server_{job}",
+        "server",
+        f"tiny requests on 10 connections, beside 50 ms jobs {about}",
+        weir("server") + peers("threads go tokio"),
+        metrics=("p99", "jobs"),
+        fixed_workers=(2,),
+        two_cpus=True,
+        connections=10,
+        rounds=0.6,
+        seconds=10,
+    )
+    many = under("5000", few, "server", "with 5,000 connections")
+    # Only the child task has a target with so many.
+    rounds = few.rounds if job == "task" else 0.2
+    return few, replace(few, name=many.name, about=many.about, connections=5000, rounds=rounds)
 
 
 def pinning(base: Workload, program: str) -> Workload:
@@ -271,6 +294,9 @@ WORKLOADS = (
         rounds=0.6,
         seconds=10,
     ),
+    *servers("inline", "in the connection's task"),
+    *servers("task", "in a child task"),
+    *servers("loop", "as a parallel loop"),
     *hard(NQUEENS),
     *hard(STENCIL),
     Workload(

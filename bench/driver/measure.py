@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
-from .catalog import WEIR
+from .catalog import CLIENTS, WEIR
 from .machine import output_of, usable_cpus
 from .plan import Job
 
@@ -60,7 +60,9 @@ def command(job: Job, programs: Path) -> list[str]:
     else:
         arguments = [job.workload.kernel, str(job.workers), *entry.argument.split()]
     stack = ["prlimit", f"--stack={DEEP_STACK_BYTES}:"] if entry.deep_stack else []
-    return [*confinement(job), *stack, str(programs / entry.program), *arguments]
+    connections = job.workload.connections
+    clients = [str(programs / CLIENTS), str(connections)] if connections else []
+    return [*confinement(job), *stack, *clients, str(programs / entry.program), *arguments]
 
 
 def execute(job: Job, programs: Path, stdin: IO[bytes] | int, stdout: IO[bytes] | int) -> bytes:

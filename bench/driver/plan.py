@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from .catalog import BASELINES, PEERS, WEIR, WORKLOADS, Entry, Workload
+from .catalog import BASELINES, CLIENTS, PEERS, WEIR, WORKLOADS, Entry, Workload
 from .errors import UserError
 
 QUICK_SCALE = 0.02
@@ -38,6 +38,10 @@ class Job:
     @property
     def size(self) -> float:
         return self.scale * self.entry.shrink
+
+    @property
+    def programs(self) -> list[str]:
+        return [self.entry.program, *([CLIENTS] if self.workload.connections else [])]
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> UserError:

@@ -17,7 +17,7 @@ from .rounds import run_rounds
 
 def build(choices: Choices) -> programs.Built:
     jobs = (job for workload in choices.workloads for job in jobs_of(workload, choices))
-    built = programs.build(job.entry.program for job in jobs)
+    built = programs.build(program for job in jobs for program in job.programs)
     for program, reason in built.broken.items():
         print(f"No {program}: {reason}", file=sys.stderr)
     return built
@@ -43,8 +43,9 @@ def run(choices: Choices, command: str, output: Path, markdown: bool) -> Results
     choices = replace(choices, peers=[p for p in choices.peers if p not in results.missing])
 
     def measure_built(job: Job) -> Sample:
-        if job.entry.program in built.broken:
-            raise RunFailed(built.broken[job.entry.program])
+        for program in job.programs:
+            if program in built.broken:
+                raise RunFailed(built.broken[program])
         return measure(job, programs.PROGRAMS)
 
     plan = [(w, jobs_of(w, choices), choices.rounds(w)) for w in choices.workloads]

@@ -50,7 +50,8 @@ class Verdict:
 
 
 TREES = ("uts_t1", "uts_t3", "uts_t3l")
-NEAR_FIRST = (*TREES, "skynet", "matmul", "stencil", "nested", "pingpong")
+NEAR_FIRST = (*TREES, "skynet", "matmul", "stencil", "nested")
+SERVERS = ("server_inline", "server_task", "server_loop")
 TARGETS = (
     Target("fib", "serial:calls", within=1.5, workers=1),
     Target("fib", "rayon", faster=2, workers=1),
@@ -70,6 +71,11 @@ TARGETS = (
     Target("governor", 100, within=1.2),
     Target("governor", BEST, within=0.5, metric="cpu"),
     Target("yield", BEST, faster=1.5),
+    # A task that waits keeps its thread, so that other work cannot delay it. That has a price.
+    Target("pingpong", BEST, within=1.5),
+    *(Target(name, 5, within=1, metric="p99") for name in SERVERS),
+    *(Target(name, "threads", faster=0.9, metric="jobs") for name in SERVERS),
+    Target("server_task.5000", "go", within=1, metric="p99"),
     Target("sleepers", 5 * 1024, within=1, metric="footprint"),
     Target("idle", "rayon", within=1, metric="cpu"),
     Target("startup", "tbb", within=1),

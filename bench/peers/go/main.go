@@ -163,7 +163,7 @@ func pingpong() int64 {
 
 func main() {
 	locked := len(os.Args) == 4 && os.Args[3] == "locked"
-	if (len(os.Args) != 3 && !locked) || workloads[os.Args[1]] == nil {
+	if (len(os.Args) != 3 && !locked) || (workloads[os.Args[1]] == nil && servers[os.Args[1]] == nil) {
 		fmt.Fprintf(os.Stderr, "usage: %s WORKLOAD WORKERS [locked]\n", os.Args[0])
 		os.Exit(2)
 	}
@@ -171,6 +171,10 @@ func main() {
 	if locked {
 		runtime.LockOSThread()
 	}
-	fmt.Println("work", workloads[os.Args[1]](), "operations")
+	if job := servers[os.Args[1]]; job != nil {
+		serve(job)
+	} else {
+		fmt.Println("work", workloads[os.Args[1]](), "operations")
+	}
 	report("memory", statusBytes("VmHWM:")/(1<<20), "MiB")
 }

@@ -1,5 +1,7 @@
 //! Tokio's multi-thread runtime.
 
+mod server;
+
 use peers::*;
 use std::ffi::c_int;
 use std::future::Future;
@@ -123,5 +125,6 @@ fn main() {
     offer_sleepers(start_sleepers);
     offer_skynet(skynet);
     offer_pingpong(play);
+    server::offer_server(server::serve);
     end()
 }
