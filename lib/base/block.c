@@ -1,150 +1,133 @@
-/* block.c: each thread's blocks, and the depot where they trade batches. */
+/* block.c: each thread's cache of blocks. */
 #include "base/block.h"
 
 #include "base/thread.h"
-#include "platform/lock.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-/* Enough for a full pool of the default capacity. The rest go back to malloc. */
-enum { DEPOT_MOST_BATCHES = 256, BLOCK_ALIGNMENT = 64, BLOCK_PREFETCH_DISTANCE = 4 };
+enum { BLOCK_PREFETCH_DISTANCE = 4 };
 
-static struct {
-    OWN_CACHE_LINE struct lock lock;
-    struct block_batch *full, *empty;
-    size_t full_count;
-} depot;
-
-static struct block_batch *batch_pop(struct block_batch **stack)
+/* A sanitizer must see each block come and go, so it gets them all from malloc. */
+static bool blocks_are_watched(void)
 {
-    struct block_batch *batch = *stack;
-    if (batch)
-        *stack = batch->next;
-    return batch;
+    return asan_is_present() || tsan_is_present() || lsan_is_present();
 }
 
-static void batch_push(struct block_batch **stack, struct block_batch *batch)
+/* Each class has half the room of the one before. */
+static ALWAYS_INLINE void **cache_slots(struct block_cache *cache, unsigned size_class)
 {
-    batch->next = *stack;
-    *stack = batch;
+    return &cache->blocks[4 * BLOCK_BATCH - (4 * BLOCK_BATCH >> size_class)];
 }
 
-static void batch_drain(struct block_batch *batch)
+/* The calling thread's cache, or NULL if blocks of this class must go straight to the slabs. */
+static struct block_cache *cache_prepare(unsigned size_class)
 {
-    while (batch && batch->count > 0)
-        free(batch->blocks[--batch->count]);
+    unsigned batch = size_class < CACHED_CLASSES ? BLOCK_BATCH >> size_class : 0;
+    struct thread *thread = batch > 0 ? thread_self() : NULL;
+    if (!thread)
+        return NULL;
+    thread->blocks.stocks[size_class].room = 2 * batch;
+    return &thread->blocks;
 }
 
-static void cache_swap_batches(struct block_cache *cache)
+static ALWAYS_INLINE void *cache_take(struct block_cache *cache, unsigned size_class)
 {
-    struct block_batch *reserve = cache->reserve;
-    cache->reserve = cache->current;
-    cache->current = reserve;
-}
-
-/* A sanitizer must see each block come and go. */
-static struct block_cache *usable_cache(void)
-{
-    struct thread *thread = asan_is_present() || tsan_is_present() ? NULL : thread_self();
-    return thread ? &thread->blocks : NULL;
-}
-
-static bool cache_refill(struct block_cache *cache)
-{
-    cache_swap_batches(cache);
-    if (cache->current && cache->current->count > 0)
-        return true;
-    lock_acquire(&depot.lock);
-    struct block_batch *full = batch_pop(&depot.full);
-    if (full) {
-        depot.full_count--;
-        if (cache->current)
-            batch_push(&depot.empty, cache->current);
-        cache->current = full;
-    }
-    lock_release(&depot.lock);
-    return full != NULL;
-}
-
-static bool cache_make_room(struct block_cache *cache)
-{
-    cache_swap_batches(cache);
-    if (cache->current && cache->current->count < BLOCK_BATCH)
-        return true;
-    lock_acquire(&depot.lock);
-    if (cache->current && depot.full_count < DEPOT_MOST_BATCHES) {
-        depot.full_count++;
-        batch_push(&depot.full, cache->current);
-        cache->current = NULL;
-    }
-    if (!cache->current)
-        cache->current = batch_pop(&depot.empty);
-    lock_release(&depot.lock);
-    batch_drain(cache->current);
-    if (!cache->current)
-        cache->current = calloc(1, sizeof *cache->current);
-    return cache->current != NULL;
-}
-
-static ALWAYS_INLINE void *batch_take(struct block_batch *batch)
-{
-    size_t index = --batch->count;
+    void **slots = cache_slots(cache, size_class);
+    size_t index = --cache->stocks[size_class].count;
     /* The block may last have been written on another core. */
     if (index >= BLOCK_PREFETCH_DISTANCE) {
-        char *later = batch->blocks[index - BLOCK_PREFETCH_DISTANCE];
+        char *later = slots[index - BLOCK_PREFETCH_DISTANCE];
         PREFETCH_TO_WRITE(later);
-        PREFETCH_TO_WRITE(later + BLOCK_ALIGNMENT);
+        PREFETCH_TO_WRITE(later + CACHE_LINE);
     }
-    return batch->blocks[index];
+    return slots[index];
 }
 
-static NOINLINE void *block_allocate_slowly(void)
+static NOINLINE void *block_allocate_slowly(size_t size, unsigned size_class)
 {
-    struct block_cache *cache = usable_cache();
-    if (cache && cache_refill(cache))
-        return batch_take(cache->current);
-    return aligned_alloc(BLOCK_ALIGNMENT, BLOCK_SIZE);
+    if (blocks_are_watched())
+        return malloc(size);
+    struct block_cache *cache = cache_prepare(size_class);
+    if (!cache) {
+        void *block;
+        return slabs_take(size_class, &block, 1) ? block : NULL;
+    }
+    struct block_stock *stock = &cache->stocks[size_class];
+    if (stock->count == 0)
+        stock->count =
+            (unsigned)slabs_take(size_class, cache_slots(cache, size_class), stock->room / 2);
+    return stock->count > 0 ? cache_take(cache, size_class) : NULL;
+}
+
+static NOINLINE void block_free_slowly(void *block, unsigned size_class)
+{
+    if (blocks_are_watched()) {
+        free(block);
+        return;
+    }
+    struct block_cache *cache = cache_prepare(size_class);
+    if (!cache) {
+        slabs_give(size_class, &block, 1);
+        return;
+    }
+    struct block_stock *stock = &cache->stocks[size_class];
+    void **slots = cache_slots(cache, size_class);
+    if (stock->count == stock->room) {
+        /* The older batch goes, since the newer one is more likely to be in the CPU's cache. */
+        stock->count /= 2;
+        slabs_give(size_class, slots, stock->count);
+        memcpy(slots, slots + stock->count, stock->count * sizeof *slots);
+    }
+    slots[stock->count++] = block;
+}
+
+static ALWAYS_INLINE void *block_take(size_t size)
+{
+    unsigned size_class = block_class_for(size);
+    struct thread *thread = current_thread;
+    if (LIKELY(thread && size_class < CACHED_CLASSES && thread->blocks.stocks[size_class].count))
+        return cache_take(&thread->blocks, size_class);
+    return block_allocate_slowly(size, size_class);
+}
+
+static ALWAYS_INLINE void block_put(void *block, unsigned size_class)
+{
+    struct thread *thread = current_thread;
+    struct block_stock *stock =
+        thread && size_class < CACHED_CLASSES ? &thread->blocks.stocks[size_class] : NULL;
+    if (LIKELY(stock && stock->count < stock->room))
+        cache_slots(&thread->blocks, size_class)[stock->count++] = block;
+    else
+        block_free_slowly(block, size_class);
 }
 
 void *block_allocate(void)
 {
-    struct block_batch *batch = current_thread ? current_thread->blocks.current : NULL;
-    return LIKELY(batch && batch->count > 0) ? batch_take(batch) : block_allocate_slowly();
-}
-
-static NOINLINE void block_free_slowly(void *block)
-{
-    struct block_cache *cache = usable_cache();
-    if (cache && cache_make_room(cache))
-        cache->current->blocks[cache->current->count++] = block;
-    else
-        free(block);
+    return block_take(BLOCK_SIZE);
 }
 
 void block_free(void *block)
 {
-    struct block_batch *batch = current_thread ? current_thread->blocks.current : NULL;
-    if (LIKELY(batch && batch->count < BLOCK_BATCH))
-        batch->blocks[batch->count++] = block;
-    else
-        block_free_slowly(block);
+    block_put(block, 0);
+}
+
+void *block_allocate_sized(size_t size)
+{
+    return block_take(size);
+}
+
+void block_free_in_class(void *block, unsigned size_class)
+{
+    block_put(block, size_class);
 }
 
 void block_cache_clear(struct block_cache *cache)
 {
-    batch_drain(cache->current);
-    batch_drain(cache->reserve);
-    free(cache->current);
-    free(cache->reserve);
-    cache->current = cache->reserve = NULL;
-}
-
-void blocks_before_fork(void)
-{
-    lock_acquire(&depot.lock);
-}
-
-void blocks_after_fork(void)
-{
-    lock_release(&depot.lock);
+    for (unsigned size_class = 0; size_class < CACHED_CLASSES; size_class++) {
+        struct block_stock *stock = &cache->stocks[size_class];
+        if (stock->count > 0)
+            slabs_give(size_class, cache_slots(cache, size_class), stock->count);
+        stock->count = 0;
+    }
 }

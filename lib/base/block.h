@@ -1,29 +1,36 @@
-/* block.h: fixed-size blocks for tasks and scopes. They are often freed by another thread than
- * took them, which malloc does slowly, so each thread keeps some and trades them in batches. */
+/* block.h: memory for tasks, and for all else that a burst of tasks makes many of. It is often
+ * freed by another thread than took it, which malloc does slowly, and malloc seldom gives it back
+ * to the system. So each thread keeps some blocks, and trades them with the slabs in batches. */
 #ifndef BASE_BLOCK_H
 #define BASE_BLOCK_H
 
-#include <stddef.h>
+#include "base/slab.h"
 
-enum { BLOCK_SIZE = 128, BLOCK_BATCH = 64 };
+/* A batch of the smallest class. Each larger class has half as many blocks in a batch. */
+enum { BLOCK_BATCH = 64, CACHED_CLASSES = 6 };
 
-struct block_batch {
-    struct block_batch *next;
-    size_t count;
-    void *blocks[BLOCK_BATCH];
-};
-
-/* With two batches, a thread at the edge of one does not trade on every call. */
+/* It has room for two batches of each class, so that a thread at the edge of one does not trade
+ * on every call. Zeroed is empty. */
 struct block_cache {
-    struct block_batch *current, *reserve;
+    struct block_stock {
+        unsigned count, room;
+    } stocks[CACHED_CLASSES];
+    void *blocks[4 * BLOCK_BATCH];
 };
 
-/* NULL if memory is short. The contents are undefined. */
+/* The smallest class that holds `size` bytes. */
+static inline unsigned block_class_for(size_t size)
+{
+    return size <= BLOCK_SIZE ? 0 : 64 - (unsigned)__builtin_clzll(size - 1) - BLOCK_SHIFT;
+}
+
+/* BLOCK_SIZE bytes with undefined contents, or NULL if memory is short. */
 void *block_allocate(void);
 void block_free(void *block);
+/* The same for any size. Free it with the class for that size. */
+void *block_allocate_sized(size_t size);
+void block_free_in_class(void *block, unsigned size_class);
 
 void block_cache_clear(struct block_cache *cache);
-void blocks_before_fork(void);
-void blocks_after_fork(void);
 
 #endif

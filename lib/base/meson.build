@@ -2,6 +2,7 @@ library_sources += files(
   'block.c',
   'counters.c',
   'injector.c',
+  'slab.c',
   'thread.c',
   'timers.c',
   'trace.c',

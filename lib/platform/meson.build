@@ -7,6 +7,7 @@ library_sources += files(
   'futex_@0@.c'.format(platform),
   'lock.c',
   'os_thread.c',
+  'pages.c',
   'parker.c',
   'poller_@0@.c'.format(platform),
   'sanitizer.c',

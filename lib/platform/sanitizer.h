@@ -39,6 +39,12 @@ static inline bool asan_is_present(void)
     return UNLIKELY(__sanitizer_start_switch_fiber != NULL);
 }
 
+/* True under ASan too. */
+static inline bool lsan_is_present(void)
+{
+    return UNLIKELY(__lsan_register_root_region != NULL);
+}
+
 /* TSan sees weir's atomics only if weir was built with it. Otherwise these stand in for them. */
 #ifdef BUILT_WITH_TSAN
 #define TSAN_NEEDS_TELLING false

@@ -11,12 +11,12 @@ static void before_fork(void)
 {
     placement_before_fork();
     credits_before_fork();
-    blocks_before_fork();
+    slabs_before_fork();
 }
 
 static void after_fork_in_parent(void)
 {
-    blocks_after_fork();
+    slabs_after_fork();
     credits_after_fork();
     placement_after_fork();
 }

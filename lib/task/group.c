@@ -4,7 +4,10 @@
 #include "task/lineage.h"
 #include "wait/token.h"
 
-#include <stdlib.h>
+static void group_free_memory(weir_group *group)
+{
+    block_free_in_class(group, block_class_for(sizeof *group));
+}
 
 int weir_group_create(weir_group **group, const weir_group_options *options)
 {
@@ -21,11 +24,12 @@ int weir_group_create(weir_group **group, const weir_group_options *options)
         return status;
 
     const struct context *context = context_read();
-    weir_group *made = malloc(sizeof *made);
-    struct scope *scope =
-        made ? scope_create(context->scope, options->timeout, options->token) : NULL;
+    weir_group *made = block_allocate_sized(sizeof *made);
+    if (!made)
+        return -ENOMEM;
+    struct scope *scope = scope_create(context->scope, options->timeout, options->token);
     if (!scope) {
-        free(made);
+        group_free_memory(made);
         return -ENOMEM;
     }
     *made = (weir_group){.options = *options, .scope = scope, .generation = process_generation};
@@ -173,7 +177,7 @@ static int group_finish(weir_group *group, bool destroys)
         if (group->lineage_bit)
             lineage_release(group->lineage_bit);
         scope_retire(group->scope);
-        free(group);
+        group_free_memory(group);
     }
     return status;
 }

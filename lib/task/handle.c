@@ -69,7 +69,7 @@ static void handle_quarantine(weir_task *task)
     /* Release and acquire: pairs with itself, one lap apart. */
     weir_task *oldest = atomic_swap(&quarantine[index], task, ACQ_REL);
     if (oldest)
-        block_free(oldest);
+        block_free_in_class(oldest, block_class_for(sizeof *oldest));
 }
 
 static void handle_unlock(weir_task *task)

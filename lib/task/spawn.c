@@ -3,7 +3,6 @@
 #include "task/group.h"
 #include "wait/scope.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static ALWAYS_INLINE int spec_resolve_pool(const weir_task_spec *spec, weir_pool **pool)
@@ -22,8 +21,7 @@ static ALWAYS_INLINE int spec_resolve_pool(const weir_task_spec *spec, weir_pool
 
 static void task_abandon(weir_task *task)
 {
-    if (task->owns_arg)
-        free(task->arg);
+    task_free_arg(task);
     task_free(task);
 }
 
@@ -43,16 +41,19 @@ static bool task_add_handle(weir_task *task)
 
 static bool task_copy_arg(weir_task *task, size_t size)
 {
-    void *copy = malloc(size);
-    task->arg = copy ? memcpy(copy, task->arg, size) : NULL;
-    return task->owns_arg = copy != NULL;
+    void *copy = block_allocate_sized(size);
+    if (!copy)
+        return false;
+    task->arg = memcpy(copy, task->arg, size);
+    task->arg_class = (signed char)block_class_for(size);
+    return true;
 }
 
 static ALWAYS_INLINE weir_task *task_create(const weir_task_spec *spec, bool has_handle,
                                             const struct context *context)
 {
     weir_group *group = spec->group;
-    weir_task *task = block_allocate();
+    weir_task *task = has_handle ? block_allocate_sized(sizeof *task) : block_allocate();
     if (UNLIKELY(!task))
         return NULL;
     task->work.run = task_run;
@@ -66,7 +67,8 @@ static ALWAYS_INLINE weir_task *task_create(const weir_task_spec *spec, bool has
     task->lineage = context->lineage | (group ? group->lineage_bit : 0);
     task->float_mode = float_mode_get();
     task->priority = (signed char)spec->priority;
-    task->has_handle = task->owns_arg = task->is_pending = task->counts_against_limit = false;
+    task->arg_class = ARG_IS_BORROWED;
+    task->has_handle = task->is_pending = task->counts_against_limit = false;
     if ((has_handle && !task_add_handle(task)) ||
         (spec->arg_size && !task_copy_arg(task, spec->arg_size))) {
         task_abandon(task);

@@ -6,15 +6,13 @@
 #include "pool/entry.h"
 #include "task/group.h"
 
-#include <stdlib.h>
-
-_Static_assert(sizeof(weir_task) <= BLOCK_SIZE, "a task is one block");
+_Static_assert(offsetof(weir_task, generation) <= BLOCK_SIZE, "a plain member is one block");
 
 void task_free(weir_task *task)
 {
     if (task->has_handle && task->scope)
         scope_retire(task->scope);
-    block_free(task);
+    block_free_in_class(task, block_class_for(task_size(task->has_handle)));
 }
 
 static ALWAYS_INLINE int task_call(weir_task *task, struct context *context, int refusal)
@@ -70,8 +68,7 @@ void task_run(struct work *work, struct worker *worker, int refusal)
     safepoint_leave(&worker->executor.safepoint);
     weir_forks_v1_.context = NULL;
 
-    if (task->owns_arg)
-        free(task->arg);
+    task_free_arg(task);
     if (task->counts_against_limit)
         limiter_leave(group);
     /* Its room is free, and the counts are right, before anyone learns that it has ended. */

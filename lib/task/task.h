@@ -2,10 +2,13 @@
 #ifndef TASK_TASK_H
 #define TASK_TASK_H
 
+#include "base/block.h"
 #include "base/work.h"
 #include "platform/compiler.h"
 #include "platform/float_mode.h"
 #include "platform/lock.h"
+
+enum { ARG_IS_BORROWED = -1 };
 
 struct weir_task {
     struct work work;
@@ -16,12 +19,14 @@ struct weir_task {
     const char *name;
     uint64_t lineage;
     float_mode float_mode; /* its spawner's */
-    bool has_handle, owns_arg;
+    bool has_handle;
+    /* The class of the block that holds its copy of the argument, or ARG_IS_BORROWED. */
+    signed char arg_class;
     signed char priority;
     /* Under its group's limiter: it is in the backlog; it counts against the limit. */
     bool is_pending, counts_against_limit;
 
-    /* The rest serve the handle, under the lock. */
+    /* The rest serve the handle, under the lock. A task without one has no room for them. */
     bool has_ended : 1, is_joined : 1;
     bool has_joiner : 1; /* kept in debug builds only */
     uint16_t generation;
@@ -34,6 +39,17 @@ struct weir_task {
 static inline weir_task *task_of_work(struct work *work)
 {
     return CONTAINER_OF(work, weir_task, work);
+}
+
+static inline size_t task_size(bool has_handle)
+{
+    return has_handle ? sizeof(weir_task) : BLOCK_SIZE;
+}
+
+static inline void task_free_arg(weir_task *task)
+{
+    if (task->arg_class != ARG_IS_BORROWED)
+        block_free_in_class(task->arg, (unsigned)task->arg_class);
 }
 
 /* A task's work.run. */

@@ -1,5 +1,6 @@
 /* in_turn.c: fails each request that a scenario makes, alone and then with all later ones of its
  * kind. Afterwards the same pool must work without an error, and give everything back. */
+#include "base/slab.h"
 #include "hardware/host.h"
 #include "process.h"
 #include "scenarios.h"
@@ -26,7 +27,7 @@ static void expect_recovery(weir_pool *pool, weir_fn *scenario)
 static void expect_nothing_held(int descriptors)
 {
     CHECK_EQ(count_unjoined_threads(), 0);
-    CHECK_EQ(count_mapped_bytes(), 0);
+    CHECK_EQ(count_mapped_bytes(), (int64_t)slabs_mapped_bytes());
     CHECK_EQ(count_descriptors(), descriptors);
 }
 

@@ -1,5 +1,6 @@
 /* memory.c: nothing of an ended task is kept, and a sleeping one costs about a page.
  * A sanitizer's own memory would drown these figures, so there the work runs unweighed. */
+#include "contexts.h"
 #include "process.h"
 
 enum { WEIGHED = TEST_SCALE(1, 0), JOBS = TEST_SCALE(200000, 2000) };
@@ -147,4 +148,50 @@ POOL_TEST(memory, stays_flat_along_a_relay_of_lone_tasks_which_cancellation_stil
     CHECK_EQ(weir_group_destroy(group), 0);
     weir_semaphore_destroy(race.baton);
     destroy_pool(pool);
+}
+
+enum { BURST_BYTES = TEST_SCALE(100 << 20, 1 << 20), SURVIVOR_SPACING = 1000 };
+
+static int expect_own_copy(void *copy)
+{
+    const int *words = copy;
+    CHECK_EQ(words[words[0] - 1], words[0]);
+    return 0;
+}
+
+/* The joins come in a scattered order, and a few handles outlive the burst. */
+static void expect_burst_given_back(int words)
+{
+    static int argument[1 << 18];
+    static weir_task *handles[BURST_BYTES / 256];
+    int count = BURST_BYTES / (256 + words * (int)sizeof(int));
+    weir_pool *pool = make_pool_with((weir_pool_options){.workers = 2, .capacity = count + 2});
+    memset(handles, 0, sizeof handles);
+    argument[0] = argument[words - 1] = words;
+    occupation busy;
+    occupy_workers(&busy, pool, 2);
+    int64_t before = memory_in_use();
+    weir_task_spec spec = {
+        .fn = expect_own_copy, .arg = argument, .arg_size = words * sizeof(int), .pool = pool};
+    for (int i = 0; i < count; i++)
+        handles[i] = submit(spec);
+    int64_t burst = memory_in_use() - before;
+    release_workers(&busy);
+    for (int64_t step = 0; step < count; step++) {
+        int64_t i = step * 1000003 % count;
+        if (i % SURVIVOR_SPACING != 0)
+            CHECK_EQ(weir_join(handles[i]), 0);
+    }
+    if (WEIGHED)
+        CHECK_LE(memory_in_use() - before, burst / 10);
+    for (int i = 0; i < count; i += SURVIVOR_SPACING)
+        CHECK_EQ(weir_join(handles[i]), 0);
+    destroy_pool(pool);
+}
+
+TEST(memory, a_burst_of_tasks_handles_and_copied_arguments_goes_back_at_once)
+{
+    static const int sizes[] = {1, 250, 5000, 1 << 17};
+    FOR_EACH (int, words, sizes)
+        expect_burst_given_back(*words);
 }

@@ -76,3 +76,9 @@ void standin_free(void *block)
     model_access(block, block_sizes[first], true, CALLER);
     memset(&is_freed[first], true, granules_for(block_sizes[first]));
 }
+
+/* While a leak checker is present, weir takes each block from malloc, where the model sees it. */
+void standin___lsan_register_root_region(const void *address, size_t size)
+{
+    (void)address, (void)size;
+}

@@ -2,6 +2,7 @@
  * and fills fresh and freed memory with patterns that crash whatever trusts them. */
 #include "simulator/simulator.h"
 
+#include "platform/pages.h"
 #include "program/host.h"
 #include "simulator/memory.h"
 
@@ -88,6 +89,27 @@ void heap_free(void *memory)
     memset(memory, FREED_BYTE, count * HEAP_GRANULE);
 }
 
+static const char mapped_by[] = "pages_map";
+
+void *pages_map(size_t size, size_t alignment)
+{
+    size_t padding = -(uintptr_t)&heap[granules_used * HEAP_GRANULE] % alignment;
+    if (padding > 0)
+        heap_free(heap_allocate(padding, mapped_by));
+    return heap_allocate_zeroed(size, mapped_by);
+}
+
+void pages_unmap(void *mapping, size_t size)
+{
+    (void)size;
+    heap_free(mapping);
+}
+
+void pages_discard(void *address, size_t size)
+{
+    memset(address, FREED_BYTE, size);
+}
+
 void heap_audit(void)
 {
     for (size_t first = 0; first < granules_used; first += granules_for(allocations[first].size)) {
@@ -96,7 +118,7 @@ void heap_audit(void)
             if (!is_filled(&heap[first * HEAP_GRANULE], allocation->size, FREED_BYTE))
                 fail("%zu bytes from %s were written after free", allocation->size,
                      allocation->file);
-        } else if (!machine.caches_blocks || !strstr(allocation->file, "/block.c")) {
+        } else if (!machine.is_debug_build || allocation->file != mapped_by) {
             fail("leak: %zu bytes from %s", allocation->size, allocation->file);
         }
     }
