@@ -3,23 +3,29 @@
 
 simulation_flags=(-std=c11 -D_GNU_SOURCE -DNDEBUG -g -fno-pie -fcf-protection=none
     -Werror=implicit-function-declaration -Itests/simulation
-    -DWEIR_ATOMICS_HEADER='"simulator/atomics.h"' -DDEQUE_SLOTS=2)
+    -DWEIR_ATOMICS_HEADER='"simulator/atomics.h"')
 
 # Small enough for small programs to reach every overflow, turn and trade.
 shrunken_constants=(NORMAL_INJECTOR_SLOTS=4 OTHER_INJECTOR_SLOTS=1 FAIRNESS_INTERVAL=3 BLOCK_BATCH=2
     SLAB_SHIFT=16 EMPTY_BYTES_KEPT=0 SPARES_KEPT=2 SPARES_DROPPED_AT_ONCE=1
     BALANCE_LEAST_MARGIN=1 PATIENT_BACKLOG=2 RESIDENT_EXTERNALS=1 SHALLOW_LEVELS=1)
 
-# copy_library DIRECTORY
+# copy_library DIRECTORY: with its constants shrunk.
 copy_library() {
     local constant name file
-    cp -r include lib "$1"
-    rm "$1/lib/base/trace_settings.c"
+    copy_whole_library "$1"
+    substitute "$1/lib/platform/atomic.h" 'DEQUE_SLOTS 1024' 'DEQUE_SLOTS 2'
     for constant in "${shrunken_constants[@]}"; do
         name=${constant%=*}
         file=$(grep -rlE "\b$name = [0-9]+" "$1/lib") || fail "lib no longer defines $name"
         sed -Ei "s/\b$name = [0-9]+/$name = ${constant#*=}/" "$file"
     done
+}
+
+# copy_whole_library DIRECTORY
+copy_whole_library() {
+    cp -r include lib "$1"
+    rm "$1/lib/base/trace_settings.c"
     substitute "$1/lib/forkjoin/fork_queue.c" \
         '__thread struct weir_forks_ weir_forks_v1_ WEIR_TLS_MODEL_' \
         'const struct weir_forks_ initial_forks'

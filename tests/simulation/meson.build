@@ -22,6 +22,7 @@ executable(
 static_library(
   'simulator',
   files(
+    'simulator/cpus.c',
     'simulator/events.c',
     'simulator/heap.c',
     'simulator/host.c',
@@ -33,3 +34,5 @@ static_library(
   c_args: '-DWEIR_ATOMICS_HEADER="simulator/atomics.h"',
   include_directories: [public_include, internal_include],
 )
+
+subdir('scale')

@@ -12,6 +12,16 @@ void cpu_relax(void);
 
 #define STEP(address) simulator_step(address, __COUNTER__, __func__)
 
+/* The model of many CPUs must know that a write comes next, so as to fetch the line only once. */
+#ifdef SIMULATOR_HAS_PRICES
+void simulator_step_to_write(const void *address, bool is_locked);
+#define STEP_TO_WRITE(address, is_locked) simulator_step_to_write(address, is_locked)
+#define STEP_AFTER_WRITE() ((void)0)
+#else
+#define STEP_TO_WRITE(address, is_locked) STEP(address)
+#define STEP_AFTER_WRITE() STEP(0)
+#endif
+
 #define ATOMIC(type) type
 
 enum { RELAXED, ACQUIRE, RELEASE, ACQ_REL, SEQ_CST };
@@ -22,33 +32,33 @@ enum { RELAXED, ACQUIRE, RELEASE, ACQ_REL, SEQ_CST };
         STEP(loaded_);                                                                             \
         *loaded_;                                                                                  \
     })
-#define SIMULATED_UPDATE(address, assignment, value)                                               \
+#define SIMULATED_UPDATE(address, assignment, value, is_locked)                                    \
     __extension__({                                                                                \
         __auto_type updated_ = (address);                                                          \
         __typeof__(*updated_) operand_ = (value);                                                  \
-        STEP(updated_);                                                                            \
+        STEP_TO_WRITE(updated_, is_locked);                                                        \
         __typeof__(*updated_) earlier_ = *updated_;                                                \
         *updated_ assignment operand_;                                                             \
-        STEP(0);                                                                                   \
+        STEP_AFTER_WRITE();                                                                        \
         earlier_;                                                                                  \
     })
-#define atomic_set(address, value, order) ((void)SIMULATED_UPDATE(address, =, value))
-#define atomic_swap(address, value, order) SIMULATED_UPDATE(address, =, value)
-#define atomic_add(address, value, order) SIMULATED_UPDATE(address, +=, value)
-#define atomic_sub(address, value, order) SIMULATED_UPDATE(address, -=, value)
-#define atomic_or(address, value, order) SIMULATED_UPDATE(address, |=, value)
-#define atomic_and(address, value, order) SIMULATED_UPDATE(address, &=, value)
+#define atomic_set(address, value, order) ((void)SIMULATED_UPDATE(address, =, value, false))
+#define atomic_swap(address, value, order) SIMULATED_UPDATE(address, =, value, true)
+#define atomic_add(address, value, order) SIMULATED_UPDATE(address, +=, value, true)
+#define atomic_sub(address, value, order) SIMULATED_UPDATE(address, -=, value, true)
+#define atomic_or(address, value, order) SIMULATED_UPDATE(address, |=, value, true)
+#define atomic_and(address, value, order) SIMULATED_UPDATE(address, &=, value, true)
 #define atomic_cas(address, expected, value, order)                                                \
     __extension__({                                                                                \
         __auto_type compared_ = (address);                                                         \
         __typeof__(*compared_) wanted_ = *(expected), desired_ = (value);                          \
-        STEP(compared_);                                                                           \
+        STEP_TO_WRITE(compared_, true);                                                            \
         bool swapped_ = *compared_ == wanted_;                                                     \
         if (swapped_)                                                                              \
             *compared_ = desired_;                                                                 \
         else                                                                                       \
             *(expected) = *compared_;                                                              \
-        STEP(0);                                                                                   \
+        STEP_AFTER_WRITE();                                                                        \
         swapped_;                                                                                  \
     })
 

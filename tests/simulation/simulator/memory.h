@@ -7,11 +7,16 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* The model of many CPUs needs more of both. */
+#ifndef MEMORY_FACTOR
+#define MEMORY_FACTOR 1
+#endif
+
 enum {
     HEAP_GRANULE = CACHE_SPAN,
-    HEAP_GRANULES = 1 << 17,
+    HEAP_GRANULES = MEMORY_FACTOR << 17,
     STACK_STRIDE = 256 << 10, /* with its guard */
-    MOST_STACKS = 2048
+    MOST_STACKS = MEMORY_FACTOR * 2048
 };
 
 extern char heap[HEAP_GRANULES * HEAP_GRANULE];

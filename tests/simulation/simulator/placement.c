@@ -44,12 +44,13 @@ int placement_cpus(const struct placement *placement)
 void placement_bind(const struct placement *placement, int worker)
 {
     (void)placement;
-    (void)worker;
+    simulated_pin(worker);
 }
 
 void placement_unbind(const struct placement *placement)
 {
     (void)placement;
+    simulated_pin(ANY_CPU);
 }
 
 const uint16_t *placement_steal_order(const struct placement *placement, int worker)
@@ -59,7 +60,7 @@ const uint16_t *placement_steal_order(const struct placement *placement, int wor
 
 int placement_nearest_worker(const struct placement *placement)
 {
-    return random_between(&machine.dice, -1, placement->workers - 1);
+    return simulated_cpu(placement->workers);
 }
 
 void placement_before_fork(void)

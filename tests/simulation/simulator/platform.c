@@ -59,6 +59,7 @@ long simulated_membarrier(int command)
     if (machine.barriers_left == 0)
         return -1;
     machine.barriers_left -= machine.barriers_left > 0;
+    simulated_interrupt_all();
     return 0;
 }
 
@@ -88,7 +89,7 @@ void os_thread_name(const char *prefix, const char *suffix)
 
 void os_thread_yield(void)
 {
-    os_thread_sleep(WEIR_US(1));
+    simulated_yield();
 }
 
 void os_thread_sleep(weir_time duration)

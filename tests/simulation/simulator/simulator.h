@@ -37,6 +37,14 @@ extern struct totals {
     uint64_t steps, switches;
 } totals;
 
+/* cpus.c: what depends on which CPU a thread has. */
+enum { ANY_CPU = -1 };
+void simulated_pin(int cpu);
+/* The caller's CPU, if that is below `count`. Otherwise ANY_CPU. */
+int simulated_cpu(int count);
+void simulated_yield(void);
+void simulated_interrupt_all(void);
+
 /* heap.c: memory is never reused within a run, so that any use after free shows. */
 void heap_reset(void);
 void *heap_allocate(size_t size, const char *file);

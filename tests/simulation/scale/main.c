@@ -1,0 +1,168 @@
+/* main.c: measures each shape on each size of machine, prints a table, and holds it to the budgets.
+ * tools/scale describes the options. */
+#include "scale/scale.h"
+
+#include "scale/budgets.h"
+
+#include <getopt.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { BAD_USAGE = 2 };
+
+struct prices prices = {.transfer = 50,
+                        .wake = 1000,
+                        .wake_latency = 5000,
+                        .interrupt = 1000,
+                        .context_switch = 1500,
+                        .pin = 2000,
+                        .start = 15000};
+struct traffic traffic;
+
+static int checks, profiles;
+static int64_t only_cpus;
+
+static struct {
+    const struct shape *shape;
+    int cpus;
+    struct figures *figures; /* shared with the process that measures */
+} job;
+
+void fail(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    (void)fputs("tools/scale: ", stderr);
+    (void)vfprintf(stderr, format, arguments);
+    (void)fputc('\n', stderr);
+    va_end(arguments);
+    _exit(BAD_USAGE);
+}
+
+static void run_job(void)
+{
+    measure(job.shape, job.cpus, job.figures);
+    if (profiles)
+        host_print_profile();
+    (void)fflush(stdout);
+    _exit(0);
+}
+
+/* Each gets a process of its own, so that no figure depends on what ran before. */
+static const struct figures *take_figures(const struct shape *shape, int cpus)
+{
+    job.shape = shape;
+    job.cpus = cpus;
+    (void)fflush(stdout);
+    pid_t child = fork();
+    if (child == 0)
+        host_boot(cpus, run_job);
+    int status;
+    if (child < 0 || waitpid(child, &status, 0) != child || status != 0)
+        fail("%s did not finish on %d CPUs", shape->name, cpus);
+    return job.figures;
+}
+
+static bool meets(const char *name, double figure, double least)
+{
+    if (figure < least)
+        printf("  MISSED: the budget for %s is %g\n", name, least);
+    return figure >= least;
+}
+
+static bool meets_budget(const struct shape *shape, int size, const struct figures *figures)
+{
+    for (size_t i = 0; i < sizeof budgets / sizeof *budgets; i++) {
+        if (strcmp(budgets[i].shape, shape->name) == 0)
+            return meets("speed-up", figures->speedup, budgets[i].speedups[size]) &&
+                   meets("kept", figures->kept_percent, budgets[i].kept_percent);
+    }
+    fail("%s has no budget", shape->name);
+}
+
+/* Returns how many rows missed their budgets. */
+static int report(const struct shape *shape)
+{
+    int misses = 0;
+    for (int size = 0; size < (only_cpus ? 1 : MACHINE_SIZES); size++) {
+        int cpus = only_cpus ? (int)only_cpus : machine_sizes[size];
+        const struct figures *figures = take_figures(shape, cpus);
+        printf("%-12s %4d %8.2f %5.0f %8.1f us %4.0f%% %9.0f %6.1f %8.1f %8.1f\n", shape->name,
+               cpus, figures->speedup, figures->cpus_used, figures->last_start / 1e3,
+               figures->kept_percent, figures->transfers, figures->wakes, figures->barriers,
+               figures->switches);
+        misses += checks && !meets_budget(shape, size, figures);
+    }
+    return misses;
+}
+
+static int64_t parse_number(const char *name, const char *text, int64_t least, int64_t most)
+{
+    char *end;
+    long long number = strtoll(text, &end, 10);
+    if (end == text || *end || number < least || number > most)
+        fail("--%s must be a whole number from %lld to %lld, not '%s'", name, (long long)least,
+             (long long)most, text);
+    return number;
+}
+
+static void parse_options(int count, char **arguments)
+{
+    weir_time *const settings[] = {&prices.transfer,  &prices.wake,           &prices.wake_latency,
+                                   &prices.interrupt, &prices.context_switch, &prices.pin,
+                                   &prices.start};
+    const struct option options[] = {{"transfer", required_argument, NULL, 'p'},
+                                     {"wake", required_argument, NULL, 'p'},
+                                     {"wake-latency", required_argument, NULL, 'p'},
+                                     {"interrupt", required_argument, NULL, 'p'},
+                                     {"switch", required_argument, NULL, 'p'},
+                                     {"pin", required_argument, NULL, 'p'},
+                                     {"start", required_argument, NULL, 'p'},
+                                     {"cpus", required_argument, NULL, 'c'},
+                                     {"check", no_argument, &checks, 1},
+                                     {"profile", no_argument, &profiles, 1},
+                                     {0}};
+    for (int kind, index; (kind = getopt_long(count, arguments, "", options, &index)) != -1;) {
+        if (kind == 'p')
+            *settings[index] = parse_number(options[index].name, optarg, 0, WEIR_MS(1));
+        else if (kind == 'c')
+            only_cpus = parse_number("cpus", optarg, 1, MOST_CPUS);
+        else if (kind != 0)
+            fail("see tools/scale --help");
+    }
+    if (checks && only_cpus)
+        fail("--check has budgets only for its own numbers of CPUs, so leave out --cpus");
+}
+
+static const struct shape *find_shape(const char *name)
+{
+    for (const struct shape *shape = shapes; shape->name; shape++) {
+        if (strcmp(shape->name, name) == 0)
+            return shape;
+    }
+    fail("there is no shape '%s'; docs/scaling.md lists them", name);
+}
+
+int main(int count, char **arguments)
+{
+    parse_options(count, arguments);
+    for (int i = optind; i < count; i++)
+        (void)find_shape(arguments[i]);
+    job.figures =
+        mmap(NULL, sizeof *job.figures, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (job.figures == MAP_FAILED)
+        fail("the system has no memory for the figures");
+
+    printf("%-12s CPUs speed-up  used  last start  kept transfers  wakes barriers switches\n",
+           host_label);
+    int misses = 0;
+    for (int i = optind; i < count; i++)
+        misses += report(find_shape(arguments[i]));
+    for (const struct shape *shape = shapes; optind == count && shape->name; shape++)
+        misses += report(shape);
+    return misses > 0;
+}

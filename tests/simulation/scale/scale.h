@@ -1,0 +1,58 @@
+/* scale.h: shapes of work, and the figures that are taken from them. The same shapes run on
+ * modelled CPUs (model_host.c) and on real ones (real_host.c). */
+#ifndef SCALE_SCALE_H
+#define SCALE_SCALE_H
+
+#include "program/host.h"
+
+enum { MOST_CPUS = 256 };
+
+/* In nanoseconds. docs/scaling.md says what each is for. */
+extern struct prices {
+    weir_time transfer, wake, wake_latency, interrupt, context_switch, pin, start;
+} prices;
+
+/* What the model has counted so far. Real CPUs count nothing. */
+extern struct traffic {
+    int64_t transfers, wakes, barriers, switches;
+} traffic;
+
+struct shape {
+    const char *name;
+    /* Does one round: calls work_on() once for each index below `indices`. */
+    void (*run)(weir_pool *pool, int64_t indices);
+    weir_time work;      /* for each CPU, in a round */
+    weir_time mean_cost; /* of an index */
+    weir_time pause;     /* before each round */
+    int rounds;
+    bool is_skewed, has_own_threads;
+};
+
+/* For one round, but the first is the median and the others are means. */
+struct figures {
+    double speedup, last_start, cpus_used, kept_percent;
+    double transfers, wakes, barriers, switches;
+};
+
+/* shapes.c: the list ends with a NULL name. */
+extern const struct shape shapes[];
+
+/* figures.c. A process measures once. */
+void measure(const struct shape *shape, int cpus, struct figures *figures);
+void work_on(int64_t begin, int64_t end);
+int measured_cpus(void);
+
+/* The hosts. They also give host_start, host_compute and host_sleep. */
+extern const char host_label[];
+/* How many rounds to run for each that a shape asks for. */
+extern const int host_repeats;
+/* Calls run() as the first thread of a machine with that many CPUs. It must end the process. */
+void host_boot(int cpus, void (*run)(void));
+weir_time host_now(void);
+int host_cpu(void);
+void host_pin(int cpu);
+/* Forgets where threads have waited for cache lines so far, or prints it. */
+void host_clear_profile(void);
+void host_print_profile(void);
+
+#endif

@@ -1,0 +1,177 @@
+/* shapes.c: the programs whose speed-up is measured. The model charges for their accesses to
+ * memory, as it does for the library's. */
+#include "scale/scale.h"
+
+#include "platform/atomic.h"
+
+enum { LEAF_INDICES = 20, TREE_WIDTH = 4 };
+
+struct span {
+    weir_pool *pool;
+    int64_t begin, end;
+};
+
+static void check(int status)
+{
+    if (status != 0)
+        fail("weir failed: %s", weir_strerror(status));
+}
+
+static int work_on_range(int64_t begin, int64_t end, void *arg)
+{
+    (void)arg;
+    work_on(begin, end);
+    return 0;
+}
+
+static int work_on_index(int64_t index, void *arg)
+{
+    return work_on_range(index, index + 1, arg);
+}
+
+static void run_range_loop(weir_pool *pool, int64_t indices)
+{
+    check(weir_for_range(0, indices, work_on_range, NULL, &(weir_for_options){.pool = pool}));
+}
+
+static void run_index_loop(weir_pool *pool, int64_t indices)
+{
+    check(weir_for(0, indices, work_on_index, NULL, &(weir_for_options){.pool = pool}));
+}
+
+/* Leaves the first half in `span`, and returns the second. */
+static struct span halve(struct span *span)
+{
+    struct span second = *span;
+    span->end = second.begin = (span->begin + span->end) / 2;
+    return second;
+}
+
+static int fork_halves(void *arg)
+{
+    struct span first = *(struct span *)arg;
+    if (first.end - first.begin <= LEAF_INDICES)
+        return work_on_range(first.begin, first.end, NULL);
+    struct span second = halve(&first);
+    return weir_both(fork_halves, &first, fork_halves, &second);
+}
+
+static void run_fork_tree(weir_pool *pool, int64_t indices)
+{
+    check(weir_run(pool, fork_halves, &(struct span){pool, 0, indices}));
+}
+
+static int spawn_halves(void *arg)
+{
+    struct span first = *(struct span *)arg;
+    if (first.end - first.begin <= LEAF_INDICES)
+        return work_on_range(first.begin, first.end, NULL);
+    struct span second = halve(&first);
+    weir_task *task;
+    check(weir_spawn(first.pool, spawn_halves, &second, &task));
+    check(spawn_halves(&first));
+    return weir_join(task);
+}
+
+static void run_as_task(weir_fn *fn, struct span span)
+{
+    weir_task *task;
+    check(weir_spawn(span.pool, fn, &span, &task));
+    check(weir_join(task));
+}
+
+static void run_spawn_tree(weir_pool *pool, int64_t indices)
+{
+    run_as_task(spawn_halves, (struct span){pool, 0, indices});
+}
+
+static int work_as_member(void *index)
+{
+    return work_on_index((intptr_t)index, NULL);
+}
+
+static int produce(void *arg)
+{
+    struct span span = *(struct span *)arg;
+    weir_group *group;
+    check(weir_group_create(&group, &(weir_group_options){.pool = span.pool}));
+    for (intptr_t index = span.begin; index < span.end; index++)
+        check(weir_group_spawn(group, work_as_member, (void *)index));
+    return weir_group_destroy(group);
+}
+
+static void run_producer(weir_pool *pool, int64_t indices)
+{
+    run_as_task(produce, (struct span){pool, 0, indices});
+}
+
+/* The yardstick, which does not use weir: pinned threads that never sleep, each with a fixed share,
+ * started and joined down a tree. */
+static struct member {
+    OWN_CACHE_LINE ATOMIC(long) started_round;
+    OWN_CACHE_LINE ATOMIC(long) ended_round;
+} members[MOST_CPUS];
+static OWN_CACHE_LINE int64_t share_size;
+
+static void spin_until(ATOMIC(long) * word, long round)
+{
+    /* Acquire: pairs with the stores in run_share(). */
+    while (atomic_get(word, ACQUIRE) != round)
+        cpu_relax();
+}
+
+static void run_share(int rank, long round)
+{
+    int first = TREE_WIDTH * rank + 1, end = MINIMUM(first + TREE_WIDTH, measured_cpus());
+    /* Release, here and below: pairs with spin_until(). */
+    for (int child = first; child < end; child++)
+        atomic_set(&members[child].started_round, round, RELEASE);
+    work_on(rank * share_size, (rank + 1) * share_size);
+    for (int child = first; child < end; child++)
+        spin_until(&members[child].ended_round, round);
+    atomic_set(&members[rank].ended_round, round, RELEASE);
+}
+
+static void *member_main(void *member)
+{
+    int rank = (int)((struct member *)member - members);
+    host_pin(rank);
+    for (long round = 1; round < LONG_MAX; round++) {
+        spin_until(&members[rank].started_round, round);
+        run_share(rank, round);
+    }
+    return NULL;
+}
+
+static void run_fixed_shares(weir_pool *pool, int64_t indices)
+{
+    (void)pool;
+    long round = atomic_get(&members[0].ended_round, RELAXED) + 1;
+    if (round == 1) {
+        share_size = indices / measured_cpus();
+        for (int rank = 1; rank < measured_cpus(); rank++)
+            (void)host_start(member_main, &members[rank]);
+        host_pin(0);
+    }
+    run_share(0, round);
+}
+
+#define SHAPE(name_, run_, microseconds, ...)                                                      \
+    {                                                                                              \
+        .name = (name_), .run = (run_), .work = WEIR_US(microseconds), __VA_ARGS__                 \
+    }
+
+const struct shape shapes[] = {
+    SHAPE("fixed-100us", run_fixed_shares, 100, .mean_cost = 100, .rounds = 3,
+          .has_own_threads = true),
+    SHAPE("fixed-10us", run_fixed_shares, 10, .mean_cost = 100, .rounds = 3,
+          .has_own_threads = true),
+    SHAPE("loop-100us", run_range_loop, 100, .mean_cost = 100, .rounds = 9),
+    SHAPE("loop-10us", run_range_loop, 10, .mean_cost = 100, .rounds = 15),
+    SHAPE("index-loop", run_index_loop, 100, .mean_cost = 100, .rounds = 5),
+    SHAPE("paused-loop", run_range_loop, 100, .mean_cost = 100, .rounds = 5, .pause = WEIR_MS(2)),
+    SHAPE("skewed-loop", run_range_loop, 1000, .mean_cost = 1000, .rounds = 3, .is_skewed = true),
+    SHAPE("fork-tree", run_fork_tree, 100, .mean_cost = 100, .rounds = 5),
+    SHAPE("spawn-tree", run_spawn_tree, 100, .mean_cost = 100, .rounds = 5),
+    SHAPE("producer", run_producer, 25, .mean_cost = 1000, .rounds = 3),
+    {0}};
