@@ -22,12 +22,14 @@ struct theft {
 
 /* One task, or one outermost call by an ordinary thread, with all that it forks. */
 struct activity {
-    struct work *work;              /* NULL for a thread's own call */
-    ATOMIC(struct credit *) credit; /* made when it first spawns above capacity */
+    struct work *work;                     /* NULL for a thread's own call */
+    struct scope *scope;                   /* the one that the task started in */
+    ATOMIC(struct credit *) credit;        /* made when it first spawns above capacity */
+    ATOMIC(struct ancestor *) as_ancestor; /* see task/lineage.h */
 };
 
-/* The bit of a lineage that marks all that a blocking call has started. */
-#define LINEAGE_OF_BLOCKING_CALL (UINT64_C(1) << 63)
+/* A lineage says what code descends from, through any number of forks and spawns. */
+enum { LINEAGE_OF_BLOCKING_CALL = 1, LINEAGE_OF_LIMITED_MEMBER = 2 };
 
 struct context;
 struct waiter;
@@ -53,10 +55,10 @@ struct context {
     const struct loop *loop;   /* the innermost loop whose body this is */
     const struct call *calls;  /* the pools that cannot be destroyed until this code ends */
     const struct wait_hook *wait_hooks; /* innermost first */
-    uint64_t lineage;                   /* a bit for each limited group that this code is work of */
     /* The outermost fork, or the loop or algorithm, that has read float_mode for its thieves. */
     const void *float_mode_reader;
     float_mode float_mode;
+    uint8_t lineage;
     unsigned short fork_depth; /* kept in debug builds only */
 };
 

@@ -1,5 +1,6 @@
-/* admission.c: a spawn that finds no permit at hand. An outside one queues. A nested one also
- * queues, but borrows instead whenever its credit allows. */
+/* admission.c: a spawn that finds no permit at hand. One from outside the pool's work queues for a
+ * permit. A nested one queues too, but goes above capacity when its credit allows, or when the pool
+ * has stalled for want of more tasks. */
 #include "pool/admission.h"
 
 #include "pool/credit.h"
@@ -9,34 +10,45 @@ struct request {
     struct work *work;
     const struct patience *patience;
     struct credit *credit; /* NULL for an outside spawn */
-    uint64_t completed;    /* by the pool, when last looked at */
-    weir_time since;
-    bool forces;
+    weir_time since;       /* when it was first held back */
+    bool forces_loan;
 };
 
-static uint64_t pool_completed(weir_pool *pool)
+/* Thousands of spawners may be held back for long, so each looks less often as time passes. */
+static weir_time request_next_period(struct request *request)
 {
-    uint64_t completed = 0;
-    for (int index = 0; index < pool->worker_count; index++)
-        completed += atomic_get(&pool->workers[index].counters.completed, RELAXED);
-    return completed;
+    weir_time now = clock_now();
+    if (!request->since)
+        request->since = now;
+    return MINIMUM(MAXIMUM((now - request->since) / 8, STALL_CHECK_PERIOD), 4 * STALL_CHECK_PERIOD);
 }
 
-/* Whether no task has ended since the last look, and none but the caller is running now. */
-static bool request_sees_standstill(struct request *request)
-{
-    weir_pool *pool = request->pool;
-    unsigned word = atomic_get(&pool->idle.word, RELAXED);
-    unsigned resting = idle_searching(word) + idle_sleeping(word) + !!pool_current_worker(pool);
-    uint64_t before = request->completed;
-    request->completed = pool_completed(pool);
-    return request->completed == before && resting >= (unsigned)pool->worker_count;
-}
-
+/* For a nested spawn that has been held back for another period. */
 static void request_reconsider(struct request *request)
 {
-    weir_time patience = credit_patience(request->credit, request_sees_standstill(request));
-    request->forces = clock_now() - request->since >= patience;
+    struct permits *permits = &request->pool->permits;
+    struct stall stall = pool_stall(request->pool);
+    request->forces_loan = credit_is_overdue(request->credit, stall, clock_now() - request->since);
+    if (stall.degree < STALL_LIKELY)
+        return;
+    size_t allowance = stall_allowance(request->pool, stall.duration);
+    lock_acquire(&permits->lock);
+    permits->stall_grants = allowance - MINIMUM(permits->debt, allowance);
+    lock_release(&permits->lock);
+}
+
+/* Needs the permits' lock. If it fails, the watch is set, unless it is NULL. */
+static bool request_borrow(struct request *request, struct watch *watch)
+{
+    struct permits *permits = &request->pool->permits;
+    bool uses_grant = permits->stall_grants > 0 && request->patience->deadline != 0 &&
+                      !credit_borrowers_will_wake(request->credit);
+    if (!credit_borrow(request->credit, request->forces_loan || uses_grant, watch))
+        return false;
+    permits->stall_grants -= uses_grant;
+    permits_borrow(permits);
+    request->work->lender = request->credit;
+    return true;
 }
 
 /* Call with the lock held; it unlocks. Returns as admission_acquire does, or WAITER_UNCLAIMED
@@ -51,12 +63,7 @@ static int request_borrow_or_wait(struct request *request)
     waiter_init_cancellable(&waiter, WAIT_CAPACITY, request->pool);
     waiter.scopes[1] = request->patience->scope;
 
-    bool borrows =
-        request->credit && credit_borrow(request->credit, request->forces, waits ? &watch : NULL);
-    if (borrows) {
-        permits_borrow(permits);
-        request->work->lender = request->credit;
-    }
+    bool borrows = request->credit && request_borrow(request, waits ? &watch : NULL);
     if (borrows || !waits) {
         permits_relax(permits);
         lock_release(&permits->lock);
@@ -67,11 +74,7 @@ static int request_borrow_or_wait(struct request *request)
         return outcome ? outcome : waiter.result;
     }
 
-    if (!request->since) {
-        request->since = clock_now();
-        request->completed = pool_completed(request->pool);
-    }
-    weir_time next_look = deadline_after(CREDIT_CHECK_PERIOD);
+    weir_time next_look = deadline_after(request_next_period(request));
     int outcome =
         waiter_park_in(&waiter, &permits->waiters, &permits->lock, MINIMUM(deadline, next_look));
     credit_unwatch(request->credit, &watch);

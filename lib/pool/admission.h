@@ -9,6 +9,8 @@ struct patience {
     weir_time deadline;  /* 0: -EAGAIN instead of waiting */
     struct scope *scope; /* ends the wait, as the caller's own does; may be NULL */
     bool is_exempt;      /* it goes above capacity rather than wait */
+    bool is_insider;     /* it is work of the limited group that it spawns into */
+    bool will_retry;     /* the deadline is only when it next looks for a stall */
 };
 
 /* Returns 0, -EAGAIN, -ETIMEDOUT, -ECANCELED, -ESHUTDOWN or -ENOMEM. May set work->lender. */

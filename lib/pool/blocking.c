@@ -114,9 +114,11 @@ static void *blocking_main(void *arg)
         struct blocking_call *call = CONTAINER_OF(waiter, struct blocking_call, waiter);
         self->handed = NULL;
         lock_release(&blocking->lock);
+        (void)atomic_add(&blocking->running, 1, RELAXED);
         self->thread->sleepers = &blocking->waiting;
         waiter->result = blocking_run(pool, call);
         self->thread->sleepers = NULL;
+        (void)atomic_sub(&blocking->running, 1, RELAXED);
         lock_acquire(&blocking->lock);
     }
     blocking_retire(blocking, self);

@@ -8,6 +8,7 @@
 struct blocking {
     struct lock lock;
     int threads, most_threads, leaving;
+    ATOMIC(int) running; /* threads that are in a call */
     ATOMIC(int) waiting; /* threads whose call is waiting through weir */
     weir_time last_start;
     bool is_closing;

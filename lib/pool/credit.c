@@ -48,22 +48,30 @@ void credit_unwatch(struct credit *credit, struct watch *watch)
     lock_release(&credit_lock);
 }
 
-weir_time credit_patience(struct credit *credit, bool standstill)
+bool credit_borrowers_will_wake(struct credit *credit)
+{
+    lock_acquire(&credit_lock);
+    size_t children = credit->children;
+    lock_release(&credit_lock);
+    return atomic_get(&credit->timed_waits, RELAXED) > children / 2;
+}
+
+bool credit_is_overdue(struct credit *credit, struct stall stall, weir_time held_for)
 {
     lock_acquire(&credit_lock);
     size_t loans = credit->loans, children = credit->children;
     lock_release(&credit_lock);
-    bool needs_others = atomic_get(&credit->waits_on_work, RELAXED) > 0;
-    /* Siblings may need each other, as a producer and its consumer do. */
-    if (needs_others && standstill)
-        return CREDIT_CHECK_PERIOD;
-    /* That may be so even while other work runs, through a grandchild, or behind any other wait: a
-     * heartbeat sleeps until its sibling is done. The wait doubles with each loan, so a spawner
-     * that was only slow gains few. */
-    bool waits = needs_others || atomic_get(&credit->waits_on_world, RELAXED) > 0;
-    if (waits || standstill || children == 0)
-        return CREDIT_LAST_RESORT << MINIMUM(MAXIMUM(loans, 1) - 1, (size_t)CREDIT_MOST_DOUBLINGS);
-    return WEIR_FOREVER;
+    /* The spawner that can end a stall must get in, even if another uses up the stall's grants. */
+    if (stall.degree >= STALL_LIKELY && loans <= (size_t)(stall.duration / STALL_CHECK_PERIOD) &&
+        !credit_borrowers_will_wake(credit))
+        return true;
+    /* A borrower may need its sibling even while other work runs, and behind any kind of wait: it
+     * may poll for it. The delay doubles with each loan, so a spawner that was only slow gains few.
+     */
+    bool may_be_stuck =
+        stall.degree != STALL_NONE || children == 0 || atomic_get(&credit->waits, RELAXED) > 0;
+    size_t doublings = MINIMUM(MAXIMUM(loans, 1) - 1, (size_t)CREDIT_MOST_DOUBLINGS);
+    return may_be_stuck && held_for >= CREDIT_LAST_RESORT << doublings;
 }
 
 static void credit_repay(struct credit *credit, struct waiter **claimed)
@@ -94,10 +102,11 @@ static struct credit *credit_shorten(struct credit *lender)
     return lender;
 }
 
-NOINLINE void credit_end(struct credit *own, struct credit *lender)
+NOINLINE bool credit_end(struct credit *own, struct credit *lender)
 {
     struct waiter *claimed = NULL;
     lock_acquire(&credit_lock);
+    bool was_only_loan = lender && lender->loans == 1;
     if (lender)
         lender->children--;
     if (own && own->loans > 0) {
@@ -110,30 +119,32 @@ NOINLINE void credit_end(struct credit *own, struct credit *lender)
     }
     lock_release(&credit_lock);
     waiters_resume(claimed);
+    return was_only_loan;
 }
 
-static void borrower_count_wait(const struct context *context, enum wait_reason reason,
+static void borrower_count_wait(const struct context *context, const struct waiter *waiter,
                                 unsigned change)
 {
     struct credit *lender = context->activity->work->lender;
-    bool is_on_world = wait_has_trait(reason, WAIT_ENDS_BY_ITSELF);
-    if (reason != WAIT_FORK)
-        (void)atomic_add(is_on_world ? &lender->waits_on_world : &lender->waits_on_work, change,
-                         RELAXED);
+    if (waiter->reason != WAIT_FORK)
+        (void)atomic_add(&lender->waits, change, RELAXED);
+    if ((waiter->outlook & ~OUTLOOK_HOLDS_LOCK) == OUTLOOK_TIMED ||
+        waiter->reason == WAIT_BLOCKING_CALL)
+        (void)atomic_add(&lender->timed_waits, change, RELAXED);
 }
 
 static void borrower_before_wait(const struct wait_hook *hook, const struct context *context,
                                  const struct waiter *waiter)
 {
     (void)hook;
-    borrower_count_wait(context, waiter->reason, 1);
+    borrower_count_wait(context, waiter, 1);
 }
 
 static void borrower_after_wait(const struct wait_hook *hook, const struct context *context,
                                 const struct waiter *waiter)
 {
     (void)hook;
-    borrower_count_wait(context, waiter->reason, -1U);
+    borrower_count_wait(context, waiter, -1U);
 }
 
 const struct wait_hook borrower_wait_hook = {borrower_before_wait, borrower_after_wait,

@@ -7,6 +7,7 @@
 
 #include "base/context.h"
 #include "base/work.h"
+#include "pool/stall.h"
 #include "wait/scope.h"
 #include "wait/waiter.h"
 
@@ -17,7 +18,8 @@ struct credit {
     bool owner_has_ended;  /* the last repayment frees it */
     struct credit *lender; /* once it has: whom to repay then */
     struct list watches;
-    ATOMIC(unsigned) waits_on_work, waits_on_world; /* of its borrowers */
+    /* Its borrowers' waits: all of them, and those that will end by themselves. */
+    ATOMIC(unsigned) waits, timed_waits;
 };
 
 /* The activity's credit, or NULL if memory is short. */
@@ -26,15 +28,15 @@ struct credit *credit_of(struct activity *activity);
  * its waiter's wait with -EAGAIN; call credit_unwatch afterwards. */
 bool credit_borrow(struct credit *credit, bool forced, struct watch *watch);
 void credit_unwatch(struct credit *credit, struct watch *watch);
-/* How long a spawner should stay held back before it forces a loan, given whether the pool is at a
- * standstill. */
-weir_time credit_patience(struct credit *credit, bool standstill);
-/* Ends an activity's own credit, and the loan that admitted it. Either may be NULL. */
-void credit_end(struct credit *own, struct credit *lender);
+/* Whether most of its borrowers are in waits that will end by themselves. */
+bool credit_borrowers_will_wake(struct credit *credit);
+/* Whether a spawner that has been held back for this long should force a loan. */
+bool credit_is_overdue(struct credit *credit, struct stall stall, weir_time held_for);
+/* Ends an activity's own credit, and the loan that admitted it. Either may be NULL. Returns whether
+ * that was the lender's only loan. */
+bool credit_end(struct credit *own, struct credit *lender);
 void credits_before_fork(void);
 void credits_after_fork(void);
-
-#define CREDIT_CHECK_PERIOD WEIR_MS(100)
 
 static inline struct credit *activity_credit(struct activity *activity)
 {

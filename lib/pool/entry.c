@@ -18,10 +18,22 @@ static ATOMIC(size_t) *
     return is_counted ? &context->pool->blocked_callers : NULL;
 }
 
+static ALWAYS_INLINE void pool_count_wait(weir_pool *pool, const struct waiter *waiter,
+                                          size_t change)
+{
+    struct worker *worker = pool_current_worker(pool);
+    if (LIKELY(worker))
+        counter_add(&worker->waits.by_outlook[waiter->outlook], change);
+    else
+        (void)atomic_add(&pool->stall_detector.outside_waits.by_outlook[waiter->outlook], change,
+                         RELAXED);
+}
+
 static void pool_before_wait(const struct wait_hook *hook, const struct context *context,
                              const struct waiter *waiter)
 {
     (void)hook;
+    pool_count_wait(context->pool, waiter, 1);
     context_leave_pool(context);
     if (context->loop && context->fork_queue && atomic_get(&context->fork_queue->ripe_at, RELAXED))
         helper_set_hurry();
@@ -39,6 +51,7 @@ static void pool_after_wait(const struct wait_hook *hook, const struct context *
     ATOMIC(size_t) *blocked_callers = blocked_callers_of(context, waiter);
     if (blocked_callers)
         (void)atomic_sub(blocked_callers, 1, RELAXED);
+    pool_count_wait(context->pool, waiter, SIZE_MAX);
     context_return_to_pool(context);
 }
 

@@ -10,6 +10,7 @@ library_sources += files(
   'permits.c',
   'process.c',
   'search.c',
+  'stall.c',
   'steal.c',
   'worker.c',
 )

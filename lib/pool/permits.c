@@ -25,6 +25,8 @@ static void permits_distribute(struct permits *permits, struct waiter **served)
     size_t repaid = MINIMUM(permits->reserve, permits->debt);
     permits->reserve -= repaid;
     permits->debt -= repaid;
+    if (permits->debt == 0)
+        permits->stall_grants = 0;
     for (struct waiter *waiter;
          permits->reserve > 0 && (waiter = waiters_claim_first(&permits->waiters));) {
         permits->reserve--;

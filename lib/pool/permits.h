@@ -26,6 +26,7 @@ struct permits {
 
     OWN_CACHE_LINE struct lock lock;
     size_t minted, reserve, debt, next_permit_cache;
+    size_t stall_grants; /* loans that a stall has earned, for any nested spawner to use */
     uint64_t peak, overdrafts;
     bool closing;
     struct list waiters;

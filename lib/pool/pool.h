@@ -31,6 +31,7 @@ struct weir_pool {
     ATOMIC(size_t) callers; /* calls in progress from outside, external threads apart */
     ATOMIC(size_t) blocked_callers;
     OWN_CACHE_LINE struct blocking blocking;
+    OWN_CACHE_LINE struct stall_detector stall_detector;
     struct lock freeze_lock;
 };
 

@@ -7,6 +7,7 @@
 #include "forkjoin/fork_queue.h"
 #include "platform/os_thread.h"
 #include "pool/permits.h"
+#include "pool/stall.h"
 #include "sleep/idle.h"
 #include "wait/executor.h"
 
@@ -21,6 +22,7 @@ struct worker {
     struct deque intake; /* a batch from the injector: everyone takes the oldest */
     struct fork_queue fork_queue;
     struct counters counters;
+    struct wait_counts waits;
     struct executor executor;
     OWN_CACHE_LINE struct sleeper sleeper;
 

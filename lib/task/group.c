@@ -1,7 +1,6 @@
 /* group.c: a group's life, and its outcome. */
 #include "task/group.h"
 
-#include "task/lineage.h"
 #include "wait/token.h"
 
 static void group_free_memory(weir_group *group)
@@ -36,7 +35,7 @@ int weir_group_create(weir_group **group, const weir_group_options *options)
     made->options.pool = pool;
     limiter_init(made);
     if (made->limiter.limit != WEIR_UNBOUNDED)
-        made->lineage_bit = lineage_acquire(context->lineage);
+        made->lineage = LINEAGE_OF_LIMITED_MEMBER;
     *group = made;
     return 0;
 }
@@ -174,8 +173,6 @@ static int group_finish(weir_group *group, bool destroys)
     status = group_outcome(group, first_round);
     group->is_destroyed |= destroys;
     if (group_leave(group)) {
-        if (group->lineage_bit)
-            lineage_release(group->lineage_bit);
         scope_retire(group->scope);
         group_free_memory(group);
     }

@@ -8,7 +8,7 @@
 struct weir_group {
     weir_group_options options; /* with the pool resolved */
     struct scope *scope;
-    uint64_t lineage_bit; /* 0 without a limit */
+    uint8_t lineage; /* what it adds to its members' */
     uint16_t generation;
     bool has_limiter;
     char gap_before_wait_group[CACHE_LINE]; /* every member reads the fields above */

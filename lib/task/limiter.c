@@ -16,7 +16,7 @@ static weir_task *task_of_link(struct link *link)
     return CONTAINER_OF(link, weir_task, work.link);
 }
 
-static size_t limiter_headroom(struct limiter *limiter)
+size_t limiter_headroom(struct limiter *limiter)
 {
     /* Acquire: pairs with limiter_leave(), so a member's end comes before its successor's start. */
     return limiter->limit - atomic_get(&limiter->running, SEQ_CST);
@@ -24,7 +24,7 @@ static size_t limiter_headroom(struct limiter *limiter)
 
 bool limiter_has_room(struct limiter *limiter)
 {
-    /* Without a rate, a member for which a slot is free is as good as started. */
+    /* Without a rate, a member that has a place under the limit is as good as started. */
     return limiter->queued < limiter->backlog ||
            (!limiter->pace.interval &&
             limiter->queued - limiter->backlog < limiter_headroom(limiter));
@@ -32,7 +32,7 @@ bool limiter_has_room(struct limiter *limiter)
 
 static bool limiter_serves_spawner(struct limiter *limiter)
 {
-    return limiter->spawners.first &&
+    return limiter_has_spawners(limiter) &&
            (limiter->spawner_is_patient ? limiter->queued <= limiter->backlog / 2
                                         : limiter_has_room(limiter));
 }
@@ -58,8 +58,9 @@ static void limiter_plan(weir_group *group, struct limiter_actions *actions)
     struct limiter *limiter = &group->limiter;
     while (limiter->pending.first && UNLIKELY(scope_verdict(group->scope)))
         limiter_plan_eviction(limiter, task_of_link(limiter->pending.first), actions);
-    for (struct waiter *spawner;
-         limiter_serves_spawner(limiter) && (spawner = waiters_claim_first(&limiter->spawners));) {
+    for (struct waiter *spawner; limiter_serves_spawner(limiter) &&
+                                 ((spawner = waiters_claim_first(&limiter->inside_spawners)) ||
+                                  (spawner = waiters_claim_first(&limiter->spawners)));) {
         limiter->queued++;
         waiter_chain(&actions->woken, spawner);
     }
@@ -149,6 +150,7 @@ static void limiter_run_starter(struct work *starter, struct worker *worker, int
         limiter_remove(limiter, member);
         (void)atomic_add(&limiter->running, 1, RELAXED);
         member->counts_against_limit = true;
+        insiders_note_start(&limiter->insiders);
         limiter_prefetch(limiter);
     }
     bool goes_again = member && limiter->pending.first && limiter_headroom(limiter) > 0;

@@ -7,10 +7,12 @@
 
 #include "base/pace.h"
 #include "pool/admission.h"
+#include "task/insider.h"
 #include "task/task.h"
 
-/* Spawners leave members here, in places set aside, and so keep off the lock that workers use.
- * It is open only while a member is pending, and is emptied when the last of those goes. */
+/* Spawners leave members here, in backlog places that were set aside for them, so that they need
+ * not take the lock that workers use. It is open only while a member is pending, and is merged into
+ * `pending` when the last of those starts. */
 struct arrivals {
     struct lock lock; /* inside the limiter's */
     size_t places;
@@ -28,11 +30,13 @@ struct limiter {
     ATOMIC(bool) starter_is_out;
     ATOMIC(size_t) running;
     size_t limit, backlog;
-    size_t queued;        /* places reserved count too */
-    struct list pending;  /* of tasks */
-    struct list spawners; /* of waiters for a place */
-    struct list pacer;    /* the starter's waiter, while it waits for the rate */
+    size_t queued;       /* places reserved count too */
+    struct list pending; /* of tasks */
+    /* Waiters for room in the backlog. Insiders are served first, since they keep their places. */
+    struct list spawners, inside_spawners;
+    struct list pacer; /* the starter's waiter, while it waits for the rate */
     struct pace pace;
+    struct insiders insiders;
     struct work starter;
 };
 
@@ -45,17 +49,23 @@ void limiter_unreserve(weir_group *group);
 void limiter_enter(weir_group *group, weir_task *task);
 /* Locks the limiter, with all its queued members in `pending`. */
 void limiter_lock_whole(struct limiter *limiter);
-/* A member that held a slot has ended. */
+/* A member that had a place under the limit has ended. */
 void limiter_leave(weir_group *group);
 /* Sends a cancelled member, or all if the group is cancelled, to the pool to be discarded.
  * The task may be NULL. */
 void limiter_evict(weir_group *group, weir_task *task);
 
 /* These need the lock. */
+size_t limiter_headroom(struct limiter *limiter);
 bool limiter_has_room(struct limiter *limiter);
-/* Takes in the arrival list's arrivals. It stays open only if asked, and there were some. */
+/* Moves the arrivals to `pending`. Their list stays open only if asked, and if there were some. */
 void limiter_merge_arrivals(struct limiter *limiter, bool may_stay_open);
 /* Does whatever the limiter's state now calls for, and releases the lock. */
 void limiter_unlock(weir_group *group);
+
+static inline bool limiter_has_spawners(const struct limiter *limiter)
+{
+    return limiter->spawners.first || limiter->inside_spawners.first;
+}
 
 #endif

@@ -52,20 +52,24 @@ static bool arrivals_try_enter(struct arrivals *arrivals, weir_task *task)
 }
 
 /* Needs the lock, and releases it. WAITER_UNCLAIMED: try again, without patience. */
-static int limiter_await_place(weir_group *group, weir_time deadline, bool may_be_patient)
+static int limiter_await_place(weir_group *group, const struct patience *patience,
+                               bool may_be_patient)
 {
     struct limiter *limiter = &group->limiter;
+    weir_time deadline = patience->deadline;
     if (deadline == 0) {
         lock_release(&limiter->lock);
         return -EAGAIN;
     }
-    bool is_patient = may_be_patient && !limiter->spawners.first && deadline == WEIR_FOREVER &&
+    bool is_patient = may_be_patient && !limiter_has_spawners(limiter) &&
+                      (deadline == WEIR_FOREVER || patience->will_retry) &&
                       limiter->backlog >= PATIENT_BACKLOG;
     limiter->spawner_is_patient = is_patient;
     struct waiter waiter;
     waiter_init_cancellable(&waiter, WAIT_BACKLOG, group);
     waiter.scopes[1] = group->scope;
-    int status = waiter_park_in(&waiter, &limiter->spawners, &limiter->lock,
+    struct list *queue = patience->is_insider ? &limiter->inside_spawners : &limiter->spawners;
+    int status = waiter_park_in(&waiter, queue, &limiter->lock,
                                 is_patient ? deadline_after(SPAWNER_PATIENCE) : deadline);
     return is_patient && status == -ETIMEDOUT ? WAITER_UNCLAIMED : status;
 }
@@ -76,7 +80,7 @@ int limiter_reserve(weir_group *group, const struct patience *patience)
     int status = WAITER_UNCLAIMED;
     for (bool is_first_try = true; status == WAITER_UNCLAIMED; is_first_try = false) {
         lock_acquire(&limiter->lock);
-        if (limiter->spawners.first && limiter->spawner_is_patient) {
+        if (limiter_has_spawners(limiter) && limiter->spawner_is_patient) {
             /* It came first, so it must not be passed over. */
             limiter->spawner_is_patient = false;
             limiter_unlock(group);
@@ -88,7 +92,7 @@ int limiter_reserve(weir_group *group, const struct patience *patience)
             lock_release(&limiter->lock);
             return 0;
         }
-        status = limiter_await_place(group, patience->deadline, is_first_try);
+        status = limiter_await_place(group, patience, is_first_try);
     }
     return status;
 }
@@ -105,7 +109,7 @@ bool limiter_try_enter(weir_group *group, weir_task *task)
     if (arrivals_try_enter(&limiter->arrivals, task))
         return true;
     limiter_lock_whole(limiter);
-    bool has_room = !limiter->spawners.first && limiter_has_room(limiter);
+    bool has_room = !limiter_has_spawners(limiter) && limiter_has_room(limiter);
     if (has_room) {
         limiter->queued++;
         limiter_append(limiter, task);

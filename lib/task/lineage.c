@@ -1,32 +1,129 @@
-/* lineage.c: deals out the bits. */
+/* lineage.c: chains of ancestors. A chain is shared and never changes, so a shorter one is a copy.
+ */
 #include "task/lineage.h"
 
-#include "platform/atomic.h"
+#include "task/group.h"
 
-enum { LINEAGE_BITS = 63 }; /* the last is LINEAGE_OF_BLOCKING_CALL */
+enum { LEAST_PRUNE_LENGTH = 8 };
 
-static ATOMIC(unsigned) lineage_users[LINEAGE_BITS];
-/* Starting after the last one dealt rests each bit, which a task may carry past its group's end. */
-static ATOMIC(unsigned) lineage_cursor;
+_Static_assert(sizeof(struct ancestor) <= BLOCK_SIZE, "an ancestor is one block");
 
-uint64_t lineage_acquire(uint64_t avoided)
+static struct ancestor *ancestor_retain(struct ancestor *ancestor)
 {
-    unsigned start = atomic_add(&lineage_cursor, 1, RELAXED);
-    unsigned best = start % LINEAGE_BITS, fewest = UINT32_MAX;
-    for (unsigned step = 0; step < LINEAGE_BITS && fewest > 0; step++) {
-        unsigned index = (start + step) % LINEAGE_BITS;
-        unsigned users = atomic_get(&lineage_users[index], RELAXED);
-        if (users < fewest && !(avoided >> index & 1)) {
-            best = index;
-            fewest = users;
-        }
-    }
-    (void)atomic_add(&lineage_users[best], 1, RELAXED);
-    return UINT64_C(1) << best;
+    if (ancestor)
+        (void)atomic_add(&ancestor->references, 1, RELAXED);
+    return ancestor;
 }
 
-void lineage_release(uint64_t bit)
+static void ancestor_release(struct ancestor *ancestor)
 {
-    ATOMIC(unsigned) *users = &lineage_users[__builtin_ctzll(bit)];
-    (void)atomic_sub(users, 1, RELAXED);
+    /* Release and acquire: the last holder sees all that the others did. */
+    while (ancestor && atomic_sub(&ancestor->references, 1, ACQ_REL) == 1) {
+        struct ancestor *outer = ancestor->outer;
+        scope_release(ancestor->group_scope);
+        block_free(ancestor);
+        ancestor = outer;
+    }
+}
+
+/* The caller must keep the scope alive meanwhile. NULL if memory is short. */
+static struct ancestor *ancestor_create(struct scope *group_scope, bool has_ended)
+{
+    struct ancestor *ancestor = block_allocate();
+    if (!ancestor)
+        return NULL;
+    *ancestor = (struct ancestor){.group_scope = group_scope, .chain_length = 1};
+    atomic_set(&ancestor->references, 1, RELAXED);
+    atomic_set(&ancestor->has_ended, has_ended, RELAXED);
+    (void)scope_try_retain(group_scope);
+    return ancestor;
+}
+
+static struct ancestor *chain_find(struct ancestor *chain, const struct scope *group_scope)
+{
+    while (chain && chain->group_scope != group_scope)
+        chain = chain->outer;
+    return chain;
+}
+
+/* Gives `head` a copy of the chain, less the groups that are gone or that it already names. */
+static bool chain_copy_pruned(struct ancestor *head, struct ancestor *chain)
+{
+    for (struct ancestor *tail = head; chain; chain = chain->outer) {
+        bool has_ended = atomic_get(&chain->has_ended, RELAXED);
+        if (has_ended && (atomic_get(&chain->group_scope->is_retired, RELAXED) ||
+                          chain_find(head, chain->group_scope)))
+            continue;
+        tail = tail->outer = ancestor_create(chain->group_scope, has_ended);
+        if (!tail)
+            return false;
+        head->chain_length++;
+    }
+    head->prune_length = 2 * head->chain_length + LEAST_PRUNE_LENGTH;
+    return true;
+}
+
+/* A relay of members through groups would make the chain grow for ever. So it is pruned each time
+ * that its length has doubled. */
+static struct ancestor *chain_extend(struct ancestor *chain, struct scope *group_scope)
+{
+    struct ancestor *head = ancestor_create(group_scope, false);
+    if (!head)
+        return NULL;
+    if (chain && chain->chain_length < chain->prune_length) {
+        head->outer = ancestor_retain(chain);
+        head->chain_length += chain->chain_length;
+        head->prune_length = chain->prune_length;
+    } else if (!chain_copy_pruned(head, chain)) {
+        ancestor_release(head);
+        return NULL;
+    }
+    return head;
+}
+
+/* The record of the limited member whose activity this is, made on first use. */
+static struct ancestor *activity_as_ancestor(struct activity *activity)
+{
+    /* Acquire: pairs with the swap below, in a fork of the same task on another thread. */
+    struct ancestor *earlier = atomic_get(&activity->as_ancestor, ACQUIRE);
+    if (earlier)
+        return earlier;
+    const weir_task *member = task_of_work(activity->work);
+    struct ancestor *fresh = chain_extend(member->ancestors, task_group(member)->scope);
+    if (!fresh || atomic_cas(&activity->as_ancestor, &earlier, fresh, ACQ_REL))
+        return fresh;
+    ancestor_release(fresh);
+    return earlier;
+}
+
+int lineage_inherit(weir_task *task, const struct context *spawner)
+{
+    const weir_task *parent = task_of_work(spawner->activity->work);
+    const weir_group *group = task_group(parent);
+    struct ancestor *chain = parent->ancestors;
+    /* A sibling is work of the group in its own right. */
+    if (group && group->lineage && group != task_group(task) &&
+        !(chain = activity_as_ancestor(spawner->activity)))
+        return -ENOMEM;
+    task->ancestors = ancestor_retain(chain);
+    return 0;
+}
+
+int lineage_find(const struct context *context, const weir_group *group, struct ancestor **found)
+{
+    const weir_task *task = task_of_work(context->activity->work);
+    bool is_member = task_group(task) == group;
+    *found = is_member ? activity_as_ancestor(context->activity)
+                       : chain_find(task->ancestors, group->scope);
+    return is_member && !*found ? -ENOMEM : 0;
+}
+
+void lineage_end(weir_task *task, struct activity *activity)
+{
+    /* Relaxed: the task's forks have all been joined. */
+    struct ancestor *own = activity ? atomic_get(&activity->as_ancestor, RELAXED) : NULL;
+    if (own)
+        atomic_set(&own->has_ended, true, RELAXED);
+    ancestor_release(own);
+    ancestor_release(task->ancestors);
 }

@@ -2,6 +2,7 @@ library_sources += files(
   'cancel.c',
   'group.c',
   'handle.c',
+  'insider.c',
   'limiter.c',
   'limiter_entry.c',
   'lineage.c',

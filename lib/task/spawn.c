@@ -22,6 +22,7 @@ static ALWAYS_INLINE int spec_resolve_pool(const weir_task_spec *spec, weir_pool
 static void task_abandon(weir_task *task)
 {
     task_free_arg(task);
+    lineage_end(task, NULL);
     task_free(task);
 }
 
@@ -64,12 +65,14 @@ static ALWAYS_INLINE weir_task *task_create(const weir_task_spec *spec, bool has
     task->discard = spec->discard;
     task->scope = group ? group->scope : context->scope;
     task->name = spec->name;
-    task->lineage = context->lineage | (group ? group->lineage_bit : 0);
+    task->lineage = context->lineage | (group ? group->lineage : 0);
+    task->ancestors = NULL;
     task->float_mode = float_mode_get();
     task->priority = (signed char)spec->priority;
     task->arg_class = ARG_IS_BORROWED;
     task->has_handle = task->is_pending = task->counts_against_limit = false;
     if ((has_handle && !task_add_handle(task)) ||
+        ((context->lineage & LINEAGE_OF_LIMITED_MEMBER) && lineage_inherit(task, context)) ||
         (spec->arg_size && !task_copy_arg(task, spec->arg_size))) {
         task_abandon(task);
         return NULL;
@@ -96,9 +99,42 @@ static int task_secure_place_and_permit(weir_task *task, weir_group *group,
     if (status) {
         permits_give(&pool->permits, permit_cache);
         if (task->work.lender)
-            credit_end(NULL, task->work.lender);
+            (void)credit_end(NULL, task->work.lender);
     }
     return status;
+}
+
+/* An insider waits as others do, but only for as long as that cannot stop the group. */
+static int task_secure_as_insider(weir_task *task, weir_group *group, struct ancestor *member,
+                                  struct permit_cache *permit_cache, struct patience *patience)
+{
+    if (insider_begin_hold(group, member)) {
+        int status;
+        patience->will_retry = true;
+        do {
+            patience->deadline = deadline_after(STALL_CHECK_PERIOD);
+            status = task_secure_place_and_permit(task, group, permit_cache, patience);
+        } while (status == -ETIMEDOUT && !insider_must_enter(group));
+        insider_end_hold(group, member);
+        if (status != -ETIMEDOUT)
+            return status;
+    }
+    patience->is_exempt = true;
+    return task_secure_place_and_permit(task, group, permit_cache, patience);
+}
+
+static int task_secure_as_member(weir_task *task, weir_group *group,
+                                 struct permit_cache *permit_cache, struct patience *patience)
+{
+    const struct context *context = context_read();
+    struct ancestor *member = NULL;
+    if ((context->lineage & group->lineage) && lineage_find(context, group, &member))
+        return -ENOMEM;
+    patience->is_insider = member != NULL;
+    /* A wait with a deadline cannot deadlock. */
+    return member && patience->deadline == WEIR_FOREVER
+               ? task_secure_as_insider(task, group, member, permit_cache, patience)
+               : task_secure_place_and_permit(task, group, permit_cache, patience);
 }
 
 static NOINLINE int task_admit_slowly(weir_task *task, const weir_task_spec *spec, weir_pool *pool,
@@ -107,15 +143,14 @@ static NOINLINE int task_admit_slowly(weir_task *task, const weir_task_spec *spe
     weir_group *group = spec->group;
     struct patience patience = {
         .deadline = spec->admit_timeout ? deadline_after(spec->admit_timeout) : WEIR_FOREVER,
-        .scope = group ? group->scope : NULL,
-        .is_exempt = group && (context_read()->lineage & group->lineage_bit)};
+        .scope = group ? group->scope : NULL};
     if (spec->no_wait)
         patience.deadline = 0;
     else if (spec->admit_timeout < 0)
         patience.deadline = 1; /* long past, but still a timeout */
 
     bool has_limiter = group && group->has_limiter;
-    int status = has_limiter ? task_secure_place_and_permit(task, group, permit_cache, &patience)
+    int status = has_limiter ? task_secure_as_member(task, group, permit_cache, &patience)
                              : admission_acquire(pool, permit_cache, &task->work, &patience);
     if (status == 0 && has_limiter)
         limiter_enter(group, task);

@@ -46,7 +46,7 @@ void task_run(struct work *work, struct worker *worker, int refusal)
     weir_task *task = task_of_work(work);
     weir_group *group = task_group(task);
     weir_pool *pool = worker->pool;
-    struct activity activity = {.work = work};
+    struct activity activity = {.work = work, .scope = task->scope};
     struct context context = {.scope = task->scope,
                               .pool = pool,
                               .fork_queue = &worker->fork_queue,
@@ -69,14 +69,16 @@ void task_run(struct work *work, struct worker *worker, int refusal)
     weir_forks_v1_.context = NULL;
 
     task_free_arg(task);
+    if (task->lineage & LINEAGE_OF_LIMITED_MEMBER)
+        lineage_end(task, &activity);
     if (task->counts_against_limit)
         limiter_leave(group);
     /* Its room is free, and the counts are right, before anyone learns that it has ended. */
     counter_add(&worker->counters.completed, 1);
     permits_give(&pool->permits, worker->permit_cache);
     struct credit *credit = activity_credit(&activity);
-    if (UNLIKELY(credit || work->lender))
-        credit_end(credit, work->lender);
+    if (UNLIKELY(credit || work->lender) && credit_end(credit, work->lender))
+        (void)atomic_add(&pool->stall_detector.passers_by, 1, RELAXED);
     if (task->has_handle)
         handle_complete(task, status);
     else

@@ -17,8 +17,9 @@ struct weir_task {
     void (*discard)(void *arg);
     struct scope *scope; /* its own if it has a handle, else its group's */
     const char *name;
-    uint64_t lineage;
-    float_mode float_mode; /* its spawner's */
+    struct ancestor *ancestors; /* see lineage.h */
+    float_mode float_mode;      /* its spawner's */
+    uint8_t lineage;
     bool has_handle;
     /* The class of the block that holds its copy of the argument, or ARG_IS_BORROWED. */
     signed char arg_class;

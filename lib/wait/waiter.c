@@ -88,11 +88,27 @@ static NOINLINE void waiter_block(struct waiter *waiter, weir_time deadline)
     pause_end(&pause, waiter->reason);
 }
 
+static unsigned waiter_outlook(const struct waiter *waiter, const struct activity *activity,
+                               weir_time deadline)
+{
+    enum wait_reason reason = waiter->reason;
+    bool holds_lock = waiter->fiber && atomic_get(&waiter->fiber->holdings.count, RELAXED) > 0;
+    /* A timeout that the task was born under is most likely its spawner's, and frees no room. */
+    bool is_timed =
+        reason == WAIT_DESCRIPTOR || reason == WAIT_YIELD ||
+        (deadline != WEIR_FOREVER && deadline != scope_deadline(activity ? activity->scope : NULL));
+    return (wait_has_trait(reason, WAIT_FOLLOWS_WORK) ? OUTLOOK_FOLLOWS
+            : is_timed                                ? OUTLOOK_TIMED
+                                                      : OUTLOOK_ENDLESS) |
+           (holds_lock ? OUTLOOK_HOLDS_LOCK : 0);
+}
+
 /* Gives up the thread, and through the hooks whatever the calling code holds that others could use.
  */
 static ALWAYS_INLINE void waiter_stand_aside(struct waiter *waiter, weir_time deadline)
 {
     const struct context *context = context_read();
+    waiter->outlook = (uint8_t)waiter_outlook(waiter, context->activity, deadline);
     for (const struct wait_hook *hook = context->wait_hooks; hook; hook = hook->outer)
         hook->before(hook, context, waiter);
     if (waiter->fiber)

@@ -18,6 +18,7 @@ struct waiter {
     ATOMIC(int) outcome;
     ATOMIC(bool) resumed; /* for a blocked thread */
     bool is_passed;       /* a search has removed it, though something else won it */
+    uint8_t outlook;      /* an enum wait_outlook, set as it parks */
     struct link link;     /* in the list of the object it waits for */
     struct waiter *next;  /* once claimed */
     struct thread *thread;

@@ -221,7 +221,7 @@ POOL_TEST(backlog, a_spawner_that_waits_for_capacity_keeps_no_place_from_the_tas
     destroy_pool(pool);
 }
 
-POOL_TEST(backlog, never_holds_back_a_member_or_work_that_it_started)
+POOL_TEST(backlog, never_holds_back_the_only_member_or_work_that_it_started)
 {
     static weir_fn *const routes[] = {overfill_from_context, overfill_from_an_inner_group,
                                       overfill_behind_a_shield};

@@ -3,6 +3,7 @@ test_sources += files(
   'blocking.c',
   'cancel.c',
   'group.c',
+  'insider.c',
   'limit.c',
   'memory.c',
   'outcome.c',

@@ -129,7 +129,7 @@ static void draw_task(struct node *parent, struct setting setting, bool is_impat
         how.no_wait = one_in(2);
         how.admit_timeout = some_time();
     }
-    how.is_by_sibling = parent->kind == GROUP && parent->count > 0 && one_in(5);
+    how.is_by_sibling = parent->kind == GROUP && parent->count > 0 && one_in(parent->limit ? 2 : 5);
     how.has_handle = parent->kind == SPAWN || (!how.is_by_sibling && one_in(4));
     how.is_cancelled = how.has_handle && one_in(4);
     if (how.is_cancelled)

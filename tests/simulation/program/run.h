@@ -23,6 +23,7 @@ struct record {
 extern struct world {
     const struct program *program;
     const struct round *round;
+    weir_time began; /* when the program did */
     FILE *nowhere;
     weir_pool *pools[MOST_POOLS];
     weir_token *tokens[TOKENS];

@@ -146,6 +146,7 @@ void program_run(const struct program *program)
         fail("cannot open /dev/null");
     memset(&world, 0, sizeof world);
     world.program = program;
+    world.began = weir_now();
     world.nowhere = nowhere;
     int workers = 0;
     for (int i = 0; i < program->pool_count; i++) {
