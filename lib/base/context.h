@@ -59,6 +59,7 @@ struct context {
     const void *float_mode_reader;
     float_mode float_mode;
     uint8_t lineage;
+    int lane;                  /* one more than the innermost lane's number, or 0 outside any */
     unsigned short fork_depth; /* kept in debug builds only */
 };
 
@@ -91,6 +92,7 @@ static inline struct context context_inherit(const struct context *from)
                             .theft = from->theft,
                             .activity = from->activity,
                             .loop = from->loop,
+                            .lane = from->lane,
                             .calls = from->calls,
                             .wait_hooks = from->wait_hooks,
                             .lineage = from->lineage,

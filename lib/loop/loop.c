@@ -26,6 +26,7 @@ static void loop_init(struct loop *loop, const struct context *context)
 {
     const weir_for_options *options = loop->options;
     loop->outer = context->loop;
+    loop->outer_lane = context->lane;
     loop->grain = options->grain ? (uint64_t)options->grain : 1;
     loop->max_grain = options->max_grain ? (uint64_t)options->max_grain : UINT64_MAX;
     if (loop->grain > 1)
@@ -102,6 +103,9 @@ static void loop_run_helper_set(struct loop *loop, weir_pool *pool)
     lane->end = loop->total;
     lane->loop = loop;
     (void)lane_cut_chunk(lane, loop->first_chunk, loop->first_chunk, loop->started);
+    if (loop->options->from_front && loop->is_shared)
+        lane->end = lane->next;
+    loop->front = lane->end;
     lane->is_listed = loop->is_shared;
     if (lane->is_listed)
         list_append(&loop->lanes, &lane->link);
@@ -123,6 +127,7 @@ static int loop_run_in(struct loop *loop, weir_pool *pool)
         loop_init(loop, &visit->context);
         visit->context.scope = loop->scope;
         visit->context.loop = loop;
+        visit->context.lane = 1;
         loop_run_helper_set(loop, pool);
         if (options->on_progress)
             loop_report_progress(loop, 0, true);
@@ -135,8 +140,8 @@ static int loop_run_in(struct loop *loop, weir_pool *pool)
     return status;
 }
 
-static int loop_run(struct loop *loop, int64_t begin, int64_t end, void *arg,
-                    const weir_for_options *options)
+int loop_run(struct loop *loop, int64_t begin, int64_t end, void *arg,
+             const weir_for_options *options)
 {
     static const weir_for_options defaults;
     options = options ? options : &defaults;
@@ -172,6 +177,7 @@ int weir_for(int64_t begin, int64_t end, int (*body)(int64_t index, void *arg), 
     struct loop loop;
     loop.index_body = body;
     loop.range_body = NULL;
+    loop.user_body = (uintptr_t)body;
     return loop_run(&loop, begin, end, arg, options);
 }
 
@@ -181,6 +187,7 @@ int weir_for_range(int64_t begin, int64_t end, int (*body)(int64_t begin, int64_
     struct loop loop;
     loop.index_body = NULL;
     loop.range_body = body;
+    loop.user_body = (uintptr_t)body;
     return loop_run(&loop, begin, end, arg, options);
 }
 
@@ -195,4 +202,9 @@ bool weir_for_should_exit(int64_t index)
     lock_acquire(&loop->lock);
     lock_release(&loop->lock);
     return true;
+}
+
+int weir_lane(void)
+{
+    return context_read()->lane - 1;
 }

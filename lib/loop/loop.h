@@ -38,10 +38,12 @@ struct loop {
     uint64_t total;
     int (*index_body)(int64_t index, void *arg); /* one of the two is set */
     int (*range_body)(int64_t begin, int64_t end, void *arg);
+    uintptr_t user_body; /* names it in the history */
     void *arg;
     const weir_for_options *options;
     struct scope *scope;
     const struct loop *outer;
+    int outer_lane;            /* as a context holds it */
     uint64_t grain, max_grain; /* max_grain is a multiple of grain */
     uint64_t first_chunk;
     float recalled_cost;
@@ -53,6 +55,7 @@ struct loop {
     /* Under the lock. */
     __attribute__((aligned(64))) struct lock lock;
     ATOMIC(unsigned) changes; /* to the list below */
+    uint64_t front;           /* with from_front: the first index that no lane has had */
     struct list lanes;        /* those that may have something to take, the next victim first */
     uint64_t lowest_skipped, lowest_break, failed_index; /* UINT64_MAX: none */
     int64_t failures;
@@ -79,6 +82,10 @@ static inline uint64_t loop_cutoff(struct loop *loop)
     return atomic_get(&loop->cutoff, RELAXED);
 }
 
+/* loop.c: the caller has set the bodies, and nothing else. */
+int loop_run(struct loop *loop, int64_t begin, int64_t end, void *arg,
+             const weir_for_options *options);
+
 /* loop_lane.c: a helper set's lane function. */
 void loop_run_lane(struct helper_set *helper_set, int index);
 
@@ -92,7 +99,7 @@ bool lane_chunk_has_ended(struct lane *lane, uint64_t offset);
 /* Gives up all that the lane has left. */
 void lane_drop(struct lane *lane);
 /* Gives an empty lane part of another's. False if none has any to give. */
-bool lane_refill(struct lane *lane);
+bool lane_refill(struct lane *lane, uint64_t size);
 void lane_unlist(struct lane *lane);
 
 /* loop_outcome.c */

@@ -11,8 +11,8 @@ static ATOMIC(uint64_t) loop_history[1 << HISTORY_BITS];
 
 static uint64_t history_hash(const struct loop *loop)
 {
-    uintptr_t body = loop->index_body ? (uintptr_t)loop->index_body : (uintptr_t)loop->range_body;
-    return (body + (uint64_t)__builtin_clzll(loop->total) / 2) * UINT64_C(0x9E3779B97F4A7C15);
+    return (loop->user_body + (uint64_t)__builtin_clzll(loop->total) / 2) *
+           UINT64_C(0x9E3779B97F4A7C15);
 }
 
 float loop_recall_cost(const struct loop *loop)

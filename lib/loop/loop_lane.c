@@ -181,7 +181,10 @@ static bool lane_init_local(struct lane *lane, int index, uint64_t offset)
 static bool lane_next_chunk(struct lane *lane, int index, struct chunker *chunker)
 {
     while (!lane->has_more || !lane_take_chunk(lane, chunker->size, chunker->least, chunker->now)) {
-        if ((index == 0 && helper_set_dismiss(&lane->loop->helper_set)) || !lane_refill(lane))
+        struct loop *loop = lane->loop;
+        bool has_had_all = index == 0 && !(loop->options->from_front && loop->is_shared);
+        if ((has_had_all && helper_set_dismiss(&loop->helper_set)) ||
+            !lane_refill(lane, chunker->size))
             return false;
         lane->has_more = true;
         chunker->now = clock_rough();
@@ -236,8 +239,10 @@ void loop_run_lane(struct helper_set *helper_set, int index)
 {
     struct loop *loop = CONTAINER_OF(helper_set, struct loop, helper_set);
     struct lane own, *lane = index == 0 ? &loop->first_lane : &own;
-    if (index != 0)
+    if (index != 0) {
         own = (struct lane){.loop = loop};
+        context_current()->lane = index + 1;
+    }
     lane->arg = loop->arg;
     lane->unreported = 0;
     lane->next_look = 0;

@@ -9,6 +9,7 @@
 static void loop_acquire_ticket(struct loop *loop, struct ticket *ticket)
 {
     ticket_acquire(ticket, loop->scope->parent, loop->outer);
+    context_current()->lane = loop->outer_lane;
 }
 
 /* Needs the lock. */

@@ -157,13 +157,25 @@ static enum haul lane_rob_any(struct loop *loop, struct lane *thief)
     return best;
 }
 
-bool lane_refill(struct lane *lane)
+/* Needs the loop's lock. */
+static bool lane_take_front(struct loop *loop, struct lane *lane, uint64_t size)
+{
+    if (loop->front >= loop_cutoff(loop))
+        return false;
+    size = MAXIMUM(round_down_to_cut(loop, size), loop->grain);
+    lane->next = loop->front;
+    lane->end = loop->front += MINIMUM(MINIMUM(size, loop->max_grain), loop->total - loop->front);
+    lane_set_listed(loop, lane, true);
+    return true;
+}
+
+bool lane_refill(struct lane *lane, uint64_t size)
 {
     struct loop *loop = lane->loop;
     for (;;) {
         lock_acquire(&loop->lock);
         lane_set_listed(loop, lane, false);
-        enum haul haul = lane_rob_any(loop, lane);
+        enum haul haul = lane_take_front(loop, lane, size) ? HAUL_TAKEN : lane_rob_any(loop, lane);
         unsigned changes = atomic_get(&loop->changes, RELAXED);
         lock_release(&loop->lock);
         if (haul != HAUL_NOT_YET)

@@ -1,5 +1,6 @@
 library_sources += files(
   'loop.c',
+  'loop_box.c',
   'loop_history.c',
   'loop_lane.c',
   'loop_outcome.c',

@@ -54,6 +54,7 @@ static void invent_loop(probe *loop, unsigned *seed)
     loop->options.grain = pick(seed, 2) ? 0 : pick(seed, 40);
     loop->options.max_grain = pick(seed, 2) ? 0 : loop->options.grain + pick(seed, 20);
     loop->options.keep_going = pick(seed, 3) == 0;
+    loop->options.from_front = pick(seed, 4) == 0;
 }
 
 static void invent_script(script *plan, int count, unsigned *seed)

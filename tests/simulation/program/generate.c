@@ -201,6 +201,8 @@ static void draw_loop(struct node *node, struct setting setting)
     node->reports_progress = node->has_callbacks && one_in(3);
     node->grain = one_in(4) ? between(1, 3) : 0;
     node->max_grain = one_in(4) ? node->grain + between(0, 3) : 0;
+    node->from_front = one_in(5);
+    node->is_box = !node->variant && one_in(4);
     if (may_fail)
         draw_failures(node);
 }

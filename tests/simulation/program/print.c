@@ -50,6 +50,8 @@ static void print_options(const struct node *node, FILE *out)
     PRINT_FIELD(node, indices);
     PRINT_FIELD(node, grain);
     PRINT_FIELD(node, max_grain);
+    PRINT_FIELD(node, from_front);
+    PRINT_FIELD(node, is_box);
     PRINT_FIELD(node, interval);
     PRINT_FIELD(node, cancel_after);
     PRINT_FIELD(node, keep_going);

@@ -75,6 +75,7 @@ struct node {
     int limit, backlog, indices, grain, max_grain;
     weir_time interval, cancel_after;
     bool keep_going, first_success, has_callbacks, callbacks_wait, reports_progress;
+    bool from_front, is_box; /* for LOOP */
     /* For STREAM, where no consumers means that the caller receives. */
     int producers, consumers, items, capacity;
 

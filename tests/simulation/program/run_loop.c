@@ -1,6 +1,8 @@
 /* run_loop.c: runs a loop, with a node's children as the bodies of evenly spaced indices. */
 #include "program/run.h"
 
+enum { MOST_LANES = 64, TILE_SIDE = 3 };
+
 struct sweep {
     struct lanes lanes;
     weir_time since;
@@ -8,6 +10,7 @@ struct sweep {
     atomic_int failures, breaks, stops;
     int reports;
     uint64_t progress;
+    atomic_int lane_users[MOST_LANES];
     int visits[MOST_INDICES], statuses[MOST_INDICES];
 };
 
@@ -19,7 +22,9 @@ static int run_range(int64_t begin, int64_t end, void *arg)
     EXPECT_AT(node, begin < end && (!node->max_grain || end - begin <= node->max_grain),
               "a range keeps to max_grain");
     expect_rate_kept(node, count_add(&sweep->starts, 1), sweep->since);
-    int status = 0;
+    int status = 0, lane = weir_lane();
+    EXPECT_AT(node, 0 <= lane && lane < sweep->lanes.limit, "a lane is below the limit");
+    EXPECT_AT(node, count_add(&sweep->lane_users[lane], 1) == 1, "a lane has one body at a time");
     for (int64_t index = begin; index < end; index++) {
         int own = run_child_at(node, index);
         EXPECT_AT(node, !weir_cancelled() || weir_for_should_exit(index),
@@ -31,6 +36,8 @@ static int run_range(int64_t begin, int64_t end, void *arg)
     count_add(&sweep->failures, status > 0);
     count_add(&sweep->breaks, status == WEIR_BREAK);
     count_add(&sweep->stops, status == WEIR_STOP);
+    EXPECT_AT(node, weir_lane() == lane, "a body keeps its lane");
+    count_add(&sweep->lane_users[lane], -1);
     count_add(&sweep->running, -1);
     return status;
 }
@@ -38,6 +45,27 @@ static int run_range(int64_t begin, int64_t end, void *arg)
 static int run_index(int64_t index, void *arg)
 {
     return run_range(index, index + 1, arg);
+}
+
+/* The space has a row of tiles for each child, and the last of each row is narrower. */
+static int run_tile(const weir_box *box, void *arg)
+{
+    const struct node *node = ((struct sweep *)arg)->lanes.node;
+    int64_t columns = node->indices / node->count, column = box->begin[1] / TILE_SIDE;
+    EXPECT_AT(node, box->end[1] - box->begin[1] == TILE_SIDE - (column == columns - 1),
+              "a tile stays inside its space");
+    return run_index(box->begin[0] * columns + column, arg);
+}
+
+static int call_loop(struct sweep *sweep, const weir_for_options *options)
+{
+    const struct node *node = sweep->lanes.node;
+    if (node->is_box && node->count > 0) {
+        weir_box space = {.end = {node->count, node->indices / node->count * TILE_SIDE - 1}};
+        return weir_for_box(2, &space, (int64_t[]){1, TILE_SIDE}, run_tile, sweep, options);
+    }
+    return node->variant ? weir_for_range(0, node->indices, run_range, sweep, options)
+                         : weir_for(0, node->indices, run_index, sweep, options);
 }
 
 static void report_failure(int64_t index, int status, void *arg)
@@ -106,14 +134,14 @@ void run_loop(const struct node *node)
                                 .keep_going = node->keep_going,
                                 .timeout = node->time,
                                 .token = token_of(node),
-                                .result = &result};
+                                .result = &result,
+                                .from_front = node->from_front};
     if (node->has_callbacks) {
         options.local_init = init_local;
         options.local_finish = finish_local;
         options.on_failure = report_failure;
         options.on_progress = node->reports_progress ? report_progress : NULL;
     }
-    int status = node->variant ? weir_for_range(0, node->indices, run_range, &sweep, &options)
-                               : weir_for(0, node->indices, run_index, &sweep, &options);
+    int status = call_loop(&sweep, &options);
     expect_outcome(&sweep, status, &result);
 }
