@@ -63,6 +63,7 @@ static struct chunk *chunk_with_room(size_t size)
         return last;
     struct chunk *chunk = trace_take(sizeof *chunk);
     if (chunk) {
+        chunk->previous = last;
         /* Release: pairs with write_events(). */
         atomic_set(&last->next, chunk, RELEASE);
         own_track->last = chunk;
@@ -87,7 +88,7 @@ static void trace_append(enum event_kind kind, int detail, const char *name, wei
     struct event *event = (struct event *)(void *)(chunk->events + used);
     *event = (struct event){begin, end, (uint16_t)size, (uint8_t)kind, (uint8_t)detail};
     memcpy(event->name, name, name_size);
-    /* Release: pairs with write_events(). */
+    /* Release: pairs with write_chunk(). */
     atomic_set(&chunk->used, used + size, RELEASE);
 }
 

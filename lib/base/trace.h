@@ -33,6 +33,7 @@ struct event {
 
 struct chunk {
     ATOMIC(struct chunk *) next;
+    struct chunk *previous;
     ATOMIC(size_t) used;
     char events[CHUNK_BYTES];
 };

@@ -43,8 +43,10 @@ static char *trace_path_from(const char *pattern)
 static void trace_start(void)
 {
     const char *pattern = secure_getenv("WEIR_TRACE");
-    if (!pattern || !*pattern)
+    if (text_trim(text_of(pattern)).length == 0 || text_means_no(text_of(pattern)))
         return;
+    if (text_means_yes(text_of(pattern)))
+        pattern = "weir-trace-%p.json";
     trace.size = trace_size_setting();
     if (!trace.size) {
         (void)fprintf(stderr,

@@ -1,7 +1,10 @@
 /* discovery.c: turns hwloc's picture of a machine into a topology. */
 #include "hardware/discovery.h"
 
+#include "hardware/kinds.h"
+
 #include <errno.h>
+#include <stdlib.h>
 
 static const hwloc_obj_type_t discovery_types[TOPOLOGY_LEVELS] = {
     [TOPOLOGY_PACKAGE] = HWLOC_OBJ_PACKAGE, [TOPOLOGY_NODE] = HWLOC_OBJ_NUMANODE,
@@ -47,21 +50,20 @@ static struct topology_cpu discovery_describe(hwloc_obj_t cpu, int kind, int cor
     return described;
 }
 
-/* hwloc lists kinds slowest first, or with an efficiency of -1 if it cannot rank them. */
-static int discovery_ranked_kinds(hwloc_topology_t source)
+/* Lists the CPUs, fastest kind first. A CPU of no kind comes after all the others. */
+static void discovery_list(struct topology *topology, hwloc_topology_t source, const int *merged,
+                           int kinds)
 {
-    int efficiency = -1;
+    int cores = hwloc_get_nbobjs_by_type(source, HWLOC_OBJ_CORE);
 
-    hwloc_cpukinds_get_info(source, 0, NULL, &efficiency, NULL, NULL, 0);
-    return efficiency < 0 ? 0 : hwloc_cpukinds_get_nr(source, 0);
-}
-
-/* A CPU of no kind comes after all the others. */
-static int discovery_kind(hwloc_topology_t source, hwloc_obj_t cpu, int kinds)
-{
-    int index = kinds > 0 ? hwloc_cpukinds_get_by_cpuset(source, cpu->cpuset, 0) : -1;
-
-    return kinds - 1 - index;
+    for (int kind = 0; kind <= merged[kinds]; kind++) {
+        hwloc_obj_t cpu = hwloc_get_obj_by_type(source, HWLOC_OBJ_PU, 0);
+        for (; cpu && cpu->os_index < CPU_MASK_LIMIT; cpu = cpu->next_cousin) {
+            int index = kinds > 0 ? hwloc_cpukinds_get_by_cpuset(source, cpu->cpuset, 0) : -1;
+            if (merged[index < 0 ? kinds : index] == kind)
+                topology->cpus[topology->count++] = discovery_describe(cpu, kind, cores);
+        }
+    }
 }
 
 int discovery_load(struct topology *topology, hwloc_topology_t source)
@@ -72,22 +74,16 @@ int discovery_load(struct topology *topology, hwloc_topology_t source)
         return -EINVAL;
 
     int count = hwloc_get_nbobjs_by_type(source, HWLOC_OBJ_PU);
-    int cores = hwloc_get_nbobjs_by_type(source, HWLOC_OBJ_CORE);
-    int kinds = discovery_ranked_kinds(source);
     if (count <= 0)
         return -EINVAL;
-    if (topology_reserve(topology, count) != 0)
-        return -ENOMEM;
-
-    for (int kind = 0; kind <= kinds; kind++) {
-        hwloc_obj_t cpu = hwloc_get_obj_by_type(source, HWLOC_OBJ_PU, 0);
-        for (; cpu && cpu->os_index < CPU_MASK_LIMIT; cpu = cpu->next_cousin) {
-            if (discovery_kind(source, cpu, kinds) == kind)
-                topology->cpus[topology->count++] = discovery_describe(cpu, kind, cores);
-        }
-    }
-    if (topology->count == count)
-        return 0;
+    int kinds;
+    int *merged = kinds_merge(source, &kinds);
+    int status = merged ? topology_reserve(topology, count) : -ENOMEM;
+    if (status == 0)
+        discovery_list(topology, source, merged, kinds);
+    free(merged);
+    if (status != 0 || topology->count == count)
+        return status;
     topology_free(topology);
     return -EINVAL;
 }

@@ -3,6 +3,8 @@ library_sources += files(
   'cpu_mask.c',
   'discovery.c',
   'host.c',
+  'kinds.c',
+  'openmp.c',
   'placement.c',
   'plan.c',
   'quota.c',

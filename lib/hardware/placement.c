@@ -2,6 +2,7 @@
 #include "hardware/placement.h"
 
 #include "hardware/host.h"
+#include "hardware/openmp.h"
 #include "hardware/plan.h"
 #include "hardware/quota.h"
 
@@ -18,9 +19,12 @@ static _Thread_local const struct placement *placement_of_thread;
 
 static bool placement_creator_mask(struct cpu_mask *mask)
 {
-    if (!placement_of_thread)
-        return cpu_mask_of_thread(mask);
-    *mask = placement_of_thread->plan.mask;
+    if (placement_of_thread)
+        *mask = placement_of_thread->plan.mask;
+    else if (cpu_mask_of_thread(mask))
+        openmp_widen_mask(mask);
+    else
+        return false;
     return true;
 }
 
@@ -38,6 +42,7 @@ static int placement_plan(struct placement *placement, struct plan_request *requ
     const struct topology *machine = NULL;
 
     placement->mask_is_known = placement_creator_mask(&request->mask);
+    request->has_openmp = openmp_is_loaded();
     request->blind = !placement->mask_is_known || !host_is_readable(&request->mask);
     int status = plan_needs_topology(request) ? host_topology(&machine) : 0;
     return status != 0 ? status : plan_make(&placement->plan, request, machine);

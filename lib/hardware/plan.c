@@ -50,6 +50,8 @@ static enum plan_binding plan_wanted_binding(const struct plan_request *request)
         return PLAN_UNPINNED_ALONE;
     if (workers > cpus && !to_cores)
         return PLAN_UNPINNED_CROWDED;
+    if (request->has_openmp && !to_cores && !request->settings.pins_beside_openmp)
+        return PLAN_UNPINNED_OPENMP;
     if (request->blind)
         return PLAN_UNPINNED_BLIND;
     return to_cores ? PLAN_PINNED_TO_CORES : PLAN_PINNED_TO_SHARES;

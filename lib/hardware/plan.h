@@ -12,6 +12,7 @@ struct plan_request {
     struct cpu_mask mask; /* not empty */
     int quota;            /* thousandths of a CPU; 0 for none */
     bool blind;           /* the machine's topology cannot be read */
+    bool has_openmp;      /* an OpenMP runtime is loaded */
     unsigned rotation;    /* with WEIR_PIN_CORES, picks which core of its share a worker gets */
 };
 
@@ -30,6 +31,7 @@ enum plan_binding {
     PLAN_UNPINNED_BY_REQUEST,
     PLAN_UNPINNED_ALONE,   /* one worker or one CPU: its share is the whole mask */
     PLAN_UNPINNED_CROWDED, /* more workers than CPUs: pinned, two could queue beside an idle CPU */
+    PLAN_UNPINNED_OPENMP,  /* a region that a worker began would be confined to its share */
     PLAN_UNPINNED_BLIND,   /* the topology is unknown */
 };
 

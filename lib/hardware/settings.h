@@ -13,6 +13,7 @@ struct settings {
     int workers; /* 0: the hardware decides */
     bool workers_from_environment;
     weir_pinning pinning;
+    bool pins_beside_openmp; /* WEIR_PIN is a yes, which is otherwise the same as auto */
 };
 
 /* Both allow spaces around the value, and take NULL or a blank as unset: 0, or WEIR_PIN_AUTO.

@@ -1,8 +1,8 @@
 /* shares.c: deals every CPU of a topology to exactly one worker.
  *
  * Workers take a core each, fastest kind first, and only then the cores' other threads. Within a
- * kind they are divided down the levels, so a share is part of one package, node or cache, or is
- * a number of whole ones: it never straddles two. */
+ * kind they are divided from the widest level down, so a share is part of one package, node or
+ * cache, or is a number of whole ones: it never straddles two. */
 #include "hardware/shares.h"
 
 /* Adjacent CPUs, and the consecutive workers that they go to: never more workers than CPUs. */
@@ -14,7 +14,7 @@ struct shares_lot {
 };
 
 /* The fewest and the most workers that some CPUs of a lot may get. */
-struct shares_seats {
+struct shares_bounds {
     int fewest;
     int most;
 };
@@ -47,15 +47,15 @@ static int shares_cores(struct shares_lot lot, int level)
     return cores;
 }
 
-static struct shares_seats shares_seats_of(const struct topology_cpu *cpus, int count,
-                                           bool split_cores)
+static struct shares_bounds shares_bounds_of(const struct topology_cpu *cpus, int count,
+                                             bool split_cores)
 {
     int cores = topology_runs(cpus, count, TOPOLOGY_CORE);
 
-    return split_cores ? (struct shares_seats){cores, count} : (struct shares_seats){1, cores};
+    return split_cores ? (struct shares_bounds){cores, count} : (struct shares_bounds){1, cores};
 }
 
-static void shares_divide(struct shares_lot lot, int level, int16_t *owners);
+static void shares_divide(struct shares_lot lot, int16_t *owners);
 
 /* There are parts enough: each worker takes some adjacent ones, whole. */
 static void shares_give_parts(struct shares_lot lot, int level, int parts, int16_t *owners)
@@ -71,7 +71,7 @@ static void shares_spread_workers(struct shares_lot lot, int level, int parts, i
 {
     int cores = shares_cores(lot, level);
     bool split_cores = lot.workers > cores;
-    int unseated = lot.workers - (split_cores ? cores : parts);
+    int unplaced = lot.workers - (split_cores ? cores : parts);
     int room = split_cores ? lot.count - cores : cores - parts;
     struct shares_lot part = {.first_worker = lot.first_worker};
 
@@ -79,19 +79,34 @@ static void shares_spread_workers(struct shares_lot lot, int level, int parts, i
         part.cpus = lot.cpus + at;
         part.count = shares_part(lot, at, level);
 
-        struct shares_seats seats = shares_seats_of(part.cpus, part.count, split_cores);
-        int own_room = seats.most - seats.fewest;
-        int extra = room > 0 ? (unseated * own_room + room / 2) / room : 0;
-        unseated -= extra;
+        struct shares_bounds bounds = shares_bounds_of(part.cpus, part.count, split_cores);
+        int own_room = bounds.most - bounds.fewest;
+        int extra = room > 0 ? (unplaced * own_room + room / 2) / room : 0;
+        unplaced -= extra;
         room -= own_room;
 
-        part.workers = seats.fewest + extra;
-        shares_divide(part, level + 1, owners);
+        part.workers = bounds.fewest + extra;
+        shares_divide(part, owners);
     }
 }
 
-static void shares_divide(struct shares_lot lot, int level, int16_t *owners)
+/* The level that cuts a lot into the fewest parts. No order of levels holds on every machine: a
+ * package may hold NUMA nodes, or a node packages. */
+static int shares_widest_level(struct shares_lot lot)
 {
+    int widest = TOPOLOGY_LEVELS;
+
+    for (int level = TOPOLOGY_CORE; level >= 0; level--) {
+        int parts = shares_parts(lot, level);
+        if (parts > 1 && parts <= shares_parts(lot, widest))
+            widest = level;
+    }
+    return widest;
+}
+
+static void shares_divide(struct shares_lot lot, int16_t *owners)
+{
+    int level = shares_widest_level(lot);
     int parts = shares_parts(lot, level);
 
     if (lot.workers <= parts)
@@ -105,7 +120,7 @@ void shares_deal(const struct topology *topology, int workers, int16_t *owners)
     int all_cores = topology_runs(topology->cpus, topology->count, TOPOLOGY_CORE);
     int on_cores = shares_smaller(workers, all_cores);
     int on_threads = workers - on_cores;
-    int seated = 0;
+    int placed = 0;
     struct shares_lot lot = {0};
 
     for (int at = 0; at < topology->count; at += lot.count) {
@@ -117,12 +132,12 @@ void shares_deal(const struct topology *topology, int workers, int16_t *owners)
         int second = shares_smaller(on_threads, lot.count - first);
         on_cores -= first;
         on_threads -= second;
-        seated += first + second;
+        placed += first + second;
 
         /* Spare cores also go to workers that have a faster one, so that the kernel has somewhere
          * to put them when other processes hold the fast cores. */
-        lot.workers = second > 0 ? first + second : shares_smaller(seated, cores);
-        lot.first_worker = seated - lot.workers;
-        shares_divide(lot, 0, owners);
+        lot.workers = second > 0 ? first + second : shares_smaller(placed, cores);
+        lot.first_worker = placed - lot.workers;
+        shares_divide(lot, owners);
     }
 }

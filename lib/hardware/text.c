@@ -52,6 +52,25 @@ bool text_equals_any_case(struct text text, const char *lower_case_word)
     return true;
 }
 
+static bool text_is_any_of(struct text text, const char *const *words)
+{
+    while (*words && !text_equals_any_case(text_trim(text), *words))
+        words++;
+    return *words != NULL;
+}
+
+bool text_means_yes(struct text text)
+{
+    return text_is_any_of(
+        text, (const char *[]){"1", "on", "y", "yes", "true", "enable", "enabled", NULL});
+}
+
+bool text_means_no(struct text text)
+{
+    return text_is_any_of(text, (const char *[]){"0", "off", "n", "no", "false", "disable",
+                                                 "disabled", "none", NULL});
+}
+
 bool text_lists(struct text list, const char *item)
 {
     while (list.length > 0) {

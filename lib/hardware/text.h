@@ -19,6 +19,9 @@ struct text text_trim(struct text text);
 struct text text_take(struct text *rest, char separator);
 bool text_equals(struct text text, const char *word);
 bool text_equals_any_case(struct text text, const char *lower_case_word);
+/* The usual words for each, such as 1, on, Yes and TRUE, with spaces around them. */
+bool text_means_yes(struct text text);
+bool text_means_no(struct text text);
 /* Whether a comma-separated list has this item. */
 bool text_lists(struct text list, const char *item);
 /* Decimal digits, with spaces around them. -1 for anything else, or past INT64_MAX. */

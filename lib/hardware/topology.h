@@ -4,7 +4,7 @@
 
 #include "hardware/cpu_mask.h"
 
-/* What CPUs can share, widest first. */
+/* What CPUs can share. On most machines, the widest is first. */
 enum topology_level {
     TOPOLOGY_PACKAGE,
     TOPOLOGY_NODE,

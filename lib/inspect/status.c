@@ -1,9 +1,8 @@
 /* status.c: words for a status, and the version. */
+#include "hardware/settings.h"
+
 #include <string.h>
 #include <weir.h>
-
-#define TEXT_OF(number) #number
-#define DIGITS_OF(macro) TEXT_OF(macro)
 
 enum { HIGHEST_ERRNO = 4095 };
 
@@ -13,10 +12,9 @@ const char *weir_strerror(int status)
     case 0:
         return "Success";
     case WEIR_BAD_WORKERS:
-        return "WEIR_WORKERS must be auto, or a whole number from 0 to " DIGITS_OF(
-            WEIR_MAX_WORKERS);
+        return "WEIR_WORKERS must be " SETTINGS_WORKERS_VALUES;
     case WEIR_BAD_PIN:
-        return "WEIR_PIN must be auto, off or cores";
+        return "WEIR_PIN must be " SETTINGS_PIN_VALUES;
     case WEIR_BREAK:
         return "A loop body returned WEIR_BREAK";
     case WEIR_STOP:

@@ -81,20 +81,30 @@ static bool event_is_counted(const struct track *track, const struct event *even
     return event->end <= (is_idle ? track->reading.mode_since : track->reading.time);
 }
 
+static void write_chunk(struct timeline *timeline, const struct track *track, struct chunk *chunk)
+{
+    const struct event *events[CHUNK_BYTES / sizeof(struct event)];
+    size_t count = 0;
+    /* Acquire: pairs with trace_append(). */
+    size_t used = atomic_get(&chunk->used, ACQUIRE);
+    for (size_t offset = 0; offset < used; offset += events[count++]->size)
+        events[count] = (const struct event *)(void *)(chunk->events + offset);
+    while (count-- > 0) {
+        if (event_is_counted(track, events[count]))
+            write_event(timeline, events[count]);
+    }
+}
+
+/* Newest first. A span is recorded as it ends, so after those inside it, and a viewer nests spans
+ * with equal times in the order of the file. */
 static void write_events(struct timeline *timeline, struct track *track)
 {
-    for (struct chunk *chunk = &track->first, *next; chunk; chunk = next) {
-        /* Acquire: pairs with chunk_with_room(), so that a chunk with a successor is seen whole. */
-        next = atomic_get(&chunk->next, ACQUIRE);
-        /* Acquire: pairs with trace_append(). */
-        size_t used = atomic_get(&chunk->used, ACQUIRE);
-        for (size_t offset = 0; offset < used;) {
-            const struct event *event = (const struct event *)(void *)(chunk->events + offset);
-            if (event_is_counted(track, event))
-                write_event(timeline, event);
-            offset += event->size;
-        }
-    }
+    struct chunk *chunk = &track->first;
+    /* Acquire: pairs with chunk_with_room(), so that a chunk with a successor is seen whole. */
+    for (struct chunk *next; (next = atomic_get(&chunk->next, ACQUIRE));)
+        chunk = next;
+    for (; chunk; chunk = chunk->previous)
+        write_chunk(timeline, track, chunk);
 }
 
 static void write_counters(struct timeline *timeline, const struct reading *reading)

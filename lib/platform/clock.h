@@ -45,10 +45,12 @@ static inline bool deadline_has_passed(weir_time deadline)
     return deadline != WEIR_FOREVER && (deadline == 0 || clock_now() >= deadline);
 }
 
+/* At most 68 years, so that it fits any time_t. */
 static inline struct timespec time_to_timespec(weir_time time)
 {
-    struct timespec result = {(time_t)(time / WEIR_SECONDS(1)), (long)(time % WEIR_SECONDS(1))};
-    return result;
+    weir_time seconds = time / WEIR_SECONDS(1);
+    return (struct timespec){.tv_sec = (time_t)(seconds < INT32_MAX ? seconds : INT32_MAX),
+                             .tv_nsec = (long)(time % WEIR_SECONDS(1))};
 }
 
 #endif

@@ -9,6 +9,8 @@
 #define NOINLINE __attribute__((noinline))
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define COLD __attribute__((cold, noinline))
+/* A function of a library that the program may not have. Its address is then NULL. */
+#define WEAK_HOOK __attribute__((weak, visibility("default")))
 /* Before a short, hot loop: one that straddles two cache lines takes a cycle more. */
 #define START_CODE_LINE() __asm__ volatile(".p2align 6")
 #define PREFETCH(address) __builtin_prefetch(address)

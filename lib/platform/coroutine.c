@@ -1,8 +1,10 @@
 /* coroutine.c: the bookkeeping around a switch; switch_*.h hold the switch itself. */
 #include "platform/coroutine.h"
 
+#include "platform/cxx_runtime.h"
 #include "platform/sanitizer.h"
 
+#include <netdb.h>
 #include <stdint.h>
 
 static void coroutine_begin(struct coroutine *from, struct coroutine *self);
@@ -25,6 +27,7 @@ static void coroutine_begin(struct coroutine *from, struct coroutine *self)
 
 void coroutine_adopt_thread(struct coroutine *coroutine)
 {
+    coroutine->first_locale = (locale_t)0;
     coroutine->tsan_fiber = tsan_is_present() ? __tsan_get_current_fiber() : NULL;
 }
 
@@ -34,6 +37,7 @@ void coroutine_create(struct coroutine *coroutine, void *bottom, size_t size,
     coroutine->entry = entry;
     coroutine->bottom = bottom;
     coroutine->size = size;
+    coroutine->locale = (locale_t)0;
     coroutine->tsan_fiber = tsan_is_present() ? __tsan_create_fiber(0) : NULL;
     coroutine->valgrind_stack = valgrind_note_stack(bottom, size);
     switch_prepare(coroutine, bottom, size);
@@ -95,7 +99,7 @@ static COLD void switch_under_tsan(struct coroutine *from, struct coroutine *to)
     switch_stacks(from, to);
 }
 
-void coroutine_switch(struct coroutine *from, struct coroutine *to)
+static void switch_watched(struct coroutine *from, struct coroutine *to)
 {
     if (asan_is_present())
         switch_under_asan(from, to);
@@ -103,4 +107,37 @@ void coroutine_switch(struct coroutine *from, struct coroutine *to)
         switch_under_tsan(from, to);
     else
         switch_stacks(from, to);
+}
+
+static void switch_pair(void *arg)
+{
+    struct coroutine **pair = arg;
+    switch_watched(pair[0], pair[1]);
+}
+
+static COLD void switch_with_exceptions(struct coroutine *from, struct coroutine *to)
+{
+    cxx_call_without_exceptions(switch_pair, (struct coroutine *[]){from, to});
+}
+
+static COLD void switch_locale(const struct coroutine *from, struct coroutine *to)
+{
+    if (!to->locale)
+        to->locale = to->first_locale = from->first_locale ? from->first_locale : from->locale;
+    uselocale(to->locale);
+}
+
+/* The list of pthread_cleanup_push needs no switching: only a thread's exit reads it, and no
+ * callback may end its thread. */
+void coroutine_switch(struct coroutine *from, struct coroutine *to)
+{
+    int *resolver_error = &h_errno, own_resolver_error = *resolver_error;
+    from->locale = uselocale((locale_t)0);
+    if (UNLIKELY(from->locale != to->locale))
+        switch_locale(from, to);
+    if (UNLIKELY(cxx_has_exceptions()))
+        switch_with_exceptions(from, to);
+    else
+        switch_watched(from, to);
+    *resolver_error = own_resolver_error;
 }

@@ -1,7 +1,10 @@
-/* coroutine.h: switches one thread between stacks, keeping sanitizers and debuggers informed. */
+/* coroutine.h: switches one thread between stacks, keeping sanitizers and debuggers informed.
+ * What libraries keep for each thread but mean for the running code goes with a coroutine: the
+ * floating-point mode, the locale, h_errno and C++ exceptions. */
 #ifndef PLATFORM_COROUTINE_H
 #define PLATFORM_COROUTINE_H
 
+#include <locale.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -19,6 +22,8 @@ struct coroutine {
     void (*entry)(struct coroutine *self);
     const void *bottom;
     size_t size;
+    locale_t locale;       /* its own, while another runs; 0 until it has run */
+    locale_t first_locale; /* the thread's, in which new coroutines start */
     void *tsan_fiber;
     unsigned valgrind_stack;
     unsigned shown_size; /* how much of its stack LeakSanitizer has been told to search */

@@ -16,7 +16,6 @@
 #define BUILT_WITH_TSAN 1
 #endif
 
-#define WEAK_HOOK __attribute__((weak, visibility("default")))
 WEAK_HOOK void __tsan_acquire(void *address);
 WEAK_HOOK void __tsan_release(void *address);
 WEAK_HOOK void *__tsan_get_current_fiber(void);

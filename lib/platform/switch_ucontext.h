@@ -2,6 +2,8 @@
 #ifndef PLATFORM_SWITCH_UCONTEXT_H
 #define PLATFORM_SWITCH_UCONTEXT_H
 
+#include <signal.h>
+
 /* makecontext passes only ints, so a new coroutine finds its arguments here. */
 static _Thread_local struct coroutine *switching_from, *switching_to;
 
@@ -14,10 +16,11 @@ static void switch_stacks(struct coroutine *from, struct coroutine *to)
 {
     switching_from = from;
     switching_to = to;
+    /* The signal mask is the thread's, and swapcontext would bring back an old one. */
+    pthread_sigmask(SIG_SETMASK, NULL, &to->registers.uc_sigmask);
     swapcontext(&from->registers, &to->registers);
 }
 
-/* Call it on the thread that will run the coroutine, whose signal mask it records. */
 static void switch_prepare(struct coroutine *coroutine, void *bottom, size_t size)
 {
     getcontext(&coroutine->registers);

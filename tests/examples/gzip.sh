@@ -54,4 +54,4 @@ size=$(for _ in {1..64}; do cat noise; done | "$program" | wc -c)
 
 (($("$program" -1 <inputs/real | wc -c) > $(wc -c <real.1.gz))) || fail "-1 has no effect"
 expect_error 2 Usage inputs/real </dev/null >/dev/null
-WEIR_WORKERS=many expect_error 1 WEIR_WORKERS <inputs/real >/dev/null
+WEIR_WORKERS=many expect_error 0 WEIR_WORKERS <inputs/real >/dev/null

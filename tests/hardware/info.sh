@@ -65,6 +65,7 @@ check_this_machine() {
     expect_json '.worker_count == ([(.mask | length), (.quota // empty | ceil)] | min)'
     WEIR_WORKERS=' 4' WEIR_PIN=Off \
         expect_json '[.worker_count, .reason, .pinning, .pinned] == [4, "environment", "off", false]'
+    WEIR_WORKERS=3 expect_json '.reason != "environment"' --workers auto
     WEIR_WORKERS=many expect_json '[.worker_count, .reason] == [3, "option"]' --workers 3
 
     local launcher=(taskset -c "$last")
@@ -150,7 +151,7 @@ check_bad_arguments() {
     expect_refusal "'--colour'" --colour
     expect_refusal "'--workers' requires" --workers
     expect_refusal "'extra'" extra
-    for value in '' 0 -1 4097 2.5 many %s; do
+    for value in '' -1 4097 2.5 many %s; do
         expect_refusal "--workers .*'$value'" --workers "$value"
     done
     for value in '' maybe; do

@@ -29,14 +29,42 @@ struct topology synthetic_machine(const char *description)
     return discovered(described(description));
 }
 
+/* Destroys the original. */
+static struct topology reloaded(hwloc_topology_t original)
+{
+    hwloc_topology_t copy;
+    char *xml;
+    int length;
+
+    CHECK_EQ(hwloc_topology_export_xmlbuffer(original, &xml, &length, 0), 0);
+    CHECK_EQ(hwloc_topology_init(&copy), 0);
+    CHECK_EQ(hwloc_topology_set_xmlbuffer(copy, xml, length), 0);
+    struct topology machine = discovered(copy);
+
+    hwloc_free_xmlbuffer(original, xml);
+    hwloc_topology_destroy(original);
+    return machine;
+}
+
+struct topology rated_machine(const char *description, const char *rating,
+                              const char *const values[])
+{
+    hwloc_topology_t original = described(description);
+
+    CHECK_EQ(hwloc_topology_load(original), 0);
+    for (unsigned core = 0; values[core]; core++) {
+        hwloc_obj_t found = hwloc_get_obj_by_type(original, HWLOC_OBJ_CORE, core);
+        struct hwloc_info_s info = {(char *)rating, (char *)values[core]};
+        CHECK_EQ(hwloc_cpukinds_register(original, found->cpuset, (int)core, 1, &info, 0), 0);
+    }
+    return reloaded(original);
+}
+
 struct topology saved_machine(const char *description, const char *absent,
                               const char *const kinds[])
 {
     hwloc_topology_t original = described(description);
     hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
-    hwloc_topology_t copy;
-    char *xml;
-    int length;
 
     CHECK_EQ(hwloc_topology_load(original), 0);
     CHECK_EQ(hwloc_bitmap_list_sscanf(cpus, absent), 0);
@@ -46,15 +74,8 @@ struct topology saved_machine(const char *description, const char *absent,
         CHECK_EQ(hwloc_bitmap_list_sscanf(cpus, kinds[kind]), 0);
         CHECK_EQ(hwloc_cpukinds_register(original, cpus, 100 - kind, 0, NULL, 0), 0);
     }
-    CHECK_EQ(hwloc_topology_export_xmlbuffer(original, &xml, &length, 0), 0);
-    CHECK_EQ(hwloc_topology_init(&copy), 0);
-    CHECK_EQ(hwloc_topology_set_xmlbuffer(copy, xml, length), 0);
-    struct topology machine = discovered(copy);
-
-    hwloc_free_xmlbuffer(original, xml);
     hwloc_bitmap_free(cpus);
-    hwloc_topology_destroy(original);
-    return machine;
+    return reloaded(original);
 }
 
 struct topology hybrid_machine(void)

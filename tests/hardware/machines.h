@@ -14,6 +14,10 @@ struct topology synthetic_machine(const char *description);
  * with NULL. */
 struct topology saved_machine(const char *description, const char *absent,
                               const char *const kinds[]);
+/* Each core is a kind of its own to hwloc, slowest first, with one value of a rating such as
+ * FrequencyMaxMHz. The values end with NULL. */
+struct topology rated_machine(const char *description, const char *rating,
+                              const char *const values[]);
 /* Four slow cores, 0, 2, 4 and 6, and two fast ones with SMT, 8-9 and 10-11. */
 struct topology hybrid_machine(void);
 

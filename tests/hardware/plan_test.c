@@ -88,6 +88,46 @@ TEST(plan, spare_slow_cores_go_to_the_fast_workers_too)
     CHECK_STR(shares_of(PLAN(.settings.workers = 4)), "0,8-9 2,10-11 4 6");
 }
 
+TEST(plan, small_steps_in_frequency_make_no_kinds)
+{
+    machine = rated_machine(
+        "l3:2 core:4 pu:1", "FrequencyMaxMHz",
+        (const char *[]){"5352", "5352", "5352", "5352", "5512", "5672", "5832", "5992", NULL});
+    CHECK_STR(shares_of(PLAN(.settings.workers = 4)), "0-1 2-3 4-5 6-7");
+}
+
+TEST(plan, a_wide_gap_or_another_core_type_makes_a_kind)
+{
+    machine = rated_machine("core:4 pu:1", "LinuxCapacity",
+                            (const char *[]){"718", "731", "997", "1024", NULL});
+    CHECK_STR(shares_of(PLAN(.quota = 0)), "2 3 0 1");
+    topology_free(&machine);
+    machine = rated_machine("core:3 pu:1", "CoreType",
+                            (const char *[]){"IntelLowPower", "IntelAtom", "IntelCore", NULL});
+    CHECK_STR(shares_of(PLAN(.quota = 0)), "2 1 0");
+}
+
+TEST(plan, no_share_straddles_nodes_that_hold_several_packages)
+{
+    machine = synthetic_machine("group:2 [numa] package:3 core:2 pu:1");
+    CHECK_STR(shares_of(PLAN(.settings.workers = 3)), "0-3 4-5 6-11");
+    CHECK_STR(shares_of(PLAN(.settings.workers = 4)), "0-3 4-5 6-9 10-11");
+}
+
+TEST(plan, no_share_straddles_caches_that_hold_several_nodes)
+{
+    machine = synthetic_machine("package:1 l3:2 group:3 [numa] core:2 pu:1");
+    CHECK_STR(shares_of(PLAN(.settings.workers = 3)), "0-3 4-5 6-11");
+}
+
+TEST(plan, openmp_turns_only_automatic_pinning_off)
+{
+    machine = synthetic_machine("core:3 pu:1");
+    CHECK_STR(shares_of(PLAN(.has_openmp = true)), "0-2 0-2 0-2");
+    CHECK_STR(shares_of(PLAN(.has_openmp = true, .settings.pins_beside_openmp = true)), "0 1 2");
+    CHECK_STR(shares_of(PLAN(.has_openmp = true, .settings.pinning = WEIR_PIN_CORES)), "0 1 2");
+}
+
 TEST(plan, a_mask_with_holes_is_dealt_by_what_is_left_of_each_core)
 {
     machine = synthetic_machine(TWO_SOCKETS);

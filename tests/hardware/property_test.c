@@ -7,7 +7,7 @@
 enum { MOST = 260 }; /* CPUs, cores or workers */
 
 /* What one plan's shares come to. */
-struct tally {
+struct usage {
     int cpus;
     int cores;
     int users_of_cpu[MOST];
@@ -15,7 +15,7 @@ struct tally {
     int kind_of_worker[MOST]; /* the fastest in its share */
 };
 
-static void tally_worker(struct tally *tally, const struct topology *machine,
+static void count_worker(struct usage *usage, const struct topology *machine,
                          const struct plan *plan, int worker)
 {
     struct cpu_mask share;
@@ -28,13 +28,13 @@ static void tally_worker(struct tally *tally, const struct topology *machine,
         if (!cpu_mask_has(&share, cpu->number))
             continue;
         CHECK(cpu_mask_has(&plan->mask, cpu->number));
-        tally->cpus += tally->users_of_cpu[cpu->number]++ == 0;
+        usage->cpus += usage->users_of_cpu[cpu->number]++ == 0;
         if (cpu->place[TOPOLOGY_CORE] == last_core)
             continue;
         last_core = cpu->place[TOPOLOGY_CORE];
-        tally->cores += tally->users_of_core[last_core]++ == 0;
+        usage->cores += usage->users_of_core[last_core]++ == 0;
         if (cores++ == 0)
-            tally->kind_of_worker[worker] = cpu->kind;
+            usage->kind_of_worker[worker] = cpu->kind;
     }
     CHECK(plan->binding == PLAN_PINNED_TO_CORES ? cores == 1 : cores >= 1);
 }
@@ -52,28 +52,28 @@ static int cores_in_mask(const struct topology *machine, const struct cpu_mask *
 
 static void check_shares(const struct topology *machine, const struct plan *plan)
 {
-    struct tally tally = {0};
+    struct usage usage = {0};
 
     for (int worker = 0; worker < plan->workers; worker++)
-        tally_worker(&tally, machine, plan, worker);
+        count_worker(&usage, machine, plan, worker);
     if (plan->binding != PLAN_PINNED_TO_CORES)
-        CHECK_EQ(tally.cpus, cpu_mask_count(&plan->mask));
+        CHECK_EQ(usage.cpus, cpu_mask_count(&plan->mask));
     if (!plan_is_pinned(plan))
         return;
 
     int cores = cores_in_mask(machine, &plan->mask);
-    CHECK_LE(plan->workers < cores ? plan->workers : cores, tally.cores);
+    CHECK_LE(plan->workers < cores ? plan->workers : cores, usage.cores);
     for (int i = 0; i < MOST; i++) {
         if (plan->binding == PLAN_PINNED_TO_SHARES)
-            CHECK_LE(tally.users_of_cpu[i], 1);
+            CHECK_LE(usage.users_of_cpu[i], 1);
         if (plan->workers <= cores)
-            CHECK_LE(tally.users_of_core[i], 1);
+            CHECK_LE(usage.users_of_core[i], 1);
     }
     /* Two workers on two CPUs get one each by number, without a look at the topology. */
-    if (plan->binding == PLAN_PINNED_TO_SHARES && tally.cpus == 2)
+    if (plan->binding == PLAN_PINNED_TO_SHARES && usage.cpus == 2)
         return;
     for (int worker = 1; worker < plan->workers && worker < cores; worker++)
-        CHECK_LE(tally.kind_of_worker[worker - 1], tally.kind_of_worker[worker]);
+        CHECK_LE(usage.kind_of_worker[worker - 1], usage.kind_of_worker[worker]);
 }
 
 static void check_steal_order(const struct plan *plan, int thief)
@@ -144,4 +144,10 @@ TEST(property, three_kinds_scattered_over_two_packages)
     const char *const kinds[] = {"2-3,20-21", "0-1,4-9,16-19", "10-15,22-31", NULL};
 
     check_plans(saved_machine("package:2 [numa] l2:4 core:2 pu:2", "", kinds), 1000);
+}
+
+TEST(property, nodes_that_hold_packages)
+{
+    check_plans(synthetic_machine("group:3 [numa] package:3 l2:2 core:2 pu:2"),
+                TEST_SCALE(400, 80));
 }

@@ -31,7 +31,7 @@ TEST(settings, workers_may_have_spaces_and_zeros_around)
 
 TEST(settings, bad_workers_are_refused)
 {
-    const char *const values[] = {"0",   "-1",  "4097",       "many",
+    const char *const values[] = {"off", "-1",  "4097",       "many",
                                   "4x",  "4 4", "4,2",        "1.5",
                                   "0x4", "1e2", "4294967300", "18446744073709551620"};
 
@@ -47,6 +47,9 @@ TEST(settings, pinning_may_have_spaces_and_capitals)
     } cases[] = {
         {"off", WEIR_PIN_OFF},     {"Off", WEIR_PIN_OFF},      {" OFF\n", WEIR_PIN_OFF},
         {"cores", WEIR_PIN_CORES}, {"Cores ", WEIR_PIN_CORES}, {"AUTO", WEIR_PIN_AUTO},
+        {"0", WEIR_PIN_OFF},       {"No", WEIR_PIN_OFF},       {"false", WEIR_PIN_OFF},
+        {"none", WEIR_PIN_OFF},    {"1", WEIR_PIN_AUTO},       {"on", WEIR_PIN_AUTO},
+        {"yes ", WEIR_PIN_AUTO},   {"TRUE", WEIR_PIN_AUTO},
     };
 
     for (int i = 0; i < LENGTH_OF(cases); i++) {
@@ -57,7 +60,7 @@ TEST(settings, pinning_may_have_spaces_and_capitals)
 
 TEST(settings, bad_pinning_is_refused)
 {
-    const char *const values[] = {"of", "offf", "o ff", "core", "0", "off,cores", "\xC3\x96"};
+    const char *const values[] = {"of", "offf", "o ff", "core", "2", "off,cores", "\xC3\x96"};
 
     for (int i = 0; i < LENGTH_OF(values); i++)
         CHECK_EQ(resolve_with("", values[i]), WEIR_BAD_PIN);
@@ -68,6 +71,24 @@ TEST(settings, blank_means_unset)
     CHECK_EQ(resolve_with(" ", "\t"), 0);
     CHECK(settings.workers == 0 && !settings.workers_from_environment);
     CHECK(settings.pinning == WEIR_PIN_AUTO);
+}
+
+TEST(settings, zero_and_auto_leave_the_count_to_the_hardware)
+{
+    const char *const values[] = {"0", " 00", "auto", "Auto "};
+
+    for (int i = 0; i < LENGTH_OF(values); i++) {
+        CHECK_EQ(resolve_with(values[i], ""), 0);
+        CHECK(settings.workers == 0 && !settings.workers_from_environment);
+    }
+}
+
+TEST(settings, only_a_yes_pins_beside_openmp)
+{
+    CHECK_EQ(resolve_with("", "on"), 0);
+    CHECK(settings.pins_beside_openmp);
+    CHECK_EQ(resolve_with("", "auto"), 0);
+    CHECK(!settings.pins_beside_openmp);
 }
 
 TEST(settings, an_option_wins_even_over_a_bad_variable)

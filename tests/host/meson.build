@@ -1,10 +1,12 @@
 test_sources += files(
   'affinity.c',
   'exit.c',
+  'float_mode.c',
   'fork.c',
   'quiet.c',
   'signals.c',
   'stack.c',
+  'thread_state.c',
   'threads.c',
 )
 test_link_args += '-Wl,--wrap=pthread_create'

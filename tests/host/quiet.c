@@ -18,6 +18,27 @@ static int work_and_fail_into(void *file)
     return fork_a_tree(NULL) | fflush(NULL);
 }
 
+static int work_under_wrong_settings(void *file)
+{
+    CHECK_LE(0, dup2(fileno(file), STDERR_FILENO));
+    CHECK_EQ(setenv("WEIR_WORKERS", "many", 1) | setenv("WEIR_PIN", "maybe", 1), 0);
+    return use_the_default_pool(NULL);
+}
+
+TEST(quiet, the_default_pool_names_each_wrong_setting_once_and_works)
+{
+    FILE *output = tmpfile();
+    CHECK(output != NULL);
+    CHECK_EQ(run_in_child(work_under_wrong_settings, output), 0);
+    char text[400] = "";
+    CHECK_LE(1, pread(fileno(output), text, sizeof text - 1, 0));
+    CHECK_STR(
+        text,
+        "weir: ignoring WEIR_WORKERS='many': it must be auto, or a whole number from 0 to 4096\n"
+        "weir: ignoring WEIR_PIN='maybe': it must be auto, cores, on or off\n");
+    CHECK_EQ(fclose(output), 0);
+}
+
 TEST(quiet, neither_work_nor_errors_print_anything)
 {
     FILE *output = tmpfile();

@@ -1,8 +1,10 @@
 /* signals.c: signals belong to the program. */
+#include "child.h"
 #include "contexts.h"
 #include "workload.h"
 
 #include <signal.h>
+#include <spawn.h>
 
 TEST(signals, weir_installs_no_handler_and_leaves_the_callers_mask_alone)
 {
@@ -52,11 +54,7 @@ static int expect_a_workers_mask(void *unused)
 
 static weir_pool *make_blocking_pool(int workers)
 {
-    weir_pool *pool;
-    CHECK_EQ(
-        weir_pool_create(&pool, &(weir_pool_options){.workers = workers, .block_signals = true}),
-        0);
-    return pool;
+    return make_pool_with((weir_pool_options){.workers = workers, .block_signals = true});
 }
 
 POOL_TEST(signals, block_signals_blocks_all_but_faults_and_the_profilers)
@@ -105,6 +103,63 @@ POOL_TEST(signals, a_blocking_call_has_the_mask_of_the_pools_creator)
     block(SIGUSR2);
     run_members(pool, 10, block_and_look, NULL);
     destroy_pool(pool);
+}
+
+POOL_TEST(signals, block_signals_does_not_reach_a_blocking_call)
+{
+    block(SIGUSR1);
+    weir_pool *pool = make_blocking_pool(workers);
+    run_members(pool, 10, block_and_look, NULL);
+    destroy_pool(pool);
+}
+
+static int sleep_and_look(void *unused)
+{
+    return sleep_briefly(unused) | expect_the_creators_mask(unused);
+}
+
+POOL_TEST(signals, a_task_has_the_mask_of_the_pools_creator)
+{
+    block(SIGUSR1);
+    weir_pool *pool = make_pool(workers);
+    block(SIGUSR2);
+    run_members(pool, 4 * workers, sleep_and_look, NULL);
+    destroy_pool(pool);
+}
+
+static int start_and_terminate_a_child(void *unused)
+{
+    pid_t child;
+    int status = 0;
+    char *const arguments[] = {(char[]){"sleep"}, (char[]){"50"}, NULL};
+    CHECK_EQ(posix_spawnp(&child, arguments[0], NULL, NULL, arguments, environ), 0);
+    CHECK_EQ(kill(child, SIGTERM), 0);
+    CHECK_EQ(waitpid(child, &status, 0), child);
+    CHECK(WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM);
+    return succeed(unused);
+}
+
+POOL_TEST(signals, a_child_process_obeys_sigterm)
+{
+    run_everywhere(workers, start_and_terminate_a_child, NULL);
+}
+
+static int write_to_a_closed_pipe(void *unused)
+{
+    int ends[2];
+    CHECK_EQ(pipe(ends) | close(ends[0]), 0);
+    return write(ends[1], "x", 1) < 0 ? fail(unused) : 0;
+}
+
+static int write_from_a_task(void *unused)
+{
+    CHECK(signal(SIGPIPE, SIG_DFL) != SIG_ERR);
+    return run_as_task(NULL, write_to_a_closed_pipe, unused);
+}
+
+TEST(signals, a_task_that_writes_to_a_closed_pipe_ends_the_program)
+{
+    CHECK_EQ(run_in_child(write_from_a_task, NULL), -SIGPIPE);
 }
 
 /* ---- Interrupted waits ---- */

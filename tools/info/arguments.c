@@ -13,8 +13,8 @@ void print_help(void)
            "Shows how many workers a weir pool gets, why, and where each one runs.\n"
            "\n"
            "  --json            print JSON instead of text\n"
-           "  --workers N       plan for N workers, from 1 to %d (default: WEIR_WORKERS)\n"
-           "  --pin MODE        auto, off or cores (default: WEIR_PIN)\n"
+           "  --workers N       plan for N workers, from 1 to %d, or auto (default: WEIR_WORKERS)\n"
+           "  --pin MODE        auto, cores, on or off (default: WEIR_PIN)\n"
            "  --cpus LIST       plan for this affinity mask, such as 0-3,8\n"
            "  --quota CPUS      plan for this CPU quota, such as 1.5, or none\n"
            "  --synthetic TEXT  preview a machine described in hwloc's synthetic form\n"
@@ -31,13 +31,13 @@ void print_help(void)
 
 static int refuse_workers(const char *name, const char *value)
 {
-    return complain(EXIT_BAD_ARGUMENT, "%s must be a whole number from 1 to %d, not '%s'", name,
-                    WEIR_MAX_WORKERS, value);
+    return complain(EXIT_BAD_ARGUMENT, "%s must be " SETTINGS_WORKERS_VALUES ", not '%s'", name,
+                    value);
 }
 
 static int refuse_pinning(const char *name, const char *value)
 {
-    return complain(EXIT_BAD_ARGUMENT, "%s must be auto, off or cores, not '%s'", name, value);
+    return complain(EXIT_BAD_ARGUMENT, "%s must be " SETTINGS_PIN_VALUES ", not '%s'", name, value);
 }
 
 static bool parse_cpu_range(struct text range, struct cpu_mask *mask)
@@ -110,8 +110,10 @@ static int read_option(struct arguments *arguments, int option, const char *valu
     case 'q':
         return read_quota(value, &arguments->quota);
     case 'w':
-        if (settings_parse_workers(value, &settings->workers) != 0 || settings->workers == 0)
+        if (text_trim(text_of(value)).length == 0 ||
+            settings_parse_workers(value, &settings->workers) != 0)
             return refuse_workers("--workers", value);
+        unsetenv("WEIR_WORKERS"); /* or it would override --workers auto */
         return 0;
     case 'p':
         if (text_trim(text_of(value)).length == 0 ||

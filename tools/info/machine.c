@@ -3,6 +3,7 @@
 
 #include "hardware/discovery.h"
 #include "hardware/host.h"
+#include "hardware/openmp.h"
 #include "hardware/quota.h"
 
 #include <ctype.h>
@@ -109,6 +110,8 @@ static int find_host(struct report *report)
     struct plan_request *request = &report->request;
 
     request->blind = !cpu_mask_of_thread(&request->mask) || !host_is_readable(&request->mask);
+    request->has_openmp = openmp_is_loaded();
+    openmp_widen_mask(&request->mask);
     request->quota = quota_read("");
     if (request->quota < 0 || (!request->blind && host_load(&report->machine) != 0))
         return complain(EXIT_FAILURE, "out of memory");

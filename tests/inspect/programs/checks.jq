@@ -7,11 +7,12 @@ def total: map(.dur | nanoseconds) | add // 0;
 def rows: .traceEvents | map(select(.tid)) | group_by(.tid) | map({traceEvents: .});
 def workers: rows | map(select(events("counters") | length == 1));
 
-# A row's slices, each with the category of the one around it. A viewer drops any that overlap.
+# A row's slices, each with the category of the one around it. A viewer drops any that overlap,
+# and nests those that begin together in the order of the file.
 def nested:
   [.traceEvents[] | select(.ph == "X")
    | .begin = (.ts | nanoseconds) | .end = .begin + (.dur | nanoseconds)]
-  | reverse | sort_by(.begin, -.end)
+  | sort_by(.begin)
   | [foreach .[] as $slice ([];
        map(select(.end > $slice.begin)) + [$slice];
        if length > 1 and .[-2].end < $slice.end then error("overlap: \(.[-2:])")

@@ -39,7 +39,9 @@ expect is_well_formed 'events("task") | any(.name == "finished")'
 
 rm trace.json
 "$program" fork
-WEIR_TRACE='' "$program" plain >/dev/null
+for no in '' ' ' 0 off No FALSE; do
+    WEIR_TRACE=$no "$program" plain >/dev/null
+done
 WEIR_TRACE_MIB=lots expect_message 'WEIR_TRACE_MIB must be a whole number' plain
 [[ $(ls) == errors ]] || fail "a trace was written that should not be: $(ls)"
 
@@ -48,3 +50,6 @@ WEIR_TRACE=/dev/full expect_message 'No space left' plain
 WEIR_TRACE=%s-%p.json "$program" plain >/dev/null &
 wait $!
 [[ -s %s-$!.json ]] || fail "%p is not the process's number: $(ls)"
+WEIR_TRACE=1 "$program" plain >/dev/null &
+wait $!
+[[ -s weir-trace-$!.json ]] || fail "a yes did not choose a name: $(ls)"

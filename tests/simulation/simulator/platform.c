@@ -3,6 +3,7 @@
 
 #include "base/trace.h"
 #include "platform/clock.h"
+#include "platform/cxx_runtime.h"
 #include "platform/futex.h"
 #include "platform/os_thread.h"
 
@@ -61,6 +62,16 @@ long simulated_membarrier(int command)
     machine.barriers_left -= machine.barriers_left > 0;
     simulated_interrupt_all();
     return 0;
+}
+
+bool cxx_has_exceptions(void)
+{
+    return false;
+}
+
+void cxx_call_without_exceptions(void (*fn)(void *arg), void *arg)
+{
+    fn(arg);
 }
 
 /* The trace stays off. */
