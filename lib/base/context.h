@@ -50,10 +50,11 @@ struct context {
     weir_pool *pool;     /* what a NULL pool means; NULL: the default pool */
     struct fork_queue
         *fork_queue; /* where forks go; NULL: the next one enters the pool as an external thread */
-    struct theft *theft;       /* NULL if no fork was stolen on the way here */
-    struct activity *activity; /* NULL outside any task, fork or loop: spawns are not nested */
-    const struct loop *loop;   /* the innermost loop whose body this is */
-    const struct call *calls;  /* the pools that cannot be destroyed until this code ends */
+    struct theft *theft;          /* NULL if no fork was stolen on the way here */
+    struct activity *activity;    /* NULL outside any task, fork or loop: spawns are not nested */
+    const struct loop *loop;      /* the innermost loop whose body this is */
+    const struct call *calls;     /* the pools that cannot be destroyed until this code ends */
+    const struct binding *values; /* from weir_with; may be NULL */
     const struct wait_hook *wait_hooks; /* innermost first */
     /* The outermost fork, or the loop or algorithm, that has read float_mode for its thieves. */
     const void *float_mode_reader;
@@ -94,6 +95,7 @@ static inline struct context context_inherit(const struct context *from)
                             .loop = from->loop,
                             .lane = from->lane,
                             .calls = from->calls,
+                            .values = from->values,
                             .wait_hooks = from->wait_hooks,
                             .lineage = from->lineage,
                             .float_mode_reader = from->float_mode_reader,

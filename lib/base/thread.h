@@ -24,6 +24,7 @@ struct thread {
     struct waiter_queue ready;                /* its fibers whose waits have ended */
     struct block_cache blocks;
     struct spinner spinner;
+    uint32_t dice;                  /* the state of its random numbers */
     weir_time last_loop;            /* when it last began one, in rough time */
     struct external *last_external; /* valid in the pool whose identity is last_external_pool */
     uint64_t last_external_pool;

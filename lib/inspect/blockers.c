@@ -49,6 +49,7 @@ static void duties_add_all_of(struct duties *duties, struct entry *entry)
     duties_add(duties, WAIT_TASK, entry->task, entry);
     duties_add(duties, WAIT_GROUP, entry->group, entry);
     duties_add(duties, WAIT_FORK, entry->origin, entry);
+    duties_add(duties, WAIT_MUTEX, entry->fiber, entry);
     for (unsigned index = 0; index < entry->held_count; index++)
         duties_add(duties, WAIT_SEMAPHORE, entry->held[index], entry);
 }
@@ -71,6 +72,8 @@ static void entry_find_blocker(struct entry *entry, const struct duties *duties)
 {
     struct duty key = {entry->reason, entry->reason == WAIT_FORK ? entry->task : entry->object,
                        NULL};
+    if (entry->reason == WAIT_MUTEX)
+        key.object = entry->holder;
     size_t first = duties_rank(duties, &key, false);
     entry->blocker_count = duties_rank(duties, &key, true) - first;
     if (entry->blocker_count > 0)
@@ -97,7 +100,7 @@ static void census_find_cycles(struct census *census)
 
 int census_link(struct census *census)
 {
-    enum { MOST_DUTIES_EACH = 2 + HOLDINGS_MOST };
+    enum { MOST_DUTIES_EACH = 3 + HOLDINGS_MOST };
     if (census->count == 0)
         return 0;
     struct duties duties = {malloc(census->count * MOST_DUTIES_EACH * sizeof *duties.items), 0};

@@ -6,6 +6,7 @@
 #include "loop/loop.h"
 #include "pool/freeze.h"
 #include "pool/pool.h"
+#include "sync/mutex.h"
 #include "task/group.h"
 
 #include <stdlib.h>
@@ -93,6 +94,8 @@ static void survey_wait(struct survey *survey, struct entry *entry, struct waite
     entry->deadline = waiter->timer.place == TIMER_UNSET ? WEIR_FOREVER : waiter->timer.deadline;
     const struct pollfd *polled = waiter->reason == WAIT_DESCRIPTOR ? waiter->object : NULL;
     entry->descriptor = polled ? polled->fd : -1;
+    if (waiter->reason == WAIT_MUTEX)
+        entry->holder = atomic_get(&((const struct mutex *)waiter->object)->holder, RELAXED);
     if (context && context->loop)
         entry->loop_name = survey_copy_name(survey, context->loop->options->name);
     if (!entry->task && context && context->activity && context->activity->work)
@@ -107,6 +110,7 @@ static void survey_fiber(struct survey *survey, struct fiber *fiber, int worker)
     if (!entry)
         return;
     entry->worker = worker;
+    entry->fiber = fiber;
     entry->held_count = atomic_get(&fiber->holdings.count, RELAXED);
     for (unsigned index = 0; index < entry->held_count; index++)
         entry->held[index] = atomic_get(&fiber->holdings.objects[index], RELAXED);

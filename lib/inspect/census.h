@@ -17,13 +17,15 @@ struct entry {
     char *name, *loop_name; /* either may be NULL */
     bool has_handle;
     enum entry_state state;
-    int worker; /* -1 if it has not started */
+    int worker;        /* -1 if it has not started */
+    const void *fiber; /* NULL if it has not started */
     const void *held[HOLDINGS_MOST];
     unsigned held_count;
 
     /* If it is suspended or ready. */
     enum wait_reason reason;
     const void *object;
+    const void *holder; /* of the mutex that it waits for: a fiber, or NULL */
     int descriptor;
     weir_time since, deadline;
 

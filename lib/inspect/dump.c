@@ -54,7 +54,7 @@ static void dump_wait(FILE *out, const struct census *census, const struct entry
     if (entry->descriptor >= 0)
         (void)fprintf(out, " %d", entry->descriptor);
     if (entry->blocker) {
-        (void)fputs(reason == WAIT_SEMAPHORE ? ", held by " : ": ", out);
+        (void)fputs(reason == WAIT_SEMAPHORE || reason == WAIT_MUTEX ? ", held by " : ": ", out);
         dump_label(out, census, entry->blocker);
     }
     if (entry->blocker_count > 1)

@@ -61,6 +61,13 @@ const char *wait_reason_words(enum wait_reason reason)
         return "group";
     case WAIT_SEMAPHORE:
         return "semaphore";
+    case WAIT_MUTEX:
+        return "mutex";
+    case WAIT_CONDITION:
+        return "condition";
+    case WAIT_SELECT:
+    case WAIT_POLLING_SELECT:
+        return "a case of its select";
     case WAIT_SEND:
         return "room in channel";
     case WAIT_RECEIVE:

@@ -26,6 +26,14 @@ static inline void list_append(struct list *list, struct link *link)
     list->last = link;
 }
 
+static inline void list_prepend(struct list *list, struct link *link)
+{
+    link->previous = NULL;
+    link->next = list->first;
+    *(list->first ? &list->first->previous : &list->last) = link;
+    list->first = link;
+}
+
 static inline void list_remove(struct list *list, struct link *link)
 {
     *(link->previous ? &link->previous->next : &list->first) = link->next;

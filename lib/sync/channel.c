@@ -1,5 +1,7 @@
 /* channel.c: a bounded queue of copied items. Whoever claims a waiter moves its item for it, so an
  * item is never in the hands of a wait that then fails. */
+#include "sync/channel.h"
+
 #include "platform/misuse.h"
 #include "pool/pool.h"
 
@@ -46,63 +48,54 @@ static void channel_pop(weir_channel *channel, void *item)
         channel->first = 0;
 }
 
-/* Takes the lock, unless it returns an error. */
-static int channel_enter(weir_channel *channel, const void *item)
+static struct channel_wait *channel_wait_of(struct link *link)
 {
-    if (!channel || !item)
-        return -EINVAL;
-    if (channel->generation != process_generation)
-        return -ESTALE;
-    if (weir_cancelled())
-        return -ECANCELED;
-    lock_acquire(&channel->lock);
-    return 0;
+    return CONTAINER_OF(link, struct channel_wait, link);
 }
 
-static int channel_leave(weir_channel *channel, struct waiter *claimed)
+/* Claims the first waiter that can be claimed, or returns NULL. Removes it and all before it. */
+static ALWAYS_INLINE struct channel_wait *channel_claim(struct list *waits, int status)
+{
+    for (struct link *link; (link = list_take(waits));) {
+        struct channel_wait *wait = channel_wait_of(link);
+        wait->is_listed = false;
+        if (waiter_claim(wait->waiter, 0)) {
+            wait->is_chosen = true;
+            wait->status = status;
+            return wait;
+        }
+    }
+    return NULL;
+}
+
+static ALWAYS_INLINE int channel_unlock_and_resume(weir_channel *channel,
+                                                   const struct channel_wait *claimed)
 {
     lock_release(&channel->lock);
-    waiters_resume(claimed);
+    if (claimed)
+        waiter_resume(claimed->waiter);
     return 0;
 }
 
-static int channel_wait(weir_channel *channel, enum wait_reason reason, void *item,
-                        weir_time timeout)
-{
-    if (channel->is_closed || timeout <= 0) {
-        int status = channel->is_closed ? -EPIPE : -ETIMEDOUT;
-        lock_release(&channel->lock);
-        return status;
-    }
-    struct waiter waiter;
-    waiter_init_cancellable(&waiter, reason, channel);
-    waiter.item = item;
-    struct list *list = reason == WAIT_SEND ? &channel->senders : &channel->receivers;
-    int status = waiter_park_in(&waiter, list, &channel->lock, deadline_after(timeout));
-    return status ? status : waiter.result;
-}
+/* These two need the lock, and release it only if they return 0. Otherwise as channel_try. */
 
-int weir_channel_send(weir_channel *channel, const void *item, weir_time timeout)
+static ALWAYS_INLINE int channel_give(weir_channel *channel, const void *item)
 {
-    int status = channel_enter(channel, item);
-    if (status)
-        return status;
-    struct waiter *receiver = waiters_claim_first(&channel->receivers);
+    if (channel->is_closed)
+        return -EPIPE;
+    struct channel_wait *receiver = channel_claim(&channel->receivers, 0);
     if (receiver)
         memcpy(receiver->item, item, channel->item_size);
-    else if (channel->count < channel->capacity && !channel->is_closed)
+    else if (channel->count < channel->capacity)
         channel_push(channel, item);
     else
-        return channel_wait(channel, WAIT_SEND, (void *)item, timeout);
-    return channel_leave(channel, receiver);
+        return -EAGAIN;
+    return channel_unlock_and_resume(channel, receiver);
 }
 
-int weir_channel_receive(weir_channel *channel, void *item, weir_time timeout)
+static ALWAYS_INLINE int channel_take(weir_channel *channel, void *item)
 {
-    int status = channel_enter(channel, item);
-    if (status)
-        return status;
-    struct waiter *sender = waiters_claim_first(&channel->senders);
+    struct channel_wait *sender = channel_claim(&channel->senders, 0);
     if (channel->count > 0) {
         channel_pop(channel, item);
         if (sender)
@@ -110,9 +103,117 @@ int weir_channel_receive(weir_channel *channel, void *item, weir_time timeout)
     } else if (sender) {
         memcpy(item, sender->item, channel->item_size);
     } else {
-        return channel_wait(channel, WAIT_RECEIVE, item, timeout);
+        return channel->is_closed ? -EPIPE : -EAGAIN;
     }
-    return channel_leave(channel, sender);
+    return channel_unlock_and_resume(channel, sender);
+}
+
+int channel_check(const weir_channel *channel, const void *item)
+{
+    return !channel || !item ? -EINVAL : channel->generation != process_generation ? -ESTALE : 0;
+}
+
+int channel_try(weir_channel *channel, bool sends, void *item)
+{
+    lock_acquire(&channel->lock);
+    int status = sends ? channel_give(channel, item) : channel_take(channel, item);
+    if (status)
+        lock_release(&channel->lock);
+    return status;
+}
+
+/* Needs the lock. */
+static void channel_append_wait(weir_channel *channel, bool sends, struct channel_wait *wait)
+{
+    wait->is_listed = true;
+    wait->is_chosen = false;
+    list_append(sends ? &channel->senders : &channel->receivers, &wait->link);
+}
+
+/* Needs the lock. Whether the list has a waiter, other than `own`, that could still be claimed. */
+static bool channel_has_partner(const struct list *waits, const struct waiter *own)
+{
+    for (struct link *link = waits->first; link; link = link->next) {
+        struct waiter *waiter = channel_wait_of(link)->waiter;
+        if (waiter != own && atomic_get(&waiter->outcome, RELAXED) == WAITER_UNCLAIMED)
+            return true;
+    }
+    return false;
+}
+
+bool channel_enlist(weir_channel *channel, bool sends, struct channel_wait *wait)
+{
+    lock_acquire(&channel->lock);
+    bool is_ready =
+        channel->is_closed || (sends ? channel->count < channel->capacity : channel->count > 0) ||
+        channel_has_partner(sends ? &channel->receivers : &channel->senders, wait->waiter);
+    if (!is_ready)
+        channel_append_wait(channel, sends, wait);
+    lock_release(&channel->lock);
+    return !is_ready;
+}
+
+void channel_delist(weir_channel *channel, bool sends, struct channel_wait *wait)
+{
+    if (wait->is_chosen)
+        return;
+    lock_acquire(&channel->lock);
+    if (wait->is_listed)
+        list_remove(sends ? &channel->senders : &channel->receivers, &wait->link);
+    lock_release(&channel->lock);
+}
+
+/* Needs the lock, and releases it. */
+static int channel_await(weir_channel *channel, bool sends, void *item, weir_time timeout)
+{
+    struct waiter waiter;
+    waiter_init_cancellable(&waiter, sends ? WAIT_SEND : WAIT_RECEIVE, channel);
+    struct channel_wait wait = {.waiter = &waiter, .item = item};
+    channel_append_wait(channel, sends, &wait);
+    lock_release(&channel->lock);
+    int outcome = waiter_park(&waiter, deadline_after(timeout));
+    channel_delist(channel, sends, &wait);
+    return outcome ? outcome : wait.status;
+}
+
+static ALWAYS_INLINE int channel_transfer(weir_channel *channel, bool sends, void *item,
+                                          weir_time timeout)
+{
+    int status = channel_check(channel, item);
+    if (status || weir_cancelled())
+        return status ? status : -ECANCELED;
+    lock_acquire(&channel->lock);
+    status = sends ? channel_give(channel, item) : channel_take(channel, item);
+    if (status == -EAGAIN && timeout > 0)
+        return channel_await(channel, sends, item, timeout);
+    if (status)
+        lock_release(&channel->lock);
+    return status == -EAGAIN ? -ETIMEDOUT : status;
+}
+
+int weir_channel_send(weir_channel *channel, const void *item, weir_time timeout)
+{
+    return channel_transfer(channel, true, (void *)item, timeout);
+}
+
+int weir_channel_receive(weir_channel *channel, void *item, weir_time timeout)
+{
+    return channel_transfer(channel, false, item, timeout);
+}
+
+/* Needs the lock. A wait that something else has ended stays listed until its owner removes it. */
+static void channel_refuse_all(struct list *waits, struct waiter **claimed)
+{
+    for (struct link *link = waits->last, *previous; link; link = previous) {
+        struct channel_wait *wait = channel_wait_of(link);
+        previous = link->previous;
+        if (waiter_claim(wait->waiter, 0)) {
+            list_remove(waits, link);
+            wait->is_chosen = true;
+            wait->status = -EPIPE;
+            waiter_chain(claimed, wait->waiter);
+        }
+    }
 }
 
 void weir_channel_close(weir_channel *channel)
@@ -122,9 +223,10 @@ void weir_channel_close(weir_channel *channel)
     struct waiter *claimed = NULL;
     lock_acquire(&channel->lock);
     channel->is_closed = true;
-    waiters_claim_all(&channel->senders, -EPIPE, &claimed);
-    waiters_claim_all(&channel->receivers, -EPIPE, &claimed);
-    (void)channel_leave(channel, claimed);
+    channel_refuse_all(&channel->senders, &claimed);
+    channel_refuse_all(&channel->receivers, &claimed);
+    lock_release(&channel->lock);
+    waiters_resume(claimed);
 }
 
 void weir_channel_destroy(weir_channel *channel)

@@ -1,5 +1,10 @@
 library_sources += files(
   'channel.c',
+  'condition.c',
+  'mutex.c',
   'poll.c',
+  'select.c',
   'semaphore.c',
+  'values.c',
+  'wait_queue.c',
 )

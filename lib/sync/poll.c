@@ -17,7 +17,7 @@ static int poll_suspend(struct waiter *waiter, const struct pollfd *fds, size_t 
     struct descriptor_wait wait = {.waiter = waiter, .fds = fds, .count = count};
     int status = descriptors_add(descriptors, &wait);
     if (status)
-        return status;
+        return waiter_withdraw(waiter, status);
     status = waiter_park(waiter, deadline);
     descriptors_remove(descriptors, &wait);
     return status ? status : wait.error;
@@ -29,7 +29,7 @@ static int poll_block(struct waiter *waiter, const struct pollfd *fds, size_t co
     struct pollfd few[POLL_ON_STACK + 1];
     struct pollfd *copy = count <= POLL_ON_STACK ? few : malloc((count + 1) * sizeof *copy);
     if (!copy)
-        return -ENOMEM;
+        return waiter_withdraw(waiter, -ENOMEM);
     if (count > 0)
         memcpy(copy + 1, fds, count * sizeof *fds);
     waiter->descriptors = copy;
@@ -76,9 +76,8 @@ int weir_poll(struct pollfd *fds, size_t count, weir_time timeout)
 
 int weir_wait_fd(int fd, int events, weir_time timeout)
 {
-    if (fd < 0)
-        return -EBADF;
-    if (events <= 0 || events > SHRT_MAX)
-        return -EINVAL;
+    int status = poll_check(fd, events);
+    if (status)
+        return status;
     return weir_poll(&(struct pollfd){.fd = fd, .events = (short)events}, 1, timeout);
 }

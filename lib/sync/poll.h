@@ -4,8 +4,21 @@
 
 #include "wait/waiter.h"
 
-/* Like waiter_park, but also returns 0 when one of the descriptors may be ready. If it fails for
- * want of memory, the waiter has not been parked. */
+/* Returns 0, -EBADF or -EINVAL, for the arguments of weir_wait_fd. */
+static inline int poll_check(int fd, int events)
+{
+    return fd < 0 ? -EBADF : events <= 0 || events > SHRT_MAX ? -EINVAL : 0;
+}
+
+/* Ends a wait that has not parked, with this outcome. If something else has claimed the waiter
+ * already, waits to be resumed, and returns that one's outcome instead. */
+static inline int waiter_withdraw(struct waiter *waiter, int outcome)
+{
+    return waiter_claim(waiter, outcome) ? outcome : waiter_park(waiter, WEIR_FOREVER);
+}
+
+/* Like waiter_park, but also returns 0 when one of the descriptors may be ready, and an error if
+ * they cannot be watched. */
 int waiter_park_polling(struct waiter *waiter, const struct pollfd *fds, size_t count,
                         weir_time deadline);
 

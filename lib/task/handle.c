@@ -1,7 +1,8 @@
 /* handle.c: waiting for one task, and cancelling it. */
+#include "task/handle.h"
+
 #include "platform/misuse.h"
 #include "task/group.h"
-#include "wait/scope.h"
 
 void handle_complete(weir_task *task, int status)
 {
@@ -10,6 +11,11 @@ void handle_complete(weir_task *task, int status)
     task->status = status;
     task->has_ended = true;
     waiters_claim_all(&task->waiters, 0, &claimed);
+    for (struct link *link = task->watches.first; link; link = link->next) {
+        struct waiter *waiter = CONTAINER_OF(link, struct watch, link)->waiter;
+        if (waiter_claim(waiter, 0))
+            waiter_chain(&claimed, waiter);
+    }
     lock_release(&task->lock);
     waiters_resume(claimed);
 }
@@ -47,12 +53,12 @@ static int handle_await(weir_task *task, weir_time deadline, struct scope *calle
     return 0;
 }
 
-static int handle_check(const weir_task *task)
+int handle_check(const weir_task *task)
 {
     return !task ? -EINVAL : task->generation != process_generation ? -ESTALE : 0;
 }
 
-static bool handle_is_callers(const weir_task *task)
+bool handle_is_callers(const weir_task *task)
 {
     const struct activity *activity = context_read()->activity;
     return activity && activity->work == &task->work;
@@ -112,6 +118,74 @@ int weir_task_wait(weir_task *task, weir_time timeout)
     task->visitors--;
     handle_unlock(task);
     return status;
+}
+
+void handle_begin_visit(weir_task *task)
+{
+    lock_acquire(&task->lock);
+    task->visitors++;
+    lock_release(&task->lock);
+}
+
+void handle_end_visit(weir_task *task)
+{
+    lock_acquire(&task->lock);
+    task->visitors--;
+    handle_unlock(task);
+}
+
+/* Needs the lock. A deadline or a token tells nobody, so whoever waits for a cancelled member takes
+ * it from the backlog. Returns whether that may yet become necessary. */
+static bool handle_evict_if_cancelled(weir_task *task)
+{
+    weir_group *group = handle_limited_group(task);
+    if (!group || !scope_verdict(task->scope))
+        return group != NULL;
+    limiter_evict(group, task);
+    return false;
+}
+
+bool handle_has_ended(weir_task *task)
+{
+    lock_acquire(&task->lock);
+    (void)handle_evict_if_cancelled(task);
+    bool has_ended = task->has_ended;
+    lock_release(&task->lock);
+    return has_ended;
+}
+
+bool handle_enlist(weir_task *task, struct handle_wait *wait, struct waiter *waiter,
+                   weir_time *deadline)
+{
+    wait->for_end.waiter = waiter;
+    wait->for_cancellation.scope = NULL;
+    lock_acquire(&task->lock);
+    bool has_ended = task->has_ended;
+    if (!has_ended)
+        list_append(&task->watches, &wait->for_end.link);
+    if (handle_evict_if_cancelled(task)) {
+        scope_watch(task->scope, &wait->for_cancellation, waiter);
+        if (task->scope->under_token && waiter->thread)
+            (void)atomic_add(&waiter->thread->token_listeners, 1, SEQ_CST);
+        *deadline = MINIMUM(*deadline, task->scope->deadline);
+        /* A cancellation that came just before the watch has woken nobody. */
+        (void)handle_evict_if_cancelled(task);
+    }
+    lock_release(&task->lock);
+    return !has_ended;
+}
+
+void handle_delist(weir_task *task, struct handle_wait *wait)
+{
+    struct thread *thread = wait->for_end.waiter->thread;
+    if (wait->for_cancellation.scope) {
+        if (task->scope->under_token && thread)
+            (void)atomic_sub(&thread->token_listeners, 1, RELAXED);
+        scope_unwatch(&wait->for_cancellation);
+    }
+    lock_acquire(&task->lock);
+    list_remove(&task->watches, &wait->for_end.link);
+    lock_release(&task->lock);
 }
 
 void weir_task_cancel(weir_task *task)

@@ -35,7 +35,7 @@ static bool task_add_handle(weir_task *task)
     atomic_set(&task->lock.state, LOCK_FREE, RELAXED);
     task->visitors = 0;
     task->generation = process_generation;
-    task->waiters = (struct list){0};
+    task->waiters = task->watches = (struct list){0};
     task->scope = scope_create(task->scope, 0, NULL);
     return task->scope != NULL;
 }
@@ -67,12 +67,14 @@ static ALWAYS_INLINE weir_task *task_create(const weir_task_spec *spec, bool has
     task->name = spec->name;
     task->lineage = context->lineage | (group ? group->lineage : 0);
     task->ancestors = NULL;
+    task->values = NULL;
     task->float_mode = float_mode_get();
     task->priority = (signed char)spec->priority;
     task->arg_class = ARG_IS_BORROWED;
     task->has_handle = task->is_pending = task->counts_against_limit = false;
     if ((has_handle && !task_add_handle(task)) ||
         ((context->lineage & LINEAGE_OF_LIMITED_MEMBER) && lineage_inherit(task, context)) ||
+        (UNLIKELY(context->values) && !(task->values = bindings_copy(context->values))) ||
         (spec->arg_size && !task_copy_arg(task, spec->arg_size))) {
         task_abandon(task);
         return NULL;

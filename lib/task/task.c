@@ -52,6 +52,7 @@ void task_run(struct work *work, struct worker *worker, int refusal)
                               .fork_queue = &worker->fork_queue,
                               .activity = &activity,
                               .calls = &pool->call,
+                              .values = task->values,
                               .wait_hooks = work->lender ? &borrower_wait_hook : &pool_wait_hook,
                               .lineage = task->lineage};
 

@@ -3,6 +3,7 @@
 #define TASK_TASK_H
 
 #include "base/block.h"
+#include "base/values.h"
 #include "base/work.h"
 #include "platform/compiler.h"
 #include "platform/float_mode.h"
@@ -17,6 +18,7 @@ struct weir_task {
     void (*discard)(void *arg);
     struct scope *scope; /* its own if it has a handle, else its group's */
     const char *name;
+    struct binding *values;     /* its own copy of its spawner's, or NULL */
     struct ancestor *ancestors; /* see lineage.h */
     float_mode float_mode;      /* its spawner's */
     uint8_t lineage;
@@ -35,6 +37,7 @@ struct weir_task {
     int status;
     unsigned visitors; /* calls of weir_task_wait in progress, which keep it allocated */
     struct list waiters;
+    struct list watches; /* of the selects that wait for its end */
 };
 
 static inline weir_task *task_of_work(struct work *work)
@@ -47,8 +50,11 @@ static inline size_t task_size(bool has_handle)
     return has_handle ? sizeof(weir_task) : BLOCK_SIZE;
 }
 
+/* Frees its copies of its argument and of its spawner's values. */
 static inline void task_free_arg(weir_task *task)
 {
+    if (UNLIKELY(task->values))
+        free(task->values);
     if (task->arg_class != ARG_IS_BORROWED)
         block_free_in_class(task->arg, (unsigned)task->arg_class);
 }

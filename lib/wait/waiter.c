@@ -43,7 +43,7 @@ static bool waiter_poll(struct waiter *waiter, weir_time deadline)
 {
     struct pollfd *fds = waiter->descriptors;
     size_t count = waiter->descriptor_count;
-    if (!waiter->scopes[0])
+    if (!waiter->scopes[0] && waiter->reason == WAIT_DESCRIPTOR)
         return poll_until(fds + 1, count - 1, deadline) != 0;
     struct parker *parker = waiter->thread ? &waiter->thread->parker : NULL;
     bool borrows = parker && parker->read_end < 0;

@@ -154,3 +154,66 @@ POOL_TEST(deadlock, blames_nobody_for_a_permit_that_was_released_or_lost)
     weir_semaphore_destroy(lock);
     destroy_pool(pool);
 }
+
+static weir_mutex mutexes[2];
+
+static int lock_both_mutexes(void *arrived)
+{
+    int own = count_up(arrived) - 1;
+    weir_mutex_lock(&mutexes[own]);
+    count_up((counter *)arrived + 1);
+    await_count((counter *)arrived + 1, 2);
+    count_up((counter *)arrived + 2);
+    weir_mutex_lock(&mutexes[1 - own]);
+    return 0;
+}
+
+POOL_TEST(deadlock, of_two_mutexes_taken_in_opposite_orders)
+{
+    weir_pool *pool = make_pool(workers);
+    counter steps[3] = {0};
+    weir_task_spec spec = {.pool = pool, .fn = lock_both_mutexes, .arg = steps, .name = "left"};
+    weir_task *left = submit(spec);
+    spec.name = "right";
+    weir_task *right = submit(spec);
+    hold_until_count(&steps[2], 2);
+    hold_until_suspended(pool, 2);
+    char *text = dump_of(pool);
+    check_matches(text, 2, "waits for mutex 0x[0-9a-f]+, held by #");
+    check_names_the_pair(text);
+    weir_mutex_unlock(&mutexes[0]);
+    weir_mutex_unlock(&mutexes[1]);
+    CHECK_EQ(weir_join(left) | weir_join(right), 0);
+    destroy_pool(pool);
+}
+
+static int await_a_condition(void *condition)
+{
+    weir_mutex_lock(&mutexes[0]);
+    int status = weir_condition_wait(condition, &mutexes[0], WEIR_FOREVER);
+    weir_mutex_unlock(&mutexes[0]);
+    return status;
+}
+
+static int select_nothing(void *unused)
+{
+    return weir_select(unused, 0, WEIR_FOREVER);
+}
+
+POOL_TEST(deadlock, is_not_claimed_of_a_condition_or_a_select)
+{
+    weir_pool *pool = make_pool(workers);
+    weir_group *group = make_group((weir_group_options){.pool = pool});
+    weir_condition condition = {0};
+    spawn_members(group, 1, await_a_condition, &condition);
+    spawn_members(group, 1, select_nothing, NULL);
+    hold_until_suspended(pool, 2);
+    char *text = dump_of(pool);
+    check_matches(text, 1, "waits for condition 0x");
+    check_matches(text, 1, "waits for a case of its select");
+    check_matches(text, 0, "held by|^cycle");
+    free(text);
+    weir_group_cancel(group);
+    CHECK_EQ(weir_group_destroy(group), -ECANCELED);
+    destroy_pool(pool);
+}

@@ -47,6 +47,20 @@ POOL_TEST(misuse, destroying_a_semaphore_that_has_a_waiter)
                      "weir: weir_semaphore_destroy: the semaphore still has waiters");
 }
 
+static void unlock_a_free_mutex(weir_pool *pool)
+{
+    (void)pool;
+    weir_mutex mutex = {0};
+    weir_mutex_lock(&mutex);
+    weir_mutex_unlock(&mutex);
+    weir_mutex_unlock(&mutex);
+}
+
+TEST(misuse, unlocking_a_free_mutex)
+{
+    check_stops_with(1, unlock_a_free_mutex, "weir: weir_mutex_unlock: the mutex is not locked");
+}
+
 static int send_one(void *channel)
 {
     return weir_channel_send(channel, "x", WEIR_FOREVER);

@@ -1,1 +1,8 @@
-test_sources += files('channel.c', 'descriptor.c', 'semaphore.c')
+test_sources += files(
+  'channel.c',
+  'descriptor.c',
+  'mutex.c',
+  'select.c',
+  'semaphore.c',
+  'values.c',
+)

@@ -1,0 +1,35 @@
+/* values.h: the values that weir_with has given to running code.
+ *
+ * They are a flat array with each key once, so a lookup or a copy costs the same however deeply the
+ * calls nest. Nothing is shared for longer than a call: a task, which may outlive it, has a copy.
+ */
+#ifndef BASE_VALUES_H
+#define BASE_VALUES_H
+
+#include <stdlib.h>
+#include <string.h>
+
+/* An array of these ends with a NULL key. */
+struct binding {
+    const void *key;
+    void *value;
+};
+
+/* The array may be NULL. The count leaves out its end. */
+static inline size_t bindings_count(const struct binding *bindings)
+{
+    size_t count = 0;
+    while (bindings && bindings[count].key)
+        count++;
+    return count;
+}
+
+/* Returns a copy to release with free(), or NULL if memory is short. */
+static inline struct binding *bindings_copy(const struct binding *bindings)
+{
+    size_t size = (bindings_count(bindings) + 1) * sizeof *bindings;
+    struct binding *copy = malloc(size);
+    return copy ? memcpy(copy, bindings, size) : NULL;
+}
+
+#endif

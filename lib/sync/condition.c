@@ -1,0 +1,80 @@
+/* condition.c: a condition variable for a weir_mutex. A signal claims its waiter, so it is never
+ * spent on a wait that a timeout or a cancellation has ended. */
+#include "sync/mutex.h"
+#include "wait/waiter.h"
+
+struct condition {
+    /* False if the queue is empty. A waiter sets it before it unlocks the mutex, so whoever changes
+     * the waiter's predicate under that mutex will see it. */
+    ATOMIC(bool) may_have_waiters;
+    struct wait_queue queue;
+};
+
+_Static_assert(sizeof(struct condition) <= sizeof(weir_condition), "it fits its public type");
+
+static struct condition *condition_of(weir_condition *condition)
+{
+    return (struct condition *)(void *)condition;
+}
+
+static int condition_await(struct condition *condition, weir_mutex *mutex, weir_time deadline)
+{
+    struct wait_queue *queue = &condition->queue;
+    struct waiter waiter;
+    waiter_init_cancellable(&waiter, WAIT_CONDITION, condition);
+    waiter.is_passed = false;
+    (void)wait_queue_lock(queue);
+    list_append(&queue->waiters, &waiter.link);
+    atomic_set(&condition->may_have_waiters, true, RELAXED);
+    wait_queue_unlock(queue);
+
+    weir_mutex_unlock(mutex);
+    int status = waiter_park(&waiter, deadline);
+    if (status) {
+        (void)wait_queue_lock(queue);
+        if (!waiter.is_passed)
+            list_remove(&queue->waiters, &waiter.link);
+        wait_queue_unlock(queue);
+    }
+    weir_mutex_lock(mutex);
+    return status;
+}
+
+int weir_condition_wait(weir_condition *condition, weir_mutex *mutex, weir_time timeout)
+{
+    if (!condition || !mutex)
+        return -EINVAL;
+    if (!mutex_is_locked(mutex_of(mutex)))
+        return -EPERM;
+    if (weir_cancelled())
+        return -ECANCELED;
+    if (timeout <= 0)
+        return -ETIMEDOUT;
+    return condition_await(condition_of(condition), mutex, deadline_after(timeout));
+}
+
+static void condition_wake(struct condition *condition, bool wakes_all)
+{
+    if (!condition || !atomic_get(&condition->may_have_waiters, RELAXED))
+        return;
+    struct wait_queue *queue = &condition->queue;
+    struct waiter *claimed = NULL;
+    (void)wait_queue_lock(queue);
+    if (wakes_all)
+        waiters_claim_all(&queue->waiters, 0, &claimed);
+    else
+        claimed = waiters_claim_first(&queue->waiters);
+    atomic_set(&condition->may_have_waiters, !list_is_empty(&queue->waiters), RELAXED);
+    wait_queue_unlock(queue);
+    waiters_resume(claimed);
+}
+
+void weir_condition_signal(weir_condition *condition)
+{
+    condition_wake(condition_of(condition), false);
+}
+
+void weir_condition_broadcast(weir_condition *condition)
+{
+    condition_wake(condition_of(condition), true);
+}

@@ -1,0 +1,164 @@
+/* mutex.c: a lock that may be held across a wait.
+ *
+ * Running code may take a free mutex ahead of those that wait for it, since handing it to a sleeper
+ * would leave it unused until that one had woken. So an unlock frees the mutex, and wakes the first
+ * waiter to compete for it. One that has waited long and lost again asks to be handed it instead,
+ * and the next unlock does that. Waiters stay in order, so none starves.
+ *
+ * No wake is lost. A waiter joins the queue only by a compare-and-swap that finds the mutex locked.
+ * The holder then sees that, and wakes a waiter, unless one is awake already; and that one either
+ * takes the mutex, or finds it locked and joins the queue again.
+ *
+ * The next holder may free the mutex at once. So an unlock touches it after letting go only while
+ * it has a waiter in hand that it has yet to resume. */
+#include "sync/mutex.h"
+
+#include "platform/misuse.h"
+#include "wait/executor.h"
+#include "wait/waiter.h"
+
+/* How long a waiter lets running code go ahead of it. */
+#define MUTEX_PATIENCE WEIR_MS(1)
+/* A few microseconds in all. A holder that takes longer is probably waiting, or has lost its CPU.
+ */
+enum { MUTEX_TRIES = 5, MUTEX_FIRST_BEATS = 8 };
+
+struct mutex_wait {
+    struct waiter waiter;
+    bool wants_handover;
+};
+
+static ALWAYS_INLINE bool mutex_try(struct mutex *mutex)
+{
+    /* Acquire: pairs with the releases in mutex_let_go() and mutex_wake_first(). */
+    return !(atomic_or(&mutex->state, MUTEX_LOCKED, ACQUIRE) & MUTEX_LOCKED);
+}
+
+static ALWAYS_INLINE void mutex_note_holder(struct mutex *mutex)
+{
+    struct executor *executor = current_executor();
+    if (executor)
+        atomic_set(&mutex->holder, executor->fibers.current, RELAXED);
+}
+
+static bool mutex_spin(struct mutex *mutex)
+{
+    for (int tries = 0; tries < MUTEX_TRIES; tries++) {
+        /* Backing off lets the holder go on with the line in its cache. */
+        for (int beat = MUTEX_FIRST_BEATS << tries; beat > 0; beat--)
+            cpu_relax();
+        if (!mutex_is_locked(mutex) && mutex_try(mutex))
+            return true;
+    }
+    return false;
+}
+
+static void mutex_lock_queue(struct mutex *mutex)
+{
+    if (wait_queue_lock(&mutex->queue))
+        (void)atomic_and(&mutex->state, MUTEX_LOCKED, RELAXED);
+}
+
+/* Needs the queue's lock. Takes the mutex if it is free, or else marks it as having waiters. */
+static bool mutex_take_or_mark(struct mutex *mutex, bool was_woken)
+{
+    unsigned state = atomic_get(&mutex->state, RELAXED), next;
+    /* Acquire: as in mutex_try(). */
+    do {
+        next = state | (state & MUTEX_LOCKED ? MUTEX_HAS_WAITERS : MUTEX_LOCKED);
+        next &= was_woken ? ~(unsigned)MUTEX_WAKING : ~0U;
+    } while (!atomic_cas(&mutex->state, &state, next, ACQUIRE));
+    return !(state & MUTEX_LOCKED);
+}
+
+/* Returns true if the caller has the mutex, and false if it has been woken to try again. */
+static bool mutex_await(struct mutex *mutex, bool was_woken, bool wants_handover)
+{
+    struct mutex_wait wait;
+    wait.wants_handover = wants_handover;
+    waiter_init(&wait.waiter, WAIT_MUTEX, mutex);
+    mutex_lock_queue(mutex);
+    bool is_taken = mutex_take_or_mark(mutex, was_woken);
+    if (!is_taken && was_woken)
+        list_prepend(&mutex->queue.waiters, &wait.waiter.link);
+    else if (!is_taken)
+        list_append(&mutex->queue.waiters, &wait.waiter.link);
+    wait_queue_unlock(&mutex->queue);
+    if (!is_taken)
+        (void)waiter_park(&wait.waiter, WEIR_FOREVER);
+    return is_taken || wants_handover;
+}
+
+static NOINLINE void mutex_lock_contended(struct mutex *mutex)
+{
+    if (mutex_spin(mutex))
+        return;
+    weir_time began = clock_rough();
+    bool has_mutex = mutex_await(mutex, false, false);
+    while (!has_mutex)
+        has_mutex = mutex_await(mutex, true, rough_elapsed(began, clock_rough(), MUTEX_PATIENCE));
+}
+
+void weir_mutex_lock(weir_mutex *mutex)
+{
+    if (UNLIKELY(!mutex))
+        return;
+    if (UNLIKELY(!mutex_try(mutex_of(mutex))))
+        mutex_lock_contended(mutex_of(mutex));
+    mutex_note_holder(mutex_of(mutex));
+}
+
+bool weir_mutex_try_lock(weir_mutex *mutex)
+{
+    if (!mutex || !mutex_try(mutex_of(mutex)))
+        return false;
+    mutex_note_holder(mutex_of(mutex));
+    return true;
+}
+
+/* Unlocks if the state is as expected. Otherwise stores what it is. */
+static ALWAYS_INLINE bool mutex_let_go(struct mutex *mutex, unsigned *state)
+{
+    /* Release: pairs with mutex_try(). */
+    return atomic_cas(&mutex->state, state, *state & ~(unsigned)MUTEX_LOCKED, RELEASE);
+}
+
+/* Wakes the first waiter, and frees the mutex or hands it over. Returns false, with the mutex still
+ * locked, if the waiters belonged to the parent of this process. */
+static bool mutex_wake_first(struct mutex *mutex)
+{
+    mutex_lock_queue(mutex);
+    struct waiter *first = waiters_claim_first(&mutex->queue.waiters);
+    if (first) {
+        bool hands_over = CONTAINER_OF(first, struct mutex_wait, waiter)->wants_handover;
+        unsigned others = list_is_empty(&mutex->queue.waiters) ? 0 : MUTEX_HAS_WAITERS;
+        /* Nobody else can change the state now. Release: pairs with mutex_try(). */
+        atomic_set(&mutex->state, others | (hands_over ? MUTEX_LOCKED : MUTEX_WAKING), RELEASE);
+    }
+    wait_queue_unlock(&mutex->queue);
+    waiters_resume(first);
+    return first != NULL;
+}
+
+static NOINLINE void mutex_unlock_contended(struct mutex *mutex, unsigned state)
+{
+    for (;;) {
+        if (!(state & MUTEX_LOCKED))
+            misuse("weir_mutex_unlock: the mutex is not locked");
+        bool must_wake = (state & MUTEX_HAS_WAITERS) && !(state & MUTEX_WAKING);
+        if (must_wake ? mutex_wake_first(mutex) : mutex_let_go(mutex, &state))
+            return;
+        if (must_wake)
+            state = atomic_get(&mutex->state, RELAXED);
+    }
+}
+
+void weir_mutex_unlock(weir_mutex *mutex)
+{
+    if (UNLIKELY(!mutex))
+        return;
+    unsigned state = MUTEX_LOCKED;
+    atomic_set(&mutex_of(mutex)->holder, NULL, RELAXED);
+    if (UNLIKELY(!mutex_let_go(mutex_of(mutex), &state)))
+        mutex_unlock_contended(mutex_of(mutex), state);
+}

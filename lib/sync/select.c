@@ -1,0 +1,248 @@
+/* select.c: waits for the first of several cases.
+ *
+ * A select tries its cases one at a time, from a random one on. If none is ready, it puts a single
+ * waiter in all their lists and parks. A channel that claims the waiter also moves the item, and
+ * only one claim can win, so exactly one case is ever performed. Any other wake just means that
+ * the cases are worth trying again. No two locks are held at once. */
+#include "sync/channel.h"
+#include "sync/poll.h"
+#include "task/handle.h"
+
+#include <stdlib.h>
+
+enum { CASES_ON_STACK = 4 };
+/* Not a status of weir_select: no case has been performed yet. */
+enum { SELECT_UNDECIDED = -EINPROGRESS };
+
+union case_wait {
+    struct channel_wait channel;
+    struct handle_wait handle;
+};
+
+struct select {
+    weir_case *cases;
+    int count, task_count, descriptor_count;
+    struct pollfd *fds; /* the descriptors of the WEIR_READY cases, in their order */
+};
+
+static bool case_uses_channel(const weir_case *choice)
+{
+    return choice->kind == WEIR_RECEIVE || choice->kind == WEIR_SEND;
+}
+
+static int case_check(const weir_case *choice)
+{
+    switch (choice->kind) {
+    case WEIR_SKIP:
+        return 0;
+    case WEIR_RECEIVE:
+    case WEIR_SEND:
+        return channel_check(choice->channel, choice->item);
+    case WEIR_READY:
+        return poll_check(choice->fd, choice->events);
+    case WEIR_ENDED:
+        return handle_check(choice->task);
+    }
+    return -EINVAL;
+}
+
+/* Also counts the cases of each kind. */
+static int select_check(struct select *select, weir_time timeout)
+{
+    int own_ends = 0, skipped = 0;
+    for (const weir_case *choice = select->cases; choice < select->cases + select->count;
+         choice++) {
+        int status = case_check(choice);
+        if (status)
+            return status;
+        skipped += choice->kind == WEIR_SKIP;
+        select->descriptor_count += choice->kind == WEIR_READY;
+        select->task_count += choice->kind == WEIR_ENDED;
+        own_ends += choice->kind == WEIR_ENDED && handle_is_callers(choice->task);
+    }
+    bool only_awaits_itself = own_ends > 0 && own_ends + skipped == select->count;
+    return only_awaits_itself && timeout == WEIR_FOREVER ? -EDEADLK : 0;
+}
+
+/* Any fixed order would let one case that is always ready starve the others. */
+static int select_draw_start(int count)
+{
+    struct thread *thread = thread_self();
+    uint32_t dice = thread ? thread->dice : (uint32_t)clock_rough();
+    dice = dice * 1664525 + 1013904223; /* a linear congruential generator of full period */
+    if (thread)
+        thread->dice = dice;
+    return (int)((uint64_t)dice * (uint32_t)count >> 32);
+}
+
+static int select_choose(struct select *select, int index, int status)
+{
+    select->cases[index].status = status;
+    return index;
+}
+
+/* One system call serves all the descriptors. Returns 0 or an error. */
+static int select_poll(struct select *select)
+{
+    int ready = poll_until(select->fds, (size_t)select->descriptor_count, 0);
+    for (int i = 0; i < select->descriptor_count && ready > 0; i++)
+        ready = select->fds[i].revents & POLLNVAL ? -EBADF : ready;
+    return MINIMUM(ready, 0);
+}
+
+static int select_descriptors_before(const struct select *select, int index)
+{
+    int count = 0;
+    for (int i = 0; i < index && select->descriptor_count > 0; i++)
+        count += select->cases[i].kind == WEIR_READY;
+    return count;
+}
+
+/* Performs a case that is ready, and returns its index; else an error, or SELECT_UNDECIDED. */
+static int select_try(struct select *select)
+{
+    int index = select_draw_start(select->count);
+    int descriptor = select_descriptors_before(select, index);
+    bool has_polled = false;
+    for (int left = select->count; left > 0; left--) {
+        weir_case *choice = &select->cases[index];
+        int status = -EAGAIN;
+        if (case_uses_channel(choice)) {
+            status = channel_try(choice->channel, choice->kind == WEIR_SEND, choice->item);
+        } else if (choice->kind == WEIR_ENDED) {
+            status = handle_has_ended(choice->task) ? 0 : -EAGAIN;
+        } else if (choice->kind == WEIR_READY) {
+            int error = has_polled ? 0 : select_poll(select);
+            if (error)
+                return error;
+            has_polled = true;
+            status = select->fds[descriptor++].revents ? 0 : -EAGAIN;
+        }
+        if (status != -EAGAIN)
+            return select_choose(select, index, status);
+        if (++index == select->count)
+            index = descriptor = 0;
+    }
+    return SELECT_UNDECIDED;
+}
+
+/* False, with nothing done, if the case may have become ready. */
+static bool case_enlist(const weir_case *choice, union case_wait *wait, struct waiter *waiter,
+                        weir_time *deadline)
+{
+    if (choice->kind == WEIR_ENDED)
+        return handle_enlist(choice->task, &wait->handle, waiter, deadline);
+    if (!case_uses_channel(choice))
+        return true;
+    wait->channel.waiter = waiter;
+    wait->channel.item = choice->item;
+    return channel_enlist(choice->channel, choice->kind == WEIR_SEND, &wait->channel);
+}
+
+/* Leaves the lists of the first `count` cases. Returns the one that was performed, if any was. */
+static int select_delist(struct select *select, union case_wait *waits, int count)
+{
+    int chosen = SELECT_UNDECIDED;
+    for (int index = 0; index < count; index++) {
+        const weir_case *choice = &select->cases[index];
+        if (choice->kind == WEIR_ENDED) {
+            handle_delist(choice->task, &waits[index].handle);
+        } else if (case_uses_channel(choice)) {
+            struct channel_wait *wait = &waits[index].channel;
+            channel_delist(choice->channel, choice->kind == WEIR_SEND, wait);
+            if (wait->is_chosen)
+                chosen = select_choose(select, index, wait->status);
+        }
+    }
+    return chosen;
+}
+
+/* Waits once. Returns as select_try does. */
+static int select_await(struct select *select, union case_wait *waits, weir_time deadline)
+{
+    size_t descriptors = (size_t)select->descriptor_count;
+    struct waiter waiter;
+    waiter_init_cancellable(&waiter, descriptors ? WAIT_POLLING_SELECT : WAIT_SELECT, NULL);
+    int enlisted = 0, outcome = 0;
+    while (enlisted < select->count &&
+           case_enlist(&select->cases[enlisted], &waits[enlisted], &waiter, &deadline))
+        enlisted++;
+    if (enlisted < select->count)
+        outcome = waiter_withdraw(&waiter, 0);
+    else if (descriptors)
+        outcome = waiter_park_polling(&waiter, select->fds, descriptors, deadline);
+    else
+        outcome = waiter_park(&waiter, deadline);
+
+    int chosen = select_delist(select, waits, enlisted);
+    /* The deadline or the cancellation may be that of an awaited task, so the caller asks again. */
+    bool has_failed = outcome != 0 && outcome != -ETIMEDOUT && outcome != -ECANCELED;
+    return chosen == SELECT_UNDECIDED && has_failed ? outcome : chosen;
+}
+
+static NOINLINE int select_await_repeatedly(struct select *select, weir_time deadline)
+{
+    union case_wait few[CASES_ON_STACK];
+    union case_wait *waits =
+        select->count <= CASES_ON_STACK ? few : malloc((size_t)select->count * sizeof *waits);
+    int result = waits ? SELECT_UNDECIDED : -ENOMEM;
+    while (result == SELECT_UNDECIDED) {
+        result = select_await(select, waits, deadline);
+        if (result == SELECT_UNDECIDED)
+            result = weir_cancelled() ? -ECANCELED : select_try(select);
+        if (result == SELECT_UNDECIDED && deadline_has_passed(deadline))
+            result = -ETIMEDOUT;
+    }
+    if (waits != few)
+        free(waits);
+    return result;
+}
+
+static int select_run(struct select *select, weir_time timeout)
+{
+    int result = select_try(select);
+    if (result != SELECT_UNDECIDED)
+        return result;
+    return timeout <= 0 ? -ETIMEDOUT : select_await_repeatedly(select, deadline_after(timeout));
+}
+
+/* Lists the descriptors for poll(), and keeps each task allocated though its owner joins it. */
+static NOINLINE int select_run_mixed(struct select *select, weir_time timeout)
+{
+    struct pollfd few[CASES_ON_STACK];
+    size_t room = (size_t)select->descriptor_count;
+    struct pollfd *fd = select->fds = room <= CASES_ON_STACK ? few : malloc(room * sizeof *fd);
+    if (!select->fds)
+        return -ENOMEM;
+    const weir_case *end = select->cases + select->count;
+    for (const weir_case *choice = select->cases; choice < end; choice++) {
+        if (choice->kind == WEIR_READY)
+            *fd++ = (struct pollfd){.fd = choice->fd, .events = (short)choice->events};
+        else if (choice->kind == WEIR_ENDED)
+            handle_begin_visit(choice->task);
+    }
+    int saved_errno = errno;
+    int result = select_run(select, timeout);
+    errno = saved_errno;
+    for (const weir_case *choice = select->cases; choice < end; choice++) {
+        if (choice->kind == WEIR_ENDED)
+            handle_end_visit(choice->task);
+    }
+    if (select->fds != few)
+        free(select->fds);
+    select->fds = NULL;
+    return result;
+}
+
+int weir_select(weir_case *cases, int count, weir_time timeout)
+{
+    if (count < 0 || count > WEIR_MAX_CASES || (!cases && count > 0))
+        return -EINVAL;
+    weir_case none = {.kind = WEIR_SKIP};
+    struct select select = {.cases = count ? cases : &none, .count = MAXIMUM(count, 1)};
+    int status = select_check(&select, timeout);
+    if (status || weir_cancelled())
+        return status ? status : -ECANCELED;
+    bool is_mixed = select.task_count > 0 || select.descriptor_count > 0;
+    return is_mixed ? select_run_mixed(&select, timeout) : select_run(&select, timeout);
+}
