@@ -3,7 +3,7 @@
 
 #include "pool/pool.h"
 
-#define STALL_DOUBLING_TIME WEIR_MS(100)
+#define STALL_DOUBLING_TIME WEIR_MS(80)
 enum { STALL_CAPACITIES_A_SECOND = 6, STALL_LEAST_CAPACITY = 1024, STALL_MOST_DOUBLINGS = 40 };
 
 /* A count that moves whenever a task's end could let the others go on. */
@@ -55,11 +55,16 @@ static void stall_detector_look(struct stall_detector *detector, weir_pool *pool
     bool has_moved = progress != detector->progress || !detector->looked_at;
     struct stall *stall = &detector->last;
     stall->degree = has_moved || !pool_is_at_rest(pool) ? STALL_NONE : pool_judge_waits(pool);
-    /* Starting the tasks that were let in keeps the pool busy, which only pauses the clock. */
-    if (has_moved)
+    if (has_moved) {
         stall->duration = 0;
-    else if (stall->degree >= STALL_LIKELY)
-        stall->duration += MINIMUM(now - detector->looked_at, 2 * STALL_CHECK_PERIOD);
+        detector->counted_to = now;
+    } else if (stall->degree >= STALL_LIKELY) {
+        /* Starting the tasks that were let in keeps the pool busy, and that time counts too. But a
+         * long computation must not turn a short stall into a long one. */
+        weir_time most = MAXIMUM(stall->duration / 2, 2 * STALL_CHECK_PERIOD);
+        stall->duration += MINIMUM(now - detector->counted_to, most);
+        detector->counted_to = now;
+    }
     detector->progress = progress;
     detector->looked_at = now;
 }

@@ -22,7 +22,7 @@ enum stall_degree {
 
 struct stall {
     enum stall_degree degree;
-    weir_time duration; /* spent at STALL_LIKELY or above since a task last ended */
+    weir_time duration; /* for which it has been at least likely, since a task last ended */
 };
 
 /* The waits in progress, by outlook. A wait may begin in one count and end in another, so only the
@@ -38,7 +38,7 @@ struct stall_detector {
     ATOMIC(uint64_t) passers_by;
     struct lock lock;
     uint64_t progress;
-    weir_time looked_at;
+    weir_time looked_at, counted_to;
     struct stall last;
 };
 
