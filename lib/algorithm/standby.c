@@ -21,14 +21,15 @@ void standby_close(struct standby *standby)
     ticket_release(&standby->holder);
 }
 
-static void idler_keep_thread(struct idler *idler)
+static void idler_keep_thread(struct idler *idler, weir_time deadline)
 {
     struct thread *thread = idler->ticket.thread;
-    if (!thread || !spin_until_set(&thread->spinner, &idler->is_called))
-        thread_park(thread, WEIR_FOREVER);
+    bool spins = thread && deadline == WEIR_FOREVER;
+    if (!spins || !spin_until_set(&thread->spinner, &idler->is_called))
+        thread_park(thread, deadline);
 }
 
-void standby_wait(struct standby *standby)
+void standby_wait(struct standby *standby, weir_time deadline)
 {
     struct waiter waiter;
     struct idler idler = {.ticket.thread = thread_self()};
@@ -40,9 +41,9 @@ void standby_wait(struct standby *standby)
     list_append(&standby->ticket_lock.line, &idler.ticket.link);
     standby_unlock(standby);
     if (suspends)
-        (void)waiter_park(&waiter, WEIR_FOREVER);
+        (void)waiter_park(&waiter, deadline);
     else
-        idler_keep_thread(&idler);
+        idler_keep_thread(&idler, deadline);
     standby_lock(standby);
     if (!atomic_get(&idler.is_called, RELAXED))
         list_remove(&standby->ticket_lock.line, &idler.ticket.link);
@@ -60,9 +61,11 @@ void standby_unlock_and_wake(struct standby *standby)
     struct thread *thread = idler->ticket.thread;
     list_remove(&standby->ticket_lock.line, link);
     atomic_set(&idler->is_called, true, RELAXED);
+    /* Claimed under the lock, since an idler whose time is up leaves as soon as it has that. */
+    bool is_claimed = waiter && waiter_claim(waiter, 0);
     standby_unlock(standby);
     if (!waiter)
         thread_unpark(thread);
-    else if (waiter_claim(waiter, 0))
+    else if (is_claimed)
         waiter_resume(waiter);
 }

@@ -95,7 +95,7 @@ static unsigned waiter_outlook(const struct waiter *waiter, const struct activit
     bool holds_lock = waiter->fiber && atomic_get(&waiter->fiber->holdings.count, RELAXED) > 0;
     /* A timeout that the task was born under is most likely its spawner's, and frees no room. */
     bool is_timed =
-        reason == WAIT_DESCRIPTOR || reason == WAIT_YIELD ||
+        reason == WAIT_DESCRIPTOR || reason == WAIT_POLLING_SELECT || reason == WAIT_YIELD ||
         (deadline != WEIR_FOREVER && deadline != scope_deadline(activity ? activity->scope : NULL));
     return (wait_has_trait(reason, WAIT_FOLLOWS_WORK) ? OUTLOOK_FOLLOWS
             : is_timed                                ? OUTLOOK_TIMED
