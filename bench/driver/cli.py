@@ -45,6 +45,7 @@ def choices_from(options: argparse.Namespace) -> plan.Choices:
         options.runs,
         options.scale,
         options.quick,
+        getattr(options, "minutes", 0),
     )
 
 
@@ -116,6 +117,13 @@ def add_run(parser: argparse.ArgumentParser) -> None:
     add_choices(parser)
     parser.add_argument(
         "-o", "--output", type=Path, metavar="FILE", help="default: in build-bench/results"
+    )
+    parser.add_argument(
+        "--minutes",
+        type=up_to(10000),
+        default=0,
+        metavar="N",
+        help="one round of everything, then as many of the others as fit in this time",
     )
     parser.add_argument("--strict", action="store_true", help="fail if a peer is missing")
 

@@ -1,10 +1,12 @@
 """Describes the machine that a run is made on."""
 
+import contextlib
 import json
 import os
 import platform
 import subprocess
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 
@@ -47,14 +49,20 @@ def seconds_used_by_others() -> float:
 
 
 class OtherLoad:
-    """Measures how many CPUs something else keeps busy, from when it is made."""
+    """Measures how many CPUs something else keeps busy, over the times that are counted."""
 
     # The kernel's counts are too coarse to judge a shorter time by.
     LEAST_SECONDS = 1
 
     def __init__(self) -> None:
-        self.start, self.used = time.monotonic(), seconds_used_by_others()
+        self.elapsed, self.used = 0.0, 0.0
+
+    @contextlib.contextmanager
+    def counted(self) -> Iterator[None]:
+        start, used = time.monotonic(), seconds_used_by_others()
+        yield
+        self.elapsed += time.monotonic() - start
+        self.used += seconds_used_by_others() - used
 
     def cpus(self) -> float:
-        elapsed = max(self.LEAST_SECONDS, time.monotonic() - self.start)
-        return round(max(0, seconds_used_by_others() - self.used) / elapsed, 2)
+        return round(max(0, self.used) / max(self.LEAST_SECONDS, self.elapsed), 2)

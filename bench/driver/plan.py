@@ -21,6 +21,7 @@ class Choices:
     runs: int = 5
     scale: float = 1
     quick: bool = False
+    minutes: int = 0  # if set, rounds that would end later are left out
 
     def rounds(self, workload: Workload) -> int:
         return 1 if self.quick else math.ceil(round(self.runs * workload.rounds, 6))

@@ -1,6 +1,8 @@
 """A whole run: build, measure, print and save."""
 
 import sys
+import time
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timezone
 from pathlib import Path
@@ -12,7 +14,7 @@ from .measure import RunFailed, Sample, measure
 from .plan import Choices, Job, jobs_of
 from .progress import Progress
 from .results import Results, save
-from .rounds import run_rounds
+from .rounds import Contest, in_order, in_time
 
 
 def build(choices: Choices) -> programs.Built:
@@ -35,6 +37,11 @@ def begin(choices: Choices, command: str, built: programs.Built) -> Results:
     )
 
 
+def schedule(contests: list[Contest], minutes: int) -> Iterator[Contest]:
+    end = time.monotonic() + 60 * minutes
+    return in_time(contests, lambda: end - time.monotonic()) if minutes else in_order(contests)
+
+
 def run(choices: Choices, command: str, output: Path, markdown: bool) -> Results:
     if output.is_dir() or not output.parent.is_dir():
         raise UserError(f"cannot write {output}: it must be a file in a directory that exists")
@@ -48,19 +55,25 @@ def run(choices: Choices, command: str, output: Path, markdown: bool) -> Results
                 raise RunFailed(built.broken[program])
         return measure(job, programs.PROGRAMS)
 
-    plan = [(w, jobs_of(w, choices), choices.rounds(w)) for w in choices.workloads]
-    progress = Progress(sum(len(jobs) * rounds for _, jobs, rounds in plan))
+    contests = [Contest(w, jobs_of(w, choices), choices.rounds(w)) for w in choices.workloads]
+    progress = Progress(sum(len(contest.turns) * contest.rounds for contest in contests))
     print(report.heading(results, markdown), flush=True)
+
+    def show(contest: Contest) -> None:
+        progress.clear()
+        if not choices.quick:
+            table = report.workload(contest.workload.name, contest.outcome)
+            print(table.render(markdown), flush=True)
+
     try:
-        for workload, jobs, rounds in plan:
-            other_load = machine.OtherLoad()
-            outcome = run_rounds(workload, jobs, rounds, measure_built, progress.announce)
-            outcome.other_load = other_load.cpus()
-            results.workloads[workload.name] = outcome
+        for contest in schedule(contests, choices.minutes):
+            contest.run_round(measure_built, progress.announce)
+            results.workloads[contest.workload.name] = contest.outcome
             save(results, output)
-            progress.clear()
-            if not choices.quick:
-                print(report.workload(workload.name, outcome).render(markdown), flush=True)
+            if contest.done == contest.rounds and not choices.minutes:
+                show(contest)
+        for contest in contests if choices.minutes else ():
+            show(contest)
     finally:
         progress.clear()
         if results.workloads:

@@ -38,6 +38,19 @@ class Files(Case):
         self.assertIn("Skipped taskflow", output)
         self.assertIn("Do not trust fib: other work used up to 0.9 CPUs", output)
 
+    def test_format_1_loses_nothing(self) -> None:
+        save(load(SAMPLE), self.scratch / "run.json")
+        saved = (self.scratch / "run.json").read_bytes()
+        self.assertEqual(json.loads(saved), json.loads(SAMPLE.read_bytes()))
+
+    def test_rows_that_the_catalog_no_longer_has_are_still_shown(self) -> None:
+        results = run_of("fib", timed("weir", 1, 3), timed("serial:calls", 1, 2.89))
+        results.workloads["retired"] = run_of("x", timed("weir:old", 2, 7)).workloads["x"]
+        save(results, self.scratch / "run.json")
+        output = invoke("show", self.scratch / "run.json")[1]
+        self.assertRegex(output, r"serial:calls +1 +2\.89")
+        self.assertRegex(output, r"(?s)retired: work.*weir:old +2 +7\.00")
+
     def test_markdown(self) -> None:
         output = invoke("show", SAMPLE, "--markdown", "fib")[1]
         self.assertIn("| weir | 2 | 2.00 | ±5% | 0.40 | 3 |", output)

@@ -81,10 +81,32 @@ class Running(Case):
             return {"time": (times[job.entry.label], "ms")}
 
         jobs = [Job(FIB, Entry(label, label), 2, 1) for label in (*times, "stuck")]
+        contest = rounds.Contest(FIB, jobs, 2)
         with mock.patch.object(rounds, "HOPELESS_SECONDS", 0):
-            outcome = rounds.run_rounds(FIB, jobs, 2, pretend, lambda job, number: None)
+            for each in rounds.in_order([contest]):
+                each.run_round(pretend, lambda job, number: None)
+        outcome = contest.outcome
         self.assertEqual(order, "weir near best far stuck best near weir".split())
         self.assertEqual([series.status for series in outcome.series], 4 * ["ok"] + ["timed out"])
+
+    def test_a_time_limit_leaves_out_whole_rounds_but_never_the_first(self) -> None:
+        def order_within(seconds: float) -> str:
+            costs = {rounds.Contest(FIB, [], count): cost for count, cost in ((4, 1), (2, 10))}
+            spent: list[int] = []
+            for contest in rounds.in_time(list(costs), lambda: seconds - sum(spent)):
+                contest.done += 1
+                contest.next_seconds = costs[contest]
+                spent.append(costs[contest])
+            return " ".join(map(str, spent))
+
+        self.assertEqual(order_within(100), "1 10 1 1 10 1")
+        self.assertEqual(order_within(20), "1 10 1 1 1")
+        self.assertEqual(order_within(5), "1 10")
+
+    def test_a_server_is_started_by_its_clients(self) -> None:
+        self.program("weir-clients", 'echo "p99 $1 ${2##*/}-$3"; echo jobs 1 ms/job')
+        job = Job(select_workloads(["server_task.5000"])[0], Entry("go", "go"), 2, 1)
+        self.assertEqual(measure(job, self.scratch)["p99"], (5000, "go-server_task"))
 
     def whole_run(self, broken: str, *options: str) -> tuple[int, str, str]:
         for name in ("weir-task", "tokio", "go"):
@@ -100,6 +122,11 @@ class Running(Case):
         series = load(self.scratch / "run.json").workloads["yield"].series
         self.assertEqual([each.label for each in series], ["weir", "tokio"])
         self.assertEqual(self.whole_run("go", "--strict")[0], 1)
+
+    def test_a_run_with_time_to_spare_has_all_its_rounds(self) -> None:
+        status, output, _ = self.whole_run("go", "--minutes", "1", "--runs", "3")
+        self.assertEqual(status, 0)
+        self.assertRegex(output, r"tokio +2 +5\.00 +±0% +1\.00 +3\n")
 
     def test_a_missing_weir_is_a_failure(self) -> None:
         status, output, _ = self.whole_run("weir-task")
