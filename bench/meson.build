@@ -7,6 +7,7 @@ harness_needs = [threads_dep, cc.find_library('m', required: bench_option)]
 
 harness = static_library(
   'harness',
+  'harness/caches.c',
   'harness/command.c',
   'harness/forks.c',
   'harness/increments.c',
@@ -17,6 +18,7 @@ harness = static_library(
   'harness/sort.c',
   'harness/stencil.c',
   'harness/tasks.c',
+  'harness/teams.c',
   'harness/uneven.c',
   'harness/uts.c',
   c_args: bench_args,
@@ -33,7 +35,7 @@ executable(
   dependencies: harness_needs,
 )
 
-foreach name : ['channel', 'deque', 'fork', 'loop', 'server', 'sort', 'task']
+foreach name : ['channel', 'deque', 'fib', 'fork', 'loop', 'server', 'sort', 'task']
   executable(
     'weir-' + name,
     'weir' / name + '.c',

@@ -53,18 +53,20 @@ static void listen_on_loopback(void)
         close(listener);
 }
 
-/* A server that fails has said why. Without this, a client could wait for it for ever. */
-static void end_if_server_failed(int signal_number)
+/* Without this, a connection that the server had not yet accepted would wait for ever. */
+static void fail_without_server(int signal_number)
 {
     (void)signal_number;
-    siginfo_t end = {0};
-    if (waitid(P_ALL, 0, &end, WEXITED | WNOHANG | WNOWAIT) == 0 && end.si_status != 0)
-        _Exit(EXIT_FAILURE);
+    static const char message[] = "clients: the server ended before its clients\n";
+    ssize_t written = write(STDERR_FILENO, message, sizeof message - 1);
+    (void)written;
+    _Exit(EXIT_FAILURE);
 }
 
 static pid_t start_server(char **command)
 {
-    signal(SIGCHLD, end_if_server_failed);
+    struct sigaction action = {.sa_handler = fail_without_server, .sa_flags = SA_NOCLDSTOP};
+    VERIFY(sigaction(SIGCHLD, &action, NULL) == 0);
     pid_t server = fork();
     VERIFY(server >= 0);
     if (server > 0)
@@ -116,6 +118,7 @@ int main(int argc, char **argv)
     for (int i = 0; i < count; i++)
         close(connections[i]);
     free(connections);
+    signal(SIGCHLD, SIG_DFL);
     VERIFY(shutdown(LISTENER, SHUT_RDWR) == 0);
     int status;
     VERIFY(waitpid(server, &status, 0) == server && status == 0);

@@ -11,6 +11,7 @@ PEERS = (
     *BASELINES,
     *"libgomp libomp tbb taskflow rayon pthreadpool gthreadpool tokio go dotnet pigz".split(),
     "threads",
+    "spin",
 )
 
 
@@ -80,9 +81,14 @@ NESTERS = peers(
 )
 LOOPERS = NESTERS + peers("pthreadpool pthreadpool:tile")
 LOOP = weir("loop", "range") + LOOPERS
-INCREMENTS = weir("loop") + tuple(entry for entry in LOOPERS if entry.argument != "dynamic")
+# For loops that run many times over the same data.
+REPEATED = LOOP + peers("tbb:affinity")
+GRAINS = peers("rayon:grain tbb:grain libgomp:grain libomp:grain")
+INCREMENTS = weir("loop") + tuple(e for e in LOOPERS if e.argument != "dynamic") + GRAINS
 POOLS = weir("task") + peers("rayon tokio tbb taskflow")
 LOOP_SIZES = "1us 3us 10us 30us 100us 300us 1ms 3ms 10ms".split()
+# On longer loops a grain changes nothing, so it is not tried.
+TUNED = {"1us": GRAINS, "3us": GRAINS, "10us": GRAINS[:1], "30us": GRAINS[:1]}
 SLOW_PLACES = ("start", "middle", "end")
 
 FIB = Workload(
@@ -90,7 +96,7 @@ FIB = Workload(
     "forks",
     "fib(35) with a fork at every call",
     weir("fork", "both")
-    + peers("serial serial:calls rayon")
+    + peers("serial rayon")
     + peers("tbb tbb:group taskflow", shrink=0.09)
     + peers("libgomp libomp", shrink=0.035),
     swept="everybody",
@@ -104,7 +110,7 @@ NQUEENS = Workload(
     swept="weir",
 )
 STENCIL = Workload(
-    "stencil", "loops", "2,000 loops in turn over a 256 x 256 grid", LOOP, counted=True
+    "stencil", "loops", "2,000 loops in turn over a 256 x 256 grid", REPEATED, counted=True
 )
 SUBMIT = Workload(
     "submit",
@@ -159,6 +165,13 @@ def servers(job: str, about: str) -> tuple[Workload, ...]:
     return few, replace(few, name=many.name, about=many.about, connections=5000, rounds=rounds)
 
 
+def teams(name: str, about: str) -> tuple[Workload, ...]:
+    entries = peers("libgomp libomp")
+    alone = Workload(name, "teams", f"{about}, as EPCC's syncbench measures it", entries)
+    beside = under("neighbour", alone, "teams", "on 2 CPUs, beside a busy process")
+    return alone, replace(beside, fixed_workers=(2,), two_cpus=True, neighbour=True)
+
+
 def pinning(base: Workload, program: str) -> Workload:
     workload = under("pinning", base, "alone", "with the default pinning, none, and by core")
     return replace(workload, entries=pinnings(program))
@@ -176,6 +189,14 @@ def counters(base: Workload) -> Workload:
 
 WORKLOADS = (
     FIB,
+    Workload(
+        "fib_aligned",
+        "forks",
+        "fib(33) at four code alignments: their mean, the fastest and the slowest",
+        weir("fib", "calls") + peers("serial serial:calls"),
+        metrics=("time", "fastest", "slowest"),
+        fixed_workers=(1,),
+    ),
     NQUEENS,
     unbalanced_tree("T1", 4_130_071),
     unbalanced_tree("T3", 4_112_897),
@@ -200,8 +221,27 @@ WORKLOADS = (
         "loop_cold", "loops", "1,000 increments every 2 ms", INCREMENTS, metrics=("time", "cpu")
     ),
     *(
-        Workload(f"loop_{size}", "loops", f"an even loop of about {size} in all", LOOP)
+        Workload(
+            f"loop_{size}",
+            "loops",
+            f"an even loop of about {size} in all",
+            LOOP + TUNED.get(size, ()),
+        )
         for size in LOOP_SIZES
+    ),
+    Workload(
+        "range_8us",
+        "loops",
+        "a range loop of about 8 us in all, beside two threads that spin",
+        weir("loop") + peers("serial spin"),
+        fixed_workers=(2,),
+    ),
+    Workload(
+        "loop_cached",
+        "loops",
+        "a loop whose data fits two cores' private caches, but not one's",
+        REPEATED,
+        fixed_workers=(2,),
     ),
     Workload(
         "loop_skew",
@@ -218,6 +258,8 @@ WORKLOADS = (
     ),
     STENCIL,
     Workload("nested", "loops", "30 uneven loops inside a loop", weir("loop", "range") + NESTERS),
+    *teams("team", "start and end a team"),
+    *teams("barrier", "pass a team's barrier"),
     SUBMIT,
     Workload(
         "roundtrip",

@@ -68,13 +68,14 @@ class Outcome:
         return next((s for s in self.series if (s.label, s.workers, s.scale) == wanted), None)
 
     def best_peer(
-        self, metric: str, workers: int, scale: float = 1, runtime: str = ""
+        self, metric: str, workers: int, scale: float = 1, runtime: str = "", without: str = ""
     ) -> Series | None:
         """The best of all peers, or the best variant of one."""
         rivals = [
             (median, series)
             for series in self.series
             if series.is_peer and runtime in ("", series.runtime)
+            if not series.label.endswith(f":{without}")
             if (series.workers, series.scale) == (workers, scale)
             if (median := series.median(metric)) is not None
         ]

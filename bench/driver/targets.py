@@ -22,6 +22,7 @@ class Target:
     metric: str = "time"
     label: str = WEIR
     workers: int = 2
+    without: str = ""  # a variant of the peers that does not count
 
 
 @dataclass(frozen=True)
@@ -50,19 +51,24 @@ class Verdict:
 
 
 TREES = ("uts_t1", "uts_t3", "uts_t3l")
-NEAR_FIRST = (*TREES, "skynet", "matmul", "stencil", "nested")
+NEAR_FIRST = (*TREES, "skynet", "matmul")
+EVEN_LOOPS = (*(f"loop_{size}" for size in LOOP_SIZES[1:]), "loop_cached", "stencil", "nested")
+LOOP_CALLS = (WEIR, "weir:range")
 SERVERS = ("server_inline", "server_task", "server_loop")
 TARGETS = (
-    Target("fib", "serial:calls", within=1.5, workers=1),
+    Target("fib_aligned", "serial:calls", within=1.3, workers=1, label="weir:calls"),
     Target("fib", "rayon", faster=2, workers=1),
     Target("fib", "rayon", faster=1.5, workers=1, label="weir:both"),
     Target("fib", ALONE, faster=1.9),
     Target("nqueens", "serial", faster=1.85),
     Target("nqueens", BEST, faster=1),
-    Target("loop_hot", BEST, faster=5),
+    Target("loop_hot", "serial", within=2),
     Target("loop_cold", BEST, within=1),
-    Target("loop_cold", "rayon", within=0.5, metric="cpu"),
-    *(Target(f"loop_{size}", BEST, within=1.1) for size in LOOP_SIZES),
+    # With its grain, Rayon runs this as a serial loop, and nothing can use half of that CPU.
+    Target("loop_cold", "rayon", within=0.5, metric="cpu", without="grain"),
+    Target("loop_1us", BEST, within=1.1),
+    *(Target(name, BEST, within=1.05, label=label) for name in EVEN_LOOPS for label in LOOP_CALLS),
+    Target("range_8us", "spin", within=1.15),
     Target("loop_skew", "serial", faster=1.95),
     Target("loop_empty", "dotnet", faster=1),
     Target("submit", BEST, faster=2),
@@ -104,7 +110,7 @@ def other_series(target: Target, against: str, outcome: Outcome) -> Series | Non
     if against.partition(":")[0] in BASELINES:
         return outcome.find(against, 1)
     runtime = "" if against == BEST else against
-    return outcome.best_peer(target.metric, target.workers, runtime=runtime)
+    return outcome.best_peer(target.metric, target.workers, runtime=runtime, without=target.without)
 
 
 def judge(target: Target, outcome: Outcome) -> Verdict:
@@ -117,6 +123,7 @@ def judge(target: Target, outcome: Outcome) -> Verdict:
     if other is None:
         return Verdict(target, target.against, ours, None, unit)
     name = f"best: {other.label}" if target.against == BEST else target.against
+    name += f" without {target.without}" if target.without else ""
     return Verdict(target, name, ours, other.median(target.metric), unit)
 
 

@@ -1,4 +1,5 @@
 /* forks.c: the workloads that are almost all forks: fib, nqueens and skynet. */
+#include "alignments.h"
 #include "kernels.h"
 #include "measure.h"
 
@@ -14,19 +15,49 @@ static int64_t fibonacci(int n)
     return current;
 }
 
-void offer_fib(int64_t (*fib)(int n))
+/* The calls that have children. */
+static int64_t forks_in_fib(int n)
 {
-    if (!chosen("fib"))
-        return;
-    int n = (int)fmax(2, 35 + scale_steps(1.618));
+    return fibonacci(n + 1) - 1;
+}
+
+/* Runs it twice, and returns the nanoseconds for each fork of the second run. */
+static double time_fib(fib_fn *fib, int n)
+{
     VERIFY(fib(n) == fibonacci(n)); /* a CPU that was idle starts slowly */
     double start = wall_time();
     int64_t result = fib(n);
     double elapsed = wall_time() - start;
     VERIFY(result == fibonacci(n));
-    int64_t forks = fibonacci(n + 1) - 1; /* the calls that have children */
-    report("time", elapsed / (double)forks, "ns/fork");
-    report_work(2 * forks);
+    return elapsed / (double)forks_in_fib(n);
+}
+
+void offer_fib(fib_fn *fib)
+{
+    if (!chosen("fib"))
+        return;
+    int n = (int)fmax(2, 35 + scale_steps(1.618));
+    report("time", time_fib(fib, n), "ns/fork");
+    report_work(2 * forks_in_fib(n));
+}
+
+void offer_fib_aligned(fib_fn *const copies[ALIGNMENTS])
+{
+    if (!chosen("fib_aligned"))
+        return;
+    int n = (int)fmax(2, 33 + scale_steps(1.618));
+    double sum = 0, fastest = INFINITY, slowest = 0;
+    for (int i = 0; i < ALIGNMENTS; i++) {
+        VERIFY(i == 0 || (uintptr_t)copies[i] % 64 != (uintptr_t)copies[i - 1] % 64);
+        double each = time_fib(copies[i], n);
+        sum += each;
+        fastest = fmin(fastest, each);
+        slowest = fmax(slowest, each);
+    }
+    report("time", sum / ALIGNMENTS, "ns/fork");
+    report("fastest", fastest, "ns/fork");
+    report("slowest", slowest, "ns/fork");
+    report_work(2 * ALIGNMENTS * forks_in_fib(n));
 }
 
 void offer_nqueens(int64_t (*count_solutions)(int size))

@@ -46,6 +46,12 @@ void offer_matmul(both_fn *both);
 typedef int item_fn(int64_t index, void *arg);
 typedef void for_each_fn(int64_t count, item_fn *item, void *arg);
 
+typedef int range_fn(int64_t begin, int64_t end, void *arg);
+typedef void for_range_fn(int64_t count, range_fn *body, void *arg);
+
+/* What a user who had tuned a peer for tiny loops would give it: never share fewer indices. */
+enum { TUNED_GRAIN = 1024 };
+
 /* For runtimes that hand out ranges. */
 struct loop_body {
     item_fn *item;
@@ -66,6 +72,13 @@ void offer_increments(void (*increment)(int32_t *cells, int count));
 /* Every other flat loop. */
 void offer_loops(for_each_fn *for_each);
 void offer_nested(for_each_fn *for_each);
+/* range_8us, whose body takes a range. */
+void offer_range(for_range_fn *for_range);
+
+/* team and barrier. `team` runs `member` on `size` threads at once, and returns when all have. */
+typedef void member_fn(int rank, int size);
+typedef void team_fn(member_fn *member);
+void offer_teams(int size, team_fn *team, void (*barrier)(void));
 
 typedef int compare_fn(const void *a, const void *b, void *arg);
 void offer_sort(void (*sort)(uint64_t *keys, size_t count, compare_fn *compare), bool stable);

@@ -104,6 +104,7 @@ void offer_loops(for_each_fn *for_each)
     if (chosen("shared_pool"))
         run_shared_pool();
     offer_uneven_loops(for_each);
+    offer_cached_loop(for_each);
     offer_stencil(for_each);
 }
 

@@ -5,6 +5,7 @@
 #include "harness.h"
 
 void offer_uneven_loops(for_each_fn *for_each);
+void offer_cached_loop(for_each_fn *for_each);
 void offer_stencil(for_each_fn *for_each);
 
 #endif

@@ -1,6 +1,9 @@
 // openmp.cpp: OpenMP, built once by gcc with libgomp and once by clang with libomp.
 // Loops have the default schedule. In variant "dynamic", each thread takes about 64 chunks.
+// In variant "grain", an `if` clause keeps a tiny loop on the calling thread.
 #include "forks.hpp"
+
+#include <omp.h>
 
 namespace
 {
@@ -34,6 +37,14 @@ void increment(int32_t *cells, int count)
         cells[i] += 1;
 }
 
+void increment_with_grain(int32_t *cells, int count)
+{
+#pragma omp parallel for simd num_threads(workers) firstprivate(cells) if (parallel                \
+                                                                           : count > TUNED_GRAIN)
+    for (int i = 0; i < count; i++)
+        cells[i] += 1;
+}
+
 void for_each(int64_t count, item_fn *item, void *arg)
 {
 #pragma omp parallel for num_threads(workers) firstprivate(item, arg)
@@ -49,19 +60,39 @@ void for_each_dynamic(int64_t count, item_fn *item, void *arg)
         item(i, arg);
 }
 
+void for_each_with_grain(int64_t count, item_fn *item, void *arg)
+{
+#pragma omp parallel for num_threads(workers) firstprivate(item, arg) if (count > TUNED_GRAIN)
+    for (int64_t i = 0; i < count; i++)
+        item(i, arg);
+}
+
+void team(member_fn *member)
+{
+#pragma omp parallel num_threads(workers) firstprivate(member)
+    member(omp_get_thread_num(), omp_get_num_threads());
+}
+
+void barrier()
+{
+#pragma omp barrier
+}
+
 } // namespace
 
 int main(int argc, char **argv)
 {
-    workers = harness_begin(argc, argv, "dynamic");
+    workers = harness_begin(argc, argv, "dynamic grain");
     offer_startup(start);
 #pragma omp parallel num_threads(workers)
 #pragma omp master
     Forks<Group>::offer();
 
     for_each_fn *loop = harness_variant_is("dynamic") ? for_each_dynamic : for_each;
-    offer_increments(increment);
-    offer_loops(loop);
+    bool tuned = harness_variant_is("grain");
+    offer_increments(tuned ? increment_with_grain : increment);
+    offer_loops(tuned ? for_each_with_grain : loop);
     offer_nested(loop);
+    offer_teams(workers, team, barrier);
     return harness_end();
 }

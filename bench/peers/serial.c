@@ -1,4 +1,5 @@
-/* serial.c: no runtime at all, as the baseline. Variant "calls" makes each fib call a real one. */
+/* serial.c: no runtime at all, as the baseline. In variant "calls", every call of fib stays one. */
+#include "alignments.h"
 #include "harness.h"
 #include "kernels.h"
 
@@ -9,14 +10,18 @@ static int64_t fib(int n)
     return n < 2 ? n : fib(n - 1) + fib(n - 2);
 }
 
-__attribute__((noipa)) static int64_t fib_by_calls(int n)
-{
-    if (n < 2)
-        return n;
-    int64_t first = fib_by_calls(n - 1), second = fib_by_calls(n - 2);
-    __asm__ volatile("" : "+r"(second)); /* keeps the second call from becoming a loop */
-    return first + second;
-}
+#define DEFINE_FIB(fib, RULES, nops)                                                               \
+    SHIFTED_BY(nops) RULES##_FUNCTION static int64_t fib(int n)                                    \
+    {                                                                                              \
+        if (n < 2)                                                                                 \
+            return n;                                                                              \
+        int64_t first = fib(n - 1), second = fib(n - 2);                                           \
+        RULES##_RESULT(second);                                                                    \
+        return first + second;                                                                     \
+    }
+
+AT_EACH_ALIGNMENT(DEFINE_FIB, PLAIN, plain_fibs);
+AT_EACH_ALIGNMENT(DEFINE_FIB, CALLS, fibs_by_calls);
 
 static int64_t queens(struct board board)
 {
@@ -57,6 +62,11 @@ static void increment(int32_t *cells, int count)
         cells[i] += 1;
 }
 
+static void for_range(int64_t count, range_fn *body, void *arg)
+{
+    body(0, count, arg);
+}
+
 static void sort(uint64_t *keys, size_t count, compare_fn *compare)
 {
     qsort_r(keys, count, sizeof *keys, compare, NULL);
@@ -65,12 +75,14 @@ static void sort(uint64_t *keys, size_t count, compare_fn *compare)
 int main(int argc, char **argv)
 {
     harness_begin(argc, argv, "calls");
-    offer_fib(harness_variant_is("calls") ? fib_by_calls : fib);
+    offer_fib(fib);
+    offer_fib_aligned(harness_variant_is("calls") ? fibs_by_calls : plain_fibs);
     offer_nqueens(count_solutions);
     offer_uts(count_nodes);
     offer_matmul(both);
     offer_increments(increment);
     offer_loops(for_each_serially);
+    offer_range(for_range);
     offer_nested(for_each_serially);
     offer_sort(sort, false);
     return harness_end();

@@ -1,5 +1,6 @@
 // tbb.cpp: oneTBB. Two closures go to parallel_invoke or, in variant "group", to a task_group.
 // Variant "static" gives loops the static partitioner, which suits short, even ones.
+// Variant "grain" adds a grain size to that, and "affinity" has the affinity partitioner.
 #include "forks.hpp"
 
 #include <optional>
@@ -20,6 +21,7 @@ using tbb::global_control;
 constexpr size_t deep_stack = size_t{256} << 20; // for the deep UTS trees
 
 int threads;
+size_t grain = 1;
 std::optional<global_control> thread_limit;
 std::optional<tbb::task_arena> arena;
 
@@ -46,7 +48,7 @@ template <class Partitioner> void increment(int32_t *cells, int count)
         for (int64_t i = range.begin(), end = range.end(); i < end; i++)
             cells[i] += 1;
     };
-    tbb::parallel_for(Range(0, count), body, Partitioner());
+    tbb::parallel_for(Range(0, count, grain), body, Partitioner());
 }
 
 // Other threads call this too, so it enters the arena. That costs little once inside.
@@ -55,7 +57,17 @@ template <class Partitioner> void for_each(int64_t count, item_fn *item, void *a
     auto body = [items = loop_body{item, arg}](const Range &range) {
         run_items(&items, range.begin(), range.end());
     };
-    arena->execute([&] { tbb::parallel_for(Range(0, count), body, Partitioner()); });
+    arena->execute([&] { tbb::parallel_for(Range(0, count, grain), body, Partitioner()); });
+}
+
+// The partitioner remembers where each range ran, so it must outlive the loop, and serve no other.
+void for_each_with_affinity(int64_t count, item_fn *item, void *arg)
+{
+    static tbb::affinity_partitioner partitioner;
+    auto body = [items = loop_body{item, arg}](const Range &range) {
+        run_items(&items, range.begin(), range.end());
+    };
+    tbb::parallel_for(Range(0, count), body, partitioner);
 }
 
 template <class Partitioner> void offer_partitioned()
@@ -93,8 +105,12 @@ void roundtrip()
 void offer_in_arena()
 {
     harness_variant_is("group") ? Forks<Group>::offer() : Forks<Invoke>::offer();
-    harness_variant_is("static") ? offer_partitioned<tbb::static_partitioner>()
-                                 : offer_partitioned<tbb::auto_partitioner>();
+    if (harness_variant_is("affinity"))
+        offer_loops(for_each_with_affinity);
+    else if (harness_variant_is("static") || harness_variant_is("grain"))
+        offer_partitioned<tbb::static_partitioner>();
+    else
+        offer_partitioned<tbb::auto_partitioner>();
     offer_sort(sort, false);
     offer_submit(submit);
 }
@@ -103,7 +119,9 @@ void offer_in_arena()
 
 int main(int argc, char **argv)
 {
-    threads = harness_begin(argc, argv, "group static");
+    threads = harness_begin(argc, argv, "group static grain affinity");
+    if (harness_variant_is("grain"))
+        grain = TUNED_GRAIN;
     // oneTBB counts the caller among its threads, but one who submits is not a worker.
     threads += harness_workload_is("submit") || harness_workload_is("roundtrip");
     std::optional<global_control> stack;

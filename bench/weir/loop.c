@@ -1,6 +1,6 @@
 /* loop.c: weir on the loop workloads, called from an ordinary thread.
- * Increments go through weir_for_range, and the rest through weir_for or, in variant "range",
- * through weir_for_range too. */
+ * Increments and range_8us go through weir_for_range, and the rest through weir_for or, in variant
+ * "range", through weir_for_range too. */
 #include "pool.h"
 
 static weir_for_options in_pool;
@@ -34,6 +34,11 @@ static void for_each_by_range(int64_t count, item_fn *item, void *arg)
     VERIFY(weir_for_range(0, count, run_range, &(struct loop_body){item, arg}, &in_pool) == 0);
 }
 
+static void for_range(int64_t count, range_fn *body, void *arg)
+{
+    VERIFY(weir_for_range(0, count, body, arg, &in_pool) == 0);
+}
+
 int main(int argc, char **argv)
 {
     weir_pool_options options = {.workers = harness_begin(argc, argv, "range")};
@@ -41,6 +46,7 @@ int main(int argc, char **argv)
     for_each_fn *loop = harness_variant_is("range") ? for_each_by_range : for_each;
     offer_increments(increment);
     offer_loops(loop);
+    offer_range(for_range);
     offer_nested(loop);
     return end_with_pool(in_pool.pool);
 }

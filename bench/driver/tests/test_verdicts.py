@@ -30,21 +30,30 @@ class Targets(Case):
             self.assertIn(target.metric, workload.metrics)
             if isinstance(target.against, str):
                 self.assertIn(target.against, [*labels, BEST, ALONE, TENTH])
-            if target.against == ALONE or (target.workers == 1 and target.against in BASELINES):
+            if workload.fixed_workers:
+                self.assertIn(target.workers, workload.fixed_workers)
+            elif target.against == ALONE or (target.workers == 1 and target.against in BASELINES):
                 self.assertNotEqual(workload.swept, "nobody")
             elif target.workers == 1:
                 self.assertEqual(workload.swept, "everybody")
 
     def test_the_best_peer_is_never_serial_or_on_other_workers(self) -> None:
         others = timed("serial", 1, 1), timed("tbb", 1, 2), timed("tbb", 2, 90)
-        for theirs, expected in ((50, (5, "met")), (40, (4, "MISSED"))):
-            results = run_of("loop_hot", timed("weir", 2, 10), timed("rayon", 2, theirs), *others)
+        for theirs, expected in ((15, (1.5, "met")), (14, (1.4, "MISSED"))):
+            results = run_of("yield", timed("weir", 2, 10), timed("rayon", 2, theirs), *others)
             self.assertEqual(outcomes(results), [expected])
 
     def test_an_upper_bound(self) -> None:
         for ours, expected in ((110, (1.1, "met")), (120, (1.2, "MISSED"))):
             results = run_of("loop_1us", timed("weir", 2, ours), timed("tbb", 2, 100))
             self.assertEqual(outcomes(results), [expected])
+
+    def test_a_variant_is_left_out_only_where_the_target_says(self) -> None:
+        series = timed("weir", 2, 4), timed("rayon", 2, 8), timed("rayon:grain", 2, 2)
+        for each in series:
+            each.metrics["cpu"] = each.metrics["time"]
+        judged = [(v.against, v.ratio) for v in verdicts(run_of("loop_cold", *series))]
+        self.assertEqual(judged, [("best: rayon:grain", 2), ("rayon without grain", 0.5)])
 
     def test_speed_up(self) -> None:
         results = run_of("slow_end", timed("weir", 1, 500), timed("weir", 2, 400))
@@ -54,7 +63,7 @@ class Targets(Case):
         failed = timed("weir", 2, 1)
         failed.status = FAILED
         for series in ([timed("weir", 2, 1)], [failed, timed("tbb", 2, 100)]):
-            self.assertEqual(outcomes(run_of("loop_hot", *series)), [(None, "not measured")])
+            self.assertEqual(outcomes(run_of("yield", *series)), [(None, "not measured")])
 
     def test_growth(self) -> None:
         results = run_of("limited", submitting(1, 100, 4), submitting(10, 200, 8))

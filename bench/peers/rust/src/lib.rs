@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use std::thread::Thread;
 
 pub const SKYNET_FANOUT: i64 = 10;
+pub const TUNED_GRAIN: usize = 1024;
 pub const SLEEPER_SECONDS: u64 = 600;
 
 /// An argument that the harness lends to callbacks on any thread.

@@ -1,6 +1,7 @@
 //! Rayon. Work starts on a thread of the pool or, in variant "outside", on the main thread.
 //! Variant "scope" spawns a row of nqueens in a scope, in place of splitting it with `join`.
 //! Variant "unstable" uses the sort that is not stable.
+//! Variant "grain" gives loops a least length to split into.
 
 use peers::*;
 use rayon::prelude::*;
@@ -133,6 +134,18 @@ extern "C" fn for_each(count: i64, item: Item, arg: Arg) {
     });
 }
 
+unsafe extern "C" fn increment_with_grain(cells: *mut i32, count: c_int) {
+    // SAFETY: the harness lends `count` cells for this call.
+    let cells = unsafe { std::slice::from_raw_parts_mut(cells, count as usize) };
+    cells.par_iter_mut().with_min_len(TUNED_GRAIN).for_each(|cell| *cell += 1);
+}
+
+extern "C" fn for_each_with_grain(count: i64, item: Item, arg: Arg) {
+    (0..count as usize).into_par_iter().with_min_len(TUNED_GRAIN).for_each(move |index| {
+        item(index as i64, arg);
+    });
+}
+
 unsafe extern "C" fn sort(keys: *mut u64, count: usize, compare: Compare) {
     // SAFETY: the harness lends `count` keys for this call.
     let keys = unsafe { std::slice::from_raw_parts_mut(keys, count) };
@@ -168,14 +181,15 @@ fn offer_forks_and_loops() {
     offer_uts(count_nodes);
     offer_skynet(skynet);
     offer_matmul(both);
-    offer_increments(increment);
-    offer_loops(for_each);
+    let tuned = variant_is(c"grain");
+    offer_increments(if tuned { increment_with_grain } else { increment });
+    offer_loops(if tuned { for_each_with_grain } else { for_each });
     offer_nested(for_each);
     offer_sort(sort, !variant_is(c"unstable"));
 }
 
 fn main() {
-    begin(c"outside scope unstable");
+    begin(c"outside scope unstable grain");
     offer_startup(start);
     offer_submit(submit);
     offer_roundtrip(roundtrip);
