@@ -25,6 +25,8 @@ static int compare_objects(const struct duty *a, const struct duty *b)
 /* Those that wait without a timeout come first, since only they can close a cycle. */
 static bool entry_waits_for_ever(const struct entry *entry)
 {
+    if (entry->state == ENTRY_HELD)
+        return true;
     return entry->state == ENTRY_SUSPENDED && !wait_has_trait(entry->reason, WAIT_ENDS_BY_ITSELF) &&
            entry->deadline == WEIR_FOREVER;
 }
@@ -72,6 +74,8 @@ static void entry_find_blocker(struct entry *entry, const struct duties *duties)
 {
     struct duty key = {entry->reason, entry->reason == WAIT_FORK ? entry->task : entry->object,
                        NULL};
+    if (entry->state == ENTRY_HELD)
+        key.object = entry->node;
     if (entry->reason == WAIT_MUTEX)
         key.object = entry->holder;
     size_t first = duties_rank(duties, &key, false);
@@ -103,14 +107,24 @@ int census_link(struct census *census)
     enum { MOST_DUTIES_EACH = 3 + HOLDINGS_MOST };
     if (census->count == 0)
         return 0;
-    struct duties duties = {malloc(census->count * MOST_DUTIES_EACH * sizeof *duties.items), 0};
+    size_t most_duties = census->count * MOST_DUTIES_EACH + census->dependency_count;
+    struct duties duties = {malloc(most_duties * sizeof *duties.items), 0};
     if (!duties.items)
         return -ENOMEM;
     for (size_t index = 0; index < census->count; index++)
         duties_add_all_of(&duties, &census->entries[index]);
+    for (size_t index = 0; index < census->dependency_count; index++) {
+        const struct dependency *dependency = &census->dependencies[index];
+        /* Two tasks that share several addresses have an edge for each, and these come together. */
+        if (index == 0 || dependency[-1].successor != dependency->successor ||
+            dependency[-1].predecessor != dependency->predecessor)
+            duties_add(&duties, WAIT_TASK, dependency->successor,
+                       &census->entries[dependency->predecessor]);
+    }
     qsort(duties.items, duties.count, sizeof *duties.items, compare_duties);
     for (size_t index = 0; index < census->count; index++) {
-        if (census->entries[index].state == ENTRY_SUSPENDED)
+        enum entry_state state = census->entries[index].state;
+        if (state == ENTRY_SUSPENDED || state == ENTRY_HELD)
             entry_find_blocker(&census->entries[index], &duties);
     }
     free(duties.items);

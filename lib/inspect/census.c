@@ -67,7 +67,7 @@ static struct entry *survey_work(struct survey *survey, struct work *work, enum 
 {
     weir_group *group =
         work->wait_group ? CONTAINER_OF(work->wait_group, weir_group, wait_group) : NULL;
-    if (group && group->has_limiter && state != ENTRY_IN_BACKLOG)
+    if (group && group->has_limiter && state != ENTRY_IN_BACKLOG && state != ENTRY_HELD)
         survey_note_group(survey, group);
     struct entry *entry = work->run == task_run ? survey_add(survey, state) : NULL;
     if (entry) {
@@ -164,6 +164,63 @@ static void survey_backlogs(struct survey *survey)
     }
 }
 
+/* Lists the node's task, unless it is no longer held, or has been listed. */
+static void survey_node(struct survey *survey, struct task_node *node)
+{
+    uint64_t state = atomic_get(&node->state, RELAXED);
+    if (!node_state_is_held(state) || (state & NODE_IS_SURVEYED))
+        return;
+    struct entry *entry = survey_work(survey, &node->task->work, ENTRY_HELD);
+    if (entry) {
+        (void)atomic_or(&node->state, NODE_IS_SURVEYED, RELAXED);
+        entry->node = node;
+        entry->reason = WAIT_TASK;
+    }
+}
+
+static void survey_edges(struct survey *survey, const struct edge *edge, size_t predecessor)
+{
+    struct census *census = survey->census;
+    for (; edge; edge = edge->next) {
+        struct dependency *dependencies =
+            survey_grow(survey, census->dependencies, census->dependency_count,
+                        &census->dependency_room, sizeof *dependencies);
+        if (!dependencies)
+            return;
+        census->dependencies = dependencies;
+        dependencies[census->dependency_count++] = (struct dependency){edge->node, predecessor};
+        /* Such a task may be in a pool that is not frozen. Its own pool has a list of them. */
+        if (!(atomic_get(&edge->node->state, RELAXED) & NODE_CROSSES_POOLS))
+            survey_node(survey, edge->node);
+    }
+}
+
+/* A held task is in no queue, but the edges from its predecessors lead to it. */
+static void survey_held_tasks(struct survey *survey, weir_pool *pool)
+{
+    struct census *census = survey->census;
+    lock_acquire(&pool->outside_waits_lock);
+    for (struct link *link = pool->outside_waits.first; link; link = link->next)
+        survey_node(survey, CONTAINER_OF(link, struct outside_wait, in_pool)->node);
+    lock_release(&pool->outside_waits_lock);
+    for (size_t index = 0; index < census->count; index++) {
+        weir_task *task = (weir_task *)census->entries[index].task;
+        /* Acquire: pairs with linking_follow_node(). */
+        if (task && task->node)
+            survey_edges(survey, atomic_get(&task->node->successors, ACQUIRE), index);
+        if (task && task->has_handle) {
+            lock_acquire(&task->lock);
+            survey_edges(survey, task->successors, index);
+            lock_release(&task->lock);
+        }
+    }
+    for (size_t index = 0; index < census->count; index++) {
+        if (census->entries[index].node)
+            (void)atomic_and(&census->entries[index].node->state, ~(uint64_t)NODE_IS_SURVEYED,
+                             RELAXED);
+    }
+}
+
 static void survey_pool(struct survey *survey, weir_pool *pool)
 {
     for (int index = 0; index < pool->worker_count; index++) {
@@ -177,8 +234,9 @@ static void survey_pool(struct survey *survey, weir_pool *pool)
     }
     for (int priority = INJECTOR_COUNT; priority-- > 0;)
         survey_injector(survey, &pool->injectors[priority]);
-    /* Last, so that a cancelled member on its way to an injector cannot show twice. */
+    /* In this order, so that a task on its way to a queue cannot show twice. */
     survey_backlogs(survey);
+    survey_held_tasks(survey, pool);
 }
 
 int census_take(struct census *census, weir_pool *pool)
@@ -199,5 +257,6 @@ void census_destroy(struct census *census)
         free(census->entries[index].name);
         free(census->entries[index].loop_name);
     }
+    free(census->dependencies);
     free(census->entries);
 }

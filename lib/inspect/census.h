@@ -6,7 +6,14 @@
 #include "base/holdings.h"
 #include "wait/waiter.h"
 
-enum entry_state { ENTRY_RUNNING, ENTRY_SUSPENDED, ENTRY_READY, ENTRY_QUEUED, ENTRY_IN_BACKLOG };
+enum entry_state {
+    ENTRY_RUNNING,
+    ENTRY_SUSPENDED,
+    ENTRY_READY,
+    ENTRY_QUEUED,
+    ENTRY_IN_BACKLOG,
+    ENTRY_HELD
+};
 
 /* A task, or a stolen fork or lane that is suspended. */
 struct entry {
@@ -29,6 +36,8 @@ struct entry {
     int descriptor;
     weir_time since, deadline;
 
+    struct task_node *node; /* if it is held */
+
     /* Set by census_link: the first of the entries that could end its wait, and their number. */
     struct entry *blocker;
     size_t blocker_count;
@@ -36,7 +45,15 @@ struct entry {
     size_t visit;
 };
 
+/* Says that a held task waits for the task of an entry. */
+struct dependency {
+    const struct task_node *successor;
+    size_t predecessor; /* an index, since the entries move as they grow */
+};
+
 struct census {
+    struct dependency *dependencies;
+    size_t dependency_count, dependency_room;
     struct entry *entries;
     size_t count, room;
     weir_time time;

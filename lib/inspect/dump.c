@@ -67,13 +67,26 @@ static void dump_wait(FILE *out, const struct census *census, const struct entry
     (void)fputc('\n', out);
 }
 
+static void dump_dependencies(FILE *out, const struct census *census, const struct entry *entry)
+{
+    (void)fputs("    starts after ", out);
+    if (entry->blocker)
+        dump_label(out, census, entry->blocker);
+    else
+        (void)fputs("a task of another pool", out);
+    if (entry->blocker_count > 1)
+        (void)fprintf(out, " and %zu more", entry->blocker_count - 1);
+    (void)fputc('\n', out);
+}
+
 static void dump_entry(FILE *out, const struct census *census, const struct entry *entry)
 {
     static const char *const states[] = {[ENTRY_RUNNING] = "running",
                                          [ENTRY_SUSPENDED] = "suspended",
                                          [ENTRY_READY] = "ready to resume",
                                          [ENTRY_QUEUED] = "queued",
-                                         [ENTRY_IN_BACKLOG] = "in its group's backlog"};
+                                         [ENTRY_IN_BACKLOG] = "in its group's backlog",
+                                         [ENTRY_HELD] = "held by its dependencies"};
     dump_label(out, census, entry);
     (void)fprintf(out, ": %s", states[entry->state]);
     if (entry->worker >= 0)
@@ -83,6 +96,8 @@ static void dump_entry(FILE *out, const struct census *census, const struct entr
     (void)fputc('\n', out);
     if (entry->state == ENTRY_SUSPENDED || entry->state == ENTRY_READY)
         dump_wait(out, census, entry);
+    if (entry->state == ENTRY_HELD)
+        dump_dependencies(out, census, entry);
     for (unsigned index = 0; index < entry->held_count; index++)
         (void)fprintf(out, "    holds semaphore %p\n", entry->held[index]);
 }

@@ -5,6 +5,11 @@
 
 #include "pool/credit.h"
 
+/* Waking a spawner for each permit costs more than a short task does. One that prefers a batch
+ * first naps for this long, which cannot idle a pool that has many tasks outstanding. */
+#define BATCH_NAP WEIR_US(200)
+enum { BATCH_LEAST_CAPACITY = 1024 };
+
 struct request {
     weir_pool *pool;
     struct work *work;
@@ -111,15 +116,37 @@ static int request_try(struct request *request, struct permit_cache *permit_cach
     return taken ? 0 : served ? WAITER_UNCLAIMED : -ENOMEM;
 }
 
-int admission_acquire(weir_pool *pool, struct permit_cache *permit_cache, struct work *work,
-                      const struct patience *patience)
+static int request_pursue(weir_pool *pool, struct permit_cache *permit_cache, struct work *work,
+                          const struct patience *patience)
 {
-    if (permits_take_quickly(&pool->permits, permit_cache))
-        return 0;
     struct request request = {.pool = pool, .work = work, .patience = patience};
     int status;
     do
         status = request_try(&request, permit_cache);
     while (status == WAITER_UNCLAIMED);
     return status;
+}
+
+static bool admission_naps_first(const weir_pool *pool, const struct patience *patience)
+{
+    return patience->prefers_batch && patience->deadline == WEIR_FOREVER && !patience->is_exempt &&
+           pool->options.capacity >= BATCH_LEAST_CAPACITY;
+}
+
+int admission_acquire(weir_pool *pool, struct permit_cache *permit_cache, struct work *work,
+                      const struct patience *patience)
+{
+    if (permits_take_quickly(&pool->permits, permit_cache))
+        return 0;
+    if (admission_naps_first(pool, patience)) {
+        int status = request_pursue(pool, permit_cache, work, &(struct patience){0});
+        if (status != -EAGAIN)
+            return status;
+        struct waiter waiter;
+        waiter_init_cancellable(&waiter, WAIT_CAPACITY, pool);
+        waiter.scopes[1] = patience->scope;
+        if (waiter_park(&waiter, deadline_after(BATCH_NAP)) == -ECANCELED)
+            return -ECANCELED;
+    }
+    return request_pursue(pool, permit_cache, work, patience);
 }

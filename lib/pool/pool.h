@@ -32,6 +32,8 @@ struct weir_pool {
     ATOMIC(size_t) blocked_callers;
     OWN_CACHE_LINE struct blocking blocking;
     OWN_CACHE_LINE struct stall_detector stall_detector;
+    struct lock outside_waits_lock;
+    struct list outside_waits; /* see task/node.h */
     struct lock freeze_lock;
 };
 

@@ -15,7 +15,8 @@ int weir_group_create(weir_group **group, const weir_group_options *options)
         return -EINVAL;
     *group = NULL;
     options = options ? options : &defaults;
-    if (options->limit < 0 || options->backlog < 0 || !rate_is_valid(options->rate))
+    if (options->limit < 0 || options->backlog < WEIR_NONE || !rate_is_valid(options->rate) ||
+        (options->first_success && options->first_to_end))
         return -EINVAL;
     weir_pool *pool = options->pool;
     int status = token_is_inherited(options->token) ? -ESTALE : pool_resolve(&pool);
@@ -33,11 +34,40 @@ int weir_group_create(weir_group **group, const weir_group_options *options)
     }
     *made = (weir_group){.options = *options, .scope = scope, .generation = process_generation};
     made->options.pool = pool;
+    made->is_race = options->first_success || options->first_to_end;
     limiter_init(made);
     if (made->limiter.limit != WEIR_UNBOUNDED)
         made->lineage = LINEAGE_OF_LIMITED_MEMBER;
     *group = made;
     return 0;
+}
+
+/* Whether a cancellation must fetch its members from where they wait to start. */
+static bool group_needs_evictions(weir_group *group)
+{
+    return group->has_limiter || atomic_get(&group->has_had_outside_waits, SEQ_CST);
+}
+
+static void group_evict(weir_group *group)
+{
+    if (group->has_limiter)
+        limiter_evict(group, NULL);
+    /* A canceller sets its flag and then reads this one. A submitter does the reverse. */
+    if (atomic_get(&group->has_had_outside_waits, SEQ_CST))
+        group_evict_outside_waits(group);
+}
+
+void group_expect_evictions(weir_group *group)
+{
+    if (atomic_get(&group->has_had_outside_waits, SEQ_CST))
+        return;
+    struct waiter *claimed = NULL;
+    lock_acquire(&group->wait_group.lock);
+    atomic_set(&group->has_had_outside_waits, true, SEQ_CST);
+    /* Those that already wait for the group are not watching for its cancellation. */
+    waiters_claim_all(&group->wait_group.waiters, -EAGAIN, &claimed);
+    lock_release(&group->wait_group.lock);
+    waiters_resume(claimed);
 }
 
 void weir_group_cancel(weir_group *group)
@@ -47,8 +77,7 @@ void weir_group_cancel(weir_group *group)
     /* Its owner may destroy it the moment the last member sees this. */
     wait_group_add(&group->wait_group, NULL);
     scope_cancel(group->scope);
-    if (group->has_limiter)
-        limiter_evict(group, NULL);
+    group_evict(group);
     wait_group_subtract(&group->wait_group, 1);
 }
 
@@ -78,7 +107,7 @@ static void group_fail(weir_group *group, weir_task *member, int status)
     if (options->on_failure)
         ticket_take(&group->ticket_lock, &ticket);
     lock_release(&group->wait_group.lock);
-    if (!options->keep_going && !options->first_success)
+    if (!options->keep_going && !group->is_race)
         weir_group_cancel(group);
     if (options->on_failure) {
         /* The failure has cancelled the group, and should not cancel its own report. */
@@ -88,20 +117,32 @@ static void group_fail(weir_group *group, weir_task *member, int status)
     }
 }
 
+static void group_win(weir_group *group, int status)
+{
+    lock_acquire(&group->wait_group.lock);
+    bool is_first = !group->is_won;
+    if (is_first)
+        group->winning_status = status;
+    group->is_won = true;
+    lock_release(&group->wait_group.lock);
+    if (is_first)
+        weir_group_cancel(group);
+}
+
 NOINLINE void group_record(weir_group *group, weir_task *member, int status)
 {
-    if (status == 0) {
-        lock_acquire(&group->wait_group.lock);
-        bool was_won = group->is_won;
-        group->is_won = true;
-        lock_release(&group->wait_group.lock);
-        if (!was_won)
-            weir_group_cancel(group);
-    } else if (status == -ECANCELED && scope_verdict(member->scope)) {
+    if (status == -ECANCELED && scope_verdict(member->scope)) {
         /* One that was cancelled alone, through its handle, leaves the group as it was. */
         (void)group_check_open(group);
+    } else if (member->is_doomed) {
+        lock_acquire(&group->wait_group.lock);
+        group->has_skipped = true;
+        lock_release(&group->wait_group.lock);
     } else {
-        group_fail(group, member, status);
+        if (status == 0 || group->options.first_to_end)
+            group_win(group, status);
+        if (status)
+            group_fail(group, member, status);
     }
 }
 
@@ -109,22 +150,28 @@ NOINLINE void group_record(weir_group *group, weir_task *member, int status)
 static void group_await_members(weir_group *group)
 {
     struct wait_group *wait_group = &group->wait_group;
-    bool watches = group->has_limiter;
+    bool has_evicted = false;
     /* Acquire: pairs with wait_group_subtract(). */
     while (atomic_get(&wait_group->count, ACQUIRE) > 0) {
         struct waiter waiter;
         waiter_init(&waiter, WAIT_GROUP, group);
-        /* A deadline or a token tells nobody, so the waiter empties the backlog for them. */
-        waiter.scopes[0] = watches ? group->scope : NULL;
+        /* A deadline or a token tells nobody, so the waiter evicts the members for them. */
+        waiter.scopes[0] = !has_evicted && group_needs_evictions(group) ? group->scope : NULL;
         int outcome =
             waiter_park_in(&waiter, &wait_group->waiters, &wait_group->lock, WEIR_FOREVER);
         if (outcome)
-            limiter_evict(group, NULL);
+            group_evict(group);
+        has_evicted |= outcome != 0;
         lock_acquire(&wait_group->lock);
-        if (outcome == 0)
+        if (outcome == 0 && waiter.result == 0)
             return;
-        watches = false;
     }
+}
+
+/* A race without keep_going keeps its first failure, to return if nothing ever wins. */
+static bool group_starts_afresh(weir_group *group)
+{
+    return (group->options.keep_going || !group->failure) && !scope_verdict(group->scope);
 }
 
 static int group_outcome(weir_group *group, unsigned first_round)
@@ -132,12 +179,17 @@ static int group_outcome(weir_group *group, unsigned first_round)
     int failure = group->failure;
     if (!failure && group->round != first_round)
         failure = group->round_failure;
-    if (group->failure && group->options.keep_going && !scope_verdict(group->scope)) {
+    int skipped = group->has_skipped ? -ECANCELED : 0;
+    if ((group->failure || skipped) && group_starts_afresh(group)) {
         group->round++;
-        group->round_failure = group->failure;
+        group->round_failure = group->failure ? group->failure : skipped;
         group->failure = 0;
+        group->has_skipped = false;
     }
-    return group->is_won ? 0 : failure ? failure : group->cut_short;
+    return group->is_won      ? group->winning_status
+           : failure          ? failure
+           : group->cut_short ? group->cut_short
+                              : skipped;
 }
 
 static int group_check_waitable(weir_group *group)
@@ -171,6 +223,7 @@ static int group_finish(weir_group *group, bool destroys)
     while (destroys && atomic_get(&group->wait_group.count, RELAXED) > 0)
         group_await_members(group);
     status = group_outcome(group, first_round);
+    use_table_forget_ended(&group->use_table);
     group->is_destroyed |= destroys;
     if (group_leave(group)) {
         scope_retire(group->scope);

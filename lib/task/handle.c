@@ -16,15 +16,33 @@ void handle_complete(weir_task *task, int status)
         if (waiter_claim(waiter, 0))
             waiter_chain(&claimed, waiter);
     }
+    struct edge *successors = task->successors;
+    task->successors = NULL;
     lock_release(&task->lock);
     waiters_resume(claimed);
+    if (successors)
+        edges_satisfy(successors, status != 0);
 }
 
-/* Needs the lock. Until the task has ended, its group is alive. */
-static weir_group *handle_limited_group(weir_task *task)
+/* Needs the lock. A cancelled task must not stay held, or in a backlog. But a deadline or a token
+ * tells nobody, so whoever waits for the task calls this too. Returns whether to call it again once
+ * the task is cancelled. */
+static bool handle_evict_if_cancelled(weir_task *task)
 {
-    weir_group *group = task->has_ended ? NULL : task_group(task);
-    return group && group->has_limiter ? group : NULL;
+    /* Until the task has ended, its group and its node are alive. */
+    if (task->has_ended)
+        return false;
+    weir_group *group = task_group(task);
+    bool has_limiter = group && group->has_limiter;
+    if (!has_limiter && !task->node)
+        return false;
+    if (!scope_verdict(task->scope))
+        return true;
+    if (task->node)
+        node_evict(task->node);
+    if (has_limiter)
+        limiter_evict(group, task);
+    return false;
 }
 
 /* Needs the lock, which is held again on return. */
@@ -32,12 +50,7 @@ static int handle_await(weir_task *task, weir_time deadline, struct scope *calle
 {
     bool watches = true;
     while (!task->has_ended) {
-        weir_group *group = watches ? handle_limited_group(task) : NULL;
-        if (group && scope_verdict(task->scope)) {
-            limiter_evict(group, task);
-            watches = false;
-            continue;
-        }
+        watches = watches && handle_evict_if_cancelled(task);
         if (scope_verdict(caller))
             return -ECANCELED;
         if (deadline_has_passed(deadline))
@@ -45,8 +58,7 @@ static int handle_await(weir_task *task, weir_time deadline, struct scope *calle
         struct waiter waiter;
         waiter_init(&waiter, WAIT_TASK, task);
         waiter.scopes[0] = caller;
-        /* A deadline or a token tells nobody, so the waiter takes the task from the backlog. */
-        waiter.scopes[1] = group ? task->scope : NULL;
+        waiter.scopes[1] = watches ? task->scope : NULL;
         (void)waiter_park_in(&waiter, &task->waiters, &task->lock, deadline);
         lock_acquire(&task->lock);
     }
@@ -134,17 +146,6 @@ void handle_end_visit(weir_task *task)
     handle_unlock(task);
 }
 
-/* Needs the lock. A deadline or a token tells nobody, so whoever waits for a cancelled member takes
- * it from the backlog. Returns whether that may yet become necessary. */
-static bool handle_evict_if_cancelled(weir_task *task)
-{
-    weir_group *group = handle_limited_group(task);
-    if (!group || !scope_verdict(task->scope))
-        return group != NULL;
-    limiter_evict(group, task);
-    return false;
-}
-
 bool handle_has_ended(weir_task *task)
 {
     lock_acquire(&task->lock);
@@ -195,8 +196,6 @@ void weir_task_cancel(weir_task *task)
     /* The lock keeps a joiner from freeing it meanwhile. */
     lock_acquire(&task->lock);
     scope_cancel(task->scope);
-    weir_group *group = handle_limited_group(task);
-    if (group)
-        limiter_evict(group, task);
+    (void)handle_evict_if_cancelled(task);
     lock_release(&task->lock);
 }

@@ -10,6 +10,11 @@ static bool caller_holds_lock(void)
     return executor && atomic_get(&executor->fibers.current->holdings.count, RELAXED) > 0;
 }
 
+static size_t insiders_queue_length(const struct limiter *limiter)
+{
+    return limiter->queued + limiter->insiders.held_members;
+}
+
 bool insider_begin_hold(weir_group *group, struct ancestor *member)
 {
     struct limiter *limiter = &group->limiter;
@@ -17,7 +22,7 @@ bool insider_begin_hold(weir_group *group, struct ancestor *member)
     if (caller_holds_lock())
         return false;
     lock_acquire(&limiter->lock);
-    bool is_held = limiter->queued >= insiders->ceiling &&
+    bool is_held = insiders_queue_length(limiter) >= insiders->ceiling &&
                    (member->held_spawners > 0 || insiders->held_places < limiter->limit / 2);
     if (is_held && member->held_spawners++ == 0)
         insiders->held_places++;
@@ -30,6 +35,13 @@ void insider_end_hold(weir_group *group, struct ancestor *member)
     lock_acquire(&group->limiter.lock);
     if (--member->held_spawners == 0)
         group->limiter.insiders.held_places--;
+    lock_release(&group->limiter.lock);
+}
+
+void insider_note_held_member(weir_group *group)
+{
+    lock_acquire(&group->limiter.lock);
+    group->limiter.insiders.held_members++;
     lock_release(&group->limiter.lock);
 }
 
@@ -54,14 +66,14 @@ bool insider_must_enter(weir_group *group)
     if (!insiders->is_idle || (limiter->pending.first && limiter_headroom(limiter) > 0)) {
         insiders->is_idle = true;
         insiders->idle_since = now;
-        insiders->queued_when_idle = limiter->queued;
+        insiders->queued_when_idle = insiders_queue_length(limiter);
     }
     size_t allowance = insiders_allowance(group->options.pool, stall, now - insiders->idle_since);
     /* Counted from the backlog, so that what one stall lets in does not add to the next. */
     size_t base = MINIMUM(insiders->queued_when_idle, limiter->backlog);
     if (allowance > 0)
         insiders->ceiling = MAXIMUM(base + allowance, insiders->queued_when_idle + 1);
-    bool must_enter = limiter->queued < insiders->ceiling;
+    bool must_enter = insiders_queue_length(limiter) < insiders->ceiling;
     limiter_unlock(group);
     return must_enter;
 }

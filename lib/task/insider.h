@@ -14,6 +14,7 @@ struct insiders {
     bool is_idle;
     weir_time idle_since;
     size_t queued_when_idle, ceiling;
+    size_t held_members; /* let in since then, which count as queued though they are not yet */
 };
 
 /* `member` is the one that the caller is work of. True: the caller may wait for room, and must then
@@ -22,11 +23,13 @@ bool insider_begin_hold(weir_group *group, struct ancestor *member);
 /* Ask each STALL_CHECK_PERIOD. True if the other members may be waiting for the caller. */
 bool insider_must_enter(weir_group *group);
 void insider_end_hold(weir_group *group, struct ancestor *member);
+/* For a member that is let in at once, and that its dependencies will hold. */
+void insider_note_held_member(weir_group *group);
 
 static inline void insiders_note_start(struct insiders *insiders)
 {
     insiders->is_idle = false;
-    insiders->ceiling = 0;
+    insiders->ceiling = insiders->held_members = 0;
 }
 
 #endif

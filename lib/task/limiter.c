@@ -24,10 +24,13 @@ size_t limiter_headroom(struct limiter *limiter)
 
 bool limiter_has_room(struct limiter *limiter)
 {
+    if (limiter->queued < limiter->backlog)
+        return true;
+    /* With a rate and no backlog, the spawner that gets the one place then waits for the rate. */
+    if (limiter->pace.interval)
+        return limiter->queued == 0 && limiter_headroom(limiter) > 0;
     /* Without a rate, a member that has a place under the limit is as good as started. */
-    return limiter->queued < limiter->backlog ||
-           (!limiter->pace.interval &&
-            limiter->queued - limiter->backlog < limiter_headroom(limiter));
+    return limiter->queued - limiter->backlog < limiter_headroom(limiter);
 }
 
 static bool limiter_serves_spawner(struct limiter *limiter)
@@ -175,7 +178,7 @@ void limiter_init(weir_group *group)
     const weir_group_options *options = &group->options;
     group->limiter = (struct limiter){
         .limit = (size_t)(options->limit ? options->limit : WEIR_UNBOUNDED),
-        .backlog = (size_t)(options->backlog ? options->backlog : DEFAULT_BACKLOG),
+        .backlog = (size_t)(options->backlog ? MAXIMUM(options->backlog, 0) : DEFAULT_BACKLOG),
         .pace = pace_at_rate(options->rate),
         .starter = {.run = limiter_run_starter, .wait_group = &group->wait_group},
     };
@@ -198,5 +201,21 @@ void limiter_evict(weir_group *group, weir_task *task)
     limiter_lock_whole(&group->limiter);
     if (task && task->is_pending)
         limiter_plan_eviction(&group->limiter, task, &actions);
+    limiter_advance(group, &actions);
+}
+
+void limiter_enter_unreserved(weir_group *group, weir_task *task)
+{
+    struct limiter *limiter = &group->limiter;
+    struct limiter_actions actions = {0};
+    limiter_lock_whole(limiter);
+    /* Whoever cancelled it may have looked for it here a moment ago. */
+    if (UNLIKELY(scope_verdict(task->scope))) {
+        list_append(&actions.evicted, &task->work.link);
+    } else {
+        limiter->queued++;
+        task->is_pending = true;
+        list_append(&limiter->pending, &task->work.link);
+    }
     limiter_advance(group, &actions);
 }

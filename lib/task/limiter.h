@@ -47,6 +47,8 @@ int limiter_reserve(weir_group *group, const struct patience *patience);
 bool limiter_try_enter(weir_group *group, weir_task *task);
 void limiter_unreserve(weir_group *group);
 void limiter_enter(weir_group *group, weir_task *task);
+/* For a member that was held, and so is never refused. */
+void limiter_enter_unreserved(weir_group *group, weir_task *task);
 /* Locks the limiter, with all its queued members in `pending`. */
 void limiter_lock_whole(struct limiter *limiter);
 /* A member that had a place under the limit has ended. */

@@ -74,7 +74,7 @@ static int limiter_await_place(weir_group *group, const struct patience *patienc
     return is_patient && status == -ETIMEDOUT ? WAITER_UNCLAIMED : status;
 }
 
-int limiter_reserve(weir_group *group, const struct patience *patience)
+static int limiter_take_place(weir_group *group, const struct patience *patience)
 {
     struct limiter *limiter = &group->limiter;
     int status = WAITER_UNCLAIMED;
@@ -97,6 +97,39 @@ int limiter_reserve(weir_group *group, const struct patience *patience)
     return status;
 }
 
+/* With no backlog, a member may not queue for the rate, so its spawner waits instead. */
+static bool limiter_spawners_keep_pace(const struct limiter *limiter)
+{
+    return limiter->backlog == 0 && limiter->pace.interval;
+}
+
+static int limiter_await_pace(weir_group *group, weir_time deadline)
+{
+    lock_acquire(&group->limiter.lock);
+    weir_time due = group->limiter.pace.next;
+    lock_release(&group->limiter.lock);
+    if (clock_now() >= due)
+        return 0;
+    if (deadline == 0)
+        return -EAGAIN;
+    struct waiter waiter;
+    waiter_init_cancellable(&waiter, WAIT_SLEEP, group);
+    waiter.scopes[1] = group->scope;
+    int status = waiter_park(&waiter, MINIMUM(due, deadline));
+    return status == -ETIMEDOUT && due <= deadline ? 0 : status;
+}
+
+int limiter_reserve(weir_group *group, const struct patience *patience)
+{
+    int status = limiter_take_place(group, patience);
+    if (status || patience->is_exempt || !limiter_spawners_keep_pace(&group->limiter))
+        return status;
+    status = limiter_await_pace(group, patience->deadline);
+    if (status)
+        limiter_unreserve(group);
+    return status;
+}
+
 static void limiter_append(struct limiter *limiter, weir_task *task)
 {
     task->is_pending = true;
@@ -109,7 +142,8 @@ bool limiter_try_enter(weir_group *group, weir_task *task)
     if (arrivals_try_enter(&limiter->arrivals, task))
         return true;
     limiter_lock_whole(limiter);
-    bool has_room = !limiter_has_spawners(limiter) && limiter_has_room(limiter);
+    bool has_room = !limiter_has_spawners(limiter) && limiter_has_room(limiter) &&
+                    !limiter_spawners_keep_pace(limiter);
     if (has_room) {
         limiter->queued++;
         limiter_append(limiter, task);

@@ -1,4 +1,5 @@
 library_sources += files(
+  'admit.c',
   'cancel.c',
   'group.c',
   'handle.c',
@@ -6,7 +7,9 @@ library_sources += files(
   'limiter.c',
   'limiter_entry.c',
   'lineage.c',
+  'node.c',
   'spawn.c',
   'task.c',
+  'use_table.c',
   'wait.c',
 )

@@ -1,6 +1,6 @@
 /* spawn.c: the three ways to make a task. */
-#include "pool/credit.h"
-#include "task/group.h"
+#include "task/admit.h"
+#include "task/handle.h"
 #include "wait/scope.h"
 
 #include <string.h>
@@ -26,8 +26,10 @@ static void task_abandon(weir_task *task)
     task_free(task);
 }
 
-static bool task_add_handle(weir_task *task)
+static bool task_add_handle(weir_task *task, weir_pool *pool)
 {
+    task->pool = pool;
+    task->successors = NULL;
     task->has_handle = true;
     task->has_ended = task->is_joined = false;
     if (DEBUG_BUILD)
@@ -50,8 +52,8 @@ static bool task_copy_arg(weir_task *task, size_t size)
     return true;
 }
 
-static ALWAYS_INLINE weir_task *task_create(const weir_task_spec *spec, bool has_handle,
-                                            const struct context *context)
+static ALWAYS_INLINE weir_task *task_create(const weir_task_spec *spec, weir_pool *pool,
+                                            bool has_handle, const struct context *context)
 {
     weir_group *group = spec->group;
     weir_task *task = has_handle ? block_allocate_sized(sizeof *task) : block_allocate();
@@ -67,12 +69,13 @@ static ALWAYS_INLINE weir_task *task_create(const weir_task_spec *spec, bool has
     task->name = spec->name;
     task->lineage = context->lineage | (group ? group->lineage : 0);
     task->ancestors = NULL;
+    task->node = NULL;
     task->values = NULL;
     task->float_mode = float_mode_get();
     task->priority = (signed char)spec->priority;
     task->arg_class = ARG_IS_BORROWED;
-    task->has_handle = task->is_pending = task->counts_against_limit = false;
-    if ((has_handle && !task_add_handle(task)) ||
+    task->has_handle = task->is_pending = task->counts_against_limit = task->is_doomed = false;
+    if ((has_handle && !task_add_handle(task, pool)) ||
         ((context->lineage & LINEAGE_OF_LIMITED_MEMBER) && lineage_inherit(task, context)) ||
         (UNLIKELY(context->values) && !(task->values = bindings_copy(context->values))) ||
         (spec->arg_size && !task_copy_arg(task, spec->arg_size))) {
@@ -80,85 +83,6 @@ static ALWAYS_INLINE weir_task *task_create(const weir_task_spec *spec, bool has
         return NULL;
     }
     return task;
-}
-
-/* The place comes first, since a permit held while waiting for one starves other groups. But it is
- * not held while waiting for a permit: the tasks that have the permits may be waiting for it. */
-static int task_secure_place_and_permit(weir_task *task, weir_group *group,
-                                        struct permit_cache *permit_cache,
-                                        const struct patience *patience)
-{
-    weir_pool *pool = group->options.pool;
-    struct patience none = {.is_exempt = patience->is_exempt};
-    int status = limiter_reserve(group, patience);
-    if (status || (status = admission_acquire(pool, permit_cache, &task->work, &none)) == 0)
-        return status;
-    limiter_unreserve(group);
-    if (status != -EAGAIN ||
-        (status = admission_acquire(pool, permit_cache, &task->work, patience)))
-        return status;
-    status = limiter_reserve(group, patience);
-    if (status) {
-        permits_give(&pool->permits, permit_cache);
-        if (task->work.lender)
-            (void)credit_end(NULL, task->work.lender);
-    }
-    return status;
-}
-
-/* An insider waits as others do, but only for as long as that cannot stop the group. */
-static int task_secure_as_insider(weir_task *task, weir_group *group, struct ancestor *member,
-                                  struct permit_cache *permit_cache, struct patience *patience)
-{
-    if (insider_begin_hold(group, member)) {
-        int status;
-        patience->will_retry = true;
-        do {
-            patience->deadline = deadline_after(STALL_CHECK_PERIOD);
-            status = task_secure_place_and_permit(task, group, permit_cache, patience);
-        } while (status == -ETIMEDOUT && !insider_must_enter(group));
-        insider_end_hold(group, member);
-        if (status != -ETIMEDOUT)
-            return status;
-    }
-    patience->is_exempt = true;
-    return task_secure_place_and_permit(task, group, permit_cache, patience);
-}
-
-static int task_secure_as_member(weir_task *task, weir_group *group,
-                                 struct permit_cache *permit_cache, struct patience *patience)
-{
-    const struct context *context = context_read();
-    struct ancestor *member = NULL;
-    if ((context->lineage & group->lineage) && lineage_find(context, group, &member))
-        return -ENOMEM;
-    patience->is_insider = member != NULL;
-    /* A wait with a deadline cannot deadlock. */
-    return member && patience->deadline == WEIR_FOREVER
-               ? task_secure_as_insider(task, group, member, permit_cache, patience)
-               : task_secure_place_and_permit(task, group, permit_cache, patience);
-}
-
-static NOINLINE int task_admit_slowly(weir_task *task, const weir_task_spec *spec, weir_pool *pool,
-                                      struct permit_cache *permit_cache)
-{
-    weir_group *group = spec->group;
-    struct patience patience = {
-        .deadline = spec->admit_timeout ? deadline_after(spec->admit_timeout) : WEIR_FOREVER,
-        .scope = group ? group->scope : NULL};
-    if (spec->no_wait)
-        patience.deadline = 0;
-    else if (spec->admit_timeout < 0)
-        patience.deadline = 1; /* long past, but still a timeout */
-
-    bool has_limiter = group && group->has_limiter;
-    int status = has_limiter ? task_secure_as_member(task, group, permit_cache, &patience)
-                             : admission_acquire(pool, permit_cache, &task->work, &patience);
-    if (status == 0 && has_limiter)
-        limiter_enter(group, task);
-    else if (status == 0)
-        work_enqueue(pool, &task->work, spec->priority);
-    return status;
 }
 
 /* Queues the task if that needs no waiting, and jumps no queue. */
@@ -186,13 +110,14 @@ static COLD void task_refuse(weir_task *task, int status)
         wait_group_subtract(&group->wait_group, 1);
 }
 
-static ALWAYS_INLINE int task_submit(const weir_task_spec *spec, weir_task **handle)
+static ALWAYS_INLINE int task_submit(const weir_task_spec *spec, weir_task **handle,
+                                     bool is_dependent)
 {
     weir_pool *pool;
     int status = spec_resolve_pool(spec, &pool);
     if (UNLIKELY(status))
         return status;
-    weir_task *task = task_create(spec, handle != NULL, context_read());
+    weir_task *task = task_create(spec, pool, handle != NULL, context_read());
     if (UNLIKELY(!task))
         return -ENOMEM;
     if (handle)
@@ -204,7 +129,9 @@ static ALWAYS_INLINE int task_submit(const weir_task_spec *spec, weir_task **han
     /* Counted while it waits for room, so that the group outlives the wait. */
     if (spec->group)
         wait_group_add(&spec->group->wait_group, worker ? &worker->executor.batch : NULL);
-    if (UNLIKELY(!task_admit_quickly(task, spec, pool, permit_cache))) {
+    if (is_dependent) {
+        status = task_admit_dependent(task, spec, pool, permit_cache);
+    } else if (UNLIKELY(!task_admit_quickly(task, spec, pool, permit_cache))) {
         /* A copy, so that the quick path can keep the fields in registers. */
         weir_task_spec copy = *spec;
         status = task_admit_slowly(task, &copy, pool, permit_cache);
@@ -219,15 +146,49 @@ static ALWAYS_INLINE int task_submit(const weir_task_spec *spec, weir_task **han
     return status;
 }
 
+static int spec_check_dependencies(const weir_task_spec *spec)
+{
+    if (spec->after_count < 0 || spec->after_count > WEIR_MAX_DEPENDENCIES || spec->use_count < 0 ||
+        spec->use_count > WEIR_MAX_DEPENDENCIES || (spec->after_count && !spec->after) ||
+        (spec->use_count && (!spec->uses || !spec->group)))
+        return -EINVAL;
+    for (int index = 0; index < spec->use_count; index++) {
+        if (!spec->uses[index].address)
+            return -EINVAL;
+    }
+    int status = 0;
+    for (int index = 0; status == 0 && index < spec->after_count; index++)
+        status = handle_check(spec->after[index]);
+    return status;
+}
+
+/* `after` may lie where the new handle goes, as in a chain, so that is stored only at the end. */
+static NOINLINE int task_submit_dependent(const weir_task_spec *spec, weir_task **handle)
+{
+    weir_task *task = NULL;
+    int status = spec_check_dependencies(spec);
+    if (status == 0)
+        status = task_submit(spec, handle ? &task : NULL, true);
+    if (handle)
+        *handle = task;
+    return status;
+}
+
+static ALWAYS_INLINE bool spec_is_valid(const weir_task_spec *spec, bool has_handle)
+{
+    return spec && spec->fn && (spec->group || has_handle) && (!spec->arg_size || spec->arg) &&
+           spec->arg_size <= WEIR_MAX_ARG_SIZE && spec->priority >= WEIR_LOW &&
+           spec->priority <= WEIR_HIGH;
+}
+
 int weir_submit(const weir_task_spec *spec, weir_task **task)
 {
+    bool is_valid = spec_is_valid(spec, task != NULL);
+    if (is_valid && (spec->after_count | spec->use_count))
+        return task_submit_dependent(spec, task);
     if (task)
         *task = NULL;
-    if (!spec || !spec->fn || (!spec->group && !task) || (spec->arg_size && !spec->arg) ||
-        spec->arg_size > WEIR_MAX_ARG_SIZE || spec->priority < WEIR_LOW ||
-        spec->priority > WEIR_HIGH)
-        return -EINVAL;
-    return task_submit(spec, task);
+    return is_valid ? task_submit(spec, task, false) : -EINVAL;
 }
 
 int weir_spawn(weir_pool *pool, weir_fn *fn, void *arg, weir_task **task)
@@ -236,12 +197,12 @@ int weir_spawn(weir_pool *pool, weir_fn *fn, void *arg, weir_task **task)
         *task = NULL;
     if (!fn || !task)
         return -EINVAL;
-    return task_submit(&(weir_task_spec){.fn = fn, .arg = arg, .pool = pool}, task);
+    return task_submit(&(weir_task_spec){.fn = fn, .arg = arg, .pool = pool}, task, false);
 }
 
 int weir_group_spawn(weir_group *group, weir_fn *fn, void *arg)
 {
     if (!fn || !group)
         return -EINVAL;
-    return task_submit(&(weir_task_spec){.fn = fn, .arg = arg, .group = group}, NULL);
+    return task_submit(&(weir_task_spec){.fn = fn, .arg = arg, .group = group}, NULL, false);
 }

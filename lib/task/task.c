@@ -31,12 +31,12 @@ static ALWAYS_INLINE int task_call(weir_task *task, struct context *context, int
     return scope_verdict(task->scope) ? -ECANCELED : refusal;
 }
 
-/* A refusal and a trace are both rare, so they share one branch. */
+/* A refusal, a failed dependency and a trace are all rare, so they share one branch. */
 static COLD int task_call_rarely(weir_task *task, struct context *context, int refusal)
 {
     struct span span;
     span_begin(&span, EVENT_TASK, task->name);
-    int status = task_call(task, context, refusal);
+    int status = task_call(task, context, task->is_doomed ? -ECANCELED : refusal);
     span_end(&span);
     return status;
 }
@@ -59,10 +59,10 @@ void task_run(struct work *work, struct worker *worker, int refusal)
     (void)float_mode_set(thread_float_mode_for_task(worker->thread, task->float_mode));
     weir_forks_v1_.context = &context;
     safepoint_enter(&worker->executor.safepoint);
-    int status = UNLIKELY(refusal | atomic_get(&trace.is_on, RELAXED))
+    int status = UNLIKELY(refusal | task->is_doomed | atomic_get(&trace.is_on, RELAXED))
                      ? task_call_rarely(task, &context, refusal)
                      : task_call(task, &context, 0);
-    if (group && UNLIKELY(status || group->options.first_success)) {
+    if (group && UNLIKELY(status || group->is_race)) {
         group_record(group, task, status);
         FORBID_UNWINDING();
     }
@@ -80,10 +80,13 @@ void task_run(struct work *work, struct worker *worker, int refusal)
     struct credit *credit = activity_credit(&activity);
     if (UNLIKELY(credit || work->lender) && credit_end(credit, work->lender))
         (void)atomic_add(&pool->stall_detector.passers_by, 1, RELAXED);
+    struct task_node *node = task->node;
     if (task->has_handle)
         handle_complete(task, status);
     else
         block_free(task);
+    if (node)
+        node_finish(node, status != 0);
     if (group)
         wait_group_defer(&group->wait_group, &worker->executor.batch);
 }

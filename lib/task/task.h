@@ -20,6 +20,7 @@ struct weir_task {
     const char *name;
     struct binding *values;     /* its own copy of its spawner's, or NULL */
     struct ancestor *ancestors; /* see lineage.h */
+    struct task_node *node;     /* see node.h; NULL without `after` or `uses` */
     float_mode float_mode;      /* its spawner's */
     uint8_t lineage;
     bool has_handle;
@@ -28,6 +29,7 @@ struct weir_task {
     signed char priority;
     /* Under its group's limiter: it is in the backlog; it counts against the limit. */
     bool is_pending, counts_against_limit;
+    bool is_doomed; /* a task that it depends on did not succeed, so it will be discarded */
 
     /* The rest serve the handle, under the lock. A task without one has no room for them. */
     bool has_ended : 1, is_joined : 1;
@@ -37,7 +39,9 @@ struct weir_task {
     int status;
     unsigned visitors; /* calls of weir_task_wait in progress, which keep it allocated */
     struct list waiters;
-    struct list watches; /* of the selects that wait for its end */
+    struct list watches;     /* of the selects that wait for its end */
+    struct edge *successors; /* the tasks that have it in `after` */
+    weir_pool *pool;         /* never changes; valid until it has ended */
 };
 
 static inline weir_task *task_of_work(struct work *work)

@@ -118,6 +118,8 @@ TEST(in_turn, making_the_default_pool)
 
 SWEEP_TEST(tasks)
 SWEEP_TEST(a_limited_group)
+SWEEP_TEST(dependencies)
+SWEEP_TEST(inside_spawns)
 SWEEP_TEST(nested_spawns)
 SWEEP_TEST(a_channel)
 SWEEP_TEST(cancellation)

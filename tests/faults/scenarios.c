@@ -110,6 +110,76 @@ int use_a_limited_group(void *unused)
     return close_ledger(&book, granted(weir_group_destroy(group)));
 }
 
+typedef struct {
+    ledger book;
+    int turns; /* plain, since only the uses order it */
+} rota;
+
+static int take_a_turn(void *copy)
+{
+    rota *self = *(rota **)copy;
+    CHECK_EQ(++self->turns, count_up(&self->book.ran));
+    return 0;
+}
+
+/* The lists grow, so that the nodes and the table each need memory of several sizes. */
+int use_dependencies(void *unused)
+{
+    (void)unused;
+    static weir_use addresses[150];
+    weir_use uses[LENGTH_OF(addresses)];
+    for (int i = 0; i < LENGTH_OF(uses); i++)
+        uses[i] = (weir_use){&addresses[i], i == 0};
+    rota self = {0}, *copied = &self;
+    weir_group *group = NULL;
+    if (!granted(weir_group_create(&group, &(weir_group_options){.limit = 2, .keep_going = true})))
+        return 0;
+    weir_task *first = NULL;
+    (void)granted(weir_spawn(NULL, sleep_briefly, NULL, &first));
+    weir_task_spec spec = {.fn = take_a_turn,
+                           .discard = discard_entry,
+                           .arg = (void *)&copied,
+                           .arg_size = sizeof(rota *),
+                           .group = group,
+                           .after = &first,
+                           .uses = uses};
+    for (spec.use_count = 1; spec.use_count <= LENGTH_OF(uses); spec.use_count *= 5) {
+        spec.after_count = first && spec.use_count == 5;
+        if (granted(weir_submit(&spec, NULL)))
+            count_up(&self.book.admitted);
+    }
+    bool first_ran = !first || granted(weir_join(first));
+    int status = weir_group_destroy(group);
+    CHECK(first_ran ? status != -ECANCELED : count_denials() > 0);
+    return close_ledger(&self.book, status != -ECANCELED && granted(status));
+}
+
+static int produce_entries(void *arg)
+{
+    weir_group *group = arg;
+    for (int i = 0; i < 3; i++)
+        (void)granted(weir_group_spawn(group, succeed, NULL));
+    return 0;
+}
+
+static int produce_through_a_child(void *group)
+{
+    (void)run_if_granted(NULL, produce_entries, group);
+    return produce_entries(group);
+}
+
+int use_inside_spawns(void *unused)
+{
+    (void)unused;
+    weir_group *group = NULL;
+    weir_group_options options = {.limit = 2, .backlog = WEIR_NONE, .keep_going = true};
+    if (!granted(weir_group_create(&group, &options)))
+        return 0;
+    (void)granted(weir_group_spawn(group, produce_through_a_child, group));
+    (void)granted(weir_group_destroy(group));
+    return 0;
+}
+
 static int spawn_a_chain(void *arg)
 {
     int *left = arg, before = *left;
@@ -413,9 +483,9 @@ int use_a_dump(void *unused)
 int use_each_in_turn(void *unused)
 {
     static weir_fn *const scenarios[] = {
-        use_tasks,       use_a_limited_group, use_nested_spawns, use_a_channel, use_cancellation,
-        use_descriptors, use_blocking_calls,  use_forks,         use_loops,     use_reductions,
-        use_sorts,       use_a_pipeline,      use_a_dump};
+        use_tasks,     use_dependencies, use_inside_spawns, use_a_limited_group, use_nested_spawns,
+        use_a_channel, use_cancellation, use_descriptors,   use_blocking_calls,  use_forks,
+        use_loops,     use_reductions,   use_sorts,         use_a_pipeline,      use_a_dump};
     for (int i = 0; i < LENGTH_OF(scenarios); i++)
         CHECK_EQ(scenarios[i](unused), 0);
     return 0;

@@ -54,6 +54,8 @@ static int use_heirlooms(void *arg)
     CHECK_EQ(weir_group_create(&group, &(weir_group_options){.token = old->token}), -ESTALE);
     CHECK_EQ(weir_group_spawn(old->group, must_not_run, NULL), -ESTALE);
     CHECK_EQ(weir_group_wait(old->group), -ESTALE);
+    weir_task_spec follower = {.fn = must_not_run, .after = &old->task, .after_count = 1};
+    CHECK_EQ(weir_submit(&follower, &task), -ESTALE);
     CHECK_EQ(weir_task_wait(old->task, WEIR_FOREVER), -ESTALE);
     CHECK_EQ(weir_semaphore_acquire(old->semaphore, WEIR_FOREVER), -ESTALE);
     CHECK_EQ(weir_channel_send(old->channel, "x", WEIR_FOREVER), -ESTALE);

@@ -332,3 +332,73 @@ POOL_TEST(dump, is_safe_from_two_threads_while_tasks_come_and_go)
     CHECK_EQ(weir_group_destroy(group), 0);
     destroy_pool(pool);
 }
+
+POOL_TEST(dump, shows_each_held_task_once_with_what_it_starts_after)
+{
+    weir_pool *pool = make_pool(workers), *other = make_pool(1);
+    weir_group *group = make_group((weir_group_options){.pool = pool});
+    counter started = 0;
+    weir_task *foreign = spawn(other, sleep_until_cancelled, &started);
+    weir_use uses[] = {{&started, true}, {&foreign, true}};
+    weir_task_spec spec = {.fn = sleep_until_cancelled, .arg = &started, .group = group};
+    spec.uses = uses;
+    spec.use_count = 2;
+    spec.name = "writer";
+    submit_member(spec);
+    uses[0].writes = uses[1].writes = false;
+    spec.name = "reader";
+    submit_member(spec);
+    submit_member(spec);
+    uses[0].writes = true;
+    spec.name = "rewriter";
+    submit_member(spec);
+    spec.use_count = 0;
+    spec.after = &foreign;
+    spec.after_count = 1;
+    spec.name = "follower";
+    submit_member(spec);
+
+    for (int round = 0; round < 2; round++) {
+        char *text = dump_of(pool);
+        check_matches(text, 4, ": held by its dependencies; task ");
+        check_matches(text, 2, "\"reader\": held.*\n    starts after #[0-9] \"writer\"$");
+        check_matches(text, 1, "\"rewriter\": held.*\n    starts after #[0-9] .* and 2 more$");
+        check_matches(text, 1, "\"follower\": held.*\n    starts after a task of another pool$");
+        free(text);
+    }
+    char *text = dump_of(other);
+    check_matches(text, 0, "held by");
+    free(text);
+    weir_group_cancel(group);
+    CHECK_EQ(weir_group_destroy(group), -ECANCELED);
+    weir_task_cancel(foreign);
+    CHECK_EQ(weir_join(foreign), -ECANCELED);
+    destroy_pool(pool);
+    destroy_pool(other);
+}
+
+static int join_a_task_behind_itself(void *group)
+{
+    weir_use use = {group, true};
+    return weir_join(
+        submit((weir_task_spec){.fn = must_not_run, .group = group, .uses = &use, .use_count = 1}));
+}
+
+POOL_TEST(dump, finds_a_cycle_through_a_dependency)
+{
+    weir_pool *pool = make_pool(workers);
+    weir_group *group = make_group((weir_group_options){.pool = pool});
+    weir_use use = {group, true};
+    submit_member((weir_task_spec){.fn = join_a_task_behind_itself,
+                                   .arg = group,
+                                   .group = group,
+                                   .uses = &use,
+                                   .use_count = 1});
+    hold_until_suspended(pool, 1);
+    char *text = dump_of(pool);
+    check_matches(text, 1, "^cycle: #1 waits for #2, which waits for #1$");
+    free(text);
+    weir_group_cancel(group);
+    CHECK_EQ(weir_group_destroy(group), -ECANCELED);
+    destroy_pool(pool);
+}

@@ -7,7 +7,7 @@ simulation_flags=(-std=c11 -D_GNU_SOURCE -DNDEBUG -g -fno-pie -fcf-protection=no
 
 # Small enough for small programs to reach every overflow, turn and trade.
 shrunken_constants=(NORMAL_INJECTOR_SLOTS=4 OTHER_INJECTOR_SLOTS=1 FAIRNESS_INTERVAL=3 BLOCK_BATCH=2
-    SLAB_SHIFT=16 EMPTY_BYTES_KEPT=0 SPARES_KEPT=2 SPARES_DROPPED_AT_ONCE=1
+    LEAST_USE_ENTRIES=2 SLAB_SHIFT=16 EMPTY_BYTES_KEPT=0 SPARES_KEPT=2 SPARES_DROPPED_AT_ONCE=1
     BALANCE_LEAST_MARGIN=1 PATIENT_BACKLOG=2 RESIDENT_EXTERNALS=1 SHALLOW_LEVELS=1)
 
 # copy_library DIRECTORY: with its constants shrunk.

@@ -35,5 +35,15 @@ fault pool-freed-under-spawner pool/life_cycle.c '!threads_spawn_into(pool)' tru
 fault cancel-seen-unevenly wait/scope.c 'cancel_confirm();' ';'
 fault leaked-token wait/token.c \
     '(void)atomic_sub(&token->references, 1, RELEASE);' ';'
-fault insider-held-for-ever task/spawn.c '!insider_must_enter(group)' true
+fault insider-held-for-ever task/admit.c '!insider_must_enter(group)' true
 fault leaked-ancestor task/lineage.c 'ancestor_release(task->ancestors);' ';'
+fault writer-overtakes-reader task/use_table.c 'if (predecessor != linking->node)' 'if (false)'
+fault sweep-forgets-failure task/use_table.c 'use_table_sweep(table, true);' \
+    'use_table_sweep(table, false);'
+fault successor-of-failure-runs task/node.c 'node->task->is_doomed = true;' ';'
+fault held-member-outlasts-cancel task/group.c 'group_evict_outside_waits(group);' ';'
+fault evicted-node-freed-early task/node.c \
+    'if (UNLIKELY(state & NODE_IS_EVICTED)) {' 'if (false) {'
+fault failure-loses-race task/group.c 'group->winning_status = status;' ';'
+fault backlog-of-none-holds-one task/limiter.c 'MAXIMUM(options->backlog, 0)' \
+    'MAXIMUM(options->backlog, 1)'

@@ -6,6 +6,7 @@ executable(
     'program/print.c',
     'program/run_algorithms.c',
     'program/run_channels.c',
+    'program/run_dependencies.c',
     'program/run_loop.c',
     'program/run_meeting.c',
     'program/run_node.c',

@@ -105,7 +105,8 @@ TEST(bad_input, destroying_null_does_no_harm)
 TEST(bad_input, groups)
 {
     static const weir_group_options invalid[] = {
-        {.limit = -1}, {.backlog = -1}, {.rate = -1}, {.rate = NAN}, {.rate = -INFINITY},
+        {.limit = -1}, {.backlog = -2},     {.rate = -1},
+        {.rate = NAN}, {.rate = -INFINITY}, {.first_success = true, .first_to_end = true},
     };
     weir_group *group = NULL;
     FOR_EACH (weir_group_options, options, invalid)

@@ -140,6 +140,33 @@ POOL_TEST(backlog, holds_1024_or_as_many_as_asked_behind_a_limit_or_a_rate)
     destroy_pool(pool);
 }
 
+POOL_TEST(backlog, of_none_accepts_exactly_the_members_that_can_start)
+{
+    weir_pool *pool = make_pool(workers);
+    expect_room_for(0, (weir_group_options){.pool = pool, .limit = 1, .backlog = WEIR_NONE});
+    expect_room_for(0, (weir_group_options){.pool = pool, .rate = 0.001, .backlog = WEIR_NONE});
+    weir_semaphore *gate = make_semaphore(0);
+    weir_group *group =
+        make_group((weir_group_options){.pool = pool, .limit = 3, .backlog = WEIR_NONE});
+    weir_task_spec spec = {.fn = acquire_permit, .arg = gate, .group = group, .no_wait = true};
+    for (int round = 0; round < 200; round++) {
+        weir_task *members[3];
+        for (int i = 0; i < LENGTH_OF(members); i++)
+            members[i] = submit(spec);
+        CHECK_EQ(weir_submit(&spec, NULL), -EAGAIN);
+        for (int i = 0; i < LENGTH_OF(members); i++)
+            weir_semaphore_release(gate);
+        for (int i = 0; i < LENGTH_OF(members); i++)
+            CHECK_EQ(weir_join(members[i]), 0);
+    }
+    /* Without no_wait, the spawner waits for a place. */
+    spawn_members(group, 50, sleep_briefly, NULL);
+    CHECK_EQ(weir_group_destroy(group), 0);
+    CHECK_LE(stats_of(pool).peak_outstanding, 3 + 3);
+    weir_semaphore_destroy(gate);
+    destroy_pool(pool);
+}
+
 POOL_TEST(backlog, means_nothing_without_a_limit_or_a_rate)
 {
     weir_pool *pool = make_pool(workers);
@@ -270,6 +297,24 @@ static int start_at_a_rate(void *unused)
 POOL_TEST(rate, spaces_out_the_starts_from_anywhere)
 {
     run_everywhere(workers, start_at_a_rate, NULL);
+}
+
+POOL_TEST(rate, with_no_backlog_holds_the_spawner_instead)
+{
+    weir_pool *pool = make_pool(workers);
+    pace starts = {.since = weir_now()};
+    weir_group *group =
+        make_group((weir_group_options){.pool = pool, .rate = RATE, .backlog = WEIR_NONE});
+    spawn_members(group, 10, expect_no_early_start, &starts);
+    CHECK_LE(starts.since + 9 * WEIR_SECONDS(1) / RATE, weir_now());
+    CHECK_EQ(weir_group_destroy(group), 0);
+
+    group = make_group((weir_group_options){.pool = pool, .rate = 0.001, .backlog = WEIR_NONE});
+    weir_task_spec spec = {.fn = succeed, .group = group, .admit_timeout = WEIR_MS(2)};
+    submit_member(spec);
+    CHECK_EQ(weir_submit(&spec, NULL), -ETIMEDOUT);
+    CHECK_EQ(weir_group_destroy(group), 0);
+    destroy_pool(pool);
 }
 
 POOL_TEST(rate, an_idle_spell_saves_up_no_burst)

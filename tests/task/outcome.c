@@ -300,3 +300,51 @@ POOL_TEST(outcome, a_token_spares_the_groups_of_another)
     weir_token_destroy(spared);
     destroy_pool(pool);
 }
+
+/* ---- first_to_end ---- */
+
+/* It ends only once the race is over, and with a status that must not count. */
+static int lose_with(void *status)
+{
+    CHECK_EQ(weir_sleep(AN_HOUR), -ECANCELED);
+    return *(const int *)status;
+}
+
+static int race_to_any_end(void *unused)
+{
+    static const int statuses[] = {0, FAILURE, -ECANCELED};
+    FOR_EACH (int, status, statuses) {
+        weir_group *race = make_group((weir_group_options){.first_to_end = true});
+        spawn_members(race, 1, lose_with, &(int){0});
+        spawn_members(race, 1, lose_with, &(int){OTHER_FAILURE});
+        spawn_members(race, 1, return_int_at, (void *)status);
+        CHECK_EQ(weir_group_wait(race), *status);
+        CHECK_EQ(weir_group_spawn(race, must_not_run, NULL), -ECANCELED);
+        CHECK_EQ(weir_group_destroy(race), *status);
+    }
+    return succeed(unused);
+}
+
+POOL_TEST(first_to_end, the_first_end_cancels_the_rest_and_gives_its_status)
+{
+    run_everywhere(workers, race_to_any_end, NULL);
+}
+
+POOL_TEST(first_to_end, is_not_won_by_a_member_that_was_cancelled)
+{
+    weir_pool *pool = make_pool(workers);
+    counter started = 0;
+    weir_group *race = make_group((weir_group_options){.pool = pool, .first_to_end = true});
+    weir_task *withdrawn =
+        submit((weir_task_spec){.fn = sleep_until_cancelled, .arg = &started, .group = race});
+    weir_task_cancel(withdrawn);
+    CHECK_EQ(weir_join(withdrawn), -ECANCELED);
+    spawn_members(race, 1, fail, NULL);
+    CHECK_EQ(weir_group_destroy(race), FAILURE);
+
+    race =
+        make_group((weir_group_options){.pool = pool, .first_to_end = true, .timeout = WEIR_MS(2)});
+    (void)weir_group_spawn(race, sleep_until_cancelled, &started);
+    CHECK_EQ(weir_group_destroy(race), -ETIMEDOUT);
+    destroy_pool(pool);
+}

@@ -120,6 +120,30 @@ static void draw_token(struct node *node, struct setting *setting)
     }
 }
 
+static void draw_graph(struct node *node, const struct setting *setting)
+{
+    node->has_dependencies = one_in(3);
+    node->anchor_pool = setting->stays_in_pool ? node->pool : between(0, program->pool_count - 1);
+    node->anchor_time = some_time();
+    /* The anchor keeps its room while the others are submitted. */
+    node->has_anchor =
+        node->has_dependencies && program->pools[node->anchor_pool].capacity == AMPLE_CAPACITY;
+    node->anchor_outlasts = setting->is_doomed && one_in(2);
+}
+
+static void draw_dependencies(const struct node *parent, struct submission *how)
+{
+    for (int i = 0; i < parent->count; i++) {
+        if (parent->children[i]->submission.has_handle && one_in(2))
+            how->after |= 1U << i;
+    }
+    for (int i = 0; parent->kind == GROUP && i < ADDRESSES; i++) {
+        how->reads |= (unsigned)one_in(3) << i;
+        how->writes |= (unsigned)one_in(4) << i;
+    }
+    how->follows_anchor = parent->has_anchor && one_in(2);
+}
+
 static void draw_task(struct node *parent, struct setting setting, bool is_impatient)
 {
     struct submission how = {.delay = some_time()};
@@ -132,6 +156,8 @@ static void draw_task(struct node *parent, struct setting setting, bool is_impat
     how.is_by_sibling = parent->kind == GROUP && parent->count > 0 && one_in(parent->limit ? 2 : 5);
     how.has_handle = parent->kind == SPAWN || (!how.is_by_sibling && one_in(4));
     how.is_cancelled = how.has_handle && one_in(4);
+    if (parent->has_dependencies && !how.is_by_sibling)
+        draw_dependencies(parent, &how);
     if (how.is_cancelled)
         doom(&setting);
     setting.is_nested = true;
@@ -141,6 +167,7 @@ static void draw_task(struct node *parent, struct setting setting, bool is_impat
 static void draw_spawn(struct node *node, struct setting setting)
 {
     draw_pool(node, &setting);
+    draw_graph(node, &setting);
     for (int wanted = draw_child_count(); wants_child(node, wanted);)
         draw_task(node, setting, false);
 }
@@ -175,13 +202,15 @@ static void draw_failures(struct node *node)
 static void draw_group(struct node *node, struct setting setting)
 {
     bool may_fail = draw_common_options(node, &setting);
-    node->backlog = between(0, 3);
+    node->backlog = between(WEIR_NONE, 3);
     node->first_success = one_in(8);
+    node->first_to_end = !node->first_success && one_in(8);
     node->cancel_after = one_in(5) ? some_time() : 0;
-    setting.is_cancellable |= node->first_success || node->cancel_after;
+    setting.is_cancellable |= node->first_success || node->first_to_end || node->cancel_after;
     /* The owner is sure to get as far as cancelling only if none of its spawns waits for ever. */
     bool is_impatient = node->cancel_after && one_in(2);
     setting.is_doomed |= is_impatient;
+    draw_graph(node, &setting);
     for (int wanted = draw_child_count(); wants_child(node, wanted);)
         draw_task(node, setting, is_impatient);
     if (may_fail)

@@ -56,6 +56,9 @@ static void print_options(const struct node *node, FILE *out)
     PRINT_FIELD(node, cancel_after);
     PRINT_FIELD(node, keep_going);
     PRINT_FIELD(node, first_success);
+    PRINT_FIELD(node, first_to_end);
+    PRINT_FIELD(node, has_anchor);
+    PRINT_FIELD(node, anchor_outlasts);
     PRINT_FIELD(node, has_callbacks);
     PRINT_FIELD(node, callbacks_wait);
     PRINT_FIELD(node, producers);
@@ -68,6 +71,10 @@ static void print_options(const struct node *node, FILE *out)
     PRINT_FIELD(&node->submission, has_handle);
     PRINT_FIELD(&node->submission, is_cancelled);
     PRINT_FIELD(&node->submission, is_by_sibling);
+    PRINT_FIELD(&node->submission, after);
+    PRINT_FIELD(&node->submission, reads);
+    PRINT_FIELD(&node->submission, writes);
+    PRINT_FIELD(&node->submission, follows_anchor);
 }
 
 static const char *progress(const struct record *record)

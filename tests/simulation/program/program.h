@@ -14,6 +14,7 @@ enum {
     MOST_INDICES = 128,
     MOST_STREAM_TASKS = 2, /* producers, and as many consumers */
     MOST_STREAM_ITEMS = 4,
+    ADDRESSES = 3, /* that siblings may use */
     SEMAPHORES = 2,
     TOKENS = 2, /* and as many events, each set before its token is cancelled */
     NO_TOKEN = -1
@@ -54,7 +55,10 @@ struct submission {
     weir_time admit_timeout;
     weir_time delay; /* before it is cancelled, or for a timed wait on its handle */
     bool no_wait, copies_arg, has_handle, is_cancelled;
-    bool is_by_sibling; /* the child before it submits it */
+    bool is_by_sibling;     /* the child before it submits it */
+    unsigned after;         /* a bit for each earlier sibling */
+    unsigned reads, writes; /* a bit for each address */
+    bool follows_anchor;
 };
 
 struct node {
@@ -76,6 +80,11 @@ struct node {
     weir_time interval, cancel_after;
     bool keep_going, first_success, has_callbacks, callbacks_wait, reports_progress;
     bool from_front, is_box; /* for LOOP */
+    /* For SPAWN and GROUP. An anchor that outlasts them ends only after they have been waited for.
+     */
+    bool first_to_end, has_dependencies, has_anchor, anchor_outlasts;
+    int anchor_pool;
+    weir_time anchor_time;
     /* For STREAM, where no consumers means that the caller receives. */
     int producers, consumers, items, capacity;
 

@@ -96,6 +96,25 @@ void expect_locals_finished(const struct lanes *lanes);
 void run_spawn(const struct node *node);
 void run_group(const struct node *node);
 
+/* run_dependencies.c */
+struct anchor {
+    const struct node *node; /* whose children may follow it */
+    weir_task *task;
+    weir_semaphore *gate;
+    bool has_ended;
+};
+struct dependencies {
+    weir_task *after[MOST_CHILDREN];
+    weir_use uses[2 * ADDRESSES + 1];
+};
+void anchor_start(struct anchor *anchor, const struct node *node);
+void anchor_finish(struct anchor *anchor);
+/* These three concern the child at `position`. */
+void dependencies_fill(struct dependencies *lists, weir_task_spec *spec,
+                       const struct anchor *anchor, int position);
+void expect_dependencies_met(const struct anchor *anchor, int position);
+bool dependency_may_have_failed(const struct node *node, int position);
+
 /* run_loop.c */
 void run_loop(const struct node *node);
 

@@ -7,6 +7,7 @@
 struct brood {
     const struct node *node;
     weir_group *group;
+    struct anchor anchor;
     weir_time since;
     atomic_int running, starts, reporting;
     int reports, last_started;
@@ -31,8 +32,9 @@ static void count_in(struct brood *brood, const struct node *child)
     bool loses_none = true;
     for (int i = 0; i < node->count; i++)
         loses_none &= !node->children[i]->is_cancellable;
-    if (node->limit && node->backlog && loses_none)
-        EXPECT_AT(child, live <= node->limit + node->backlog, "the backlog holds");
+    int backlog = node->backlog == WEIR_NONE ? 0 : node->backlog;
+    if (node->limit && node->backlog && loses_none && !node->has_dependencies)
+        EXPECT_AT(child, live <= node->limit + backlog, "the backlog holds");
 }
 
 static void count_out(struct record *record)
@@ -56,7 +58,8 @@ static int task_main(void *arg)
     int running = count_add(&brood->running, 1);
     EXPECT_AT(child, !node->limit || running <= node->limit, "a group holds its limit");
     expect_rate_kept(node, count_add(&brood->starts, 1), brood->since);
-    if (node->limit == 1 && !child->submission.is_by_sibling) {
+    expect_dependencies_met(&brood->anchor, record->position);
+    if (node->limit == 1 && !node->has_dependencies && !child->submission.is_by_sibling) {
         EXPECT_AT(child, child->id > brood->last_started, "members start in order");
         brood->last_started = child->id;
     }
@@ -74,7 +77,10 @@ static void task_discard(void *arg)
     const struct node *child = *(struct node **)arg;
     struct record *record = record_of(child);
     EXPECT_AT(child, record->discards++ == 0 && record->starts == 0, "nothing is discarded twice");
-    EXPECT_AT(child, child->is_cancellable, "only a cancelled task is discarded");
+    EXPECT_AT(child,
+              child->is_cancellable ||
+                  dependency_may_have_failed(record->brood->node, record->position),
+              "only a cancelled task is discarded, or one whose dependency failed");
     record->result = -ECANCELED;
     if (child->variant)
         EXPECT_SUCCESS(weir_sleep(child->submission.delay));
@@ -111,6 +117,8 @@ static void submit(struct brood *brood, int position)
                            .priority = how->priority,
                            .no_wait = how->no_wait,
                            .admit_timeout = how->admit_timeout};
+    struct dependencies lists;
+    dependencies_fill(&lists, &spec, &brood->anchor, position);
     weir_time since = weir_now();
     int status = weir_submit(&spec, how->has_handle ? &record->handle : NULL);
     if (status) {
@@ -126,6 +134,7 @@ static void submit(struct brood *brood, int position)
 static void submit_all(struct brood *brood)
 {
     const struct node *node = brood->node;
+    anchor_start(&brood->anchor, node);
     for (int i = 0; i < node->count; i++) {
         const struct node *child = node->children[i];
         const struct submission *how = &child->submission;
@@ -170,6 +179,7 @@ void run_spawn(const struct node *node)
     struct brood brood = {.node = node, .since = weir_now()};
     submit_all(&brood);
     join_all(node);
+    anchor_finish(&brood.anchor);
     for (int i = 0; i < node->count; i++)
         expect_settled(node->children[i]);
 }
@@ -194,13 +204,15 @@ static void expect_group_outcome(const struct brood *brood, int status)
         expect_settled(child);
         failures += record->result > 0;
         is_a_failure |= record->result > 0 && record->result == status;
-        is_won |= node->first_success && record->ends && record->result == 0;
+        is_won |=
+            (node->first_success || node->first_to_end) && record->ends && record->result == 0;
         is_cut_short |= record->result == -ECANCELED && !child->submission.is_cancelled;
         is_cancellable |= child->is_cancellable;
     }
     EXPECT_AT(node, !node->has_callbacks || brood->reports == failures, "each failure is reported");
     if (is_won)
-        EXPECT_AT(node, status == 0, "a race that was won succeeds");
+        EXPECT_AT(node, status == 0 || (node->first_to_end && is_a_failure),
+                  "a race that was won succeeds");
     else if (failures)
         EXPECT_AT(node, is_a_failure, "a group gives a member's failure");
     else if (status == -ETIMEDOUT)
@@ -220,6 +232,7 @@ void run_group(const struct node *node)
                                   .rate = rate_of(node),
                                   .keep_going = node->keep_going,
                                   .first_success = node->first_success,
+                                  .first_to_end = node->first_to_end,
                                   .timeout = node->time,
                                   .token = token_of(node),
                                   .on_failure = node->has_callbacks ? report_failure : NULL,
@@ -238,4 +251,5 @@ void run_group(const struct node *node)
         expect_group_outcome(&brood, weir_group_destroy(brood.group));
         join_all(node);
     }
+    anchor_finish(&brood.anchor);
 }

@@ -1,0 +1,174 @@
+/* admit.c: the order in which a spawn waits for a place and a permit. */
+#include "task/admit.h"
+
+#include "pool/credit.h"
+
+struct applicant {
+    weir_task *task;
+    weir_pool *pool;
+    struct permit_cache *permit_cache;
+    weir_group *limited_group; /* NULL without a limit or a rate */
+    bool needs_place;          /* false too for a task that its dependencies will hold */
+    struct patience patience;
+};
+
+static struct applicant applicant_of(weir_task *task, const weir_task_spec *spec, weir_pool *pool,
+                                     struct permit_cache *permit_cache)
+{
+    weir_group *group = spec->group;
+    bool has_limiter = group && group->has_limiter;
+    weir_time deadline = spec->no_wait             ? 0
+                         : spec->admit_timeout < 0 ? 1 /* long past, but still a timeout */
+                         : spec->admit_timeout     ? deadline_after(spec->admit_timeout)
+                                                   : WEIR_FOREVER;
+    return (struct applicant){.task = task,
+                              .pool = pool,
+                              .permit_cache = permit_cache,
+                              .limited_group = has_limiter ? group : NULL,
+                              .needs_place = has_limiter,
+                              .patience = {deadline, .scope = group ? group->scope : NULL}};
+}
+
+static int applicant_take_permit(struct applicant *applicant, const struct patience *patience)
+{
+    return admission_acquire(applicant->pool, applicant->permit_cache, &applicant->task->work,
+                             patience);
+}
+
+static void applicant_return_permit(struct applicant *applicant)
+{
+    struct work *work = &applicant->task->work;
+    permits_give(&applicant->pool->permits, applicant->permit_cache);
+    if (work->lender)
+        (void)credit_end(NULL, work->lender);
+    work->lender = NULL;
+}
+
+/* The place comes first, since a permit held while waiting for one starves other groups. But it is
+ * not held while waiting for a permit: the tasks that have the permits may be waiting for it. */
+static int applicant_wait(struct applicant *applicant)
+{
+    weir_group *group = applicant->limited_group;
+    const struct patience *patience = &applicant->patience;
+    if (!applicant->needs_place)
+        return applicant_take_permit(applicant, patience);
+    struct patience none = {.is_exempt = patience->is_exempt};
+    int status = limiter_reserve(group, patience);
+    if (status || (status = applicant_take_permit(applicant, &none)) == 0)
+        return status;
+    limiter_unreserve(group);
+    if (status != -EAGAIN || (status = applicant_take_permit(applicant, patience)))
+        return status;
+    status = limiter_reserve(group, patience);
+    if (status)
+        applicant_return_permit(applicant);
+    return status;
+}
+
+/* An insider waits as others do, but only for as long as that cannot stop the group. */
+static int applicant_wait_as_insider(struct applicant *applicant, struct ancestor *member)
+{
+    weir_group *group = applicant->limited_group;
+    struct patience *patience = &applicant->patience;
+    if (insider_begin_hold(group, member)) {
+        int status;
+        patience->will_retry = true;
+        do {
+            patience->deadline = deadline_after(STALL_CHECK_PERIOD);
+            status = applicant_wait(applicant);
+        } while (status == -ETIMEDOUT && !insider_must_enter(group));
+        insider_end_hold(group, member);
+        if (status != -ETIMEDOUT)
+            return status;
+    }
+    if (!applicant->needs_place)
+        insider_note_held_member(group);
+    patience->is_exempt = true;
+    return applicant_wait(applicant);
+}
+
+static int applicant_secure(struct applicant *applicant)
+{
+    const struct context *context = context_read();
+    weir_group *group = applicant->limited_group;
+    struct ancestor *member = NULL;
+    if (group && (context->lineage & group->lineage) && lineage_find(context, group, &member))
+        return -ENOMEM;
+    applicant->patience.is_insider = member != NULL;
+    /* A wait with a deadline cannot deadlock. */
+    return member && applicant->patience.deadline == WEIR_FOREVER
+               ? applicant_wait_as_insider(applicant, member)
+               : applicant_wait(applicant);
+}
+
+NOINLINE int task_admit_slowly(weir_task *task, const weir_task_spec *spec, weir_pool *pool,
+                               struct permit_cache *permit_cache)
+{
+    struct applicant applicant = applicant_of(task, spec, pool, permit_cache);
+    int status = applicant_secure(&applicant);
+    if (status == 0 && applicant.needs_place)
+        limiter_enter(spec->group, task);
+    else if (status == 0)
+        work_enqueue(pool, &task->work, spec->priority);
+    return status;
+}
+
+/* ---- With dependencies ---- */
+
+static bool handle_has_succeeded(weir_task *task)
+{
+    lock_acquire(&task->lock);
+    bool has_succeeded = task->has_ended && task->status == 0;
+    lock_release(&task->lock);
+    return has_succeeded;
+}
+
+static bool dependencies_are_met(const weir_task_spec *spec)
+{
+    for (int index = 0; index < spec->after_count; index++) {
+        if (!handle_has_succeeded(spec->after[index]))
+            return false;
+    }
+    return use_table_allows(&spec->group->use_table, spec->uses, spec->use_count);
+}
+
+static int applicant_link(struct applicant *applicant, const weir_task_spec *spec,
+                          struct linking *linking)
+{
+    weir_group *group = spec->group;
+    int status = 0;
+    if (spec->use_count > 0)
+        status = use_table_add(&group->use_table, linking, spec->uses, spec->use_count);
+    for (int index = 0; status == 0 && index < spec->after_count; index++)
+        linking_follow_handle(linking, spec->after[index]);
+    if (status == 0 && applicant->needs_place && linking_try_skip_hold(linking)) {
+        limiter_enter(group, applicant->task);
+        return 0;
+    }
+    /* Another submitter may have taken one of its addresses while it waited for the place. */
+    if (applicant->needs_place)
+        limiter_unreserve(group);
+    if (status == 0)
+        linking_end(linking);
+    else
+        applicant_return_permit(applicant);
+    return status;
+}
+
+int task_admit_dependent(weir_task *task, const weir_task_spec *spec, weir_pool *pool,
+                         struct permit_cache *permit_cache)
+{
+    struct linking linking;
+    if (!linking_begin(&linking, task, spec, pool))
+        return -ENOMEM;
+    struct applicant applicant = applicant_of(task, spec, pool, permit_cache);
+    applicant.needs_place = applicant.needs_place && dependencies_are_met(spec);
+    applicant.patience.prefers_batch = true;
+    bool has_room = !applicant.needs_place && permits_take_quickly(&pool->permits, permit_cache);
+    int status = has_room ? 0 : applicant_secure(&applicant);
+    if (status == 0)
+        status = applicant_link(&applicant, spec, &linking);
+    if (status)
+        node_release(linking.node);
+    return status;
+}

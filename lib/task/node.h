@@ -1,0 +1,84 @@
+/* node.h: a task's place in a graph of dependencies. Only a task with `after` or `uses` has one.
+ *
+ * A node counts its predecessors that have not ended, and each of those has an edge to it. While
+ * the count is above zero the task is held: it is in no queue. Whoever brings the count to zero
+ * makes the task ready, unless a cancellation has evicted it first. One word decides both.
+ *
+ * The submitter counts as a great many predecessors until it has added all the edges. Edges lie
+ * inside the nodes, so once a node exists, linking it cannot fail. */
+#ifndef TASK_NODE_H
+#define TASK_NODE_H
+
+#include "task/task.h"
+
+struct edge {
+    struct edge *next;
+    struct task_node *node; /* the successor */
+};
+
+enum {
+    NODE_IS_DOOMED = 1, /* a predecessor has failed, or was skipped */
+    NODE_IS_EVICTED = 2,
+    NODE_CROSSES_POOLS = 4,
+    NODE_IS_SURVEYED = 8, /* a census has listed it */
+    NODE_ONE_PREDECESSOR = 16
+};
+
+/* For a task held behind one that is outside its group or its pool. Neither a cancellation of the
+ * group nor a census of the pool could reach it by following edges, so both keep a list. */
+struct outside_wait {
+    struct link in_group, in_pool;
+    struct task_node *node;
+};
+
+struct task_node {
+    ATOMIC(uint64_t) state;
+    /* Those that follow its uses, newest first. Once it has ended, a mark that says how. */
+    ATOMIC(struct edge *) successors;
+    weir_task *task; /* valid while the task is held */
+    struct outside_wait *outside_wait;
+    /* One for the task, one for the use table, and if it was evicted, one for its predecessors. */
+    ATOMIC(unsigned) references;
+    uint8_t size_class;
+    unsigned table_entries; /* under the use table's lock */
+    struct edge edges[];
+};
+
+/* A submit in progress. */
+struct linking {
+    struct task_node *node;
+    struct edge *spare_edges;
+    uint64_t predecessors;
+    bool is_doomed;
+};
+
+enum node_outcome { NODE_UNFINISHED, NODE_SUCCEEDED, NODE_FAILED };
+
+/* Makes the task's node, with room for all its edges. False if memory is short. */
+bool linking_begin(struct linking *linking, weir_task *task, const weir_task_spec *spec,
+                   weir_pool *pool);
+/* Makes the task wait for a node or a handle, unless that has ended. Returns whether it does. */
+bool linking_follow_node(struct linking *linking, struct task_node *predecessor, struct edge *edge);
+void linking_follow_handle(struct linking *linking, weir_task *predecessor);
+/* If the task has nothing to wait for, ends the linking, and leaves the caller to queue it. */
+bool linking_try_skip_hold(struct linking *linking);
+/* From now on the task may run, end and be freed, and so may its group. */
+void linking_end(struct linking *linking);
+
+enum node_outcome node_outcome(struct task_node *node);
+void node_release(struct task_node *node);
+/* For a task that has ended. */
+void node_finish(struct task_node *node, bool has_failed);
+void edges_satisfy(struct edge *edges, bool has_failed);
+
+/* These send held tasks that are cancelled to their pool, to be discarded. */
+void node_evict(struct task_node *node);
+/* The group's other held members follow in turn, as their predecessors end. */
+void group_evict_outside_waits(weir_group *group);
+
+static inline bool node_state_is_held(uint64_t state)
+{
+    return state >= NODE_ONE_PREDECESSOR && !(state & NODE_IS_EVICTED);
+}
+
+#endif

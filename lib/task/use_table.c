@@ -1,0 +1,208 @@
+/* use_table.c: turns uses of addresses into edges. */
+#include "task/use_table.h"
+
+#include <string.h>
+
+enum { LEAST_USE_ENTRIES = 64 };
+
+struct use_entry {
+    const void *address; /* NULL if the entry is free */
+    struct task_node *writer;
+    /* Each lies in its reader's node, and points at that. The next writer turns it into the edge
+     * from the reader to itself. */
+    struct edge *readers;
+};
+
+/* The entry for the address, or the free one where it belongs. */
+static ALWAYS_INLINE struct use_entry *use_table_probe(const struct use_table *table,
+                                                       const void *address)
+{
+    /* The high bits of the product depend on every bit of the address. */
+    uint64_t hash = (uint64_t)(uintptr_t)address * UINT64_C(0x9E3779B97F4A7C15);
+    size_t index = (size_t)(hash >> (64 - __builtin_ctzll(table->capacity)));
+    while (table->entries[index].address && table->entries[index].address != address)
+        index = (index + 1) & (table->capacity - 1);
+    return &table->entries[index];
+}
+
+static void use_table_drop(struct task_node *node)
+{
+    if (--node->table_entries == 0)
+        node_release(node);
+}
+
+/* ---- Sweeping ---- */
+
+/* One failed reader is enough to doom the next writer. Returns how many readers are left. */
+static size_t use_entry_sweep(struct use_entry *entry, bool keeps_failures)
+{
+    enum node_outcome outcome = entry->writer ? node_outcome(entry->writer) : NODE_UNFINISHED;
+    if (outcome == NODE_SUCCEEDED || (outcome == NODE_FAILED && !keeps_failures)) {
+        use_table_drop(entry->writer);
+        entry->writer = NULL;
+    }
+    size_t left = 0;
+    for (struct edge **place = &entry->readers, *reader; (reader = *place);) {
+        outcome = node_outcome(reader->node);
+        if (outcome == NODE_UNFINISHED || (outcome == NODE_FAILED && keeps_failures)) {
+            keeps_failures &= outcome == NODE_UNFINISHED;
+            place = &reader->next;
+            left++;
+        } else {
+            *place = reader->next;
+            use_table_drop(reader->node);
+        }
+    }
+    return left;
+}
+
+/* It starts at a free entry, so each that it takes out and puts back can only move to a place that
+ * it has already passed. */
+static void use_table_sweep(struct use_table *table, bool keeps_failures)
+{
+    size_t start = 0;
+    while (table->entries[start].address)
+        start++;
+    table->addresses = table->readers = 0;
+    for (size_t step = 1; step < table->capacity; step++) {
+        struct use_entry *place = &table->entries[(start + step) & (table->capacity - 1)];
+        if (!place->address)
+            continue;
+        struct use_entry entry = *place;
+        *place = (struct use_entry){0};
+        table->readers += use_entry_sweep(&entry, keeps_failures);
+        if (entry.writer || entry.readers) {
+            *use_table_probe(table, entry.address) = entry;
+            table->addresses++;
+        }
+    }
+}
+
+static void use_entries_free(struct use_entry *entries, size_t capacity)
+{
+    if (entries)
+        block_free_in_class(entries, block_class_for(capacity * sizeof *entries));
+}
+
+/* If memory is short, the table stays as it is. */
+static void use_table_resize(struct use_table *table, size_t capacity)
+{
+    struct use_entry *old = table->entries;
+    size_t old_capacity = table->capacity;
+    struct use_entry *fresh = block_allocate_sized(capacity * sizeof *fresh);
+    if (!fresh)
+        return;
+    table->entries = memset(fresh, 0, capacity * sizeof *fresh);
+    table->capacity = capacity;
+    for (size_t index = 0; index < old_capacity; index++) {
+        if (old[index].address)
+            *use_table_probe(table, old[index].address) = old[index];
+    }
+    use_entries_free(old, old_capacity);
+}
+
+/* Leaves the table at most a quarter full, so that the submits before the next sweep pay for it. */
+static NOINLINE bool use_table_make_room(struct use_table *table, size_t count)
+{
+    if (table->entries)
+        use_table_sweep(table, true);
+    size_t wanted = LEAST_USE_ENTRIES;
+    while (wanted < 4 * (table->addresses + count))
+        wanted *= 2;
+    if (wanted > table->capacity || wanted < table->capacity / 4)
+        use_table_resize(table, wanted);
+    table->most_readers = 2 * table->readers + table->capacity;
+    return 2 * (table->addresses + count) <= table->capacity;
+}
+
+void use_table_forget_ended(struct use_table *table)
+{
+    lock_acquire(&table->lock);
+    if (table->entries)
+        use_table_sweep(table, false);
+    if (table->addresses == 0) {
+        use_entries_free(table->entries, table->capacity);
+        table->entries = NULL;
+        table->capacity = 0;
+    }
+    lock_release(&table->lock);
+}
+
+/* ---- Adding a task ---- */
+
+static void use_table_add_reader(struct use_table *table, struct use_entry *entry,
+                                 struct linking *linking)
+{
+    if (entry->writer)
+        linking->spare_edges += linking_follow_node(linking, entry->writer, linking->spare_edges);
+    struct edge *reader = linking->spare_edges++;
+    *reader = (struct edge){entry->readers, linking->node};
+    entry->readers = reader;
+    table->readers++;
+}
+
+/* The readers already follow the last writer, so following them is enough. */
+static void use_table_add_writer(struct use_table *table, struct use_entry *entry,
+                                 struct linking *linking)
+{
+    if (entry->writer && !entry->readers)
+        linking->spare_edges += linking_follow_node(linking, entry->writer, linking->spare_edges);
+    if (entry->writer)
+        use_table_drop(entry->writer);
+    for (struct edge *reader = entry->readers, *next; reader; reader = next) {
+        struct task_node *predecessor = reader->node;
+        next = reader->next;
+        if (predecessor != linking->node)
+            (void)linking_follow_node(linking, predecessor, reader);
+        use_table_drop(predecessor);
+        table->readers--;
+    }
+    entry->writer = linking->node;
+    entry->readers = NULL;
+}
+
+int use_table_add(struct use_table *table, struct linking *linking, const weir_use *uses, int count)
+{
+    struct task_node *node = linking->node;
+    lock_acquire(&table->lock);
+    bool is_crowded = 2 * (table->addresses + (size_t)count) > table->capacity ||
+                      table->readers > table->most_readers;
+    if (UNLIKELY(is_crowded) && !use_table_make_room(table, (size_t)count)) {
+        lock_release(&table->lock);
+        return -ENOMEM;
+    }
+    atomic_set(&node->references, 2, RELAXED);
+    for (const weir_use *use = uses; use < uses + count; use++) {
+        struct use_entry *entry = use_table_probe(table, use->address);
+        table->addresses += !entry->address;
+        entry->address = use->address;
+        /* A task may name an address twice, and must not follow itself. */
+        if (entry->writer == node)
+            continue;
+        node->table_entries++;
+        if (use->writes)
+            use_table_add_writer(table, entry, linking);
+        else
+            use_table_add_reader(table, entry, linking);
+    }
+    lock_release(&table->lock);
+    return 0;
+}
+
+static bool use_entry_allows(const struct use_entry *entry, bool writes)
+{
+    bool allows = !entry->writer || node_outcome(entry->writer) == NODE_SUCCEEDED;
+    for (struct edge *reader = entry->readers; allows && writes && reader; reader = reader->next)
+        allows = node_outcome(reader->node) == NODE_SUCCEEDED;
+    return allows;
+}
+
+bool use_table_allows(struct use_table *table, const weir_use *uses, int count)
+{
+    bool allows = true;
+    lock_acquire(&table->lock);
+    for (int index = 0; allows && table->entries && index < count; index++)
+        allows = use_entry_allows(use_table_probe(table, uses[index].address), uses[index].writes);
+    lock_release(&table->lock);
+    return allows;
+}
