@@ -8,13 +8,21 @@
 enum { HOLDINGS_MOST = 4 };
 
 struct holdings {
+    unsigned mutexes; /* only counted, since each knows its own holder */
     ATOMIC(unsigned) count;
     ATOMIC(const void *) objects[HOLDINGS_MOST];
 };
 
 static inline void holdings_clear(struct holdings *holdings)
 {
+    holdings->mutexes = 0;
     atomic_set(&holdings->count, 0, RELAXED);
+}
+
+/* Whether other code could be waiting for this code to let go of something. */
+static inline bool holdings_have_any(struct holdings *holdings)
+{
+    return holdings->mutexes > 0 || atomic_get(&holdings->count, RELAXED) > 0;
 }
 
 /* One too many goes unrecorded. */

@@ -7,7 +7,7 @@
 static bool caller_holds_lock(void)
 {
     struct executor *executor = current_executor();
-    return executor && atomic_get(&executor->fibers.current->holdings.count, RELAXED) > 0;
+    return executor && holdings_have_any(&executor->fibers.current->holdings);
 }
 
 static size_t insiders_queue_length(const struct limiter *limiter)

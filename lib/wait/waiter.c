@@ -92,7 +92,7 @@ static unsigned waiter_outlook(const struct waiter *waiter, const struct activit
                                weir_time deadline)
 {
     enum wait_reason reason = waiter->reason;
-    bool holds_lock = waiter->fiber && atomic_get(&waiter->fiber->holdings.count, RELAXED) > 0;
+    bool holds_lock = waiter->fiber && holdings_have_any(&waiter->fiber->holdings);
     /* A timeout that the task was born under is most likely its spawner's, and frees no room. */
     bool is_timed =
         reason == WAIT_DESCRIPTOR || reason == WAIT_POLLING_SELECT || reason == WAIT_YIELD ||

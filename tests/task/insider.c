@@ -7,6 +7,7 @@ typedef struct {
     weir_group *group;
     const context *where;
     weir_semaphore *semaphore;
+    weir_mutex mutex;
     int jobs, limit;
     counter ended, arrived;
     latch is_done;
@@ -165,25 +166,35 @@ TEST(insider, gets_in_even_when_they_poll_for_it_in_a_busy_pool)
     destroy_pool(pool);
 }
 
+/* The lock is the semaphore, if there is one. */
 static int crawl_under_a_lock(void *arg)
 {
     producer *self = arg;
-    CHECK_EQ(acquire_permit(self->semaphore), 0);
+    if (self->semaphore)
+        CHECK_EQ(acquire_permit(self->semaphore), 0);
+    else
+        weir_mutex_lock(&self->mutex);
     for (int i = 0; i < 3 && self->jobs > 0; i++, self->jobs--)
         spawn_members(self->group, 1, crawl_under_a_lock, self);
-    return release_permit(self->semaphore) | count_call(&self->ended);
+    if (self->semaphore)
+        weir_semaphore_release(self->semaphore);
+    else
+        weir_mutex_unlock(&self->mutex);
+    return count_call(&self->ended);
 }
 
 /* A stall for each page would outlast the test's timeout. */
 POOL_TEST(insider, is_not_held_while_it_has_a_lock_that_the_others_need)
 {
     weir_pool *pool = make_pool(workers);
-    producer self = {.semaphore = make_semaphore(1), .jobs = 5000};
-    self.group = make_group((weir_group_options){.pool = pool, .limit = 4, .backlog = 2});
-    spawn_members(self.group, 1, crawl_under_a_lock, &self);
-    CHECK_EQ(weir_group_destroy(self.group), 0);
-    CHECK_EQ(count_of(&self.ended), 5001);
-    weir_semaphore_destroy(self.semaphore);
+    producer crawls[] = {{.semaphore = make_semaphore(1), .jobs = 5000}, {.jobs = 5000}};
+    for (producer *self = crawls; self < crawls + LENGTH_OF(crawls); self++) {
+        self->group = make_group((weir_group_options){.pool = pool, .limit = 4, .backlog = 2});
+        spawn_members(self->group, 1, crawl_under_a_lock, self);
+        CHECK_EQ(weir_group_destroy(self->group), 0);
+        CHECK_EQ(count_of(&self->ended), 5001);
+        weir_semaphore_destroy(self->semaphore);
+    }
     destroy_pool(pool);
 }
 
