@@ -62,8 +62,8 @@ bool insider_must_enter(weir_group *group)
     struct stall stall = pool_stall(group->options.pool);
     weir_time now = clock_now();
     limiter_lock_whole(limiter);
-    /* A member with a place free for it waits only for a worker, or for the rate. */
-    if (!insiders->is_idle || (limiter->pending.first && limiter_headroom(limiter) > 0)) {
+    /* The next member is sure to start if it waits only for the rate. */
+    if (!insiders->is_idle || limiter->pacer.first) {
         insiders->is_idle = true;
         insiders->idle_since = now;
         insiders->queued_when_idle = insiders_queue_length(limiter);

@@ -16,7 +16,7 @@ static weir_task *task_of_link(struct link *link)
     return CONTAINER_OF(link, weir_task, work.link);
 }
 
-size_t limiter_headroom(struct limiter *limiter)
+static size_t limiter_headroom(struct limiter *limiter)
 {
     /* Acquire: pairs with limiter_leave(), so a member's end comes before its successor's start. */
     return limiter->limit - atomic_get(&limiter->running, SEQ_CST);

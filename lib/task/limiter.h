@@ -58,7 +58,6 @@ void limiter_leave(weir_group *group);
 void limiter_evict(weir_group *group, weir_task *task);
 
 /* These need the lock. */
-size_t limiter_headroom(struct limiter *limiter);
 bool limiter_has_room(struct limiter *limiter);
 /* Moves the arrivals to `pending`. Their list stays open only if asked, and if there were some. */
 void limiter_merge_arrivals(struct limiter *limiter, bool may_stay_open);

@@ -154,25 +154,23 @@ int use_dependencies(void *unused)
     return close_ledger(&self.book, status != -ECANCELED && granted(status));
 }
 
-static int produce_entries(void *arg)
+static int add_a_member(void *group)
 {
-    weir_group *group = arg;
-    for (int i = 0; i < 3; i++)
-        (void)granted(weir_group_spawn(group, succeed, NULL));
+    (void)granted(weir_group_spawn(group, succeed, NULL));
     return 0;
 }
 
 static int produce_through_a_child(void *group)
 {
-    (void)run_if_granted(NULL, produce_entries, group);
-    return produce_entries(group);
+    (void)run_if_granted(NULL, add_a_member, group);
+    return add_a_member(group);
 }
 
 int use_inside_spawns(void *unused)
 {
     (void)unused;
     weir_group *group = NULL;
-    weir_group_options options = {.limit = 2, .backlog = WEIR_NONE, .keep_going = true};
+    weir_group_options options = {.limit = 1, .backlog = WEIR_NONE, .keep_going = true};
     if (!granted(weir_group_create(&group, &options)))
         return 0;
     (void)granted(weir_group_spawn(group, produce_through_a_child, group));

@@ -8,6 +8,7 @@ typedef struct {
     const context *where;
     weir_semaphore *semaphore;
     weir_mutex mutex;
+    occupation *busy;
     int jobs, limit;
     counter ended, arrived;
     latch is_done;
@@ -266,5 +267,32 @@ POOL_TEST(insider, is_still_one_after_a_long_relay_through_other_groups_in_flat_
         CHECK_EQ(weir_group_destroy(race.groups[i]), 0);
     if (!TEST_IS_INSTRUMENTED)
         CHECK_LE(race.memory_at_the_end, before + (3 << 20));
+    destroy_pool(pool);
+}
+
+/* The member that has the other place cannot start, since the only worker is waiting for this. */
+static int produce_while_the_worker_is_kept(void *arg)
+{
+    producer *self = arg;
+    weir_task *keeper = spawn(NULL, hold_worker, self->busy);
+    hold_until_open(&self->busy->holding);
+    CHECK_EQ(produce_jobs(self), 0);
+    open_latch(&self->busy->released);
+    return weir_join(keeper);
+}
+
+static int produce_in_a_blocking_call(void *self)
+{
+    return weir_blocking(produce_while_the_worker_is_kept, self);
+}
+
+TEST(insider, gets_in_even_when_no_worker_is_free_to_start_a_member)
+{
+    weir_pool *pool = make_pool(1);
+    producer self = {.jobs = 3, .busy = &(occupation){0}};
+    self.group = make_group((weir_group_options){.pool = pool, .limit = 2, .backlog = 1});
+    spawn_members(self.group, 1, produce_in_a_blocking_call, &self);
+    CHECK_EQ(weir_group_destroy(self.group), 0);
+    CHECK_EQ(count_of(&self.ended), 3);
     destroy_pool(pool);
 }
