@@ -1,21 +1,34 @@
 /* leaves.c: a reducer's arguments, and its default grain. */
 #include "algorithm/leaves.h"
 
-/* Changing either changes users' floating-point results. */
-enum { FEWEST_DEFAULT_LEAVES = 128, MOST_DEFAULT_LEAVES = 4096 };
+/* Changing any of these changes users' floating-point results. */
+enum {
+    USUAL_LEAVES = 1024,
+    MOST_DEFAULT_LEAVES = 4096,
+    FEWEST_WIDE_LEAVES = 16,
+    /* Copying and combining this many bytes of accumulators takes some tens of
+     * microseconds, which any reduction is allowed. */
+    ALLOWED_BYTES = 256 << 10,
+    /* A leaf with this many indices for each byte of its accumulator hides that accumulator. */
+    INDICES_FOR_EACH_BYTE = 4
+};
 
 static uint64_t pieces_to_cover(uint64_t total, uint64_t piece)
 {
     return total / piece + (total % piece != 0);
 }
 
-/* An index's cost is unknown. Near the square root of the range, there are leaves enough to share
- * out dear indices, and each holds enough cheap ones to hide a fork. */
-static uint64_t leaves_default_grain(uint64_t total)
+/* An index's cost is unknown, and may not be measured, since results must not depend on timing. A
+ * short range gets a leaf for each index, so that slow neighbours can be shared out. A long one
+ * gets about the square root of its length, so that each leaf holds enough cheap indices to hide a
+ * fork. Each leaf also costs a copy and a combine, so a wide accumulator gets fewer. */
+static uint64_t leaves_default_grain(uint64_t total, size_t size)
 {
-    uint64_t count = FEWEST_DEFAULT_LEAVES;
+    uint64_t count = USUAL_LEAVES;
     while (count < MOST_DEFAULT_LEAVES && count * count / 4 < total)
         count *= 2;
+    uint64_t affordable = MAXIMUM(total / INDICES_FOR_EACH_BYTE, (uint64_t)ALLOWED_BYTES) / size;
+    count = MINIMUM(count, MAXIMUM(affordable, (uint64_t)FEWEST_WIDE_LEAVES));
     return total ? pieces_to_cover(total, count) : 1;
 }
 
@@ -30,7 +43,8 @@ bool leaves_init(struct leaves *leaves, int64_t begin, int64_t end, const weir_r
     leaves->arg = arg;
     leaves->begin = begin;
     leaves->end = end;
-    leaves->grain = reducer->grain ? (uint64_t)reducer->grain : leaves_default_grain(total);
+    leaves->grain =
+        reducer->grain ? (uint64_t)reducer->grain : leaves_default_grain(total, reducer->size);
     leaves->count = pieces_to_cover(total, leaves->grain);
     return true;
 }

@@ -1,4 +1,4 @@
-/* leaves.h: cuts a reducer's range into leaves. The cuts depend on the range and the grain alone,
+/* leaves.h: cuts a reducer's range into leaves. The cuts depend on the range and the reducer alone,
  * which is what makes a floating-point result the same on any machine. */
 #ifndef ALGORITHM_LEAVES_H
 #define ALGORITHM_LEAVES_H
@@ -29,7 +29,11 @@ static inline int64_t leaf_begin(const struct leaves *leaves, uint64_t leaf)
 static inline int leaf_fold(struct leaves *leaves, uint64_t leaf, void *accumulator)
 {
     const weir_reducer *reducer = leaves->reducer;
-    memcpy(accumulator, reducer->identity, reducer->size);
+    /* A copy of a known size needs no call, and most accumulators are one number. */
+    if (reducer->size == sizeof(uint64_t))
+        memcpy(accumulator, reducer->identity, sizeof(uint64_t));
+    else
+        memcpy(accumulator, reducer->identity, reducer->size);
     int status = reducer->fold(leaf_begin(leaves, leaf), leaf_begin(leaves, leaf + 1), accumulator,
                                leaves->arg);
     return attempt_note(&leaves->attempt, status);

@@ -23,26 +23,40 @@ struct branch {
     void *value; /* where its result goes */
 };
 
-static int branch_reduce(void *arg)
-{
-    const struct branch *branch = arg;
-    struct leaves *leaves = branch->leaves;
-    int status = attempt_check(&leaves->attempt);
-    if (status)
-        return status;
-    if (branch->count == 1)
-        return leaf_fold(leaves, branch->first, branch->value);
+static int branch_split(const struct branch *branch);
 
+/* Only a leaf asks about cancellation. A branch gives up as soon as its first leaf has. */
+static ALWAYS_INLINE int branch_reduce(const struct branch *branch)
+{
+    if (branch->count > 1)
+        return branch_split(branch);
+    int status = attempt_check(&branch->leaves->attempt);
+    return status ? status : leaf_fold(branch->leaves, branch->first, branch->value);
+}
+
+static int branch_reduce_stolen(void *branch)
+{
+    return branch_reduce(branch);
+}
+
+static int branch_split(const struct branch *branch)
+{
+    struct leaves *leaves = branch->leaves;
     struct accumulator accumulator;
     void *value = accumulator_open(&accumulator, leaves->reducer->size);
     if (!value)
         return attempt_note(&leaves->attempt, -ENOMEM);
     uint64_t half = branch->count / 2;
-    struct branch left = {leaves, branch->first, half, branch->value};
     struct branch right = {leaves, branch->first + half, branch->count - half, value};
-    status = weir_both(branch_reduce, &left, branch_reduce, &right);
+    weir_job job;
+    weir_fork(&job, branch_reduce_stolen, &right);
+    int status = branch_reduce(&(struct branch){leaves, branch->first, half, branch->value});
+    if (!weir_reclaim(&job))
+        status = status ? status : job.status;
+    else if (status == 0)
+        status = branch_reduce(&right);
     if (status == 0)
-        leaves->reducer->combine(left.value, right.value, leaves->arg);
+        leaves->reducer->combine(branch->value, value, leaves->arg);
     accumulator_close(&accumulator, value);
     return status;
 }
@@ -52,7 +66,7 @@ static int reduce_root(void *arg)
     const struct branch *root = arg;
     const weir_reducer *reducer = root->leaves->reducer;
     if (root->count > 0)
-        return branch_reduce(arg);
+        return branch_reduce(root);
     memcpy(root->value, reducer->identity, reducer->size);
     return 0;
 }

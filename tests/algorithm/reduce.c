@@ -1,6 +1,8 @@
 /* reduce.c: weir_reduce against a serial fold. */
 #include "reducers.h"
 
+#include <sched.h>
+
 POOL_TEST(reduce, matches_a_serial_fold)
 {
     weir_pool *pool = make_pool(workers);
@@ -68,6 +70,68 @@ POOL_TEST(reduce, covers_any_range_once)
     CHECK_EQ(leaves_covering(pool, -5, 5, 0), 10);
     CHECK_EQ(leaves_covering(pool, 0, 1 << 20, 0), 2048);
     destroy_pool(pool);
+}
+
+static int count_leaf(int64_t begin, int64_t end, void *accumulator, void *leaves)
+{
+    (void)begin, (void)end, (void)accumulator;
+    return count_call(leaves);
+}
+
+static void combine_nothing(void *left, const void *right, void *leaves)
+{
+    (void)left, (void)right, (void)leaves;
+}
+
+static int default_leaves(int64_t length, size_t size)
+{
+    counter leaves = 0;
+    void *value = allocate(size);
+    weir_reducer reducer = {size, value, count_leaf, combine_nothing, 0, NULL};
+    CHECK_EQ(weir_reduce(0, length, &reducer, &leaves, value), 0);
+    free(value);
+    return count_of(&leaves);
+}
+
+/* These fix the bits of users' results. */
+TEST(reduce, a_wider_accumulator_gets_fewer_leaves_by_default)
+{
+    CHECK_EQ(default_leaves(1000, 8), 1000);
+    CHECK_EQ(default_leaves(1 << 24, 64), 4096);
+    CHECK_EQ(default_leaves(1 << 20, 1 << 10), 256);
+    CHECK_EQ(default_leaves(1 << 24, 1 << 15), 128);
+    CHECK_EQ(default_leaves(1 << 24, 1 << 18), 16);
+    CHECK_EQ(default_leaves(1 << 10, 1 << 18), 16);
+    CHECK_EQ(default_leaves(3, 1 << 18), 3);
+}
+
+struct neighbours {
+    counter arrived;
+    int count;
+};
+
+/* Each of the slow indices computes until all of them have begun. */
+static int fold_slow_neighbours(int64_t begin, int64_t end, void *accumulator, void *arg)
+{
+    struct neighbours *slow = arg;
+    for (int64_t i = begin; i < end; i++) {
+        if (i >= 400 && i < 400 + slow->count) {
+            count_up(&slow->arrived);
+            while (count_of(&slow->arrived) < slow->count)
+                sched_yield();
+        }
+    }
+    return fold_span(begin, end, accumulator, NULL);
+}
+
+POOL_TEST(reduce, slow_neighbours_are_spread_over_the_workers)
+{
+    weir_reducer reducer = span_reducer(make_pool(workers), 0);
+    struct span span = {0};
+    reducer.fold = fold_slow_neighbours;
+    CHECK_EQ(weir_reduce(0, 1000, &reducer, &(struct neighbours){.count = workers}, &span), 0);
+    CHECK_EQ(span.end, 1000);
+    destroy_pool(reducer.pool);
 }
 
 TEST(reduce, empty_or_reversed_range_gives_the_identity)
