@@ -17,6 +17,8 @@ harness = static_library(
   'harness/server.c',
   'harness/sort.c',
   'harness/stencil.c',
+  'harness/stream.c',
+  'harness/sync.c',
   'harness/tasks.c',
   'harness/teams.c',
   'harness/uneven.c',
@@ -35,7 +37,7 @@ executable(
   dependencies: harness_needs,
 )
 
-foreach name : ['channel', 'deque', 'fib', 'fork', 'loop', 'server', 'sort', 'task']
+foreach name : ['channel', 'deque', 'fib', 'fork', 'loop', 'server', 'sort', 'stream', 'sync', 'task']
   executable(
     'weir-' + name,
     'weir' / name + '.c',

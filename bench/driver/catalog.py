@@ -172,6 +172,42 @@ def teams(name: str, about: str) -> tuple[Workload, ...]:
     return alone, replace(beside, fixed_workers=(2,), two_cpus=True, neighbour=True)
 
 
+SELECTORS = weir("sync") + peers("go")
+LOCKERS = (*weir("sync"), Entry("threads", "threads-sync"))
+STREAMERS = (*weir("stream"), Entry("tbb", "tbb-stream"))
+SYNC = (
+    *(
+        Workload(name, "sync", about, entries, counted=True)
+        for name, about, entries in (
+            ("select", "one task selects among the channels of four senders", SELECTORS),
+            ("select_ready", "a send, and then a select among four channels", SELECTORS),
+            ("mutex_alone", "one task locks and unlocks", LOCKERS),
+            ("mutex_pair", "two tasks do nothing but compete for a mutex", LOCKERS),
+            ("mutex_crowd", "16 tasks share a mutex, with a little work between locks", LOCKERS),
+        )
+    ),
+    Workload("poll", "sync", "a wait for one of 900 descriptors", LOCKERS, ("cpu",), counted=True),
+)
+STREAMS = (
+    *(
+        Workload(f"pipeline_{name}", "algorithms", about, STREAMERS, ("time", "cpu"), counted=True)
+        for name, about in (
+            ("fine", "five stages, serial and parallel by turns, of about 5 us in all"),
+            ("coarse", "the same five stages, of about 300 us in all"),
+            ("loop", "three serial stages, with a loop of about 1 ms in the middle one"),
+            ("source", "a read of about 20 us, and two trivial stages"),
+        )
+    ),
+    Workload(
+        "histogram",
+        "algorithms",
+        "16 million values into 65,536 bins, at the default grain",
+        (*STREAMERS, Entry("serial", "threads-sync")),
+        counted=True,
+    ),
+)
+
+
 def pinning(base: Workload, program: str) -> Workload:
     workload = under("pinning", base, "alone", "with the default pinning, none, and by core")
     return replace(workload, entries=pinnings(program))
@@ -336,6 +372,8 @@ WORKLOADS = (
         rounds=0.6,
         seconds=10,
     ),
+    *STREAMS,
+    *SYNC,
     *servers("inline", "in the connection's task"),
     *servers("task", "in a child task"),
     *servers("loop", "as a parallel loop"),

@@ -1,0 +1,142 @@
+/* sync.c: weir on select, its mutex and weir_poll, all called from tasks. */
+#include "sync.h"
+
+#include "pool.h"
+
+struct fan {
+    weir_case cases[SELECT_CHANNELS];
+    int64_t count, item, sum;
+};
+
+struct sender {
+    weir_channel *channel;
+    int64_t count;
+};
+
+static void run_as_task(weir_fn *fn, void *arg)
+{
+    weir_task *task;
+    VERIFY(weir_spawn(NULL, fn, arg, &task) == 0);
+    VERIFY(weir_join(task) == 0);
+}
+
+static int64_t run_fan(weir_fn *fn, int64_t count)
+{
+    struct fan fan = {.count = count};
+    for (weir_case *choice = fan.cases; choice < fan.cases + SELECT_CHANNELS; choice++) {
+        *choice = (weir_case){.kind = WEIR_RECEIVE, .item = &fan.item};
+        VERIFY(weir_channel_create(&choice->channel, sizeof fan.item, SELECT_CAPACITY) == 0);
+    }
+    run_as_task(fn, &fan);
+    for (int i = 0; i < SELECT_CHANNELS; i++)
+        weir_channel_destroy(fan.cases[i].channel);
+    return fan.sum;
+}
+
+static void select_one(struct fan *fan)
+{
+    VERIFY(weir_select(fan->cases, SELECT_CHANNELS, WEIR_FOREVER) >= 0);
+    fan->sum += fan->item;
+}
+
+static int send_numbers(void *arg)
+{
+    const struct sender sender = *(const struct sender *)arg;
+    for (int64_t number = 0; number < sender.count; number++)
+        VERIFY(weir_channel_send(sender.channel, &number, WEIR_FOREVER) == 0);
+    return 0;
+}
+
+static int gather(void *arg)
+{
+    struct fan *fan = arg;
+    struct sender senders[SELECT_CHANNELS];
+    weir_group *group;
+    VERIFY(weir_group_create(&group, NULL) == 0);
+    for (int i = 0; i < SELECT_CHANNELS; i++) {
+        senders[i] = (struct sender){fan->cases[i].channel, fan->count};
+        VERIFY(weir_group_spawn(group, send_numbers, &senders[i]) == 0);
+    }
+    for (int64_t left = SELECT_CHANNELS * fan->count; left > 0; left--)
+        select_one(fan);
+    return weir_group_destroy(group);
+}
+
+static int64_t fan_in(int64_t each)
+{
+    return run_fan(gather, each);
+}
+
+static int alternate(void *arg)
+{
+    struct fan *fan = arg;
+    for (int64_t number = 0; number < fan->count; number++) {
+        weir_channel *channel = fan->cases[number % SELECT_CHANNELS].channel;
+        VERIFY(weir_channel_send(channel, &number, WEIR_FOREVER) == 0);
+        select_one(fan);
+    }
+    return 0;
+}
+
+static int64_t send_and_select(int64_t count)
+{
+    return run_fan(alternate, count);
+}
+
+static _Alignas(128) weir_mutex mutex;
+
+struct contest {
+    int64_t rounds;
+    int steps_unlocked;
+};
+
+static int lock_repeatedly(void *arg)
+{
+    const struct contest contest = *(const struct contest *)arg;
+    for (int64_t round = 0; round < contest.rounds; round++) {
+        weir_mutex_lock(&mutex);
+        work_locked();
+        weir_mutex_unlock(&mutex);
+        work_unlocked(contest.steps_unlocked);
+    }
+    return 0;
+}
+
+static void contend(int contenders, int64_t rounds, int steps_unlocked)
+{
+    struct contest contest = {rounds, steps_unlocked};
+    weir_group *group;
+    VERIFY(weir_group_create(&group, NULL) == 0);
+    for (int i = 0; i < contenders; i++)
+        VERIFY(weir_group_spawn(group, lock_repeatedly, &contest) == 0);
+    VERIFY(weir_group_destroy(group) == 0);
+}
+
+static int poll_repeatedly(void *fds)
+{
+    do
+        VERIFY(weir_poll(fds, POLL_DESCRIPTORS, WEIR_FOREVER) == 0);
+    while (answer_descriptors(fds, POLL_DESCRIPTORS));
+    return 0;
+}
+
+static void serve(struct pollfd *fds, size_t count)
+{
+    VERIFY(count == POLL_DESCRIPTORS);
+    run_as_task(poll_repeatedly, fds);
+}
+
+static int offer_workloads(void *unused)
+{
+    (void)unused;
+    offer_select(fan_in);
+    offer_select_ready(send_and_select);
+    offer_mutex(contend);
+    offer_poll(serve);
+    return 0;
+}
+
+int main(int argc, char **argv)
+{
+    return run_in_pool(harness_begin(argc, argv, ""), offer_workloads);
+}
