@@ -40,7 +40,7 @@ static void pipeline_set_bounds(struct pipeline *pipeline)
 {
     const weir_pipeline_spec *spec = pipeline->spec;
     struct stream *stream = &pipeline->stream;
-    int limit = spec->limit ? spec->limit : pipeline->attempt.pool->worker_count;
+    int limit = spec->limit ? spec->limit : pipeline->attempt.pool->scheduler.worker_count;
     /* Each in-order stage gets a lane and an item beyond the limit, so that all can overlap. */
     int64_t extra = 0;
     for (int i = 0; i < stream->stage_count && !spec->transform; i++)
@@ -58,6 +58,7 @@ static int pipeline_run(void *arg)
     pipeline_set_bounds(pipeline);
     pipeline->recruiter.lock = &pipeline->standby.ticket_lock.lock;
     pipeline->recruiter.lane = pipeline_run_lane;
+    pipeline->recruiter.offer.function = (uintptr_t)pipeline->spec->read;
     standby_open(&pipeline->standby);
     recruiter_run(&pipeline->recruiter);
     standby_close(&pipeline->standby);

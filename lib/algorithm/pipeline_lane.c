@@ -153,7 +153,7 @@ static void pipeline_watch(struct pipeline *pipeline)
         uint64_t calls_ended = pipeline->calls_ended;
         standby_wait(&pipeline->standby, deadline_after(WATCHER_NAP));
         is_moving = pipeline->calls_ended != calls_ended && !stream_is_over(&pipeline->stream);
-        if (!pipeline->spec->local_init && domain_has_visible_fork(domain))
+        if (!pipeline->spec->local_init && domain_look_for_forks(domain) != FORKS_NONE)
             pipeline->no_watcher_until = clock_coarse() + NAPS_AFTER_GIVING_WAY * WATCHER_NAP;
     }
     pipeline->has_watcher = false;

@@ -22,6 +22,7 @@ struct theft {
 
 /* One task, or one outermost call by an ordinary thread, with all that it forks. */
 struct activity {
+    weir_priority priority;
     struct work *work;                     /* NULL for a thread's own call */
     struct scope *scope;                   /* the one that the task started in */
     ATOMIC(struct credit *) credit;        /* made when it first spawns above capacity */

@@ -17,7 +17,7 @@ enum mode counters_switch(struct counters *counters, enum mode mode)
     enum mode before = atomic_get(&old->mode, RELAXED);
     weir_time since = atomic_get(&old->since, RELAXED), now = clock_now();
     if (trace_is_on() && before != MODE_BUSY)
-        trace_note(before == MODE_ASLEEP ? EVENT_ASLEEP : EVENT_STEALING, since, now);
+        trace_note(counters, before == MODE_ASLEEP ? EVENT_ASLEEP : EVENT_STEALING, since, now);
     if (mode == MODE_ASLEEP)
         counter_add(&counters->parks, 1);
 
@@ -37,7 +37,7 @@ void counters_note_steal(struct counters *counters)
 {
     if (trace_is_on()) {
         weir_time now = clock_now();
-        trace_note(EVENT_STEAL, now, now);
+        trace_note(counters, EVENT_STEAL, now, now);
     }
     counter_add(&counters->steals, 1);
 }
@@ -54,7 +54,7 @@ void counters_read(struct counters *counters, struct reading *reading)
         reading->mode_since = atomic_get(&ledger->since, ACQUIRE);
         for (enum mode each = 0; each < MODE_COUNT; each++)
             totals[each] = atomic_get(&ledger->totals[each], ACQUIRE);
-        reading->stats.completed = atomic_get(&counters->completed, RELAXED);
+        reading->stats.completed = counters_completed(counters);
         reading->stats.steals_won = atomic_get(&counters->steals, RELAXED);
         reading->stats.steals_lost = atomic_get(&counters->failed_steals, RELAXED);
         reading->stats.parks = atomic_get(&counters->parks, RELAXED);

@@ -1,5 +1,6 @@
-/* counters.h: what a worker counts, and how its time divides. The worker writes these, and any
- * thread may read them. The clock is read only as it runs out of work, and finds some again. */
+/* counters.h: what a worker counts, and how its time divides. The thread that carries it
+ * writes these, and any thread may read them. The clock is read only as it runs out of work, and
+ * finds some again. */
 #ifndef BASE_COUNTERS_H
 #define BASE_COUNTERS_H
 
@@ -16,12 +17,13 @@ struct ledger {
 };
 
 struct counters {
-    OWN_CACHE_LINE ATOMIC(uint64_t) started; /* tasks, stolen jobs and lanes */
-    ATOMIC(uint64_t) completed;
+    OWN_CACHE_LINE ATOMIC(uint64_t) completed;
+    ATOMIC(uint64_t) completed_elsewhere; /* by threads that last carried it; any of them may add */
     ATOMIC(uint64_t) steals, failed_steals, parks;
     /* The worker fills one ledger while readers use the other, so neither ever waits. */
     ATOMIC(uint64_t) switches; /* its low bit says which is current */
     struct ledger ledgers[2];
+    struct track *track; /* its row of the trace, or NULL */
 };
 
 /* The counters at one moment. */
@@ -30,6 +32,19 @@ struct reading {
     enum mode mode;
     weir_time mode_since, time;
 };
+
+static inline uint64_t counters_completed(struct counters *counters)
+{
+    return atomic_get(&counters->completed, RELAXED) +
+           atomic_get(&counters->completed_elsewhere, RELAXED);
+}
+
+/* For the thread that carries the worker. */
+static inline enum mode counters_mode(struct counters *counters)
+{
+    uint64_t switches = atomic_get(&counters->switches, RELAXED);
+    return atomic_get(&counters->ledgers[switches % 2].mode, RELAXED);
+}
 
 /* Starts the clock, in MODE_BUSY. */
 void counters_start(struct counters *counters);

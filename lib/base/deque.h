@@ -84,4 +84,28 @@ static inline struct work *deque_shift(struct deque *deque)
     return NULL;
 }
 
+/* The owner takes this item, if it is the oldest or among the newest few. Sets *has_hidden if it
+ * had to take others out and put them back, since a thief may have missed those. */
+static inline bool deque_take(struct deque *deque, const struct work *wanted, bool *has_hidden)
+{
+    enum { REACH = 16 };
+    int64_t top = atomic_get(&deque->top, RELAXED), bottom = atomic_get(&deque->bottom, RELAXED);
+    int depth = 0;
+    while (depth < REACH && bottom - depth > top &&
+           atomic_get(deque_slot(deque, bottom - depth - 1), RELAXED) != wanted)
+        depth++;
+    if (depth == REACH || bottom - depth <= top)
+        return top < bottom && atomic_get(deque_slot(deque, top), RELAXED) == wanted &&
+               atomic_cas(&deque->top, &top, top + 1, SEQ_CST);
+    struct work *newer[REACH];
+    int count = 0;
+    while (count < depth && (newer[count] = deque_pop(deque)))
+        count++;
+    bool is_taken = count == depth && deque_pop(deque);
+    *has_hidden = count > 0;
+    while (count > 0)
+        (void)deque_push(deque, newer[--count]);
+    return is_taken;
+}
+
 #endif

@@ -34,14 +34,20 @@ struct thread *thread_acquire(void)
     return thread;
 }
 
+void thread_clear(struct thread *thread)
+{
+    block_cache_clear(&thread->blocks);
+    parker_close(&thread->parker);
+    thread->spinner = (struct spinner){0};
+    thread->os_id = 0;
+    thread->runs_blocking_calls = thread->keeps_float_mode = false;
+}
+
 void thread_release(struct thread *thread)
 {
     if (thread == current_thread)
         current_thread = NULL;
-    block_cache_clear(&thread->blocks);
-    parker_close(&thread->parker);
-    thread->spinner = (struct spinner){0};
-    thread->runs_blocking_calls = thread->keeps_float_mode = false;
+    thread_clear(thread);
     /* Release: pairs with thread_acquire(). */
     atomic_set(&thread->in_use, false, RELEASE);
 }
@@ -94,6 +100,7 @@ void threads_after_fork_in_child(void)
         atomic_set(&thread->token_listeners, 0, RELAXED);
         atomic_set(&thread->spawns_into, NULL, RELAXED);
         atomic_set(&thread->parker.writers, 0, RELAXED);
+        thread->os_id = 0;
     }
     /* The parent would share the descriptor, and its wake-ups. */
     if (current_thread)

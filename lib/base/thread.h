@@ -7,6 +7,7 @@
 #include "base/spinner.h"
 #include "platform/float_mode.h"
 #include "platform/parker.h"
+#include "platform/vitals.h"
 
 /* Linked through the waiters' `next`, since one that timed out is still in its object's list. */
 struct waiter_queue {
@@ -24,6 +25,7 @@ struct thread {
     struct waiter_queue ready;                /* its fibers whose waits have ended */
     struct block_cache blocks;
     struct spinner spinner;
+    int os_id;                      /* 0 until thread_os_id() is first called */
     uint32_t dice;                  /* the state of its random numbers */
     weir_time last_loop;            /* when it last began one, in rough time */
     struct external *last_external; /* valid in the pool whose identity is last_external_pool */
@@ -42,6 +44,8 @@ extern uint16_t process_generation;
 
 /* A record for a thread about to start, or NULL if memory is short. */
 struct thread *thread_acquire(void);
+/* Forgets the thread that used the record, and keeps the record. */
+void thread_clear(struct thread *thread);
 void thread_release(struct thread *thread);
 struct thread *thread_adopt_caller(void);
 
@@ -69,6 +73,12 @@ static inline float_mode thread_float_mode_for_task(const struct thread *thread,
                                                     float_mode spawners)
 {
     return UNLIKELY(thread->keeps_float_mode) ? thread->kept_float_mode : spawners;
+}
+
+/* For the thread itself. */
+static inline int thread_os_id(struct thread *thread)
+{
+    return LIKELY(thread->os_id) ? thread->os_id : (thread->os_id = vitals_own_id());
 }
 
 static inline struct executor *current_executor(void)

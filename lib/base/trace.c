@@ -37,13 +37,14 @@ static void name_copy(char to[NAME_MOST_BYTES + 1], const char *from)
     to[length] = '\0';
 }
 
-static struct track *track_create(const char *pool_name, int worker, struct counters *counters)
+static struct track *track_create(const char *pool_name, int number, struct counters *counters)
 {
     struct track *track = trace_take(sizeof *track);
     if (!track)
         return NULL;
     track->last = &track->first;
-    track->worker = worker;
+    track->number = number;
+    track->is_worker = counters != NULL;
     track->counters = counters;
     name_copy(track->pool_name, pool_name);
     lock_acquire(&trace.lock);
@@ -53,12 +54,10 @@ static struct track *track_create(const char *pool_name, int worker, struct coun
     return track;
 }
 
-/* The calling thread's last chunk, with room for `size` bytes, or NULL. */
-static struct chunk *chunk_with_room(size_t size)
+/* The track's last chunk, with room for `size` bytes, or NULL. */
+static struct chunk *chunk_with_room(struct track *track, size_t size)
 {
-    if (!own_track && !(own_track = track_create(NULL, -1, NULL)))
-        return NULL;
-    struct chunk *last = own_track->last;
+    struct chunk *last = track->last;
     if (size <= CHUNK_BYTES - atomic_get(&last->used, RELAXED))
         return last;
     struct chunk *chunk = trace_take(sizeof *chunk);
@@ -66,20 +65,21 @@ static struct chunk *chunk_with_room(size_t size)
         chunk->previous = last;
         /* Release: pairs with write_events(). */
         atomic_set(&last->next, chunk, RELEASE);
-        own_track->last = chunk;
+        track->last = chunk;
     }
     return chunk;
 }
 
-static void trace_append(enum event_kind kind, int detail, const char *name, weir_time begin,
-                         weir_time end)
+/* The track is NULL if there was no room to make it. */
+static void track_append(struct track *track, enum event_kind kind, int detail, const char *name,
+                         weir_time begin, weir_time end)
 {
     if (!trace_is_ours())
         return;
     size_t name_size = strlen(name) + 1, alignment = _Alignof(struct event);
     size_t size =
         (offsetof(struct event, name) + name_size + alignment - 1) / alignment * alignment;
-    struct chunk *chunk = chunk_with_room(size);
+    struct chunk *chunk = track ? chunk_with_room(track, size) : NULL;
     if (!chunk) {
         (void)atomic_add(&trace.dropped, 1, RELAXED);
         return;
@@ -92,25 +92,39 @@ static void trace_append(enum event_kind kind, int detail, const char *name, wei
     atomic_set(&chunk->used, used + size, RELEASE);
 }
 
+static void trace_append(enum event_kind kind, int detail, const char *name, weir_time begin,
+                         weir_time end)
+{
+    if (!own_track && trace_is_ours())
+        own_track = track_create(NULL, -1, NULL);
+    track_append(own_track, kind, detail, name, begin, end);
+}
+
+void trace_thread_starts(const char *pool_name, int number)
+{
+    if (trace_is_ours())
+        own_track = track_create(pool_name, number, NULL);
+}
+
 void trace_worker_starts(const char *pool_name, int index, struct counters *counters)
 {
     if (trace_is_ours())
-        own_track = track_create(pool_name, index, counters);
+        counters->track = track_create(pool_name, index, counters);
 }
 
-void trace_worker_stops(void)
+void trace_worker_stops(struct counters *counters)
 {
-    if (!trace_is_ours() || !own_track)
+    if (!counters->track)
         return;
     lock_acquire(&trace.lock);
-    counters_read(own_track->counters, &own_track->reading);
-    own_track->counters = NULL;
+    counters_read(counters, &counters->track->reading);
+    counters->track->counters = NULL;
     lock_release(&trace.lock);
 }
 
-void trace_note(enum event_kind kind, weir_time begin, weir_time end)
+void trace_note(struct counters *counters, enum event_kind kind, weir_time begin, weir_time end)
 {
-    trace_append(kind, 0, "", begin, end);
+    track_append(counters->track, kind, 0, "", begin, end);
 }
 
 void span_begin(struct span *span, enum event_kind kind, const char *name)

@@ -1,7 +1,8 @@
 /* trace.h: records a timeline in memory, if WEIR_TRACE is set when the first pool is made.
  *
- * Each thread appends to a track of its own, in chunks cut from one allocation. Nothing is ever
- * overwritten or freed, so the tracks can be read while they grow; what does not fit is counted. */
+ * Each thread appends to a track of its own, and to that of the worker that it carries, in chunks
+ * cut from one allocation. Nothing is ever overwritten or freed, so the tracks can be read while
+ * they grow; what does not fit is counted. */
 #ifndef BASE_TRACE_H
 #define BASE_TRACE_H
 
@@ -42,7 +43,8 @@ struct track {
     struct track *next;
     struct chunk *last;
     /* Under the trace's lock. */
-    int worker; /* -1 for any other thread */
+    int number; /* of a worker, or of one of a pool's threads; -1 for any other thread */
+    bool is_worker;
     char pool_name[NAME_MOST_BYTES + 1];
     struct counters *counters; /* while the worker lives; `reading` then takes over */
     struct reading reading;
@@ -90,8 +92,10 @@ void trace_prepare(void);
 
 /* The rest do nothing while the trace is off, but hot paths should ask first. */
 void trace_worker_starts(const char *pool_name, int index, struct counters *counters);
-void trace_worker_stops(void);
-COLD void trace_note(enum event_kind kind, weir_time begin, weir_time end);
+void trace_worker_stops(struct counters *counters);
+void trace_thread_starts(const char *pool_name, int number);
+COLD void trace_note(struct counters *counters, enum event_kind kind, weir_time begin,
+                     weir_time end);
 /* The name is copied, and may be NULL. */
 COLD void span_begin(struct span *span, enum event_kind kind, const char *name);
 COLD void span_end(struct span *span);

@@ -6,18 +6,15 @@
 
 #include <weir.h>
 
-struct worker;
+struct pool_thread;
 
 struct work {
     struct link link; /* for whichever list holds it */
     /* A non-zero refusal says why it must end without starting. */
-    void (*run)(struct work *work, struct worker *worker, int refusal);
+    void (*run)(struct work *work, struct pool_thread *thread, int refusal);
+    weir_fn *fn;                   /* the program's function that it will call */
     struct wait_group *wait_group; /* its group's count, or NULL */
     struct credit *lender;         /* set if it was admitted above capacity */
 };
-
-/* Queues work on the caller's own deque if it is one of the pool's workers, else in the injector.
- */
-void work_enqueue(weir_pool *pool, struct work *work, weir_priority priority);
 
 #endif

@@ -3,7 +3,7 @@
 
 #include "forkjoin/fork_queue.h"
 
-/* An offer that is not yet ripe can be left to the watcher, if there is one. */
+/* An offer that is not yet ripe can be left to the monitor, if that is awake. */
 static bool fork_queue_is_visible(struct fork_queue *fork_queue, bool is_watched)
 {
     unsigned state = fork_queue_state(fork_queue);
@@ -11,26 +11,47 @@ static bool fork_queue_is_visible(struct fork_queue *fork_queue, bool is_watched
            ((state & FORK_QUEUE_HAS_JOBS) && (!is_watched || fork_queue_has_job(fork_queue)));
 }
 
-bool domain_has_visible_fork(struct fork_domain *domain)
+/* The registry comes first, because a thread that picks up a worker leaves the registry last. */
+enum fork_outlook domain_look_for_forks(struct fork_domain *domain)
 {
     bool is_watched = atomic_get(&domain->idle->word, RELAXED) & IDLE_WATCHING;
+    enum fork_outlook outlook = FORKS_NONE;
     if (!domain_allows_theft(domain))
-        return false;
+        return outlook;
     for (struct fork_queue *queue = registry_first(&domain->registry); queue;
          queue = registry_next(queue)) {
-        if (fork_queue_is_visible(queue, is_watched))
-            return true;
+        if (!fork_queue_is_visible(queue, is_watched))
+            continue;
+        if (!fork_queue_needs_slot(queue))
+            return FORKS_NEED_NO_SLOT;
+        outlook = FORKS_NEED_SLOT;
     }
-    for (int index = 0; index < domain->worker_count; index++) {
+    for (int index = 0; outlook == FORKS_NONE && index < domain->worker_count; index++) {
         if (fork_queue_is_visible(domain_worker_queue(domain, index), is_watched))
-            return true;
+            outlook = FORKS_NEED_SLOT;
     }
+    return outlook;
+}
+
+bool domain_has_free_slot(struct fork_domain *domain)
+{
+    if (concurrency_slot_is_free(&domain->slots))
+        return true;
+    /* The external threads that hold the slots may be blocked. */
+    idle_alert_monitor(domain->idle);
     return false;
+}
+
+bool domain_has_work(struct fork_domain *domain)
+{
+    enum fork_outlook outlook = domain_look_for_forks(domain);
+    return outlook == FORKS_NEED_NO_SLOT ||
+           (outlook == FORKS_NEED_SLOT && domain_has_free_slot(domain));
 }
 
 void domain_release_slot(struct fork_domain *domain)
 {
     if (concurrency_slot_release(&domain->slots) && idle_needs_waking(idle_observe(domain->idle)) &&
-        domain_has_visible_fork(domain))
+        domain_look_for_forks(domain) != FORKS_NONE)
         idle_wake_one(domain->idle);
 }

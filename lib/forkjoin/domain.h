@@ -13,7 +13,8 @@ struct externals {
     OWN_CACHE_LINE struct lock lock;
     size_t resident_count, transients_in_use;
     struct external *residents[RESIDENT_EXTERNALS];
-    struct external *vacant; /* transients not in use */
+    struct external *vacant;          /* transients not in use */
+    ATOMIC(struct external *) newest; /* leads to all the others */
 };
 
 struct fork_domain {
@@ -45,8 +46,14 @@ static inline struct fork_queue *domain_worker_queue(struct fork_domain *domain,
     return atomic_get(&domain->worker_queues[worker], ACQUIRE);
 }
 
-/* Whether a thief that has a concurrency slot could find a fork. */
-bool domain_has_visible_fork(struct fork_domain *domain);
+enum fork_outlook { FORKS_NONE, FORKS_NEED_SLOT, FORKS_NEED_NO_SLOT };
+
+/* What a thief would find. */
+enum fork_outlook domain_look_for_forks(struct fork_domain *domain);
+/* Whether a thief could get a slot. If not, whoever releases the next one will wake a worker. */
+bool domain_has_free_slot(struct fork_domain *domain);
+/* Whether an idle worker could take a fork now. */
+bool domain_has_work(struct fork_domain *domain);
 /* Releases a concurrency slot, and wakes a worker if a fork was waiting for it. */
 void domain_release_slot(struct fork_domain *domain);
 

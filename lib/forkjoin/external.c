@@ -5,6 +5,24 @@
 #include "forkjoin/fork.h"
 #include "platform/memory.h"
 
+static bool external_is_transient(struct external *external)
+{
+    return atomic_get(&external->fork_queue.is_transient, RELAXED);
+}
+
+static void external_seize_slot(struct external *external)
+{
+    struct thread *thread = external->fork_queue.owner;
+    atomic_set(&external->slot_holder, thread ? thread_os_id(thread) : 0, RELAXED);
+    concurrency_slot_seize(&external->fork_queue.domain->slots);
+}
+
+static void external_release_slot(struct external *external)
+{
+    atomic_set(&external->slot_holder, 0, RELAXED);
+    domain_release_slot(external->fork_queue.domain);
+}
+
 static bool resident_try_claim(struct external *external)
 {
     /* Acquire: pairs with external_release(). */
@@ -21,8 +39,12 @@ static struct external *external_create(struct fork_domain *domain)
         return NULL;
     external->fork_queue.domain = domain;
     external->fork_queue.external = external;
-    external->fork_queue.is_transient = externals->resident_count == RESIDENT_EXTERNALS;
-    if (!external->fork_queue.is_transient) {
+    external->older = atomic_get(&externals->newest, RELAXED);
+    /* Release: pairs with externals_count_blocked(). */
+    atomic_set(&externals->newest, external, RELEASE);
+    if (externals->resident_count == RESIDENT_EXTERNALS) {
+        atomic_set(&external->fork_queue.is_transient, true, RELAXED);
+    } else {
         atomic_set(&external->in_use, true, RELAXED);
         externals->residents[externals->resident_count++] = external;
         registry_set_listed(&domain->registry, &external->fork_queue, true);
@@ -41,14 +63,14 @@ static struct external *external_claim_any(struct fork_domain *domain)
         externals->vacant = external->next_vacant;
     if (!external)
         external = external_create(domain);
-    externals->transients_in_use += external && external->fork_queue.is_transient;
+    externals->transients_in_use += external && external_is_transient(external);
     lock_release(&externals->lock);
     return external;
 }
 
 static void external_release(struct external *external)
 {
-    if (LIKELY(!external->fork_queue.is_transient)) {
+    if (LIKELY(!external_is_transient(external))) {
         /* Release: pairs with resident_try_claim() and externals_are_idle(). */
         atomic_set(&external->in_use, false, RELEASE);
         return;
@@ -70,7 +92,7 @@ static struct external *external_claim(struct fork_domain *domain)
         external = external_claim_any(domain);
         if (!external)
             return NULL;
-        if (thread && !external->fork_queue.is_transient) {
+        if (thread && !external_is_transient(external)) {
             thread->last_external = external;
             thread->last_external_pool = domain->identity;
         }
@@ -84,13 +106,13 @@ void context_leave_pool(const struct context *context)
 {
     forks_flush();
     if (context->fork_queue && context->fork_queue->external)
-        domain_release_slot(context->fork_queue->domain);
+        external_release_slot(context->fork_queue->external);
 }
 
 void context_return_to_pool(const struct context *context)
 {
     if (context->fork_queue && context->fork_queue->external)
-        concurrency_slot_seize(&context->fork_queue->domain->slots);
+        external_seize_slot(context->fork_queue->external);
 }
 
 /* `external` is NULL if the context's fork queue serves. */
@@ -110,7 +132,7 @@ static void visit_start(struct visit *visit, struct fork_domain *domain, struct 
         context->fork_queue = &external->fork_queue;
         if (!context->activity)
             context->activity = &external->activity;
-        concurrency_slot_seize(&domain->slots);
+        external_seize_slot(external);
     }
     visit->outer = context_switch_to(context);
 }
@@ -143,7 +165,7 @@ void visit_end(struct visit *visit)
     if (!external)
         return;
     context_return_to_pool(context_read());
-    domain_release_slot(external->fork_queue.domain);
+    external_release_slot(external);
     external_release(external);
 }
 
@@ -158,14 +180,23 @@ bool externals_are_idle(struct externals *externals)
     return is_idle;
 }
 
+int externals_count_blocked(struct externals *externals, weir_time now)
+{
+    int count = 0;
+    /* Acquire: pairs with external_create(). */
+    for (struct external *external = atomic_get(&externals->newest, ACQUIRE); external;
+         external = external->older) {
+        int os_id = atomic_get(&external->slot_holder, RELAXED);
+        count += os_id && sample_shows_blocked(&external->sample, os_id, now);
+    }
+    return count;
+}
+
 void externals_destroy(struct externals *externals, void (*end)(struct activity *activity))
 {
-    for (size_t i = 0; i < externals->resident_count; i++) {
-        end(&externals->residents[i]->activity);
-        free(externals->residents[i]);
-    }
-    for (struct external *external = externals->vacant, *next; external; external = next) {
-        next = external->next_vacant;
+    for (struct external *external = atomic_get(&externals->newest, RELAXED), *older; external;
+         external = older) {
+        older = external->older;
         end(&external->activity);
         free(external);
     }

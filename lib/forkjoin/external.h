@@ -7,6 +7,7 @@
 #ifndef FORKJOIN_EXTERNAL_H
 #define FORKJOIN_EXTERNAL_H
 
+#include "base/sample.h"
 #include "forkjoin/domain.h"
 
 /* Puts the calling code in a pool, in a context that can fork. */
@@ -20,6 +21,9 @@ struct external {
     struct fork_queue fork_queue;
     OWN_CACHE_LINE ATOMIC(bool) in_use; /* of a resident */
     struct external *next_vacant;       /* of a transient, under the lock of the pool's externals */
+    ATOMIC(int) slot_holder; /* the id of its thread while that holds a concurrency slot, else 0 */
+    struct external *older;
+    struct sample sample; /* the monitor's */
     struct call call;
     struct activity activity; /* outlasts the visit, or each new call would bring a new loan */
     /* A bare fork has no frame to hold its visit, which lasts until that job's reclaim. */
@@ -39,6 +43,8 @@ void visit_end(struct visit *visit);
 void context_leave_pool(const struct context *context);
 void context_return_to_pool(const struct context *context);
 
+/* For the monitor: how many hold a concurrency slot though they are blocked in the kernel. */
+int externals_count_blocked(struct externals *externals, weir_time now);
 bool externals_are_idle(struct externals *externals);
 /* Calls `end` on each record's activity, and frees the record. */
 void externals_destroy(struct externals *externals, void (*end)(struct activity *activity));

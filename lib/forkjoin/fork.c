@@ -22,7 +22,7 @@ void fork_announce(struct fork_queue *fork_queue, const struct theft *theft)
     struct fork_domain *domain = fork_queue->domain;
     /* The fence in here also pairs with the one in join_park(). */
     if (idle_needs_waking(idle_observe(domain->idle)) && domain_allows_theft(domain) &&
-        concurrency_slot_is_free(&domain->slots))
+        (!fork_queue_needs_slot(fork_queue) || domain_has_free_slot(domain)))
         idle_wake_one(domain->idle);
     fork_wake_joiners(fork_queue, theft);
 }

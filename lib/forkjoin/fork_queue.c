@@ -24,7 +24,7 @@ static weir_job *job_of_link(struct link *link)
 static void fork_queue_set_state(struct fork_queue *fork_queue, unsigned privacy)
 {
     unsigned state = privacy | (list_is_empty(&fork_queue->jobs) ? 0 : FORK_QUEUE_HAS_JOBS);
-    if (UNLIKELY(fork_queue->is_transient))
+    if (UNLIKELY(atomic_get(&fork_queue->is_transient, RELAXED)))
         registry_set_listed(&fork_queue->domain->registry, fork_queue, state != 0);
     /* Release: pairs with fork_queue_state(). */
     atomic_set(&fork_queue->state, state, RELEASE);
@@ -225,4 +225,14 @@ bool fork_queue_has_job(struct fork_queue *fork_queue)
         return false;
     weir_time ripe_at = atomic_get(&fork_queue->ripe_at, RELAXED);
     return !ripe_at || rough_elapsed(ripe_at - LONGEST_RIPENING, clock_rough(), LONGEST_RIPENING);
+}
+
+bool fork_queue_set_transient(struct fork_queue *fork_queue, bool is_transient)
+{
+    lock_acquire(&fork_queue->lock);
+    bool holds_any = atomic_get(&fork_queue->state, RELAXED) != 0;
+    atomic_set(&fork_queue->is_transient, is_transient, RELAXED);
+    registry_set_listed(&fork_queue->domain->registry, fork_queue, is_transient && holds_any);
+    lock_release(&fork_queue->lock);
+    return holds_any;
 }

@@ -41,7 +41,8 @@ struct offer {
     weir_job job;
     weir_job *join;
     struct thread *joiner;
-    const void *data; /* what a helper will soon read, to fetch all at once; the size may be 0 */
+    uintptr_t function; /* the program's function that a helper will mostly run */
+    const void *data;   /* what a helper will soon read, to fetch all at once; the size may be 0 */
     size_t data_size;
     bool was_taken; /* under the lock of the fork queue it was first put on */
 };
@@ -55,8 +56,8 @@ struct fork_queue {
     struct thread *owner;
     ATOMIC(struct fork_queue *) waits_on; /* where the owner's stolen job went */
     struct fork_domain *domain;
-    struct external *external; /* NULL for a worker's */
-    bool is_transient;         /* it is in the registry only while it has something to take */
+    struct external *external; /* NULL for one of the pool's own threads */
+    ATOMIC(bool) is_transient; /* it is in the registry only while it has something to take */
     bool is_listed;
     ATOMIC(struct fork_queue *) next; /* in the registry */
     struct fork_queue *previous;      /* under the registry's lock */
@@ -87,6 +88,18 @@ bool fork_queue_steal(struct fork_queue *fork_queue, const weir_job *join, size_
                       struct stolen_job *stolen_job);
 /* Forces private jobs public. Unless `certain`, it first takes a cheap look that may miss one. */
 bool fork_queue_rescue(struct fork_queue *fork_queue, bool certain);
+
+/* Call as the owner puts down a worker, or picks one up. Returns whether the queue holds anything.
+ */
+bool fork_queue_set_transient(struct fork_queue *fork_queue, bool is_transient);
+
+/* Stealing from a thread with no worker needs no concurrency slot, since it adds no busy thread
+ * beyond the workers: the owner is suspended, or blocked, or has been let run above their number.
+ */
+static inline bool fork_queue_needs_slot(struct fork_queue *fork_queue)
+{
+    return fork_queue->external || !atomic_get(&fork_queue->is_transient, RELAXED);
+}
 
 /* Whether a thief should try the queue. */
 bool fork_queue_has_job(struct fork_queue *fork_queue);

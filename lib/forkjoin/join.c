@@ -128,18 +128,18 @@ static bool join_search(struct joiner *joiner, struct stolen_job *stolen_job)
 {
     struct executor *executor = current_executor();
     if (executor)
-        (void)counters_switch(executor->counters, MODE_STEALING);
+        (void)executor_switch_mode(executor, MODE_STEALING);
     bool found = join_spin(joiner, stolen_job) ||
                  (join_needs_thread(join_state(joiner->join)) && join_park(joiner, stolen_job));
     if (executor)
-        (void)counters_switch(executor->counters, MODE_BUSY);
+        (void)executor_switch_mode(executor, MODE_BUSY);
     return found;
 }
 
 static void join_help(struct joiner *joiner, struct stolen_job stolen_job)
 {
     if (!joiner->fork_queue->external)
-        counters_note_steal(current_executor()->counters);
+        executor_note_steal(current_executor());
     joiner_point_at(joiner, NULL);
     theft_run(joiner->fork_queue, stolen_job);
     forks_flush();

@@ -27,9 +27,26 @@ int cpu_mask_next(const struct cpu_mask *mask, int cpu)
     return -1;
 }
 
+bool cpu_mask_equals(const struct cpu_mask *a, const struct cpu_mask *b)
+{
+    return CPU_EQUAL_S(sizeof a->sets, a->sets, b->sets);
+}
+
+void cpu_mask_confine(struct cpu_mask *mask, const struct cpu_mask *bound)
+{
+    CPU_AND_S(sizeof mask->sets, mask->sets, mask->sets, bound->sets);
+    if (cpu_mask_count(mask) == 0)
+        *mask = *bound;
+}
+
+bool cpu_mask_of(int os_id, struct cpu_mask *mask)
+{
+    return sched_getaffinity(os_id, sizeof mask->sets, mask->sets) == 0;
+}
+
 bool cpu_mask_of_thread(struct cpu_mask *mask)
 {
-    if (sched_getaffinity(0, sizeof mask->sets, mask->sets) == 0)
+    if (cpu_mask_of(0, mask))
         return true;
 
     *mask = (struct cpu_mask){0};
@@ -41,11 +58,15 @@ bool cpu_mask_of_thread(struct cpu_mask *mask)
 
 /* Asks only for a change: some sandboxes kill a process that sets its affinity, and with
  * WEIR_PIN=off there is never one to ask for. */
-void cpu_mask_apply(const struct cpu_mask *mask)
+void cpu_mask_apply_to(int os_id, const struct cpu_mask *mask)
 {
     struct cpu_mask current;
 
-    if (sched_getaffinity(0, sizeof current.sets, current.sets) == 0 &&
-        !CPU_EQUAL_S(sizeof current.sets, current.sets, mask->sets))
-        sched_setaffinity(0, sizeof mask->sets, mask->sets);
+    if (cpu_mask_of(os_id, &current) && !cpu_mask_equals(&current, mask))
+        sched_setaffinity(os_id, sizeof mask->sets, mask->sets);
+}
+
+void cpu_mask_apply(const struct cpu_mask *mask)
+{
+    cpu_mask_apply_to(0, mask);
 }

@@ -25,5 +25,12 @@ int cpu_mask_next(const struct cpu_mask *mask, int cpu);
 bool cpu_mask_of_thread(struct cpu_mask *mask);
 /* Sets the calling thread's affinity, if the kernel allows it. */
 void cpu_mask_apply(const struct cpu_mask *mask);
+/* The same two for the thread with this id in the kernel. The first leaves *mask alone if it fails.
+ */
+bool cpu_mask_of(int os_id, struct cpu_mask *mask);
+void cpu_mask_apply_to(int os_id, const struct cpu_mask *mask);
+bool cpu_mask_equals(const struct cpu_mask *a, const struct cpu_mask *b);
+/* Keeps the CPUs that are also in `bound`, or takes all of those if none is. */
+void cpu_mask_confine(struct cpu_mask *mask, const struct cpu_mask *bound);
 
 #endif

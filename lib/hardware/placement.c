@@ -5,13 +5,18 @@
 #include "hardware/openmp.h"
 #include "hardware/plan.h"
 #include "hardware/quota.h"
+#include "platform/atomic.h"
+#include "platform/vitals.h"
 
 #include <stdlib.h>
 #include <time.h>
 
 struct placement {
     struct plan plan;
-    bool mask_is_known; /* if not, it is only a count, and must not be applied */
+    bool mask_is_known;      /* if not, it is only a count, and must not be applied */
+    bool creator_was_bound;  /* to fewer CPUs than the plan's mask, which its threads inherit */
+    ATOMIC(int) watcher;     /* its id in the kernel, or 0 */
+    struct cpu_mask watched; /* as the watcher last saw it */
 };
 
 /* What pins the calling thread. Its mask is the one that the thread had before. */
@@ -42,6 +47,10 @@ static int placement_plan(struct placement *placement, struct plan_request *requ
     const struct topology *machine = NULL;
 
     placement->mask_is_known = placement_creator_mask(&request->mask);
+    placement->creator_was_bound = cpu_mask_of(0, &placement->watched) &&
+                                   !cpu_mask_equals(&placement->watched, &request->mask);
+    placement->watched = request->mask;
+    atomic_set(&placement->watcher, 0, RELAXED);
     request->has_openmp = openmp_is_loaded();
     request->blind = !placement->mask_is_known || !host_is_readable(&request->mask);
     int status = plan_needs_topology(request) ? host_topology(&machine) : 0;
@@ -100,22 +109,69 @@ int placement_cpus(const struct placement *placement)
     return placement->plan.cpus;
 }
 
+static void placement_apply(const struct placement *placement, int os_id, int worker)
+{
+    struct cpu_mask share = placement->plan.mask, allowed;
+    int watcher = atomic_get(&placement->watcher, RELAXED);
+
+    if (worker >= 0)
+        plan_share(&placement->plan, worker, &share);
+    if (watcher && cpu_mask_of(watcher, &allowed))
+        cpu_mask_confine(&share, &allowed);
+    cpu_mask_apply_to(os_id, &share);
+}
+
 /* An unpinned worker gets the whole mask: it may have inherited another pool's narrow share. */
 void placement_bind(const struct placement *placement, int worker)
 {
-    struct cpu_mask share;
-
     if (!placement->mask_is_known)
         return;
-    plan_share(&placement->plan, worker, &share);
-    cpu_mask_apply(&share);
+    placement_apply(placement, 0, worker);
     placement_of_thread = plan_is_pinned(&placement->plan) ? placement : NULL;
+}
+
+void placement_move(const struct placement *placement, int os_id, int worker)
+{
+    if (plan_is_pinned(&placement->plan))
+        placement_apply(placement, os_id, worker);
+}
+
+void placement_watch_mask(struct placement *placement)
+{
+    if (placement->creator_was_bound)
+        placement_unbind(placement);
+    atomic_set(&placement->watcher, vitals_own_id(), RELAXED);
+}
+
+void placement_unwatch_mask(struct placement *placement)
+{
+    atomic_set(&placement->watcher, 0, RELAXED);
+}
+
+bool placement_mask_has_changed(struct placement *placement)
+{
+    struct cpu_mask mask;
+
+    if (!cpu_mask_of(0, &mask) || cpu_mask_equals(&mask, &placement->watched))
+        return false;
+    placement->watched = mask;
+    return true;
+}
+
+int placement_workers_allowed(const struct placement *placement)
+{
+    const struct plan *plan = &placement->plan;
+
+    if (plan->reason == PLAN_BY_OPTION || plan->reason == PLAN_BY_ENVIRONMENT)
+        return plan->workers;
+    int cpus = plan_usable_cpus(&placement->watched, quota_read(""));
+    return MINIMUM(cpus, plan->workers);
 }
 
 void placement_unbind(const struct placement *placement)
 {
     if (placement->mask_is_known)
-        cpu_mask_apply(&placement->plan.mask);
+        placement_apply(placement, 0, -1);
     placement_of_thread = NULL;
 }
 

@@ -1,5 +1,5 @@
 /* placement.h: plans a pool for this machine, and holds its threads to the plan.
- * A placement never changes once made, so any thread may read it. */
+ * The plan never changes once made, so any thread may read it. */
 #ifndef HARDWARE_PLACEMENT_H
 #define HARDWARE_PLACEMENT_H
 
@@ -20,8 +20,11 @@ int placement_workers(const struct placement *placement);
 /* CPUs usable at once: the smaller of mask and quota. */
 int placement_cpus(const struct placement *placement);
 
-/* Gives the calling thread a worker's share. Failure is silent. */
+/* Gives the calling thread a worker's share, or the whole mask if `worker` is negative. Failure is
+ * silent. */
 void placement_bind(const struct placement *placement, int worker);
+/* The same for a thread that has called placement_bind, named by its id in the kernel. */
+void placement_move(const struct placement *placement, int os_id, int worker);
 /* Gives the calling thread the creator's mask. It neither allocates nor locks, so the child of a
  * fork may call it. */
 void placement_unbind(const struct placement *placement);
@@ -30,6 +33,15 @@ void placement_unbind(const struct placement *placement);
 const uint16_t *placement_steal_order(const struct placement *placement, int worker);
 /* The worker that was dealt the caller's current CPU; -1 if there is none, or none is pinned. */
 int placement_nearest_worker(const struct placement *placement);
+
+/* One thread that is never pinned calls these. Only taskset or a cpuset changes that thread's mask,
+ * so between the first two calls it stands for the CPUs that the process may use now. */
+void placement_watch_mask(struct placement *placement);
+void placement_unwatch_mask(struct placement *placement);
+/* Whether it has changed since the last call. If so, move each thread again. */
+bool placement_mask_has_changed(struct placement *placement);
+/* How many workers that mask and the present quota allow. A count that the user set stands. */
+int placement_workers_allowed(const struct placement *placement);
 
 /* For atfork handlers. Call the second in both parent and child. */
 void placement_before_fork(void);

@@ -6,19 +6,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int plan_usable_cpus(const struct plan_request *request)
+int plan_usable_cpus(const struct cpu_mask *mask, int quota)
 {
-    int cpus = cpu_mask_count(&request->mask);
-    int quota = (request->quota - 1) / 1000 + 1;
+    int cpus = cpu_mask_count(mask), whole = (quota - 1) / 1000 + 1;
 
-    return request->quota > 0 && quota < cpus ? quota : cpus;
+    return quota > 0 && whole < cpus ? whole : cpus;
 }
 
 /* `cores` is 0 unless they bound the count. */
 static int plan_count(const struct plan_request *request, int cores, enum plan_reason *reason)
 {
     const struct settings *settings = &request->settings;
-    int workers = plan_usable_cpus(request);
+    int workers = plan_usable_cpus(&request->mask, request->quota);
 
     if (settings->workers > 0) {
         *reason = settings->workers_from_environment ? PLAN_BY_ENVIRONMENT : PLAN_BY_OPTION;
@@ -149,7 +148,7 @@ static int plan_fill(struct plan *plan, const struct plan_request *request,
 int plan_make(struct plan *plan, const struct plan_request *request, const struct topology *machine)
 {
     *plan = (struct plan){
-        .cpus = plan_usable_cpus(request),
+        .cpus = plan_usable_cpus(&request->mask, request->quota),
         .binding = plan_wanted_binding(request),
         .mask = request->mask,
     };

@@ -50,6 +50,9 @@ struct plan {
     int owner_count;
 };
 
+/* The smaller of a mask and a quota, which is in thousandths of a CPU and counts if positive. */
+int plan_usable_cpus(const struct cpu_mask *mask, int quota);
+
 /* Loading a topology takes longer than all the rest of making a pool, and many plans are the same
  * whatever it says. */
 bool plan_needs_topology(const struct plan_request *request);

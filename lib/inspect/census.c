@@ -4,10 +4,12 @@
 
 #include "base/trace.h"
 #include "loop/loop.h"
-#include "pool/freeze.h"
+
 #include "pool/pool.h"
 #include "sync/mutex.h"
 #include "task/group.h"
+#include "workers/freeze.h"
+#include "workers/sharing.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -47,7 +49,7 @@ static struct entry *survey_add(struct survey *survey, enum entry_state state)
     if (!entries)
         return NULL;
     census->entries = entries;
-    entries[census->count] = (struct entry){.state = state, .worker = -1};
+    entries[census->count] = (struct entry){.state = state, .thread = -1};
     return &entries[census->count++];
 }
 
@@ -74,7 +76,7 @@ static struct entry *survey_work(struct survey *survey, struct work *work, enum 
         const weir_task *task = task_of_work(work);
         entry->task = task;
         entry->group = group;
-        entry->fn = task->fn;
+        entry->function = (uintptr_t)task->work.fn;
         entry->name = survey_copy_name(survey, task->name);
         entry->has_handle = task->has_handle;
     }
@@ -102,14 +104,25 @@ static void survey_wait(struct survey *survey, struct entry *entry, struct waite
         entry->origin = task_of_work(context->activity->work);
 }
 
-static void survey_fiber(struct survey *survey, struct fiber *fiber, int worker)
+/* For a fiber that is not in a task: whether it runs a stolen job beside suspended fibers. */
+static bool fiber_holds_up_others(const struct fiber *fiber, struct pool_thread *thread)
+{
+    return fiber == thread->executor.fibers.current && pool_thread_suspended(thread) > 0 &&
+           atomic_get(&thread->executor.turn.function, RELAXED);
+}
+
+static void survey_fiber(struct survey *survey, struct fiber *fiber, struct pool_thread *thread)
 {
     struct entry *entry = fiber->work     ? survey_work(survey, fiber->work, ENTRY_RUNNING)
                           : fiber->waiter ? survey_add(survey, ENTRY_SUSPENDED)
-                                          : NULL;
+                          : fiber_holds_up_others(fiber, thread) ? survey_add(survey, ENTRY_RUNNING)
+                                                                 : NULL;
     if (!entry)
         return;
-    entry->worker = worker;
+    entry->thread = thread->number;
+    entry->function = fiber->function;
+    if (!fiber->waiter)
+        entry->held_up = pool_thread_suspended(thread) - fiber->joiner_count;
     entry->fiber = fiber;
     entry->held_count = atomic_get(&fiber->holdings.count, RELAXED);
     for (unsigned index = 0; index < entry->held_count; index++)
@@ -221,19 +234,38 @@ static void survey_held_tasks(struct survey *survey, weir_pool *pool)
     }
 }
 
+static void survey_thread(struct survey *survey, struct pool_thread *thread)
+{
+    struct census *census = survey->census;
+    struct sleeper *sleeper = &thread->sleeper;
+    if (thread->executor.fibers.all.first) {
+        struct thread_entry *threads = survey_grow(survey, census->threads, census->thread_count,
+                                                   &census->thread_room, sizeof *threads);
+        if (!threads)
+            return;
+        census->threads = threads;
+        threads[census->thread_count++] = (struct thread_entry){
+            thread->number, atomic_get(&sleeper->worker, RELAXED), pool_thread_suspended(thread),
+            sharing_includes(thread) && scheduler_has_spare_threads(thread->scheduler)};
+    }
+    for (struct link *link = thread->executor.fibers.all.first; link; link = link->next)
+        survey_fiber(survey, CONTAINER_OF(link, struct fiber, link), thread);
+    lock_acquire(&sleeper->mail_lock);
+    survey_list(survey, &sleeper->mail, ENTRY_QUEUED);
+    lock_release(&sleeper->mail_lock);
+}
+
 static void survey_pool(struct survey *survey, weir_pool *pool)
 {
-    for (int index = 0; index < pool->worker_count; index++) {
-        for (struct link *link = pool->workers[index].executor.fibers.all.first; link;
-             link = link->next)
-            survey_fiber(survey, CONTAINER_OF(link, struct fiber, link), index);
-    }
-    for (int index = 0; index < pool->worker_count; index++) {
-        survey_deque(survey, &pool->workers[index].tasks);
-        survey_deque(survey, &pool->workers[index].intake);
+    for (struct pool_thread *thread = scheduler_newest_thread(&pool->scheduler); thread;
+         thread = thread->older)
+        survey_thread(survey, thread);
+    for (int index = 0; index < pool->scheduler.worker_count; index++) {
+        survey_deque(survey, &pool->scheduler.workers[index].tasks);
+        survey_deque(survey, &pool->scheduler.workers[index].intake);
     }
     for (int priority = INJECTOR_COUNT; priority-- > 0;)
-        survey_injector(survey, &pool->injectors[priority]);
+        survey_injector(survey, &pool->scheduler.injectors[priority]);
     /* In this order, so that a task on its way to a queue cannot show twice. */
     survey_backlogs(survey);
     survey_held_tasks(survey, pool);
@@ -242,11 +274,11 @@ static void survey_pool(struct survey *survey, weir_pool *pool)
 int census_take(struct census *census, weir_pool *pool)
 {
     struct survey survey = {.census = census};
-    bool is_frozen = pool_freeze(pool);
+    bool is_frozen = scheduler_freeze(&pool->scheduler);
     census->time = clock_now();
     if (is_frozen)
         survey_pool(&survey, pool);
-    pool_thaw(pool);
+    scheduler_thaw(&pool->scheduler);
     free(survey.limited);
     return !is_frozen ? -ETIMEDOUT : survey.lacks_memory ? -ENOMEM : 0;
 }
@@ -259,4 +291,5 @@ void census_destroy(struct census *census)
     }
     free(census->dependencies);
     free(census->entries);
+    free(census->threads);
 }

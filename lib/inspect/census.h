@@ -15,16 +15,17 @@ enum entry_state {
     ENTRY_HELD
 };
 
-/* A task, or a stolen fork or lane that is suspended. */
+/* A task, or a stolen fork or lane that is suspended or holds up others. */
 struct entry {
     const void *task;   /* NULL for a stolen job */
     const void *origin; /* a stolen job's task; NULL if an ordinary thread forked it */
     const void *group;
-    weir_fn *fn;
+    uintptr_t function;
     char *name, *loop_name; /* either may be NULL */
     bool has_handle;
     enum entry_state state;
-    int worker;        /* -1 if it has not started */
+    int thread;        /* -1 if it has not started */
+    uint64_t held_up;  /* if it is running: how many fibers on its thread cannot resume meanwhile */
     const void *fiber; /* NULL if it has not started */
     const void *held[HOLDINGS_MOST];
     unsigned held_count;
@@ -51,11 +52,19 @@ struct dependency {
     size_t predecessor; /* an index, since the entries move as they grow */
 };
 
+struct thread_entry {
+    int number, worker; /* the worker is negative if it has none */
+    uint64_t suspended;
+    bool is_shared;
+};
+
 struct census {
     struct dependency *dependencies;
     size_t dependency_count, dependency_room;
     struct entry *entries;
     size_t count, room;
+    struct thread_entry *threads; /* the highest number first */
+    size_t thread_count, thread_room;
     weir_time time;
 };
 

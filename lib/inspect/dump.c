@@ -30,14 +30,15 @@ static void dump_label(FILE *out, const struct census *census, const struct entr
 static void dump_identity(FILE *out, const struct entry *entry)
 {
     if (!entry->task) {
-        if (entry->origin)
+        if (entry->state == ENTRY_RUNNING)
+            (void)fprintf(out, "stolen job, function 0x%" PRIxPTR, entry->function);
+        else if (entry->origin)
             (void)fprintf(out, "stolen job of task %p", entry->origin);
         else
             (void)fputs("stolen job of a calling thread", out);
         return;
     }
-    (void)fprintf(out, "task %p, function 0x%" PRIxPTR ", owned by ", entry->task,
-                  (uintptr_t)entry->fn);
+    (void)fprintf(out, "task %p, function 0x%" PRIxPTR ", owned by ", entry->task, entry->function);
     if (entry->group)
         (void)fprintf(out, "group %p%s", entry->group, entry->has_handle ? " and " : "");
     if (entry->has_handle)
@@ -89,8 +90,8 @@ static void dump_entry(FILE *out, const struct census *census, const struct entr
                                          [ENTRY_HELD] = "held by its dependencies"};
     dump_label(out, census, entry);
     (void)fprintf(out, ": %s", states[entry->state]);
-    if (entry->worker >= 0)
-        (void)fprintf(out, " on worker %d", entry->worker);
+    if (entry->thread >= 0)
+        (void)fprintf(out, " on thread %d", entry->thread);
     (void)fputs("; ", out);
     dump_identity(out, entry);
     (void)fputc('\n', out);
@@ -98,6 +99,8 @@ static void dump_entry(FILE *out, const struct census *census, const struct entr
         dump_wait(out, census, entry);
     if (entry->state == ENTRY_HELD)
         dump_dependencies(out, census, entry);
+    if (entry->held_up > 0)
+        (void)fprintf(out, "    holds up %" PRIu64 " that share its thread\n", entry->held_up);
     for (unsigned index = 0; index < entry->held_count; index++)
         (void)fprintf(out, "    holds semaphore %p\n", entry->held[index]);
 }
@@ -115,8 +118,21 @@ static void dump_cycle(FILE *out, const struct census *census, const struct entr
     (void)fputc('\n', out);
 }
 
+static void dump_thread(FILE *out, const struct thread_entry *thread)
+{
+    (void)fprintf(out, "thread %d: ", thread->number);
+    if (thread->worker >= 0)
+        (void)fprintf(out, "carries worker %d", thread->worker);
+    else
+        (void)fputs("no worker", out);
+    (void)fprintf(out, "%s; waits %" PRIu64 "\n", thread->is_shared ? "; shared" : "",
+                  thread->suspended);
+}
+
 static void dump_census(FILE *out, const struct census *census)
 {
+    for (size_t index = census->thread_count; index-- > 0;)
+        dump_thread(out, &census->threads[index]);
     for (size_t index = 0; index < census->count; index++)
         dump_entry(out, census, &census->entries[index]);
     for (size_t index = 0; index < census->count; index++) {
@@ -128,11 +144,11 @@ static void dump_census(FILE *out, const struct census *census)
 static void dump_workers(FILE *out, weir_pool *pool)
 {
     dump_name(out, "pool ", pool->options.name);
-    (void)fprintf(out, " %p: workers %d, capacity %zu\n", (void *)pool, pool->worker_count,
-                  pool->options.capacity);
-    for (int index = 0; index < pool->worker_count; index++) {
+    (void)fprintf(out, " %p: workers %d, capacity %zu\n", (void *)pool,
+                  pool->scheduler.worker_count, pool->options.capacity);
+    for (int index = 0; index < pool->scheduler.worker_count; index++) {
         struct reading reading;
-        counters_read(&pool->workers[index].counters, &reading);
+        counters_read(&pool->scheduler.workers[index].counters, &reading);
         (void)fprintf(out, "worker %d: %s", index, mode_words(reading.mode));
         dump_seconds(out, " for ", reading.time - reading.mode_since);
         (void)fprintf(out, "; tasks completed %" PRIu64 "\n", reading.stats.completed);
@@ -157,7 +173,7 @@ int weir_pool_dump(weir_pool *pool, FILE *out)
         dump_census(out, &census);
     else
         (void)fprintf(out, "no list of tasks: %s\n",
-                      status == -ENOMEM ? "not enough memory" : "a worker is halted inside weir");
+                      status == -ENOMEM ? "not enough memory" : "a thread is halted inside weir");
     int written = finish_writing(out);
     funlockfile(out);
     census_destroy(&census);

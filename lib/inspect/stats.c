@@ -14,10 +14,13 @@ void weir_pool_stats(weir_pool *pool, weir_stats *stats)
     stats->over_capacity = pool->permits.overdrafts;
     lock_release(&pool->permits.lock);
     stats->suspended = atomic_get(&pool->blocked_callers, RELAXED);
-    for (int index = 0; index < pool->worker_count; index++) {
-        struct counters *counters = &pool->workers[index].counters;
-        stats->suspended += atomic_get(&pool->workers[index].executor.suspended, RELAXED);
-        stats->completed += atomic_get(&counters->completed, RELAXED);
+    for (struct pool_thread *thread = scheduler_newest_thread(&pool->scheduler); thread;
+         thread = thread->older)
+        stats->suspended += pool_thread_suspended(thread);
+    for (int index = 0; index < pool->scheduler.worker_count; index++) {
+        struct counters *counters = &pool->scheduler.workers[index].counters;
+
+        stats->completed += counters_completed(counters);
         stats->steals += atomic_get(&counters->steals, RELAXED);
         stats->parks += atomic_get(&counters->parks, RELAXED);
     }
@@ -29,10 +32,10 @@ int weir_pool_worker_stats(weir_pool *pool, int worker, weir_worker_stats *stats
         return -EINVAL;
     *stats = (weir_worker_stats){0};
     int status = pool_resolve(&pool);
-    if (status || worker < 0 || worker >= pool->worker_count)
+    if (status || worker < 0 || worker >= pool->scheduler.worker_count)
         return status ? status : -EINVAL;
     struct reading reading;
-    counters_read(&pool->workers[worker].counters, &reading);
+    counters_read(&pool->scheduler.workers[worker].counters, &reading);
     *stats = reading.stats;
     return 0;
 }

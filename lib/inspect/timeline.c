@@ -75,7 +75,7 @@ static void write_event(struct timeline *timeline, const struct event *event)
  */
 static bool event_is_counted(const struct track *track, const struct event *event)
 {
-    if (track->worker < 0)
+    if (!track->is_worker)
         return true;
     bool is_idle = event->kind == EVENT_STEALING || event->kind == EVENT_ASLEEP;
     return event->end <= (is_idle ? track->reading.mode_since : track->reading.time);
@@ -85,7 +85,7 @@ static void write_chunk(struct timeline *timeline, const struct track *track, st
 {
     const struct event *events[CHUNK_BYTES / sizeof(struct event)];
     size_t count = 0;
-    /* Acquire: pairs with trace_append(). */
+    /* Acquire: pairs with track_append(). */
     size_t used = atomic_get(&chunk->used, ACQUIRE);
     for (size_t offset = 0; offset < used; offset += events[count++]->size)
         events[count] = (const struct event *)(void *)(chunk->events + offset);
@@ -129,12 +129,12 @@ static void write_track(struct timeline *timeline, struct track *track)
     timeline->thread++;
     write_head(timeline, "M", "__metadata", "thread_name", trace.origin);
     (void)fputs(",\"args\":{\"name\":\"", timeline->out);
-    write_escaped(timeline->out, track->worker < 0 ? "caller" : track->pool_name);
-    if (track->worker >= 0)
-        (void)fprintf(timeline->out, "-%d", track->worker);
+    write_escaped(timeline->out, track->number < 0 ? "caller" : track->pool_name);
+    if (track->number >= 0)
+        (void)fprintf(timeline->out, "%s%d", track->is_worker ? " worker " : "-", track->number);
     (void)fputs("\"}}", timeline->out);
     write_events(timeline, track);
-    if (track->worker >= 0)
+    if (track->is_worker)
         write_counters(timeline, &track->reading);
 }
 

@@ -54,8 +54,9 @@ static weir_time loop_break_even(const struct loop *loop, weir_pool *pool)
         return SHORT_LOOP_TIME;
     bool is_in_series = !rough_elapsed(thread->last_loop, loop->started, LOOP_SERIES_GAP);
     thread->last_loop = loop->started;
-    return is_in_series || idle_searching(atomic_get(&pool->idle.word, RELAXED)) ? SHORT_LOOP_TIME
-                                                                                 : WAKING_TIME;
+    return is_in_series || idle_searching(atomic_get(&pool->scheduler.idle.word, RELAXED))
+               ? SHORT_LOOP_TIME
+               : WAKING_TIME;
 }
 
 /* Sizes the first chunk, and decides whether to wake a helper, from the body's last run. */
@@ -77,7 +78,7 @@ static void loop_predict(struct loop *loop, weir_pool *pool)
     if (time < (float)break_even)
         loop->forecast.ripe_at = loop->started + 2 * break_even;
     if (time < (float)TIME_SLICE)
-        loop->forecast.enough = pool->cpus;
+        loop->forecast.enough = pool->scheduler.cpus;
 }
 
 static COLD void loop_run_lane_traced(struct helper_set *helper_set, int index)
@@ -90,7 +91,7 @@ static COLD void loop_run_lane_traced(struct helper_set *helper_set, int index)
 
 static void loop_run_helper_set(struct loop *loop, weir_pool *pool)
 {
-    int limit = loop->options->limit ? loop->options->limit : pool->worker_count;
+    int limit = loop->options->limit ? loop->options->limit : pool->scheduler.worker_count;
     if (loop->total <= loop->grain)
         limit = 1;
     loop->is_shared = limit > 1;
@@ -109,6 +110,8 @@ static void loop_run_helper_set(struct loop *loop, weir_pool *pool)
     lane->is_listed = loop->is_shared;
     if (lane->is_listed)
         list_append(&loop->lanes, &lane->link);
+    loop->helper_set.offer.function =
+        loop->index_body ? (uintptr_t)loop->index_body : (uintptr_t)loop->range_body;
     loop->helper_set.offer.data = loop;
     loop->helper_set.offer.data_size = offsetof(struct loop, first_lane.position);
     helper_set_run(&loop->helper_set, limit, trace_is_on() ? loop_run_lane_traced : loop_run_lane,

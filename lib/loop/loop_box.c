@@ -56,7 +56,7 @@ static int tiles_lanes_wanted(const weir_for_options *options)
         return options->limit;
     /* If there is no pool, the loop will say why. */
     weir_pool *pool = options ? options->pool : NULL;
-    return pool_resolve(&pool) == 0 ? pool->worker_count : 1;
+    return pool_resolve(&pool) == 0 ? pool->scheduler.worker_count : 1;
 }
 
 static void tiles_choose(struct tiled_loop *tiled, const weir_for_options *options)

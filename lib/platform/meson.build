@@ -14,6 +14,7 @@ library_sources += files(
   'poller_@0@.c'.format(platform),
   'sanitizer.c',
   'stack.c',
+  'vitals.c',
 )
 
 if platform == 'posix'

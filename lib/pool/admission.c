@@ -96,7 +96,7 @@ static int request_try(struct request *request, struct permit_cache *permit_cach
     struct waiter *served = NULL;
     lock_acquire(&permits->lock);
     if (permits->closing &&
-        (!context_is_inside(context, pool) || atomic_get(&pool->is_stopping, RELAXED))) {
+        (!context_is_inside(context, pool) || atomic_get(&pool->scheduler.is_stopping, RELAXED))) {
         lock_release(&permits->lock);
         return -ESHUTDOWN;
     }

@@ -18,10 +18,12 @@ struct patience {
 int admission_acquire(weir_pool *pool, struct permit_cache *permit_cache, struct work *work,
                       const struct patience *patience);
 
-/* `worker` is the calling thread's, if it is one of the pool's. */
-static inline struct permit_cache *admission_permit_cache(weir_pool *pool, struct worker *worker)
+/* `thread` is the calling one, if it is one of the pool's. */
+static inline struct permit_cache *admission_permit_cache(weir_pool *pool,
+                                                          const struct pool_thread *thread)
 {
-    return worker ? worker->permit_cache : &pool->permits.permit_caches[pool->worker_count];
+    return &pool->permits
+                .permit_caches[thread ? thread->last_worker : pool->scheduler.worker_count];
 }
 
 #endif

@@ -8,7 +8,6 @@
 #include <stdlib.h>
 
 #define BLOCKING_STANDSTILL WEIR_MS(100)
-#define BLOCKING_IDLE_LIFE WEIR_SECONDS(10)
 
 struct blocking_call {
     struct waiter waiter;
@@ -61,7 +60,7 @@ static struct waiter *blocking_next(struct blocking *blocking, struct blocking_t
     blocking->leaving -= leaves;
     if (next || leaves)
         return next;
-    weir_time deadline = deadline_after(BLOCKING_IDLE_LIFE);
+    weir_time deadline = deadline_after(SPARE_THREAD_LIFE);
     while (!self->handed && !blocking->is_closing && !deadline_has_passed(deadline)) {
         lock_release(&blocking->lock);
         thread_park(self->thread, deadline);
@@ -93,7 +92,7 @@ static int blocking_run(const weir_pool *pool, struct blocking_call *call)
         os_thread_set_signal_mask(&pool->creator_signals);
     int status = context_call(&call->context, call->fn, call->arg);
     if (pool->options.block_signals)
-        pool_apply_signal_mask(pool);
+        os_thread_set_signal_mask(&pool->scheduler.signal_mask);
     return status;
 }
 
@@ -103,8 +102,8 @@ static void *blocking_main(void *arg)
     weir_pool *pool = self->pool;
     struct blocking *blocking = &pool->blocking;
     os_thread_name(pool->options.name, "-block");
-    placement_unbind(pool->placement);
-    pool_apply_signal_mask(pool);
+    placement_unbind(pool->scheduler.placement);
+    os_thread_set_signal_mask(&pool->scheduler.signal_mask);
     current_thread = self->thread;
     self->thread->runs_blocking_calls = true;
 

@@ -21,9 +21,9 @@ static ATOMIC(size_t) *
 static ALWAYS_INLINE void pool_count_wait(weir_pool *pool, const struct waiter *waiter,
                                           size_t change)
 {
-    struct worker *worker = pool_current_worker(pool);
-    if (LIKELY(worker))
-        counter_add(&worker->waits.by_outlook[waiter->outlook], change);
+    struct pool_thread *thread = pool_current_thread(pool);
+    if (LIKELY(thread))
+        counter_add(&thread->executor.waits.by_outlook[waiter->outlook], change);
     else
         (void)atomic_add(&pool->stall_detector.outside_waits.by_outlook[waiter->outlook], change,
                          RELAXED);
@@ -107,7 +107,7 @@ static bool enter_pool_for(weir_job *job)
 {
     int saved_errno = errno;
     weir_pool *pool = NULL;
-    bool entered = resolve_pool_for_fork(&pool) && visit_begin_for_job(&pool->forks, job);
+    bool entered = resolve_pool_for_fork(&pool) && visit_begin_for_job(&pool->scheduler.forks, job);
     errno = saved_errno;
     return entered;
 }

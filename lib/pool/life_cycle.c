@@ -1,19 +1,16 @@
 /* life_cycle.c: makes and destroys pools. */
 
-#include "base/trace.h"
-#include "platform/barrier.h"
 #include "platform/memory.h"
 #include "pool/credit.h"
 #include "pool/entry.h"
+#include "workers/monitor.h"
+#include "workers/setup.h"
 
 enum {
     DEFAULT_CAPACITY = 16384,
     DEFAULT_STACK_SIZE = 8 << 20,
     DEFAULT_BLOCKING_THREADS = 512,
-    LEAST_STACK_SIZE = 16 << 10,
-    /* The injectors' rings, behind which a list takes the rest. */
-    NORMAL_INJECTOR_SLOTS = 16384,
-    OTHER_INJECTOR_SLOTS = 256
+    LEAST_STACK_SIZE = 16 << 10
 };
 
 #define DRAIN_FIRST_NAP WEIR_US(20)
@@ -22,7 +19,7 @@ enum {
 static bool options_are_valid(const weir_pool_options *options)
 {
     return options->capacity <= WEIR_MAX_CAPACITY && options->stack_size <= WEIR_MAX_STACK_SIZE &&
-           options->blocking_threads >= 0;
+           options->blocking_threads >= 0 && options->spare_threads >= WEIR_NONE;
 }
 
 static void options_fill_defaults(weir_pool_options *options)
@@ -44,86 +41,55 @@ static void activity_end(struct activity *activity)
 
 static void pool_free(weir_pool *pool)
 {
-    for (int index = 0; pool->workers && index < pool->worker_count; index++)
-        worker_destroy(&pool->workers[index]);
-    for (int priority = 0; priority < INJECTOR_COUNT; priority++)
-        injector_destroy(&pool->injectors[priority]);
-    externals_destroy(&pool->forks.externals, activity_end);
-    free(pool->forks.worker_queues);
-    placement_destroy(pool->placement);
-    free(pool->workers);
+    scheduler_destroy(&pool->scheduler, activity_end);
+    placement_destroy(pool->scheduler.placement);
     free(pool->permits.permit_caches);
     free((void *)pool->options.name);
     free(pool);
 }
 
-static bool pool_allocate(weir_pool *pool)
+static void pool_take_signal_mask(weir_pool *pool)
 {
-    size_t count = (size_t)pool->worker_count;
-    pool->workers = allocate_lines(count * sizeof *pool->workers);
-    pool->permits.permit_caches = allocate_lines((count + 1) * sizeof *pool->permits.permit_caches);
-    pool->permits.permit_cache_count = count + 1;
-    pool->forks.worker_queues = calloc(count, sizeof(ATOMIC(struct fork_queue *)));
-    bool has_all = pool->options.name && pool->forks.worker_queues && pool->workers &&
-                   pool->permits.permit_caches;
-    for (int priority = 0; has_all && priority < INJECTOR_COUNT; priority++)
-        has_all = injector_init(&pool->injectors[priority], priority == INJECTOR_NORMAL
-                                                                ? NORMAL_INJECTOR_SLOTS
-                                                                : OTHER_INJECTOR_SLOTS);
-    for (int index = 0; has_all && index < pool->worker_count; index++)
-        has_all = worker_init(&pool->workers[index], pool, index);
-    return has_all;
-}
-
-static void pool_configure_forks(weir_pool *pool)
-{
-    static ATOMIC(uint64_t) pools_made;
-    struct fork_domain *domain = &pool->forks;
-    domain->pool = pool;
-    domain->identity = atomic_add(&pools_made, 1, RELAXED) + 1;
-    domain->idle = &pool->idle;
-    domain->wait_hook = &pool_wait_hook;
-    domain->most_suspended_thefts = pool->options.capacity;
-    domain->may_spin = pool->most_spinners > 0;
-    domain->worker_count = pool->worker_count;
-    atomic_set(&domain->slots.free, pool->worker_count, RELAXED);
-}
-
-static void pool_configure(weir_pool *pool)
-{
-    int cpus = pool->cpus = placement_cpus(pool->placement);
-    pool->worker_count = placement_workers(pool->placement);
-    int running = MINIMUM(pool->worker_count, cpus);
-    pool->most_spinners = cpus == 1 ? 0 : (unsigned)MAXIMUM(running / 2, 1);
-    pool->generation = process_generation;
-    pool->idle.placement = pool->placement;
-    pool->call.pool = pool;
-    pool->permits.capacity = pool->options.capacity;
-    pool->blocking.most_threads = pool->options.blocking_threads;
-    pool_configure_forks(pool);
-    /* Such a worker's mask is weir's doing, not the program's. */
-    struct worker *creator = current_worker();
-    if (creator && creator->pool->options.block_signals)
-        pool->creator_signals = creator->pool->creator_signals;
+    /* The mask of such a pool's thread is weir's doing, not the program's. */
+    struct pool_thread *creator = current_pool_thread();
+    if (creator && pool_of_thread(creator)->options.block_signals)
+        pool->creator_signals = pool_of_thread(creator)->creator_signals;
     else
         os_thread_get_signal_mask(&pool->creator_signals);
+    pool->scheduler.signal_mask = pool->creator_signals;
+    if (pool->options.block_signals)
+        signals_add_asynchronous(&pool->scheduler.signal_mask);
 }
 
-static void pool_stop(weir_pool *pool, int started)
+/* False if memory is short. */
+static bool pool_configure(weir_pool *pool)
 {
-    /* Release: pairs with worker_loop(). */
-    atomic_set(&pool->is_stopping, true, SEQ_CST);
-    for (int index = 0; index < started; index++)
-        thread_unpark(pool->workers[index].thread);
-    for (int index = 0; index < started; index++)
-        os_thread_join(&pool->workers[index].os_thread);
+    struct permits *permits = &pool->permits;
+    pool->generation = process_generation;
+    pool->call.pool = pool;
+    pool->blocking.most_threads = pool->options.blocking_threads;
+    pool->scheduler.options = &pool->options;
+    pool->scheduler.hook_context =
+        (struct context){.pool = pool, .calls = &pool->call, .wait_hooks = &pool_wait_hook};
+    pool_take_signal_mask(pool);
+    permits->capacity = pool->options.capacity;
+    permits->permit_cache_count = (size_t)placement_workers(pool->scheduler.placement) + 1;
+    permits->permit_caches =
+        allocate_lines(permits->permit_cache_count * sizeof *permits->permit_caches);
+    return pool->options.name && permits->permit_caches;
+}
+
+static void pool_stop(weir_pool *pool)
+{
+    scheduler_stop(&pool->scheduler);
     blocking_close(&pool->blocking);
 }
 
 static bool pool_is_drained(weir_pool *pool)
 {
     /* Callers first: each leaves its tasks behind. Acquire: pairs with pool_call_end(). */
-    if (atomic_get(&pool->callers, SEQ_CST) > 0 || !externals_are_idle(&pool->forks.externals))
+    if (atomic_get(&pool->callers, SEQ_CST) > 0 ||
+        !externals_are_idle(&pool->scheduler.forks.externals))
         return false;
     lock_acquire(&pool->permits.lock);
     bool is_empty = permits_held(&pool->permits) == 0;
@@ -149,20 +115,13 @@ static void pool_drain(weir_pool *pool)
 
 static int pool_start(weir_pool *pool)
 {
-    barrier_prepare();
-    trace_prepare();
-    for (int index = 0; index < pool->worker_count; index++) {
-        struct worker *worker = &pool->workers[index];
-        int status =
-            os_thread_start(&worker->os_thread, pool->options.stack_size, worker_main, worker);
-        if (status) {
-            /* An on_start may have spawned. */
-            pool_drain(pool);
-            pool_stop(pool, index);
-            return status;
-        }
+    int status = scheduler_start(&pool->scheduler);
+    if (status) {
+        /* An on_start may have spawned. */
+        pool_drain(pool);
+        pool_stop(pool);
     }
-    return 0;
+    return status;
 }
 
 int pool_create(weir_pool **pool, const weir_pool_options *options, bool is_default)
@@ -180,12 +139,12 @@ int pool_create(weir_pool **pool, const weir_pool_options *options, bool is_defa
         return -ENOMEM;
     made->options = *options;
     options_fill_defaults(&made->options);
-    status = is_default ? placement_create_default(&made->placement)
-                        : placement_create(&made->placement, options->workers, options->pinning);
-    if (status == 0) {
-        pool_configure(made);
-        status = pool_allocate(made) ? pool_start(made) : -ENOMEM;
-    }
+    status = is_default
+                 ? placement_create_default(&made->scheduler.placement)
+                 : placement_create(&made->scheduler.placement, options->workers, options->pinning);
+    made->scheduler.follows_host = is_default;
+    if (status == 0)
+        status = pool_configure(made) ? pool_start(made) : -ENOMEM;
     if (status)
         pool_free(made);
     else
@@ -208,7 +167,7 @@ int weir_pool_destroy(weir_pool *pool)
     if (context_is_inside(context, pool))
         return -EDEADLK;
     pool_drain(pool);
-    pool_stop(pool, pool->worker_count);
+    pool_stop(pool);
     pool_free(pool);
     return 0;
 }
@@ -216,5 +175,14 @@ int weir_pool_destroy(weir_pool *pool)
 int weir_pool_workers(weir_pool *pool)
 {
     int status = pool_resolve(&pool);
-    return status ? status : pool->worker_count;
+    return status ? status : pool->scheduler.worker_count;
+}
+
+int weir_pool_set_active(weir_pool *pool, int active)
+{
+    int status = pool_resolve(&pool);
+    if (status || active < 1 || active > pool->scheduler.worker_count)
+        return status ? status : -EINVAL;
+    monitor_set_active(&pool->scheduler, active);
+    return 0;
 }

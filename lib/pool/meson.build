@@ -1,16 +1,10 @@
 library_sources += files(
   'admission.c',
-  'balance.c',
   'blocking.c',
   'credit.c',
   'entry.c',
-  'find.c',
-  'freeze.c',
   'life_cycle.c',
   'permits.c',
   'process.c',
-  'search.c',
   'stall.c',
-  'steal.c',
-  'worker.c',
 )

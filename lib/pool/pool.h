@@ -2,39 +2,28 @@
 #ifndef POOL_POOL_H
 #define POOL_POOL_H
 
-#include "base/injector.h"
-#include "forkjoin/domain.h"
 #include "hardware/placement.h"
 #include "pool/blocking.h"
-#include "pool/worker.h"
+#include "pool/permits.h"
+#include "pool/stall.h"
 #include "wait/waiter.h"
-
-enum { INJECTOR_LOW, INJECTOR_NORMAL, INJECTOR_HIGH, INJECTOR_COUNT };
+#include "workers/carry.h"
 
 struct weir_pool {
-    /* Seldom or never written once the pool runs. */
-    struct worker *workers;
-    int worker_count, cpus;
-    unsigned most_spinners; /* 0 on one CPU, where spinning only delays what it waits for */
+    /* These do not change once the pool runs. */
     uint16_t generation;
-    ATOMIC(bool) is_stopping;
-    struct placement *placement;
     struct call call;          /* what its own tasks are inside */
     weir_pool_options options; /* with the defaults filled in, and a copy of the name */
     sigset_t creator_signals;
 
-    struct injector injectors[INJECTOR_COUNT];
+    struct scheduler scheduler;
     struct permits permits;
-    struct idle idle;
-    struct fork_domain forks;
-    OWN_CACHE_LINE
-    ATOMIC(size_t) callers; /* calls in progress from outside, external threads apart */
+    OWN_CACHE_LINE ATOMIC(size_t) callers; /* from outside, but for external threads */
     ATOMIC(size_t) blocked_callers;
     OWN_CACHE_LINE struct blocking blocking;
     OWN_CACHE_LINE struct stall_detector stall_detector;
     struct lock outside_waits_lock;
     struct list outside_waits; /* see task/node.h */
-    struct lock freeze_lock;
 };
 
 /* The default pool has nobody to refuse a wrong setting to, so it warns and does without. */
@@ -53,20 +42,15 @@ static inline int pool_resolve(weir_pool **pool)
     return LIKELY((*pool)->generation == process_generation) ? 0 : -ESTALE;
 }
 
-/* The calling thread's worker, if it is one of this pool's. */
-static inline struct worker *pool_current_worker(const weir_pool *pool)
+/* The calling thread, if it is one of this pool's. */
+static inline struct pool_thread *pool_current_thread(const weir_pool *pool)
 {
-    struct worker *worker = current_worker();
-    return worker && worker->pool == pool ? worker : NULL;
+    return scheduler_current_thread(&pool->scheduler);
 }
 
-/* Gives the calling thread the signal mask of the pool's threads. */
-static inline void pool_apply_signal_mask(const weir_pool *pool)
+static inline weir_pool *pool_of_thread(const struct pool_thread *thread)
 {
-    sigset_t mask = pool->creator_signals;
-    if (pool->options.block_signals)
-        signals_add_asynchronous(&mask);
-    os_thread_set_signal_mask(&mask);
+    return CONTAINER_OF(thread->scheduler, weir_pool, scheduler);
 }
 
 /* Between these two, the pool's destruction waits. */
@@ -103,15 +87,9 @@ static inline void pool_spawn_end(weir_pool *pool, struct thread *marked)
         pool_call_end(pool);
 }
 
-/* Call after making a task visible. */
-static inline void pool_announce(weir_pool *pool)
+static inline void work_enqueue(weir_pool *pool, struct work *work, weir_priority priority)
 {
-    idle_announce(&pool->idle);
-}
-
-static inline bool worker_may_spin(const struct worker *worker)
-{
-    return worker->pool->most_spinners > 0 && !worker->sleeper.shares_cpu;
+    scheduler_enqueue(&pool->scheduler, work, priority);
 }
 
 #endif

@@ -30,11 +30,12 @@ static void after_fork_in_child(void)
     atomic_set(&deep_scopes_lock.state, LOCK_FREE, RELAXED);
     atomic_set(&default_pool, NULL, RELAXED);
     atomic_set(&undelivered_tokens, NULL, RELAXED);
-    struct worker *worker = current_worker();
-    if (worker) {
-        placement_unbind(worker->pool->placement);
-        if (worker->pool->options.block_signals)
-            os_thread_set_signal_mask(&worker->pool->creator_signals);
+    struct pool_thread *thread = current_pool_thread();
+    if (thread) {
+        const weir_pool *pool = pool_of_thread(thread);
+        placement_unbind(pool->scheduler.placement);
+        if (pool->options.block_signals)
+            os_thread_set_signal_mask(&pool->creator_signals);
     }
 }
 

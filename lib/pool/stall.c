@@ -2,6 +2,7 @@
 #include "pool/stall.h"
 
 #include "pool/pool.h"
+#include "workers/steal.h"
 
 #define STALL_DOUBLING_TIME WEIR_MS(80)
 enum { STALL_CAPACITIES_A_SECOND = 6, STALL_LEAST_CAPACITY = 1024, STALL_MOST_DOUBLINGS = 40 };
@@ -10,23 +11,32 @@ enum { STALL_CAPACITIES_A_SECOND = 6, STALL_LEAST_CAPACITY = 1024, STALL_MOST_DO
 static uint64_t pool_progress(weir_pool *pool)
 {
     uint64_t completed = 0;
-    for (int index = 0; index < pool->worker_count; index++)
-        completed += atomic_get(&pool->workers[index].counters.completed, RELAXED);
+    for (int index = 0; index < pool->scheduler.worker_count; index++)
+        completed += counters_completed(&pool->scheduler.workers[index].counters);
     return completed - atomic_get(&pool->stall_detector.passers_by, RELAXED);
 }
 
+/* A thread may be running the program's code with a worker, or without one. */
 static bool pool_is_at_rest(weir_pool *pool)
 {
-    unsigned word = atomic_get(&pool->idle.word, RELAXED);
-    unsigned resting = idle_searching(word) + idle_sleeping(word) + !!pool_current_worker(pool);
-    return resting >= (unsigned)pool->worker_count;
+    struct scheduler *scheduler = &pool->scheduler;
+    const struct pool_thread *self = pool_current_thread(pool);
+    for (struct pool_thread *thread = scheduler_newest_thread(scheduler); thread;
+         thread = thread->older) {
+        struct executor *executor = &thread->executor;
+        if (thread != self && atomic_get(&executor->turn.function, RELAXED) &&
+            safepoint_is_entered(&executor->safepoint))
+            return false;
+    }
+    return !scheduler_has_task_above(scheduler, WEIR_LOW - 1);
 }
 
 static ptrdiff_t pool_count_waits(weir_pool *pool, unsigned outlook)
 {
     size_t count = atomic_get(&pool->stall_detector.outside_waits.by_outlook[outlook], RELAXED);
-    for (int index = 0; index < pool->worker_count; index++)
-        count += atomic_get(&pool->workers[index].waits.by_outlook[outlook], RELAXED);
+    for (struct pool_thread *thread = scheduler_newest_thread(&pool->scheduler); thread;
+         thread = thread->older)
+        count += atomic_get(&thread->executor.waits.by_outlook[outlook], RELAXED);
     return (ptrdiff_t)count;
 }
 

@@ -5,8 +5,7 @@
 #ifndef POOL_STALL_H
 #define POOL_STALL_H
 
-#include "platform/lock.h"
-#include "wait/reason.h"
+#include "wait/executor.h"
 
 #include <weir.h>
 
@@ -25,14 +24,8 @@ struct stall {
     weir_time duration; /* for which it has been at least likely, since a task last ended */
 };
 
-/* The waits in progress, by outlook. A wait may begin in one count and end in another, so only the
- * sum over a pool means anything. */
-struct wait_counts {
-    ATOMIC(size_t) by_outlook[OUTLOOK_COUNT];
-};
-
 struct stall_detector {
-    struct wait_counts outside_waits; /* of threads that are not the pool's workers */
+    struct wait_counts outside_waits; /* of threads that are not the pool's own */
     /* Ended tasks that were their spawner's only loan. A full pool can run any number of these and
      * be as stuck as before, as when a heartbeat starts a task at each beat. */
     ATOMIC(uint64_t) passers_by;

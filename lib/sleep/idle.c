@@ -1,15 +1,124 @@
-/* idle.c: the steps of the protocol in idle.h. */
+/* idle.c: the steps of the protocol in idle.h. The static functions need the lock. */
 #include "sleep/idle.h"
 
-#include "base/thread.h"
 #include "hardware/placement.h"
 
-static void idle_unlist(struct idle *idle, struct sleeper *sleeper)
+/* What a change under the lock leaves to do after it: threads to pin again, either may be NULL. */
+struct repins {
+    struct sleeper *arrived, *displaced;
+};
+
+static struct sleeper *sleeper_of_link(struct link *link)
 {
-    unsigned watch = sleeper->is_watching ? IDLE_WATCHING : 0;
-    list_remove(&idle->sleepers, &sleeper->link);
-    sleeper->is_listed = sleeper->is_watching = false;
-    (void)atomic_sub(&idle->word, IDLE_SLEEPING - IDLE_SEARCHING + watch, SEQ_CST);
+    return link ? CONTAINER_OF(link, struct sleeper, link) : NULL;
+}
+
+static void sleeper_unlist(struct sleeper *sleeper)
+{
+    if (sleeper->parked_in)
+        list_remove(sleeper->parked_in, &sleeper->link);
+    sleeper->parked_in = NULL;
+}
+
+static bool idle_worker_is_idle(struct idle *idle, int worker)
+{
+    return worker != NO_WORKER && idle->workers[worker].is_idle;
+}
+
+static bool idle_home_is_idle(struct idle *idle, struct sleeper *sleeper)
+{
+    return idle_worker_is_idle(idle, atomic_get(&sleeper->home, RELAXED));
+}
+
+static void idle_leave_home(struct idle *idle, struct sleeper *sleeper)
+{
+    int home = atomic_get(&sleeper->home, RELAXED);
+    if (home != NO_WORKER)
+        idle->workers[home].resident = NULL;
+    atomic_set(&sleeper->home, NO_WORKER, RELAXED);
+    if (sleeper->parked_in == &idle->free_threads) {
+        list_remove(&idle->free_threads, &sleeper->link);
+        list_prepend(&idle->free_threads, &sleeper->link);
+    }
+}
+
+/* Gives the thread a worker that no thread holds, and that is not listed as idle. */
+static struct repins idle_assign(struct idle *idle, struct sleeper *sleeper, int index)
+{
+    struct idle_worker *worker = &idle->workers[index];
+    struct repins repins = {0};
+    sleeper_unlist(sleeper);
+    if (worker->resident != sleeper) {
+        repins = (struct repins){sleeper, worker->resident};
+        if (worker->resident)
+            idle_leave_home(idle, worker->resident);
+        idle_leave_home(idle, sleeper);
+        worker->resident = sleeper;
+        atomic_set(&sleeper->home, index, RELAXED);
+    }
+    /* Release: these pair with idle_holder() and carry_pick_up(). */
+    atomic_set(&worker->holder, sleeper, RELEASE);
+    atomic_set(&sleeper->worker, index, RELEASE);
+    return repins;
+}
+
+static int idle_unassign(struct idle *idle, struct sleeper *sleeper)
+{
+    int index = atomic_get(&sleeper->worker, RELAXED);
+    atomic_set(&sleeper->worker, NO_WORKER, RELAXED);
+    atomic_set(&idle->workers[index].holder, NULL, RELAXED);
+    return index;
+}
+
+static void idle_unlock(struct idle *idle, struct repins repins)
+{
+    lock_release(&idle->lock);
+    sleeper_follow_home(repins.arrived, idle->placement, false);
+    sleeper_follow_home(repins.displaced, idle->placement, false);
+}
+
+/* Lists a worker that no thread holds, if it is active. `searchers` leave the count in one step. */
+static void idle_list_worker(struct idle *idle, int index, unsigned searchers,
+                             bool has_free_resident)
+{
+    struct idle_worker *worker = &idle->workers[index];
+    worker->is_idle = index < atomic_get(&idle->active, RELAXED);
+    if (worker->is_idle)
+        (has_free_resident ? list_append : list_prepend)(&idle->idle_workers, &worker->link);
+    (void)atomic_add(&idle->word, (worker->is_idle ? IDLE_SLEEPING : 0) - searchers, SEQ_CST);
+}
+
+static void idle_unlist_worker(struct idle *idle, int index, unsigned searchers)
+{
+    list_remove(&idle->idle_workers, &idle->workers[index].link);
+    idle->workers[index].is_idle = false;
+    (void)atomic_sub(&idle->word, IDLE_SLEEPING - searchers, SEQ_CST);
+}
+
+/* Some worker must be idle. Prefers the thread's home, then `near`, and takes `shunned` last. */
+static struct repins idle_assign_any(struct idle *idle, struct sleeper *sleeper, unsigned searchers,
+                                     int near, int shunned)
+{
+    int index = idle_home_is_idle(idle, sleeper) ? atomic_get(&sleeper->home, RELAXED) : near;
+    if (!idle_worker_is_idle(idle, index)) {
+        struct link *link = idle->idle_workers.first;
+        if (link->next && shunned != NO_WORKER && link == &idle->workers[shunned].link)
+            link = link->next;
+        index = (int)(CONTAINER_OF(link, struct idle_worker, link) - idle->workers);
+    }
+    idle_unlist_worker(idle, index, searchers);
+    return idle_assign(idle, sleeper, index);
+}
+
+static struct sleeper *idle_choose_thread(struct idle *idle, int shunned)
+{
+    /* The latest to park has the warmest cache. */
+    struct sleeper *last = sleeper_of_link(idle->free_threads.last);
+    if (!last)
+        return sleeper_of_link(idle->loaded_threads.first);
+    struct sleeper *other = sleeper_of_link(last->link.previous);
+    bool is_shunned = shunned != NO_WORKER && atomic_get(&last->home, RELAXED) == shunned;
+    return is_shunned && other && idle_home_is_idle(idle, other) ? other : last;
 }
 
 NOINLINE void idle_wake_one(struct idle *idle)
@@ -17,20 +126,23 @@ NOINLINE void idle_wake_one(struct idle *idle)
     int saved_errno = errno;
     /* The worker on the caller's CPU would only compete with it. */
     int shunned = placement_nearest_worker(idle->placement);
-    struct thread *chosen = NULL;
+    struct repins repins = {0};
+    struct thread *thread = NULL;
     lock_acquire(&idle->lock);
-    if (idle_needs_waking(atomic_get(&idle->word, RELAXED))) {
-        /* The latest to sleep has the warmest cache. */
-        struct link *link = idle->sleepers.last;
-        if (CONTAINER_OF(link, struct sleeper, link)->index == shunned && link->previous)
-            link = link->previous;
-        struct sleeper *sleeper = CONTAINER_OF(link, struct sleeper, link);
-        idle_unlist(idle, sleeper);
-        sleeper->shares_cpu = sleeper->index == shunned;
-        chosen = sleeper->thread;
+    bool is_needed = idle_needs_waking(atomic_get(&idle->word, RELAXED));
+    struct sleeper *sleeper = is_needed ? idle_choose_thread(idle, shunned) : NULL;
+    if (sleeper) {
+        repins = idle_assign_any(idle, sleeper, IDLE_SEARCHING, NO_WORKER, shunned);
+        sleeper->is_called = true;
+        sleeper->shares_cpu = atomic_get(&sleeper->worker, RELAXED) == shunned;
+        thread = sleeper->thread;
     }
-    lock_release(&idle->lock);
-    thread_unpark(chosen);
+    idle_unlock(idle, repins);
+    thread_unpark(thread);
+    if (is_needed && !sleeper) {
+        atomic_set(&idle->lacks_thread, true, SEQ_CST);
+        idle_alert_monitor(idle);
+    }
     errno = saved_errno;
 }
 
@@ -46,27 +158,129 @@ bool idle_stop_searching(struct idle *idle)
     return idle_needs_waking(word);
 }
 
-bool idle_begin_park(struct idle *idle, struct sleeper *sleeper, bool asks_to_watch)
+bool idle_begin_park(struct idle *idle, struct sleeper *sleeper, bool is_searching,
+                     uint64_t suspended)
 {
     lock_acquire(&idle->lock);
-    bool watches = asks_to_watch && !(atomic_get(&idle->word, RELAXED) & IDLE_WATCHING);
-    sleeper->is_listed = true;
-    sleeper->shares_cpu = false;
-    sleeper->is_watching = watches;
-    list_append(&idle->sleepers, &sleeper->link);
-    unsigned watch = watches ? IDLE_WATCHING : 0;
-    (void)atomic_add(&idle->word, IDLE_SLEEPING - IDLE_SEARCHING + watch, SEQ_CST);
+    bool parks = is_searching || !sleeper_has_worker(sleeper);
+    if (parks) {
+        bool is_free = suspended == 0 && !sleeper_expects_mail(sleeper);
+        if (is_searching)
+            idle_list_worker(idle, idle_unassign(idle, sleeper), IDLE_SEARCHING, is_free);
+        sleeper->suspended = suspended;
+        sleeper->is_called = sleeper->shares_cpu = false;
+        sleeper->parked_in = is_free ? &idle->free_threads : &idle->loaded_threads;
+        bool goes_last = !is_free || idle_home_is_idle(idle, sleeper);
+        (goes_last ? list_append : list_prepend)(sleeper->parked_in, &sleeper->link);
+    }
     lock_release(&idle->lock);
     atomic_fence(); /* pairs with idle_observe() */
-    return watches;
+    return parks;
 }
 
-bool idle_end_park(struct idle *idle, struct sleeper *sleeper)
+bool idle_end_park(struct idle *idle, struct sleeper *sleeper, bool has_seen_work, bool may_retire)
+{
+    struct repins repins = {0};
+    lock_acquire(&idle->lock);
+    sleeper_unlist(sleeper);
+    bool searches = sleeper->is_called;
+    if (!searches && has_seen_work && sleeper_has_worker(sleeper)) {
+        (void)idle_start_searching(idle);
+        searches = true;
+    } else if (!searches && has_seen_work && idle->idle_workers.first) {
+        int near = placement_nearest_worker(idle->placement);
+        repins = idle_assign_any(idle, sleeper, IDLE_SEARCHING, near, NO_WORKER);
+        searches = true;
+    } else if (may_retire && !sleeper_has_worker(sleeper) && !sleeper_expects_mail(sleeper)) {
+        idle_leave_home(idle, sleeper);
+        sleeper->has_retired = true;
+    }
+    idle_unlock(idle, repins);
+    return searches;
+}
+
+void idle_take_worker(struct idle *idle, struct sleeper *sleeper)
+{
+    struct repins repins = {0};
+    int near = placement_nearest_worker(idle->placement);
+    lock_acquire(&idle->lock);
+    if (idle->idle_workers.first && !sleeper_has_worker(sleeper))
+        repins = idle_assign_any(idle, sleeper, 0, near, NO_WORKER);
+    idle_unlock(idle, repins);
+}
+
+void idle_release_worker(struct idle *idle, struct sleeper *sleeper)
 {
     lock_acquire(&idle->lock);
-    bool was_chosen = !sleeper->is_listed;
-    if (!was_chosen)
-        idle_unlist(idle, sleeper);
+    idle_list_worker(idle, idle_unassign(idle, sleeper), 0, false);
     lock_release(&idle->lock);
-    return was_chosen;
+    atomic_fence(); /* pairs with idle_observe() */
+}
+
+bool idle_hand_over(struct idle *idle, struct sleeper *from, struct sleeper *to)
+{
+    struct repins repins = {0};
+    lock_acquire(&idle->lock);
+    bool needs_one = !sleeper_has_worker(to) && !to->has_retired;
+    bool passes = needs_one && !idle_home_is_idle(idle, to);
+    if (passes)
+        repins = idle_assign(idle, to, idle_unassign(idle, from));
+    else if (needs_one)
+        repins = idle_assign_any(idle, to, 0, NO_WORKER, NO_WORKER);
+    idle_unlock(idle, repins);
+    return passes;
+}
+
+/* Releases the lock. */
+static struct sleeper *idle_reserve(struct idle *idle, struct sleeper *sleeper)
+{
+    if (sleeper) {
+        sleeper_unlist(sleeper);
+        sleeper_reserve(sleeper);
+    }
+    lock_release(&idle->lock);
+    return sleeper;
+}
+
+struct sleeper *idle_reserve_free(struct idle *idle)
+{
+    lock_acquire(&idle->lock);
+    /* One whose home is idle leaves the caller its worker, and neither thread changes its pin. */
+    struct sleeper *last = sleeper_of_link(idle->free_threads.last);
+    return idle_reserve(idle, last && idle_home_is_idle(idle, last)
+                                  ? last
+                                  : sleeper_of_link(idle->free_threads.first));
+}
+
+struct sleeper *idle_reserve_loaded(struct idle *idle, uint64_t most)
+{
+    lock_acquire(&idle->lock);
+    struct sleeper *sleeper = sleeper_of_link(idle->loaded_threads.first);
+    while (sleeper && (sleeper->suspended > most || sleeper_expects_mail(sleeper)))
+        sleeper = sleeper_of_link(sleeper->link.next);
+    return idle_reserve(idle, sleeper);
+}
+
+void idle_add_thread(struct idle *idle, struct sleeper *sleeper, int worker)
+{
+    lock_acquire(&idle->lock);
+    sleeper->has_retired = false;
+    if (worker != NO_WORKER)
+        (void)idle_assign(idle, sleeper, worker);
+    lock_release(&idle->lock);
+}
+
+int idle_set_active(struct idle *idle, int active)
+{
+    lock_acquire(&idle->lock);
+    int before = atomic_swap(&idle->active, active, RELAXED);
+    for (int index = MINIMUM(active, before); index < MAXIMUM(active, before); index++) {
+        if (idle->workers[index].is_idle)
+            idle_unlist_worker(idle, index, 0);
+        else if (!idle_holder(idle, index))
+            idle_list_worker(idle, index, 0, true);
+    }
+    lock_release(&idle->lock);
+    atomic_fence(); /* pairs with idle_observe() */
+    return before;
 }

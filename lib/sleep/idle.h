@@ -1,45 +1,55 @@
-/* idle.h: how workers go to sleep without missing work.
+/* idle.h: how workers go idle without missing work, and how they pass between threads.
  *
- * One word counts the workers that are searching and those asleep. A producer makes work visible,
- * fences, and wakes a sleeper unless someone is searching. A searcher changes the word first, and
- * then looks for visible work once more. Of the two, one must see the other. So:
+ * One word counts the workers that are searching and those that are idle. A producer makes work
+ * visible, fences, and wakes an idle worker unless someone is searching. A searcher changes the
+ * word first, and then looks for visible work once more. Of the two, one must see the other. So:
  *
- * - A searcher that gives up joins the sleepers, looks, and gets up again if it sees any work.
- * - A searcher that finds work leaves the count. If it was the last, it looks, and wakes a sleeper
- *   for whatever it sees: producers may have relied on it.
+ * - A searcher that gives up makes its worker idle, looks, and takes a worker again if it sees
+ * work.
+ * - A searcher that finds work leaves the count. If it was the last, it looks, and wakes a worker
+ *   for whatever it sees, because producers may have relied on it.
  *
- * A woken worker counts as searching from the moment it is chosen, so wake-ups come one at a time.
+ * An idle worker has no thread. To wake it is to give it to a parked thread, which counts as
+ * searching from that moment, so wake-ups come one at a time. A free thread, which holds no
+ * suspended fiber, is chosen before a loaded one. If no thread is parked, the monitor is asked to
+ * start one; and each thread looks for work before it parks, so that even this need not succeed.
  *
- * A short loop wakes nobody while one sleeper is on watch, and so will look again within a tick.
- * The watcher becomes a searcher whenever it wakes, so the rules above cover its leaving. */
+ * A thread keeps a worker's pin until another thread takes that worker. So a thread that parks and
+ * comes back to the same worker makes no system call for it. */
 #ifndef SLEEP_IDLE_H
 #define SLEEP_IDLE_H
 
-#include "platform/list.h"
-#include "platform/lock.h"
+#include "sleep/sleeper.h"
 
 enum {
     IDLE_SEARCHING = 1,
     IDLE_SLEEPING = 1 << 15,
-    IDLE_WATCHING = 1 << 30,
+    IDLE_WATCHING = 1 << 30, /* the monitor is awake, and will look again by itself */
     IDLE_COUNT_MASK = IDLE_SLEEPING - 1
 };
 
-struct sleeper {
+/* A worker, as this layer sees it. It changes under the lock. */
+struct idle_worker {
+    ATOMIC(struct sleeper *) holder; /* NULL if it is idle or not active */
+    struct sleeper *resident;        /* the thread that has its pin, or NULL */
     struct link link;
-    struct thread *thread;
-    int index;
-    bool is_listed, is_watching; /* under the lock */
-    bool shares_cpu; /* with whoever last woke it, so its spinning would only delay that thread */
+    bool is_idle;
 };
 
-/* Zeroed, every worker is busy. */
 struct idle {
     OWN_CACHE_LINE ATOMIC(unsigned) word;
-    OWN_CACHE_LINE ATOMIC(bool) wants_watch; /* a short loop has run since the watcher looked */
+
+    OWN_CACHE_LINE ATOMIC(int) active; /* workers from this number up take no new work */
+
+    struct idle_worker *workers;
     const struct placement *placement;
+    struct thread *monitor;
+    ATOMIC(bool) wants_watch;  /* a short loop has woken nobody since the monitor last looked */
+    ATOMIC(bool) lacks_thread; /* a wake-up has found no thread parked */
+
     OWN_CACHE_LINE struct lock lock;
-    struct list sleepers;
+    /* In the first two, those that would need no new pin come last. */
+    struct list idle_workers, free_threads, loaded_threads;
 };
 
 static inline unsigned idle_searching(unsigned word)
@@ -64,7 +74,13 @@ static inline bool idle_needs_waking(unsigned word)
     return idle_searching(word) == 0 && idle_sleeping(word) > 0;
 }
 
-/* Wakes one sleeper, unless someone is searching. Keeps errno. */
+static inline struct sleeper *idle_holder(struct idle *idle, int worker)
+{
+    /* Acquire: pairs with idle_assign(). */
+    return atomic_get(&idle->workers[worker].holder, ACQUIRE);
+}
+
+/* Wakes one idle worker, unless someone is searching. Keeps errno. */
 void idle_wake_one(struct idle *idle);
 
 /* Call after making work visible. */
@@ -74,13 +90,44 @@ static inline void idle_announce(struct idle *idle)
         idle_wake_one(idle);
 }
 
+/* Call after making something for the monitor to do. It clears the bit, and then looks once more.
+ */
+static inline void idle_alert_monitor(struct idle *idle)
+{
+    if (UNLIKELY(!(atomic_get(&idle->word, SEQ_CST) & IDLE_WATCHING)))
+        thread_unpark(idle->monitor);
+}
+
+/* ---- Searching and parking, for the thread itself ---- */
+
 /* Returns how many others are searching. */
 unsigned idle_start_searching(struct idle *idle);
-/* True if the caller must look for visible work, and wake a sleeper for it. */
+/* True if the caller must look for visible work, and wake a worker for it. */
 bool idle_stop_searching(struct idle *idle);
-/* From searching to sleeping. Returns whether it got the watch, if it asked. Look again next. */
-bool idle_begin_park(struct idle *idle, struct sleeper *sleeper, bool asks_to_watch);
-/* Back to searching. Returns whether idle_wake_one chose it. */
-bool idle_end_park(struct idle *idle, struct sleeper *sleeper);
+/* Lists the thread as parked, and makes a searcher's worker idle. Look for work again next. False,
+ * with nothing done, if a thread that is not searching has been given a worker meanwhile. */
+bool idle_begin_park(struct idle *idle, struct sleeper *sleeper, bool is_searching,
+                     uint64_t suspended);
+/* Returns whether the thread now has a worker and counts as searching: because a producer called
+ * it, or because it has seen work. Otherwise it retires if it `may_retire` and nobody needs it. */
+bool idle_end_park(struct idle *idle, struct sleeper *sleeper, bool has_seen_work, bool may_retire);
+
+/* ---- Moving workers. None of these counts a thread as searching. ---- */
+
+/* Gives the calling thread an idle worker, if there is one. */
+void idle_take_worker(struct idle *idle, struct sleeper *sleeper);
+/* Makes a thread's worker idle. Look for visible work next. */
+void idle_release_worker(struct idle *idle, struct sleeper *sleeper);
+/* Sees that `to` has a worker: its own, or its idle home, or else the one that `from` has. Returns
+ * whether it was the last of these. The caller must then unpark `to`. */
+bool idle_hand_over(struct idle *idle, struct sleeper *from, struct sleeper *to);
+/* Each reserves a parked thread, or returns NULL: a free one, or one with at most `most` fibers. */
+struct sleeper *idle_reserve_free(struct idle *idle);
+struct sleeper *idle_reserve_loaded(struct idle *idle, uint64_t most);
+
+/* Before a thread starts: gives it this worker, unless that is NO_WORKER. */
+void idle_add_thread(struct idle *idle, struct sleeper *sleeper, int worker);
+/* Returns how many were active. Look for visible work next. */
+int idle_set_active(struct idle *idle, int active);
 
 #endif

@@ -1,4 +1,5 @@
 library_sources += files(
   'concurrency_slots.c',
   'idle.c',
+  'sleeper.c',
 )

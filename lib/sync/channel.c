@@ -179,6 +179,7 @@ static int channel_await(weir_channel *channel, bool sends, void *item, weir_tim
 static ALWAYS_INLINE int channel_transfer(weir_channel *channel, bool sends, void *item,
                                           weir_time timeout)
 {
+    waiter_cooperate(timeout);
     int status = channel_check(channel, item);
     if (status || weir_cancelled())
         return status ? status : -ECANCELED;

@@ -48,6 +48,7 @@ int waiter_park_polling(struct waiter *waiter, const struct pollfd *fds, size_t 
 
 static int poll_wait(struct pollfd *fds, size_t count, weir_time deadline)
 {
+    waiter_cooperate(deadline);
     int status = weir_cancelled() ? -ECANCELED : 0;
     while (status == 0 || status == -ETIMEDOUT) {
         int ready = poll_until(fds, count, 0);

@@ -240,6 +240,7 @@ int weir_select(weir_case *cases, int count, weir_time timeout)
         return -EINVAL;
     weir_case none = {.kind = WEIR_SKIP};
     struct select select = {.cases = count ? cases : &none, .count = MAXIMUM(count, 1)};
+    waiter_cooperate(timeout);
     int status = select_check(&select, timeout);
     if (status || weir_cancelled())
         return status ? status : -ECANCELED;

@@ -52,6 +52,7 @@ int weir_semaphore_acquire(weir_semaphore *semaphore, weir_time timeout)
         return -EINVAL;
     if (semaphore->generation != process_generation)
         return -ESTALE;
+    waiter_cooperate(timeout);
     if (weir_cancelled())
         return -ECANCELED;
     struct holdings *holdings = semaphore_holdings(semaphore);

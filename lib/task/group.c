@@ -155,6 +155,7 @@ static void group_await_members(weir_group *group)
     while (atomic_get(&wait_group->count, ACQUIRE) > 0) {
         struct waiter waiter;
         waiter_init(&waiter, WAIT_GROUP, group);
+        waiter.awaited = wait_group;
         /* A deadline or a token tells nobody, so the waiter evicts the members for them. */
         waiter.scopes[0] = !has_evicted && group_needs_evictions(group) ? group->scope : NULL;
         int outcome =

@@ -59,6 +59,7 @@ static int handle_await(weir_task *task, weir_time deadline, struct scope *calle
         waiter_init(&waiter, WAIT_TASK, task);
         waiter.scopes[0] = caller;
         waiter.scopes[1] = watches ? task->scope : NULL;
+        waiter.awaited = !caller && deadline == WEIR_FOREVER ? &task->work : NULL;
         (void)waiter_park_in(&waiter, &task->waiters, &task->lock, deadline);
         lock_acquire(&task->lock);
     }

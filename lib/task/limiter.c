@@ -72,6 +72,7 @@ static void limiter_plan(weir_group *group, struct limiter_actions *actions)
     } else if (!atomic_get(&limiter->starter_is_out, RELAXED) && limiter_headroom(limiter) > 0) {
         atomic_set(&limiter->starter_is_out, true, RELAXED);
         actions->sends_starter = true;
+        limiter->starter.fn = task_of_link(limiter->pending.first)->work.fn;
         actions->starter_priority = (weir_priority)task_of_link(limiter->pending.first)->priority;
     }
 }
@@ -82,12 +83,12 @@ static void limiter_advance(weir_group *group, struct limiter_actions *actions)
     weir_pool *pool = group->options.pool;
     limiter_plan(group, actions);
     bool enqueues = actions->sends_starter || actions->evicted.first;
-    struct worker *worker = pool_current_worker(pool);
+    struct pool_thread *self = pool_current_thread(pool);
     /* The tasks' permits keep the pool alive only until they are enqueued. */
-    if (enqueues && !worker)
+    if (enqueues && !self)
         pool_call_begin(pool);
     if (actions->sends_starter)
-        wait_group_add(&group->wait_group, worker ? &worker->executor.batch : NULL);
+        wait_group_add(&group->wait_group, self ? &self->executor.batch : NULL);
     lock_release(&group->limiter.lock);
 
     waiters_resume(actions->woken);
@@ -95,7 +96,7 @@ static void limiter_advance(weir_group *group, struct limiter_actions *actions)
         work_enqueue(pool, &group->limiter.starter, actions->starter_priority);
     for (struct link *link; (link = list_take(&actions->evicted));)
         work_enqueue(pool, &task_of_link(link)->work, WEIR_HIGH);
-    if (enqueues && !worker)
+    if (enqueues && !self)
         pool_call_end(pool);
 }
 
@@ -125,8 +126,8 @@ static weir_task *limiter_next_member(weir_group *group)
         /* The members may all be evicted meanwhile, leaving no permit to keep the pool. */
         pool_call_begin(group->options.pool);
         (void)waiter_park_in(&waiter, &limiter->pacer, &limiter->lock, limiter->pace.next);
-        safepoint_leave(
-            &current_worker()->executor.safepoint); /* the wait opened it, as for a task */
+        /* The wait has entered it, as it would for a task. */
+        safepoint_leave(&current_executor()->safepoint);
         pool_call_end(group->options.pool);
         lock_acquire(&limiter->lock);
     }
@@ -143,7 +144,7 @@ static void limiter_prefetch(const struct limiter *limiter)
     }
 }
 
-static void limiter_run_starter(struct work *starter, struct worker *worker, int refusal)
+static void limiter_run_starter(struct work *starter, struct pool_thread *self, int refusal)
 {
     weir_group *group = CONTAINER_OF(starter, weir_group, limiter.starter);
     struct limiter *limiter = &group->limiter;
@@ -159,16 +160,18 @@ static void limiter_run_starter(struct work *starter, struct worker *worker, int
     bool goes_again = member && limiter->pending.first && limiter_headroom(limiter) > 0;
     weir_priority priority =
         goes_again ? task_of_link(limiter->pending.first)->priority : WEIR_NORMAL;
-    if (!goes_again) {
+    if (goes_again) {
+        starter->fn = task_of_link(limiter->pending.first)->work.fn;
+    } else {
         atomic_set(&limiter->starter_is_out, false, SEQ_CST);
-        wait_group_defer(&group->wait_group, &worker->executor.batch);
+        wait_group_defer(&group->wait_group, &self->executor.batch);
     }
     limiter_unlock(group);
     if (goes_again)
-        work_enqueue(worker->pool, starter, priority);
+        work_enqueue(pool_of_thread(self), starter, priority);
     if (member) {
-        worker->executor.fibers.current->work = &member->work;
-        task_run(&member->work, worker, refusal);
+        self->executor.fibers.current->work = &member->work;
+        task_run(&member->work, self, refusal);
     }
 }
 

@@ -78,7 +78,7 @@ static void node_end_outside_wait(struct task_node *node)
 static void task_enqueue_held(weir_task *task, weir_priority priority)
 {
     weir_pool *pool = task_pool(task);
-    bool is_outside = !pool_current_worker(pool);
+    bool is_outside = !pool_current_thread(pool);
     /* The permit keeps the pool alive only until the task is queued. */
     if (is_outside)
         pool_call_begin(pool);

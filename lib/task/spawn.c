@@ -62,7 +62,7 @@ static ALWAYS_INLINE weir_task *task_create(const weir_task_spec *spec, weir_poo
     task->work.run = task_run;
     task->work.wait_group = group ? &group->wait_group : NULL;
     task->work.lender = NULL;
-    task->fn = spec->fn;
+    task->work.fn = spec->fn;
     task->arg = spec->arg;
     task->discard = spec->discard;
     task->scope = group ? group->scope : context->scope;
@@ -123,12 +123,12 @@ static ALWAYS_INLINE int task_submit(const weir_task_spec *spec, weir_task **han
     if (handle)
         *handle = task;
 
-    struct worker *worker = pool_current_worker(pool);
-    struct permit_cache *permit_cache = admission_permit_cache(pool, worker);
-    struct thread *marked = worker ? NULL : pool_spawn_begin(pool);
+    struct pool_thread *self = pool_current_thread(pool);
+    struct permit_cache *permit_cache = admission_permit_cache(pool, self);
+    struct thread *marked = self ? NULL : pool_spawn_begin(pool);
     /* Counted while it waits for room, so that the group outlives the wait. */
     if (spec->group)
-        wait_group_add(&spec->group->wait_group, worker ? &worker->executor.batch : NULL);
+        wait_group_add(&spec->group->wait_group, self ? &self->executor.batch : NULL);
     if (is_dependent) {
         status = task_admit_dependent(task, spec, pool, permit_cache);
     } else if (UNLIKELY(!task_admit_quickly(task, spec, pool, permit_cache))) {
@@ -141,7 +141,7 @@ static ALWAYS_INLINE int task_submit(const weir_task_spec *spec, weir_task **han
             *handle = NULL;
         task_refuse(task, status);
     }
-    if (!worker)
+    if (!self)
         pool_spawn_end(pool, marked);
     return status;
 }

@@ -18,7 +18,7 @@ void task_free(weir_task *task)
 static ALWAYS_INLINE int task_call(weir_task *task, struct context *context, int refusal)
 {
     if (LIKELY(!refusal && !scope_verdict(task->scope))) {
-        int status = task->fn(task->arg);
+        int status = task->work.fn(task->arg);
         FORBID_UNWINDING();
         return status;
     }
@@ -41,24 +41,25 @@ static COLD int task_call_rarely(weir_task *task, struct context *context, int r
     return status;
 }
 
-void task_run(struct work *work, struct worker *worker, int refusal)
+void task_run(struct work *work, struct pool_thread *self, int refusal)
 {
     weir_task *task = task_of_work(work);
     weir_group *group = task_group(task);
-    weir_pool *pool = worker->pool;
-    struct activity activity = {.work = work, .scope = task->scope};
+    weir_pool *pool = pool_of_thread(self);
+    struct activity activity = {
+        .priority = (weir_priority)task->priority, .work = work, .scope = task->scope};
     struct context context = {.scope = task->scope,
                               .pool = pool,
-                              .fork_queue = &worker->fork_queue,
+                              .fork_queue = &self->fork_queue,
                               .activity = &activity,
                               .calls = &pool->call,
                               .values = task->values,
                               .wait_hooks = work->lender ? &borrower_wait_hook : &pool_wait_hook,
                               .lineage = task->lineage};
 
-    (void)float_mode_set(thread_float_mode_for_task(worker->thread, task->float_mode));
+    (void)float_mode_set(thread_float_mode_for_task(self->executor.thread, task->float_mode));
     weir_forks_v1_.context = &context;
-    safepoint_enter(&worker->executor.safepoint);
+    executor_begin_job(&self->executor, (uintptr_t)work->fn, activity.priority);
     int status = UNLIKELY(refusal | task->is_doomed | atomic_get(&trace.is_on, RELAXED))
                      ? task_call_rarely(task, &context, refusal)
                      : task_call(task, &context, 0);
@@ -66,7 +67,7 @@ void task_run(struct work *work, struct worker *worker, int refusal)
         group_record(group, task, status);
         FORBID_UNWINDING();
     }
-    safepoint_leave(&worker->executor.safepoint);
+    safepoint_leave(&self->executor.safepoint);
     weir_forks_v1_.context = NULL;
 
     task_free_arg(task);
@@ -75,8 +76,8 @@ void task_run(struct work *work, struct worker *worker, int refusal)
     if (task->counts_against_limit)
         limiter_leave(group);
     /* Its room is free, and the counts are right, before anyone learns that it has ended. */
-    counter_add(&worker->counters.completed, 1);
-    permits_give(&pool->permits, worker->permit_cache);
+    carry_count_completed(self);
+    permits_give(&pool->permits, admission_permit_cache(pool, self));
     struct credit *credit = activity_credit(&activity);
     if (UNLIKELY(credit || work->lender) && credit_end(credit, work->lender))
         (void)atomic_add(&pool->stall_detector.passers_by, 1, RELAXED);
@@ -88,5 +89,5 @@ void task_run(struct work *work, struct worker *worker, int refusal)
     if (node)
         node_finish(node, status != 0);
     if (group)
-        wait_group_defer(&group->wait_group, &worker->executor.batch);
+        wait_group_defer(&group->wait_group, &self->executor.batch);
 }

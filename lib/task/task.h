@@ -13,7 +13,7 @@ enum { ARG_IS_BORROWED = -1 };
 
 struct weir_task {
     struct work work;
-    weir_fn *fn;
+
     void *arg;
     void (*discard)(void *arg);
     struct scope *scope; /* its own if it has a handle, else its group's */
@@ -64,7 +64,7 @@ static inline void task_free_arg(weir_task *task)
 }
 
 /* A task's work.run. */
-void task_run(struct work *work, struct worker *worker, int refusal);
+void task_run(struct work *work, struct pool_thread *self, int refusal);
 /* Gives the status to whoever waits on the handle. The task may then be gone. */
 void handle_complete(weir_task *task, int status);
 void task_free(weir_task *task);

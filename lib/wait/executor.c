@@ -87,7 +87,7 @@ static ALWAYS_INLINE void executor_switch_away(struct executor *executor, struct
     counter_add(&executor->suspended, 1);
     if (adds_load)
         counter_add(&executor->load, 1);
-    executor->load_has_grown |= adds_load;
+    executor->newest = waiter->fiber;
     if (waiter->reason == WAIT_YIELD) {
         waiter_queue_append(&executor->yielded, waiter);
         executor->yielded_is_next &= executor->yielded.first != waiter;
@@ -106,6 +106,8 @@ static ALWAYS_INLINE void executor_switch_away(struct executor *executor, struct
         counter_add(&executor->load, -1);
     counter_add(&executor->suspended, -1);
     waiter->fiber->waiter = NULL;
+    executor->newest = NULL;
+    executor_begin_turn(executor, waiter->fiber);
     context_switch_to(waiter->fiber->context);
     safepoint_enter(&executor->safepoint);
 }
@@ -136,7 +138,9 @@ void executor_park(struct executor *executor, weir_time deadline)
     /* A join may have used up the wake that came with these. */
     if (atomic_get(&executor->thread->woken, SEQ_CST) || tokens_await_delivery())
         return;
-    enum mode mode = counters_switch(executor->counters, MODE_ASLEEP);
+    struct counters *counters = executor->counters;
+    enum mode mode = counters ? counters_switch(counters, MODE_ASLEEP) : MODE_ASLEEP;
+    atomic_set(&executor->turn.function, 0, RELAXED);
     safepoint_enter(&executor->safepoint);
     if (executor->descriptors.interests > 0) {
         descriptors_collect(&executor->descriptors, parker, MAXIMUM(deadline, 1));
@@ -145,14 +149,37 @@ void executor_park(struct executor *executor, weir_time deadline)
         parker_park(parker, deadline);
     }
     safepoint_leave(&executor->safepoint);
-    (void)counters_switch(executor->counters, mode);
+    if (counters)
+        (void)counters_switch(counters, mode);
 }
 
-void executor_destroy(struct executor *executor)
+void executor_clear(struct executor *executor)
 {
     scope_release(executor->local_scope);
+    executor->local_scope = NULL;
     descriptors_destroy(&executor->descriptors);
+    executor->descriptors = (struct descriptors){0};
+    while (fibers_drop_spare(&executor->fibers))
+        continue;
     fibers_destroy(&executor->fibers);
+    executor->fibers = (struct fibers){0};
+}
+
+enum mode executor_switch_mode(struct executor *executor, enum mode mode)
+{
+    safepoint_hold(&executor->safepoint);
+    if (executor->counters)
+        mode = counters_switch(executor->counters, mode);
+    safepoint_let_go(&executor->safepoint);
+    return mode;
+}
+
+void executor_note_steal(struct executor *executor)
+{
+    safepoint_hold(&executor->safepoint);
+    if (executor->counters)
+        counters_note_steal(executor->counters);
+    safepoint_let_go(&executor->safepoint);
 }
 
 void thread_park(struct thread *thread, weir_time deadline)
@@ -166,8 +193,8 @@ void thread_park(struct thread *thread, weir_time deadline)
     } else if (!thread->executor) {
         parker_park(&thread->parker, deadline);
     } else {
-        enum mode mode = counters_switch(thread->executor->counters, MODE_ASLEEP);
+        enum mode mode = executor_switch_mode(thread->executor, MODE_ASLEEP);
         parker_park(&thread->parker, deadline);
-        (void)counters_switch(thread->executor->counters, mode);
+        (void)executor_switch_mode(thread->executor, mode);
     }
 }

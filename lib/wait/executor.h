@@ -1,7 +1,7 @@
 /* executor.h: what lets one thread hold many waits: its fibers, their timers and their descriptors.
  *
- * The executor knows nothing of where new work comes from. Every fiber has the pool's loop at its
- * base, and when no fiber is ready to resume, the executor switches to a spare one to run that
+ * The executor knows nothing of where new work comes from. Every fiber has the scheduler's loop at
+ * its base, and when no fiber is ready to resume, the executor switches to a spare one to run that
  * loop. Only the executor's own thread may call these functions. */
 #ifndef WAIT_EXECUTOR_H
 #define WAIT_EXECUTOR_H
@@ -14,26 +14,43 @@
 #include "wait/token.h"
 #include "wait/wait_group.h"
 
+/* The waits in progress, by outlook. A wait may begin in one count and end in another, so only the
+ * sum over a pool means anything. */
+struct wait_counts {
+    ATOMIC(size_t) by_outlook[OUTLOOK_COUNT];
+};
+
+/* One fiber's stay on the thread, from its start or resumption until it waits or ends. */
+struct turn {
+    ATOMIC(unsigned) number;
+    ATOMIC(weir_priority) priority;
+    ATOMIC(uintptr_t) function; /* 0 while the thread is parked between turns */
+};
+
 struct executor {
     /* Other threads read these. */
     OWN_CACHE_LINE struct safepoint safepoint;
+    struct turn turn;
+    OWN_CACHE_LINE
     ATOMIC(uint64_t) suspended;
     ATOMIC(uint64_t) load; /* the suspended fibers whose waits have WAIT_ADDS_LOAD */
+    struct wait_counts waits;
 
     OWN_CACHE_LINE struct thread *thread;
-    struct counters *counters;
+    struct counters *counters; /* its worker's, or NULL; see safepoint_hold() */
+    struct fiber *newest;      /* the last to suspend, if it is still suspended */
     /* One fiber switches straight to the next, unless one of these three calls for the loop. */
     struct injector *urgent;
     unsigned picks_to_fairness;
     bool must_visit_loop;
 
-    bool yielded_is_next, load_has_grown;
+    bool yielded_is_next;
     struct waiter_queue yielded;
     struct wait_group_batch batch;
     struct fibers fibers;
     struct timers timers;
     struct descriptors descriptors;
-    weir_time last_clock_check, last_poll;
+    weir_time last_clock_check, last_poll, last_cooperation;
     struct scope *local_scope;                 /* see waiter_local_scope() */
     const void *last_scope, *last_scope_fiber; /* only compared */
 };
@@ -44,11 +61,34 @@ void executor_suspend(struct executor *executor, struct waiter *waiter, weir_tim
 void executor_resume(struct executor *executor, struct waiter *waiter);
 /* Parks until it is unparked, a timer or a descriptor is due, or the deadline has come. */
 void executor_park(struct executor *executor, weir_time deadline);
-/* Any thread may call this, once the executor's own has ended. */
-void executor_destroy(struct executor *executor);
+/* Frees all that it holds, as its thread ends. Another thread may then start on it. */
+void executor_clear(struct executor *executor);
 
 /* Parks the calling thread with whatever code it is running, and may return early. */
 void thread_park(struct thread *thread, weir_time deadline);
+
+/* From the program's code: these count for the thread's worker, if it has one. The first returns
+ * the mode that the worker was in. */
+enum mode executor_switch_mode(struct executor *executor, enum mode mode);
+void executor_note_steal(struct executor *executor);
+
+static inline void executor_begin_turn(struct executor *executor, const struct fiber *fiber)
+{
+    counter_add(&executor->turn.number, 1);
+    atomic_set(&executor->turn.priority, fiber->priority, RELAXED);
+    atomic_set(&executor->turn.function, fiber->function, RELAXED);
+}
+
+/* Call before the current fiber starts on the program's code. */
+static inline void executor_begin_job(struct executor *executor, uintptr_t function,
+                                      weir_priority priority)
+{
+    struct fiber *fiber = executor->fibers.current;
+    fiber->function = function;
+    fiber->priority = priority;
+    executor_begin_turn(executor, fiber);
+    safepoint_enter(&executor->safepoint);
+}
 
 void executor_collect_woken(struct executor *executor);
 void executor_check_clock(struct executor *executor);

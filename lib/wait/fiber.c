@@ -2,8 +2,10 @@
  * one page that a suspended task usually needs. */
 #include "wait/fiber.h"
 
+#include "platform/clock.h"
 #include "platform/compiler.h"
 #include "platform/stack.h"
+#include "platform/vitals.h"
 
 #include <stdint.h>
 #include <stdlib.h>
@@ -11,9 +13,19 @@
 enum {
     SLAB_FEWEST_STACKS = 2,
     SLAB_MOST_STACKS = 64,
-    /* For the record, the worker's loop, and a signal frame. */
+    /* For the record, the scheduler's loop, and a signal frame. */
     FIBER_OVERHEAD = 16 * 1024,
     FIBER_RECORD_SIZE = (sizeof(struct fiber) + 63) / 64 * 64
+};
+
+/* Memory that a burst has used is kept this long, in case the burst goes on. */
+#define TRIM_DELAY WEIR_SECONDS(1)
+enum {
+    SPARES_KEPT = 4,
+    SPARES_DROPPED_AT_ONCE = 64,
+    /* Stacks have not grown much while the thread has faulted in no more pages than these. */
+    PAGES_FOR_THREAD = 64,
+    PAGES_FOR_FIBER = 4
 };
 
 struct slab {
@@ -111,7 +123,8 @@ bool fibers_add_spare(struct fibers *fibers)
     char *bottom = slab->mapping + index * fibers_stride(fibers) + STACK_GUARD_SIZE;
     size_t size = fibers->stack_size - FIBER_RECORD_SIZE;
     struct fiber *fiber = (struct fiber *)(void *)(bottom + size);
-    *fiber = (struct fiber){.slab = slab};
+    *fiber = (struct fiber){.slab = slab, .floor = (char *)fiber};
+    fibers->count++;
     coroutine_create(&fiber->coroutine, bottom, size, fibers->entry);
     list_append(&fibers->all, &fiber->link);
     fibers_push_spare(fibers, fiber);
@@ -123,6 +136,7 @@ static void fiber_destroy(struct fibers *fibers, struct fiber *fiber)
     struct slab *slab = fiber->slab;
     size_t index = (size_t)((char *)fiber - slab->mapping) / fibers_stride(fibers);
     list_remove(&fibers->all, &fiber->link);
+    fibers->count--;
     coroutine_destroy(&fiber->coroutine);
     if (slab->used-- == slab->stacks) {
         list_remove(&fibers->full_slabs, &slab->link);
@@ -142,4 +156,49 @@ bool fibers_drop_spare(struct fibers *fibers)
         return false;
     fiber_destroy(fibers, fibers_pop_spare(fibers));
     return true;
+}
+
+/* Nothing cheap says how deep a stack has been, but each page of it was faulted in by this thread.
+ */
+static bool fibers_may_have_grown(const struct fibers *fibers)
+{
+    return vitals_own_page_faults() - fibers->page_faults_at_trim >
+           PAGES_FOR_THREAD + PAGES_FOR_FIBER * (long)fibers->count;
+}
+
+static void fibers_discard_dead_frames(struct fibers *fibers)
+{
+    fibers->current->floor = __builtin_frame_address(0);
+    for (struct link *link = fibers->all.first; link; link = link->next) {
+        struct fiber *fiber = CONTAINER_OF(link, struct fiber, link);
+        if (!fiber->slab)
+            continue;
+        char *bottom = (char *)fiber + FIBER_RECORD_SIZE - fibers->stack_size;
+        size_t below = (size_t)(fiber->floor - bottom),
+               margin = stack_round_to_pages(FIBER_OVERHEAD);
+        if (below > 2 * margin)
+            stack_discard(bottom, stack_round_to_pages(below - 2 * margin));
+    }
+    fibers->page_faults_at_trim = vitals_own_page_faults();
+}
+
+weir_time fibers_trim(struct fibers *fibers)
+{
+    if (!fibers->trim_due) {
+        if (fibers->spare_count <= SPARES_KEPT && !fibers_may_have_grown(fibers))
+            return WEIR_FOREVER;
+        fibers->trim_due = deadline_after(TRIM_DELAY);
+    }
+    if (!deadline_has_passed(fibers->trim_due))
+        return fibers->trim_due;
+    /* A few at a time, so that a wait that ends meanwhile is not kept waiting. */
+    for (int dropped = 0; fibers->spare_count > SPARES_KEPT; dropped++) {
+        if (dropped == SPARES_DROPPED_AT_ONCE)
+            return fibers->trim_due;
+        (void)fibers_drop_spare(fibers);
+    }
+    if (fibers_may_have_grown(fibers))
+        fibers_discard_dead_frames(fibers);
+    fibers->trim_due = 0;
+    return WEIR_FOREVER;
 }

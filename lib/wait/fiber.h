@@ -1,5 +1,5 @@
-/* fiber.h: one worker's stacks. Each has the worker's loop at its base, so a fiber is a spare when
- * it is paused in that loop, and suspended when it is paused in work that the loop started. */
+/* fiber.h: one thread's stacks. Each has the scheduler's loop at its base, so a fiber is a spare
+ * when it is paused in that loop, and suspended when it is paused in work that the loop started. */
 #ifndef WAIT_FIBER_H
 #define WAIT_FIBER_H
 
@@ -7,15 +7,23 @@
 #include "platform/coroutine.h"
 #include "platform/list.h"
 
+#include <weir.h>
+
 struct fiber {
     struct coroutine coroutine;
-    struct link link;        /* among all the worker's fibers */
+    struct link link;        /* among all the thread's fibers */
     struct fiber *next;      /* among the spares */
     struct slab *slab;       /* NULL for the thread's own stack */
     struct work *work;       /* the task it is running, if any */
     struct waiter *waiter;   /* set while it is suspended */
     struct context *context; /* valid with `waiter` */
     struct holdings holdings;
+    uintptr_t function;     /* the program's function that it was started for */
+    weir_priority priority; /* of that */
+    /* If it runs a job in place: the fiber that waits for that job, and how many such lie above. */
+    struct fiber *joiner;
+    uint64_t joiner_count;
+    char *floor; /* while it is switched out, its frames end a little below this */
 };
 
 struct fibers {
@@ -24,7 +32,9 @@ struct fibers {
     struct list all;
     struct list open_slabs; /* those with a free stack */
     struct list full_slabs; /* listed only for leak checkers, which do not search the stacks */
-    size_t stack_size, mapped_stacks;
+    size_t stack_size, mapped_stacks, count;
+    long page_faults_at_trim;
+    weir_time trim_due; /* 0 if there is nothing to give back */
     void (*entry)(struct coroutine *self);
     /* The thread's own stack runs no task: thread-local storage takes an unknown share of it. */
     struct fiber home;
@@ -34,12 +44,14 @@ struct fibers {
 bool fibers_init(struct fibers *fibers, size_t stack_size, void (*entry)(struct coroutine *self));
 void fibers_destroy(struct fibers *fibers);
 
-/* The rest are for the worker's thread alone. This one makes two spares. */
+/* The rest are for the fibers' own thread alone. This one makes two spares. */
 void fibers_adopt_thread(struct fibers *fibers);
 /* False if the system has no stack to give. */
 bool fibers_add_spare(struct fibers *fibers);
 /* Gives one spare back to the system. False if there is none. */
 bool fibers_drop_spare(struct fibers *fibers);
+/* Call before parking. Gives back the memory of a past burst, and returns when to call again. */
+weir_time fibers_trim(struct fibers *fibers);
 
 static inline void fibers_push_spare(struct fibers *fibers, struct fiber *fiber)
 {
@@ -60,6 +72,7 @@ static inline void fibers_switch(struct fibers *fibers, struct fiber *to)
 {
     struct fiber *from = fibers->current;
     fibers->current = to;
+    from->floor = __builtin_frame_address(0);
     coroutine_switch(&from->coroutine, &to->coroutine);
 }
 

@@ -4,6 +4,10 @@
 #include "base/thread.h"
 #include "base/trace.h"
 #include "platform/barrier.h"
+#include "platform/os_thread.h"
+
+/* Far longer than a processor keeps a store to itself. */
+#define STORE_DELAY WEIR_MS(1)
 
 void safepoint_start(struct safepoint *safepoint)
 {
@@ -13,24 +17,48 @@ void safepoint_start(struct safepoint *safepoint)
     safepoint_leave(safepoint);
 }
 
+/* Returns the attention word if it has one of these causes in it, and otherwise 0. */
+static unsigned safepoint_frozen_by(struct safepoint *safepoint, unsigned causes)
+{
+    atomic_fence(); /* pairs with safepoint_barrier() */
+    /* Acquire: pairs with safepoint_thaw(). */
+    unsigned attention = atomic_get(&safepoint->attention, ACQUIRE);
+    /* A fork's child has nobody to thaw it. */
+    return (attention & causes) && safepoint->generation == process_generation ? attention : 0;
+}
+
 void safepoint_leave_slowly(struct safepoint *safepoint)
 {
-    for (;;) {
-        atomic_fence(); /* pairs with the reader's heavy barrier */
-        /* Acquire: pairs with safepoint_thaw(). */
-        unsigned attention = atomic_get(&safepoint->attention, ACQUIRE);
-        /* A fork's child has nobody to thaw it. */
-        if (!(attention & ATTENTION_FROZEN) || safepoint->generation != process_generation)
-            return;
+    for (unsigned attention;
+         (attention = safepoint_frozen_by(safepoint, ATTENTION_FROZEN | ATTENTION_LENDING));) {
         safepoint_enter(safepoint);
         futex_wait(&safepoint->attention, attention, WEIR_FOREVER);
         atomic_set(&safepoint->is_entered, false, RELAXED);
     }
 }
 
-void safepoint_freeze(struct safepoint *safepoint)
+void safepoint_hold_slowly(struct safepoint *safepoint)
 {
-    (void)atomic_or(&safepoint->attention, ATTENTION_FROZEN, RELAXED);
+    for (unsigned attention; (attention = safepoint_frozen_by(safepoint, ATTENTION_LENDING));)
+        futex_wait(&safepoint->attention, attention, WEIR_FOREVER);
+}
+
+void safepoint_freeze(struct safepoint *safepoint, unsigned cause)
+{
+    (void)atomic_or(&safepoint->attention, cause, RELAXED);
+}
+
+void safepoint_barrier(void)
+{
+    /* If the kernel has withdrawn the barrier, threads that started before then do not fence. */
+    if (!barrier_heavy())
+        os_thread_sleep(STORE_DELAY);
+}
+
+bool safepoint_is_holding(struct safepoint *safepoint)
+{
+    /* Acquire: pairs with safepoint_let_go(). */
+    return atomic_get(&safepoint->is_holding, ACQUIRE);
 }
 
 bool safepoint_is_entered(struct safepoint *safepoint)
@@ -39,10 +67,10 @@ bool safepoint_is_entered(struct safepoint *safepoint)
     return atomic_get(&safepoint->is_entered, ACQUIRE);
 }
 
-void safepoint_thaw(struct safepoint *safepoint)
+void safepoint_thaw(struct safepoint *safepoint, unsigned cause)
 {
-    /* Release: pairs with safepoint_leave_slowly(). The reader's second barrier stands in for an
-     * acquire in safepoint_try_leave(). */
-    (void)atomic_and(&safepoint->attention, ~(unsigned)ATTENTION_FROZEN, RELEASE);
+    /* Release: pairs with safepoint_frozen_by(). On the fast paths, the barrier before this stands
+     * in for an acquire. */
+    (void)atomic_and(&safepoint->attention, ~cause, RELEASE);
     futex_wake(&safepoint->attention);
 }

@@ -6,7 +6,10 @@
  * reader need wait only for the threads that have already left.
  *
  * The thread stores `is_entered` and then loads `attention`. The reader stores `attention`, and
- * loads `is_entered` after a heavy barrier. So at least one of them sees the other. */
+ * loads `is_entered` after a heavy barrier. So at least one of them sees the other.
+ *
+ * The monitor takes a thread's worker away in the same manner. Since a spawn uses the worker from
+ * within the safepoint, the thread can also hold the monitor off, with `is_holding`. */
 #ifndef WAIT_SAFEPOINT_H
 #define WAIT_SAFEPOINT_H
 
@@ -15,13 +18,14 @@
 #include <stdint.h>
 
 enum {
-    ATTENTION_FROZEN = 1,
+    ATTENTION_FROZEN = 1,  /* by the dump */
+    ATTENTION_LENDING = 4, /* by the monitor */
     /* There is a trace to record, or no heavy barrier to stand in for a fence. */
     ATTENTION_ALWAYS = 2
 };
 
 struct safepoint {
-    ATOMIC(bool) is_entered;
+    ATOMIC(bool) is_entered, is_holding;
     uint16_t generation;
     ATOMIC(unsigned) attention; /* with any bit set, leaving must call safepoint_leave_slowly */
 };
@@ -53,9 +57,30 @@ static inline void safepoint_leave(struct safepoint *safepoint)
         safepoint_leave_slowly(safepoint);
 }
 
-/* For the reader, which must pass a heavy barrier after the first, and before the last. */
-void safepoint_freeze(struct safepoint *safepoint);
+COLD void safepoint_hold_slowly(struct safepoint *safepoint);
+
+/* Until safepoint_let_go, the thread keeps whatever worker it has. It must not park meanwhile. */
+static inline void safepoint_hold(struct safepoint *safepoint)
+{
+    atomic_set(&safepoint->is_holding, true, RELAXED);
+    compiler_fence();
+    unsigned attention = atomic_get(&safepoint->attention, RELAXED);
+    compiler_fence();
+    if (UNLIKELY(attention))
+        safepoint_hold_slowly(safepoint);
+}
+
+static inline void safepoint_let_go(struct safepoint *safepoint)
+{
+    /* Release: pairs with safepoint_is_holding(). */
+    atomic_set_unannounced(&safepoint->is_holding, false, RELEASE);
+}
+
+/* For another thread, which must call safepoint_barrier after freezing and again before thawing. */
+void safepoint_freeze(struct safepoint *safepoint, unsigned cause);
+void safepoint_barrier(void);
 bool safepoint_is_entered(struct safepoint *safepoint);
-void safepoint_thaw(struct safepoint *safepoint);
+bool safepoint_is_holding(struct safepoint *safepoint);
+void safepoint_thaw(struct safepoint *safepoint, unsigned cause);
 
 #endif

@@ -3,7 +3,7 @@
 
 #include "base/context.h"
 #include "base/trace.h"
-#include "wait/executor.h"
+
 #include "wait/token.h"
 
 /* How often a thread that cannot be interrupted in poll looks for cancellation. */
@@ -21,6 +21,7 @@ void waiter_init(struct waiter *waiter, enum wait_reason reason, const void *obj
     waiter->scopes[0] = waiter->scopes[1] = NULL;
     waiter->descriptors = NULL;
     waiter->result = 0;
+    waiter->awaited = NULL;
     waiter->reason = reason;
     waiter->object = object;
     waiter->since = clock_coarse();
@@ -202,4 +203,21 @@ int waiter_park_in(struct waiter *waiter, struct list *list, struct lock *lock, 
         lock_release(lock);
     }
     return outcome;
+}
+
+NOINLINE void waiter_yield_if_others_are_ready(struct executor *executor)
+{
+    weir_time now = clock_coarse();
+    if (now == executor->last_cooperation)
+        return;
+    executor->last_cooperation = now;
+    int saved_errno = errno;
+    safepoint_leave(&executor->safepoint);
+    executor_attend(executor);
+    safepoint_enter(&executor->safepoint);
+    errno = saved_errno;
+    struct waiter waiter;
+    waiter_init(&waiter, WAIT_YIELD, NULL);
+    if (waiter.fiber && (executor->thread->ready.first || executor->yielded.first))
+        (void)waiter_park(&waiter, WEIR_FOREVER);
 }

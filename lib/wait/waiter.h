@@ -3,6 +3,7 @@
 #ifndef WAIT_WAITER_H
 #define WAIT_WAITER_H
 
+#include "wait/executor.h"
 #include "wait/wake.h"
 
 /* The wait cannot be cancelled. */
@@ -13,5 +14,18 @@ void waiter_init_cancellable(struct waiter *waiter, enum wait_reason reason, con
 int waiter_park(struct waiter *waiter, weir_time deadline);
 /* Call with the lock held. Joins the list, unlocks and parks; it is off the list on return. */
 int waiter_park_in(struct waiter *waiter, struct list *list, struct lock *lock, weir_time deadline);
+
+void waiter_yield_if_others_are_ready(struct executor *executor);
+
+/* Call at the start of a call that may wait this long, with no lock held. A task whose waits are
+ * always ready then gives those that share its thread a turn, once in each tick of the clock. */
+static inline void waiter_cooperate(weir_time timeout)
+{
+    struct executor *executor = current_executor();
+    if (executor && timeout > 0 &&
+        UNLIKELY(atomic_get(&executor->suspended, RELAXED) >
+                 executor->fibers.current->joiner_count))
+        waiter_yield_if_others_are_ready(executor);
+}
 
 #endif

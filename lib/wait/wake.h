@@ -34,6 +34,8 @@ struct waiter {
     void *item;
     int result;
 
+    /* If nothing else can end the wait: the work, or the wait group of the work, that it is for. */
+    const void *awaited;
     enum wait_reason reason;
     const void *object;
     weir_time since;

@@ -34,7 +34,7 @@ POOL_TEST(dump, shows_running_and_queued_tasks_while_every_worker_is_held)
         submit_member((weir_task_spec){
             .group = busy.group, .fn = succeed, .name = "later", .priority = i % 3 - 1});
     char *text = dump_of(pool), pattern[128];
-    check_matches(text, workers, "^#[0-9]+: running on worker [0-9]; ");
+    check_matches(text, workers, "^#[0-9]+: running on thread [0-9]; ");
     (void)snprintf(pattern, sizeof pattern, "\"later\": queued; .*function %p, owned by group %p$",
                    (void *)(uintptr_t)succeed, (void *)busy.group);
     check_matches(text, 900, pattern);
@@ -56,7 +56,7 @@ TEST(dump, from_a_task_shows_that_task_and_its_queued_child)
     weir_pool *pool = make_pool(1);
     char *text = NULL;
     CHECK_EQ(weir_join(spawn_named(pool, "parent", spawn_and_dump, &text)), 0);
-    check_matches(text, 1, "^#1 \"parent\": running on worker 0; .*owned by its handle$");
+    check_matches(text, 1, "^#1 \"parent\": running on thread 0; .*owned by its handle$");
     check_matches(text, 1, "^#2 \"child\": queued; ");
     free(text);
     destroy_pool(pool);
@@ -130,7 +130,7 @@ POOL_TEST(dump, says_what_each_task_waits_for)
     hold_until_suspended(pool, LENGTH_OF(tasks) + 3);
 
     char *text = dump_of(pool), pattern[128];
-    check_matches(text, 8, ": suspended on worker [0-9]; .*\n.*, since [0-9]+\\.[0-9]{3} s ago");
+    check_matches(text, 8, ": suspended on thread [0-9]; .*\n.*, since [0-9]+\\.[0-9]{3} s ago");
     (void)snprintf(pattern, sizeof pattern,
                    "receiver.*\n +waits for an item from channel %p,.*ago$", (void *)empty);
     check_matches(text, 1, pattern);
@@ -150,9 +150,9 @@ POOL_TEST(dump, says_what_each_task_waits_for)
     destroy_pool(pool);
 }
 
-TEST(dump, shows_a_woken_task_whose_worker_is_held_as_ready)
+TEST(dump, shows_a_woken_task_as_ready_and_names_the_code_that_holds_it_up)
 {
-    weir_pool *pool = make_pool(1);
+    weir_pool *pool = make_pool_without_spares(1);
     weir_semaphore *signal = make_semaphore(0);
     weir_task *task = spawn_named(pool, "woken", acquire_permit, signal);
     hold_until_suspended(pool, 1);
@@ -160,7 +160,9 @@ TEST(dump, shows_a_woken_task_whose_worker_is_held_as_ready)
     occupy_workers(&busy, pool, 1);
     weir_semaphore_release(signal);
     char *text = dump_of(pool);
-    check_matches(text, 1, "\"woken\": ready to resume on worker 0; .*\n +waited for semaphore");
+    check_matches(text, 1, "\"woken\": ready to resume on thread 0; .*\n +waited for semaphore");
+    check_matches(text, 1, ": running on thread 0; .*\n +holds up 1 that share its thread$");
+    check_matches(text, 1, "^thread 0: carries worker 0; waits 1$");
     free(text);
     release_workers(&busy);
     CHECK_EQ(weir_join(task), 0);

@@ -82,7 +82,7 @@ static int visit_host(void *arg)
 static int count_listed_externals(weir_pool *pool)
 {
     int count = 0;
-    for (struct fork_queue *queue = registry_first(&pool->forks.registry); queue;
+    for (struct fork_queue *queue = registry_first(&pool->scheduler.forks.registry); queue;
          queue = registry_next(queue))
         count++;
     return count;

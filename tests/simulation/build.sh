@@ -8,7 +8,8 @@ simulation_flags=(-std=c11 -D_GNU_SOURCE -DNDEBUG -g -fno-pie -fcf-protection=no
 # Small enough for small programs to reach every overflow, turn and trade.
 shrunken_constants=(NORMAL_INJECTOR_SLOTS=4 OTHER_INJECTOR_SLOTS=1 FAIRNESS_INTERVAL=3 BLOCK_BATCH=2
     LEAST_USE_ENTRIES=2 SLAB_SHIFT=16 EMPTY_BYTES_KEPT=0 SPARES_KEPT=2 SPARES_DROPPED_AT_ONCE=1
-    BALANCE_LEAST_MARGIN=1 PATIENT_BACKLOG=2 RESIDENT_EXTERNALS=1 SHALLOW_LEVELS=1)
+    SPREAD_LEAST_MARGIN=1 WAITS_TO_EARN=2 HAND_OVERS_TO_EARN=4
+    PATIENT_BACKLOG=2 RESIDENT_EXTERNALS=1 SHALLOW_LEVELS=1)
 
 # copy_library DIRECTORY: with its constants shrunk.
 copy_library() {
@@ -39,7 +40,7 @@ copy_whole_library() {
 compile_library() {
     local locals
     (cd "$1" && printf '#include "%s"\n' lib/platform/{barrier,lock,parker,poller_posix}.c \
-        lib/{base,wait,sleep,forkjoin,pool,task,sync,loop,algorithm,inspect}/*.c >library.c)
+        lib/{base,wait,sleep,forkjoin,workers,pool,task,sync,loop,algorithm,inspect}/*.c >library.c)
     quietly "${CC:-cc}" "${simulation_flags[@]}" "${@:2}" -fmacro-prefix-map="$1/"= -I"$1/include" -I"$1/lib" \
         -DWEIR_VERSION='"simulated"' -include simulator/runtime.h -fno-zero-initialized-in-bss \
         -c "$1/library.c" -o "$1/library.o"

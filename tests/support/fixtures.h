@@ -1,16 +1,17 @@
 /* fixtures.h: what tests of the public interface share: pools, counters that
  * force an ordering, peak gauges, threads and stock task bodies.
  *
- * There are two ways to wait for a counter. hold_* keeps the calling thread, so
- * to weir it looks like a long computation: on a lone worker it can deadlock by
- * design. await_* waits through weir, so a task gives up its worker. Neither
- * notices cancellation, and the harness's timeout ends one that never returns. */
+ * There are three ways to wait for a counter. await_* waits through weir. hold_* blocks the calling
+ * thread, so its worker is lent out after a while, if the pool has spare threads. compute_* keeps
+ * the worker too. None notices cancellation, and the harness's timeout ends one that never returns.
+ */
 #ifndef TESTS_SUPPORT_FIXTURES_H
 #define TESTS_SUPPORT_FIXTURES_H
 
 #include "test.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <time.h>
 #include <unistd.h>
@@ -39,6 +40,13 @@ static inline weir_pool *make_pool_with(weir_pool_options options)
 static inline weir_pool *make_pool(int workers)
 {
     return make_pool_with((weir_pool_options){.workers = workers});
+}
+
+/* Its workers never change thread, so waiting tasks share threads, and blocked ones keep workers.
+ */
+static inline weir_pool *make_pool_without_spares(int workers)
+{
+    return make_pool_with((weir_pool_options){.workers = workers, .spare_threads = WEIR_NONE});
 }
 
 static inline void destroy_pool(weir_pool *pool)
@@ -133,6 +141,18 @@ static inline void spin_until_open(const latch *gate)
     for (weir_time end = weir_now() + WEIR_US(50); !is_open(gate) && weir_now() < end;) {
     }
     hold_until_open(gate);
+}
+
+/* Stays runnable, so that the thread keeps its worker too. */
+static inline void compute_until_count(const counter *count, int target)
+{
+    while (count_of(count) < target)
+        sched_yield();
+}
+
+static inline void compute_until_open(const latch *gate)
+{
+    compute_until_count(gate, 1);
 }
 
 static inline void await_open(const latch *gate)
@@ -422,7 +442,7 @@ static inline int hold_worker(void *arg)
 {
     occupation *busy = arg;
     count_up(&busy->holding);
-    hold_until_open(&busy->released);
+    compute_until_open(&busy->released);
     return 0;
 }
 

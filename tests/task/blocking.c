@@ -82,6 +82,7 @@ POOL_TEST(blocking, compute_tasks_and_timers_go_on)
 
 static void expect_most_threads(int most, weir_pool_options options)
 {
+    options.spare_threads = WEIR_NONE;
     weir_pool *pool = make_pool_with(options);
     int threads = count_threads();
     reading_room room = {0};

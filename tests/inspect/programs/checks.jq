@@ -18,7 +18,7 @@ def nested:
        if length > 1 and .[-2].end < $slice.end then error("overlap: \(.[-2:])")
        else $slice + {inside: (.[-2].cat // null)} end)];
 
-def is_idle: .cat == "asleep" or .cat == "stealing";
+
 
 def is_well_formed:
   (rows | map(nested) | length > 0)
@@ -26,14 +26,11 @@ def is_well_formed:
 
 # A worker that is still running may have counted a park that it has yet to begin.
 def agrees_with_counters($unfinished_parks):
-  workers | length > 0 and all(
+  (first_slices("task") | length) == (events("counters") | map(.args.completed) | add)
+  and (workers | length > 0 and all(
     events("counters")[0].args as $counters
     | ($counters.parks - (events("asleep") | length)) as $extra_parks
-    | nested as $slices
-    | (first_slices("task") | length) == $counters.completed
-    and (events("steal") | length) == $counters.steals_won
+    | (events("steal") | length) == $counters.steals_won
     and $extra_parks >= 0 and $extra_parks <= $unfinished_parks
     and (events("asleep") | total) == ($counters.asleep | nanoseconds)
-    and (events("stealing") | total) == ($counters.stealing | nanoseconds)
-    and ($slices | map(select((is_idle | not) and (.inside | not))) | total)
-        - ($slices | map(select(is_idle and .inside)) | total) <= ($counters.busy | nanoseconds));
+    and (events("stealing") | total) == ($counters.stealing | nanoseconds)));

@@ -14,7 +14,7 @@ for workers in 1 2 8; do
     [[ ! -s errors ]] || fail "$(<errors)"
     WEIR_WORKERS=$workers expect is_well_formed 'agrees_with_counters(0)' \
         '.otherData.dropped_events == 0' \
-        "(workers | map(first_slices(\"task\") | length) | sort) == [$completed]" \
+        "(events(\"counters\") | map(.args.completed) | sort) == [$completed]" \
         '(first_slices("task") | map(.name) | unique)
             == ["child", "fleeting", "looper", "parent", "yielder"]' \
         'events("task") | any(.name == "yielder" and .args.resumed)' \
@@ -23,7 +23,8 @@ for workers in 1 2 8; do
         '(events("wait") | map(select(.name == "wait for a timer" and .args.in == "sweep"))
             | length) == 2' \
         "(events(\"steal\") | length) >= $((workers > 1 ? 50 : 0))" \
-        'events("__metadata") | map(.args.name) | any(. == "po\"ol-0") and any(. == "caller")'
+        'events("__metadata") | map(.args.name) | any(. == "po\"ol-0") and any(. == "caller")
+            and any(. == "po\"ol worker 0")'
 done
 
 export WEIR_WORKERS=2

@@ -16,6 +16,7 @@ enum { EVENT_DESCRIPTOR = 1000 };
 static struct kernel {
     weir_time now, tick;
     bool filters_membarrier; /* as seccomp may: from any moment, and for some threads only */
+    bool runs_monitor;
     bool event_is_open, event_is_set;
 } kernel;
 
@@ -29,6 +30,16 @@ void kernel_reset(void)
 void kernel_allow_membarrier(void)
 {
     kernel.filters_membarrier = false;
+}
+
+void kernel_run_monitor(void)
+{
+    kernel.runs_monitor = true;
+}
+
+bool kernel_runs_monitor(void)
+{
+    return kernel.runs_monitor;
 }
 
 int64_t kernel_now(void)

@@ -60,6 +60,8 @@ void system_reset(void);
 void heap_check_live(const void *address, const void *code);
 /* Otherwise membarrier may be refused at any call. */
 void kernel_allow_membarrier(void);
+/* Otherwise a pool's monitor never starts, so that its timer can hide no lost wake-up. */
+void kernel_run_monitor(void);
 
 #ifdef __cplusplus
 }

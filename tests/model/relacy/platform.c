@@ -2,18 +2,44 @@
 #include "hardware/placement.h"
 #include "platform/os_thread.h"
 #include "platform/stack.h"
+#include "platform/vitals.h"
 #include "standins.h"
 
 int os_thread_start(struct os_thread *thread, size_t stack_size, void *(*run)(void *), void *arg)
 {
-    (void)stack_size;
-    thread->handle = (pthread_t)model_start(run, arg);
+    /* Only the monitor leaves its stack to the system. */
+    bool starts = stack_size > 0 || kernel_runs_monitor();
+    thread->handle = starts ? (pthread_t)model_start(run, arg) : 0;
     return 0;
 }
 
 void os_thread_join(struct os_thread *thread)
 {
-    model_join((struct model_thread *)thread->handle);
+    if (thread->handle)
+        model_join((struct model_thread *)thread->handle);
+}
+
+int vitals_own_id(void)
+{
+    return model_thread_index() + 1;
+}
+
+long vitals_own_page_faults(void)
+{
+    return 0;
+}
+
+weir_time vitals_cpu_time(int id)
+{
+    (void)id;
+    return 0;
+}
+
+/* The answer is stale as soon as it is given, so the monitor must be safe whatever it hears. */
+bool vitals_is_blocked(int id)
+{
+    (void)id;
+    return true;
 }
 
 void os_thread_yield(void)
@@ -124,6 +150,32 @@ int placement_nearest_worker(const struct placement *placement)
 void placement_bind(const struct placement *placement, int worker)
 {
     (void)placement, (void)worker;
+}
+
+void placement_move(const struct placement *placement, int os_id, int worker)
+{
+    (void)placement, (void)os_id, (void)worker;
+}
+
+void placement_watch_mask(struct placement *placement)
+{
+    (void)placement;
+}
+
+void placement_unwatch_mask(struct placement *placement)
+{
+    (void)placement;
+}
+
+bool placement_mask_has_changed(struct placement *placement)
+{
+    (void)placement;
+    return false;
+}
+
+int placement_workers_allowed(const struct placement *placement)
+{
+    return placement->workers;
 }
 
 void placement_destroy(struct placement *placement)

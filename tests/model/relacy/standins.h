@@ -12,6 +12,7 @@ void *heap_allocate(size_t size);
 void kernel_reset(void);
 /* Sleeps on the key, and moves the clock to the deadline if that is what ends the sleep. */
 bool kernel_sleep(const void *key, int64_t deadline);
+bool kernel_runs_monitor(void);
 int64_t kernel_now(void);
 
 #endif

@@ -15,8 +15,8 @@ static void *admit_and_end(void *index)
     struct work work;
     for (int round = 0; round < ROUNDS; round++) {
         bool is_patient = model_choose(4) > 0;
-        struct patience patience = {is_patient ? WEIR_FOREVER : deadline_after(WEIR_MS(1)), NULL,
-                                    false};
+        struct patience patience = {.deadline =
+                                        is_patient ? WEIR_FOREVER : deadline_after(WEIR_MS(1))};
         int status = admission_acquire(pool, &permit_caches[(intptr_t)index], &work, &patience);
         if (status == -ETIMEDOUT && !is_patient)
             continue;

@@ -31,12 +31,20 @@ static inline void in_parallel(void *(*roles[MODEL_THREADS])(void *))
         model_join(threads[count]);
 }
 
-static inline weir_pool *pool_of(int workers, size_t capacity)
+static inline weir_pool *pool_with_spares(int workers, size_t capacity, int spare_threads)
 {
     weir_pool *pool;
-    weir_pool_options options = {.workers = workers, .capacity = capacity, .stack_size = 64 << 10};
+    weir_pool_options options = {.workers = workers,
+                                 .capacity = capacity,
+                                 .stack_size = 64 << 10,
+                                 .spare_threads = spare_threads};
     REQUIRE(weir_pool_create(&pool, &options) == 0);
     return pool;
+}
+
+static inline weir_pool *pool_of(int workers, size_t capacity)
+{
+    return pool_with_spares(workers, capacity, WEIR_NONE);
 }
 
 #endif

@@ -385,6 +385,8 @@ static weir_pool_options draw_pool_options(bool is_first)
 {
     weir_pool_options options = {.stack_size = 128 << 10};
     int rarity = is_first ? between(1, 200) : 200;
+    static const int spare_threads[] = {WEIR_NONE, WEIR_NONE, 1, 2, 4, 12, 12, WEIR_UNBOUNDED};
+    options.spare_threads = spare_threads[between(0, 7)];
     options.workers = rarity == 1    ? 64
                       : rarity <= 3  ? between(17, 63)
                       : rarity <= 24 ? between(5, 16)

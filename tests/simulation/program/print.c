@@ -100,8 +100,8 @@ void program_print(const struct program *program, FILE *out)
                                            "bodies in a stolen job"};
     for (int i = 0; i < program->pool_count; i++) {
         const weir_pool_options *pool = &program->pools[i];
-        fprintf(out, "pool %d: workers=%d capacity=%zu blocking_threads=%d\n", i, pool->workers,
-                pool->capacity, pool->blocking_threads);
+        fprintf(out, "pool %d: workers=%d capacity=%zu blocking_threads=%d spare_threads=%d\n", i,
+                pool->workers, pool->capacity, pool->blocking_threads, pool->spare_threads);
     }
     for (int i = 0; i < program->round_count; i++) {
         const struct round *round = &program->rounds[i];

@@ -125,10 +125,11 @@ static void run_round(const struct round *round)
         host_expect_rest();
 }
 
-static void on_start(int worker, void *arg)
+static void on_start(int number, void *arg)
 {
-    (void)worker;
-    (void)arg;
+    const weir_pool_options *options = arg;
+    EXPECT(number - options->workers < (options->spare_threads > 0 ? options->spare_threads : 0),
+           "thread %d is beyond its pool's bound", number);
     count_add(&world.started_workers, 1);
 }
 
@@ -153,6 +154,7 @@ void program_run(const struct program *program)
         weir_pool_options options = program->pools[i];
         options.on_start = on_start;
         options.on_stop = on_stop;
+        options.arg = (void *)&program->pools[i];
         EXPECT_SUCCESS(weir_pool_create(&world.pools[i], &options));
         workers += options.workers;
     }
@@ -162,7 +164,7 @@ void program_run(const struct program *program)
         run_parting(program->parting);
     for (int i = 0; i < program->pool_count; i++)
         destroy_pool(i);
-    EXPECT(world.started_workers == workers && world.stopped_workers == workers,
-           "of %d workers, %d started and %d stopped", workers, world.started_workers,
+    EXPECT(world.started_workers >= workers && world.stopped_workers == world.started_workers,
+           "for %d workers, %d threads started and %d stopped", workers, world.started_workers,
            world.stopped_workers);
 }

@@ -90,13 +90,18 @@ static struct simulated_thread *next_for_cpu(int number)
     return next;
 }
 
+static void vacate(int number)
+{
+    cpus[number].thread = NULL;
+    struct simulated_thread *next = next_for_cpu(number);
+    if (next)
+        give_cpu(next, number);
+}
+
 void kernel_leave_cpu(void)
 {
     running->turn = machine.now - running->got_cpu;
-    cpus[running->cpu].thread = NULL;
-    struct simulated_thread *next = next_for_cpu(running->cpu);
-    if (next)
-        give_cpu(next, running->cpu);
+    vacate(running->cpu);
 }
 
 /* Nobody else may run between the caller's last test and its sleep, so it does not catch up. */
@@ -147,15 +152,46 @@ void simulated_yield(void)
     step_aside(machine.now + TIME_SLICE);
 }
 
-void simulated_pin(int cpu)
+/* Another thread moves when it next looks for a CPU, or at once if it is running. */
+void simulated_pin(int id, int cpu)
 {
+    struct simulated_thread *thread = &threads[id - 1];
     spend(prices.pin);
-    running->pin = cpu == ANY_CPU ? ANY_CPU : cpu % machine.cpus;
-    if (running->pin == ANY_CPU || running->pin == running->cpu)
+    thread->pin = cpu == ANY_CPU ? ANY_CPU : cpu % machine.cpus;
+    if (thread->pin == ANY_CPU || thread->pin == thread->cpu)
         return;
-    kernel_leave_cpu();
-    running->state = WOKEN;
-    step_aside(machine.now + prices.wake_latency);
+    if (thread == running) {
+        kernel_leave_cpu();
+        running->state = WOKEN;
+        step_aside(machine.now + prices.wake_latency);
+    } else if (thread->state == RUNNING) {
+        int number = thread->cpu;
+        thread->unpaid = MAXIMUM(thread->due - machine.now, 0);
+        vacate(number);
+        thread->state = WOKEN;
+        reschedule(thread, machine.now + prices.wake_latency);
+    } else if (thread->state == QUEUED && !cpus[thread->pin].thread) {
+        give_cpu(thread, thread->pin);
+    }
+}
+
+int simulated_id(void)
+{
+    return (int)(running - threads) + 1;
+}
+
+/* Reading it is a system call. No shape blocks outside weir, so the time itself need not be true.
+ */
+weir_time simulated_cpu_time(int id)
+{
+    (void)id;
+    spend(SYSTEM_CALL);
+    return machine.now;
+}
+
+bool simulated_is_blocked(int id)
+{
+    return threads[id - 1].state == BLOCKED;
 }
 
 int simulated_cpu(int count)

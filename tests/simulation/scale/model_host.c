@@ -34,7 +34,7 @@ int host_cpu(void)
 
 void host_pin(int cpu)
 {
-    simulated_pin(cpu);
+    simulated_pin(simulated_id(), cpu);
 }
 
 struct host_thread *host_start(void *(*run)(void *), void *arg)

@@ -1,9 +1,9 @@
 /* cpus.c: the simulator has no CPUs. Any thread may run at any time, and may be anywhere. */
 #include "simulator/simulator.h"
 
-void simulated_pin(int cpu)
+void simulated_pin(int id, int cpu)
 {
-    (void)cpu;
+    (void)id, (void)cpu;
 }
 
 int simulated_cpu(int count)

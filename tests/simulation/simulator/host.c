@@ -40,6 +40,7 @@ static void draw_machine(uint64_t seed)
     machine.wakes_spuriously = random_one_in(dice, 8);
     machine.barriers_left = random_one_in(dice, 6) ? random_between(dice, 0, 2) : -1;
     machine.stacks_to_refuse = random_one_in(dice, 8) ? random_between(dice, 1, 8) : 0;
+    machine.threads_to_refuse = random_one_in(dice, 8) ? random_between(dice, 1, 8) : 0;
     machine.keeps_barrier = machine.barriers_left <= 0;
 }
 
@@ -100,10 +101,9 @@ void **host_local(void)
     return simulated_local();
 }
 
-/* To the other threads, one that computes is one that does nothing for a while. */
 void host_compute(weir_time duration)
 {
-    os_thread_sleep(duration);
+    simulated_compute(NULL, machine.now + duration);
 }
 
 void host_sleep(weir_time duration)
@@ -114,7 +114,7 @@ void host_sleep(weir_time duration)
 void host_await(atomic_int *count, int wanted)
 {
     while (*count < wanted)
-        simulated_block(count, WEIR_FOREVER);
+        simulated_compute(count, WEIR_FOREVER);
 }
 
 void host_raise(atomic_int *count)

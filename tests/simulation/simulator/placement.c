@@ -44,13 +44,40 @@ int placement_cpus(const struct placement *placement)
 void placement_bind(const struct placement *placement, int worker)
 {
     (void)placement;
-    simulated_pin(worker);
+    simulated_pin(simulated_id(), worker);
+}
+
+void placement_move(const struct placement *placement, int os_id, int worker)
+{
+    (void)placement;
+    simulated_pin(os_id, worker);
+}
+
+void placement_watch_mask(struct placement *placement)
+{
+    (void)placement;
+}
+
+void placement_unwatch_mask(struct placement *placement)
+{
+    (void)placement;
+}
+
+bool placement_mask_has_changed(struct placement *placement)
+{
+    (void)placement;
+    return false;
+}
+
+int placement_workers_allowed(const struct placement *placement)
+{
+    return placement->workers;
 }
 
 void placement_unbind(const struct placement *placement)
 {
     (void)placement;
-    simulated_pin(ANY_CPU);
+    simulated_pin(simulated_id(), ANY_CPU);
 }
 
 const uint16_t *placement_steal_order(const struct placement *placement, int worker)

@@ -6,6 +6,9 @@
 #include "platform/cxx_runtime.h"
 #include "platform/futex.h"
 #include "platform/os_thread.h"
+#include "platform/vitals.h"
+#include "workers/run.h"
+#include "workers/scheduler.h"
 
 #define COARSE_TICK WEIR_MS(1)
 
@@ -81,6 +84,13 @@ void trace_prepare(void)
 
 int os_thread_start(struct os_thread *thread, size_t stack_size, void *(*run)(void *), void *arg)
 {
+    /* Only a spare thread may be refused here, since the programs expect their other calls to work.
+     */
+    const struct pool_thread *spare = run == run_thread ? arg : NULL;
+    if (machine.threads_to_refuse > 0 && spare && spare->number >= spare->scheduler->worker_count) {
+        machine.threads_to_refuse--;
+        return -EAGAIN;
+    }
     (void)stack_size;
     thread->handle = (pthread_t)simulated_start(run, arg);
     STEP(NULL);
@@ -122,4 +132,26 @@ bool os_thread_at_exit(void (*farewell)(void *), void *arg)
 {
     simulated_at_exit(farewell, arg);
     return true;
+}
+
+int vitals_own_id(void)
+{
+    return simulated_id();
+}
+
+long vitals_own_page_faults(void)
+{
+    return 0;
+}
+
+weir_time vitals_cpu_time(int id)
+{
+    STEP(NULL);
+    return simulated_cpu_time(id);
+}
+
+bool vitals_is_blocked(int id)
+{
+    STEP(NULL);
+    return simulated_is_blocked(id);
 }

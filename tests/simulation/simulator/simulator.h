@@ -16,7 +16,8 @@ extern struct machine {
     bool caches_blocks, is_debug_build, wakes_spuriously;
     int barriers_left; /* before membarrier is refused; negative: it never is */
     bool keeps_barrier;
-    int stacks_to_refuse; /* to running workers: too few to make one give up on a task */
+    int threads_to_refuse; /* to a pool that is running */
+    int stacks_to_refuse;  /* to running workers: too few to make one give up on a task */
 } machine;
 
 /* threads.c */
@@ -27,6 +28,14 @@ struct simulated_thread *simulated_start(void *(*run)(void *), void *arg);
 void simulated_join(struct simulated_thread *thread);
 void simulated_at_exit(void (*farewell)(void *), void *arg);
 void **simulated_local(void);
+/* The calling thread's id, from 1 up, and what the kernel would say of a thread. */
+int simulated_id(void);
+weir_time simulated_cpu_time(int id);
+bool simulated_is_blocked(int id);
+/* Like simulated_block, but to the kernel the thread is running. */
+void simulated_compute(const void *object, weir_time deadline);
+/* The time for which threads have been stalled or stepping so far, and so could not be prompt. */
+weir_time threads_excused_time(void);
 /* Until the deadline, or a wake for `object`, which may be NULL. */
 void simulated_block(const void *object, weir_time deadline);
 void simulated_wake_one(const void *object);
@@ -39,7 +48,7 @@ extern struct totals {
 
 /* cpus.c: what depends on which CPU a thread has. */
 enum { ANY_CPU = -1 };
-void simulated_pin(int cpu);
+void simulated_pin(int id, int cpu);
 /* The caller's CPU, if that is below `count`. Otherwise ANY_CPU. */
 int simulated_cpu(int count);
 void simulated_yield(void);

@@ -29,6 +29,8 @@ struct simulated_thread {
     unsigned last_site;
     const void *object;
     weir_time deadline;
+    bool is_stalled;
+    weir_time computing_since, cpu_time; /* the first is 0 unless it is computing */
 
     void *(*run)(void *);
     void (*farewell)(void *);
@@ -57,6 +59,7 @@ static struct {
     weir_time step_time, relax_time;
     uint32_t salt, stall_threshold;
     uint64_t steps;
+    weir_time excused;
     int visits[PLACE_COUNTERS];
 } policy;
 
@@ -167,8 +170,11 @@ static bool stalls_at(uint32_t place)
 static NOINLINE void interrupt(bool stalls)
 {
     if (stalls) {
-        simulated_block(NULL,
-                        machine.now + random_scale(&machine.dice, 12, policy.longest_stall_scale));
+        weir_time length = random_scale(&machine.dice, 12, policy.longest_stall_scale);
+        policy.excused += length;
+        running->is_stalled = true;
+        simulated_block(NULL, machine.now + length);
+        running->is_stalled = false;
     } else {
         make_runnable(running);
         run_another();
@@ -181,6 +187,7 @@ void simulator_step(const void *address, unsigned site, const char *function)
         return;
     stack_note_floor(__builtin_frame_address(0));
     machine.now += policy.step_time;
+    policy.excused += policy.step_time;
     if (UNLIKELY(++policy.steps % STEPS_TO_HASTEN == 0))
         hasten();
     /* With the site before it, so that a lock counts once for each of its users. */
@@ -203,6 +210,7 @@ void simulator_step(const void *address, unsigned site, const char *function)
 void cpu_relax(void)
 {
     machine.now += policy.relax_time;
+    policy.excused += policy.relax_time;
     policy.turn_left /= 2;
 }
 
@@ -250,6 +258,36 @@ void simulated_at_exit(void (*farewell)(void *), void *arg)
 void **simulated_local(void)
 {
     return &running->local;
+}
+
+int simulated_id(void)
+{
+    return (int)(running - threads) + 1;
+}
+
+weir_time simulated_cpu_time(int id)
+{
+    const struct simulated_thread *thread = &threads[id - 1];
+    return thread->cpu_time + (thread->computing_since ? machine.now - thread->computing_since : 0);
+}
+
+bool simulated_is_blocked(int id)
+{
+    const struct simulated_thread *thread = &threads[id - 1];
+    return thread->state == BLOCKED && !thread->is_stalled && !thread->computing_since;
+}
+
+void simulated_compute(const void *object, weir_time deadline)
+{
+    running->computing_since = machine.now;
+    simulated_block(object, deadline);
+    running->cpu_time += machine.now - running->computing_since;
+    running->computing_since = 0;
+}
+
+weir_time threads_excused_time(void)
+{
+    return policy.excused;
 }
 
 static void draw_policy(struct random *dice)

@@ -1,0 +1,73 @@
+/* carry.c: see carry.h. */
+#include "workers/carry.h"
+
+#include "forkjoin/fork.h"
+
+void carry_pick_up(struct pool_thread *self, enum mode mode)
+{
+    struct scheduler *scheduler = self->scheduler;
+    /* Acquire: pairs with idle_assign(), and so with the last holder's putting it down. */
+    int index = atomic_get(&self->sleeper.worker, ACQUIRE);
+    if (index == NO_WORKER)
+        return;
+    self->worker = &scheduler->workers[index];
+    self->last_worker = index;
+    self->executor.counters = &self->worker->counters;
+    if (counters_mode(self->executor.counters) != mode)
+        (void)counters_switch(self->executor.counters, mode);
+    /* Release: pairs with domain_worker_queue(). Thieves can find the queue at every moment. */
+    atomic_set(&scheduler->forks.worker_queues[index], &self->fork_queue, RELEASE);
+    (void)fork_queue_set_transient(&self->fork_queue, false);
+    idle_alert_monitor(&scheduler->idle);
+}
+
+void carry_put_down(struct pool_thread *self)
+{
+    if (!self->worker)
+        return;
+    carry_release_slot(self);
+    self->worker = NULL;
+    self->executor.counters = NULL;
+    /* Its forks have moved, and need no slot now. */
+    if (fork_queue_set_transient(&self->fork_queue, true))
+        fork_announce(&self->fork_queue, NULL);
+}
+
+void carry_give_up(struct pool_thread *self)
+{
+    struct scheduler *scheduler = self->scheduler;
+    struct worker *worker = &scheduler->workers[atomic_get(&self->sleeper.worker, RELAXED)];
+    carry_put_down(self);
+    worker->loan_count = 0;
+    if (counters_mode(&worker->counters) != MODE_ASLEEP)
+        (void)counters_switch(&worker->counters, MODE_ASLEEP);
+    idle_release_worker(&scheduler->idle, &self->sleeper);
+}
+
+bool carry_take_slot(struct pool_thread *self)
+{
+    struct concurrency_slots *slots = &self->scheduler->forks.slots;
+    struct worker *worker = self->worker;
+    /* The loop releases the slot, so no fiber may switch straight to another meanwhile. */
+    if (!worker->has_slot)
+        self->executor.must_visit_loop = worker->has_slot = concurrency_slot_try_take(slots);
+    else if (concurrency_slots_are_overdrawn(slots))
+        carry_release_slot(self);
+    return worker->has_slot;
+}
+
+static bool carry_push(struct pool_thread *self, struct work *work)
+{
+    safepoint_hold(&self->executor.safepoint);
+    bool is_pushed = self->worker && deque_push(&self->worker->tasks, work);
+    safepoint_let_go(&self->executor.safepoint);
+    return is_pushed;
+}
+
+void scheduler_enqueue(struct scheduler *scheduler, struct work *work, weir_priority priority)
+{
+    struct pool_thread *self = priority == WEIR_NORMAL ? scheduler_current_thread(scheduler) : NULL;
+    if (!self || UNLIKELY(!carry_push(self, work)))
+        injector_push(&scheduler->injectors[INJECTOR_NORMAL + priority], work);
+    idle_announce(&scheduler->idle);
+}

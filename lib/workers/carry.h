@@ -1,0 +1,48 @@
+/* carry.h: what a thread does with the worker that it carries, and how it takes one up and puts it
+ * down.
+ *
+ * The idle layer says which thread holds a worker. The holder uses it only after picking it up, and
+ * puts it down before it is given to another. */
+#ifndef WORKERS_CARRY_H
+#define WORKERS_CARRY_H
+
+#include "workers/scheduler.h"
+
+/* Starts to use the worker that the thread has been given, if there is one. */
+void carry_pick_up(struct pool_thread *self, enum mode mode);
+/* Stops using the worker. The monitor may do this for a thread that it has frozen. */
+void carry_put_down(struct pool_thread *self);
+/* Makes the thread's worker idle, whether it has been picked up or not. Look for work next. */
+void carry_give_up(struct pool_thread *self);
+
+/* Whether the worker now has a concurrency slot. It keeps that until it turns from stealing forks.
+ */
+bool carry_take_slot(struct pool_thread *self);
+
+static inline void carry_release_slot(struct pool_thread *self)
+{
+    if (UNLIKELY(self->worker && self->worker->has_slot)) {
+        self->executor.must_visit_loop = self->worker->has_slot = false;
+        domain_release_slot(&self->scheduler->forks);
+    }
+}
+
+static inline bool carry_worker_is_active(struct pool_thread *self)
+{
+    return self->worker->index < atomic_get(&self->scheduler->idle.active, RELAXED);
+}
+
+/* Outside the safepoint. */
+static inline void carry_count_completed(struct pool_thread *self)
+{
+    if (LIKELY(self->worker))
+        counter_add(&self->worker->counters.completed, 1);
+    else
+        (void)atomic_add(&self->scheduler->workers[self->last_worker].counters.completed_elsewhere,
+                         1, RELAXED);
+}
+
+/* Queues work on the deque of the caller's worker, if it has one, and otherwise in an injector. */
+void scheduler_enqueue(struct scheduler *scheduler, struct work *work, weir_priority priority);
+
+#endif

@@ -1,0 +1,12 @@
+/* lend.h: how the monitor finds threads that keep a worker from its work, and takes the worker
+ * away. */
+#ifndef WORKERS_LEND_H
+#define WORKERS_LEND_H
+
+#include "workers/scheduler.h"
+
+/* Looks at every thread that holds a worker or is shared. `look` counts the calls. Returns whether
+ * it has moved a worker. */
+bool lend_workers(struct scheduler *scheduler, uint64_t look, weir_time now);
+
+#endif

@@ -1,0 +1,225 @@
+/* monitor.c: the monitor's loop, and its duties other than lending. */
+#include "workers/monitor.h"
+
+#include "forkjoin/external.h"
+#include "hardware/placement.h"
+#include "workers/lend.h"
+#include "workers/sharing.h"
+#include "workers/steal.h"
+#include "workers/threads.h"
+
+#include <stdlib.h>
+
+/* Between looks, while any worker is busy. It is shorter just after a worker has been lent, since
+ * more will probably follow, and longer once the pool is idle. */
+#define MONITOR_PERIOD WEIR_MS(2)
+#define HOST_PERIOD WEIR_MS(250)
+enum { PERIOD_FACTOR = 4, HURRIED_LOOKS = 8, QUIET_LOOKS = 2 };
+
+struct monitor {
+    struct os_thread os_thread;
+    bool is_running;
+    uint64_t looks;
+    int hurried_looks, watchful_looks; /* how many are left */
+    int excused; /* concurrency slots that it has released for blocked external threads */
+    weir_time next_host_check;
+
+    struct lock lock;
+    int wanted, allowed; /* active workers: as the program, and as the host, would have it */
+};
+
+/* Sets one of the two bounds on the active workers, and applies them. */
+static void monitor_bound_active(struct scheduler *scheduler, int *bound, int value)
+{
+    struct monitor *monitor = scheduler->monitor;
+    lock_acquire(&monitor->lock);
+    *bound = value;
+    int active = MINIMUM(monitor->wanted, monitor->allowed);
+    int added = active - idle_set_active(&scheduler->idle, active);
+    (void)atomic_add(&scheduler->forks.slots.free, added, SEQ_CST);
+    lock_release(&monitor->lock);
+    /* Fewer may leave work on the deque of a worker that has just stopped being idle. */
+    scheduler_wake_for_work(scheduler);
+}
+
+void monitor_set_active(struct scheduler *scheduler, int active)
+{
+    monitor_bound_active(scheduler, &scheduler->monitor->wanted, active);
+}
+
+static void monitor_follow_host(struct scheduler *scheduler, weir_time now)
+{
+    struct monitor *monitor = scheduler->monitor;
+    if (now < monitor->next_host_check)
+        return;
+    monitor->next_host_check = now + HOST_PERIOD;
+    if (placement_mask_has_changed(scheduler->placement)) {
+        for (struct pool_thread *thread = scheduler_newest_thread(scheduler); thread;
+             thread = thread->older)
+            sleeper_follow_home(&thread->sleeper, scheduler->placement, true);
+    }
+    int allowed = scheduler->follows_host ? placement_workers_allowed(scheduler->placement)
+                                          : monitor->allowed;
+    if (allowed != monitor->allowed)
+        monitor_bound_active(scheduler, &monitor->allowed, allowed);
+}
+
+static bool monitor_sees_fork_without_slot(struct scheduler *scheduler)
+{
+    struct fork_domain *domain = &scheduler->forks;
+    return atomic_get(&domain->slots.free, SEQ_CST) <= 0 &&
+           domain_look_for_forks(domain) != FORKS_NONE;
+}
+
+/* A blocked external thread leaves its CPU idle, so its concurrency slot should not count. */
+static void monitor_excuse_externals(struct scheduler *scheduler, weir_time now)
+{
+    struct monitor *monitor = scheduler->monitor;
+    struct fork_domain *domain = &scheduler->forks;
+    if (monitor->excused == 0 && !monitor_sees_fork_without_slot(scheduler))
+        return;
+    int blocked = externals_count_blocked(&domain->externals, now);
+    for (; monitor->excused < blocked; monitor->excused++)
+        domain_release_slot(domain);
+    for (; monitor->excused > blocked; monitor->excused--)
+        concurrency_slot_seize(&domain->slots);
+}
+
+/* A loop that expects to be short offers its work without waking anyone, and may be wrong. */
+static void monitor_watch_loops(struct scheduler *scheduler)
+{
+    struct monitor *monitor = scheduler->monitor;
+    if (atomic_get(&scheduler->idle.wants_watch, RELAXED)) {
+        atomic_set(&scheduler->idle.wants_watch, false, RELAXED);
+        monitor->watchful_looks = QUIET_LOOKS;
+    }
+    if (monitor->watchful_looks > 0) {
+        monitor->watchful_looks--;
+        scheduler_wake_for_work(scheduler);
+    }
+}
+
+/* Starts a thread for an idle worker that has work and none to carry it. */
+static void monitor_supply_thread(struct scheduler *scheduler)
+{
+    struct idle *idle = &scheduler->idle;
+    if (!atomic_get(&idle->lacks_thread, RELAXED))
+        return;
+    atomic_set(&idle->lacks_thread, false, SEQ_CST);
+    if (!idle_needs_waking(idle_observe(idle)) || !scheduler_has_work(scheduler))
+        return;
+    /* It looks for work before it parks. */
+    struct pool_thread *thread = threads_reserve_free(scheduler);
+    if (thread)
+        sleeper_deliver(&thread->sleeper, NULL);
+    else
+        atomic_set(&idle->lacks_thread, true, RELAXED);
+}
+
+static void monitor_look(struct scheduler *scheduler)
+{
+    struct monitor *monitor = scheduler->monitor;
+    weir_time now = clock_now();
+    monitor->hurried_looks -= monitor->hurried_looks > 0;
+    threads_reap(scheduler);
+    /* Nothing may move while the dump reads the pool. */
+    if (lock_try(&scheduler->freeze_lock)) {
+        if (lend_workers(scheduler, ++monitor->looks, now))
+            monitor->hurried_looks = HURRIED_LOOKS;
+        lock_release(&scheduler->freeze_lock);
+    }
+    monitor_excuse_externals(scheduler, now);
+    monitor_watch_loops(scheduler);
+    monitor_supply_thread(scheduler);
+    monitor_follow_host(scheduler, now);
+}
+
+/* Whether there is a thread to watch: one with a worker, or one that other jobs are waiting for. */
+static bool monitor_sees_busy_thread(struct scheduler *scheduler)
+{
+    for (int index = 0; index < scheduler->worker_count; index++) {
+        struct pool_thread *shared = sharing_thread(scheduler->sharing, index);
+        if (scheduler_holder(scheduler, index) ||
+            (shared && sleeper_expects_mail(&shared->sleeper)))
+            return true;
+    }
+    return atomic_get(&scheduler->idle.lacks_thread, SEQ_CST) ||
+           monitor_sees_fork_without_slot(scheduler);
+}
+
+static bool monitor_has_duty(struct scheduler *scheduler)
+{
+    return monitor_sees_busy_thread(scheduler) || scheduler->monitor->watchful_looks > 0 ||
+           atomic_get(&scheduler->idle.wants_watch, SEQ_CST) ||
+           atomic_get(&scheduler->threads.has_ended, SEQ_CST);
+}
+
+static bool monitor_must_stop(struct scheduler *scheduler)
+{
+    return atomic_get(&scheduler->is_stopping, SEQ_CST);
+}
+
+static void monitor_park_until_alerted(struct scheduler *scheduler)
+{
+    struct idle *idle = &scheduler->idle;
+    (void)atomic_and(&idle->word, ~(unsigned)IDLE_WATCHING, SEQ_CST);
+    atomic_fence(); /* pairs with idle_alert_monitor() and idle_observe() */
+    if (!monitor_has_duty(scheduler) && !monitor_must_stop(scheduler))
+        parker_park(&idle->monitor->parker, WEIR_FOREVER);
+    (void)atomic_or(&idle->word, IDLE_WATCHING, SEQ_CST);
+}
+
+static void monitor_pause(struct scheduler *scheduler, weir_time duration)
+{
+    weir_time deadline = deadline_after(duration);
+    while (!monitor_must_stop(scheduler) && !deadline_has_passed(deadline))
+        parker_park(&scheduler->idle.monitor->parker, deadline);
+}
+
+static void *monitor_main(void *arg)
+{
+    struct scheduler *scheduler = arg;
+    struct monitor *monitor = scheduler->monitor;
+    os_thread_name(scheduler->options->name, "-monitor");
+    placement_watch_mask(scheduler->placement);
+    monitor->next_host_check = deadline_after(HOST_PERIOD);
+    for (int quiet_looks = QUIET_LOOKS; !monitor_must_stop(scheduler);) {
+        if (quiet_looks == QUIET_LOOKS)
+            monitor_park_until_alerted(scheduler);
+        monitor_look(scheduler);
+        bool is_busy = monitor_sees_busy_thread(scheduler);
+        quiet_looks = is_busy || monitor_has_duty(scheduler) ? 0 : quiet_looks % QUIET_LOOKS + 1;
+        if (monitor->hurried_looks > 0)
+            monitor_pause(scheduler, MONITOR_PERIOD / PERIOD_FACTOR);
+        else if (quiet_looks < QUIET_LOOKS)
+            monitor_pause(scheduler, is_busy ? MONITOR_PERIOD : MONITOR_PERIOD * PERIOD_FACTOR);
+    }
+    placement_unwatch_mask(scheduler->placement);
+    return NULL;
+}
+
+int monitor_start(struct scheduler *scheduler)
+{
+    struct monitor *monitor = scheduler->monitor = calloc(1, sizeof *monitor);
+    if (!monitor || !(scheduler->idle.monitor = thread_acquire()))
+        return -ENOMEM;
+    monitor->wanted = monitor->allowed = scheduler->worker_count;
+    int status = os_thread_start(&monitor->os_thread, 0, monitor_main, scheduler);
+    monitor->is_running = status == 0;
+    return status;
+}
+
+void monitor_join(struct scheduler *scheduler)
+{
+    if (scheduler->monitor && scheduler->monitor->is_running) {
+        thread_unpark(scheduler->idle.monitor);
+        os_thread_join(&scheduler->monitor->os_thread);
+    }
+}
+
+void monitor_destroy(struct scheduler *scheduler)
+{
+    if (scheduler->idle.monitor)
+        thread_release(scheduler->idle.monitor);
+    free(scheduler->monitor);
+}

@@ -1,0 +1,189 @@
+/* search.c: a thread's side of the protocol in sleep/idle.h. */
+#include "workers/search.h"
+
+#include "forkjoin/fork.h"
+#include "workers/carry.h"
+#include "workers/find.h"
+#include "workers/sharing.h"
+#include "workers/steal.h"
+
+#define FIRST_DOZE WEIR_US(50)
+#define THEFT_RUN_TIME WEIR_MS(1)
+#define FALSE_ALARMS_BORNE 3U
+#define DOZE_MOST_DOUBLINGS 3U
+
+static bool search_spin(struct pool_thread *self, struct find *find)
+{
+    struct spin spin = spin_begin(&self->executor.thread->spinner);
+    bool found = false;
+    while (!found && spin_continues(&spin)) {
+        if (self->worker && spin_period_has_passed(&spin, RESCUE_DELAY))
+            (void)steal_rescue(self, false);
+        found = find_job(self, find);
+    }
+    /* Its own timers would have woken it anyway. */
+    (void)spin_end(&spin, found && !(find->ready && find->ready->reason == WAIT_SLEEP));
+    return found;
+}
+
+/* When a thread that holds nothing may end. */
+static weir_time search_end_of_life(struct pool_thread *self)
+{
+    if (atomic_get(&self->scheduler->is_stopping, SEQ_CST))
+        return 0;
+    if (self->number < self->scheduler->worker_count)
+        return WEIR_FOREVER;
+    if (!self->free_since)
+        self->free_since = clock_now();
+    return self->free_since + SPARE_THREAD_LIFE;
+}
+
+/* Lets go of what a parked thread should not keep. Returns when it may end. */
+static weir_time search_prepare_to_park(struct pool_thread *self)
+{
+    struct executor *executor = &self->executor;
+    if (pool_thread_suspended(self) > 0) {
+        sharing_note_wait(self, false);
+        return WEIR_FOREVER;
+    }
+    scope_release(executor->local_scope);
+    executor->local_scope = NULL;
+    weir_time end_of_life = search_end_of_life(self);
+    if (scheduler_has_spare_threads(self->scheduler) || end_of_life == 0)
+        sharing_remove(self);
+    return sleeper_expects_mail(&self->sleeper) ? WEIR_FOREVER : end_of_life;
+}
+
+/* Parks without a worker. Returns whether the thread has one again, and counts as searching. */
+static bool search_park(struct pool_thread *self)
+{
+    struct scheduler *scheduler = self->scheduler;
+    struct idle *idle = &scheduler->idle;
+    weir_time end_of_life = search_prepare_to_park(self),
+              next_trim = fibers_trim(&self->executor.fibers);
+    if (self->worker)
+        (void)counters_switch(&self->worker->counters, MODE_ASLEEP);
+    carry_put_down(self);
+    if (!idle_begin_park(idle, &self->sleeper, self->is_searching, pool_thread_suspended(self)))
+        return false;
+    bool sees_work =
+        idle_sleeping(atomic_get(&idle->word, RELAXED)) > 0 && scheduler_has_work(scheduler);
+    /* A join may have used up the unpark that came with the mail, or with the order to stop. */
+    bool has_news = atomic_get(&self->sleeper.has_mail, RELAXED) ||
+                    (end_of_life != 0 && pool_thread_is_free(self) &&
+                     atomic_get(&scheduler->is_stopping, SEQ_CST));
+    if (!sees_work && !has_news && end_of_life != 0)
+        executor_park(&self->executor, MINIMUM(end_of_life, next_trim));
+    bool may_retire = deadline_has_passed(end_of_life) && !sharing_includes(self);
+    self->is_searching = idle_end_park(idle, &self->sleeper, sees_work, may_retire);
+    self->has_retired = may_retire && self->sleeper.has_retired;
+    if (self->is_searching)
+        carry_pick_up(self, MODE_STEALING);
+    return self->is_searching;
+}
+
+/* Work that its owner always takes first would wake this worker over and over, at the owner's
+ * cost. So it naps while still counted as searching, which tells producers not to wake it. */
+static void search_doze(struct pool_thread *self)
+{
+    unsigned false_alarms = ++self->worker->false_alarms;
+    if (false_alarms < FALSE_ALARMS_BORNE || self->executor.thread->ready.first)
+        return;
+    weir_time nap = FIRST_DOZE << MINIMUM(false_alarms - FALSE_ALARMS_BORNE, DOZE_MOST_DOUBLINGS);
+    carry_release_slot(self);
+    executor_park(&self->executor, deadline_after(nap));
+}
+
+static bool search_can_take_work(struct pool_thread *self)
+{
+    return self->may_start && self->executor.fibers.spares && carry_worker_is_active(self) &&
+           self->worker->loan_count == 0 && !sleeper_expects_mail(&self->sleeper);
+}
+
+static bool search_as_searcher(struct pool_thread *self, struct find *find, bool spins,
+                               bool was_called)
+{
+    for (;;) {
+        if (was_called && find_job(self, find))
+            return true;
+        if (was_called && !search_can_take_work(self))
+            return false;
+        if (spins && pool_thread_may_spin(self) && search_spin(self, find))
+            return true;
+        bool has_rescued = steal_rescue(self, true);
+        if (has_rescued || was_called) {
+            if (!has_rescued)
+                search_doze(self);
+            spins &= has_rescued;
+            was_called = false;
+            if (find_job(self, find))
+                return true;
+            if (!search_can_take_work(self))
+                return false;
+        } else if (!(spins = was_called = search_park(self))) {
+            return false;
+        }
+    }
+}
+
+/* A thief that is preempted stalls its joiner for a whole time slice. So in a run of short thefts
+ * it offers its CPU between two of them, where a busy neighbour holds nobody up. */
+static void search_give_way(struct worker *worker)
+{
+    weir_time now = clock_rough();
+    if (rough_elapsed(worker->last_theft, now, THEFT_RUN_TIME)) {
+        worker->theft_run_began = now;
+    } else if (rough_elapsed(worker->theft_run_began, now, THEFT_RUN_TIME)) {
+        os_thread_yield();
+        worker->theft_run_began = now = clock_rough();
+    }
+    worker->last_theft = now;
+}
+
+static void search_stop(struct pool_thread *self, const struct find *find)
+{
+    struct scheduler *scheduler = self->scheduler;
+    self->is_searching = false;
+    if (!find->stolen_job.job)
+        carry_release_slot(self);
+    if (find->work || find->stolen_job.job)
+        self->worker->false_alarms = 0;
+    if (idle_stop_searching(&scheduler->idle) && scheduler_has_work(scheduler))
+        idle_wake_one(&scheduler->idle);
+    (void)counters_switch(&self->worker->counters, MODE_BUSY);
+}
+
+/* Whether a thread with no worker should spin for its own wait to end. Just after a hand-over it
+ * should not, because the next thread needs its CPU. */
+static bool search_expects_brief_wait(struct pool_thread *self)
+{
+    const struct fiber *fiber = self->executor.newest;
+    bool has_just_handed_over = self->has_just_handed_over;
+    self->has_just_handed_over = false;
+    return fiber && wait_has_trait(fiber->waiter->reason, WAIT_IS_OFTEN_BRIEF) &&
+           !has_just_handed_over && pool_thread_may_spin(self);
+}
+
+bool search_for_job(struct pool_thread *self, struct find *find)
+{
+    struct scheduler *scheduler = self->scheduler;
+    wait_group_flush(&self->executor.batch);
+    /* That may have ended a group that one of its own fibers waits for. */
+    if (self->executor.thread->ready.first)
+        return false;
+    bool found = false;
+    if (self->worker) {
+        (void)counters_switch(&self->worker->counters, MODE_STEALING);
+        if (self->worker->has_slot)
+            search_give_way(self->worker);
+        self->is_searching = true;
+        bool spins = idle_start_searching(&scheduler->idle) < scheduler->most_spinners;
+        found = search_as_searcher(self, find, spins, false);
+    } else if (!(search_expects_brief_wait(self) && (found = search_spin(self, find))) &&
+               search_park(self)) {
+        found = search_as_searcher(self, find, true, true);
+    }
+    if (self->is_searching)
+        search_stop(self, find);
+    return found;
+}

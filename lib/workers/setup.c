@@ -1,0 +1,109 @@
+/* setup.c: see setup.h. */
+#include "workers/setup.h"
+
+#include "base/trace.h"
+#include "forkjoin/external.h"
+#include "hardware/placement.h"
+#include "platform/barrier.h"
+#include "platform/memory.h"
+#include "workers/monitor.h"
+#include "workers/sharing.h"
+#include "workers/threads.h"
+
+enum {
+    /* The injectors' rings, behind which a list takes the rest. */
+    NORMAL_INJECTOR_SLOTS = 16384,
+    OTHER_INJECTOR_SLOTS = 256,
+    /* There is also one for each worker, since that many may be shared. */
+    DEFAULT_SPARE_THREADS = 64
+};
+
+static int scheduler_most_threads(const struct scheduler *scheduler)
+{
+    const weir_pool_options *options = scheduler->options;
+    int workers = scheduler->worker_count, spares = options->spare_threads;
+    /* Such a program may keep something for each number below the worker count, and no more. */
+    if (spares == 0)
+        spares =
+            options->on_start || options->on_stop ? WEIR_NONE : DEFAULT_SPARE_THREADS + workers;
+    return spares == WEIR_NONE ? workers : workers + MINIMUM(spares, INT_MAX - workers);
+}
+
+static void scheduler_configure(struct scheduler *scheduler)
+{
+    static ATOMIC(uint64_t) schedulers_made;
+    int cpus = scheduler->cpus = placement_cpus(scheduler->placement);
+    int workers = scheduler->worker_count = placement_workers(scheduler->placement);
+    scheduler->most_spinners = cpus == 1 ? 0 : (unsigned)MAXIMUM(MINIMUM(workers, cpus) / 2, 1);
+    scheduler->float_mode = float_mode_get();
+    scheduler->threads.most = scheduler_most_threads(scheduler);
+    scheduler->idle.placement = scheduler->placement;
+    atomic_set(&scheduler->idle.active, workers, RELAXED);
+
+    struct fork_domain *domain = &scheduler->forks;
+    domain->pool = scheduler->hook_context.pool;
+    domain->identity = atomic_add(&schedulers_made, 1, RELAXED) + 1;
+    domain->idle = &scheduler->idle;
+    domain->wait_hook = scheduler->hook_context.wait_hooks;
+    domain->most_suspended_thefts = scheduler->options->capacity;
+    domain->may_spin = scheduler->most_spinners > 0;
+    domain->worker_count = workers;
+    atomic_set(&domain->slots.free, workers, RELAXED);
+}
+
+static bool scheduler_allocate(struct scheduler *scheduler)
+{
+    size_t count = (size_t)scheduler->worker_count;
+    size_t entries = count * sizeof(ATOMIC(struct pool_thread *)), lines = entries / CACHE_SPAN + 1;
+    scheduler->workers = allocate_lines(count * sizeof *scheduler->workers);
+    scheduler->sharing = allocate_lines(sizeof *scheduler->sharing + lines * CACHE_SPAN);
+    scheduler->idle.workers = calloc(count, sizeof *scheduler->idle.workers);
+    scheduler->forks.worker_queues = calloc(count, sizeof(ATOMIC(struct fork_queue *)));
+    bool has_all = scheduler->workers && scheduler->sharing && scheduler->idle.workers &&
+                   scheduler->forks.worker_queues;
+    for (int priority = 0; has_all && priority < INJECTOR_COUNT; priority++)
+        has_all = injector_init(&scheduler->injectors[priority], priority == INJECTOR_NORMAL
+                                                                     ? NORMAL_INJECTOR_SLOTS
+                                                                     : OTHER_INJECTOR_SLOTS);
+    return has_all && threads_prepare(scheduler);
+}
+
+int scheduler_start(struct scheduler *scheduler)
+{
+    scheduler_configure(scheduler);
+    if (!scheduler_allocate(scheduler))
+        return -ENOMEM;
+    barrier_prepare();
+    trace_prepare();
+    for (int index = 0; index < scheduler->worker_count; index++) {
+        struct worker *worker = &scheduler->workers[index];
+        worker->index = index;
+        worker->steal_order = placement_steal_order(scheduler->placement, index);
+        counters_start(&worker->counters);
+        trace_worker_starts(scheduler->options->name, index, &worker->counters);
+    }
+    int status = monitor_start(scheduler);
+    return status ? status : threads_start_first(scheduler);
+}
+
+void scheduler_stop(struct scheduler *scheduler)
+{
+    atomic_set(&scheduler->is_stopping, true, SEQ_CST);
+    monitor_join(scheduler);
+    threads_join_all(scheduler);
+}
+
+void scheduler_destroy(struct scheduler *scheduler, void (*end)(struct activity *activity))
+{
+    for (int index = 0; scheduler->workers && index < scheduler->worker_count; index++)
+        trace_worker_stops(&scheduler->workers[index].counters);
+    threads_destroy(scheduler);
+    monitor_destroy(scheduler);
+    externals_destroy(&scheduler->forks.externals, end);
+    for (int priority = 0; priority < INJECTOR_COUNT; priority++)
+        injector_destroy(&scheduler->injectors[priority]);
+    free(scheduler->forks.worker_queues);
+    free(scheduler->idle.workers);
+    free(scheduler->sharing);
+    free(scheduler->workers);
+}

@@ -1,0 +1,15 @@
+/* setup.h: makes, starts, stops and frees a scheduler. */
+#ifndef WORKERS_SETUP_H
+#define WORKERS_SETUP_H
+
+#include "workers/scheduler.h"
+
+/* The scheduler must be zeroed but for its placement, options, hook context, signal mask and
+ * follows_host. Returns 0 or a negative errno, after which some threads may be running. */
+int scheduler_start(struct scheduler *scheduler);
+/* Joins every thread. No task may be left. */
+void scheduler_stop(struct scheduler *scheduler);
+/* Calls `end` on the activity of each external thread's record. */
+void scheduler_destroy(struct scheduler *scheduler, void (*end)(struct activity *activity));
+
+#endif

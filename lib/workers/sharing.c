@@ -1,0 +1,112 @@
+/* sharing.c: the functions' records, and the set of shared threads. */
+#include "workers/sharing.h"
+
+enum { WAITS_TO_EARN = 32, HAND_OVERS_TO_EARN = 256 };
+
+/* How long an unused right to share lasts, and the time over which hand-overs are counted. */
+#define RECORD_PERIOD WEIR_MS(100)
+#define BAR_PERIOD (10 * RECORD_PERIOD)
+
+static bool record_try_earn(struct record *record, uintptr_t function, weir_time now)
+{
+    if (now < atomic_get(&record->barred_until, RELAXED))
+        return false;
+    atomic_set(&record->earned_until, now + RECORD_PERIOD, RELAXED);
+    atomic_set(&record->earner, function, RELAXED);
+    return true;
+}
+
+bool sharing_is_earned(struct pool_thread *self, uintptr_t function)
+{
+    struct record *record = sharing_record(self->scheduler->sharing, function);
+    if (atomic_get(&record->earner, RELAXED) != function)
+        return false;
+    weir_time now = clock_coarse(), left = atomic_get(&record->earned_until, RELAXED) - now;
+    if (left > RECORD_PERIOD / 2)
+        return true;
+    bool is_in_use = left > 0 && sharing_includes(self) && pool_thread_suspended(self) > 0;
+    if (is_in_use || atomic_get(&record->waiting, RELAXED) >= WAITS_TO_EARN)
+        return record_try_earn(record, function, now);
+    if (left <= 0)
+        atomic_set(&record->earner, 0, RELAXED);
+    return left > 0;
+}
+
+/* Returns the count so far in this period. */
+static int record_count_hand_over(struct record *record, weir_time now)
+{
+    if (now >= atomic_get(&record->counting_until, RELAXED)) {
+        atomic_set(&record->counting_until, now + RECORD_PERIOD, RELAXED);
+        atomic_set(&record->hand_overs, 0, RELAXED);
+    }
+    return atomic_add(&record->hand_overs, 1, RELAXED) + 1;
+}
+
+void sharing_note_wait(struct pool_thread *self, bool hands_over)
+{
+    const struct fiber *fiber = self->executor.newest;
+    if (!fiber || sharing_includes(self) || sharing_is_forbidden(self->scheduler))
+        return;
+    struct record *record = sharing_record(self->scheduler->sharing, fiber->function);
+    weir_time now = clock_coarse();
+    bool earns = hands_over && record_count_hand_over(record, now) >= HAND_OVERS_TO_EARN;
+    if (!self->counted_in) {
+        self->counted_in = record;
+        earns |= atomic_add(&record->waiting, 1, RELAXED) + 1 >= WAITS_TO_EARN;
+    }
+    if (earns)
+        (void)record_try_earn(record, fiber->function, now);
+}
+
+void sharing_note_long_turn(struct sharing *sharing, uintptr_t function)
+{
+    struct record *record = sharing_record(sharing, function);
+    atomic_set(&record->barred_until, clock_coarse() + BAR_PERIOD, RELAXED);
+    atomic_set(&record->earner, 0, RELAXED);
+}
+
+void sharing_enrol(struct pool_thread *thread, int index)
+{
+    struct sharing *sharing = thread->scheduler->sharing;
+    int entries = thread->scheduler->worker_count;
+    if (atomic_get(&sharing->count, RELAXED) == entries)
+        return;
+    lock_acquire(&sharing->lock);
+    if (atomic_get(&sharing->count, RELAXED) < entries && !sharing_includes(thread)) {
+        while (sharing_thread(sharing, index))
+            index = (index + 1) % entries;
+        counter_add(&sharing->count, 1);
+        atomic_set(&thread->shared_index, index, RELAXED);
+        /* Release: pairs with sharing_thread(). */
+        atomic_set(&sharing->threads[index], thread, SEQ_CST);
+    }
+    lock_release(&sharing->lock);
+}
+
+void sharing_remove(struct pool_thread *thread)
+{
+    struct sharing *sharing = thread->scheduler->sharing;
+    if (!sharing_includes(thread))
+        return;
+    lock_acquire(&sharing->lock);
+    int index = atomic_swap(&thread->shared_index, NOT_SHARED, RELAXED);
+    if (index != NOT_SHARED) {
+        atomic_set(&sharing->threads[index], NULL, SEQ_CST);
+        counter_add(&sharing->count, -1);
+    }
+    lock_release(&sharing->lock);
+}
+
+/* A sender reserves and then reads the entry. A thread that leaves clears the entry, and then looks
+ * for reservations before it counts itself as free. So one of them sees the other. */
+struct pool_thread *sharing_reserve(struct sharing *sharing, int index)
+{
+    struct pool_thread *thread = sharing_thread(sharing, index);
+    if (!thread)
+        return NULL;
+    sleeper_reserve(&thread->sleeper);
+    if (sharing_thread(sharing, index) == thread)
+        return thread;
+    sleeper_deliver(&thread->sleeper, NULL);
+    return NULL;
+}

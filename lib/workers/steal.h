@@ -1,0 +1,19 @@
+/* steal.h: takes work from other workers and threads. The thread must carry a worker. */
+#ifndef WORKERS_STEAL_H
+#define WORKERS_STEAL_H
+
+#include "workers/scheduler.h"
+
+bool steal_fork(struct pool_thread *self, struct find *find);
+bool steal_task(struct pool_thread *self, struct find *find);
+/* Forces another thread's private forks public. Returns whether there were any. */
+bool steal_rescue(struct pool_thread *self, bool certain);
+
+/* Any thread may call these. The first asks about tasks of a higher priority than the one given. */
+bool scheduler_has_task_above(struct scheduler *scheduler, int priority);
+/* Whether an idle worker could find anything. */
+bool scheduler_has_work(struct scheduler *scheduler);
+/* Call after making a worker idle, or active. */
+void scheduler_wake_for_work(struct scheduler *scheduler);
+
+#endif
