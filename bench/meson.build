@@ -9,7 +9,9 @@ harness = static_library(
   'harness',
   'harness/caches.c',
   'harness/command.c',
+  'harness/factorisations.c',
   'harness/forks.c',
+  'harness/graphs.c',
   'harness/increments.c',
   'harness/loops.c',
   'harness/matmul.c',
@@ -37,7 +39,7 @@ executable(
   dependencies: harness_needs,
 )
 
-foreach name : ['channel', 'deque', 'fib', 'fork', 'loop', 'server', 'sort', 'stream', 'sync', 'task']
+foreach name : ['channel', 'deque', 'fib', 'fork', 'graph', 'loop', 'server', 'sort', 'stream', 'sync', 'task']
   executable(
     'weir-' + name,
     'weir' / name + '.c',

@@ -89,6 +89,7 @@ POOLS = weir("task") + peers("rayon tokio tbb taskflow")
 LOOP_SIZES = "1us 3us 10us 30us 100us 300us 1ms 3ms 10ms".split()
 # On longer loops a grain changes nothing, so it is not tried.
 TUNED = {"1us": GRAINS, "3us": GRAINS, "10us": GRAINS[:1], "30us": GRAINS[:1]}
+CHOLESKY_TILES = (16, 32, 64, 128)
 SLOW_PLACES = ("start", "middle", "end")
 
 FIB = Workload(
@@ -206,6 +207,30 @@ STREAMS = (
         counted=True,
     ),
 )
+
+
+def graphs() -> tuple[Workload, ...]:
+    entries = weir("graph") + peers("libgomp libomp tbb taskflow taskflow:async")
+    abouts = {
+        **{f"cholesky_{t}": f"Cholesky of order 1,024, in tiles of {t}" for t in CHOLESKY_TILES},
+        "sparse_lu": "LU of 64 x 64 tiles of 24, most of them zero",
+        "wavefront": "256 x 256 tasks of about 0.3 us, each after two neighbours",
+    }
+    metg = "the smallest task that keeps 50% efficiency on Task Bench's stencil"
+    return (
+        *(Workload(n, "graphs", about, entries + peers("serial")) for n, about in abouts.items()),
+        Workload("metg", "graphs", metg, entries),
+        Workload(
+            "graph_stream",
+            "graphs",
+            "a million dependent tasks, submitted faster than they run",
+            weir("graph") + peers("libgomp libomp taskflow:async", shrink=0.1),
+            metrics=("time", "memory"),
+            counted=True,
+            also_tenfold=True,
+            rounds=0.2,
+        ),
+    )
 
 
 def pinning(base: Workload, program: str) -> Workload:
@@ -377,6 +402,7 @@ WORKLOADS = (
     *servers("inline", "in the connection's task"),
     *servers("task", "in a child task"),
     *servers("loop", "as a parallel loop"),
+    *graphs(),
     *hard(NQUEENS),
     *hard(STENCIL),
     Workload(

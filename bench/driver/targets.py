@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from .catalog import BASELINES, LOOP_SIZES, SLOW_PLACES, WEIR, WORKLOADS
+from .catalog import BASELINES, CHOLESKY_TILES, LOOP_SIZES, SLOW_PLACES, WEIR, WORKLOADS
 from .results import Outcome, Results, Series, ratio
 
 BEST = "the best peer"
@@ -85,6 +85,10 @@ TARGETS = (
     Target("sleepers", 5 * 1024, within=1, metric="footprint"),
     Target("idle", "rayon", within=1, metric="cpu"),
     Target("startup", "tbb", within=1),
+    *(Target(f"cholesky_{tile}", BEST, faster=1) for tile in CHOLESKY_TILES),
+    Target("sparse_lu", BEST, faster=1),
+    Target("wavefront", BEST, faster=1),
+    Target("metg", BEST, within=0.5),
     Target("sort", "tbb", faster=1.5),
     *(Target(name, "go", within=1.05) for name in ("select", "select_ready")),
     *(Target(f"mutex_{name}", "threads", within=1.1) for name in ("alone", "pair", "crowd")),

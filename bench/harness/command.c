@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { WORKERS_MAX = 4096, SCALE_MAX = 1000, OFFERS_MAX = 64, EXIT_USAGE = 2 };
+enum { WORKERS_MAX = 4096, SCALE_MAX = 1000, OFFERS_MAX = 128, EXIT_USAGE = 2 };
 
 static const char *program, *workload, *variant;
 static const char *offers[OFFERS_MAX];

@@ -2,6 +2,7 @@
 // Loops have the default schedule. In variant "dynamic", each thread takes about 64 chunks.
 // In variant "grain", an `if` clause keeps a tiny loop on the calling thread.
 #include "forks.hpp"
+#include "openmp_graphs.hpp"
 
 #include <omp.h>
 
@@ -94,5 +95,6 @@ int main(int argc, char **argv)
     offer_loops(tuned ? for_each_with_grain : loop);
     offer_nested(loop);
     offer_teams(workers, team, barrier);
+    graphs::offer(workers);
     return harness_end();
 }

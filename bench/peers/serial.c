@@ -1,5 +1,6 @@
 /* serial.c: no runtime at all, as the baseline. In variant "calls", every call of fib stays one. */
 #include "alignments.h"
+#include "graphs.h"
 #include "harness.h"
 #include "kernels.h"
 
@@ -72,6 +73,11 @@ static void sort(uint64_t *keys, size_t count, compare_fn *compare)
     qsort_r(keys, count, sizeof *keys, compare, NULL);
 }
 
+static void run_graph(graph_fn *graph)
+{
+    graph(run_step_at_once);
+}
+
 int main(int argc, char **argv)
 {
     harness_begin(argc, argv, "calls");
@@ -85,5 +91,6 @@ int main(int argc, char **argv)
     offer_range(for_range);
     offer_nested(for_each_serially);
     offer_sort(sort, false);
+    offer_graphs(&(struct graph_runtime){1, run_graph, NULL});
     return harness_end();
 }

@@ -1,5 +1,6 @@
 // taskflow.cpp: Taskflow. Forks and loops start on a worker, which helps while it waits.
 #include "forks.hpp"
+#include "taskflow_graphs.hpp"
 
 #include <optional>
 #include <taskflow/taskflow.hpp>
@@ -92,13 +93,14 @@ void offer_on_worker()
     offer_loops(for_each);
     offer_nested(for_each);
     offer_sort(sort, false);
+    graphs::offer(*executor);
 }
 
 } // namespace
 
 int main(int argc, char **argv)
 {
-    workers = harness_begin(argc, argv, "");
+    workers = harness_begin(argc, argv, "async");
     offer_startup(start);
     offer_submit(submit);
     offer_roundtrip(roundtrip);

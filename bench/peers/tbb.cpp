@@ -2,6 +2,7 @@
 // Variant "static" gives loops the static partitioner, which suits short, even ones.
 // Variant "grain" adds a grain size to that, and "affinity" has the affinity partitioner.
 #include "forks.hpp"
+#include "tbb_graphs.hpp"
 
 #include <optional>
 #include <semaphore>
@@ -113,6 +114,7 @@ void offer_in_arena()
         offer_partitioned<tbb::auto_partitioner>();
     offer_sort(sort, false);
     offer_submit(submit);
+    graphs::offer(threads);
 }
 
 } // namespace
