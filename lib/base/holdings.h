@@ -1,28 +1,41 @@
-/* holdings.h: the semaphores that a fiber's code has acquired and not released, for the dump. Only
+/* holdings.h: the semaphores and mutexes that a fiber's code has acquired and not released. Only
  * the fiber writes them. They are addresses to compare, and may no longer be valid. */
 #ifndef BASE_HOLDINGS_H
 #define BASE_HOLDINGS_H
 
 #include "platform/atomic.h"
 
+#include <stdint.h>
+
 enum { HOLDINGS_MOST = 4 };
 
 struct holdings {
-    unsigned mutexes; /* only counted, since each knows its own holder */
     ATOMIC(unsigned) count;
     ATOMIC(const void *) objects[HOLDINGS_MOST];
 };
 
+/* Both kinds are aligned, so a mutex can be told apart by being listed one byte past its address.
+ */
+static inline const void *holding_for_mutex(const void *mutex)
+{
+    return (const char *)mutex + 1;
+}
+
+/* NULL if the holding is a semaphore. */
+static inline const void *holding_as_mutex(const void *holding)
+{
+    return (uintptr_t)holding & 1 ? (const char *)holding - 1 : NULL;
+}
+
 static inline void holdings_clear(struct holdings *holdings)
 {
-    holdings->mutexes = 0;
     atomic_set(&holdings->count, 0, RELAXED);
 }
 
 /* Whether other code could be waiting for this code to let go of something. */
 static inline bool holdings_have_any(struct holdings *holdings)
 {
-    return holdings->mutexes > 0 || atomic_get(&holdings->count, RELAXED) > 0;
+    return atomic_get(&holdings->count, RELAXED) > 0;
 }
 
 /* One too many goes unrecorded. */

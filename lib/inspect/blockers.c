@@ -51,9 +51,10 @@ static void duties_add_all_of(struct duties *duties, struct entry *entry)
     duties_add(duties, WAIT_TASK, entry->task, entry);
     duties_add(duties, WAIT_GROUP, entry->group, entry);
     duties_add(duties, WAIT_FORK, entry->origin, entry);
-    duties_add(duties, WAIT_MUTEX, entry->fiber, entry);
-    for (unsigned index = 0; index < entry->held_count; index++)
-        duties_add(duties, WAIT_SEMAPHORE, entry->held[index], entry);
+    for (unsigned index = 0; index < entry->held_count; index++) {
+        const void *held = entry->held[index], *mutex = holding_as_mutex(held);
+        duties_add(duties, mutex ? WAIT_MUTEX : WAIT_SEMAPHORE, mutex ? mutex : held, entry);
+    }
 }
 
 /* The number of duties that sort before the key, and with `past`, those equal to it too. */
@@ -76,8 +77,6 @@ static void entry_find_blocker(struct entry *entry, const struct duties *duties)
                        NULL};
     if (entry->state == ENTRY_HELD)
         key.object = entry->node;
-    if (entry->reason == WAIT_MUTEX)
-        key.object = entry->holder;
     size_t first = duties_rank(duties, &key, false);
     entry->blocker_count = duties_rank(duties, &key, true) - first;
     if (entry->blocker_count > 0)
@@ -104,7 +103,7 @@ static void census_find_cycles(struct census *census)
 
 int census_link(struct census *census)
 {
-    enum { MOST_DUTIES_EACH = 3 + HOLDINGS_MOST };
+    enum { MOST_DUTIES_EACH = 2 + HOLDINGS_MOST };
     if (census->count == 0)
         return 0;
     size_t most_duties = census->count * MOST_DUTIES_EACH + census->dependency_count;

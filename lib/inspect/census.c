@@ -6,7 +6,6 @@
 #include "loop/loop.h"
 
 #include "pool/pool.h"
-#include "sync/mutex.h"
 #include "task/group.h"
 #include "workers/freeze.h"
 #include "workers/sharing.h"
@@ -96,8 +95,6 @@ static void survey_wait(struct survey *survey, struct entry *entry, struct waite
     entry->deadline = waiter->timer.place == TIMER_UNSET ? WEIR_FOREVER : waiter->timer.deadline;
     const struct pollfd *polled = waiter->reason == WAIT_DESCRIPTOR ? waiter->object : NULL;
     entry->descriptor = polled ? polled->fd : -1;
-    if (waiter->reason == WAIT_MUTEX)
-        entry->holder = atomic_get(&((const struct mutex *)waiter->object)->holder, RELAXED);
     if (context && context->loop)
         entry->loop_name = survey_copy_name(survey, context->loop->options->name);
     if (!entry->task && context && context->activity && context->activity->work)
@@ -123,7 +120,6 @@ static void survey_fiber(struct survey *survey, struct fiber *fiber, struct pool
     entry->function = fiber->function;
     if (!fiber->waiter)
         entry->held_up = pool_thread_suspended(thread) - fiber->joiner_count;
-    entry->fiber = fiber;
     entry->held_count = atomic_get(&fiber->holdings.count, RELAXED);
     for (unsigned index = 0; index < entry->held_count; index++)
         entry->held[index] = atomic_get(&fiber->holdings.objects[index], RELAXED);

@@ -24,16 +24,14 @@ struct entry {
     char *name, *loop_name; /* either may be NULL */
     bool has_handle;
     enum entry_state state;
-    int thread;        /* -1 if it has not started */
-    uint64_t held_up;  /* if it is running: how many fibers on its thread cannot resume meanwhile */
-    const void *fiber; /* NULL if it has not started */
+    int thread;       /* -1 if it has not started */
+    uint64_t held_up; /* if it is running: how many fibers on its thread cannot resume meanwhile */
     const void *held[HOLDINGS_MOST];
     unsigned held_count;
 
     /* If it is suspended or ready. */
     enum wait_reason reason;
     const void *object;
-    const void *holder; /* of the mutex that it waits for: a fiber, or NULL */
     int descriptor;
     weir_time since, deadline;
 

@@ -101,8 +101,11 @@ static void dump_entry(FILE *out, const struct census *census, const struct entr
         dump_dependencies(out, census, entry);
     if (entry->held_up > 0)
         (void)fprintf(out, "    holds up %" PRIu64 " that share its thread\n", entry->held_up);
-    for (unsigned index = 0; index < entry->held_count; index++)
-        (void)fprintf(out, "    holds semaphore %p\n", entry->held[index]);
+    for (unsigned index = 0; index < entry->held_count; index++) {
+        const void *held = entry->held[index], *mutex = holding_as_mutex(held);
+        (void)fprintf(out, "    holds %s %p\n", mutex ? "mutex" : "semaphore",
+                      mutex ? mutex : held);
+    }
 }
 
 static void dump_cycle(FILE *out, const struct census *census, const struct entry *start)

@@ -37,18 +37,8 @@ static ALWAYS_INLINE bool mutex_try(struct mutex *mutex)
 static ALWAYS_INLINE void mutex_note_holder(struct mutex *mutex)
 {
     struct executor *executor = current_executor();
-    if (executor) {
-        atomic_set(&mutex->holder, executor->fibers.current, RELAXED);
-        executor->fibers.current->holdings.mutexes++;
-    }
-}
-
-static ALWAYS_INLINE void mutex_forget_holder(struct mutex *mutex)
-{
-    struct executor *executor = current_executor();
-    if (executor && executor->fibers.current->holdings.mutexes > 0)
-        executor->fibers.current->holdings.mutexes--;
-    atomic_set(&mutex->holder, NULL, RELAXED);
+    if (executor)
+        holdings_add(&executor->fibers.current->holdings, holding_for_mutex(mutex));
 }
 
 static bool mutex_spin(struct mutex *mutex)
@@ -168,7 +158,9 @@ void weir_mutex_unlock(weir_mutex *mutex)
     if (UNLIKELY(!mutex))
         return;
     unsigned state = MUTEX_LOCKED;
-    mutex_forget_holder(mutex_of(mutex));
+    struct executor *executor = current_executor();
+    if (executor)
+        holdings_remove(&executor->fibers.current->holdings, holding_for_mutex(mutex));
     if (UNLIKELY(!mutex_let_go(mutex_of(mutex), &state)))
         mutex_unlock_contended(mutex_of(mutex), state);
 }

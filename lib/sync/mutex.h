@@ -15,7 +15,6 @@ enum {
 
 struct mutex {
     ATOMIC(unsigned) state;
-    ATOMIC(const void *) holder; /* its fiber, if it has one; the dump only compares it */
     struct wait_queue queue;
 };
 

@@ -180,6 +180,7 @@ POOL_TEST(deadlock, of_two_mutexes_taken_in_opposite_orders)
     hold_until_suspended(pool, 2);
     char *text = dump_of(pool);
     check_matches(text, 2, "waits for mutex 0x[0-9a-f]+, held by #");
+    check_matches(text, 2, "holds mutex 0x[0-9a-f]*[08]$");
     check_names_the_pair(text);
     weir_mutex_unlock(&mutexes[0]);
     weir_mutex_unlock(&mutexes[1]);
