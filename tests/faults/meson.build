@@ -4,6 +4,7 @@ test_sources += files(
   'refusals.c',
   'scenarios.c',
   'shortage.c',
+  'sync_scenarios.c',
   'trial.c',
 )
 

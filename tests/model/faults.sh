@@ -11,6 +11,14 @@ fault deque-steal-without-fence deque.c lib/base/deque.h \
 
 fault lock-sleeper-without-acquire lock.c lib/platform/lock.c \
     'LOCK_HAS_SLEEPERS, ACQUIRE' 'LOCK_HAS_SLEEPERS, RELAXED'
+fault mutex-lock-without-acquire mutex.c lib/sync/mutex.c \
+    'MUTEX_LOCKED, ACQUIRE' 'MUTEX_LOCKED, RELAXED'
+fault mutex-waiter-without-acquire mutex.c lib/sync/mutex.c \
+    'next, ACQUIRE' 'next, RELAXED'
+fault mutex-unlock-without-release mutex.c lib/sync/mutex.c \
+    'MUTEX_LOCKED, RELEASE' 'MUTEX_LOCKED, RELAXED'
+fault mutex-waker-without-release mutex.c lib/sync/mutex.c \
+    'MUTEX_WAKING), RELEASE' 'MUTEX_WAKING), RELAXED'
 fault parker-wake-without-release parker.c lib/platform/parker.c \
     'PARKER_WOKEN, SEQ_CST' 'PARKER_WOKEN, RELAXED'
 fault parker-close-misses-a-writer parker.c lib/platform/parker.c \

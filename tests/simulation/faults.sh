@@ -47,3 +47,24 @@ fault evicted-node-freed-early task/node.c \
 fault failure-loses-race task/group.c 'group->winning_status = status;' ';'
 fault backlog-of-none-holds-one task/limiter.c 'MAXIMUM(options->backlog, 0)' \
     'MAXIMUM(options->backlog, 1)'
+
+fault select-sleeps-past-a-partner sync/channel.c \
+    'channel_has_partner(sends ? &channel->receivers : &channel->senders, wait->waiter)' false
+fault select-forgets-its-case sync/select.c 'if (wait->is_chosen)' 'if (false)'
+fault select-leaves-before-its-resume sync/select.c 'waiter_withdraw(&waiter, 0)' 0
+fault select-misses-an-end task/handle.c 'return !has_ended;' \
+    'if (has_ended) list_append(&task->watches, &wait->for_end.link); return true;'
+fault mutex-stays-waking sync/mutex.c '~(unsigned)MUTEX_WAKING' '~0U'
+fault mutex-forgets-other-waiters sync/mutex.c '? 0 : MUTEX_HAS_WAITERS' '? 0 : 0'
+fault mutex-handed-over-unlocked sync/mutex.c \
+    'hands_over ? MUTEX_LOCKED : MUTEX_WAKING' 'hands_over ? 0 : MUTEX_WAKING'
+fault condition-forgets-other-waiters sync/condition.c '!list_is_empty(&queue->waiters)' false
+fault condition-keeps-a-dead-waiter sync/condition.c '!waiter.is_passed' false
+fault values-miss-a-task task/spawn.c 'UNLIKELY(context->values)' false
+fault values-miss-a-thief base/context.h '.values = from->values' '.values = NULL'
+fault stage-out-of-order algorithm/stream.c 'stage->next_sequence != slot->sequence' false
+fault stage-forgets-the-next-item algorithm/stream.c 'next && next->stage == call->stage' false
+fault stage-above-limit algorithm/stream.c \
+    'stream->numbers_made < stream->most_numbers' 'stream->numbers_made <= stream->most_numbers'
+fault stage-leaves-an-idler algorithm/pipeline_lane.c \
+    'stream_is_over(&pipeline->stream) && standby_has_idler(&pipeline->standby)' false

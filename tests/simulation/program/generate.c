@@ -10,6 +10,7 @@ struct setting {
     bool is_nested, is_forked; /* a job that is won back may be forked, yet not nested */
     bool is_cancellable;
     unsigned tokens;
+    const struct node *values[KEYS];
     bool is_doomed; /* it is sure to be cancelled, whatever it does */
     bool holds_permit, is_in_blocking_call, must_not_wait, stays_in_pool;
 };
@@ -40,7 +41,8 @@ static weir_time some_time(void)
 static bool kind_never_waits(enum kind kind)
 {
     return kind == COMPUTE || kind == CANCEL_TOKEN || kind == DUMP || kind == WITHIN ||
-           kind == SHIELD || kind == RUN || kind == SEQUENCE || kind == FORK || kind >= LOOP;
+           kind == SHIELD || kind == RUN || kind == WITH || kind == SEQUENCE || kind == FORK ||
+           kind >= LOOP;
 }
 
 static bool kind_is_allowed(enum kind kind, const struct setting *setting)
@@ -56,6 +58,7 @@ static bool kind_is_allowed(enum kind kind, const struct setting *setting)
     case SPAWN:
     case GROUP:
     case ACQUIRE_PERMIT:
+    case LOCK:
         return !setting->holds_permit;
     case BLOCKING:
         return setting->is_in_pool && !setting->holds_permit && !setting->is_in_blocking_call;
@@ -245,6 +248,9 @@ static void draw_algorithm(struct node *node, struct setting setting)
     if (node->kind == PIPELINE) {
         node->limit = between(0, 4);
         node->backlog = between(0, 4);
+        node->stage_count = between(0, MOST_STAGES);
+        node->busy_stage = node->stage_count ? between(0, node->stage_count - 1) : 0;
+        node->in_order = (unsigned)between(0, (1 << node->stage_count) - 1);
         node->has_callbacks = one_in(2);
         node->callbacks_wait = !setting.must_not_wait && one_in(3);
         node->never_waits &= !node->callbacks_wait;
@@ -280,6 +286,7 @@ static void draw_stream(struct node *node, struct setting setting)
     node->consumers = has_several ? between(0, MOST_STREAM_TASKS) : 0;
     node->items = between(1, MOST_STREAM_ITEMS);
     node->capacity = between(0, 2);
+    node->selects = one_in(2);
     budget -= 2;
 }
 
@@ -294,6 +301,12 @@ static void draw_wrapper(struct node *node, struct setting setting)
         setting.is_in_blocking_call = setting.is_nested = true;
     } else if (node->kind == RUN) {
         draw_pool(node, &setting);
+    } else if (node->kind == WITH) {
+        node->object = between(0, KEYS - 1);
+        setting.values[node->object] = node;
+    } else if (node->kind == LOCK) {
+        setting.holds_permit = true;
+        node->object = one_in(4) ? between(0, MUTEXES - 1) : 0;
     } else {
         setting.holds_permit = true;
         node->object = between(0, SEMAPHORES - 1);
@@ -320,7 +333,12 @@ static void draw_details(struct node *node, struct setting setting)
         draw_wrapper(node, setting);
     } else if (node->kind == CANCEL_TOKEN) {
         node->object = between(0, TOKENS - 1);
-    } else if (node->kind == AWAIT_EVENT) {
+    } else if (node->kind == SELECT) {
+        node->object = between(0, TOKENS - 1);
+        node->cases = between(0, 7);
+        /* Only the event is sure to come. */
+        node->time = node->cases >= 4 && node->variant ? WEIR_FOREVER : node->time;
+    } else if (node->kind == AWAIT_EVENT || node->kind == AWAIT_SIGNAL) {
         node->object = between(0, TOKENS - 1);
         node->time = node->variant ? WEIR_FOREVER : node->time;
     }
@@ -335,6 +353,8 @@ static struct node *draw_node(struct setting setting)
                           .is_outside = !setting.is_nested && !setting.is_forked,
                           .is_cancellable = setting.is_cancellable,
                           .tokens = setting.tokens};
+    for (int key = 0; key < KEYS; key++)
+        node->values[key] = setting.values[key];
     node->never_waits = kind_never_waits(node->kind);
     node->time = node->kind != SLEEP && one_in(6) ? 0 : some_time();
     node->variant = one_in(2);

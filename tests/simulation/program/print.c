@@ -14,11 +14,15 @@ static const char *const kind_names[KIND_COUNT] = {
     [SEND] = "send",
     [RECEIVE] = "receive",
     [STREAM] = "stream",
+    [SELECT] = "select",
+    [AWAIT_SIGNAL] = "await signal",
     [WITHIN] = "within",
     [SHIELD] = "shield",
     [BLOCKING] = "blocking",
     [RUN] = "run",
     [ACQUIRE_PERMIT] = "acquire permit",
+    [LOCK] = "lock",
+    [WITH] = "with",
     [SEQUENCE] = "sequence",
     [FORK] = "fork",
     [SPAWN] = "spawn",
@@ -42,7 +46,8 @@ static void print_options(const struct node *node, FILE *out)
     PRINT_FIELD(node, status);
     PRINT_FIELD(node, time);
     PRINT_FIELD(node, tokens);
-    if (node->kind == CANCEL_TOKEN || node->kind == AWAIT_EVENT || node->kind == ACQUIRE_PERMIT)
+    if (node->kind == CANCEL_TOKEN || node->kind == AWAIT_EVENT || node->kind == ACQUIRE_PERMIT ||
+        node->kind == LOCK || node->kind == WITH)
         fprintf(out, " object=%d", node->object);
     PRINT_FIELD(node, variant);
     PRINT_FIELD(node, limit);
@@ -65,6 +70,11 @@ static void print_options(const struct node *node, FILE *out)
     PRINT_FIELD(node, consumers);
     PRINT_FIELD(node, items);
     PRINT_FIELD(node, capacity);
+    PRINT_FIELD(node, selects);
+    PRINT_FIELD(node, cases);
+    PRINT_FIELD(node, stage_count);
+    PRINT_FIELD(node, busy_stage);
+    PRINT_FIELD(node, in_order);
     PRINT_FIELD(&node->submission, priority);
     PRINT_FIELD(&node->submission, admit_timeout);
     PRINT_FIELD(&node->submission, no_wait);

@@ -16,6 +16,9 @@ enum {
     MOST_STREAM_ITEMS = 4,
     ADDRESSES = 3, /* that siblings may use */
     SEMAPHORES = 2,
+    MUTEXES = 2,
+    KEYS = 2,
+    MOST_STAGES = 3,
     TOKENS = 2, /* and as many events, each set before its token is cancelled */
     NO_TOKEN = -1
 };
@@ -32,12 +35,16 @@ enum kind {
     SEND,
     RECEIVE,
     STREAM,
+    SELECT,
+    AWAIT_SIGNAL,
     /* These have one. */
     WITHIN,
     SHIELD,
     BLOCKING,
     RUN,
     ACQUIRE_PERMIT,
+    LOCK,
+    WITH,
     /* These have several. */
     SEQUENCE,
     FORK,
@@ -65,15 +72,16 @@ struct node {
     enum kind kind;
     int id, last_id; /* its descendants have the ids between */
     int pool;
-    bool is_outside;     /* of any task, fork, loop or blocking call */
-    bool is_cancellable; /* something may cancel it */
-    unsigned tokens;     /* a bit for each that reaches it */
-    bool never_waits;    /* nor does any descendant */
-    int status;          /* returned if non-zero */
+    bool is_outside;                 /* of any task, fork, loop or blocking call */
+    bool is_cancellable;             /* something may cancel it */
+    unsigned tokens;                 /* a bit for each that reaches it */
+    const struct node *values[KEYS]; /* the WITH that gives it each key, or NULL */
+    bool never_waits;                /* nor does any descendant */
+    int status;                      /* returned if non-zero */
     struct submission submission;
 
     weir_time time; /* a duration or a timeout */
-    int object;     /* which token, event or semaphore */
+    int object;     /* which token, event, semaphore, mutex or key */
     bool variant;   /* picks between two ways to make the same call */
     /* For GROUP and the kinds after it. A pipeline's backlog is its window. */
     int limit, backlog, indices, grain, max_grain;
@@ -87,6 +95,12 @@ struct node {
     weir_time anchor_time;
     /* For STREAM, where no consumers means that the caller receives. */
     int producers, consumers, items, capacity;
+    bool selects; /* between two channels */
+    /* For SELECT: a bit for each of a send, a receive and an event. */
+    int cases;
+    /* For PIPELINE, where no stages means a transform. The children run in `busy_stage`. */
+    int stage_count, busy_stage;
+    unsigned in_order; /* a bit for each stage */
 
     int count;
     struct node *children[MOST_CHILDREN];

@@ -20,6 +20,19 @@ struct record {
     atomic_int receipts;
 };
 
+struct guarded {
+    weir_mutex mutex;
+    const struct node *holder;
+};
+
+/* Where each AWAIT_SIGNAL takes one of the tickets that another thread posts. */
+struct counter {
+    weir_mutex mutex;
+    weir_condition condition;
+    int tickets;
+    bool is_entered;
+};
+
 extern struct world {
     const struct program *program;
     const struct round *round;
@@ -29,6 +42,9 @@ extern struct world {
     weir_token *tokens[TOKENS];
     weir_semaphore *semaphores[SEMAPHORES];
     weir_channel *channel;
+    struct guarded guarded[MUTEXES];
+    struct counter counter;
+    char keys[KEYS];
     int events[TOKENS];
     atomic_int events_set;
     atomic_int holders[SEMAPHORES];
@@ -126,8 +142,16 @@ void run_reduction(const struct node *node);
 void run_send(const struct node *node);
 void run_receive(const struct node *node);
 void run_stream(const struct node *node);
+void run_select(const struct node *node);
 /* Checks that each item sent on the round's channel arrived once, or is still in it. */
 void drain_channel(void);
+
+/* run_locks.c */
+void run_lock(const struct node *node);
+void run_await_signal(const struct node *node);
+/* Posts a ticket for each AWAIT_SIGNAL of the round, and none to spare. */
+void post_signals(const struct round *round);
+void expect_mutexes_free(void);
 
 /* run_meeting.c */
 void run_meeting(const struct round *round);

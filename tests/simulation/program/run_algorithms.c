@@ -1,4 +1,4 @@
-/* run_algorithms.c: runs a node's children as a pipeline's transforms, or a reduction's leaves. */
+/* run_algorithms.c: runs a node's children as a pipeline's stage, or a reduction's leaves. */
 #include "program/run.h"
 
 /* Returns whether the algorithm ran to its end. */
@@ -20,10 +20,16 @@ static bool expect_fair_status(const struct node *node, int status, bool has_tok
     return status == 0;
 }
 
+enum { MOST_LANES = 64 };
+
 struct flow {
     struct lanes lanes;
-    int window, read, written;
-    atomic_int reading, transforming, writing, held;
+    int window, read, written, passed[MOST_STAGES];
+    atomic_int reading, writing, held, in_stage[MOST_STAGES], lane_users[MOST_LANES];
+};
+
+struct parcel {
+    int number, stages_passed;
 };
 
 static int read_item(void *item, void *arg)
@@ -32,30 +38,40 @@ static int read_item(void *item, void *arg)
     const struct node *node = flow->lanes.node;
     take_turn(node, &flow->reading);
     EXPECT_AT(node, flow->read <= node->indices, "nothing is read after the end");
-    *(int *)item = flow->read;
+    *(struct parcel *)item = (struct parcel){flow->read, 0};
     if (flow->read++ == node->indices)
         return WEIR_STOP;
     EXPECT_AT(node, count_add(&flow->held, 1) <= flow->window, "a pipeline holds its window");
     return 0;
 }
 
-static int transform_item(void *item, void *arg)
+static int pass_stage(void *item, void *arg)
 {
     struct flow *flow = arg;
-    EXPECT_AT(flow->lanes.node, count_add(&flow->transforming, 1) <= flow->lanes.limit,
-              "it holds its limit");
-    int status = run_child_at(flow->lanes.node, *(int *)item);
-    count_add(&flow->transforming, -1);
-    *(int *)item = ~*(int *)item;
+    struct parcel *parcel = item;
+    const struct node *node = flow->lanes.node;
+    int stage = parcel->stages_passed++, lane = weir_lane();
+    bool in_order = node->in_order >> stage & 1;
+    EXPECT_AT(node, in_order ? lane == -1 : lane >= 0 && lane < flow->lanes.limit,
+              "only a parallel stage has a lane, which is below the limit");
+    atomic_int *users = in_order ? &flow->in_stage[stage] : &flow->lane_users[lane];
+    EXPECT_AT(node, count_add(users, 1) == 1, "a lane or an in-order stage has one item at a time");
+    EXPECT_AT(node, !in_order || parcel->number == flow->passed[stage]++, "items pass in order");
+    int status = stage == node->busy_stage ? run_child_at(node, parcel->number) : 0;
+    count_add(users, -1);
     return status;
 }
 
 static int write_item(void *item, void *arg)
 {
     struct flow *flow = arg;
-    if (flow->lanes.node->variant)
-        take_turn(flow->lanes.node, &flow->writing);
-    EXPECT_AT(flow->lanes.node, ~*(int *)item == flow->written++, "items are written in order");
+    const struct parcel *parcel = item;
+    const struct node *node = flow->lanes.node;
+    if (node->variant)
+        take_turn(node, &flow->writing);
+    EXPECT_AT(node, parcel->number == flow->written++, "items are written in order");
+    EXPECT_AT(node, parcel->stages_passed == (node->stage_count ? node->stage_count : 1),
+              "an item passes each stage once");
     count_add(&flow->held, -1);
     return 0;
 }
@@ -63,17 +79,23 @@ static int write_item(void *item, void *arg)
 void run_pipeline(const struct node *node)
 {
     struct flow flow = {.lanes = lanes_of(node)};
-    flow.window = node->backlog ? node->backlog : 4 * flow.lanes.limit;
-    weir_pipeline_spec spec = {.item_size = sizeof(int),
+    weir_stage stages[MOST_STAGES];
+    for (int stage = 0; stage < MOST_STAGES; stage++)
+        stages[stage] = (weir_stage){pass_stage, node->in_order >> stage & 1};
+    int extra = node->stage_count ? 2 + __builtin_popcount(node->in_order) : 0;
+    flow.window = node->backlog ? node->backlog : 4 * flow.lanes.limit + extra;
+    weir_pipeline_spec spec = {.item_size = sizeof(struct parcel),
                                .read = read_item,
-                               .transform = transform_item,
+                               .transform = node->stage_count ? NULL : pass_stage,
                                .write = write_item,
                                .local_init = node->has_callbacks ? init_local : NULL,
                                .local_finish = node->has_callbacks ? finish_local : NULL,
                                .limit = node->limit,
                                .window = node->backlog,
                                .pool = world.pools[node->pool],
-                               .token = token_of(node)};
+                               .token = token_of(node),
+                               .stages = stages,
+                               .stage_count = node->stage_count};
     if (expect_fair_status(node, weir_pipeline(&spec, &flow), spec.token != NULL))
         EXPECT_AT(node, flow.written == node->indices, "every item is written");
     expect_locals_finished(&flow.lanes);

@@ -130,6 +130,13 @@ static void run_shield(const struct node *node)
     expect_passed_on(node, weir_shield(run_node, node->children[0]));
 }
 
+static void run_with(const struct node *node)
+{
+    void *value = (void *)node;
+    expect_passed_on(node,
+                     weir_with(&world.keys[node->object], value, run_node, node->children[0]));
+}
+
 static void run_in_pool(const struct node *node)
 {
     expect_passed_on(node, weir_run(world.pools[node->pool], run_node, node->children[0]));
@@ -205,11 +212,15 @@ static void (*const runners[KIND_COUNT])(const struct node *node) = {
     [SEND] = run_send,
     [RECEIVE] = run_receive,
     [STREAM] = run_stream,
+    [SELECT] = run_select,
+    [AWAIT_SIGNAL] = run_await_signal,
     [WITHIN] = run_within,
     [SHIELD] = run_shield,
     [BLOCKING] = run_blocking,
     [RUN] = run_in_pool,
     [ACQUIRE_PERMIT] = run_acquire_permit,
+    [LOCK] = run_lock,
+    [WITH] = run_with,
     [SEQUENCE] = run_sequence,
     [FORK] = run_fork,
     [SPAWN] = run_spawn,
@@ -236,6 +247,8 @@ int run_node(void *arg)
     EXPECT_AT(node, host_local() == local, "code stays on its thread");
     *local = outer;
 
+    for (int key = 0; key < KEYS; key++)
+        EXPECT_AT(node, weir_value(&world.keys[key]) == node->values[key], "values flow down");
     bool is_cancelled = weir_cancelled();
     EXPECT_AT(node, node->is_cancellable || !is_cancelled, "cancellation only flows down");
     record->result = node->status ? node->status : is_cancelled ? -ECANCELED : 0;

@@ -37,6 +37,7 @@ static void *canceller_main(void *unused)
         host_sleep(world.round->token_delays[i]);
         weir_token_cancel(world.tokens[i]);
     }
+    post_signals(world.round);
     return unused;
 }
 
@@ -67,6 +68,7 @@ static void destroy_shared_objects(const struct round *round)
                round->permits[i], permits);
         weir_semaphore_destroy(world.semaphores[i]);
     }
+    expect_mutexes_free();
     drain_channel();
     weir_channel_destroy(world.channel);
 }

@@ -167,6 +167,9 @@ static void join_all(const struct node *node)
         const struct node *child = node->children[node->variant ? i : node->count - 1 - i];
         const struct record *record = record_of(child);
         if (record->handle) {
+            weir_case end = {.kind = WEIR_ENDED, .task = record->handle};
+            if (child->id % 3 == 0)
+                expect_fair_wait(child, weir_select(&end, 1, WEIR_FOREVER), 0, WEIR_FOREVER);
             int status = weir_join(record->handle);
             expect_settled(child);
             EXPECT_AT(child, status == record->result, "weir_join gives the task's status");
