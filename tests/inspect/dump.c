@@ -34,7 +34,7 @@ POOL_TEST(dump, shows_running_and_queued_tasks_while_every_worker_is_held)
         submit_member((weir_task_spec){
             .group = busy.group, .fn = succeed, .name = "later", .priority = i % 3 - 1});
     char *text = dump_of(pool), pattern[128];
-    check_matches(text, workers, "^#[0-9]+: running on thread [0-9]; ");
+    check_matches(text, workers, "^#[0-9]+: running on thread [0-9]+; ");
     (void)snprintf(pattern, sizeof pattern, "\"later\": queued; .*function %p, owned by group %p$",
                    (void *)(uintptr_t)succeed, (void *)busy.group);
     check_matches(text, 900, pattern);
@@ -130,7 +130,7 @@ POOL_TEST(dump, says_what_each_task_waits_for)
     hold_until_suspended(pool, LENGTH_OF(tasks) + 3);
 
     char *text = dump_of(pool), pattern[128];
-    check_matches(text, 8, ": suspended on thread [0-9]; .*\n.*, since [0-9]+\\.[0-9]{3} s ago");
+    check_matches(text, 8, ": suspended on thread [0-9]+; .*\n.*, since [0-9]+\\.[0-9]{3} s ago");
     (void)snprintf(pattern, sizeof pattern,
                    "receiver.*\n +waits for an item from channel %p,.*ago$", (void *)empty);
     check_matches(text, 1, pattern);

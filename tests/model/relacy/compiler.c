@@ -112,3 +112,9 @@ void system_reset(void)
     heap_reset();
     kernel_reset();
 }
+
+int *standin___h_errno_location(void)
+{
+    static const struct thread_variable resolver_error = {.size = sizeof(int)};
+    return standin___emutls_get_address(&resolver_error);
+}
