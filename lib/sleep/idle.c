@@ -25,6 +25,11 @@ static bool idle_worker_is_idle(struct idle *idle, int worker)
     return worker != NO_WORKER && idle->workers[worker].is_idle;
 }
 
+static int idle_worker_of_link(const struct idle *idle, struct link *link)
+{
+    return link ? (int)(CONTAINER_OF(link, struct idle_worker, link) - idle->workers) : NO_WORKER;
+}
+
 static bool idle_home_is_idle(struct idle *idle, struct sleeper *sleeper)
 {
     return idle_worker_is_idle(idle, atomic_get(&sleeper->home, RELAXED));
@@ -104,7 +109,7 @@ static struct repins idle_assign_any(struct idle *idle, struct sleeper *sleeper,
         struct link *link = idle->idle_workers.first;
         if (link->next && shunned != NO_WORKER && link == &idle->workers[shunned].link)
             link = link->next;
-        index = (int)(CONTAINER_OF(link, struct idle_worker, link) - idle->workers);
+        index = idle_worker_of_link(idle, link);
     }
     idle_unlist_worker(idle, index, searchers);
     return idle_assign(idle, sleeper, index);
@@ -199,13 +204,31 @@ bool idle_end_park(struct idle *idle, struct sleeper *sleeper, bool has_seen_wor
     return searches;
 }
 
-void idle_take_worker(struct idle *idle, struct sleeper *sleeper)
+/* Taking a pin costs both threads a system call, so it is left to a resident that has as many
+ * waits. */
+static bool idle_worker_suits(struct idle *idle, int index, struct sleeper *sleeper,
+                              uint64_t suspended)
+{
+    if (!idle_worker_is_idle(idle, index))
+        return false;
+    const struct sleeper *resident = idle->workers[index].resident;
+    return !resident || resident == sleeper || resident->suspended < MAXIMUM(suspended, 1);
+}
+
+void idle_take_worker(struct idle *idle, struct sleeper *sleeper, uint64_t suspended)
 {
     struct repins repins = {0};
     int near = placement_nearest_worker(idle->placement);
     lock_acquire(&idle->lock);
-    if (idle->idle_workers.first && !sleeper_has_worker(sleeper))
-        repins = idle_assign_any(idle, sleeper, 0, near, NO_WORKER);
+    int choices[] = {atomic_get(&sleeper->home, RELAXED), near,
+                     idle_worker_of_link(idle, idle->idle_workers.first),
+                     idle_worker_of_link(idle, idle->idle_workers.last)};
+    for (size_t i = 0; i < sizeof choices / sizeof *choices && !sleeper_has_worker(sleeper); i++) {
+        if (idle_worker_suits(idle, choices[i], sleeper, suspended)) {
+            idle_unlist_worker(idle, choices[i], 0);
+            repins = idle_assign(idle, sleeper, choices[i]);
+        }
+    }
     idle_unlock(idle, repins);
 }
 

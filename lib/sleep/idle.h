@@ -114,8 +114,8 @@ bool idle_end_park(struct idle *idle, struct sleeper *sleeper, bool has_seen_wor
 
 /* ---- Moving workers. None of these counts a thread as searching. ---- */
 
-/* Gives the calling thread an idle worker, if there is one. */
-void idle_take_worker(struct idle *idle, struct sleeper *sleeper);
+/* Gives the calling thread, which holds this many fibers, an idle worker if one suits it. */
+void idle_take_worker(struct idle *idle, struct sleeper *sleeper, uint64_t suspended);
 /* Makes a thread's worker idle. Look for visible work next. */
 void idle_release_worker(struct idle *idle, struct sleeper *sleeper);
 /* Sees that `to` has a worker: its own, or its idle home, or else the one that `from` has. Returns

@@ -13,6 +13,8 @@
 #define STACKLESS_PATIENCE WEIR_SECONDS(1)
 #define STACKLESS_NAP (STACKLESS_PATIENCE / 100)
 
+#define BRIEF_WAIT WEIR_US(2)
+
 static void run_resume(struct pool_thread *self, struct waiter *waiter)
 {
     self->stackless_since = 0;
@@ -119,7 +121,7 @@ static NOINLINE void run_settle_worker(struct pool_thread *self)
                        atomic_get(&self->sleeper.has_mail, RELAXED);
         if (has_job && !sleeper_has_worker(&self->sleeper) &&
             idle_sleeping(atomic_get(&scheduler->idle.word, RELAXED)) > 0)
-            idle_take_worker(&scheduler->idle, &self->sleeper);
+            idle_take_worker(&scheduler->idle, &self->sleeper, pool_thread_suspended(self));
         carry_pick_up(self, MODE_BUSY);
     }
     struct worker *worker = self->worker;
@@ -130,6 +132,21 @@ static NOINLINE void run_settle_worker(struct pool_thread *self)
         carry_give_up(self);
         scheduler_wake_for_work(scheduler);
     }
+}
+
+/* A wait that other work ends is often over in less time than it takes to start searching. */
+static bool run_sees_brief_wait_end(struct pool_thread *self)
+{
+    const struct fiber *fiber = self->executor.newest;
+    if (!fiber || !wait_has_trait(fiber->waiter->reason, WAIT_IS_OFTEN_BRIEF) ||
+        self->has_just_handed_over || self->executor.batch.units > 0 || !pool_thread_may_spin(self))
+        return false;
+    ATOMIC(struct waiter *) *woken = &self->executor.thread->woken;
+    for (weir_time start = clock_rough(); !atomic_get(woken, RELAXED); cpu_relax()) {
+        if (rough_elapsed(start, clock_rough(), BRIEF_WAIT))
+            return false;
+    }
+    return true;
 }
 
 static void run_loop(struct pool_thread *self)
@@ -145,7 +162,8 @@ static void run_loop(struct pool_thread *self)
         bool found = find_job(self, &find);
         if (!found && UNLIKELY(self->worker && self->worker->loan_count > 0))
             run_repay(self);
-        else if (!found && (self->executor.fibers.spares || !run_stand_back(self)))
+        else if (!found && !run_sees_brief_wait_end(self) &&
+                 (self->executor.fibers.spares || !run_stand_back(self)))
             found = search_for_job(self, &find);
         if (found && find.ready)
             run_resume(self, find.ready);
