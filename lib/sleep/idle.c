@@ -115,10 +115,20 @@ static struct repins idle_assign_any(struct idle *idle, struct sleeper *sleeper,
     return idle_assign(idle, sleeper, index);
 }
 
+/* A shared thread can start most work itself, so it is not worth taking its pin away. */
+static struct sleeper *idle_shared_resident(struct idle *idle)
+{
+    int index = idle_worker_of_link(idle, idle->idle_workers.first);
+    struct sleeper *resident = idle->workers[index].resident;
+    return resident && resident->parked_in && resident->is_shared ? resident : NULL;
+}
+
 static struct sleeper *idle_choose_thread(struct idle *idle, int shunned)
 {
     /* The latest to park has the warmest cache. */
     struct sleeper *last = sleeper_of_link(idle->free_threads.last);
+    if ((!last || !idle_home_is_idle(idle, last)) && idle_shared_resident(idle))
+        return idle_shared_resident(idle);
     if (!last)
         return sleeper_of_link(idle->loaded_threads.first);
     struct sleeper *other = sleeper_of_link(last->link.previous);
@@ -169,7 +179,7 @@ bool idle_begin_park(struct idle *idle, struct sleeper *sleeper, bool is_searchi
     lock_acquire(&idle->lock);
     bool parks = is_searching || !sleeper_has_worker(sleeper);
     if (parks) {
-        bool is_free = suspended == 0 && !sleeper_expects_mail(sleeper);
+        bool is_free = suspended == 0 && !sleeper->is_shared && !sleeper_expects_mail(sleeper);
         if (is_searching)
             idle_list_worker(idle, idle_unassign(idle, sleeper), IDLE_SEARCHING, is_free);
         sleeper->suspended = suspended;

@@ -21,6 +21,7 @@ struct sleeper {
     bool is_called;     /* it counts as searching, from the moment that a producer chose it */
     bool shares_cpu;    /* with that producer, which its spinning would only delay */
     bool has_retired;
+    bool is_shared; /* the thread sets this itself, before it parks */
     struct thread *thread;
 
     struct lock pin_lock;

@@ -26,32 +26,41 @@ static bool search_spin(struct pool_thread *self, struct find *find)
     return found;
 }
 
-/* When a thread that holds nothing may end. */
-static weir_time search_end_of_life(struct pool_thread *self)
+/* When a thread that has been free since its last job should give up what it keeps for this long.
+ */
+static weir_time search_time_limit(struct pool_thread *self, weir_time duration)
 {
     if (atomic_get(&self->scheduler->is_stopping, SEQ_CST))
         return 0;
-    if (self->number < self->scheduler->worker_count)
-        return WEIR_FOREVER;
-    if (!self->free_since)
+    if (duration != WEIR_FOREVER && !self->free_since)
         self->free_since = clock_now();
-    return self->free_since + SPARE_THREAD_LIFE;
+    return time_add(self->free_since, duration);
 }
 
-/* Lets go of what a parked thread should not keep. Returns when it may end. */
+/* Lets go of what a parked thread should not keep. Returns when it stops being shared, or may end.
+ */
 static weir_time search_prepare_to_park(struct pool_thread *self)
 {
-    struct executor *executor = &self->executor;
+    struct scheduler *scheduler = self->scheduler;
+    bool has_spares = scheduler_has_spare_threads(scheduler);
+    self->sleeper.is_shared = has_spares && sharing_includes(self);
     if (pool_thread_suspended(self) > 0) {
         sharing_note_wait(self, false);
         return WEIR_FOREVER;
     }
-    scope_release(executor->local_scope);
-    executor->local_scope = NULL;
-    weir_time end_of_life = search_end_of_life(self);
-    if (scheduler_has_spare_threads(self->scheduler) || end_of_life == 0)
+    scope_release(self->executor.local_scope);
+    self->executor.local_scope = NULL;
+    if (sharing_includes(self)) {
+        weir_time limit = search_time_limit(self, has_spares ? SHARING_PERIOD : WEIR_FOREVER);
+        if (!deadline_has_passed(limit))
+            return limit;
         sharing_remove(self);
-    return sleeper_expects_mail(&self->sleeper) ? WEIR_FOREVER : end_of_life;
+        self->sleeper.is_shared = false;
+    }
+    bool is_spare = self->number >= scheduler->worker_count;
+    return sleeper_expects_mail(&self->sleeper)
+               ? WEIR_FOREVER
+               : search_time_limit(self, is_spare ? SPARE_THREAD_LIFE : WEIR_FOREVER);
 }
 
 /* Parks without a worker. Returns whether the thread has one again, and counts as searching. */
@@ -59,7 +68,7 @@ static bool search_park(struct pool_thread *self)
 {
     struct scheduler *scheduler = self->scheduler;
     struct idle *idle = &scheduler->idle;
-    weir_time end_of_life = search_prepare_to_park(self),
+    weir_time time_limit = search_prepare_to_park(self),
               next_trim = fibers_trim(&self->executor.fibers);
     if (self->worker)
         (void)counters_switch(&self->worker->counters, MODE_ASLEEP);
@@ -70,11 +79,12 @@ static bool search_park(struct pool_thread *self)
         idle_sleeping(atomic_get(&idle->word, RELAXED)) > 0 && scheduler_has_work(scheduler);
     /* A join may have used up the unpark that came with the mail, or with the order to stop. */
     bool has_news = atomic_get(&self->sleeper.has_mail, RELAXED) ||
-                    (end_of_life != 0 && pool_thread_is_free(self) &&
+                    (time_limit != 0 && pool_thread_is_free(self) &&
                      atomic_get(&scheduler->is_stopping, SEQ_CST));
-    if (!sees_work && !has_news && end_of_life != 0)
-        executor_park(&self->executor, MINIMUM(end_of_life, next_trim));
-    bool may_retire = deadline_has_passed(end_of_life) && !sharing_includes(self);
+    if (!sees_work && !has_news && time_limit != 0)
+        executor_park(&self->executor, MINIMUM(time_limit, next_trim));
+    bool may_retire =
+        !self->sleeper.is_shared && !sharing_includes(self) && deadline_has_passed(time_limit);
     self->is_searching = idle_end_park(idle, &self->sleeper, sees_work, may_retire);
     self->has_retired = may_retire && self->sleeper.has_retired;
     if (self->is_searching)

@@ -3,15 +3,13 @@
 
 enum { WAITS_TO_EARN = 32, HAND_OVERS_TO_EARN = 256 };
 
-/* How long an unused right to share lasts, and the time over which hand-overs are counted. */
-#define RECORD_PERIOD WEIR_MS(100)
-#define BAR_PERIOD (10 * RECORD_PERIOD)
+#define BAR_PERIOD (10 * SHARING_PERIOD)
 
 static bool record_try_earn(struct record *record, uintptr_t function, weir_time now)
 {
     if (now < atomic_get(&record->barred_until, RELAXED))
         return false;
-    atomic_set(&record->earned_until, now + RECORD_PERIOD, RELAXED);
+    atomic_set(&record->earned_until, now + SHARING_PERIOD, RELAXED);
     atomic_set(&record->earner, function, RELAXED);
     return true;
 }
@@ -22,7 +20,7 @@ bool sharing_is_earned(struct pool_thread *self, uintptr_t function)
     if (atomic_get(&record->earner, RELAXED) != function)
         return false;
     weir_time now = clock_coarse(), left = atomic_get(&record->earned_until, RELAXED) - now;
-    if (left > RECORD_PERIOD / 2)
+    if (left > SHARING_PERIOD / 2)
         return true;
     bool is_in_use = left > 0 && sharing_includes(self) && pool_thread_suspended(self) > 0;
     if (is_in_use || atomic_get(&record->waiting, RELAXED) >= WAITS_TO_EARN)
@@ -36,7 +34,7 @@ bool sharing_is_earned(struct pool_thread *self, uintptr_t function)
 static int record_count_hand_over(struct record *record, weir_time now)
 {
     if (now >= atomic_get(&record->counting_until, RELAXED)) {
-        atomic_set(&record->counting_until, now + RECORD_PERIOD, RELAXED);
+        atomic_set(&record->counting_until, now + SHARING_PERIOD, RELAXED);
         atomic_set(&record->hand_overs, 0, RELAXED);
     }
     return atomic_add(&record->hand_overs, 1, RELAXED) + 1;

@@ -13,6 +13,10 @@
 
 #include "workers/scheduler.h"
 
+/* How long a function may share, and a thread stays shared, without use. Hand-overs are counted
+ * over the same time. */
+#define SHARING_PERIOD WEIR_MS(100)
+
 enum { RECORD_BITS = 8, NOT_SHARED = -1 };
 
 /* For all the functions whose addresses hash alike. */
