@@ -89,9 +89,12 @@ static bool mutex_await(struct mutex *mutex, bool was_woken, bool wants_handover
     return is_taken || wants_handover;
 }
 
-static NOINLINE void mutex_lock_contended(struct mutex *mutex)
+static NOINLINE void mutex_lock_contended(struct mutex *mutex, unsigned state)
 {
-    if (mutex_spin(mutex))
+    /* The waiter that has been woken may share this thread, and must get its turn. */
+    if (state & MUTEX_WAKING)
+        waiter_cooperate(WEIR_FOREVER);
+    if ((!(state & MUTEX_LOCKED) && mutex_try(mutex)) || mutex_spin(mutex))
         return;
     weir_time began = clock_rough();
     bool has_mutex = mutex_await(mutex, false, false);
@@ -103,8 +106,10 @@ void weir_mutex_lock(weir_mutex *mutex)
 {
     if (UNLIKELY(!mutex))
         return;
-    if (UNLIKELY(!mutex_try(mutex_of(mutex))))
-        mutex_lock_contended(mutex_of(mutex));
+    unsigned state = 0;
+    /* Acquire: as in mutex_try(). */
+    if (UNLIKELY(!atomic_cas(&mutex_of(mutex)->state, &state, MUTEX_LOCKED, ACQUIRE)))
+        mutex_lock_contended(mutex_of(mutex), state);
     mutex_note_holder(mutex_of(mutex));
 }
 

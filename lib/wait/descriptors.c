@@ -6,13 +6,21 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Registering a descriptor and removing it again costs about as much as this many scans of it. */
 enum { SCANS_BEFORE_REGISTERING = 8 };
 /* In the array for poll(): one entry for the parker, and one for the poller. */
 enum { SCAN_SPARE_ENTRIES = 2 };
-/* How long a thread sleeps at a time when there is no descriptor left to wake it through. */
+/* How long a thread sleeps at a time when it has no descriptor to be woken through. A lone wait
+ * sleeps for a part of its age, between these two, so that thousands of them stay cheap. */
 #define UNWAKEABLE_SLEEP WEIR_MS(2)
+#define LONGEST_UNWAKEABLE_SLEEP WEIR_MS(100)
+/* Threads with a lone wait may have one in this many of the descriptors that the process may. */
+enum { WAKE_DESCRIPTOR_SHARE = 8, SLEEPS_IN_AGE = 4 };
+
+/* The threads that have opened a descriptor to be woken through. */
+static ATOMIC(long) wake_descriptors;
 
 struct registration {
     struct list interests;
@@ -179,7 +187,8 @@ static void descriptor_wait_review(struct descriptors *descriptors, struct descr
                                    const struct pollfd *answers, int ready)
 {
     if (ready <= 0 || !any_has_events(answers, wait->count)) {
-        if (ready >= 0 && ++wait->scans % SCANS_BEFORE_REGISTERING != 0)
+        /* A lone wait slows no other, so it is not worth a poller's descriptor. */
+        if (ready >= 0 && (descriptors->has_lone_fiber || ++wait->scans % SCANS_BEFORE_REGISTERING))
             return;
         int status = descriptor_wait_register(descriptors, wait);
         if (status == 0)
@@ -194,15 +203,39 @@ static void descriptor_wait_review(struct descriptors *descriptors, struct descr
         waiter_resume(wait->waiter);
 }
 
-/* Like parker_poll, but a deadline of 0 only looks, and the parker need not be open. */
-static int descriptors_poll(struct parker *parker, struct pollfd *fds, size_t count,
+/* The thread's one wait, if it has no other and only a cancellation could need to wake it. */
+static const struct waiter *descriptors_lone_waiter(const struct descriptors *descriptors)
+{
+    if (!descriptors->has_lone_fiber || list_is_empty(&descriptors->scanned))
+        return NULL;
+    const struct waiter *waiter =
+        CONTAINER_OF(descriptors->scanned.first, struct descriptor_wait, link)->waiter;
+    return waiter->reason == WAIT_DESCRIPTOR ? waiter : NULL;
+}
+
+/* With a thread for each connection, opening one for each would halve the program's own supply. */
+static bool descriptors_open_parker(struct descriptors *descriptors, struct parker *parker)
+{
+    if (descriptors_lone_waiter(descriptors) &&
+        atomic_get(&wake_descriptors, RELAXED) >= sysconf(_SC_OPEN_MAX) / WAKE_DESCRIPTOR_SHARE)
+        return false;
+    descriptors->has_opened_parker = parker_open(parker) == 0;
+    (void)atomic_add(&wake_descriptors, descriptors->has_opened_parker, RELAXED);
+    return descriptors->has_opened_parker;
+}
+
+/* Like parker_poll on the scan, but a deadline of 0 only looks, and the parker need not be open. */
+static int descriptors_poll(struct descriptors *descriptors, struct parker *parker, size_t count,
                             weir_time deadline)
 {
-    if (deadline != 0 && (parker->read_end >= 0 || parker_open(parker) == 0))
-        return parker_poll(parker, fds, count, deadline);
-    if (deadline != 0)
-        deadline = MINIMUM(deadline, deadline_after(UNWAKEABLE_SLEEP));
-    return poll_until(fds + 1, count - 1, deadline);
+    if (deadline == 0)
+        return poll_until(descriptors->scan + 1, count - 1, 0);
+    if (parker->read_end >= 0 || descriptors_open_parker(descriptors, parker))
+        return parker_poll(parker, descriptors->scan, count, deadline);
+    const struct waiter *lone = descriptors_lone_waiter(descriptors);
+    weir_time sleep = lone ? (clock_coarse() - lone->since) / SLEEPS_IN_AGE : 0;
+    sleep = MINIMUM(MAXIMUM(sleep, UNWAKEABLE_SLEEP), LONGEST_UNWAKEABLE_SLEEP);
+    return poll_until(descriptors->scan + 1, count - 1, MINIMUM(deadline, deadline_after(sleep)));
 }
 
 void descriptors_collect(struct descriptors *descriptors, struct parker *parker, weir_time deadline)
@@ -222,7 +255,7 @@ void descriptors_collect(struct descriptors *descriptors, struct parker *parker,
             scan[count++] = wait->fds[i];
     }
 
-    int ready = descriptors_poll(parker, scan, count, deadline);
+    int ready = descriptors_poll(descriptors, parker, count, deadline);
 
     if (ready > 0 && any_has_events(scan + 1, for_poller))
         descriptors_collect_registered(descriptors);
@@ -237,6 +270,8 @@ void descriptors_collect(struct descriptors *descriptors, struct parker *parker,
 
 void descriptors_destroy(struct descriptors *descriptors)
 {
+    if (descriptors->has_opened_parker)
+        (void)atomic_sub(&wake_descriptors, 1, RELAXED);
     if (descriptors->poller)
         poller_destroy(descriptors->poller);
     free(descriptors->table);

@@ -12,7 +12,9 @@ fault deque-steal-without-fence deque.c lib/base/deque.h \
 fault lock-sleeper-without-acquire lock.c lib/platform/lock.c \
     'LOCK_HAS_SLEEPERS, ACQUIRE' 'LOCK_HAS_SLEEPERS, RELAXED'
 fault mutex-lock-without-acquire mutex.c lib/sync/mutex.c \
-    'MUTEX_LOCKED, ACQUIRE' 'MUTEX_LOCKED, RELAXED'
+    '&state, MUTEX_LOCKED, ACQUIRE' '&state, MUTEX_LOCKED, RELAXED'
+fault mutex-try-without-acquire mutex.c lib/sync/mutex.c \
+    'MUTEX_LOCKED, ACQUIRE) &' 'MUTEX_LOCKED, RELAXED) &'
 fault mutex-waiter-without-acquire mutex.c lib/sync/mutex.c \
     'next, ACQUIRE' 'next, RELAXED'
 fault mutex-unlock-without-release mutex.c lib/sync/mutex.c \

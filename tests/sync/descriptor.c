@@ -1,5 +1,6 @@
 /* descriptor.c: weir_wait_fd and weir_poll, on pipes, socket pairs and files. */
 #include "contexts.h"
+#include "process.h"
 
 #include <fcntl.h>
 #include <sys/resource.h>
@@ -287,6 +288,28 @@ POOL_TEST(descriptor, waits_work_and_can_be_cancelled_when_no_descriptor_is_left
     hold_until_suspended(pool, 1);
     weir_task_cancel(quitter);
     CHECK_EQ(weir_join(quitter), -ECANCELED);
+    destroy_pool(pool);
+}
+
+POOL_TEST(descriptor, a_thread_for_each_wait_leaves_the_program_most_of_its_descriptors)
+{
+    enum { LIMIT = 256, WAITS = 200 };
+    weir_pool *pool =
+        make_pool_with((weir_pool_options){.workers = workers, .spare_threads = WEIR_UNBOUNDED});
+    connection ready = connect_pair(), quiet = connect_pair();
+    limit_descriptors(LIMIT);
+    int before = count_descriptors();
+    weir_group *readers = make_group((weir_group_options){.pool = pool});
+    weir_group *quitters = make_group((weir_group_options){.pool = pool});
+    spawn_members(readers, WAITS / 2, wait_to_read, &ready.near);
+    spawn_members(quitters, WAITS / 2, wait_to_read, &quiet.near);
+    hold_until_suspended(pool, WAITS);
+    hold_for(WEIR_MS(30));
+    CHECK_LE(count_descriptors() - before, LIMIT / 4);
+    CHECK_EQ(write(ready.far, "x", 1), 1);
+    CHECK_EQ(weir_group_destroy(readers), 0);
+    weir_group_cancel(quitters);
+    CHECK_EQ(weir_group_destroy(quitters), -ECANCELED);
     destroy_pool(pool);
 }
 

@@ -139,6 +139,28 @@ POOL_TEST(mutex, a_holder_that_locks_again_at_once_starves_nobody)
     run_in_new_pool(workers, hog_the_mutex, NULL);
 }
 
+/* After its first sleep it never waits, and only ever finds the mutex free. */
+static int poll_under_the_mutex(void *unused)
+{
+    weir_mutex_lock(&mutex);
+    weir_task *adder = spawn(NULL, add_one, NULL);
+    while (stats_of(NULL).suspended == 0)
+        CHECK_EQ(sleep_briefly(unused), 0);
+    while (guarded == 0) {
+        weir_mutex_unlock(&mutex);
+        weir_mutex_lock(&mutex);
+    }
+    weir_mutex_unlock(&mutex);
+    return weir_join(adder);
+}
+
+POOL_TEST(mutex, a_woken_waiter_gets_its_turn_even_on_the_holders_thread)
+{
+    weir_pool *pool = make_pool_without_spares(workers);
+    CHECK_EQ(run_as_task(pool, poll_under_the_mutex, NULL), 0);
+    destroy_pool(pool);
+}
+
 struct shared {
     weir_mutex mutex;
     int users;
