@@ -49,3 +49,15 @@ foreach name : ['channel', 'deque', 'fib', 'fork', 'graph', 'loop', 'server', 's
     dependencies: [name == 'deque' ? weir_internal_dep : weir_dep, harness_needs],
   )
 endforeach
+
+if add_languages('cpp', required: bench_option, native: false)
+  executable(
+    'weir-cpp',
+    'weir/cpp.cpp',
+    cpp_args: bench_args,
+    include_directories: harness_include,
+    link_with: harness,
+    dependencies: [weir_dep, harness_needs],
+    override_options: ['cpp_std=c++17'],
+  )
+endif

@@ -8,6 +8,9 @@ if test_runner == 'auto'
   test_runner = needs_builtin ? 'builtin' : 'criterion'
 endif
 
+has_cpp = not meson.is_cross_build() and add_languages('cpp', required: tests_option, native: false)
+cpp_options = ['cpp_std=c++17']
+
 support_sources = files('support/check.c', 'support/sanitizers.c')
 support_args = []
 support_dependencies = [cc.find_library('m')]
@@ -48,6 +51,9 @@ foreach area : ['hardware', 'scheduler', 'task', 'sync', 'loop', 'algorithm', 'i
   endif
 endforeach
 
+if has_cpp and get_option('hpp_tests')
+  subdir('cpp')
+endif
 subdir('fuzz')
 subdir('planted')
 subdir('simulation')

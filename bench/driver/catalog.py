@@ -67,6 +67,11 @@ def peers(labels: str, shrink: float = 1, deep_stack: bool = False) -> tuple[Ent
     )
 
 
+def in_cpp(program: str, variant: str = "") -> tuple[Entry, ...]:
+    """weir.hpp, and the C program that does the same."""
+    return (*weir("cpp"), Entry("weir:c", f"weir-{program}", variant))
+
+
 def pinnings(program: str) -> tuple[Entry, ...]:
     return weir(program) + tuple(
         Entry(f"weir:pin-{mode}", f"weir-{program}", environment=(("WEIR_PIN", mode),))
@@ -403,6 +408,26 @@ WORKLOADS = (
     *servers("task", "in a child task"),
     *servers("loop", "as a parallel loop"),
     *graphs(),
+    replace(
+        under("cpp", FIB, "cpp", "through weir::both, beside weir_both"),
+        entries=in_cpp("fork", "both") + peers("tbb tbb:group", shrink=0.09),
+        counted=True,
+    ),
+    Workload(
+        "inlined_loop",
+        "cpp",
+        "25,000 bodies of about 5 ns, in a lambda",
+        in_cpp("loop") + peers("tbb tbb:static tbb:grain tbb:affinity"),
+    ),
+    Workload(
+        "inlined_sort",
+        "cpp",
+        "10 million random 64-bit keys, with a lambda that both C++ sides inline",
+        in_cpp("sort") + peers("tbb"),
+        counted=True,
+        rounds=0.6,
+        seconds=10,
+    ),
     *hard(NQUEENS),
     *hard(STENCIL),
     Workload(

@@ -54,6 +54,7 @@ TREES = ("uts_t1", "uts_t3", "uts_t3l")
 NEAR_FIRST = (*TREES, "skynet", "matmul")
 EVEN_LOOPS = (*(f"loop_{size}" for size in LOOP_SIZES[1:]), "loop_cached", "stencil", "nested")
 LOOP_CALLS = (WEIR, "weir:range")
+IN_CPP = ("fib.cpp", "inlined_loop", "inlined_sort")
 SERVERS = ("server_inline", "server_task", "server_loop")
 TARGETS = (
     Target("fib_aligned", "serial:calls", within=1.3, workers=1, label="weir:calls"),
@@ -96,6 +97,8 @@ TARGETS = (
     *(Target(f"pipeline_{name}", "tbb", within=1.05) for name in ("fine", "coarse", "loop")),
     Target("pipeline_source", ALONE, within=1.1, metric="cpu"),
     Target("histogram", "serial", faster=1),
+    *(Target(name, "weir:c", within=1.05) for name in IN_CPP),
+    *(Target(name, "tbb", faster=1) for name in IN_CPP),
     Target("gzip", "pigz", within=1),
     Target("gzip", "pigz", within=1.01, metric="size"),
     Target("gzip", ALONE, faster=1.8),
@@ -117,6 +120,8 @@ def other_series(target: Target, against: str, outcome: Outcome) -> Series | Non
         return outcome.find(target.label, 1)
     if against == TENTH:
         return outcome.find(target.label, target.workers)
+    if against.partition(":")[0] == WEIR:
+        return outcome.find(against, target.workers)
     if against.partition(":")[0] in BASELINES:
         return outcome.find(against, 1)
     runtime = "" if against == BEST else against

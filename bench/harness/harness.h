@@ -72,6 +72,9 @@ void offer_increments(void (*increment)(int32_t *cells, int count));
 /* Every other flat loop. */
 void offer_loops(for_each_fn *for_each);
 void offer_nested(for_each_fn *for_each);
+/* Calls churn_item for each index, in a body that the compiler can inline. */
+typedef void inlined_loop_fn(uint32_t *visits, int64_t count);
+void offer_inlined_loop(inlined_loop_fn *loop);
 /* range_8us, whose body takes a range. */
 void offer_range(for_range_fn *for_range);
 
@@ -82,6 +85,8 @@ void offer_teams(int size, team_fn *team, void (*barrier)(void));
 
 typedef int compare_fn(const void *a, const void *b, void *arg);
 void offer_sort(void (*sort)(uint64_t *keys, size_t count, compare_fn *compare), bool stable);
+/* Sorts the same keys into rising order, with a comparator of its own. */
+void offer_inlined_sort(void (*sort)(uint64_t *keys, size_t count));
 
 /* ---- Tasks: each one calls count_task, and the callback returns when all have ended ---- */
 

@@ -33,6 +33,24 @@ static inline struct board board_with_queen(const struct board *board, int colum
     return next;
 }
 
+/* Advances a 64-bit linear congruential generator. */
+static inline uint64_t next_random(uint64_t state)
+{
+    return state * 6364136223846793005ULL + 1442695040888963407ULL;
+}
+
+/* The body of the even loops, of about 5 ns. It counts its own visits. */
+static inline void churn_item(uint32_t *visits, int64_t index)
+{
+    enum { CHURN_STEPS = 12 };
+    uint64_t state = (uint64_t)index;
+    for (int i = 0; i < CHURN_STEPS; i++) {
+        state = next_random(state);
+        __asm__ volatile("" : "+r"(state)); /* keeps every step */
+    }
+    visits[index]++;
+}
+
 struct uts_node {
     uint32_t digest[5];
     int depth;

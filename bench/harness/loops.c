@@ -7,7 +7,7 @@
 
 enum {
     ITEMS_A_MICROSECOND = 250, /* roughly: the serial program gives the true figure */
-    CHURN_STEPS = 12,
+    INLINED_ITEMS = 25000,
     NESTED_ROWS = 30,
     NESTED_STEP = 200,
     SHARING_THREADS = 4,
@@ -34,12 +34,7 @@ struct items {
 
 static int churn(int64_t index, void *visits)
 {
-    uint64_t state = (uint64_t)index;
-    for (int i = 0; i < CHURN_STEPS; i++) {
-        state = next_random(state);
-        __asm__ volatile("" : "+r"(state)); /* keeps every step */
-    }
-    ((uint32_t *)visits)[index]++;
+    churn_item(visits, index);
     return 0;
 }
 
@@ -132,4 +127,24 @@ void offer_nested(for_each_fn *for_each)
     report_work(loops);
     for (int row = 0; row < NESTED_ROWS; row++)
         verify_and_free(rows[row], loops);
+}
+
+static inlined_loop_fn *run_inlined;
+
+static void churn_inlined(void *arg)
+{
+    const struct items *items = arg;
+    run_inlined(items->visits, items->count);
+}
+
+void offer_inlined_loop(inlined_loop_fn *loop)
+{
+    if (!chosen("inlined_loop"))
+        return;
+    run_inlined = loop;
+    struct items items = make_items(INLINED_ITEMS);
+    int64_t loops;
+    report("time", time_repeated(churn_inlined, &items, &loops) / 1e3, "us/loop");
+    report_work(loops);
+    verify_and_free(items, loops);
 }

@@ -3,6 +3,7 @@
 #define BENCH_MEASURE_H
 
 #include "harness.h"
+#include "kernels.h"
 
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
 
@@ -29,11 +30,6 @@ double status_bytes(const char *field);
 void *allocate(size_t count, size_t size);
 /* Calls `run` on `count` new threads, each with its index, and waits for them. */
 void on_threads(int count, void *(*run)(void *index));
-/* Advances a 64-bit linear congruential generator. */
-static inline uint64_t next_random(uint64_t state)
-{
-    return state * 6364136223846793005ULL + 1442695040888963407ULL;
-}
 
 void report(const char *metric, double value, const char *unit);
 /* How many operations the run did, such as forks, loops or tasks. */

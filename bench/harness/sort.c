@@ -1,4 +1,5 @@
-/* sort.c: sorts random 64-bit keys through a comparator that no runtime can inline. */
+/* sort.c: sorts random 64-bit keys through a comparator that no runtime can inline, or through
+ * the runtime's own. */
 #include "measure.h"
 
 #include <stdlib.h>
@@ -59,4 +60,23 @@ void offer_sort(sort_fn *sort, bool stable)
     report_work(count);
     if (stable)
         sort_and_verify(sort, STABILITY_KEYS, 0xffULL << 56, compare_top_bytes);
+}
+
+static void (*sort_inlined)(uint64_t *keys, size_t count);
+
+static void sort_without_comparator(uint64_t *keys, size_t count, compare_fn *unused)
+{
+    (void)unused;
+    sort_inlined(keys, count);
+}
+
+void offer_inlined_sort(void (*sort)(uint64_t *keys, size_t count))
+{
+    if (!chosen("inlined_sort"))
+        return;
+    sort_inlined = sort;
+    int64_t count = scaled(KEYS);
+    report("time", sort_and_verify(sort_without_comparator, (size_t)count, UINT64_MAX, NULL) / 1e6,
+           "ms");
+    report_work(count);
 }

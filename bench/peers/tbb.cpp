@@ -71,8 +71,19 @@ void for_each_with_affinity(int64_t count, item_fn *item, void *arg)
     tbb::parallel_for(Range(0, count), body, partitioner);
 }
 
+template <class Partitioner> void churn(uint32_t *visits, int64_t count)
+{
+    static Partitioner partitioner;
+    auto body = [visits](const Range &range) {
+        for (int64_t i = range.begin(), end = range.end(); i < end; i++)
+            churn_item(visits, i);
+    };
+    tbb::parallel_for(Range(0, count, grain), body, partitioner);
+}
+
 template <class Partitioner> void offer_partitioned()
 {
+    offer_inlined_loop(churn<Partitioner>);
     offer_increments(increment<Partitioner>);
     offer_loops(for_each<Partitioner>);
     offer_nested(for_each<Partitioner>);
@@ -106,13 +117,18 @@ void roundtrip()
 void offer_in_arena()
 {
     harness_variant_is("group") ? Forks<Group>::offer() : Forks<Invoke>::offer();
-    if (harness_variant_is("affinity"))
+    if (harness_variant_is("affinity")) {
         offer_loops(for_each_with_affinity);
-    else if (harness_variant_is("static") || harness_variant_is("grain"))
+        offer_inlined_loop(churn<tbb::affinity_partitioner>);
+    } else if (harness_variant_is("static") || harness_variant_is("grain")) {
         offer_partitioned<tbb::static_partitioner>();
-    else
+    } else {
         offer_partitioned<tbb::auto_partitioner>();
+    }
     offer_sort(sort, false);
+    offer_inlined_sort([](uint64_t *keys, size_t count) {
+        tbb::parallel_sort(keys, keys + count, [](uint64_t a, uint64_t b) { return a < b; });
+    });
     offer_submit(submit);
     graphs::offer(threads);
 }

@@ -1,6 +1,7 @@
 /* loop.c: weir on the loop workloads, called from an ordinary thread.
  * Increments and range_8us go through weir_for_range, and the rest through weir_for or, in variant
  * "range", through weir_for_range too. */
+#include "kernels.h"
 #include "pool.h"
 
 static weir_for_options in_pool;
@@ -39,6 +40,18 @@ static void for_range(int64_t count, range_fn *body, void *arg)
     VERIFY(weir_for_range(0, count, body, arg, &in_pool) == 0);
 }
 
+static int churn_range(int64_t begin, int64_t end, void *visits)
+{
+    for (int64_t i = begin; i < end; i++)
+        churn_item(visits, i);
+    return 0;
+}
+
+static void churn(uint32_t *visits, int64_t count)
+{
+    VERIFY(weir_for_range(0, count, churn_range, visits, &in_pool) == 0);
+}
+
 int main(int argc, char **argv)
 {
     weir_pool_options options = {.workers = harness_begin(argc, argv, "range")};
@@ -47,6 +60,7 @@ int main(int argc, char **argv)
     offer_increments(increment);
     offer_loops(loop);
     offer_range(for_range);
+    offer_inlined_loop(churn);
     offer_nested(loop);
     return end_with_pool(in_pool.pool);
 }

@@ -4,6 +4,7 @@
 
 #include "harness.h"
 
+#include <string.h>
 #include <weir.h>
 
 /* Reports the pool's counters, destroys it, and returns the program's exit status. */
@@ -27,7 +28,10 @@ static inline int end_with_pool(weir_pool *pool)
 static inline int run_in_pool(int workers, weir_fn *offer_workloads)
 {
     weir_pool *pool;
-    VERIFY(weir_pool_create(&pool, &(weir_pool_options){.workers = workers}) == 0);
+    weir_pool_options options;
+    memset(&options, 0, sizeof options); /* in a way that C and C++ both take */
+    options.workers = workers;
+    VERIFY(weir_pool_create(&pool, &options) == 0);
     VERIFY(weir_run(pool, offer_workloads, NULL) == 0);
     return end_with_pool(pool);
 }

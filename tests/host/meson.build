@@ -1,5 +1,6 @@
 test_sources += files(
   'affinity.c',
+  'children.c',
   'exit.c',
   'float_mode.c',
   'fork.c',

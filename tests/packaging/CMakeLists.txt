@@ -1,6 +1,6 @@
 # A user's CMake project. `tools/check tarball` copies it out and adds the README's program.
 cmake_minimum_required(VERSION 3.16)
-project(consumer C)
+project(consumer C CXX)
 
 find_package(weir 0.2 QUIET)
 if(weir_FOUND)
@@ -12,3 +12,6 @@ add_executable(shared program.c)
 target_link_libraries(shared PRIVATE weir::weir)
 add_executable(static program.c)
 target_link_libraries(static PRIVATE weir::static)
+add_executable(cpp program.cpp)
+target_compile_features(cpp PRIVATE cxx_std_17)
+target_link_libraries(cpp PRIVATE weir::static)

@@ -2,10 +2,10 @@
 # consumer.sh: what the stages that use weir from outside the checkout share. Sourcing it gives
 # $scratch, a temporary directory with:
 #   weir/       the working tree, committed to a repository of its own
-#   consumer/   tests/packaging, and the README's first program as program.c
+#   consumer/   tests/packaging with its program.cpp, and the README's first program as program.c
 source "$(dirname "${BASH_SOURCE[0]}")/stage.sh"
 
-need_packages "${build_packages[@]}" git
+need_packages "${build_packages[@]}" g++ git
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 

@@ -45,7 +45,7 @@ fresh_directory() {
 configure() {
     local compiler options=(-Dwerror=true -Dtests=enabled)
     local sanitized=(-Doptimization=1 -Ddebug=true -Db_lundef=false -Dexamples=disabled)
-    need_packages "${build_packages[@]}" libcriterion-dev "${example_packages[@]}" clang
+    need_packages "${build_packages[@]}" libcriterion-dev "${example_packages[@]}" g++ clang
     case $1 in
     gcc) compiler=gcc options+=(-Dexamples=enabled) ;;
     clang) compiler=clang options+=(-Dexamples=enabled -Dbuildtype=debug) ;;
@@ -73,7 +73,12 @@ configure() {
         ;;
     *) fail "there is no build named '$1'" ;;
     esac
-    [[ -e $builds/$1/build.ninja ]] || CC=$compiler quietly meson setup "$builds/$1" "${options[@]}"
+    # The tests of weir.hpp are slow to compile, and these two builds cover both compilers.
+    [[ $1 == asan || $1 == tsan ]] || options+=(-Dhpp_tests=false)
+    local cpp_compiler=g++
+    [[ $compiler == gcc ]] || cpp_compiler=clang++
+    [[ -e $builds/$1/build.ninja ]] ||
+        CC=$compiler CXX=$cpp_compiler quietly meson setup "$builds/$1" "${options[@]}"
 }
 
 # build NAME [TARGET...]: brings $builds/NAME up to date.
@@ -109,14 +114,14 @@ run_areas() {
         xargs -0 -n 1 -P "$(nproc)" --verbose $2
 }
 
-# extract_programs MARKDOWN DIRECTORY: writes each whole C program in a page to its own file,
-# named for the line that it starts on. Blocks marked "c fragment" are left out.
+# extract_programs MARKDOWN DIRECTORY: writes each whole C or C++ program in a page to its own file,
+# named for the line that it starts on. Blocks marked "c fragment" or "cpp fragment" are left out.
 extract_programs() {
     awk -v stem="$2/${1//\//-}" '
         /^ *```/ && file { close(file); file = ""; next }
         file { print > file }
-        /^ *```c *$/ {
-            file = sprintf("%s-%04d.c", stem, NR)
+        /^ *```(c|cpp) *$/ {
+            file = sprintf("%s-%04d.%s", stem, NR, /cpp/ ? "cpp" : "c")
             printf "#line %d \"%s\"\n", NR + 1, FILENAME > file
         }' "$1"
 }

@@ -17,6 +17,36 @@ if get_option('b_sanitize') != 'none' or meson.is_cross_build()
   subdir_done()
 endif
 
+load = executable(
+  'load',
+  'load.c',
+  link_with: weir_shared,
+  dependencies: [program_checks, dependency('dl')],
+  export_dynamic: true,
+)
+
+if has_cpp
+  exceptions_plugin = shared_module(
+    'exceptions',
+    'exceptions.cpp',
+    include_directories: public_include,
+    link_with: weir_shared,
+    override_options: cpp_options + ['optimization=1'],
+  )
+  test('exceptions', load, args: exceptions_plugin, suite: 'unit', timeout: 120)
+endif
+
+openmp_dep = dependency('openmp', language: 'c', required: false)
+if openmp_dep.found()
+  openmp_build = {'link_with': weir_shared, 'dependencies': [program_checks, openmp_dep]}
+  foreach name, command : {
+    'openmp': [executable('openmp', 'openmp.c', kwargs: openmp_build)],
+    'openmp-plugin': [load, shared_module('openmp-plugin', 'openmp.c', kwargs: openmp_build)],
+  }
+    test(name, find_program('openmp.sh'), args: [weir_info, command], suite: 'unit', timeout: 120)
+  endforeach
+endif
+
 foreach sanitizer : ['address', 'thread']
   flag = '-fsanitize=' + sanitizer
   if cc.has_link_argument(flag)

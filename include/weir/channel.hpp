@@ -1,0 +1,243 @@
+// weir/channel.hpp: a bounded queue of values of one type, for any number of senders and receivers.
+#ifndef WEIR_CHANNEL_HPP
+#define WEIR_CHANNEL_HPP
+
+#include "wait.hpp"
+
+#include <iterator>
+#include <new>
+
+namespace weir
+{
+
+// How a send or a receive with a timeout ended.
+enum class transfer { done, closed, timed_out };
+
+namespace detail
+{
+
+// What the C channel copies as bytes: the item itself where that is harmless, else its address.
+template <class Item, bool IsPlain = std::is_trivially_copyable_v<Item>> class parcel
+{
+  public:
+    static constexpr size_t size = sizeof(Item);
+
+    template <class From> void pack(From &&item)
+    {
+        ::new (data()) Item(std::forward<From>(item));
+    }
+
+    void *data() noexcept
+    {
+        return bytes_;
+    }
+
+    Item &item() noexcept
+    {
+        return *std::launder(static_cast<Item *>(data()));
+    }
+
+    void forget() noexcept
+    {
+    }
+
+  private:
+    alignas(Item) unsigned char bytes_[sizeof(Item)] = {};
+};
+
+template <class Item> class parcel<Item, false>
+{
+  public:
+    static constexpr size_t size = sizeof(void *);
+
+    parcel() = default;
+    parcel(const parcel &) = delete;
+    parcel &operator=(const parcel &) = delete;
+    ~parcel()
+    {
+        delete item_;
+    }
+
+    template <class From> void pack(From &&item)
+    {
+        item_ = new Item(std::forward<From>(item));
+    }
+
+    void *data() noexcept
+    {
+        return &item_;
+    }
+
+    Item &item() noexcept
+    {
+        return *item_;
+    }
+
+    // Call once the channel has the item.
+    void forget() noexcept
+    {
+        item_ = nullptr;
+    }
+
+  private:
+    Item *item_ = nullptr;
+};
+
+// An item that was moved into a send goes back where it came from, if the send does not happen.
+template <class From, class Item> void give_back(std::remove_reference_t<From> &from, Item &item)
+{
+    if constexpr (std::is_same_v<From, Item> && std::is_move_assignable_v<Item>)
+        from = std::move(item);
+}
+
+inline transfer check_transfer(int status, const char *call)
+{
+    if (status == -EPIPE)
+        return transfer::closed;
+    return check_in_time(status, call) ? transfer::done : transfer::timed_out;
+}
+
+} // namespace detail
+
+// Items may be move-only. One that is not trivially copyable costs an allocation.
+template <class Item> class channel
+{
+  public:
+    // With a capacity of 0, a send waits until a receiver takes its item.
+    explicit channel(size_t capacity = 0)
+    {
+        weir_channel *made = nullptr;
+        check(weir_channel_create(&made, parcel::size, capacity), "weir::channel");
+        channel_.reset(made);
+    }
+
+    // Waits for room. False if the channel is closed. A send that fails leaves `item` as it was.
+    template <class From = Item> bool send(From &&item)
+    {
+        return try_send(std::forward<From>(item), forever) == transfer::done;
+    }
+
+    template <class From = Item>
+    [[nodiscard]] transfer try_send(From &&item, duration timeout = no_time)
+    {
+        parcel sent;
+        sent.pack(std::forward<From>(item));
+        int status = weir_channel_send(native(), sent.data(), timeout.native());
+        if (status == 0)
+            sent.forget();
+        else // NOLINTNEXTLINE(bugprone-use-after-move): it is being assigned
+            detail::give_back<From>(item, sent.item());
+        return detail::check_transfer(status, "weir::channel::send");
+    }
+
+    // Waits for the oldest item. Empty once the channel is closed and has no more.
+    [[nodiscard]] std::optional<Item> receive()
+    {
+        std::optional<Item> item;
+        (void)try_receive(item, forever);
+        return item;
+    }
+
+    // Leaves `item` empty unless the transfer is done.
+    [[nodiscard]] transfer try_receive(std::optional<Item> &item, duration timeout = no_time)
+    {
+        parcel received;
+        item.reset();
+        int status = weir_channel_receive(native(), received.data(), timeout.native());
+        if (status == 0)
+            item.emplace(std::move(received.item()));
+        return detail::check_transfer(status, "weir::channel::receive");
+    }
+
+    // Ends sending, and wakes all waiters. The items in the channel can still be received.
+    void close() noexcept
+    {
+        weir_channel_close(native());
+    }
+
+    // Receives each item in turn, so that `for (Item &item : channel)` ends when it is closed.
+    class iterator
+    {
+      public:
+        using iterator_category = std::input_iterator_tag;
+        using value_type = Item;
+        using difference_type = ptrdiff_t;
+        using pointer = Item *;
+        using reference = Item &;
+
+        Item &operator*() const noexcept
+        {
+            return *item_;
+        }
+
+        Item *operator->() const noexcept
+        {
+            return std::addressof(*item_);
+        }
+
+        iterator &operator++()
+        {
+            (void)source_->try_receive(item_, forever);
+            return *this;
+        }
+
+        bool operator==(const iterator &other) const noexcept
+        {
+            return item_.has_value() == other.item_.has_value();
+        }
+
+        bool operator!=(const iterator &other) const noexcept
+        {
+            return !(*this == other);
+        }
+
+      private:
+        friend class channel;
+        channel *source_ = nullptr;
+        mutable std::optional<Item> item_;
+    };
+
+    iterator begin()
+    {
+        iterator first;
+        first.source_ = this;
+        ++first;
+        return first;
+    }
+
+    iterator end() noexcept
+    {
+        return {};
+    }
+
+    weir_channel *native() const noexcept
+    {
+        return channel_.get();
+    }
+
+  private:
+    using parcel = detail::parcel<Item>;
+
+    static int destroy_items(void *native) noexcept
+    {
+        for (;;) {
+            parcel left;
+            if (weir_channel_receive(static_cast<weir_channel *>(native), left.data(), 0) != 0)
+                return 0;
+        }
+    }
+
+    // Shielded, because a cancelled caller can receive nothing.
+    static void destroy(weir_channel *native) noexcept
+    {
+        if constexpr (!std::is_trivially_copyable_v<Item>)
+            weir_shield(destroy_items, native);
+        weir_channel_destroy(native);
+    }
+
+    std::unique_ptr<weir_channel, detail::destroyer<destroy>> channel_;
+};
+
+} // namespace weir
+
+#endif

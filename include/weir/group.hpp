@@ -1,0 +1,236 @@
+// weir/group.hpp: the owner of any number of tasks, which waits for them as its scope ends.
+#ifndef WEIR_GROUP_HPP
+#define WEIR_GROUP_HPP
+
+#include "task.hpp"
+
+namespace weir
+{
+
+// Each setter stands for the field of weir_group_options that has its name.
+class group_options
+{
+  public:
+    group_options &pool(const weir::pool &where) noexcept
+    {
+        native_.pool = where.native();
+        return *this;
+    }
+    group_options &limit(int most) noexcept
+    {
+        native_.limit = most;
+        return *this;
+    }
+    group_options &backlog(int most) noexcept
+    {
+        native_.backlog = most;
+        return *this;
+    }
+    group_options &rate(double a_second) noexcept
+    {
+        native_.rate = a_second;
+        return *this;
+    }
+    group_options &keep_going(bool keeps = true) noexcept
+    {
+        native_.keep_going = keeps;
+        return *this;
+    }
+    group_options &first_success(bool races = true) noexcept
+    {
+        native_.first_success = races;
+        return *this;
+    }
+    group_options &first_to_end(bool races = true) noexcept
+    {
+        native_.first_to_end = races;
+        return *this;
+    }
+    group_options &timeout(duration length) noexcept
+    {
+        native_.timeout = length.native_field();
+        return *this;
+    }
+    group_options &token(const weir::token &canceller) noexcept
+    {
+        native_.token = canceller.native();
+        return *this;
+    }
+
+  private:
+    friend class group;
+    weir_group_options native_{};
+};
+
+namespace detail
+{
+
+// A member with no handle, which frees itself. `Earlier` is `nothing` unless it comes after tasks.
+template <class Fn, class Earlier> struct member {
+    Fn fn;
+    failure &failed;
+    Earlier earlier;
+
+    static int run(void *arg) noexcept
+    {
+        std::unique_ptr<member> self(static_cast<member *>(arg));
+        return self->failed.guard([&self] {
+            static_cast<void>(std::move(self->fn)());
+            return 0;
+        });
+    }
+
+    static void discard(void *arg) noexcept
+    {
+        std::unique_ptr<member> self(static_cast<member *>(arg));
+        if constexpr (!std::is_same_v<Earlier, nothing>)
+            inherit_exception(self->failed, self->earlier);
+    }
+};
+
+} // namespace detail
+
+// The first exception of a member cancels the others, and is rethrown once all have ended.
+// Declare a group after whatever its members use.
+class group
+{
+  public:
+    explicit group(const group_options &options = {})
+        : keeps_going_(options.native_.keep_going),
+          is_race_(options.native_.first_success || options.native_.first_to_end)
+    {
+        check(weir_group_create(&group_, &options.native_), "weir::group");
+    }
+
+    group(const group &) = delete;
+    group &operator=(const group &) = delete;
+
+    // Like wait, but silent about what wait has already thrown. If an exception is ending the
+    // scope, it first cancels the members, and one of theirs goes to the unthrown handler.
+    // NOLINTNEXTLINE(bugprone-exception-escape): that is its job
+    ~group() noexcept(false)
+    {
+        bool is_unwinding = std::uncaught_exceptions() > exceptions_at_start_;
+        if (is_unwinding)
+            weir_group_cancel(group_);
+        int status = weir_group_destroy(group_);
+        if (status == -EDEADLK)
+            detail::fatal("a weir::group was destroyed by its own member");
+        if (is_spent_)
+            return;
+        std::exception_ptr exception = exception_for(status);
+        if (!is_unwinding)
+            throw_outcome(status, exception);
+        else if (exception)
+            detail::report_orphaned(exception, "a member of a group that was being unwound");
+    }
+
+    // Queues a copy of `fn` as a member. Waits while the pool or the backlog is full. Returns false
+    // if the group is cancelled, as by a member's exception: `fn` will not run, and wait says why.
+    template <class Fn> bool spawn(Fn &&fn)
+    {
+        return start(weir_task_spec{}, std::forward<Fn>(fn), nothing{});
+    }
+
+    template <class Fn> bool spawn(Fn &&fn, const task_options &options)
+    {
+        return start(detail::task_access::spec(options), std::forward<Fn>(fn),
+                     detail::task_access::earlier(options));
+    }
+
+    // The same for a member with a handle, which gives its result and lets others come after it.
+    template <class Fn>
+    task<detail::result_t<std::decay_t<Fn>>> submit(Fn &&fn, const task_options &options = {})
+    {
+        check(is_spent_ ? -ECANCELED : 0, "weir::group::submit");
+        return detail::task_access::start(std::forward<Fn>(fn), options, group_, &failed_);
+    }
+
+    // Waits until every member has ended, even if the caller is cancelled. Rethrows the first
+    // exception. Else, if work was cut short other than by cancel, throws weir::cancelled or
+    // std::errc::timed_out. A group that has thrown takes no more members, unless it keeps going.
+    void wait()
+    {
+        int status = weir_group_wait(group_);
+        if (status == -EDEADLK || status == -ESTALE)
+            detail::throw_status(status, "weir::group::wait");
+        std::exception_ptr exception = exception_for(status);
+        bool starts_afresh = keeps_going_ && exception;
+        if (starts_afresh)
+            (void)failed_.take();
+        if (exception)
+            has_thrown_ = true;
+        if (!starts_afresh && (exception || is_error(status)))
+            is_spent_ = true;
+        throw_outcome(status, exception);
+    }
+
+    // Cancels the members, for good, and does not wait.
+    void cancel() noexcept
+    {
+        was_told_to_cancel_ = true;
+        weir_group_cancel(group_);
+    }
+
+    weir_group *native() const noexcept
+    {
+        return group_;
+    }
+
+  private:
+    template <class Fn, class Earlier>
+    bool start(weir_task_spec spec, Fn &&fn, const Earlier &earlier)
+    {
+        using member = detail::member<std::decay_t<Fn>, Earlier>;
+        check(is_spent_ ? -ECANCELED : 0, "weir::group::spawn");
+        std::unique_ptr<member> made(new member{std::forward<Fn>(fn), failed_, earlier});
+        spec.fn = member::run;
+        spec.discard = member::discard;
+        spec.arg = made.get();
+        spec.group = group_;
+        int status = weir_submit(&spec, nullptr);
+        if (status == 0)
+            (void)made.release();
+        // To throw at the owner now would hide the exception that has cancelled the group.
+        else if (status != -ECANCELED || weir_cancelled())
+            detail::throw_status(status, "weir::group::spawn");
+        return status == 0;
+    }
+
+    // The losers of a race that was won have failed at nothing.
+    std::exception_ptr exception_for(int status) noexcept
+    {
+        if (status != 0 || !is_race_)
+            return failed_.peek();
+        if (std::exception_ptr exception = failed_.take())
+            detail::report_superseded(exception);
+        return nullptr;
+    }
+
+    // weir goes on giving the status of an exception that a keep_going group has thrown and
+    // forgotten, if the group was also cancelled.
+    bool is_error(int status) const noexcept
+    {
+        return status != 0 && !(status == -ECANCELED && was_told_to_cancel_) &&
+               !(status == detail::threw && has_thrown_);
+    }
+
+    void throw_outcome(int status, const std::exception_ptr &exception) const
+    {
+        if (exception)
+            std::rethrow_exception(exception);
+        if (is_error(status))
+            detail::throw_status(status, "weir::group");
+    }
+
+    weir_group *group_ = nullptr;
+    detail::failure failed_;
+    const bool keeps_going_, is_race_;
+    std::atomic<bool> was_told_to_cancel_{false}, has_thrown_{false};
+    std::atomic<bool> is_spent_{false}; // wait has thrown, and the group cannot go on
+    const int exceptions_at_start_ = std::uncaught_exceptions();
+};
+
+} // namespace weir
+
+#endif

@@ -1,0 +1,273 @@
+// weir/reduce.hpp: reductions and scans, whose results never depend on the workers or on timing.
+#ifndef WEIR_REDUCE_HPP
+#define WEIR_REDUCE_HPP
+
+#include "loop.hpp"
+
+#include <list>
+#include <new>
+
+namespace weir
+{
+
+namespace detail
+{
+template <class Identity, class Fold, class Combine> class reducer;
+}
+
+// Each setter stands for the field of weir_reducer that has its name.
+class reduce_options
+{
+  public:
+    reduce_options &pool(const weir::pool &where) noexcept
+    {
+        native_.pool = where.native();
+        return *this;
+    }
+    reduce_options &grain(int64_t indices) noexcept
+    {
+        native_.grain = indices;
+        return *this;
+    }
+
+  private:
+    template <class, class, class> friend class detail::reducer;
+    weir_reducer native_{};
+};
+
+namespace detail
+{
+
+// An identity is a value, or a callable that makes one.
+template <class Identity> auto make_identity(Identity &identity)
+{
+    if constexpr (std::is_invocable_v<Identity &>)
+        return identity();
+    else
+        return identity;
+}
+
+// weir copies and drops accumulators as bytes. So one holds its value only if that is harmless.
+template <class Value> class plain_values
+{
+  public:
+    using accumulator = Value;
+
+    template <class Identity> static accumulator empty(Identity &identity)
+    {
+        return make_identity(identity);
+    }
+
+    template <class Identity> static Value &open(accumulator &held, Identity &) noexcept
+    {
+        return held;
+    }
+
+    static void detach(accumulator &) noexcept
+    {
+    }
+
+    static void close(accumulator &) noexcept
+    {
+    }
+};
+
+// Any other value lives in this list, which destroys those that a failure leaves behind.
+template <class Value> class listed_values
+{
+  public:
+    using list = std::list<Value>;
+    struct accumulator {
+        bool is_open;
+        typename list::iterator position;
+    };
+
+    template <class Identity> static accumulator empty(Identity &) noexcept
+    {
+        return {};
+    }
+
+    template <class Identity> Value &open(accumulator &held, Identity &identity)
+    {
+        if (!held.is_open)
+            held = add(make_identity(identity));
+        return *held.position;
+    }
+
+    // Gives the accumulator a value of its own, where its bytes have been copied.
+    void detach(accumulator &held)
+    {
+        if (held.is_open)
+            held = add(Value(*held.position));
+    }
+
+    void close(accumulator &held) noexcept
+    {
+        list closed; // so that the value is destroyed outside the lock
+        std::lock_guard<std::mutex> guard(lock_);
+        closed.splice(closed.end(), values_, held.position);
+    }
+
+  private:
+    accumulator add(Value &&value)
+    {
+        list added;
+        added.push_back(std::move(value));
+        std::lock_guard<std::mutex> guard(lock_);
+        values_.splice(values_.end(), added);
+        return {true, std::prev(values_.end())};
+    }
+
+    std::mutex lock_;
+    list values_;
+};
+
+template <class Identity, class Fold, class Combine> class reducer
+{
+  public:
+    using value = decltype(make_identity(std::declval<Identity &>()));
+
+    reducer(Identity &identity, Fold &fold, Combine &combine, const reduce_options &options)
+        : identity_(identity), fold_(fold), combine_(combine), empty_(values::empty(identity)),
+          native_(options.native_)
+    {
+        native_.size = sizeof(accumulator);
+        native_.identity = std::addressof(empty_);
+        native_.fold = fold_leaf;
+    }
+
+    value reduce(int64_t begin, int64_t end)
+    {
+        accumulator total = empty_;
+        native_.combine = combine_pair<false>;
+        failed_.check(weir_reduce(begin, end, &native_, this, std::addressof(total)),
+                      "weir::reduce");
+        return std::move(values_.open(total, identity_));
+    }
+
+    template <class Emit> value scan(int64_t begin, int64_t end, Emit &emit)
+    {
+        static_assert(std::is_copy_constructible_v<value>, "weir::scan copies its values");
+        accumulator total = empty_;
+        auto *address = std::addressof(emit);
+        emit_ = &address;
+        native_.combine = combine_pair<true>;
+        failed_.check(weir_scan(begin, end, &native_, emit_leaf<Emit>, this, std::addressof(total)),
+                      "weir::scan");
+        return std::move(values_.open(total, identity_));
+    }
+
+  private:
+    static constexpr size_t strictest_alignment = 64; // of the accumulators that weir makes
+    using values = std::conditional_t<std::is_trivially_copyable_v<value> &&
+                                          std::is_copy_constructible_v<value> &&
+                                          alignof(value) <= strictest_alignment,
+                                      plain_values<value>, listed_values<value>>;
+    using accumulator = typename values::accumulator;
+    static constexpr bool folds_ranges = std::is_invocable_v<Fold &, int64_t, int64_t, value>;
+
+    // A combine cannot fail, so the next fold or emit reports its exception.
+    template <class Fn> int guard(Fn &&fn) noexcept
+    {
+        return failed_.is_set() ? threw : failed_.guard(fn);
+    }
+
+    static int fold_leaf(int64_t begin, int64_t end, void *held, void *arg) noexcept
+    {
+        auto *self = static_cast<reducer *>(arg);
+        return self->guard([&] {
+            value &total = self->values_.open(*static_cast<accumulator *>(held), self->identity_);
+            if constexpr (folds_ranges) {
+                total = self->fold_(begin, end, std::move(total));
+            } else {
+                value running = std::move(total); // a local can stay in a register
+                for (int64_t index = begin; index < end; index++)
+                    running = self->combine_(std::move(running), self->fold_(int64_t{index}));
+                total = std::move(running);
+            }
+            return 0;
+        });
+    }
+
+    // A scan copies accumulators as bytes, to emit them later, so their values must not change.
+    template <bool AreShared>
+    static void combine_pair(void *left_held, const void *right_held, void *arg) noexcept
+    {
+        auto *self = static_cast<reducer *>(arg);
+        int status = self->guard([&] {
+            auto &left = *static_cast<accumulator *>(left_held);
+            accumulator right = *static_cast<const accumulator *>(right_held);
+            if constexpr (AreShared) {
+                self->values_.detach(left);
+                self->values_.detach(right);
+            }
+            value &total = self->values_.open(left, self->identity_);
+            total = self->combine_(std::move(total),
+                                   std::move(self->values_.open(right, self->identity_)));
+            self->values_.close(right);
+            return 0;
+        });
+        // weir would otherwise take the half-made value for a whole one.
+        if (status == -ECANCELED)
+            self->failed_.keep(std::make_exception_ptr(cancelled("weir::reduce")));
+    }
+
+    template <class Emit>
+    static int emit_leaf(int64_t begin, int64_t end, const void *before_held, void *arg) noexcept
+    {
+        auto *self = static_cast<reducer *>(arg);
+        return self->guard([&] {
+            Emit &emit = **static_cast<Emit **>(self->emit_);
+            accumulator before = *static_cast<const accumulator *>(before_held);
+            value running = self->values_.open(before, self->identity_);
+            if constexpr (folds_ranges) {
+                emit(begin, end, std::move(running));
+            } else {
+                for (int64_t index = begin; index < end; index++) {
+                    running = self->combine_(std::move(running), self->fold_(int64_t{index}));
+                    emit(int64_t{index}, std::as_const(running));
+                }
+            }
+            return 0;
+        });
+    }
+
+    Identity &identity_;
+    Fold &fold_;
+    Combine &combine_;
+    void *emit_ = nullptr;
+    accumulator empty_;
+    weir_reducer native_;
+    failure failed_;
+    values values_;
+};
+
+} // namespace detail
+
+// Combines the values of the indices in their order, in a fixed tree, and returns the outcome.
+// - `identity` is the value of an empty range, or a callable that makes it. It gives the type.
+// - `fold(index)` returns one index's value; or `fold(begin, end, total)` returns the total with
+//   those of a range added.
+// - `combine(left, right)` returns their combination, and must be associative.
+template <class Identity, class Fold, class Combine = std::plus<>>
+auto reduce(bound begin, bound end, const Identity &identity, Fold &&fold, Combine &&combine = {},
+            const reduce_options &options = {})
+{
+    return detail::reducer<const Identity, Fold, Combine>(identity, fold, combine, options)
+        .reduce(begin, end);
+}
+
+// Like reduce, and also passes each running total to `emit`, in parallel. With `fold(index)`, which
+// is called twice, that is `emit(index, total)`, and includes the index. With a fold of ranges, it
+// is `emit(begin, end, before)`.
+template <class Identity, class Fold, class Combine, class Emit>
+auto scan(bound begin, bound end, const Identity &identity, Fold &&fold, Combine &&combine,
+          Emit &&emit, const reduce_options &options = {})
+{
+    return detail::reducer<const Identity, Fold, Combine>(identity, fold, combine, options)
+        .scan(begin, end, emit);
+}
+
+} // namespace weir
+
+#endif

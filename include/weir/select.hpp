@@ -1,0 +1,157 @@
+// weir/select.hpp: waits for the first of several things, and performs that one alone.
+#ifndef WEIR_SELECT_HPP
+#define WEIR_SELECT_HPP
+
+#include "channel.hpp"
+#include "task.hpp"
+
+namespace weir
+{
+
+namespace detail
+{
+
+// A case's `prepare` fills in the C case, and may shorten the timeout. Afterwards the chosen one's
+// `perform` is called with its status, and first the `withdraw` of each of the others.
+struct select_case {
+    static constexpr bool is_timeout = false;
+
+    static void withdraw() noexcept
+    {
+    }
+};
+
+template <class Item, class Fn> struct receive_case : select_case {
+    weir_channel *source;
+    Fn fn;
+    parcel<Item> received;
+
+    void prepare(weir_case &native, weir_time &) noexcept
+    {
+        native.kind = WEIR_RECEIVE;
+        native.channel = source;
+        native.item = received.data();
+    }
+
+    void perform(int status)
+    {
+        fn(status == 0 ? std::optional<Item>(std::move(received.item())) : std::nullopt);
+    }
+};
+
+template <class Item, class From, class Fn> struct send_case : select_case {
+    weir_channel *target;
+    From &&item;
+    Fn fn;
+    parcel<Item> sent;
+
+    void prepare(weir_case &native, weir_time &)
+    {
+        sent.pack(std::forward<From>(item));
+        native.kind = WEIR_SEND;
+        native.channel = target;
+        native.item = sent.data();
+    }
+
+    void withdraw()
+    {
+        give_back<From>(item, sent.item());
+    }
+
+    void perform(int status)
+    {
+        if (status == 0)
+            sent.forget();
+        else
+            withdraw();
+        fn(status == 0);
+    }
+};
+
+template <class Fn, bool IsTimeout = false> struct plain_case : select_case {
+    static constexpr bool is_timeout = IsTimeout;
+    weir_case wanted;
+    weir_time timeout;
+    Fn fn;
+
+    void prepare(weir_case &native, weir_time &select_timeout) noexcept
+    {
+        native = wanted;
+        if (IsTimeout)
+            select_timeout = timeout;
+    }
+
+    void perform(int)
+    {
+        fn();
+    }
+};
+
+} // namespace detail
+
+// The cases of a select. Write them in its call, since they refer to their arguments.
+
+// Calls `fn(item)` with a std::optional, which is empty if the channel is closed.
+template <class Item, class Fn>
+[[nodiscard]] detail::receive_case<Item, Fn> on_receive(channel<Item> &source, Fn fn)
+{
+    return {{}, source.native(), std::move(fn), {}};
+}
+
+// Calls `fn(true)` once the item is sent, or `fn(false)` if the channel is closed. An item that is
+// not sent is left as it was.
+template <class Item, class From = Item, class Fn>
+[[nodiscard]] detail::send_case<Item, From, Fn> on_send(channel<Item> &target, From &&item, Fn fn)
+{
+    return {{}, target.native(), std::forward<From>(item), std::move(fn), {}};
+}
+
+// Calls `fn()` when the descriptor is ready, as for wait_fd.
+template <class Fn> [[nodiscard]] detail::plain_case<Fn> on_ready(int fd, int events, Fn fn)
+{
+    weir_case wanted{};
+    wanted.kind = WEIR_READY;
+    wanted.fd = fd;
+    wanted.events = events;
+    return {{}, wanted, 0, std::move(fn)};
+}
+
+// Calls `fn()` when the task has ended.
+template <class Result, class Fn>
+[[nodiscard]] detail::plain_case<Fn> on_end(const task<Result> &awaited, Fn fn)
+{
+    weir_case wanted{};
+    wanted.kind = WEIR_ENDED;
+    wanted.task = awaited.native();
+    return {{}, wanted, 0, std::move(fn)};
+}
+
+// Calls `fn()` if no other case is ready by then.
+template <class Fn> [[nodiscard]] detail::plain_case<Fn, true> on_timeout(duration timeout, Fn fn)
+{
+    return {{}, {}, timeout.native(), std::move(fn)};
+}
+
+// Waits until a case is ready, performs that one alone, and returns its position.
+template <class... Cases> int select(Cases &&...cases)
+{
+    static_assert(sizeof...(Cases) > 0, "a select needs a case");
+    static_assert((int{Cases::is_timeout} + ...) <= 1, "a select has at most one on_timeout");
+    weir_case native[sizeof...(Cases)] = {};
+    weir_time timeout = WEIR_FOREVER;
+    int at = 0, timeout_at = -ETIMEDOUT;
+    ((timeout_at = Cases::is_timeout ? at : timeout_at, cases.prepare(native[at++], timeout)), ...);
+
+    int chosen = weir_select(native, at, timeout);
+    chosen = chosen == -ETIMEDOUT ? timeout_at : chosen;
+    at = 0;
+    ((at++ != chosen ? cases.withdraw() : void()), ...);
+    check(chosen < 0 ? chosen : 0, "weir::select");
+    at = 0;
+    ((at++ == chosen ? cases.perform(native[chosen].status) : void()), ...);
+    return chosen;
+}
+
+} // namespace weir
+
+#endif

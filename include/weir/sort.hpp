@@ -1,0 +1,171 @@
+// weir/sort.hpp: a stable parallel sort over random-access iterators.
+#ifndef WEIR_SORT_HPP
+#define WEIR_SORT_HPP
+
+#include "loop.hpp"
+#include "merge_sort.hpp"
+
+#include <vector>
+
+namespace weir
+{
+
+namespace detail
+{
+
+// Room for elements, none of which it makes or destroys. A little of it needs no allocation.
+template <class Element> class buffer
+{
+  public:
+    // NOLINTNEXTLINE(clang-analyzer-optin.cplusplus.UninitializedObject): it is only room
+    explicit buffer(size_t count)
+        : count_(count),
+          large_(count > small_count ? std::allocator<Element>().allocate(count) : nullptr)
+    {
+    }
+    buffer(const buffer &) = delete;
+    buffer &operator=(const buffer &) = delete;
+    ~buffer()
+    {
+        if (large_)
+            std::allocator<Element>().deallocate(large_, count_);
+    }
+
+    Element *data() noexcept
+    {
+        return large_ ? large_ : static_cast<Element *>(static_cast<void *>(small_));
+    }
+
+  private:
+    static constexpr size_t small_bytes = 1024, small_count = small_bytes / sizeof(Element);
+
+    size_t count_;
+    Element *large_;
+    alignas(Element) unsigned char small_[small_bytes];
+};
+
+// Unlike is_trivially_copyable, this holds for a std::pair of numbers.
+template <class Element>
+inline constexpr bool sorts_as_bytes = std::is_trivially_copy_constructible_v<Element> &&
+                                           std::is_trivially_destructible_v<Element> &&
+                                       sizeof(Element) <= 64;
+
+template <class Iterator, class Element> constexpr bool is_contiguous()
+{
+#ifdef __cpp_lib_concepts
+    return std::contiguous_iterator<Iterator>;
+#else
+    return std::is_pointer_v<Iterator> ||
+           (!std::is_same_v<Element, bool> &&
+            std::is_same_v<Iterator, typename std::vector<Element>::iterator>);
+#endif
+}
+
+template <class Element, class Less> void sort_array(Element *array, size_t count, Less &less)
+{
+    buffer<Element> scratch(count);
+    merge_sort<Element, Less>(less).sort(array, scratch.data(), count);
+}
+
+// One thread copies each way, because neighbours may share a word, as in a std::vector<bool>.
+template <class Element, class Iterator, class Less>
+void sort_copies(Iterator first, size_t count, Less &less)
+{
+    buffer<Element> copies(count);
+    Iterator at = first;
+    for (size_t i = 0; i < count; i++, ++at)
+        ::new (static_cast<void *>(copies.data() + i)) Element(*at);
+    sort_array(copies.data(), count, less);
+    for (size_t i = 0; i < count; i++, ++first)
+        *first = copies.data()[i];
+}
+
+// Moves the element at sources[i] to position i, for each i, by way of a second array.
+template <class Element, class Iterator>
+void permute_in_parallel(Iterator first, const ptrdiff_t *sources, size_t count)
+{
+    buffer<Element> room(count);
+    Element *moved = room.data();
+    // Forks cannot fail or be cancelled, so no element is left behind.
+    auto for_all = [count](auto step) {
+        auto run = [&step](auto &self, ptrdiff_t begin, ptrdiff_t end) -> void {
+            constexpr ptrdiff_t grain = 2048;
+            ptrdiff_t middle = begin + (end - begin) / 2;
+            if (end - begin > grain)
+                return both([&] { self(self, begin, middle); }, [&] { self(self, middle, end); });
+            for (ptrdiff_t i = begin; i < end; i++)
+                step(i);
+        };
+        run(run, 0, static_cast<ptrdiff_t>(count));
+    };
+    for_all([&](ptrdiff_t i) {
+        ::new (static_cast<void *>(moved + i)) Element(std::move(first[sources[i]]));
+    });
+    for_all([&](ptrdiff_t i) {
+        first[i] = std::move(moved[i]);
+        moved[i].~Element();
+    });
+}
+
+// The same in place, for elements whose moves may throw.
+template <class Iterator> void permute_by_swaps(Iterator first, ptrdiff_t *sources, size_t count)
+{
+    using std::swap;
+    for (ptrdiff_t start = 0; start < static_cast<ptrdiff_t>(count); start++) {
+        ptrdiff_t at = start;
+        for (; sources[at] != start; at = std::exchange(sources[at], at))
+            swap(first[at], first[sources[at]]);
+        sources[at] = at;
+    }
+}
+
+// Sorts the elements' positions, so that each element moves only once the order is known.
+template <class Element, class Iterator, class Less>
+void sort_positions(Iterator first, size_t count, Less &less)
+{
+    buffer<ptrdiff_t> sources(count);
+    for (size_t i = 0; i < count; i++)
+        sources.data()[i] = static_cast<ptrdiff_t>(i);
+    auto by_element = [first, &less](ptrdiff_t one, ptrdiff_t other) {
+        return less(first[one], first[other]);
+    };
+    sort_array(sources.data(), count, by_element);
+    if constexpr (std::is_nothrow_move_constructible_v<Element> &&
+                  std::is_nothrow_move_assignable_v<Element>)
+        permute_in_parallel<Element>(first, sources.data(), count);
+    else
+        permute_by_swaps(first, sources.data(), count);
+}
+
+} // namespace detail
+
+// Like std::stable_sort. All threads share `less`. If it throws, or the caller is cancelled, the
+// range still holds all its elements.
+template <class Iterator, class Less = std::less<>, class = detail::if_iterator<Iterator>>
+void sort(Iterator first, Iterator last, Less &&less = {})
+{
+    static_assert(detail::is_random_access<Iterator>, "weir::sort needs random access");
+    using element = typename std::iterator_traits<Iterator>::value_type;
+    if (last - first < 2)
+        return;
+    auto count = static_cast<size_t>(last - first);
+    if constexpr (!detail::sorts_as_bytes<element>)
+        detail::sort_positions<element>(first, count, less);
+    else if constexpr (detail::is_contiguous<Iterator, element>())
+        detail::sort_array(std::addressof(*first), count, less);
+    else
+        detail::sort_copies<element>(first, count, less);
+}
+
+template <class Range, class Less = std::less<>, class = detail::if_range<Range>,
+          std::enable_if_t<!std::is_pointer_v<std::decay_t<Less>> ||
+                               std::is_function_v<std::remove_pointer_t<std::decay_t<Less>>>,
+                           int> = 0>
+void sort(Range &&range, Less &&less = {})
+{
+    weir::sort(std::begin(range), std::end(range), less);
+}
+
+} // namespace weir
+
+#endif

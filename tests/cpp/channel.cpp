@@ -1,0 +1,80 @@
+// channel.cpp: weir::channel and weir::select.
+#include "support.hpp"
+
+#include <unistd.h>
+
+POOL_TEST(channel, carries_plain_and_move_only_items_in_order)
+{
+    weir::channel<int> numbers;
+    weir::channel<tracked> items(3);
+    weir::group group;
+    group.spawn([&] {
+        for (int i = 0; i < 50; i++)
+            CHECK(numbers.send(i));
+        numbers.close();
+    });
+    group.spawn([&] {
+        while (std::optional<int> number = numbers.receive())
+            CHECK(items.send(tracked(*number)));
+        items.close();
+    });
+    int next = 0;
+    for (tracked &item : items)
+        CHECK(item.value == next++);
+    CHECK(next == 50);
+}
+
+POOL_TEST(channel, a_send_that_fails_leaves_its_item)
+{
+    weir::channel<tracked> items;
+    tracked item(1);
+    auto send = [&] { return items.try_send(std::move(item), 100us); };
+    std::optional<tracked> received;
+    CHECK(send() == weir::transfer::timed_out);
+    CHECK(fails_with(std::errc::timed_out, [&] { weir::within(0s, send); }));
+    CHECK(items.try_receive(received) == weir::transfer::timed_out);
+    items.close();
+    CHECK(send() == weir::transfer::closed && item.value == 1);
+    CHECK(items.try_receive(received) == weir::transfer::closed && !received);
+}
+
+POOL_TEST(channel, destroys_what_is_left_in_it_even_when_cancelled)
+{
+    std::optional<weir::channel<tracked>> items(std::in_place, 2);
+    CHECK(items->send(tracked(1)) && items->send(tracked(2)));
+    CHECK(tracked::alive == 2);
+    weir::within(0s, [&] { items.reset(); });
+    CHECK(tracked::alive == 0);
+}
+
+POOL_TEST(select, performs_only_the_case_that_is_ready)
+{
+    weir::channel<tracked> in(1), out;
+    int ends[2];
+    CHECK(pipe(ends) == 0);
+    counter released{0};
+    auto task = weir::spawn([&] { await(released); });
+    tracked item(5);
+    int seen = 0;
+    auto choose = [&](weir::duration timeout) {
+        return weir::select(
+            weir::on_receive(in, [&](std::optional<tracked> got) { seen = got ? got->value : -1; }),
+            weir::on_send(out, std::move(item), [&](bool is_sent) { seen = is_sent ? 10 : -10; }),
+            weir::on_ready(ends[0], POLLIN, [&] { CHECK(read(ends[0], &seen, 4) == 4); }),
+            weir::on_end(task, [&] { seen = 30; }), weir::on_timeout(timeout, [&] { seen = 40; }));
+    };
+    CHECK(choose(100us) == 4 && seen == 40);
+    CHECK(in.send(tracked(7)) && choose(weir::forever) == 0 && seen == 7);
+    const int written = 20;
+    CHECK(!weir::wait_fd(ends[0], POLLIN, 0s) && write(ends[1], &written, 4) == 4);
+    CHECK(choose(weir::forever) == 2 && seen == 20);
+    CHECK(fails_with(std::errc::timed_out, [&] { weir::within(100us, [&] { choose(1h); }); }));
+    auto receiver = weir::spawn([&] { return out.receive()->value; });
+    CHECK(choose(weir::forever) == 1 && seen == 10 && receiver.join() == 5);
+    released++;
+    CHECK(choose(weir::forever) == 3 && seen == 30);
+    CHECK(close(ends[0]) == 0 && close(ends[1]) == 0);
+
+    in.close();
+    CHECK(weir::select(weir::on_receive(in, [](std::optional<tracked> got) { CHECK(!got); })) == 0);
+}

@@ -1,0 +1,64 @@
+// dependencies.cpp: tasks that come after others.
+#include "support.hpp"
+
+POOL_TEST(dependencies, a_diamond_reads_the_results_before_it)
+{
+    auto top = weir::spawn([] { return 1; });
+    auto left = weir::spawn([&] { return top.get() + 10; }, weir::after(top));
+    auto right = weir::spawn([&] { return std::to_string(top.get()); }, weir::after(top));
+    auto bottom = weir::spawn([&] { return std::to_string(left.get()) + right.get(); },
+                              weir::after(left, right));
+    CHECK(bottom.join() == "111");
+}
+
+POOL_TEST(dependencies, an_exception_skips_what_follows_and_reaches_the_last)
+{
+    collect_unthrown();
+    {
+        auto first = weir::spawn([] { throw oops{1}; });
+        auto second = weir::spawn([own = tracked(0)] { CHECK(false); }, weir::after(first));
+        auto third = weir::spawn([] { CHECK(false); }, weir::after(second));
+        CHECK(oops_from([&] { third.join(); }) == 1);
+    }
+    CHECK(take_unthrown().empty());
+}
+
+POOL_TEST(dependencies, a_member_may_follow_many_tasks)
+{
+    counter ended{0};
+    weir::group group;
+    std::vector<weir::task<>> earlier;
+    weir::task_options options;
+    for (int i = 0; i < 20; i++)
+        options.after(earlier.emplace_back(group.submit([&] { ended++; })));
+    group.spawn([&] { CHECK(ended++ == 20); }, options);
+    group.wait();
+    CHECK(ended == 21);
+}
+
+POOL_TEST(dependencies, a_group_gets_the_exception_of_a_handle_or_of_what_a_member_follows)
+{
+    collect_unthrown();
+    CHECK(oops_from([] { return weir::group().submit([] { throw oops{1}; }); }) == 1);
+    CHECK(oops_from([] {
+              auto outsider = weir::spawn([] { throw oops{2}; });
+              weir::group().spawn([] { CHECK(false); }, weir::after(outsider));
+          }) == 2);
+    CHECK(take_unthrown().empty());
+}
+
+POOL_TEST(dependencies, uses_give_the_outcome_of_running_in_turn)
+{
+    unsigned cells[5] = {1, 2, 3, 4, 5}, expected[5] = {1, 2, 3, 4, 5};
+    weir::group group;
+    for (int step = 0; step < 200; step++) {
+        int from = step % 5, to = step * step % 7 % 5;
+        expected[to] = expected[to] * 3 + expected[from];
+        group.spawn([&cells, from, to] { cells[to] = cells[to] * 3 + cells[from]; },
+                    weir::reads(&cells[from]).writes(&cells[to]));
+    }
+    group.wait();
+    CHECK(std::equal(cells, cells + 5, expected));
+    CHECK(fails_with(std::errc::invalid_argument,
+                     [&] { return weir::spawn([] {}, weir::writes(cells)); }));
+}

@@ -1,0 +1,172 @@
+// group.cpp: weir::group.
+#include "support.hpp"
+
+POOL_TEST(group, waits_as_its_scope_ends)
+{
+    counter sum{0};
+    {
+        weir::group group;
+        for (int i = 1; i <= 100; i++)
+            CHECK(group.spawn(
+                [&, own = tracked(i)] { group.spawn([&, n = own.value] { sum += n; }); }));
+    }
+    CHECK(sum == 5050 && tracked::alive == 0);
+}
+
+static void spawn_a_failure_among_sleepers(weir::group &group, counter &started)
+{
+    for (int i = 0; i < 3; i++)
+        group.spawn([&, own = tracked(i)] { sleep_until_cancelled(started); });
+    group.spawn([&] {
+        await(started, 3);
+        throw oops{1};
+    });
+}
+
+POOL_TEST(group, the_first_exception_cancels_the_rest_and_leaves_the_scope)
+{
+    counter started{0};
+    CHECK(oops_from([&] {
+              weir::group group;
+              spawn_a_failure_among_sleepers(group, started);
+          }) == 1);
+    CHECK(tracked::alive == 0);
+}
+
+POOL_TEST(group, that_has_thrown_from_wait_takes_no_more_and_ends_quietly)
+{
+    counter started{0};
+    weir::group group;
+    spawn_a_failure_among_sleepers(group, started);
+    CHECK(oops_from([&] { group.wait(); }) == 1);
+    CHECK(oops_from([&] { group.wait(); }) == 1);
+    CHECK(is_cancelled([&] { group.spawn([] {}); }));
+}
+
+POOL_TEST(group, a_spawn_after_a_failure_does_not_hide_it)
+{
+    CHECK(oops_from([] {
+              weir::group group(weir::group_options().limit(1).backlog(4));
+              group.spawn([] { throw oops{1}; });
+              while (group.spawn([own = tracked(0)] { CHECK(false); }))
+                  continue;
+              auto refused = group.submit([own = tracked(0)] { CHECK(false); });
+              CHECK(oops_from([&] { refused.join(); }) == 1);
+          }) == 1);
+}
+
+// Throws once it is cancelled, as cleanup that fails would.
+static void fail_in_cleanup(counter &started, int number)
+{
+    try {
+        sleep_until_cancelled(started);
+    } catch (const weir::cancelled &) {
+        throw oops{number};
+    }
+}
+
+POOL_TEST(group, later_exceptions_go_to_the_handler)
+{
+    collect_unthrown();
+    counter started{0};
+    weir::group group;
+    group.spawn([&] { fail_in_cleanup(started, 2); });
+    await(started);
+    group.spawn([] { throw oops{1}; });
+    CHECK(oops_from([&] { group.wait(); }) == 1);
+    CHECK(take_unthrown() == std::vector{2});
+}
+
+POOL_TEST(group, an_exception_that_ends_its_scope_cancels_it_and_loses_no_other)
+{
+    collect_unthrown();
+    counter started{0};
+    CHECK(oops_from([&] {
+              weir::group group;
+              group.spawn([&] { fail_in_cleanup(started, 2); });
+              group.spawn([&] { fail_in_cleanup(started, 3); });
+              await(started, 2);
+              throw oops{1};
+          }) == 1);
+    CHECK(take_unthrown() == std::vector{2, 3});
+}
+
+struct runs_a_group_as_it_ends {
+    int &thrown;
+    ~runs_a_group_as_it_ends()
+    {
+        thrown = oops_from([] { weir::group().spawn([] { throw oops{2}; }); });
+    }
+};
+
+POOL_TEST(group, that_is_made_during_unwinding_works_as_usual)
+{
+    int thrown = 0;
+    CHECK(oops_from([&] {
+              runs_a_group_as_it_ends local{thrown};
+              throw oops{1};
+          }) == 1);
+    CHECK(thrown == 2);
+}
+
+POOL_TEST(group, says_why_work_was_cut_short_unless_it_was_told_to_cancel)
+{
+    counter started{0};
+    auto sleeper = [&] { sleep_until_cancelled(started); };
+    {
+        weir::group group;
+        group.spawn(sleeper);
+        group.cancel();
+        CHECK(!group.spawn(sleeper));
+    }
+    CHECK(fails_with(std::errc::timed_out,
+                     [&] { weir::group(weir::group_options().timeout(1ms)).spawn(sleeper); }));
+    CHECK(is_cancelled([&] {
+        weir::token token;
+        weir::group group(weir::group_options().token(token));
+        group.spawn(sleeper);
+        token.cancel();
+    }));
+}
+
+POOL_TEST(group, a_cancellation_that_is_not_its_own_is_a_failure)
+{
+    CHECK(is_cancelled([] { weir::group().spawn([] { throw weir::cancelled(); }); }));
+}
+
+POOL_TEST(group, that_keeps_going_starts_afresh_after_each_wait)
+{
+    counter ran{0};
+    weir::group group(weir::group_options().keep_going().limit(1));
+    for (int round = 0; round < 2; round++) {
+        group.spawn([round] { throw oops{round}; });
+        group.spawn([&] { ran++; });
+        CHECK(oops_from([&] { group.wait(); }) == round && ran == round + 1);
+    }
+    group.wait();
+}
+
+POOL_TEST(group, a_race_throws_only_if_it_is_lost)
+{
+    collect_unthrown();
+    auto race = [](const weir::group_options &options, bool has_success) {
+        weir::group group(weir::group_options(options).limit(1));
+        group.spawn([] { throw oops{1}; });
+        if (has_success)
+            group.spawn([] {});
+    };
+    race(weir::group_options().first_success(), true);
+    CHECK(take_unthrown() == std::vector{1});
+    CHECK(oops_from([&] { race(weir::group_options().first_success(), false); }) == 1);
+    CHECK(oops_from([&] { race(weir::group_options().first_to_end(), true); }) == 1);
+}
+
+POOL_TEST(group, refuses_a_bad_option_and_a_wait_by_its_own_member)
+{
+    CHECK(fails_with(std::errc::invalid_argument,
+                     [] { weir::group(weir::group_options().limit(-5)); }));
+    weir::group group;
+    group.spawn([&] {
+        CHECK(fails_with(std::errc::resource_deadlock_would_occur, [&] { group.wait(); }));
+    });
+}

@@ -1,0 +1,42 @@
+// pool.cpp: weir::pool, and weir's own errors.
+#include "support.hpp"
+
+TEST(pool, calls_its_hooks_and_waits_for_its_work)
+{
+    counter started{0}, stopped{0};
+    weir::task<int> task;
+    {
+        weir::pool pool(weir::pool_options()
+                            .workers(3)
+                            .on_start([&](int worker) { started += worker + 1; })
+                            .on_stop([&](int worker) { stopped += worker + 1; }));
+        CHECK(pool.workers() == 3 && pool.run(weir::workers) == 3);
+        pool.set_active(1);
+        CHECK(fails_with(std::errc::invalid_argument, [&] { pool.set_active(4); }));
+        task = weir::spawn(weir::workers, weir::task_options().pool(pool));
+    }
+    CHECK(task.wait_for(0s) && task.join() == 3 && started == 6 && stopped == 6);
+}
+
+TEST(pool, its_errors_are_system_errors_that_name_the_cause)
+{
+    CHECK(fails_with(std::errc::invalid_argument, [] { weir::pool pool(-1); }));
+    CHECK(setenv("WEIR_WORKERS", "many", 1) == 0);
+    try {
+        weir::pool pool;
+        CHECK(false);
+    } catch (const std::system_error &error) {
+        CHECK(error.code() == std::error_code(WEIR_BAD_WORKERS, weir::status_category()));
+        CHECK(std::string(error.what()).find("weir::pool: WEIR_WORKERS must be") == 0);
+    }
+}
+
+TEST(pool, destroying_it_from_its_own_work_aborts_with_a_message)
+{
+    std::string text = stderr_of([] {
+        std::optional<weir::pool> pool(std::in_place, 1);
+        pool->run([&] { pool.reset(); });
+    });
+    CHECK(text.find("destroyed by its own work") != std::string::npos);
+    CHECK(text.find("(aborted)") != std::string::npos);
+}
