@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_PREFETCH_DISTANCE = 4 };
+enum { BLOCK_PREFETCH_DISTANCE = 6 };
 
 /* A sanitizer must see each block come and go, so it gets them all from malloc. */
 static bool blocks_are_watched(void)
@@ -40,6 +40,8 @@ static ALWAYS_INLINE void *cache_take(struct block_cache *cache, unsigned size_c
         char *later = slots[index - BLOCK_PREFETCH_DISTANCE];
         PREFETCH_TO_WRITE(later);
         PREFETCH_TO_WRITE(later + CACHE_LINE);
+        if (size_class > 0)
+            PREFETCH_TO_WRITE(later + BLOCK_SIZE);
     }
     return slots[index];
 }

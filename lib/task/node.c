@@ -3,6 +3,9 @@
 
 #include "task/group.h"
 
+#include <stdalign.h>
+#include <string.h>
+
 /* More predecessors than a task can have. */
 #define SUBMITTER_SHARE (UINT64_C(1) << 48)
 
@@ -107,6 +110,8 @@ static ALWAYS_INLINE weir_task *node_count_down(struct task_node *node, uint64_t
 {
     if (UNLIKELY(has_failed))
         (void)atomic_or(&node->state, NODE_IS_DOOMED, RELAXED);
+    PREFETCH(node->task);
+    PREFETCH((const char *)node->task + CACHE_LINE);
     /* Release and acquire: pairs with itself, so the task sees what all its predecessors did. */
     uint64_t state = atomic_sub(&node->state, predecessors * NODE_ONE_PREDECESSOR, ACQ_REL);
     if (state / NODE_ONE_PREDECESSOR > predecessors)
@@ -209,6 +214,9 @@ bool linking_begin(struct linking *linking, weir_task *task, const weir_task_spe
     bool waits_outside = crosses_pools || crosses_groups;
     size_t size = sizeof(struct task_node) + edges * sizeof(struct edge) +
                   (waits_outside ? sizeof(struct outside_wait) : 0);
+    size_t arg_offset = (size + alignof(max_align_t) - 1) & -alignof(max_align_t);
+    bool holds_arg = spec->arg_size && node_holds_arg(spec->arg_size);
+    size = holds_arg ? arg_offset + spec->arg_size : size;
     struct task_node *node = block_allocate_sized(size);
     if (!node)
         return false;
@@ -218,7 +226,11 @@ bool linking_begin(struct linking *linking, weir_task *task, const weir_task_spe
     atomic_set(&node->successors, NULL, RELAXED);
     atomic_set(&node->references, 1, RELAXED);
     node->task = task;
-    node->table_entries = 0;
+    node->table_entries = node->early_successor_count = 0;
+    for (int index = 0; index < EARLY_SUCCESSORS; index++)
+        atomic_set(&node->early_successors[index], NULL, RELAXED);
+    if (holds_arg)
+        task->arg = memcpy((char *)node + arg_offset, spec->arg, spec->arg_size);
     node->size_class = (uint8_t)block_class_for(size);
     node->outside_wait = waits_outside ? (void *)&node->edges[edges] : NULL;
     if (waits_outside)
@@ -237,6 +249,9 @@ bool linking_follow_node(struct linking *linking, struct task_node *predecessor,
         *edge = (struct edge){first, linking->node};
         /* Release: pairs with node_finish(), and with a census. */
         if (atomic_cas(&predecessor->successors, &first, edge, ACQ_REL)) {
+            if (predecessor->early_successor_count < EARLY_SUCCESSORS)
+                atomic_set(&predecessor->early_successors[predecessor->early_successor_count], linking->node, RELAXED);
+            predecessor->early_successor_count += predecessor->early_successor_count < EARLY_SUCCESSORS;
             linking->predecessors++;
             return true;
         }

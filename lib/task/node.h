@@ -31,16 +31,24 @@ struct outside_wait {
     struct task_node *node;
 };
 
+/* A small copied argument lies in the node too, so that one prefetch brings both. */
+enum { EARLY_SUCCESSORS = 2, NODE_MOST_ARG_SIZE = 64, NODE_PREFETCH_LINES = 3 };
+
 struct task_node {
     ATOMIC(uint64_t) state;
     /* Those that follow its uses, newest first. Once it has ended, a mark that says how. */
     ATOMIC(struct edge *) successors;
+    /* Its first successors again. They are only prefetched, which following the edges could not do
+     * without waiting for each in turn. */
+    ATOMIC(struct task_node *) early_successors[EARLY_SUCCESSORS];
     weir_task *task; /* valid while the task is held */
     struct outside_wait *outside_wait;
     /* One for the task, one for the use table, and if it was evicted, one for its predecessors. */
     ATOMIC(unsigned) references;
     uint8_t size_class;
-    unsigned table_entries; /* under the use table's lock */
+    /* Under the use table's lock. */
+    uint8_t early_successor_count;
+    unsigned table_entries;
     struct edge edges[];
 };
 
@@ -79,6 +87,21 @@ void group_evict_outside_waits(weir_group *group);
 static inline bool node_state_is_held(uint64_t state)
 {
     return state >= NODE_ONE_PREDECESSOR && !(state & NODE_IS_EVICTED);
+}
+
+static inline bool node_holds_arg(size_t arg_size)
+{
+    return arg_size <= NODE_MOST_ARG_SIZE;
+}
+
+/* For a task about to run. Its successors were written long ago, or on another core. */
+static inline void node_prefetch_successors(struct task_node *node)
+{
+    for (int index = 0; index < EARLY_SUCCESSORS; index++) {
+        const char *successor = (const char *)atomic_get(&node->early_successors[index], RELAXED);
+        for (int line = 0; successor && line < NODE_PREFETCH_LINES; line++)
+            PREFETCH_TO_WRITE(successor + (ptrdiff_t)line * CACHE_LINE);
+    }
 }
 
 #endif

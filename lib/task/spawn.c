@@ -53,7 +53,7 @@ static bool task_copy_arg(weir_task *task, size_t size)
 }
 
 static ALWAYS_INLINE weir_task *task_create(const weir_task_spec *spec, weir_pool *pool,
-                                            bool has_handle, const struct context *context)
+                                            bool has_handle, size_t arg_size, const struct context *context)
 {
     weir_group *group = spec->group;
     weir_task *task = has_handle ? block_allocate_sized(sizeof *task) : block_allocate();
@@ -78,7 +78,7 @@ static ALWAYS_INLINE weir_task *task_create(const weir_task_spec *spec, weir_poo
     if ((has_handle && !task_add_handle(task, pool)) ||
         ((context->lineage & LINEAGE_OF_LIMITED_MEMBER) && lineage_inherit(task, context)) ||
         (UNLIKELY(context->values) && !(task->values = bindings_copy(context->values))) ||
-        (spec->arg_size && !task_copy_arg(task, spec->arg_size))) {
+        (arg_size && !task_copy_arg(task, arg_size))) {
         task_abandon(task);
         return NULL;
     }
@@ -117,7 +117,8 @@ static ALWAYS_INLINE int task_submit(const weir_task_spec *spec, weir_task **han
     int status = spec_resolve_pool(spec, &pool);
     if (UNLIKELY(status))
         return status;
-    weir_task *task = task_create(spec, pool, handle != NULL, context_read());
+    size_t arg_size = is_dependent && node_holds_arg(spec->arg_size) ? 0 : spec->arg_size;
+    weir_task *task = task_create(spec, pool, handle != NULL, arg_size, context_read());
     if (UNLIKELY(!task))
         return -ENOMEM;
     if (handle)

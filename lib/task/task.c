@@ -57,6 +57,9 @@ void task_run(struct work *work, struct pool_thread *self, int refusal)
                               .wait_hooks = work->lender ? &borrower_wait_hook : &pool_wait_hook,
                               .lineage = task->lineage};
 
+    struct task_node *node = task->node;
+    if (node)
+        node_prefetch_successors(node);
     (void)float_mode_set(thread_float_mode_for_task(self->executor.thread, task->float_mode));
     weir_forks_v1_.context = &context;
     executor_begin_job(&self->executor, (uintptr_t)work->fn, activity.priority);
@@ -81,7 +84,6 @@ void task_run(struct work *work, struct pool_thread *self, int refusal)
     struct credit *credit = activity_credit(&activity);
     if (UNLIKELY(credit || work->lender) && credit_end(credit, work->lender))
         (void)atomic_add(&pool->stall_detector.passers_by, 1, RELAXED);
-    struct task_node *node = task->node;
     if (task->has_handle)
         handle_complete(task, status);
     else

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { LEAST_USE_ENTRIES = 64 };
+enum { LEAST_USE_ENTRIES = 64, SWEEP_PREFETCH_DISTANCE = 16 };
 
 struct use_entry {
     const void *address; /* NULL if the entry is free */
@@ -66,6 +66,10 @@ static void use_table_sweep(struct use_table *table, bool keeps_failures)
     table->addresses = table->readers = 0;
     for (size_t step = 1; step < table->capacity; step++) {
         struct use_entry *place = &table->entries[(start + step) & (table->capacity - 1)];
+        const struct use_entry *later =
+            &table->entries[(start + step + SWEEP_PREFETCH_DISTANCE) & (table->capacity - 1)];
+        PREFETCH(later->writer);
+        PREFETCH(later->readers);
         if (!place->address)
             continue;
         struct use_entry entry = *place;
