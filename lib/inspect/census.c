@@ -6,7 +6,9 @@
 #include "loop/loop.h"
 
 #include "pool/pool.h"
-#include "task/group.h"
+#include "task/limiter.h"
+#include "task/node.h"
+#include "task/task_run.h"
 #include "workers/freeze.h"
 #include "workers/sharing.h"
 

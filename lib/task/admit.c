@@ -2,6 +2,8 @@
 #include "task/admit.h"
 
 #include "pool/credit.h"
+#include "task/insider.h"
+#include "task/use_table.h"
 
 struct applicant {
     weir_task *task;

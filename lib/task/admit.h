@@ -4,7 +4,7 @@
 #ifndef TASK_ADMIT_H
 #define TASK_ADMIT_H
 
-#include "task/group.h"
+#include "task/limiter.h"
 
 /* For a task that found no room at hand. */
 int task_admit_slowly(weir_task *task, const weir_task_spec *spec, weir_pool *pool,

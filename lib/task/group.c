@@ -1,6 +1,8 @@
 /* group.c: a group's life, and its outcome. */
 #include "task/group.h"
 
+#include "task/limiter.h"
+#include "task/use_table.h"
 #include "wait/token.h"
 
 static void group_free_memory(weir_group *group)
@@ -55,19 +57,6 @@ static void group_evict(weir_group *group)
     /* A canceller sets its flag and then reads this one. A submitter does the reverse. */
     if (atomic_get(&group->has_had_outside_waits, SEQ_CST))
         group_evict_outside_waits(group);
-}
-
-void group_expect_evictions(weir_group *group)
-{
-    if (atomic_get(&group->has_had_outside_waits, SEQ_CST))
-        return;
-    struct waiter *claimed = NULL;
-    lock_acquire(&group->wait_group.lock);
-    atomic_set(&group->has_had_outside_waits, true, SEQ_CST);
-    /* Those that already wait for the group are not watching for its cancellation. */
-    waiters_claim_all(&group->wait_group.waiters, -EAGAIN, &claimed);
-    lock_release(&group->wait_group.lock);
-    waiters_resume(claimed);
 }
 
 void weir_group_cancel(weir_group *group)

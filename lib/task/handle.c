@@ -2,7 +2,8 @@
 #include "task/handle.h"
 
 #include "platform/misuse.h"
-#include "task/group.h"
+#include "task/limiter.h"
+#include "task/node.h"
 
 void handle_complete(weir_task *task, int status)
 {

@@ -1,4 +1,5 @@
-/* handle.h: a handle's steps, for a select, which waits on several things with one waiter. */
+/* handle.h: a handle's end, and the steps of a wait on it for a select, which waits on several
+ * things with one waiter. */
 #ifndef TASK_HANDLE_H
 #define TASK_HANDLE_H
 
@@ -11,6 +12,8 @@ struct handle_wait {
     struct watch for_cancellation; /* in the task's scope, unless its own `scope` is NULL */
 };
 
+/* Gives the status to whoever waits on the handle. The task may then be gone. */
+void handle_complete(weir_task *task, int status);
 /* Returns 0, -EINVAL or -ESTALE. */
 int handle_check(const weir_task *task);
 bool handle_is_callers(const weir_task *task);

@@ -1,5 +1,5 @@
 /* limiter.c: how members leave the backlog: by the starter, or by eviction. */
-#include "task/group.h"
+#include "task/limiter.h"
 
 #include "wait/scope.h"
 
@@ -154,7 +154,8 @@ static void limiter_run_starter(struct work *starter, struct pool_thread *self, 
         limiter_remove(limiter, member);
         (void)atomic_add(&limiter->running, 1, RELAXED);
         member->counts_against_limit = true;
-        insiders_note_start(&limiter->insiders);
+        limiter->insiders.is_idle = false;
+        limiter->insiders.ceiling = limiter->insiders.held_members = 0;
         limiter_prefetch(limiter);
     }
     bool goes_again = member && limiter->pending.first && limiter_headroom(limiter) > 0;
@@ -171,7 +172,7 @@ static void limiter_run_starter(struct work *starter, struct pool_thread *self, 
         work_enqueue(pool_of_thread(self), starter, priority);
     if (member) {
         self->executor.fibers.current->work = &member->work;
-        task_run(&member->work, self, refusal);
+        member->work.run(&member->work, self, refusal);
     }
 }
 

@@ -5,40 +5,8 @@
 #ifndef TASK_LIMITER_H
 #define TASK_LIMITER_H
 
-#include "base/pace.h"
 #include "pool/admission.h"
-#include "task/insider.h"
-#include "task/task.h"
-
-/* Spawners leave members here, in backlog places that were set aside for them, so that they need
- * not take the lock that workers use. It is open only while a member is pending, and is merged into
- * `pending` when the last of those starts. */
-struct arrivals {
-    struct lock lock; /* inside the limiter's */
-    size_t places;
-    struct list tasks;
-};
-
-struct limiter {
-    struct arrivals arrivals;
-    char gap_after_arrivals[CACHE_SPAN];
-
-    struct lock lock;
-    bool arrivals_are_open;
-    bool spawner_is_patient; /* the only one waiting would rather wake to many places */
-    /* A member that ends lowers `running` and then reads the flag. The starter does the reverse. */
-    ATOMIC(bool) starter_is_out;
-    ATOMIC(size_t) running;
-    size_t limit, backlog;
-    size_t queued;       /* places reserved count too */
-    struct list pending; /* of tasks */
-    /* Waiters for room in the backlog. Insiders are served first, since they keep their places. */
-    struct list spawners, inside_spawners;
-    struct list pacer; /* the starter's waiter, while it waits for the rate */
-    struct pace pace;
-    struct insiders insiders;
-    struct work starter;
-};
+#include "task/group_state.h"
 
 void limiter_init(weir_group *group);
 /* Reserves a place in the backlog, for limiter_enter or limiter_unreserve. */

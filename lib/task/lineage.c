@@ -2,7 +2,8 @@
  */
 #include "task/lineage.h"
 
-#include "task/group.h"
+#include "task/group_state.h"
+#include "wait/scope.h"
 
 enum { LEAST_PRUNE_LENGTH = 8 };
 

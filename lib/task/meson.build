@@ -9,7 +9,7 @@ library_sources += files(
   'lineage.c',
   'node.c',
   'spawn.c',
-  'task.c',
+  'task_run.c',
   'use_table.c',
   'wait.c',
 )

@@ -1,7 +1,7 @@
 /* node.c: holds a task until its predecessors have ended, and then passes it on. */
 #include "task/node.h"
 
-#include "task/group.h"
+#include "task/limiter.h"
 
 #include <stdalign.h>
 #include <string.h>
@@ -45,6 +45,19 @@ static void outside_wait_unlist(struct outside_wait *wait, weir_pool *pool, weir
     list_remove(&pool->outside_waits, &wait->in_pool);
     if (group)
         list_remove(&group->outside_waits, &wait->in_group);
+}
+
+static void group_expect_evictions(weir_group *group)
+{
+    if (atomic_get(&group->has_had_outside_waits, SEQ_CST))
+        return;
+    struct waiter *claimed = NULL;
+    lock_acquire(&group->wait_group.lock);
+    atomic_set(&group->has_had_outside_waits, true, SEQ_CST);
+    /* Those that already wait for the group are not watching for its cancellation. */
+    waiters_claim_all(&group->wait_group.waiters, -EAGAIN, &claimed);
+    lock_release(&group->wait_group.lock);
+    waiters_resume(claimed);
 }
 
 /* False, with nothing done, if the task is cancelled: whoever evicts may have looked already. */
@@ -250,8 +263,10 @@ bool linking_follow_node(struct linking *linking, struct task_node *predecessor,
         /* Release: pairs with node_finish(), and with a census. */
         if (atomic_cas(&predecessor->successors, &first, edge, ACQ_REL)) {
             if (predecessor->early_successor_count < EARLY_SUCCESSORS)
-                atomic_set(&predecessor->early_successors[predecessor->early_successor_count], linking->node, RELAXED);
-            predecessor->early_successor_count += predecessor->early_successor_count < EARLY_SUCCESSORS;
+                atomic_set(&predecessor->early_successors[predecessor->early_successor_count],
+                           linking->node, RELAXED);
+            predecessor->early_successor_count +=
+                predecessor->early_successor_count < EARLY_SUCCESSORS;
             linking->predecessors++;
             return true;
         }

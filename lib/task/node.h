@@ -9,7 +9,7 @@
 #ifndef TASK_NODE_H
 #define TASK_NODE_H
 
-#include "task/task.h"
+#include "task/group_state.h"
 
 struct edge {
     struct edge *next;

@@ -1,6 +1,10 @@
 /* spawn.c: the three ways to make a task. */
 #include "task/admit.h"
+#include "task/group.h"
 #include "task/handle.h"
+#include "task/lineage.h"
+#include "task/node.h"
+#include "task/task_run.h"
 #include "wait/scope.h"
 
 #include <string.h>
@@ -53,7 +57,8 @@ static bool task_copy_arg(weir_task *task, size_t size)
 }
 
 static ALWAYS_INLINE weir_task *task_create(const weir_task_spec *spec, weir_pool *pool,
-                                            bool has_handle, size_t arg_size, const struct context *context)
+                                            bool has_handle, size_t arg_size,
+                                            const struct context *context)
 {
     weir_group *group = spec->group;
     weir_task *task = has_handle ? block_allocate_sized(sizeof *task) : block_allocate();

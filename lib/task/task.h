@@ -8,6 +8,7 @@
 #include "platform/compiler.h"
 #include "platform/float_mode.h"
 #include "platform/lock.h"
+#include "wait/scope.h"
 
 enum { ARG_IS_BORROWED = -1 };
 
@@ -63,10 +64,13 @@ static inline void task_free_arg(weir_task *task)
         block_free_in_class(task->arg, (unsigned)task->arg_class);
 }
 
-/* A task's work.run. */
-void task_run(struct work *work, struct pool_thread *self, int refusal);
-/* Gives the status to whoever waits on the handle. The task may then be gone. */
-void handle_complete(weir_task *task, int status);
-void task_free(weir_task *task);
+_Static_assert(offsetof(weir_task, generation) <= BLOCK_SIZE, "a plain member is one block");
+
+static inline void task_free(weir_task *task)
+{
+    if (task->has_handle && task->scope)
+        scope_retire(task->scope);
+    block_free_in_class(task, block_class_for(task_size(task->has_handle)));
+}
 
 #endif

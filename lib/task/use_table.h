@@ -8,14 +8,6 @@
 
 #include "task/node.h"
 
-/* Zeroed is empty. */
-struct use_table {
-    struct lock lock;
-    struct use_entry *entries; /* open addressing, at most half full */
-    size_t capacity, addresses;
-    size_t readers, most_readers; /* a sweep is due at the latter */
-};
-
 /* Makes the task follow the earlier users of its addresses. Returns 0, or -ENOMEM having changed
  * nothing. */
 int use_table_add(struct use_table *table, struct linking *linking, const weir_use *uses,

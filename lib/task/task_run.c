@@ -1,19 +1,14 @@
-/* task.c: runs a task, and passes on its end. */
-#include "task/task.h"
+/* task_run.c: runs a task, and passes on its end. */
+#include "task/task_run.h"
 
 #include "base/trace.h"
 #include "pool/credit.h"
 #include "pool/entry.h"
 #include "task/group.h"
-
-_Static_assert(offsetof(weir_task, generation) <= BLOCK_SIZE, "a plain member is one block");
-
-void task_free(weir_task *task)
-{
-    if (task->has_handle && task->scope)
-        scope_retire(task->scope);
-    block_free_in_class(task, block_class_for(task_size(task->has_handle)));
-}
+#include "task/handle.h"
+#include "task/limiter.h"
+#include "task/lineage.h"
+#include "task/node.h"
 
 static ALWAYS_INLINE int task_call(weir_task *task, struct context *context, int refusal)
 {

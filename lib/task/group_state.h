@@ -1,0 +1,91 @@
+/* group_state.h: all that a group holds. The headers named below say how each part works. */
+#ifndef TASK_GROUP_STATE_H
+#define TASK_GROUP_STATE_H
+
+#include "base/pace.h"
+#include "task/task.h"
+#include "wait/ticket_lock.h"
+#include "wait/wait_group.h"
+
+/* See insider.h. Under the limiter's lock. */
+struct insiders {
+    size_t held_places; /* members with work that is being held back */
+    /* Since `idle_since`, no member has started. `ceiling` is how long the queue may grow by now.
+     */
+    bool is_idle;
+    weir_time idle_since;
+    size_t queued_when_idle, ceiling;
+    size_t held_members; /* let in since then, which count as queued though they are not yet */
+};
+
+/* Spawners leave members here, in backlog places that were set aside for them, so that they need
+ * not take the lock that workers use. It is open only while a member is pending, and is merged into
+ * `pending` when the last of those starts. */
+struct arrivals {
+    struct lock lock; /* inside the limiter's */
+    size_t places;
+    struct list tasks;
+};
+
+/* See limiter.h. */
+struct limiter {
+    struct arrivals arrivals;
+    char gap_after_arrivals[CACHE_SPAN];
+
+    struct lock lock;
+    bool arrivals_are_open;
+    bool spawner_is_patient; /* the only one waiting would rather wake to many places */
+    /* A member that ends lowers `running` and then reads the flag. The starter does the reverse. */
+    ATOMIC(bool) starter_is_out;
+    ATOMIC(size_t) running;
+    size_t limit, backlog;
+    size_t queued;       /* places reserved count too */
+    struct list pending; /* of tasks */
+    /* Waiters for room in the backlog. Insiders are served first, since they keep their places. */
+    struct list spawners, inside_spawners;
+    struct list pacer; /* the starter's waiter, while it waits for the rate */
+    struct pace pace;
+    struct insiders insiders;
+    struct work starter;
+};
+
+/* See use_table.h. Zeroed is empty. */
+struct use_table {
+    struct lock lock;
+    struct use_entry *entries; /* open addressing, at most half full */
+    size_t capacity, addresses;
+    size_t readers, most_readers; /* a sweep is due at the latter */
+};
+
+struct weir_group {
+    weir_group_options options; /* with the pool resolved */
+    struct scope *scope;
+    uint8_t lineage; /* what it adds to its members' */
+    uint16_t generation;
+    bool has_limiter, is_race;
+    char gap_before_wait_group[CACHE_LINE]; /* every member reads the fields above */
+
+    struct wait_group wait_group;
+    /* Under the wait group's lock. */
+    int failure, cut_short;
+    int winning_status;
+    bool is_won, is_destroyed;
+    bool has_skipped; /* a member was discarded for a failed dependency, since the last wait */
+    ATOMIC(bool) has_had_outside_waits; /* see node.h */
+    unsigned visitors;                  /* waits in progress, which keep it allocated */
+    unsigned round;                     /* a wait that lets the group start afresh ends one */
+    int round_failure;                  /* of the last, for those who waited side by side */
+    struct ticket_lock ticket_lock;
+    struct list outside_waits; /* under the pool's lock for them */
+    struct limiter limiter;
+    char gap_before_use_table[CACHE_LINE]; /* only submitters use it */
+    struct use_table use_table;
+};
+
+static inline weir_group *task_group(const weir_task *task)
+{
+    return task->work.wait_group ? CONTAINER_OF(task->work.wait_group, weir_group, wait_group)
+                                 : NULL;
+}
+
+#endif
