@@ -14,6 +14,7 @@
 struct deque {
     OWN_CACHE_LINE ATOMIC(int64_t) top;
     OWN_CACHE_LINE ATOMIC(int64_t) bottom;
+    ATOMIC(int64_t) surplus_end; /* the owner has said that it will not get to those below soon */
     ATOMIC(struct work *) slots[DEQUE_SLOTS];
 };
 

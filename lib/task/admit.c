@@ -134,26 +134,38 @@ static bool dependencies_are_met(const weir_task_spec *spec)
     return use_table_allows(&spec->group->use_table, spec->uses, spec->use_count);
 }
 
-static int applicant_link(struct applicant *applicant, const weir_task_spec *spec,
-                          struct linking *linking)
+/* Returns 0, or -ENOMEM with nothing linked. */
+static ALWAYS_INLINE int dependencies_link(const weir_task_spec *spec, struct linking *linking)
 {
-    weir_group *group = spec->group;
-    int status = 0;
-    if (spec->use_count > 0)
-        status = use_table_add(&group->use_table, linking, spec->uses, spec->use_count);
-    for (int index = 0; status == 0 && index < spec->after_count; index++)
+    if (spec->use_count > 0 &&
+        use_table_add(&spec->group->use_table, linking, spec->uses, spec->use_count))
+        return -ENOMEM;
+    for (int index = 0; index < spec->after_count; index++)
         linking_follow_handle(linking, spec->after[index]);
-    if (status == 0 && applicant->needs_place && linking_try_skip_hold(linking)) {
-        limiter_enter(group, applicant->task);
+    return 0;
+}
+
+static NOINLINE int dependent_admit_slowly(struct linking *linking, const weir_task_spec *spec,
+                                           weir_pool *pool, struct permit_cache *permit_cache)
+{
+    struct applicant applicant = applicant_of(linking->node->task, spec, pool, permit_cache);
+    applicant.needs_place = applicant.needs_place && dependencies_are_met(spec);
+    applicant.patience.prefers_batch = true;
+    int status = applicant_secure(&applicant);
+    if (status)
+        return status;
+    status = dependencies_link(spec, linking);
+    if (status == 0 && applicant.needs_place && linking_try_skip_hold(linking)) {
+        limiter_enter(spec->group, applicant.task);
         return 0;
     }
     /* Another submitter may have taken one of its addresses while it waited for the place. */
-    if (applicant->needs_place)
-        limiter_unreserve(group);
+    if (applicant.needs_place)
+        limiter_unreserve(spec->group);
     if (status == 0)
         linking_end(linking);
     else
-        applicant_return_permit(applicant);
+        applicant_return_permit(&applicant);
     return status;
 }
 
@@ -163,13 +175,14 @@ int task_admit_dependent(weir_task *task, const weir_task_spec *spec, weir_pool 
     struct linking linking;
     if (!linking_begin(&linking, task, spec, pool))
         return -ENOMEM;
-    struct applicant applicant = applicant_of(task, spec, pool, permit_cache);
-    applicant.needs_place = applicant.needs_place && dependencies_are_met(spec);
-    applicant.patience.prefers_batch = true;
-    bool has_room = !applicant.needs_place && permits_take_quickly(&pool->permits, permit_cache);
-    int status = has_room ? 0 : applicant_secure(&applicant);
-    if (status == 0)
-        status = applicant_link(&applicant, spec, &linking);
+    int status;
+    if ((spec->group && spec->group->has_limiter) ||
+        !permits_take_quickly(&pool->permits, permit_cache))
+        status = dependent_admit_slowly(&linking, spec, pool, permit_cache);
+    else if ((status = dependencies_link(spec, &linking)) == 0)
+        linking_end(&linking);
+    else
+        permits_give(&pool->permits, permit_cache);
     if (status)
         node_release(linking.node);
     return status;

@@ -2,6 +2,7 @@
 #include "task/node.h"
 
 #include "task/limiter.h"
+#include "workers/carry.h"
 
 #include <stdalign.h>
 #include <string.h>
@@ -143,6 +144,7 @@ static ALWAYS_INLINE weir_task *node_count_down(struct task_node *node, uint64_t
  * newest first, so those for a limiter are turned round, and both start in the order of submits. */
 void edges_satisfy(struct edge *edges, bool has_failed)
 {
+    struct pool_thread *self = current_pool_thread();
     struct link *for_limiters = NULL;
     for (struct edge *next; edges; edges = next) {
         next = edges->next;
@@ -150,6 +152,8 @@ void edges_satisfy(struct edge *edges, bool has_failed)
         if (task && task_goes_to_limiter(task)) {
             task->work.link.next = for_limiters;
             for_limiters = &task->work.link;
+        } else if (task && task->priority == WEIR_NORMAL && task_pool(task) == pool_of_thread(self)) {
+            scheduler_enqueue_successor(self, &task->work);
         } else if (task) {
             task_make_ready(task);
         }

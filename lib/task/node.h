@@ -75,7 +75,7 @@ void linking_end(struct linking *linking);
 
 enum node_outcome node_outcome(struct task_node *node);
 void node_release(struct task_node *node);
-/* For a task that has ended. */
+/* Both are for a task that has ended, on the thread that ran it. */
 void node_finish(struct task_node *node, bool has_failed);
 void edges_satisfy(struct edge *edges, bool has_failed);
 

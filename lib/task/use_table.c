@@ -13,13 +13,18 @@ struct use_entry {
     struct edge *readers;
 };
 
+static ALWAYS_INLINE size_t use_table_home(const struct use_table *table, const void *address)
+{
+    /* The high bits of the product depend on every bit of the address. */
+    uint64_t hash = (uint64_t)(uintptr_t)address * UINT64_C(0x9E3779B97F4A7C15);
+    return (size_t)(hash >> (64 - __builtin_ctzll(table->capacity)));
+}
+
 /* The entry for the address, or the free one where it belongs. */
 static ALWAYS_INLINE struct use_entry *use_table_probe(const struct use_table *table,
                                                        const void *address)
 {
-    /* The high bits of the product depend on every bit of the address. */
-    uint64_t hash = (uint64_t)(uintptr_t)address * UINT64_C(0x9E3779B97F4A7C15);
-    size_t index = (size_t)(hash >> (64 - __builtin_ctzll(table->capacity)));
+    size_t index = use_table_home(table, address);
     while (table->entries[index].address && table->entries[index].address != address)
         index = (index + 1) & (table->capacity - 1);
     return &table->entries[index];
@@ -113,7 +118,7 @@ static NOINLINE bool use_table_make_room(struct use_table *table, size_t count)
     size_t wanted = LEAST_USE_ENTRIES;
     while (wanted < 4 * (table->addresses + count))
         wanted *= 2;
-    if (wanted > table->capacity || wanted < table->capacity / 4)
+    if (wanted > table->capacity || wanted < table->capacity / 16)
         use_table_resize(table, wanted);
     table->most_readers = 2 * table->readers + table->capacity;
     return 2 * (table->addresses + count) <= table->capacity;
@@ -175,6 +180,9 @@ int use_table_add(struct use_table *table, struct linking *linking, const weir_u
         lock_release(&table->lock);
         return -ENOMEM;
     }
+    /* Each look may miss the cache, so all are begun together. */
+    for (const weir_use *use = uses + 1; use < uses + count; use++)
+        PREFETCH_TO_WRITE(&table->entries[use_table_home(table, use->address)]);
     atomic_set(&node->references, 2, RELAXED);
     for (const weir_use *use = uses; use < uses + count; use++) {
         struct use_entry *entry = use_table_probe(table, use->address);

@@ -71,3 +71,16 @@ void scheduler_enqueue(struct scheduler *scheduler, struct work *work, weir_prio
         injector_push(&scheduler->injectors[INJECTOR_NORMAL + priority], work);
     idle_announce(&scheduler->idle);
 }
+
+void scheduler_enqueue_successor(struct pool_thread *self, struct work *work)
+{
+    struct work *surplus = self->successor;
+    self->successor = work;
+    if (!surplus)
+        return;
+    /* It is not at its safepoint, so its worker cannot be taken meanwhile. */
+    struct deque *deque = self->worker ? &self->worker->tasks : NULL;
+    if (deque)
+        atomic_set(&deque->surplus_end, atomic_get(&deque->bottom, RELAXED) + 1, RELAXED);
+    scheduler_enqueue(self->scheduler, surplus, WEIR_NORMAL);
+}

@@ -45,4 +45,8 @@ static inline void carry_count_completed(struct pool_thread *self)
 /* Queues work on the deque of the caller's worker, if it has one, and otherwise in an injector. */
 void scheduler_enqueue(struct scheduler *scheduler, struct work *work, weir_priority priority);
 
+/* For work of normal priority that a task's end has made ready, as the thread returns to its loop.
+ * The thread keeps the last such work, and its next find_job either starts or queues that. */
+void scheduler_enqueue_successor(struct pool_thread *self, struct work *work);
+
 #endif

@@ -161,10 +161,30 @@ static bool take_preferred(struct pool_thread *self, struct find *find)
     return take_waiter(&executor->yielded, find);
 }
 
+/* A successor skips the deque if it is what the thread would take from there at once. */
+static bool take_successor(struct pool_thread *self, struct find *find)
+{
+    struct executor *executor = &self->executor;
+    struct work *work = self->successor;
+    self->successor = NULL;
+    if (executor->picks_to_fairness == 0 || lowest_priority(self) > WEIR_LOW ||
+        executor->thread->ready.first || executor->yielded.first ||
+        sleeper_expects_mail(&self->sleeper) ||
+        !injector_is_empty(&self->scheduler->injectors[INJECTOR_HIGH])) {
+        scheduler_enqueue(self->scheduler, work, WEIR_NORMAL);
+        return false;
+    }
+    executor->picks_to_fairness--;
+    find->work = work;
+    return true;
+}
+
 bool find_job(struct pool_thread *self, struct find *find)
 {
     struct executor *executor = &self->executor;
     executor_attend(executor);
+    if (self->successor && take_successor(self, find))
+        return true;
     if (UNLIKELY(executor->picks_to_fairness == 0)) {
         executor->picks_to_fairness = FAIRNESS_INTERVAL;
         if (take_from(self, self->fairness_picks++ % SOURCE_COUNT, find))

@@ -60,6 +60,7 @@ struct pool_thread {
     /* The thread's own. The monitor may take `worker` away while the thread is at its safepoint. */
     OWN_CACHE_LINE struct scheduler *scheduler;
     struct worker *worker;
+    struct work *successor; /* see scheduler_enqueue_successor() */
     int last_worker;
     bool may_start, is_searching, has_just_handed_over, has_retired;
     unsigned fairness_picks, next_neighbour;

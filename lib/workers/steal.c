@@ -63,6 +63,8 @@ static bool worker_is_worth_robbing(struct scheduler *scheduler, struct worker *
     if (size != 1)
         return size > 1;
     int64_t top = atomic_get(&victim->tasks.top, RELAXED);
+    if (top < atomic_get(&victim->tasks.surplus_end, RELAXED))
+        return true;
     bool was_choosing = worker_is_choosing(scheduler, victim);
     spin_out(clock_rough(), LONE_TASK_PATIENCE);
     return atomic_get(&victim->tasks.top, RELAXED) == top && !was_choosing &&
