@@ -4,6 +4,7 @@
 #include "pool/credit.h"
 #include "task/insider.h"
 #include "task/use_table.h"
+#include "task/window.h"
 
 struct applicant {
     weir_task *task;
@@ -172,6 +173,8 @@ static NOINLINE int dependent_admit_slowly(struct linking *linking, const weir_t
 int task_admit_dependent(weir_task *task, const weir_task_spec *spec, weir_pool *pool,
                          struct permit_cache *permit_cache)
 {
+    if (spec->group && !spec->no_wait && !spec->admit_timeout)
+        window_keep(spec->group);
     struct linking linking;
     if (!linking_begin(&linking, task, spec, pool))
         return -ENOMEM;

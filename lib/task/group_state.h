@@ -78,8 +78,9 @@ struct weir_group {
     struct ticket_lock ticket_lock;
     struct list outside_waits; /* under the pool's lock for them */
     struct limiter limiter;
-    char gap_before_use_table[CACHE_LINE]; /* only submitters use it */
+    char gap_before_use_table[CACHE_LINE]; /* only submitters use the rest */
     struct use_table use_table;
+    ATOMIC(size_t) window; /* see window.h */
 };
 
 static inline weir_group *task_group(const weir_task *task)

@@ -12,4 +12,5 @@ library_sources += files(
   'task_run.c',
   'use_table.c',
   'wait.c',
+  'window.c',
 )

@@ -152,7 +152,8 @@ void edges_satisfy(struct edge *edges, bool has_failed)
         if (task && task_goes_to_limiter(task)) {
             task->work.link.next = for_limiters;
             for_limiters = &task->work.link;
-        } else if (task && task->priority == WEIR_NORMAL && task_pool(task) == pool_of_thread(self)) {
+        } else if (task && task->priority == WEIR_NORMAL &&
+                   task_pool(task) == pool_of_thread(self)) {
             scheduler_enqueue_successor(self, &task->work);
         } else if (task) {
             task_make_ready(task);

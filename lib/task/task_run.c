@@ -9,6 +9,7 @@
 #include "task/limiter.h"
 #include "task/lineage.h"
 #include "task/node.h"
+#include "task/window.h"
 
 static ALWAYS_INLINE int task_call(weir_task *task, struct context *context, int refusal)
 {
@@ -83,8 +84,10 @@ void task_run(struct work *work, struct pool_thread *self, int refusal)
         handle_complete(task, status);
     else
         block_free(task);
-    if (node)
+    if (node) {
         node_finish(node, status != 0);
+        window_report(&self->executor.batch);
+    }
     if (group)
         wait_group_defer(&group->wait_group, &self->executor.batch);
 }

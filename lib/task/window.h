@@ -1,0 +1,30 @@
+/* window.h: keeps the submitter of a graph of tiny tasks from running far ahead of them.
+ *
+ * Left alone it would fill the pool's capacity, and every task would have left the caches before it
+ * ran. So once many members are unfinished, it naps for as long as they keep ending quickly. If a
+ * nap sees none end, they are slow or stuck, and the window widens. No progress depends on this. */
+#ifndef TASK_WINDOW_H
+#define TASK_WINDOW_H
+
+#include "task/group_state.h"
+
+enum { WINDOW_FOR_EACH_WORKER = 1024, WINDOW_MOST_UNREPORTED = 16 };
+
+void window_wait(weir_group *group);
+
+/* Call before submitting a member that has dependencies, if the submit may wait. */
+static inline void window_keep(weir_group *group)
+{
+    if (UNLIKELY(atomic_get(&group->wait_group.count, RELAXED) >
+                 atomic_get(&group->window, RELAXED)))
+        window_wait(group);
+}
+
+/* Call when such a member has ended, since a busy thread would otherwise keep that to itself. */
+static inline void window_report(struct wait_group_batch *batch)
+{
+    if (batch->units >= WINDOW_MOST_UNREPORTED)
+        wait_group_flush(batch);
+}
+
+#endif
