@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_PREFETCH_DISTANCE = 6 };
+enum { BLOCK_PREFETCH_DISTANCE = 8 };
 
 /* A sanitizer must see each block come and go, so it gets them all from malloc. */
 static bool blocks_are_watched(void)
@@ -31,19 +31,35 @@ static struct block_cache *cache_prepare(unsigned size_class)
     return &thread->blocks;
 }
 
+/* A block may last have been written on another core, so it is prefetched this many turns before
+ * it is taken. A cache is refilled while it still has that many, so that none goes without. */
+static ALWAYS_INLINE unsigned cache_lookahead(unsigned size_class)
+{
+    return MINIMUM((unsigned)BLOCK_PREFETCH_DISTANCE, (unsigned)BLOCK_BATCH / 2 >> size_class);
+}
+
+/* The cache must have more than its lookahead. */
 static ALWAYS_INLINE void *cache_take(struct block_cache *cache, unsigned size_class)
 {
     void **slots = cache_slots(cache, size_class);
     size_t index = --cache->stocks[size_class].count;
-    /* The block may last have been written on another core. */
-    if (index >= BLOCK_PREFETCH_DISTANCE) {
-        char *later = slots[index - BLOCK_PREFETCH_DISTANCE];
-        PREFETCH_TO_WRITE(later);
-        PREFETCH_TO_WRITE(later + CACHE_LINE);
-        if (size_class > 0)
-            PREFETCH_TO_WRITE(later + BLOCK_SIZE);
-    }
+    char *later = slots[index - cache_lookahead(size_class)];
+    PREFETCH_TO_WRITE(later);
+    PREFETCH_TO_WRITE(later + CACHE_LINE);
+    if (size_class > 0)
+        PREFETCH_TO_WRITE(later + BLOCK_SIZE);
     return slots[index];
+}
+
+/* The new blocks go below those that have been prefetched. */
+static void cache_refill(struct block_cache *cache, unsigned size_class)
+{
+    struct block_stock *stock = &cache->stocks[size_class];
+    void **slots = cache_slots(cache, size_class), **aside = slots + stock->room - stock->count;
+    memcpy(aside, slots, stock->count * sizeof *slots);
+    size_t taken = slabs_take(size_class, slots, stock->room / 2);
+    memmove(slots + taken, aside, stock->count * sizeof *slots);
+    stock->count += (unsigned)taken;
 }
 
 static NOINLINE void *block_allocate_slowly(size_t size, unsigned size_class)
@@ -56,10 +72,11 @@ static NOINLINE void *block_allocate_slowly(size_t size, unsigned size_class)
         return slabs_take(size_class, &block, 1) ? block : NULL;
     }
     struct block_stock *stock = &cache->stocks[size_class];
-    if (stock->count == 0)
-        stock->count =
-            (unsigned)slabs_take(size_class, cache_slots(cache, size_class), stock->room / 2);
-    return stock->count > 0 ? cache_take(cache, size_class) : NULL;
+    if (stock->count <= cache_lookahead(size_class))
+        cache_refill(cache, size_class);
+    if (stock->count > cache_lookahead(size_class))
+        return cache_take(cache, size_class);
+    return stock->count > 0 ? cache_slots(cache, size_class)[--stock->count] : NULL;
 }
 
 static NOINLINE void block_free_slowly(void *block, unsigned size_class)
@@ -88,7 +105,8 @@ static ALWAYS_INLINE void *block_take(size_t size)
 {
     unsigned size_class = block_class_for(size);
     struct thread *thread = current_thread;
-    if (LIKELY(thread && size_class < CACHED_CLASSES && thread->blocks.stocks[size_class].count))
+    if (LIKELY(thread && size_class < CACHED_CLASSES &&
+               thread->blocks.stocks[size_class].count > cache_lookahead(size_class)))
         return cache_take(&thread->blocks, size_class);
     return block_allocate_slowly(size, size_class);
 }

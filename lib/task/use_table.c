@@ -11,6 +11,7 @@ struct use_entry {
     /* Each lies in its reader's node, and points at that. The next writer turns it into the edge
      * from the reader to itself. */
     struct edge *readers;
+    size_t reader_count;
 };
 
 static ALWAYS_INLINE size_t use_table_home(const struct use_table *table, const void *address)
@@ -46,6 +47,9 @@ static size_t use_entry_sweep(struct use_entry *entry, bool keeps_failures)
         use_table_drop(entry->writer);
         entry->writer = NULL;
     }
+    /* No reader can have run yet, so there is no need to visit them. */
+    if (entry->writer && outcome == NODE_UNFINISHED && keeps_failures)
+        return entry->reader_count;
     size_t left = 0;
     for (struct edge **place = &entry->readers, *reader; (reader = *place);) {
         outcome = node_outcome(reader->node);
@@ -58,7 +62,7 @@ static size_t use_entry_sweep(struct use_entry *entry, bool keeps_failures)
             use_table_drop(reader->node);
         }
     }
-    return left;
+    return entry->reader_count = left;
 }
 
 /* It starts at a free entry, so each that it takes out and puts back can only move to a place that
@@ -147,6 +151,7 @@ static void use_table_add_reader(struct use_table *table, struct use_entry *entr
     struct edge *reader = linking->spare_edges++;
     *reader = (struct edge){entry->readers, linking->node};
     entry->readers = reader;
+    entry->reader_count++;
     table->readers++;
 }
 
@@ -164,10 +169,11 @@ static void use_table_add_writer(struct use_table *table, struct use_entry *entr
         if (predecessor != linking->node)
             (void)linking_follow_node(linking, predecessor, reader);
         use_table_drop(predecessor);
-        table->readers--;
     }
     entry->writer = linking->node;
     entry->readers = NULL;
+    table->readers -= entry->reader_count;
+    entry->reader_count = 0;
 }
 
 int use_table_add(struct use_table *table, struct linking *linking, const weir_use *uses, int count)
@@ -181,7 +187,7 @@ int use_table_add(struct use_table *table, struct linking *linking, const weir_u
         return -ENOMEM;
     }
     /* Each look may miss the cache, so all are begun together. */
-    for (const weir_use *use = uses + 1; use < uses + count; use++)
+    for (const weir_use *use = uses; use < uses + count; use++)
         PREFETCH_TO_WRITE(&table->entries[use_table_home(table, use->address)]);
     atomic_set(&node->references, 2, RELAXED);
     for (const weir_use *use = uses; use < uses + count; use++) {
