@@ -96,7 +96,7 @@ class group
 {
   public:
     explicit group(const group_options &options = {})
-        : keeps_going_(options.native_.keep_going),
+        : pool_(options.native_.pool), keeps_going_(options.native_.keep_going),
           is_race_(options.native_.first_success || options.native_.first_to_end)
     {
         check(weir_group_create(&group_, &options.native_), "weir::group");
@@ -121,7 +121,7 @@ class group
         std::exception_ptr exception = exception_for(status);
         if (!is_unwinding)
             throw_outcome(status, exception);
-        else if (exception)
+        else if (exception && (keeps_going_ || !was_joined_ || !*was_joined_))
             detail::report_orphaned(exception, "a member of a group that was being unwound");
     }
 
@@ -143,7 +143,10 @@ class group
     task<detail::result_t<std::decay_t<Fn>>> submit(Fn &&fn, const task_options &options = {})
     {
         check(is_spent_ ? -ECANCELED : 0, "weir::group::submit");
-        return detail::task_access::start(std::forward<Fn>(fn), options, group_, &failed_);
+        std::call_once(has_handles_,
+                       [this] { was_joined_ = std::make_shared<std::atomic<bool>>(); });
+        return detail::task_access::start(std::forward<Fn>(fn), options,
+                                          {group_, pool_, &failed_, was_joined_});
     }
 
     // Waits until every member has ended, even if the caller is cancelled. Rethrows the first
@@ -224,7 +227,10 @@ class group
     }
 
     weir_group *group_ = nullptr;
+    weir_pool *const pool_;
     detail::failure failed_;
+    std::once_flag has_handles_;
+    std::shared_ptr<std::atomic<bool>> was_joined_; // see detail::membership
     const bool keeps_going_, is_race_;
     std::atomic<bool> was_told_to_cancel_{false}, has_thrown_{false};
     std::atomic<bool> is_spent_{false}; // wait has thrown, and the group cannot go on

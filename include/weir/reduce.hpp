@@ -164,7 +164,20 @@ template <class Identity, class Fold, class Combine> class reducer
                                           alignof(value) <= strictest_alignment,
                                       plain_values<value>, listed_values<value>>;
     using accumulator = typename values::accumulator;
-    static constexpr bool folds_ranges = std::is_invocable_v<Fold &, int64_t, int64_t, value>;
+    static constexpr bool folds_values = std::is_invocable_v<Fold &, int64_t, int64_t, value>;
+    static constexpr bool folds_ranges =
+        std::disjunction_v<std::bool_constant<folds_values>,
+                           std::is_invocable<Fold &, int64_t, int64_t, value &>>;
+
+    template <class Right> void combine_into(value &left, Right &&right)
+    {
+        static_assert(!(std::is_integral_v<value> && std::is_floating_point_v<std::decay_t<Right>>),
+                      "the identity gives the type of the result: write 0.0, and not 0");
+        if constexpr (std::is_invocable_v<Combine &, value, Right>)
+            left = combine_(std::move(left), std::forward<Right>(right));
+        else
+            combine_(left, std::forward<Right>(right));
+    }
 
     // A combine cannot fail, so the next fold or emit reports its exception.
     template <class Fn> int guard(Fn &&fn) noexcept
@@ -177,12 +190,14 @@ template <class Identity, class Fold, class Combine> class reducer
         auto *self = static_cast<reducer *>(arg);
         return self->guard([&] {
             value &total = self->values_.open(*static_cast<accumulator *>(held), self->identity_);
-            if constexpr (folds_ranges) {
+            if constexpr (folds_values) {
                 total = self->fold_(begin, end, std::move(total));
+            } else if constexpr (folds_ranges) {
+                self->fold_(begin, end, total);
             } else {
                 value running = std::move(total); // a local can stay in a register
                 for (int64_t index = begin; index < end; index++)
-                    running = self->combine_(std::move(running), self->fold_(int64_t{index}));
+                    self->combine_into(running, self->fold_(int64_t{index}));
                 total = std::move(running);
             }
             return 0;
@@ -202,8 +217,7 @@ template <class Identity, class Fold, class Combine> class reducer
                 self->values_.detach(right);
             }
             value &total = self->values_.open(left, self->identity_);
-            total = self->combine_(std::move(total),
-                                   std::move(self->values_.open(right, self->identity_)));
+            self->combine_into(total, std::move(self->values_.open(right, self->identity_)));
             self->values_.close(right);
             return 0;
         });
@@ -224,7 +238,7 @@ template <class Identity, class Fold, class Combine> class reducer
                 emit(begin, end, std::move(running));
             } else {
                 for (int64_t index = begin; index < end; index++) {
-                    running = self->combine_(std::move(running), self->fold_(int64_t{index}));
+                    self->combine_into(running, self->fold_(int64_t{index}));
                     emit(int64_t{index}, std::as_const(running));
                 }
             }
@@ -249,6 +263,7 @@ template <class Identity, class Fold, class Combine> class reducer
 // - `fold(index)` returns one index's value; or `fold(begin, end, total)` returns the total with
 //   those of a range added.
 // - `combine(left, right)` returns their combination, and must be associative.
+// A fold or a combine that takes its total by plain reference changes it, and returns nothing.
 template <class Identity, class Fold, class Combine = std::plus<>>
 auto reduce(bound begin, bound end, const Identity &identity, Fold &&fold, Combine &&combine = {},
             const reduce_options &options = {})

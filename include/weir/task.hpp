@@ -11,8 +11,17 @@ namespace weir
 namespace detail
 {
 
+// The group that a task is spawned into. All null for a task of its own.
+struct membership {
+    weir_group *group;
+    weir_pool *pool;
+    failure *failed;
+    std::shared_ptr<std::atomic<bool>> was_joined; // a join has thrown the group's exception
+};
+
 template <class Result> struct task_result : task_outcome {
     std::optional<stored_t<Result>> result;
+    std::shared_ptr<std::atomic<bool>> group_was_joined; // kept if it has the group's exception
 };
 
 // The handle keeps this alive until it has joined. The callable goes as the task ends, so that
@@ -30,7 +39,7 @@ template <class Result, class Fn> struct task_state : task_result<Result> {
             self->result.emplace(invoke_stored(std::move(*self->fn)));
             return 0;
         });
-        self->end();
+        self->end(status == -ECANCELED);
         return status;
     }
 
@@ -39,16 +48,22 @@ template <class Result, class Fn> struct task_state : task_result<Result> {
         auto *self = static_cast<task_state *>(arg);
         inherit_exception(self->failed, self->earlier);
         self->earlier.clear();
-        self->end();
+        self->end(!self->failed.is_set());
     }
 
-    void end() noexcept
+    // A member that a sibling's exception has cut short gives that, and not just "cancelled".
+    void end(bool was_cut_short) noexcept
     {
         fn.reset();
-        if (group && this->failed.is_set()) {
+        if (!group)
+            return;
+        this->is_reported = this->failed.is_set() || was_cut_short;
+        if (this->failed.is_set())
             group->keep(this->failed.peek());
-            this->is_reported = true;
-        }
+        else if (std::exception_ptr cause = was_cut_short ? group->peek() : nullptr)
+            this->failed.keep(cause);
+        if (!this->failed.is_set() || this->failed.peek() != group->peek())
+            this->group_was_joined.reset();
     }
 };
 
@@ -71,39 +86,37 @@ struct task_access {
 
     // A group that is cancelled gives a task that never ran, whose join says why.
     template <class Fn>
-    static auto start(Fn &&fn, const task_options &options, weir_group *group, failure *shared)
+    static auto start(Fn &&fn, const task_options &options, const membership &in)
     {
         using result = result_t<std::decay_t<Fn>>;
         using state = task_state<result, std::decay_t<Fn>>;
         auto made = std::make_shared<state>();
         made->fn.emplace(std::forward<Fn>(fn));
         made->earlier = options.earlier_;
-        made->group = shared;
+        made->group = in.failed;
+        made->group_was_joined = in.was_joined;
 
         weir_task_spec native = spec(options);
         native.fn = state::run;
         native.discard = state::discard;
         native.arg = made.get();
-        native.group = group;
+        native.group = in.group;
         weir_task *handle = nullptr;
         int status = weir_submit(&native, &handle);
-        if (status == -ECANCELED && group && !weir_cancelled())
-            status = start_stand_in(*made, *shared, &handle);
+        if (status == -ECANCELED && in.group && !weir_cancelled())
+            status = start_stand_in(*made, in, &handle);
         check(status, "weir::spawn");
         return task<result>(handle, std::move(made));
     }
 
     // A handle must stand for the refused member, so that later ones can still come after it.
     template <class State>
-    static int start_stand_in(State &state, failure &shared, weir_task **handle)
+    static int start_stand_in(State &state, const membership &in, weir_task **handle)
     {
-        state.fn.reset();
         state.earlier.clear();
-        if (std::exception_ptr exception = shared.peek())
-            state.failed.keep(exception);
-        state.is_reported = true;
+        state.end(true);
         return weir_spawn(
-            nullptr, [](void *) { return -ECANCELED; }, nullptr, handle);
+            in.pool, [](void *) { return -ECANCELED; }, nullptr, handle);
     }
 };
 
@@ -157,6 +170,8 @@ template <class Result = void> class [[nodiscard]] task
             detail::throw_status(status, "weir::task::join");
         handle_ = nullptr;
         auto state = std::move(state_);
+        if (state->group_was_joined)
+            *state->group_was_joined = true;
         state->failed.check(status, "weir::task::join");
         return detail::from_stored<Result>(*state->result);
     }
@@ -226,7 +241,7 @@ template <class Result = void> class [[nodiscard]] task
 template <class Fn>
 task<detail::result_t<std::decay_t<Fn>>> spawn(Fn &&fn, const task_options &options = {})
 {
-    return detail::task_access::start(std::forward<Fn>(fn), options, nullptr, nullptr);
+    return detail::task_access::start(std::forward<Fn>(fn), options, {});
 }
 
 } // namespace weir

@@ -47,6 +47,21 @@ POOL_TEST(dependencies, a_group_gets_the_exception_of_a_handle_or_of_what_a_memb
     CHECK(take_unthrown().empty());
 }
 
+POOL_TEST(dependencies, a_member_that_a_sibling_cuts_short_gives_that_exception_once)
+{
+    collect_unthrown();
+    counter started{0};
+    CHECK(oops_from([&] {
+              weir::group group;
+              auto sleeper = group.submit([&] { sleep_until_cancelled(started); });
+              auto last = group.submit([] { CHECK(false); }, weir::after(sleeper));
+              await(started);
+              group.spawn([] { throw oops{1}; });
+              last.join();
+          }) == 1);
+    CHECK(take_unthrown().empty());
+}
+
 POOL_TEST(dependencies, uses_give_the_outcome_of_running_in_turn)
 {
     unsigned cells[5] = {1, 2, 3, 4, 5}, expected[5] = {1, 2, 3, 4, 5};

@@ -39,6 +39,20 @@ POOL_TEST(reduce, keeps_the_order_of_values_that_own_memory)
         CHECK(weir::reduce(0, count, std::string(), letter) == letters(count));
 }
 
+POOL_TEST(reduce, may_change_its_totals_in_place)
+{
+    using histogram = std::array<int, 100>;
+    auto count = [](int64_t begin, int64_t end, histogram &bins) {
+        for (int64_t i = begin; i < end; i++)
+            bins[static_cast<size_t>(i % 100)]++;
+    };
+    auto add = [](histogram &left, const histogram &right) {
+        std::transform(left.begin(), left.end(), right.begin(), left.begin(), std::plus<>());
+    };
+    for (int bin : weir::reduce(0, 7000, histogram{}, count, add))
+        CHECK(bin == 70);
+}
+
 // The fold throws at one index, and the combine once a sum is large enough.
 static int sum_tracked(int64_t guilty_index, int guilty_sum)
 {
