@@ -24,7 +24,7 @@ void recruiter_unlock_and_call(struct recruiter *recruiter)
         recruiter->lane_count++;
         recruiter->offered_on = context->fork_queue;
         recruiter_point_at(recruiter, context->fork_queue);
-        (void)fork_queue_offer(context->fork_queue, &recruiter->offer, 0);
+        fork_queue_offer(context->fork_queue, &recruiter->offer);
     }
     lock_release(recruiter->lock);
     if (offers)

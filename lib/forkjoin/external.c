@@ -2,6 +2,7 @@
 #include "forkjoin/external.h"
 
 #include "base/thread.h"
+#include "forkjoin/deferral.h"
 #include "forkjoin/fork.h"
 #include "platform/memory.h"
 
@@ -14,7 +15,7 @@ static void external_seize_slot(struct external *external)
 {
     struct thread *thread = external->fork_queue.owner;
     atomic_set(&external->slot_holder, thread ? thread_os_id(thread) : 0, RELAXED);
-    concurrency_slot_seize(&external->fork_queue.domain->slots);
+    (void)concurrency_slot_seize(&external->fork_queue.domain->slots);
 }
 
 static void external_release_slot(struct external *external)
@@ -40,7 +41,7 @@ static struct external *external_create(struct fork_domain *domain)
     external->fork_queue.domain = domain;
     external->fork_queue.external = external;
     external->older = atomic_get(&externals->newest, RELAXED);
-    /* Release: pairs with externals_count_blocked(). */
+    /* Release: pairs with externals_newest(). */
     atomic_set(&externals->newest, external, RELEASE);
     if (externals->resident_count == RESIDENT_EXTERNALS) {
         atomic_set(&external->fork_queue.is_transient, true, RELAXED);
@@ -105,6 +106,8 @@ static struct external *external_claim(struct fork_domain *domain)
 void context_leave_pool(const struct context *context)
 {
     forks_flush();
+    if (context->fork_queue)
+        deferral_end(context->fork_queue);
     if (context->fork_queue && context->fork_queue->external)
         external_release_slot(context->fork_queue->external);
 }
@@ -183,8 +186,7 @@ bool externals_are_idle(struct externals *externals)
 int externals_count_blocked(struct externals *externals, weir_time now)
 {
     int count = 0;
-    /* Acquire: pairs with external_create(). */
-    for (struct external *external = atomic_get(&externals->newest, ACQUIRE); external;
+    for (struct external *external = externals_newest(externals); external;
          external = external->older) {
         int os_id = atomic_get(&external->slot_holder, RELAXED);
         count += os_id && sample_shows_blocked(&external->sample, os_id, now);

@@ -43,6 +43,13 @@ void visit_end(struct visit *visit);
 void context_leave_pool(const struct context *context);
 void context_return_to_pool(const struct context *context);
 
+/* Follow `older` from here for every record. */
+static inline struct external *externals_newest(struct externals *externals)
+{
+    /* Acquire: pairs with external_create(). */
+    return atomic_get(&externals->newest, ACQUIRE);
+}
+
 /* For the monitor: how many hold a concurrency slot though they are blocked in the kernel. */
 int externals_count_blocked(struct externals *externals, weir_time now);
 bool externals_are_idle(struct externals *externals);

@@ -4,7 +4,7 @@
 #include "base/thread.h"
 #include "forkjoin/domain.h"
 
-void fork_wake_joiners(struct fork_queue *fork_queue, const struct theft *theft)
+static void fork_wake_joiners(struct fork_queue *fork_queue, const struct theft *theft)
 {
     for (int hops = 0; theft && theft->domain == fork_queue->domain && hops < LEAPFROG_REACH;
          hops++) {

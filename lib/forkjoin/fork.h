@@ -6,8 +6,6 @@
 
 /* Call after making a fork public. `theft` leads to the joiners who could help with it. */
 void fork_announce(struct fork_queue *fork_queue, const struct theft *theft);
-/* The part of that which concerns joiners. Call idle_observe first, for its fence. */
-void fork_wake_joiners(struct fork_queue *fork_queue, const struct theft *theft);
 
 /* Makes the calling code's forks public, before it waits or changes pool. */
 static inline void forks_flush(void)
@@ -27,8 +25,6 @@ void join_wait(weir_job *join);
 /* Ends that wait. The job may be gone before this returns. */
 void join_complete(weir_job *join, struct thread *joiner);
 
-/* How long a thief waits for an owner to publish before it forces the matter. */
-#define RESCUE_DELAY WEIR_US(4)
 /* How many thieves away a joiner looks for work, and is told of it. */
 enum { LEAPFROG_REACH = 4 };
 

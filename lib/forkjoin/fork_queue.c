@@ -4,10 +4,13 @@
 #include "base/thread.h"
 #include "forkjoin/domain.h"
 #include "platform/barrier.h"
+#include "platform/clock.h"
 
 /* NOLINTNEXTLINE(performance-no-int-to-ptr): a mark, never followed */
 __thread struct weir_forks_ weir_forks_v1_ WEIR_TLS_MODEL_ = {NO_OLDER_JOB, NULL, 0};
 
+/* How long a thief waits for an owner to publish before it forces the matter. */
+#define RESCUE_DELAY WEIR_US(4)
 /* How far a joiner looks along a fork queue for a job under its own. */
 enum { FORK_QUEUE_SEARCH_MOST = 8 };
 
@@ -50,8 +53,6 @@ static bool fork_queue_append_private(struct fork_queue *fork_queue, weir_job *n
         next = link->next;
         list_append(&fork_queue->jobs, link);
     }
-    if (first)
-        atomic_set(&fork_queue->ripe_at, 0, RELAXED);
     return first != NULL;
 }
 
@@ -108,17 +109,19 @@ bool fork_queue_reclaim(struct fork_queue *fork_queue, weir_job *job, bool *won)
     return published;
 }
 
-bool fork_queue_offer(struct fork_queue *fork_queue, struct offer *offer, weir_time ripe_at)
+void fork_queue_append_offer(struct fork_queue *fork_queue, struct offer *offer)
 {
     atomic_set(&offer->job.state_, JOB_OFFER, RELAXED);
+    list_append(&fork_queue->jobs, job_link(&offer->job));
+    fork_queue_set_state(fork_queue, atomic_get(&fork_queue->state, RELAXED));
+}
+
+void fork_queue_offer(struct fork_queue *fork_queue, struct offer *offer)
+{
     lock_acquire(&fork_queue->lock);
     (void)fork_queue_publish_locked(fork_queue, false);
-    bool deferred = ripe_at && list_is_empty(&fork_queue->jobs);
-    atomic_set(&fork_queue->ripe_at, deferred ? ripe_at : 0, RELAXED);
-    list_append(&fork_queue->jobs, job_link(&offer->job));
-    fork_queue_set_state(fork_queue, 0);
+    fork_queue_append_offer(fork_queue, offer);
     lock_release(&fork_queue->lock);
-    return deferred;
 }
 
 /* Asks the owner for more, if that was the last. */
@@ -127,8 +130,10 @@ static void fork_queue_note_removal(struct fork_queue *fork_queue)
     if (!list_is_empty(&fork_queue->jobs))
         return;
     bool is_private = atomic_get(&fork_queue->state, RELAXED) & FORK_QUEUE_PRIVATE;
-    if (is_private)
+    if (is_private) {
         atomic_set(&fork_queue->forks->open, 0, RELAXED);
+        atomic_set(&fork_queue->requested_at, clock_rough(), RELAXED);
+    }
     fork_queue_set_state(fork_queue, is_private ? FORK_QUEUE_PRIVATE | FORK_QUEUE_REQUESTED : 0);
 }
 
@@ -173,25 +178,26 @@ static weir_job *fork_queue_find(struct fork_queue *fork_queue, const weir_job *
     return NULL;
 }
 
-static void offer_note_taken(struct offer *offer)
+/* Thieves that queued for the lock would keep the owner from it, and most would find nothing. */
+static bool fork_queue_lock_for_thief(struct fork_queue *fork_queue, bool certain)
 {
-    for (size_t at = 0; at < offer->data_size; at += CACHE_LINE)
-        PREFETCH((const char *)offer->data + at);
-    if (!offer->was_taken)
-        offer->was_taken = true;
+    if (certain)
+        lock_acquire(&fork_queue->lock);
+    return certain || lock_try_if_free(&fork_queue->lock);
 }
 
 bool fork_queue_steal(struct fork_queue *fork_queue, const weir_job *join, size_t depth,
-                      struct stolen_job *stolen_job)
+                      bool certain, struct stolen_job *stolen_job)
 {
-    lock_acquire(&fork_queue->lock);
+    if (!fork_queue_lock_for_thief(fork_queue, certain))
+        return false;
     weir_job *job = fork_queue_find(fork_queue, join, depth);
     if (job) {
         list_remove(&fork_queue->jobs, job_link(job));
         atomic_set(&job->links_[JOB_HINT], NULL, RELAXED);
         atomic_set(&job->state_, atomic_get(&job->state_, RELAXED) | JOB_STOLEN, RELAXED);
         if (atomic_get(&job->state_, RELAXED) & JOB_OFFER)
-            offer_note_taken(CONTAINER_OF(job, struct offer, job));
+            CONTAINER_OF(job, struct offer, job)->was_taken = true;
         *stolen_job = (struct stolen_job){job, fork_queue->owner};
         fork_queue_note_removal(fork_queue);
     }
@@ -202,7 +208,11 @@ bool fork_queue_steal(struct fork_queue *fork_queue, const weir_job *join, size_
 bool fork_queue_rescue(struct fork_queue *fork_queue, bool certain)
 {
     bool published = false;
-    lock_acquire(&fork_queue->lock);
+    if (!certain &&
+        !rough_elapsed(atomic_get(&fork_queue->requested_at, RELAXED), clock_rough(), RESCUE_DELAY))
+        return false;
+    if (!fork_queue_lock_for_thief(fork_queue, certain))
+        return false;
     if ((atomic_get(&fork_queue->state, RELAXED) & FORK_QUEUE_REQUESTED) &&
         (certain || atomic_get(&fork_queue->forks->newest, RELAXED) != NO_OLDER_JOB)) {
         if (barrier_heavy()) {
@@ -214,17 +224,11 @@ bool fork_queue_rescue(struct fork_queue *fork_queue, bool certain)
             /* Only the owner can publish them now. It has been asked, and will announce them. */
             fork_queue_set_state(fork_queue, FORK_QUEUE_PRIVATE);
         }
+    } else {
+        atomic_set(&fork_queue->requested_at, clock_rough(), RELAXED);
     }
     lock_release(&fork_queue->lock);
     return published;
-}
-
-bool fork_queue_has_job(struct fork_queue *fork_queue)
-{
-    if (!(fork_queue_state(fork_queue) & FORK_QUEUE_HAS_JOBS))
-        return false;
-    weir_time ripe_at = atomic_get(&fork_queue->ripe_at, RELAXED);
-    return !ripe_at || rough_elapsed(ripe_at - LONGEST_RIPENING, clock_rough(), LONGEST_RIPENING);
 }
 
 bool fork_queue_set_transient(struct fork_queue *fork_queue, bool is_transient)

@@ -28,13 +28,11 @@ enum {
     JOB_SUSPENDED = 4, /* something under it has waited, so its joiner must not hold a worker */
     JOB_PARKED = 8,    /* the joiner's thread is asleep */
     JOB_AWAITED = 16,  /* the joiner has left a waiter */
-    JOB_OFFER = 32     /* it is part of a struct offer */
+    JOB_OFFER = 32,    /* it is part of a struct offer */
+    JOB_CLAIM = 64     /* and came from a board, with so many others that it leaves no hint */
 };
 /* What its links_ hold once it is stolen. Before, the first two are its place on the fork queue. */
 enum { JOB_WAITER = 0, JOB_HINT = 2 };
-
-/* An offer's ripe_at is in rough time, and less than this far ahead. */
-#define LONGEST_RIPENING WEIR_US(100)
 
 /* A job that stands for one more helper on a shared piece of work, which has its own join. */
 struct offer {
@@ -42,25 +40,24 @@ struct offer {
     weir_job *join;
     struct thread *joiner;
     uintptr_t function; /* the program's function that a helper will mostly run */
-    const void *data;   /* what a helper will soon read, to fetch all at once; the size may be 0 */
-    size_t data_size;
-    bool was_taken; /* under the lock of the fork queue it was first put on */
+    bool was_taken;     /* under the lock of the fork queue it was first put on */
 };
 
 struct fork_queue {
     OWN_CACHE_LINE struct lock lock;
     ATOMIC(unsigned) state;
-    ATOMIC(weir_time) ripe_at; /* if set, its one job is probably not worth stealing until then */
-    struct list jobs;          /* oldest first */
-    struct weir_forks_ *forks; /* the owner's, valid while FORK_QUEUE_PRIVATE is set */
+    ATOMIC(weir_time) requested_at; /* in rough time */
+    struct list jobs;               /* oldest first */
+    struct weir_forks_ *forks;      /* the owner's, valid while FORK_QUEUE_PRIVATE is set */
     struct thread *owner;
     ATOMIC(struct fork_queue *) waits_on; /* where the owner's stolen job went */
     struct fork_domain *domain;
     struct external *external; /* NULL for one of the pool's own threads */
     ATOMIC(bool) is_transient; /* it is in the registry only while it has something to take */
     bool is_listed;
-    ATOMIC(struct fork_queue *) next; /* in the registry */
-    struct fork_queue *previous;      /* under the registry's lock */
+    ATOMIC(struct fork_queue *) next;          /* in the registry */
+    struct fork_queue *previous;               /* under the registry's lock */
+    OWN_CACHE_LINE ATOMIC(uintptr_t) deferred; /* see deferral.h */
 };
 
 /* A job taken from a fork queue, with what the thief may no longer read once the job is done. */
@@ -75,18 +72,21 @@ bool fork_queue_publish(struct fork_queue *fork_queue);
 bool fork_queue_flush(struct fork_queue *fork_queue);
 /* Also sets *won if the job was not stolen. */
 bool fork_queue_reclaim(struct fork_queue *fork_queue, weir_job *job, bool *won);
-/* Adds an offer. Returns whether `ripe_at` applies: 0 and a stocked fork queue ignore it. */
-bool fork_queue_offer(struct fork_queue *fork_queue, struct offer *offer, weir_time ripe_at);
+/* Adds an offer, which the caller must announce. */
+void fork_queue_offer(struct fork_queue *fork_queue, struct offer *offer);
 
 /* Takes back an offer that has never left this fork queue. False if it has. */
 bool fork_queue_withdraw_untouched(struct fork_queue *fork_queue, struct offer *offer);
 
+/* For any thread that has the lock. */
+void fork_queue_append_offer(struct fork_queue *fork_queue, struct offer *offer);
 /* For any thread. False if the offer was stolen. */
 bool fork_queue_withdraw(struct fork_queue *fork_queue, struct offer *offer);
-/* Takes the oldest job; or, given a join made at that depth of theft, the oldest under it. */
+/* Takes the oldest job; or, given a join made at that depth of theft, the oldest under it. Unless
+ * `certain`, this and the next give up if the queue is locked. */
 bool fork_queue_steal(struct fork_queue *fork_queue, const weir_job *join, size_t depth,
-                      struct stolen_job *stolen_job);
-/* Forces private jobs public. Unless `certain`, it first takes a cheap look that may miss one. */
+                      bool certain, struct stolen_job *stolen_job);
+/* Forces private jobs public. Unless `certain`, it gives the owner time, and may miss one. */
 bool fork_queue_rescue(struct fork_queue *fork_queue, bool certain);
 
 /* Call as the owner puts down a worker, or picks one up. Returns whether the queue holds anything.
@@ -101,9 +101,6 @@ static inline bool fork_queue_needs_slot(struct fork_queue *fork_queue)
     return fork_queue->external || !atomic_get(&fork_queue->is_transient, RELAXED);
 }
 
-/* Whether a thief should try the queue. */
-bool fork_queue_has_job(struct fork_queue *fork_queue);
-
 /* Stands for the end of a private list, since NULL marks a public job. */
 #define NO_OLDER_JOB ((weir_job *)sizeof(void *))
 
@@ -112,6 +109,11 @@ static inline unsigned fork_queue_state(struct fork_queue *fork_queue)
     /* Acquire: pairs with fork_queue_set_state(), so an owner that sees no FORK_QUEUE_PRIVATE is
      * alone. */
     return atomic_get(&fork_queue->state, ACQUIRE);
+}
+
+static inline bool fork_queue_has_job(struct fork_queue *fork_queue)
+{
+    return fork_queue_state(fork_queue) & FORK_QUEUE_HAS_JOBS;
 }
 
 static inline size_t theft_depth(const struct theft *theft)

@@ -1,117 +1,264 @@
-/* helper_set.c: offers lanes, and counts them home. */
+/* helper_set.c: starts lanes, from the board and from the offer, and counts their holds. */
 #include "forkjoin/helper_set.h"
 
-#include "forkjoin/domain.h"
+#include "base/spinner.h"
+#include "forkjoin/deferral.h"
 #include "forkjoin/fork.h"
 
-static void helper_set_announce(const struct context *context, bool is_deferred)
+/* How long the caller watches the holds before it begins a join, which costs more to end. */
+#define BRIEF_JOIN WEIR_US(2)
+/* What a helper reads first lies within this many bytes of the set's start, on either side. */
+enum { PREFETCH_REACH = 2 * CACHE_LINE };
+
+static void helper_release(struct helper *helper, unsigned holds)
 {
-    struct idle *idle = context->fork_queue->domain->idle;
-    if (is_deferred && !atomic_get(&idle->wants_watch, RELAXED))
-        atomic_set(&idle->wants_watch, true, RELAXED);
-    if (is_deferred && (idle_observe(idle) & IDLE_WATCHING))
-        fork_wake_joiners(context->fork_queue, context->theft);
-    else
-        fork_announce(context->fork_queue, context->theft);
+    /* Release and acquire: all that the lanes did comes before the end of helper_set_join(). */
+    helper->is_last = atomic_sub(helper->holds, holds, ACQ_REL) == holds;
 }
 
-/* Takes back the offer, unless a thief has it. Needs the lock. */
-static void helper_set_close(struct helper_set *helper_set)
+void helper_hold(struct helper *helper)
 {
-    if (helper_set->offered_on && fork_queue_withdraw(helper_set->offered_on, &helper_set->offer))
-        helper_set->helpers--;
-    helper_set->offered_on = NULL;
-    helper_set->is_closed = true;
+    if (!helper->stays && !helper->has_hold) {
+        (void)atomic_add(helper->holds, HOLD_OF_LANE, RELAXED);
+        helper->has_hold = true;
+    }
 }
 
-/* Returns the new lane's index, or -1 if it came too late. */
-static int helper_set_enlist(struct helper_set *helper_set)
+void helper_stay(struct helper *helper)
 {
+    helper_hold(helper);
+    helper->stays = true;
+}
+
+void helper_report_revoked(struct helper *helper, int rank)
+{
+    if (board_report(helper->board, helper->called, rank))
+        helper_release(helper, HOLD_OF_LANE);
+}
+
+void helper_let_go(struct helper *helper)
+{
+    if (helper->has_claim && board_report(helper->board, helper->called, helper->lane))
+        helper_release(helper, HOLD_OF_LANE);
+    helper->has_claim = false;
+    if (helper->has_hold && !helper->stays) {
+        helper->has_hold = false;
+        helper_release(helper, HOLD_OF_LANE);
+    }
+}
+
+/* Returns what an offer's function must: whether the caller is waiting for nobody else. */
+static int helper_leave(struct helper *helper)
+{
+    helper->stays = false;
+    helper_let_go(helper);
+    return helper->is_last;
+}
+
+/* Needs a hold. */
+static struct helper helper_of(struct helper_set *set)
+{
+    struct board *board = set->board;
+    return (struct helper){.set = set,
+                           .holds = board ? &board->holds : &set->holds,
+                           .board = board,
+                           .round = board ? board_round(board) : 0,
+                           .called = set->called};
+}
+
+static int helper_run_claim(void *arg)
+{
+    struct claim *claim = arg;
+    struct helper helper = helper_of(claim->board->work);
+    helper.lane = (int)(claim - claim->board->claims);
+    helper.has_claim = true;
+    helper.set->run_lane(&helper);
+    return helper_leave(&helper);
+}
+
+bool helper_set_answer(struct board *board, uint64_t round, int rank, struct stolen_job *stolen_job)
+{
+    if (!board_take_claim(board, round, rank))
+        return false;
+    struct helper_set *set = board->work;
+    /* The caller has just written these, so each would be a miss of its own. */
+    for (int offset = -PREFETCH_REACH; offset < CACHE_LINE; offset += CACHE_LINE)
+        PREFETCH((const void *)((uintptr_t)set + (uintptr_t)offset));
+    PREFETCH(board->context);
+    PREFETCH((const char *)(board->context + 1) - 1);
+
+    struct offer *offer = &board->claims[rank].offer;
+    atomic_set(&offer->job.state_, JOB_OFFER | JOB_CLAIM, RELAXED);
+    offer->job.fn_ = helper_run_claim;
+    offer->job.arg_ = &board->claims[rank];
+    offer->job.context_ = board->context;
+    offer->join = &set->join;
+    offer->joiner = board->joiner;
+    offer->function = board->function;
+    *stolen_job = (struct stolen_job){&offer->job, NULL};
+    return true;
+}
+
+/* Takes back the offer, unless a thief has it. Needs the lock, and a hold. */
+static void helper_set_close(struct helper *helper)
+{
+    struct helper_set *set = helper->set;
+    if (set->offered_on && fork_queue_withdraw(set->offered_on, &set->offer))
+        helper_release(helper, HOLD_OF_OFFER);
+    set->offered_on = NULL;
+    set->is_closed = true;
+}
+
+/* Needs the lock. Gives the helper the lowest number that no lane has had, if there is one. */
+static bool helper_find_lane(struct helper *helper)
+{
+    struct helper_set *set = helper->set;
+    while (!set->is_closed && set->next_lane < set->limit) {
+        int lane = helper->lane = set->next_lane++;
+        if (lane >= helper->called ||
+            (helper->has_claim = board_take_claim(helper->board, helper->round, lane)) ||
+            board_take_revoked_claim(helper->board, helper->round, lane))
+            return true;
+    }
+    return false;
+}
+
+/* Turns the offer's hold into the helper's own, and makes the next offer. False if it is too late.
+ */
+static bool helper_enlist(struct helper *helper)
+{
+    struct helper_set *set = helper->set;
     const struct context *context = context_current();
-    lock_acquire(&helper_set->lock);
-    int index = helper_set->is_closed ? -1 : helper_set->started++;
-    bool offers = index >= 0 && helper_set->started < helper_set->limit, is_deferred = false;
-    helper_set->offered_on = offers ? context->fork_queue : NULL;
-    if (offers) {
-        helper_set->helpers++;
-        weir_time ripe_at =
-            helper_set->started == helper_set->enough ? clock_rough() + LONGEST_RIPENING / 2 : 0;
-        is_deferred = fork_queue_offer(context->fork_queue, &helper_set->offer, ripe_at);
-    }
-    lock_release(&helper_set->lock);
+    helper_stay(helper);
+    lock_acquire(&set->lock);
+    bool has_lane = helper_find_lane(helper), offers = has_lane && set->next_lane < set->limit;
+    set->offered_on = offers ? context->fork_queue : NULL;
     if (offers)
-        helper_set_announce(context, is_deferred);
-    return index;
+        fork_queue_offer(context->fork_queue, &set->offer);
+    else
+        helper_release(helper, HOLD_OF_OFFER);
+    lock_release(&set->lock);
+    if (offers)
+        fork_announce(context->fork_queue, context->theft);
+    return has_lane;
 }
 
-/* Returns whether the caller of helper_set_run is waiting for nobody else. */
-static int helper_set_help(void *arg)
+static int helper_run_offer(void *set)
 {
-    struct helper_set *helper_set = arg;
-    int index = helper_set_enlist(helper_set);
-    if (index >= 0)
-        helper_set->lane(helper_set, index);
-    lock_acquire(&helper_set->lock);
-    helper_set_close(helper_set);
-    bool is_last = --helper_set->helpers == 0 && helper_set->is_joining;
-    lock_release(&helper_set->lock);
-    return is_last;
-}
-
-void helper_set_run(struct helper_set *helper_set, int limit,
-                    void (*lane)(struct helper_set *helper_set, int index),
-                    struct forecast forecast)
-{
-    struct context *context = context_current();
-    atomic_set(&helper_set->join.state_, JOB_STOLEN, RELAXED);
-    helper_set->is_alone = limit == 1;
-    if (helper_set->is_alone) {
-        lane(helper_set, 0);
-        return;
+    struct helper helper = helper_of(set);
+    if (helper_enlist(&helper)) {
+        helper.set->run_lane(&helper);
+        lock_acquire(&helper.set->lock);
+        helper_set_close(&helper);
+        lock_release(&helper.set->lock);
     }
-    atomic_set(&helper_set->join.links_[JOB_HINT], NULL, RELAXED);
-    helper_set->offer.job.fn_ = helper_set_help;
-    helper_set->offer.job.arg_ = helper_set;
-    helper_set->offer.job.context_ = context;
-    helper_set->offer.join = &helper_set->join;
-    helper_set->offer.joiner = context->fork_queue->owner;
-    helper_set->offer.was_taken = false;
-    helper_set->lane = lane;
-    atomic_set(&helper_set->lock.state, LOCK_FREE, RELAXED);
-    helper_set->limit = limit;
-    helper_set->enough = forecast.enough;
-    helper_set->started = helper_set->helpers = 1;
-    helper_set->is_closed = helper_set->is_joining = false;
-    helper_set->offered_on = context->fork_queue;
-    helper_set_announce(
-        context, fork_queue_offer(context->fork_queue, &helper_set->offer, forecast.ripe_at));
+    return helper_leave(&helper);
+}
 
-    lane(helper_set, 0);
+static void helper_set_prepare(struct helper_set *set, struct context *context)
+{
+    set->callers_queue = set->offered_on = context->fork_queue;
+    atomic_set(&set->lock.state, LOCK_FREE, RELAXED);
+    set->next_lane = 1;
+    set->is_closed = false;
+    atomic_set(&set->holds, HOLD_OF_CALLER + HOLD_OF_OFFER, RELAXED);
+    atomic_set(&set->join.state_, JOB_STOLEN, RELAXED);
+    atomic_set(&set->join.links_[JOB_HINT], NULL, RELAXED);
+    set->offer.job.fn_ = helper_run_offer;
+    set->offer.job.arg_ = set;
+    set->offer.job.context_ = context;
+    set->offer.join = &set->join;
+    set->offer.joiner = context->fork_queue->owner;
+    set->offer.was_taken = false;
+}
 
+void helper_set_call(struct helper *caller, struct board *board, struct worker_run audience,
+                     bool defers_offer)
+{
+    struct helper_set *set = caller->set;
+    struct context *context = context_current();
+    struct fork_queue *fork_queue = context->fork_queue;
+    set->board = caller->board = board;
+    set->called = caller->called = board ? audience.count : 1;
+    caller->holds = board ? &board->holds : &set->holds;
+    helper_set_prepare(set, context);
+    if (board) {
+        caller->round = board_round(board) + 1;
+        caller->has_claim = true;
+        /* While it has work it takes a lane's hold too, which tells the others to go on looking. */
+        caller->stays = false;
+        board->work = set;
+        board->context = context;
+        board->joiner = fork_queue->owner;
+        board->function = set->offer.function;
+        board_open(board, audience, HOLD_OF_CALLER + HOLD_OF_OFFER);
+    }
+    if (defers_offer)
+        offer_defer(fork_queue, &set->offer);
+    else
+        fork_queue_offer(fork_queue, &set->offer);
+    if (board)
+        idle_announce_to_run(fork_queue->domain->idle, audience);
+    if (!defers_offer)
+        fork_announce(fork_queue, context->theft);
+}
+
+void helper_set_hurry(struct helper_set *set)
+{
+    offer_hurry(set->callers_queue, &set->offer);
+}
+
+bool helper_set_dismiss(struct helper *caller)
+{
+    struct helper_set *set = caller->set;
+    if (!caller->holds)
+        return true;
+    /* A hint shows that a helper has come, and spares a look at the fork queue. */
+    if (!offer_take_back(set->callers_queue, &set->offer)) {
+        if (atomic_get(&set->join.links_[JOB_HINT], RELAXED) ||
+            !fork_queue_withdraw_untouched(set->callers_queue, &set->offer))
+            return false;
+        forks_flush();
+    }
+    caller->holds = NULL;
+    return true;
+}
+
+/* Whether the holds soon come down to the caller's own. */
+static bool helper_set_empties_soon(struct helper *caller, unsigned own_holds)
+{
+    /* Acquire: pairs with helper_release(). */
+    if (atomic_get(caller->holds, ACQUIRE) == own_holds)
+        return true;
+    if (!caller->board || !caller->set->callers_queue->domain->may_spin)
+        return false;
+    for (weir_time start = clock_rough(); !rough_elapsed(start, spin_once(), BRIEF_JOIN);) {
+        if (atomic_get(caller->holds, ACQUIRE) == own_holds)
+            return true;
+    }
+    return false;
+}
+
+void helper_set_join(struct helper *caller)
+{
+    struct helper_set *set = caller->set;
+    if (!caller->holds)
+        return;
+    helper_let_go(caller);
+    unsigned own_holds = HOLD_OF_CALLER + HOLD_OF_OFFER;
+    if (!offer_take_back(set->callers_queue, &set->offer)) {
+        lock_acquire(&set->lock);
+        helper_set_close(caller);
+        lock_release(&set->lock);
+        own_holds = HOLD_OF_CALLER;
+    }
     /* The lane may have left the private path open for the sake of the offer alone. */
     forks_flush();
-    if (helper_set->is_alone)
-        return;
-    lock_acquire(&helper_set->lock);
-    helper_set_close(helper_set);
-    bool joins = helper_set->is_joining = helper_set->helpers > 0;
-    lock_release(&helper_set->lock);
-    if (joins)
-        join_wait(&helper_set->join);
-}
-
-bool helper_set_dismiss(struct helper_set *helper_set)
-{
-    /* A hint shows that a helper has come, and spares a look at the fork queue. */
-    if (!helper_set->is_alone && !atomic_get(&helper_set->join.links_[JOB_HINT], RELAXED))
-        helper_set->is_alone =
-            fork_queue_withdraw_untouched(context_current()->fork_queue, &helper_set->offer);
-    return helper_set->is_alone;
-}
-
-void helper_set_hurry(void)
-{
-    const struct context *context = context_current();
-    atomic_set(&context->fork_queue->ripe_at, 0, RELAXED);
-    fork_announce(context->fork_queue, context->theft);
+    if (!helper_set_empties_soon(caller, own_holds)) {
+        helper_release(caller, own_holds);
+        if (!caller->is_last)
+            join_wait(&set->join);
+    }
+    if (caller->board)
+        board_give_back(caller->board);
 }

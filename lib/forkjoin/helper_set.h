@@ -1,39 +1,93 @@
-/* helper_set.h: runs one function in several lanes at once: first on the caller, then on free
- * workers.
+/* helper_set.h: runs one function in several lanes at once: on the caller, and on free workers.
  *
- * While below its limit, a helper set keeps one offer on a fork queue, and the lane that takes it
- * makes the next. So lanes beyond the worker count start only as earlier ones suspend. */
+ * Lanes start in two ways. A board calls many workers at once, each to the lane of its rank. And
+ * while a lane number is free, the set keeps one offer on a fork queue, and the lane that takes it
+ * makes the next. That reaches whoever is not called, and starts lanes beyond the worker count as
+ * earlier ones wait. The board is only for speed.
+ *
+ * The set, and the work that it is part of, last while anyone has a hold on it. A lane that the
+ * board started may release its hold and go on looking for work in the board's own memory. The
+ * caller does not wait for it then. */
 #ifndef FORKJOIN_HELPER_SET_H
 #define FORKJOIN_HELPER_SET_H
 
-#include "forkjoin/fork_queue.h"
+#include "forkjoin/domain.h"
+
+/* In the word that counts the holds. The offer has one while it is out. */
+enum { HOLD_OF_LANE = 1, HOLD_OF_OFFER = 1 << 29, HOLD_OF_CALLER = 1 << 30 };
+
+/* One lane's part in a set. */
+struct helper {
+    struct helper_set *set;
+    ATOMIC(unsigned) * holds;
+    struct board *board; /* NULL if the set has none */
+    uint64_t round;
+    int lane, called;
+    bool has_claim; /* which it has yet to report, and which counts as a hold */
+    bool has_hold;
+    bool stays;   /* it keeps a hold until it returns */
+    bool is_last; /* it has released the last hold, and so must end the caller's join */
+};
 
 struct helper_set {
-    struct offer offer;
-    weir_job join;
-    void (*lane)(struct helper_set *helper_set, int index);
-    struct lock lock;
-    int limit, enough, started;
-    int helpers; /* lanes in progress on other threads, and the offer while it is out */
-    bool is_closed, is_joining;
-    bool is_alone; /* for lane 0 */
+    /* Set these two, and the offer's function, before helper_set_call. */
+    void (*run_lane)(struct helper *helper);
+    int limit;
+    int called; /* the lanes below this number have ranks on the board */
+    struct board *board;
+    struct fork_queue *callers_queue;
+
+    __attribute__((aligned(CACHE_LINE))) struct lock lock;
+    int next_lane; /* for the offer: no lower number is free */
+    bool is_closed;
     struct fork_queue *offered_on;
+    ATOMIC(unsigned) holds; /* unless the board has the count */
+    weir_job join;
+    struct offer offer;
 };
 
-/* What spares waking a worker in vain. If it proves wrong, the watcher takes the offer. */
-struct forecast {
-    weir_time ripe_at; /* if not 0, lane 0 will probably end the work alone before then */
-    int enough;        /* if not 0, a lane after this many would probably not help */
-};
+/* ---- For the caller, during a visit. It runs lane 0 itself. ---- */
 
-/* Call during a visit. Returns when every lane that started has returned. No lane starts after one
- * has returned, so each must go on while there is work to share. */
-void helper_set_run(struct helper_set *helper_set, int limit,
-                    void (*lane)(struct helper_set *helper_set, int index),
-                    struct forecast forecast);
-/* For lane 0: true if no other lane has started, and now none will. */
-bool helper_set_dismiss(struct helper_set *helper_set);
-/* For a lane whose offer was deferred, when the work waits, or will outlive `ripe_at`. */
-void helper_set_hurry(void);
+/* Makes the caller a helper that is alone. */
+static inline void helper_set_begin(struct helper_set *set, struct helper *caller)
+{
+    *caller = (struct helper){.set = set, .called = 1, .stays = true};
+}
+
+/* Lets other lanes start. If there is a board, it must be the caller's, and the audience is woken.
+ * No thief sees a deferred offer until a lane waits, or helper_set_hurry is called, or the monitor
+ * finds that it has lasted. */
+void helper_set_call(struct helper *caller, struct board *board, struct worker_run audience,
+                     bool defers_offer);
+/* For a set with no board. True if no other lane has started; the caller is then alone again. */
+bool helper_set_dismiss(struct helper *caller);
+/* Once lane 0 has no more to do, and every claim has been taken or revoked. Returns when nobody
+ * else has a hold. No lane starts from the offer after one of those, or lane 0, has returned. */
+void helper_set_join(struct helper *caller);
+
+/* ---- For any lane ---- */
+
+/* These need a hold. */
+void helper_set_hurry(struct helper_set *set);
+void helper_stay(struct helper *helper);
+/* Takes a hold. Someone else must be sure to keep one until this returns. */
+void helper_hold(struct helper *helper);
+/* Reports its claim, and releases its hold unless it stays. */
+void helper_let_go(struct helper *helper);
+/* Reports a claim that it has revoked, and needs a hold. */
+void helper_report_revoked(struct helper *helper, int rank);
+
+/* For a lane with nothing to do: true if no other lane can have any work either. */
+static inline bool helper_is_done(const struct helper *helper)
+{
+    return helper->board && (atomic_get(helper->holds, RELAXED) % HOLD_OF_OFFER == 0 ||
+                             board_round(helper->board) != helper->round);
+}
+
+/* ---- For a worker ---- */
+
+/* Takes the worker's claim in that round, and makes it a job. False if it is gone. */
+bool helper_set_answer(struct board *board, uint64_t round, int rank,
+                       struct stolen_job *stolen_job);
 
 #endif

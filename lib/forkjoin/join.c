@@ -5,13 +5,16 @@
 #include "wait/executor.h"
 #include "wait/waiter.h"
 
+/* A probe may lock the queue of a thread that has only unrelated work, so probes are spaced. */
+#define PROBE_PERIOD WEIR_US(1)
+enum { PROBE_REACH = 8 };
+
 struct joiner {
     weir_job *join;
     struct fork_queue *fork_queue;
     const struct theft *theft;
+    int next_probe;
 };
-
-enum effort { LOOK, RESCUE_IF_SEEN, LAST_LOOK };
 
 static unsigned join_state(weir_job *join)
 {
@@ -37,28 +40,26 @@ static void joiner_point_at(struct joiner *joiner, struct fork_queue *thief)
         atomic_set(&joiner->fork_queue->waits_on, thief, RELEASE);
 }
 
-static bool join_try_fork_queue(struct joiner *joiner, struct fork_queue *fork_queue,
-                                enum effort effort, struct stolen_job *stolen_job)
+static bool join_try_fork_queue(struct joiner *joiner, struct fork_queue *fork_queue, bool certain,
+                                struct stolen_job *stolen_job)
 {
-    /* Nothing would wake it when an offer ripens, so its last look takes an unripe one too. */
-    bool has_job = effort == LAST_LOOK ? fork_queue_state(fork_queue) & FORK_QUEUE_HAS_JOBS
-                                       : fork_queue_has_job(fork_queue);
-    return has_job &&
-           fork_queue_steal(fork_queue, joiner->join, theft_depth(joiner->theft), stolen_job);
+    return fork_queue_has_job(fork_queue) &&
+           fork_queue_steal(fork_queue, joiner->join, theft_depth(joiner->theft), certain,
+                            stolen_job);
 }
 
 /* Tries the thief's fork queue, then that of the thief it waits for, and so on. */
-static bool join_look(struct joiner *joiner, enum effort effort, struct stolen_job *stolen_job)
+static bool join_look(struct joiner *joiner, bool certain, struct stolen_job *stolen_job)
 {
     struct fork_queue *fork_queue = join_hint(joiner->join);
     joiner_point_at(joiner, fork_queue);
     if (!domain_allows_theft(joiner->fork_queue->domain))
         return false;
     for (int hops = 0; fork_queue && hops < LEAPFROG_REACH; hops++) {
-        if (effort != LOOK && (fork_queue_state(fork_queue) & FORK_QUEUE_REQUESTED) &&
-            fork_queue_rescue(fork_queue, effort == LAST_LOOK))
+        if ((fork_queue_state(fork_queue) & FORK_QUEUE_REQUESTED) &&
+            fork_queue_rescue(fork_queue, certain))
             fork_announce(fork_queue, NULL);
-        if (join_try_fork_queue(joiner, fork_queue, effort, stolen_job))
+        if (join_try_fork_queue(joiner, fork_queue, certain, stolen_job))
             return true;
         /* Acquire: pairs with joiner_point_at(). */
         fork_queue = atomic_get(&fork_queue->waits_on, ACQUIRE);
@@ -73,13 +74,28 @@ static bool join_look_everywhere(struct joiner *joiner, struct stolen_job *stole
     if (!domain_allows_theft(domain))
         return false;
     for (int index = 0; index < domain->worker_count; index++) {
-        if (join_try_fork_queue(joiner, domain_worker_queue(domain, index), LAST_LOOK, stolen_job))
+        if (join_try_fork_queue(joiner, domain_worker_queue(domain, index), true, stolen_job))
             return true;
     }
     for (struct fork_queue *queue = registry_first(&domain->registry); queue;
          queue = registry_next(queue)) {
-        if (join_try_fork_queue(joiner, queue, LAST_LOOK, stolen_job))
+        if (join_try_fork_queue(joiner, queue, true, stolen_job))
             return true;
+    }
+    return false;
+}
+
+/* Tries the next worker that has a job. A board's lanes leave no hint, nor does a thief's thief. */
+static bool join_probe(struct joiner *joiner, struct stolen_job *stolen_job)
+{
+    struct fork_domain *domain = joiner->fork_queue->domain;
+    if (!domain_allows_theft(domain))
+        return false;
+    for (int tried = 0; tried < MINIMUM(domain->worker_count, PROBE_REACH); tried++) {
+        joiner->next_probe = (joiner->next_probe + 1) % domain->worker_count;
+        struct fork_queue *fork_queue = domain_worker_queue(domain, joiner->next_probe);
+        if (fork_queue_has_job(fork_queue))
+            return join_try_fork_queue(joiner, fork_queue, false, stolen_job);
     }
     return false;
 }
@@ -90,11 +106,11 @@ static bool join_spin(struct joiner *joiner, struct stolen_job *stolen_job)
     if (!thread || !joiner->fork_queue->domain->may_spin)
         return false;
     struct spin spin = spin_begin(&thread->spinner);
-    bool found = join_look(joiner, LOOK, stolen_job), has_budget = true;
+    bool found = join_look(joiner, false, stolen_job), has_budget = true;
     while (!found && has_budget && join_needs_thread(join_state(joiner->join))) {
         has_budget = spin_continues(&spin);
-        bool rescues = spin_period_has_passed(&spin, RESCUE_DELAY);
-        found = join_look(joiner, rescues ? RESCUE_IF_SEEN : LOOK, stolen_job);
+        found = join_look(joiner, false, stolen_job) ||
+                (spin_period_has_passed(&spin, PROBE_PERIOD) && join_probe(joiner, stolen_job));
     }
     (void)spin_end(&spin, found || has_budget);
     return found;
@@ -105,8 +121,7 @@ static bool join_park(struct joiner *joiner, struct stolen_job *stolen_job)
     bool found = false;
     if (join_needs_thread(atomic_or(&joiner->join->state_, JOB_PARKED, SEQ_CST))) {
         atomic_fence(); /* pairs with fork_announce() */
-        found =
-            join_look(joiner, LAST_LOOK, stolen_job) || join_look_everywhere(joiner, stolen_job);
+        found = join_look(joiner, true, stolen_job) || join_look_everywhere(joiner, stolen_job);
         if (!found)
             thread_park(joiner->fork_queue->owner, WEIR_FOREVER);
     }
@@ -148,7 +163,7 @@ static void join_help(struct joiner *joiner, struct stolen_job stolen_job)
 void join_wait(weir_job *join)
 {
     const struct context *context = context_current();
-    struct joiner joiner = {join, context->fork_queue, context->theft};
+    struct joiner joiner = {join, context->fork_queue, context->theft, 0};
     int saved_errno = errno;
     while (join_needs_thread(join_state(join))) {
         struct stolen_job stolen_job;

@@ -1,4 +1,6 @@
 library_sources += files(
+  'board.c',
+  'deferral.c',
   'domain.c',
   'external.c',
   'fork.c',

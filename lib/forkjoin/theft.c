@@ -26,14 +26,16 @@ void theft_run(struct fork_queue *fork_queue, struct stolen_job stolen_job)
                           .outer = context.theft,
                           .depth = theft_depth(context.theft) + 1,
                           .domain = fork_queue->domain};
-    bool is_offer = atomic_get(&job->state_, RELAXED) & JOB_OFFER;
+    unsigned state = atomic_get(&job->state_, RELAXED);
+    bool is_offer = state & JOB_OFFER;
     if (is_offer) {
         struct offer *offer = CONTAINER_OF(job, struct offer, job);
         theft.join = offer->join;
         theft.joiner = offer->joiner;
     }
     /* Release: pairs with join_hint(), for an external thread's fork queue that is new. */
-    atomic_set(&theft.join->links_[JOB_HINT], fork_queue, RELEASE);
+    if (!(state & JOB_CLAIM))
+        atomic_set(&theft.join->links_[JOB_HINT], fork_queue, RELEASE);
     context.fork_queue = fork_queue;
     context.theft = &theft;
 

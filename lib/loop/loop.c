@@ -1,20 +1,8 @@
-/* loop.c: weir_for and weir_for_range: their arguments, and how a loop begins. */
+/* loop.c: weir_for and weir_for_range: their arguments, and the loop that they make. */
 #include "loop/loop.h"
 
-#include "base/trace.h"
 #include "pool/entry.h"
 #include "wait/token.h"
-
-/* A loop shorter than this is over before even a spinning helper could repay its cost. */
-#define SHORT_LOOP_TIME WEIR_US(3)
-/* Waking a helper takes about this long. It may still pay if more loops follow soon. */
-#define WAKING_TIME WEIR_US(25)
-#define LOOP_SERIES_GAP WEIR_US(200)
-/* Within this, a lane with no CPU of its own can only interrupt another. */
-#define TIME_SLICE WEIR_MS(1)
-/* An estimate may be wrong, and a range cannot be taken back, so the first chunk is a probe. */
-#define FIRST_CHUNK_TIME 1000
-enum { FIRST_CHUNK_DIVISOR = 16 };
 
 static bool loop_options_are_valid(const weir_for_options *options)
 {
@@ -33,89 +21,24 @@ static void loop_init(struct loop *loop, const struct context *context)
         loop->max_grain -= loop->max_grain % loop->grain;
     atomic_set(&loop->cutoff, loop->total, RELAXED);
     atomic_set(&loop->lock.state, LOCK_FREE, RELAXED);
-    loop->lanes = loop->paced = (struct list){0};
+    loop->paced = (struct list){0};
     loop->lowest_skipped = loop->lowest_break = loop->failed_index = UINT64_MAX;
     loop->failures = loop->failure = 0;
     loop->is_stopped = loop->has_pacer = false;
     loop->pace = pace_at_rate(options->rate);
-    atomic_set(&loop->changes, 0, RELAXED);
     loop->done = 0;
     loop->last_report = options->on_progress ? clock_now() : 0;
     loop->ticket_lock = (struct ticket_lock){0};
     loop->is_timed =
         loop->pace.interval || options->on_progress || loop->scope->deadline != WEIR_FOREVER;
-}
+    loop->has_callbacks = options->local_init || options->on_progress;
 
-/* How long a loop must be to be worth sharing from its start. */
-static weir_time loop_break_even(const struct loop *loop, weir_pool *pool)
-{
-    struct thread *thread = current_thread;
-    if (!thread)
-        return SHORT_LOOP_TIME;
-    bool is_in_series = !rough_elapsed(thread->last_loop, loop->started, LOOP_SERIES_GAP);
-    thread->last_loop = loop->started;
-    return is_in_series || idle_searching(atomic_get(&pool->scheduler.idle.word, RELAXED))
-               ? SHORT_LOOP_TIME
-               : WAKING_TIME;
-}
-
-/* Sizes the first chunk, and decides whether to wake a helper, from the body's last run. */
-static void loop_predict(struct loop *loop, weir_pool *pool)
-{
-    float cost = loop->recalled_cost = loop_recall_cost(loop);
-    loop->started = clock_rough();
-    loop->first_chunk = 1;
-    loop->forecast = (struct forecast){0};
-    if (cost <= 0)
-        return;
-    uint64_t probe = loop->total / FIRST_CHUNK_DIVISOR + 1;
-    bool is_quick = cost * (float)probe <= FIRST_CHUNK_TIME;
-    loop->first_chunk = is_quick ? probe : (uint64_t)(FIRST_CHUNK_TIME / cost) + 1;
-    weir_time break_even = loop_break_even(loop, pool);
-    if (loop->pace.interval || !loop->is_shared)
-        return;
-    float time = cost * (float)loop->total;
-    if (time < (float)break_even)
-        loop->forecast.ripe_at = loop->started + 2 * break_even;
-    if (time < (float)TIME_SLICE)
-        loop->forecast.enough = pool->scheduler.cpus;
-}
-
-static COLD void loop_run_lane_traced(struct helper_set *helper_set, int index)
-{
-    struct span span;
-    span_begin(&span, EVENT_LOOP, CONTAINER_OF(helper_set, struct loop, helper_set)->options->name);
-    loop_run_lane(helper_set, index);
-    span_end(&span);
-}
-
-static void loop_run_helper_set(struct loop *loop, weir_pool *pool)
-{
-    int limit = loop->options->limit ? loop->options->limit : pool->scheduler.worker_count;
-    if (loop->total <= loop->grain)
-        limit = 1;
-    loop->is_shared = limit > 1;
-    loop_predict(loop, pool);
-
-    /* Made before the offer, so that even the quickest helper finds it. */
-    struct lane *lane = &loop->first_lane;
-    atomic_set(&lane->lock.state, LOCK_FREE, RELAXED);
-    lane->next = 0;
-    lane->end = loop->total;
-    lane->loop = loop;
-    (void)lane_cut_chunk(lane, loop->first_chunk, loop->first_chunk, loop->started);
-    if (loop->options->from_front && loop->is_shared)
-        lane->end = lane->next;
-    loop->front = lane->end;
-    lane->is_listed = loop->is_shared;
-    if (lane->is_listed)
-        list_append(&loop->lanes, &lane->link);
-    loop->helper_set.offer.function =
-        loop->index_body ? (uintptr_t)loop->index_body : (uintptr_t)loop->range_body;
-    loop->helper_set.offer.data = loop;
-    loop->helper_set.offer.data_size = offsetof(struct loop, first_lane.position);
-    helper_set_run(&loop->helper_set, limit, trace_is_on() ? loop_run_lane_traced : loop_run_lane,
-                   loop->forecast);
+    struct helper_set *set = &loop->helper_set;
+    set->limit = options->limit ? options->limit : loop->pool->scheduler.worker_count;
+    set->run_lane = loop_run_lane;
+    set->offer.function = loop->user_body;
+    loop->is_shared = set->limit > 1 && loop->total > loop->grain;
+    loop->is_from_front = options->from_front && loop->is_shared;
 }
 
 static int loop_run_in(struct loop *loop, weir_pool *pool)
@@ -127,11 +50,14 @@ static int loop_run_in(struct loop *loop, weir_pool *pool)
         return status;
     loop->scope = scope_open(visit->context.scope, options->timeout, options->token);
     if (loop->scope) {
+        loop->pool = pool;
         loop_init(loop, &visit->context);
         visit->context.scope = loop->scope;
         visit->context.loop = loop;
         visit->context.lane = 1;
-        loop_run_helper_set(loop, pool);
+        /* The first look at a scope writes it, which must not fall to every lane at once. */
+        (void)scope_verdict(loop->scope);
+        loop_run_first_lane(loop);
         if (options->on_progress)
             loop_report_progress(loop, 0, true);
         status = loop_outcome(loop, options->result);

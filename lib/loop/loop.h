@@ -1,7 +1,9 @@
 /* loop.h: a parallel loop. Inside, an index is its offset from `begin`, so no range overflows.
  *
- * Every index not yet run belongs to one lane. A lane takes chunks from the front of its range,
- * sized by measured time; a lane with nothing left takes the back half of another's. */
+ * Every index not yet run lies in one lane's share. The lanes that a board calls each begin with a
+ * home share, an even part of the loop that is the same from one loop to the next. A lane takes
+ * chunks from the front of its share, sized by measured time. A lane with nothing left takes the
+ * back half of another's, or the whole of one whose worker has not come. */
 #ifndef LOOP_LOOP_H
 #define LOOP_LOOP_H
 
@@ -11,52 +13,89 @@
 #include "wait/scope.h"
 #include "wait/ticket_lock.h"
 
-struct lane {
-    /* Under its lock. */
-    struct lock lock;
+/* A share's hint. From SHARE_STOCKED up, it has indices that are in no chunk yet, and each step
+ * means twice the work. With SHARE_TIME_BIT, it is the rough time at which its last chunk began. */
+enum { SHARE_EMPTY, SHARE_STOCKED, SHARE_TIME_BIT = 128 };
+
+/* The indices that one lane has left. A lane empties its share before it releases its hold. So a
+ * thief that has the lock, and finds the share of its own round not empty, may use the loop. */
+struct share {
+    OWN_CACHE_LINE struct lock lock;
+    bool is_listed;     /* under the table's lock, like `link` */
+    uint8_t least_bits; /* in the least count of its indices that is worth stealing */
+    /* These change under the lock. Thieves read the first two without it, to choose a victim. */
+    ATOMIC(uint64_t) round; /* below the board's, it is a home share that nobody has opened yet */
+    ATOMIC(weir_time) hint;
     uint64_t next, end;      /* not yet in a chunk */
     weir_time chunk_started; /* 0 unless the chunk in progress can be split */
-    /* Under the loop's lock. */
-    bool is_listed;
     struct link link;
 
-    /* The chunk in progress, which a thief may shorten. See lane_split_chunk(). */
-    __attribute__((aligned(64))) ATOMIC(uint64_t) position;
+    /* The chunk in progress, which a thief may shorten. See share_split_chunk(). */
+    __attribute__((aligned(CACHE_LINE))) ATOMIC(uint64_t) position;
     ATOMIC(uint64_t) stop;
+};
 
-    /* The owner's alone. */
-    uint64_t from, to; /* the chunk, as it was cut */
-    bool has_more;     /* after that cut; thieves may since have taken it */
-    struct loop *loop;
+/* Where a thief finds the shares. On a board, one share for each rank follows it. */
+struct share_table {
+    OWN_CACHE_LINE struct lock lock;
+    ATOMIC(unsigned) steals;
+    ATOMIC(unsigned) listed_count;
+    struct list listed; /* the shares of lanes with no rank, the next victim first */
+};
+
+/* A lane's own state. */
+struct lane {
+    struct helper *helper;
+    struct loop *loop; /* only while the helper has a hold */
+    struct share_table *table;
+    struct share *share;
+    uint64_t from, to;    /* the chunk, as it was cut */
+    bool has_more;        /* after that cut; thieves may since have taken it */
+    bool is_in_view;      /* that cut left thieves something to take */
+    uint64_t size, least; /* of its next chunk, and the least worth leaving to a thief */
+    weir_time now;        /* rough, like all that times chunks */
+    uint64_t indices;     /* in all its chunks so far, which took `time` */
+    weir_time time;
     void *arg;
     uint64_t unreported;
     weir_time next_look;
 };
 
+/* How the home shares lie: from `base`, each has `units` of `unit` indices, and the first `longer`
+ * have one unit more. */
+struct layout {
+    uint64_t base, unit, units, longer;
+};
+
 struct loop {
+    /* Every lane reads these two cache lines, and the first of the helper set, as it starts. */
     int64_t begin;
     uint64_t total;
     int (*index_body)(int64_t index, void *arg); /* one of the two is set */
     int (*range_body)(int64_t begin, int64_t end, void *arg);
-    uintptr_t user_body; /* names it in the history */
     void *arg;
-    const weir_for_options *options;
     struct scope *scope;
-    const struct loop *outer;
-    int outer_lane;            /* as a context holds it */
     uint64_t grain, max_grain; /* max_grain is a multiple of grain */
+    struct layout layout;
     uint64_t first_chunk;
-    float recalled_cost;
-    weir_time started; /* in rough time, like all that times chunks */
-    struct forecast forecast;
-    bool is_shared, is_timed;
     ATOMIC(uint64_t) cutoff; /* no index from here on need run */
+    const weir_for_options *options;
+    int width; /* the lanes that it and the loops around it have called, multiplied */
+    bool is_shared, is_timed, has_callbacks, is_from_front;
+    struct helper_set helper_set;
 
+    /* Lane 0's. */
+    uintptr_t user_body; /* names it in the history */
+    weir_pool *pool;
+    float recalled_cost;
+    float most_cost; /* if not 0: too few lanes were called for indices that cost more than this */
+    const struct loop *outer;
+    int outer_lane; /* as a context holds it */
+
+    /* With from_front: the first index that no lane has had. */
+    __attribute__((aligned(CACHE_LINE))) ATOMIC(uint64_t) front;
     /* Under the lock. */
-    __attribute__((aligned(64))) struct lock lock;
-    ATOMIC(unsigned) changes; /* to the list below */
-    uint64_t front;           /* with from_front: the first index that no lane has had */
-    struct list lanes;        /* those that may have something to take, the next victim first */
+    struct lock lock;
     uint64_t lowest_skipped, lowest_break, failed_index; /* UINT64_MAX: none */
     int64_t failures;
     int failure;
@@ -65,11 +104,12 @@ struct loop {
     struct list paced; /* waiters for the rate; only one, the pacer, sets a timer */
     uint64_t done;
     weir_time last_report;
-
     struct ticket_lock ticket_lock;
-    struct helper_set helper_set;
-    struct visit visit;
-    struct lane first_lane;
+
+    __attribute__((aligned(CACHE_LINE))) struct visit visit;
+    /* For a loop with no board. */
+    struct share_table own_table;
+    struct share first_share;
 };
 
 static inline int64_t loop_index(const struct loop *loop, uint64_t offset)
@@ -82,25 +122,58 @@ static inline uint64_t loop_cutoff(struct loop *loop)
     return atomic_get(&loop->cutoff, RELAXED);
 }
 
+static inline struct share *table_share(struct share_table *table, int rank)
+{
+    return (struct share *)(table + 1) + rank;
+}
+
+static inline bool lane_has_rank(const struct lane *lane)
+{
+    return lane->helper->board && lane->helper->lane < lane->helper->called;
+}
+
 /* loop.c: the caller has set the bodies, and nothing else. */
 int loop_run(struct loop *loop, int64_t begin, int64_t end, void *arg,
              const weir_for_options *options);
 
-/* loop_lane.c: a helper set's lane function. */
-void loop_run_lane(struct helper_set *helper_set, int index);
+/* loop_plan.c: for lane 0. */
+/* Calls the helpers that the loop seems to need, and cuts the lane's first chunk. */
+void loop_start(struct lane *lane);
+/* After a chunk, while `most_cost` is set. Returns whether it has cut the next chunk. */
+bool loop_review(struct lane *lane);
+
+/* loop_lane.c */
+void loop_run_first_lane(struct loop *loop);
+/* A helper set's lane function. */
+void loop_run_lane(struct helper *helper);
 
 /* loop_share.c */
-/* Makes a chunk of about `size` indices from the lane's front, but not below `least` for the sake
- * of leaving some. False if it has none. The first needs the lock, once others can see the lane. */
-bool lane_cut_chunk(struct lane *lane, uint64_t size, uint64_t least, weir_time now);
-bool lane_take_chunk(struct lane *lane, uint64_t size, uint64_t least, weir_time now);
+struct layout loop_lay_out(const struct loop *loop, uint64_t base, int count);
+/* Needs the lock. Fills a home share, unless that has been done in the helper's round. */
+void share_open(struct share *share, const struct loop *loop, const struct helper *helper,
+                int rank);
+/* Each makes the lane's next chunk from its share, and returns false if there is none. The first
+ * needs the lock, once others can see the share. */
+bool lane_cut_chunk(struct lane *lane);
+bool lane_take_chunk(struct lane *lane);
 /* After seeing `stop` at or below this offset: whether that is final. */
 bool lane_chunk_has_ended(struct lane *lane, uint64_t offset);
 /* Gives up all that the lane has left. */
 void lane_drop(struct lane *lane);
-/* Gives an empty lane part of another's. False if none has any to give. */
-bool lane_refill(struct lane *lane, uint64_t size);
-void lane_unlist(struct lane *lane);
+
+enum haul { HAUL_NOTHING, HAUL_NOT_YET, HAUL_TAKEN };
+/* What a hint promises, at that rough time. */
+enum haul hint_haul(weir_time hint, weir_time now);
+/* Needs the victim's lock. Takes some of its indices, as [*from, *to). Then call share_set_hint. */
+enum haul share_rob(struct share *victim, struct loop *loop, uint64_t *from, uint64_t *to);
+void share_set_hint(struct share *share);
+
+/* loop_steal.c */
+/* Gives an empty lane a chunk from another's share, and a hold. False if none has any to give. */
+bool lane_steal(struct lane *lane);
+void lane_set_listed(struct lane *lane, bool is_listed);
+/* For lane 0 of a loop that is cancelled: revokes the claims that are still open. */
+void lane_revoke_claims(struct lane *lane);
 
 /* loop_outcome.c */
 /* Acts on a body's non-zero status. `is_fatal` overrides keep_going. */

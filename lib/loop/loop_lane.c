@@ -1,6 +1,7 @@
 /* loop_lane.c: one lane: it runs chunks, times them, and sizes the next. */
 #include "loop/loop.h"
 
+#include "base/trace.h"
 #include "platform/barrier.h"
 
 /* Long enough to hide a chunk's cost, and short enough to balance lanes. */
@@ -9,17 +10,11 @@
 #define LEAST_CHUNK_TIME 700.0F
 #define PROGRESS_LOOK_PERIOD WEIR_MS(20)
 #define COARSE_CLOCK_LAG WEIR_MS(10)
-enum { CHUNK_MOST_GROWTH = 16 };
+/* With from_front, chunks lengthen for each so many lanes, which all take them from one word. */
+enum { CHUNK_MOST_GROWTH = 16, LANES_PER_FRONT = 32 };
 
 /* What ended a chunk. */
 enum ending { CHUNK_DONE, CHUNK_NOT_NEEDED, CHUNK_CANCELLED };
-
-struct chunker {
-    uint64_t size, least;
-    uint64_t indices; /* in all its chunks so far, which took `time` */
-    weir_time time, now;
-    bool is_deferred;
-};
 
 static enum ending lane_check(struct lane *lane, uint64_t offset)
 {
@@ -66,6 +61,7 @@ static ALWAYS_INLINE uint64_t lane_step(struct lane *lane, uint64_t begin, uint6
 {
     int (*body)(int64_t, void *) = lane->loop->index_body;
     void *arg = lane->arg;
+    struct share *share = lane->share;
     uint64_t moved;
     START_CODE_LINE();
     do {
@@ -74,11 +70,11 @@ static ALWAYS_INLINE uint64_t lane_step(struct lane *lane, uint64_t begin, uint6
             *status = result;
             break;
         }
-        atomic_set(&lane->position, ++offset, RELAXED);
+        atomic_set(&share->position, ++offset, RELAXED);
         compiler_fence();
         /* A later epoch sets the top bit, which no offset here has, so one branch tests both. */
         moved = epoch - atomic_get(&cancel_epoch.count, RELAXED);
-    } while (LIKELY((offset | moved) < atomic_get(&lane->stop, RELAXED)));
+    } while (LIKELY((offset | moved) < atomic_get(&share->stop, RELAXED)));
     return offset;
 }
 
@@ -99,9 +95,9 @@ static enum ending lane_run_indices(struct lane *lane, uint64_t offset, uint64_t
     bool is_plain = !loop->is_timed && loop->total <= INT64_MAX &&
                     (barrier_is_asymmetric() || !loop->is_shared);
     while (offset < *to) {
-        atomic_set(&lane->position, offset, RELAXED);
+        atomic_set(&lane->share->position, offset, RELAXED);
         barrier_light();
-        if (offset >= atomic_get(&lane->stop, RELAXED) && lane_chunk_has_ended(lane, offset))
+        if (offset >= atomic_get(&lane->share->stop, RELAXED) && lane_chunk_has_ended(lane, offset))
             break;
         uint64_t epoch = cancel_epoch_now();
         enum ending ending =
@@ -148,114 +144,166 @@ static uint64_t indices_in(float time, float cost, uint64_t most)
     return count < (float)most ? (uint64_t)count + 1 : most;
 }
 
-static void chunker_learn(struct chunker *chunker, uint64_t count)
+static void lane_learn(struct lane *lane, uint64_t count)
 {
-    weir_time before = chunker->now;
-    chunker->now = clock_rough();
-    weir_time elapsed = MAXIMUM(chunker->now - before, 0);
+    weir_time before = lane->now;
+    lane->now = clock_rough();
+    weir_time elapsed = MAXIMUM(lane->now - before, 0);
     if (count == 0)
         return;
-    chunker->indices += count;
-    chunker->time += elapsed;
+    lane->indices += count;
+    lane->time += elapsed;
     float cost = (float)(elapsed + 1) / (float)count;
+    int stretch = lane->loop->is_from_front ? 1 + lane->helper->called / LANES_PER_FRONT : 1;
     uint64_t most = count < UINT64_MAX / CHUNK_MOST_GROWTH ? count * CHUNK_MOST_GROWTH : UINT64_MAX;
-    chunker->size = indices_in(CHUNK_TIME, cost, MAXIMUM(most, chunker->size));
-    chunker->least = indices_in(LEAST_CHUNK_TIME, cost, chunker->size);
+    lane->size = indices_in(CHUNK_TIME * (float)stretch, cost, MAXIMUM(most, lane->size));
+    lane->least = indices_in(LEAST_CHUNK_TIME, cost, lane->size);
 }
 
-/* False if the lane must end without a body. */
-static bool lane_init_local(struct lane *lane, int index, uint64_t offset)
+/* Runs local_init before the lane's first body. */
+static enum ending lane_init_local(struct lane *lane, bool *has_local)
 {
     struct loop *loop = lane->loop;
     void *local = NULL;
-    if (lane_check(lane, offset) == CHUNK_CANCELLED)
-        return false;
-    int status = loop->options->local_init(index, loop->arg, &local);
+    enum ending ending = lane_check(lane, lane->from);
+    if (ending != CHUNK_DONE)
+        return ending;
+    int status = loop->options->local_init(lane->helper->lane, loop->arg, &local);
     if (status)
-        loop_note_status(loop, offset, status, true);
+        loop_note_status(loop, lane->from, status, true);
     lane->arg = local;
-    return status == 0;
+    *has_local = status == 0;
+    return status ? CHUNK_CANCELLED : CHUNK_DONE;
 }
 
-/* False when no lane has any index left to start. */
-static bool lane_next_chunk(struct lane *lane, int index, struct chunker *chunker)
+/* Leaves the share empty, and off the list. */
+static void lane_close_share(struct lane *lane)
 {
-    while (!lane->has_more || !lane_take_chunk(lane, chunker->size, chunker->least, chunker->now)) {
-        struct loop *loop = lane->loop;
-        bool has_had_all = index == 0 && !(loop->options->from_front && loop->is_shared);
-        if ((has_had_all && helper_set_dismiss(&loop->helper_set)) ||
-            !lane_refill(lane, chunker->size))
-            return false;
-        lane->has_more = true;
-        chunker->now = clock_rough();
-    }
-    return true;
+    if (lane->is_in_view)
+        lane_drop(lane);
+    if (!lane_has_rank(lane))
+        lane_set_listed(lane, false);
 }
 
-/* A loop that was expected to be short runs on in one piece, unless it proves otherwise. */
-static void chunker_defer(struct chunker *chunker, const struct lane *lane)
+/* False when no lane has any index left to start. The lane may then have no hold. */
+static bool lane_next_chunk(struct lane *lane)
 {
-    const struct loop *loop = lane->loop;
-    float left = (float)(loop->total - chunker->indices);
-    /* The first chunk's time includes the loop's own start, so allow for some error. */
-    weir_time time_left = 4 * (loop->forecast.ripe_at - chunker->now);
-    if (time_left > 0 && (float)chunker->time * left < (float)time_left * (float)chunker->indices) {
-        chunker->size = chunker->least = UINT64_MAX;
-        return;
-    }
-    chunker->is_deferred = false;
-    helper_set_hurry();
-    chunker->now = clock_rough();
+    struct helper *helper = lane->helper;
+    bool is_first = helper->lane == 0;
+    if (lane->has_more &&
+        ((is_first && lane->loop->most_cost > 0 && loop_review(lane)) || lane_take_chunk(lane)))
+        return true;
+    if (is_first && !helper->board && helper_set_dismiss(helper))
+        return false;
+    lane_close_share(lane);
+    return lane_steal(lane);
 }
 
-/* Returns whether local_init succeeded. */
-static bool lane_work(struct lane *lane, int index, struct chunker *chunker)
+/* Runs the chunk that the lane has, and all that it can get. Returns whether local_init succeeded.
+ */
+static bool lane_run_chunks(struct lane *lane)
 {
     struct loop *loop = lane->loop;
     bool has_local = false;
-    /* Lane 0 starts with a chunk. */
-    for (bool has_chunk = index == 0; has_chunk || lane_next_chunk(lane, index, chunker);) {
+    do {
         uint64_t to = lane->to;
-        has_chunk = false;
-        enum ending ending = CHUNK_CANCELLED;
-        if (!loop->options->local_init || has_local ||
-            (has_local = lane_init_local(lane, index, lane->from)))
+        enum ending ending = CHUNK_DONE;
+        if (UNLIKELY(loop->has_callbacks) && loop->options->local_init && !has_local)
+            ending = lane_init_local(lane, &has_local);
+        if (ending == CHUNK_DONE)
             ending = lane_run_chunk(lane, lane->from, &to);
         if (ending == CHUNK_CANCELLED) {
-            lane_unlist(lane);
+            lane_close_share(lane);
+            if (lane->helper->lane == 0)
+                lane_revoke_claims(lane);
             break;
         }
         if (ending == CHUNK_NOT_NEEDED)
             lane_drop(lane);
         else
-            chunker_learn(chunker, to - lane->from);
-        if (chunker->is_deferred && lane->has_more)
-            chunker_defer(chunker, lane);
-    }
+            lane_learn(lane, to - lane->from);
+    } while (lane_next_chunk(lane));
     return has_local;
 }
 
-void loop_run_lane(struct helper_set *helper_set, int index)
+/* For a lane of a loop with callbacks, which has kept its hold. */
+static void lane_finish_callbacks(struct lane *lane, bool has_local)
 {
-    struct loop *loop = CONTAINER_OF(helper_set, struct loop, helper_set);
-    struct lane own, *lane = index == 0 ? &loop->first_lane : &own;
-    if (index != 0) {
-        own = (struct lane){.loop = loop};
-        context_current()->lane = index + 1;
-    }
-    lane->arg = loop->arg;
-    lane->unreported = 0;
-    lane->next_look = 0;
-
-    struct chunker chunker = {.size = loop->first_chunk, .least = loop->first_chunk};
-    chunker.is_deferred = index == 0 && loop->forecast.ripe_at;
-    /* Waking a helper is no part of the first chunk's cost. */
-    chunker.now = chunker.is_deferred ? loop->started : clock_rough();
-    bool has_local = lane_work(lane, index, &chunker);
+    struct loop *loop = lane->loop;
     if (loop->options->on_progress)
         lane_report(lane);
     if (has_local && loop->options->local_finish)
         loop_finish_local(loop, lane->arg);
-    if (index == 0 && chunker.indices > 0)
-        loop_remember_cost(loop, (float)(chunker.time + 1) / (float)chunker.indices);
+}
+
+void loop_run_first_lane(struct loop *loop)
+{
+    struct helper caller;
+    struct lane lane = {.helper = &caller, .loop = loop, .arg = loop->arg};
+    struct span span;
+    bool is_traced = trace_is_on();
+    if (UNLIKELY(is_traced))
+        span_begin(&span, EVENT_LOOP, loop->options->name);
+    helper_set_begin(&loop->helper_set, &caller);
+    loop_start(&lane);
+    bool has_local = lane_run_chunks(&lane);
+    if (loop->has_callbacks) {
+        helper_let_go(&caller);
+        lane_finish_callbacks(&lane, has_local);
+    }
+    if (UNLIKELY(is_traced))
+        span_end(&span);
+    if (lane.indices > 0)
+        loop_remember_cost(loop, (float)(lane.time + 1) / (float)lane.indices);
+    helper_set_join(&caller);
+}
+
+/* Returns whether the helper has a first chunk, from its home share or from the loop's front. */
+static bool lane_open(struct lane *lane, struct share *own_share)
+{
+    const struct helper *helper = lane->helper;
+    struct loop *loop = lane->loop;
+    lane->table = helper->board ? helper->board->shares : &loop->own_table;
+    if (lane_has_rank(lane)) {
+        lane->share = table_share(lane->table, helper->lane);
+    } else {
+        *own_share = (struct share){.round = helper->round};
+        lane->share = own_share;
+        if (!loop->is_from_front)
+            return false;
+        /* With this hint, no thief takes it off the list before the front is used up. */
+        atomic_set(&own_share->hint, SHARE_STOCKED, RELAXED);
+        lane_set_listed(lane, true);
+    }
+    lock_acquire(&lane->share->lock);
+    share_open(lane->share, loop, helper, helper->lane);
+    bool has_chunk = lane_cut_chunk(lane);
+    lock_release(&lane->share->lock);
+    if (!has_chunk)
+        lane_close_share(lane);
+    return has_chunk;
+}
+
+void loop_run_lane(struct helper *helper)
+{
+    struct loop *loop = CONTAINER_OF(helper->set, struct loop, helper_set);
+    struct lane lane = {.helper = helper,
+                        .loop = loop,
+                        .size = loop->first_chunk,
+                        .least = loop->first_chunk,
+                        .now = clock_rough(),
+                        .arg = loop->arg};
+    struct share own_share;
+    struct span span;
+    bool is_traced = trace_is_on(), has_callbacks = loop->has_callbacks;
+    if (UNLIKELY(is_traced))
+        span_begin(&span, EVENT_LOOP, loop->options->name);
+    if (has_callbacks)
+        helper_stay(helper);
+    context_current()->lane = helper->lane + 1;
+    bool has_local = (lane_open(&lane, &own_share) || lane_steal(&lane)) && lane_run_chunks(&lane);
+    if (has_callbacks)
+        lane_finish_callbacks(&lane, has_local);
+    if (UNLIKELY(is_traced))
+        span_end(&span);
 }

@@ -1,21 +1,23 @@
-/* loop_share.c: how indices pass from a lane to its own chunks, and to other lanes.
+/* loop_share.c: how indices pass from a share to its lane's chunks, and to a thief.
  * Every cut is a whole number of grains from the loop's start. */
 #include "loop/loop.h"
 
-#include "base/spinner.h"
 #include "platform/barrier.h"
 
 /* A chunk that has run this long has met slow indices, and is worth a heavy barrier to split. */
 #define STALE_CHUNK_TIME WEIR_US(40)
 
+/* A cut at a multiple of this suits vectors and cache lines. */
 #define ROUND_COUNT UINT64_C(16)
+/* Home shares are cut so if that makes none longer than another by more than one part in this. */
+enum { LEAST_ROUND_UNITS = 32 };
 
 static uint64_t round_down_to_grain(const struct loop *loop, uint64_t count)
 {
     return loop->grain == 1 ? count : count - count % loop->grain;
 }
 
-/* How many of `count` indices go before a cut. A round number suits vectors and cache lines. */
+/* How many of `count` indices go before a cut. */
 static uint64_t round_down_to_cut(const struct loop *loop, uint64_t count)
 {
     bool is_free = loop->grain == 1 && count >= 2 * ROUND_COUNT;
@@ -29,168 +31,180 @@ static uint64_t round_up_to_grain(const struct loop *loop, uint64_t offset, uint
     return down == offset ? offset : down + MINIMUM(loop->grain, end - down);
 }
 
-bool lane_cut_chunk(struct lane *lane, uint64_t size, uint64_t least, weir_time now)
+struct layout loop_lay_out(const struct loop *loop, uint64_t base, int count)
+{
+    uint64_t length = loop->total - base;
+    bool is_round = loop->grain == 1 && length / ROUND_COUNT >= (uint64_t)count * LEAST_ROUND_UNITS;
+    uint64_t unit = is_round ? ROUND_COUNT : loop->grain, units = (length - 1) / unit + 1;
+    return (struct layout){base, unit, units / (uint64_t)count, units % (uint64_t)count};
+}
+
+static uint64_t layout_start(const struct layout *layout, uint64_t rank)
+{
+    return layout->base + (rank * layout->units + MINIMUM(rank, layout->longer)) * layout->unit;
+}
+
+void share_open(struct share *share, const struct loop *loop, const struct helper *helper, int rank)
+{
+    if (atomic_get(&share->round, RELAXED) == helper->round)
+        return;
+    share->next = share->end = share->chunk_started = 0;
+    if (!loop->is_from_front) {
+        share->next = layout_start(&loop->layout, (uint64_t)rank);
+        share->end = rank + 1 < helper->called ? layout_start(&loop->layout, (uint64_t)rank + 1)
+                                               : loop->total;
+    }
+    atomic_set(&share->hint, SHARE_STOCKED, RELAXED);
+    /* Release: pairs with share_look(), which must not see the last round's hint. */
+    atomic_set(&share->round, helper->round, RELEASE);
+}
+
+/* How many bits a number has. It must not be 0. */
+static int bits_in(uint64_t number)
+{
+    return 64 - __builtin_clzll(number);
+}
+
+void share_set_hint(struct share *share)
+{
+    weir_time hint = share->chunk_started;
+    if (share->next < share->end)
+        hint = SHARE_STOCKED + MAXIMUM(bits_in(share->end - share->next) - share->least_bits, 0);
+    /* Release: pairs with share_look(), so that whoever sees it empty sees where the indices went.
+     */
+    atomic_set(&share->hint, hint, RELEASE);
+}
+
+/* A chunk of about `size` indices, of the `left` that there are. */
+static uint64_t chunk_length(const struct loop *loop, uint64_t size, uint64_t left)
+{
+    size = size >= left ? left : MAXIMUM(round_down_to_cut(loop, size), loop->grain);
+    return MINIMUM(MINIMUM(size, loop->max_grain), left);
+}
+
+/* Moves the loop's next chunk into an empty share. Returns whether the front may have more. */
+static bool lane_take_front(struct lane *lane)
+{
+    struct loop *loop = lane->loop;
+    /* Nobody steals until the front is used up, and whoever sees that must see this hint. Release
+     * and acquire: each change of the front passes on the hints of those before. */
+    atomic_set(&lane->share->hint, SHARE_STOCKED, RELAXED);
+    uint64_t front = atomic_get(&loop->front, ACQUIRE);
+    while (front < loop_cutoff(loop)) {
+        uint64_t left = loop->total - front;
+        uint64_t fair = MAXIMUM(left / 2 / (uint64_t)lane->helper->called, lane->least);
+        uint64_t end = front + chunk_length(loop, MINIMUM(lane->size, fair), left);
+        if (atomic_cas(&loop->front, &front, end, ACQ_REL)) {
+            lane->share->next = front;
+            lane->share->end = end;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool lane_cut_chunk(struct lane *lane)
 {
     const struct loop *loop = lane->loop;
-    uint64_t left = lane->end - lane->next;
+    struct share *share = lane->share;
+    bool is_from_front = loop->is_from_front && share->next == share->end && lane_take_front(lane);
+    uint64_t left = share->end - share->next, size = is_from_front ? left : lane->size;
     /* Leave half for others, until that would be too little to be worth their taking. */
-    if (loop->is_shared && left > least)
-        size = MINIMUM(size, MAXIMUM(left / 2, least));
-    size = size >= left ? left : MAXIMUM(round_down_to_cut(loop, size), loop->grain);
-    size = MINIMUM(MINIMUM(size, loop->max_grain), left);
-    lane->from = lane->next;
-    lane->to = lane->next += size;
-    lane->has_more = size < left;
+    if (loop->is_shared && !is_from_front && left > lane->least)
+        size = MINIMUM(size, MAXIMUM(left / 2, lane->least));
+    size = chunk_length(loop, size, left);
+    lane->from = share->next;
+    lane->to = share->next += size;
+    lane->has_more = size < left || is_from_front;
     /* At the very end of all 64 bits `position` wraps, and would mislead a thief. */
     bool can_split = loop->index_body && size > loop->grain && lane->to < UINT64_MAX;
-    lane->chunk_started = can_split ? now | 1 : 0;
-    atomic_set(&lane->position, lane->from, RELAXED);
-    atomic_set(&lane->stop, lane->to, RELAXED);
+    share->chunk_started = can_split ? lane->now | SHARE_TIME_BIT : SHARE_EMPTY;
+    share->least_bits = (uint8_t)bits_in(lane->least);
+    lane->is_in_view = can_split || size < left;
+    atomic_set(&share->position, lane->from, RELAXED);
+    atomic_set(&share->stop, lane->to, RELAXED);
+    share_set_hint(share);
     return size > 0;
 }
 
-bool lane_take_chunk(struct lane *lane, uint64_t size, uint64_t least, weir_time now)
+bool lane_take_chunk(struct lane *lane)
 {
-    if (!lane->loop->is_shared)
-        return lane_cut_chunk(lane, size, least, now);
-    lock_acquire(&lane->lock);
-    bool has_chunk = lane_cut_chunk(lane, size, least, now);
-    lock_release(&lane->lock);
+    if (!lane->helper->holds)
+        return lane_cut_chunk(lane);
+    lock_acquire(&lane->share->lock);
+    bool has_chunk = lane_cut_chunk(lane);
+    lock_release(&lane->share->lock);
     return has_chunk;
 }
 
 bool lane_chunk_has_ended(struct lane *lane, uint64_t offset)
 {
-    lock_acquire(&lane->lock);
-    bool has_ended = offset >= atomic_get(&lane->stop, RELAXED);
-    lock_release(&lane->lock);
+    lock_acquire(&lane->share->lock);
+    bool has_ended = offset >= atomic_get(&lane->share->stop, RELAXED);
+    lock_release(&lane->share->lock);
     return has_ended;
 }
 
 void lane_drop(struct lane *lane)
 {
-    lock_acquire(&lane->lock);
-    lane->end = lane->next;
-    lane->chunk_started = 0;
-    lock_release(&lane->lock);
+    struct share *share = lane->share;
+    lock_acquire(&share->lock);
+    share->end = share->next;
+    share->chunk_started = SHARE_EMPTY;
+    share_set_hint(share);
+    lock_release(&share->lock);
+    lane->is_in_view = false;
 }
 
 /* The first offset that the owner has not announced, or `stop`. */
-static uint64_t lane_unannounced(struct lane *lane, uint64_t stop)
+static uint64_t share_unannounced(struct share *share, uint64_t stop)
 {
-    uint64_t position = atomic_get(&lane->position, RELAXED);
+    uint64_t position = atomic_get(&share->position, RELAXED);
     return position < stop ? position + 1 : stop;
 }
 
 /* The owner stores `position`, the index it is about to run, and then loads `stop`. The thief
  * stores `stop`, and loads `position` after a heavy barrier. If they meet, the owner waits for the
  * lock, and the thief leaves it what it had announced. */
-static bool lane_split_chunk(const struct loop *loop, struct lane *victim, struct lane *thief)
+static bool share_split_chunk(struct share *victim, const struct loop *loop, uint64_t *from,
+                              uint64_t *to)
 {
-    uint64_t stop = atomic_get(&victim->stop, RELAXED), first = lane_unannounced(victim, stop);
+    uint64_t stop = atomic_get(&victim->stop, RELAXED), first = share_unannounced(victim, stop);
     uint64_t cut = round_up_to_grain(loop, first + (stop - first) / 2, stop);
     if (cut < stop) {
         atomic_set(&victim->stop, cut, RELAXED);
-        first = barrier_heavy() ? lane_unannounced(victim, stop) : stop;
+        first = barrier_heavy() ? share_unannounced(victim, stop) : stop;
         cut = MAXIMUM(cut, round_up_to_grain(loop, first, stop));
         atomic_set(&victim->stop, cut, RELAXED);
     }
-    if (cut >= stop) {
-        victim->chunk_started = 0;
-        return false;
-    }
-    thief->next = cut;
-    thief->end = stop;
-    return true;
+    *from = cut;
+    *to = stop;
+    return cut < stop;
 }
 
-enum haul { HAUL_TAKEN, HAUL_NOTHING, HAUL_NOT_YET };
+enum haul hint_haul(weir_time hint, weir_time now)
+{
+    if (hint == SHARE_EMPTY)
+        return HAUL_NOTHING;
+    /* The chunk may have begun a little after `now` was read. */
+    bool is_stale = rough_elapsed(hint - STALE_CHUNK_TIME, now, 2 * STALE_CHUNK_TIME);
+    return !(hint & SHARE_TIME_BIT) || is_stale ? HAUL_TAKEN : HAUL_NOT_YET;
+}
 
-static enum haul lane_rob(struct loop *loop, struct lane *victim, struct lane *thief)
+enum haul share_rob(struct share *victim, struct loop *loop, uint64_t *from, uint64_t *to)
 {
     uint64_t cutoff = loop_cutoff(loop);
     if (victim->end > cutoff)
         victim->end = MAXIMUM(victim->next, round_up_to_grain(loop, cutoff, victim->end));
     if (victim->next < victim->end) {
-        thief->next = victim->next + round_down_to_cut(loop, (victim->end - victim->next) / 2);
-        thief->end = victim->end;
-        victim->end = thief->next;
+        *to = victim->end;
+        *from = victim->end = victim->next + round_down_to_cut(loop, (*to - victim->next) / 2);
         return HAUL_TAKEN;
     }
-    if (!victim->chunk_started || cutoff == 0)
-        return HAUL_NOTHING;
-    if (!rough_elapsed(victim->chunk_started - 1, clock_rough(), STALE_CHUNK_TIME))
-        return HAUL_NOT_YET;
-    return lane_split_chunk(loop, victim, thief) ? HAUL_TAKEN : HAUL_NOTHING;
-}
-
-static void lane_set_listed(struct loop *loop, struct lane *lane, bool is_listed)
-{
-    if (lane->is_listed)
-        list_remove(&loop->lanes, &lane->link);
-    if (is_listed)
-        list_append(&loop->lanes, &lane->link);
-    lane->is_listed = is_listed;
-    counter_add(&loop->changes, 1);
-}
-
-/* Needs the loop's lock. A lane off the list gains nothing until it robs another, and rejoins. */
-static enum haul lane_rob_any(struct loop *loop, struct lane *thief)
-{
-    enum haul best = HAUL_NOTHING;
-    for (struct link *link = loop->lanes.first, *next; link; link = next) {
-        struct lane *victim = CONTAINER_OF(link, struct lane, link);
-        next = link->next;
-        lock_acquire(&victim->lock);
-        enum haul haul = lane_rob(loop, victim, thief);
-        lock_release(&victim->lock);
-        if (haul == HAUL_NOT_YET) {
-            best = haul;
-            continue;
-        }
-        lane_set_listed(loop, victim, haul == HAUL_TAKEN);
-        if (haul == HAUL_TAKEN) {
-            lane_set_listed(loop, thief, true);
-            return haul;
-        }
-    }
-    return best;
-}
-
-/* Needs the loop's lock. */
-static bool lane_take_front(struct loop *loop, struct lane *lane, uint64_t size)
-{
-    if (loop->front >= loop_cutoff(loop))
-        return false;
-    size = MAXIMUM(round_down_to_cut(loop, size), loop->grain);
-    lane->next = loop->front;
-    lane->end = loop->front += MINIMUM(MINIMUM(size, loop->max_grain), loop->total - loop->front);
-    lane_set_listed(loop, lane, true);
-    return true;
-}
-
-bool lane_refill(struct lane *lane, uint64_t size)
-{
-    struct loop *loop = lane->loop;
-    for (;;) {
-        lock_acquire(&loop->lock);
-        lane_set_listed(loop, lane, false);
-        enum haul haul = lane_take_front(loop, lane, size) ? HAUL_TAKEN : lane_rob_any(loop, lane);
-        unsigned changes = atomic_get(&loop->changes, RELAXED);
-        lock_release(&loop->lock);
-        if (haul != HAUL_NOT_YET)
-            return haul == HAUL_TAKEN;
-        /* Without the locks, which the others need in order to finish. */
-        for (weir_time start = clock_rough();
-             atomic_get(&loop->changes, RELAXED) == changes &&
-             !rough_elapsed(start, spin_once(), STALE_CHUNK_TIME / 4);)
-            continue;
-    }
-}
-
-void lane_unlist(struct lane *lane)
-{
-    lock_acquire(&lane->loop->lock);
-    lane_set_listed(lane->loop, lane, false);
-    lock_release(&lane->loop->lock);
+    enum haul haul = cutoff > 0 ? hint_haul(victim->chunk_started, clock_rough()) : HAUL_NOTHING;
+    if (haul == HAUL_TAKEN && !share_split_chunk(victim, loop, from, to))
+        haul = HAUL_NOTHING;
+    if (haul == HAUL_NOTHING)
+        victim->chunk_started = SHARE_EMPTY;
+    return haul;
 }

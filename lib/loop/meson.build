@@ -4,5 +4,7 @@ library_sources += files(
   'loop_history.c',
   'loop_lane.c',
   'loop_outcome.c',
+  'loop_plan.c',
   'loop_share.c',
+  'loop_steal.c',
 )

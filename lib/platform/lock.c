@@ -10,7 +10,7 @@ NOINLINE void lock_acquire_contended(struct lock *lock)
     for (int tries = 0; tries < LOCK_TRIES; tries++) {
         for (int beat = MINIMUM(2 << tries, LOCK_MOST_BEATS); beat > 0; beat--)
             cpu_relax();
-        if (atomic_get(&lock->state, RELAXED) == LOCK_FREE && lock_try(lock))
+        if (lock_try_if_free(lock))
             return;
     }
     /* Acquire: pairs with the swap in lock_release(). */

@@ -20,6 +20,12 @@ static inline bool lock_try(struct lock *lock)
     return atomic_cas(&lock->state, &expected, LOCK_HELD, ACQUIRE);
 }
 
+/* Only reads the lock while it is held, which leaves the holder its cache line. */
+static inline bool lock_try_if_free(struct lock *lock)
+{
+    return atomic_get(&lock->state, RELAXED) == LOCK_FREE && lock_try(lock);
+}
+
 static ALWAYS_INLINE void lock_acquire(struct lock *lock)
 {
     if (UNLIKELY(!lock_try(lock)))

@@ -3,7 +3,6 @@
 #include "pool/entry.h"
 
 #include "forkjoin/fork.h"
-#include "forkjoin/helper_set.h"
 #include "platform/misuse.h"
 #include "wait/wake.h"
 
@@ -35,8 +34,6 @@ static void pool_before_wait(const struct wait_hook *hook, const struct context 
     (void)hook;
     pool_count_wait(context->pool, waiter, 1);
     context_leave_pool(context);
-    if (context->loop && context->fork_queue && atomic_get(&context->fork_queue->ripe_at, RELAXED))
-        helper_set_hurry();
     if (context->theft)
         theft_note_wait(context->theft);
     ATOMIC(size_t) *blocked_callers = blocked_callers_of(context, waiter);

@@ -18,13 +18,3 @@ bool concurrency_slot_release(struct concurrency_slots *slots)
     atomic_set(&slots->are_wanted, false, SEQ_CST);
     return true;
 }
-
-bool concurrency_slot_try_take(struct concurrency_slots *slots)
-{
-    int free_slots = atomic_get(&slots->free, RELAXED);
-    while (free_slots > 0) {
-        if (atomic_cas(&slots->free, &free_slots, free_slots - 1, RELAXED))
-            return true;
-    }
-    return false;
-}

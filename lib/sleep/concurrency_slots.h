@@ -15,12 +15,12 @@ struct concurrency_slots {
 bool concurrency_slot_is_free(struct concurrency_slots *slots);
 /* True if a fork was waiting for this slot, so that the caller must wake a worker for it. */
 bool concurrency_slot_release(struct concurrency_slots *slots);
-bool concurrency_slot_try_take(struct concurrency_slots *slots);
 
-/* An external thread takes one even if none is free. A worker then gives up its own. */
-static inline void concurrency_slot_seize(struct concurrency_slots *slots)
+/* Takes one even if none is free, and returns whether one was. An external thread keeps it either
+ * way, and a worker then gives up its own. */
+static inline bool concurrency_slot_seize(struct concurrency_slots *slots)
 {
-    (void)atomic_sub(&slots->free, 1, RELAXED);
+    return atomic_sub(&slots->free, 1, RELAXED) > 0;
 }
 
 static inline bool concurrency_slots_are_overdrawn(struct concurrency_slots *slots)

@@ -20,6 +20,11 @@ static void sleeper_unlist(struct sleeper *sleeper)
     sleeper->parked_in = NULL;
 }
 
+static bool sleeper_is_free(struct sleeper *sleeper, uint64_t suspended)
+{
+    return suspended == 0 && !sleeper->is_shared && !sleeper_expects_mail(sleeper);
+}
+
 static bool idle_worker_is_idle(struct idle *idle, int worker)
 {
     return worker != NO_WORKER && idle->workers[worker].is_idle;
@@ -82,15 +87,14 @@ static void idle_unlock(struct idle *idle, struct repins repins)
     sleeper_follow_home(repins.displaced, idle->placement, false);
 }
 
-/* Lists a worker that no thread holds, if it is active. `searchers` leave the count in one step. */
-static void idle_list_worker(struct idle *idle, int index, unsigned searchers,
-                             bool has_free_resident)
+/* Lists a worker that no thread holds, if it is active. `leaving` is taken from the word. */
+static void idle_list_worker(struct idle *idle, int index, unsigned leaving, bool has_free_resident)
 {
     struct idle_worker *worker = &idle->workers[index];
     worker->is_idle = index < atomic_get(&idle->active, RELAXED);
     if (worker->is_idle)
         (has_free_resident ? list_append : list_prepend)(&idle->idle_workers, &worker->link);
-    (void)atomic_add(&idle->word, (worker->is_idle ? IDLE_SLEEPING : 0) - searchers, SEQ_CST);
+    (void)atomic_add(&idle->word, (worker->is_idle ? IDLE_SLEEPING : 0) - leaving, SEQ_CST);
 }
 
 static void idle_unlist_worker(struct idle *idle, int index, unsigned searchers)
@@ -100,7 +104,59 @@ static void idle_unlist_worker(struct idle *idle, int index, unsigned searchers)
     (void)atomic_sub(&idle->word, IDLE_SLEEPING - searchers, SEQ_CST);
 }
 
-/* Some worker must be idle. Prefers the thread's home, then `near`, and takes `shunned` last. */
+static void idle_list_thread(struct idle *idle, struct sleeper *sleeper, uint64_t suspended,
+                             bool is_free)
+{
+    sleeper->suspended = suspended;
+    sleeper->parked_in = is_free ? &idle->free_threads : &idle->loaded_threads;
+    bool goes_last = !is_free || idle_home_is_idle(idle, sleeper);
+    (goes_last ? list_append : list_prepend)(sleeper->parked_in, &sleeper->link);
+}
+
+/* Parts a resting thread from its worker, and lists both. Returns whether it was resting. */
+static bool idle_list_resting(struct idle *idle, struct sleeper *sleeper)
+{
+    if (!sleeper_is_resting(sleeper) || !sleeper_end_rest(sleeper, REST_NONE))
+        return false;
+    bool is_free = !sleeper_expects_mail(sleeper);
+    idle_list_worker(idle, idle_unassign(idle, sleeper), IDLE_SLEEPING, is_free);
+    idle_list_thread(idle, sleeper, 0, is_free);
+    return true;
+}
+
+struct sleeper *idle_find_resting(struct idle *idle, int skipped)
+{
+    int active = atomic_get(&idle->active, RELAXED);
+    struct worker_run run = {0, active, active};
+    if (skipped != NO_WORKER && skipped < active)
+        run = worker_run_skip((struct worker_run){skipped, active, active}, 1);
+    for (; run.count > 0; run = worker_run_skip(run, 1)) {
+        struct sleeper *sleeper = idle_keeper(idle, run.first);
+        if (sleeper_is_resting(sleeper))
+            return sleeper;
+    }
+    return NULL;
+}
+
+static void idle_list_any_resting(struct idle *idle)
+{
+    struct sleeper *sleeper;
+    while (idle_sleeping(atomic_get(&idle->word, RELAXED)) > 0 &&
+           (sleeper = idle_find_resting(idle, NO_WORKER)) && !idle_list_resting(idle, sleeper))
+        continue;
+}
+
+/* Whether any worker is idle. If so, one is now listed: `near`, if that was resting. */
+static bool idle_has_worker(struct idle *idle, struct sleeper *sleeper, int near)
+{
+    if (near != NO_WORKER && !idle_home_is_idle(idle, sleeper))
+        (void)idle_list_resting(idle, idle_keeper(idle, near));
+    if (!idle->idle_workers.first)
+        idle_list_any_resting(idle);
+    return idle->idle_workers.first != NULL;
+}
+
+/* Some worker must be listed. Prefers the thread's home, then `near`, and takes `shunned` last. */
 static struct repins idle_assign_any(struct idle *idle, struct sleeper *sleeper, unsigned searchers,
                                      int near, int shunned)
 {
@@ -136,29 +192,53 @@ static struct sleeper *idle_choose_thread(struct idle *idle, int shunned)
     return is_shunned && other && idle_home_is_idle(idle, other) ? other : last;
 }
 
-NOINLINE void idle_wake_one(struct idle *idle)
+/* Releases the lock. The thread has just been given a worker, as a searcher. */
+static void idle_unlock_and_call(struct idle *idle, struct sleeper *sleeper, struct repins repins)
 {
-    int saved_errno = errno;
-    /* The worker on the caller's CPU would only compete with it. */
-    int shunned = placement_nearest_worker(idle->placement);
+    struct thread *thread = sleeper ? sleeper->thread : NULL;
+    if (sleeper)
+        sleeper->is_called = true;
+    idle_unlock(idle, repins);
+    thread_unpark(thread);
+}
+
+void idle_wake_listed(struct idle *idle, int shunned)
+{
     struct repins repins = {0};
-    struct thread *thread = NULL;
     lock_acquire(&idle->lock);
     bool is_needed = idle_needs_waking(atomic_get(&idle->word, RELAXED));
+    if (is_needed && shunned != NO_WORKER)
+        (void)idle_list_resting(idle, idle_keeper(idle, shunned));
+    is_needed = is_needed && idle->idle_workers.first;
     struct sleeper *sleeper = is_needed ? idle_choose_thread(idle, shunned) : NULL;
     if (sleeper) {
         repins = idle_assign_any(idle, sleeper, IDLE_SEARCHING, NO_WORKER, shunned);
-        sleeper->is_called = true;
         sleeper->shares_cpu = atomic_get(&sleeper->worker, RELAXED) == shunned;
-        thread = sleeper->thread;
     }
-    idle_unlock(idle, repins);
-    thread_unpark(thread);
+    idle_unlock_and_call(idle, sleeper, repins);
     if (is_needed && !sleeper) {
         atomic_set(&idle->lacks_thread, true, SEQ_CST);
         idle_alert_monitor(idle);
     }
-    errno = saved_errno;
+}
+
+void idle_wake_listed_worker(struct idle *idle, int worker)
+{
+    struct repins repins = {0};
+    struct sleeper *sleeper = NULL;
+    lock_acquire(&idle->lock);
+    if (idle_worker_is_idle(idle, worker)) {
+        sleeper = idle->workers[worker].resident;
+        /* The first free thread is the least likely to have a home of its own. */
+        if (!sleeper || sleeper->parked_in != &idle->free_threads)
+            sleeper = sleeper_of_link(idle->free_threads.first ? idle->free_threads.first
+                                                               : idle->loaded_threads.first);
+    }
+    if (sleeper) {
+        idle_unlist_worker(idle, worker, IDLE_SEARCHING);
+        repins = idle_assign(idle, sleeper, worker);
+    }
+    idle_unlock_and_call(idle, sleeper, repins);
 }
 
 unsigned idle_start_searching(struct idle *idle)
@@ -173,37 +253,80 @@ bool idle_stop_searching(struct idle *idle)
     return idle_needs_waking(word);
 }
 
-bool idle_begin_park(struct idle *idle, struct sleeper *sleeper, bool is_searching,
+/* The count comes first, so that whoever ends the rest finds it there to take away. */
+static void idle_begin_rest(struct idle *idle, struct sleeper *sleeper, unsigned searchers)
+{
+    int worker = atomic_get(&sleeper->worker, RELAXED);
+    (void)atomic_add(&idle->word, IDLE_SLEEPING - searchers, SEQ_CST);
+    /* Release: pairs with sleeper_end_rest(). The mark, then `active`: pairs with
+     * idle_set_active(), which does the reverse. */
+    atomic_set(&sleeper->rest, REST_RESTING, SEQ_CST);
+    if (UNLIKELY(worker >= atomic_get(&idle->active, SEQ_CST))) {
+        lock_acquire(&idle->lock);
+        (void)idle_list_resting(idle, sleeper);
+        lock_release(&idle->lock);
+    }
+}
+
+bool idle_begin_park(struct idle *idle, struct sleeper *sleeper, bool has_worker,
                      uint64_t suspended)
 {
-    lock_acquire(&idle->lock);
-    bool parks = is_searching || !sleeper_has_worker(sleeper);
-    if (parks) {
-        bool is_free = suspended == 0 && !sleeper->is_shared && !sleeper_expects_mail(sleeper);
-        if (is_searching)
-            idle_list_worker(idle, idle_unassign(idle, sleeper), IDLE_SEARCHING, is_free);
-        sleeper->suspended = suspended;
+    unsigned searchers = sleeper->is_searching ? IDLE_SEARCHING : 0;
+    bool parks = true;
+    sleeper->is_searching = false;
+    if (has_worker && sleeper_is_free(sleeper, suspended)) {
         sleeper->is_called = sleeper->shares_cpu = false;
-        sleeper->parked_in = is_free ? &idle->free_threads : &idle->loaded_threads;
-        bool goes_last = !is_free || idle_home_is_idle(idle, sleeper);
-        (goes_last ? list_append : list_prepend)(sleeper->parked_in, &sleeper->link);
+        idle_begin_rest(idle, sleeper, searchers);
+    } else {
+        lock_acquire(&idle->lock);
+        bool is_free = sleeper_is_free(sleeper, suspended);
+        if (has_worker)
+            idle_list_worker(idle, idle_unassign(idle, sleeper), searchers, is_free);
+        if ((parks = !sleeper_has_worker(sleeper))) {
+            sleeper->is_called = sleeper->shares_cpu = false;
+            idle_list_thread(idle, sleeper, suspended, is_free);
+        }
+        lock_release(&idle->lock);
     }
-    lock_release(&idle->lock);
     atomic_fence(); /* pairs with idle_observe() */
     return parks;
 }
 
+/* Returns whether the thread has been called back to the worker that it rested with. */
+static bool idle_end_rest(struct idle *idle, struct sleeper *sleeper)
+{
+    /* Acquire: pairs with sleeper_end_rest(). */
+    uint64_t call = atomic_get(&sleeper->rest, ACQUIRE);
+    if (call == REST_NONE || call == REST_RESTING)
+        return false;
+    atomic_set(&sleeper->rest, REST_NONE, RELAXED);
+    sleeper->is_searching = (call & RUN_FIELD_MASK) == REST_CALLED_TO_SEARCH;
+    idle_wake_run(idle, worker_run_unpack(call));
+    return true;
+}
+
 bool idle_end_park(struct idle *idle, struct sleeper *sleeper, bool has_seen_work, bool may_retire)
 {
+    if ((has_seen_work || atomic_get(&sleeper->has_mail, RELAXED)) && sleeper_is_resting(sleeper) &&
+        sleeper_end_rest(sleeper, REST_NONE)) {
+        (void)atomic_sub(&idle->word, IDLE_SLEEPING - IDLE_SEARCHING, SEQ_CST);
+        return sleeper->is_searching = true;
+    }
+    if (idle_end_rest(idle, sleeper))
+        return true;
     struct repins repins = {0};
+    int near = has_seen_work ? placement_nearest_worker(idle->placement) : NO_WORKER;
     lock_acquire(&idle->lock);
+    if (!idle_list_resting(idle, sleeper) && atomic_get(&sleeper->rest, RELAXED) != REST_NONE) {
+        lock_release(&idle->lock);
+        return idle_end_rest(idle, sleeper);
+    }
     sleeper_unlist(sleeper);
     bool searches = sleeper->is_called;
     if (!searches && has_seen_work && sleeper_has_worker(sleeper)) {
         (void)idle_start_searching(idle);
         searches = true;
-    } else if (!searches && has_seen_work && idle->idle_workers.first) {
-        int near = placement_nearest_worker(idle->placement);
+    } else if (!searches && has_seen_work && idle_has_worker(idle, sleeper, near)) {
         repins = idle_assign_any(idle, sleeper, IDLE_SEARCHING, near, NO_WORKER);
         searches = true;
     } else if (may_retire && !sleeper_has_worker(sleeper) && !sleeper_expects_mail(sleeper)) {
@@ -211,7 +334,7 @@ bool idle_end_park(struct idle *idle, struct sleeper *sleeper, bool has_seen_wor
         sleeper->has_retired = true;
     }
     idle_unlock(idle, repins);
-    return searches;
+    return sleeper->is_searching = searches;
 }
 
 /* Taking a pin costs both threads a system call, so it is left to a resident that has as many
@@ -230,6 +353,8 @@ void idle_take_worker(struct idle *idle, struct sleeper *sleeper, uint64_t suspe
     struct repins repins = {0};
     int near = placement_nearest_worker(idle->placement);
     lock_acquire(&idle->lock);
+    if (!sleeper_has_worker(sleeper))
+        (void)idle_has_worker(idle, sleeper, near);
     int choices[] = {atomic_get(&sleeper->home, RELAXED), near,
                      idle_worker_of_link(idle, idle->idle_workers.first),
                      idle_worker_of_link(idle, idle->idle_workers.last)};
@@ -254,6 +379,7 @@ bool idle_hand_over(struct idle *idle, struct sleeper *from, struct sleeper *to)
 {
     struct repins repins = {0};
     lock_acquire(&idle->lock);
+    (void)idle_list_resting(idle, to);
     bool needs_one = !sleeper_has_worker(to) && !to->has_retired;
     bool passes = needs_one && !idle_home_is_idle(idle, to);
     if (passes)
@@ -280,6 +406,10 @@ struct sleeper *idle_reserve_free(struct idle *idle)
     lock_acquire(&idle->lock);
     /* One whose home is idle leaves the caller its worker, and neither thread changes its pin. */
     struct sleeper *last = sleeper_of_link(idle->free_threads.last);
+    if (!last || !idle_home_is_idle(idle, last)) {
+        idle_list_any_resting(idle);
+        last = sleeper_of_link(idle->free_threads.last);
+    }
     return idle_reserve(idle, last && idle_home_is_idle(idle, last)
                                   ? last
                                   : sleeper_of_link(idle->free_threads.first));
@@ -306,11 +436,13 @@ void idle_add_thread(struct idle *idle, struct sleeper *sleeper, int worker)
 int idle_set_active(struct idle *idle, int active)
 {
     lock_acquire(&idle->lock);
-    int before = atomic_swap(&idle->active, active, RELAXED);
+    int before = atomic_swap(&idle->active, active, SEQ_CST);
     for (int index = MINIMUM(active, before); index < MAXIMUM(active, before); index++) {
+        if (idle_list_resting(idle, idle_keeper(idle, index)))
+            continue;
         if (idle->workers[index].is_idle)
             idle_unlist_worker(idle, index, 0);
-        else if (!idle_holder(idle, index))
+        else if (!idle_keeper(idle, index))
             idle_list_worker(idle, index, 0, true);
     }
     lock_release(&idle->lock);

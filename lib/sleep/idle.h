@@ -1,25 +1,28 @@
 /* idle.h: how workers go idle without missing work, and how they pass between threads.
  *
  * One word counts the workers that are searching and those that are idle. A producer makes work
- * visible, fences, and wakes an idle worker unless someone is searching. A searcher changes the
- * word first, and then looks for visible work once more. Of the two, one must see the other. So:
+ * visible, fences, and wakes an idle worker unless someone is searching. A worker changes the word
+ * first, and then looks for visible work once more. Of the two, one must see the other. So:
  *
- * - A searcher that gives up makes its worker idle, looks, and takes a worker again if it sees
- * work.
+ * - A worker that gives up becomes idle, looks, and comes back if it sees work.
  * - A searcher that finds work leaves the count. If it was the last, it looks, and wakes a worker
  *   for whatever it sees, because producers may have relied on it.
  *
- * An idle worker has no thread. To wake it is to give it to a parked thread, which counts as
- * searching from that moment, so wake-ups come one at a time. A free thread, which holds no
- * suspended fiber, is chosen before a loaded one. If no thread is parked, the monitor is asked to
- * start one; and each thread looks for work before it parks, so that even this need not succeed.
+ * A worker may also spin without being counted. It need count only to spare a producer a wake-up,
+ * so the word is seldom written while all workers are awake.
+ *
+ * An idle worker either rests with its thread (rest.h), or has no thread and is listed. To wake a
+ * listed one is to give it to a parked thread. A free thread, which holds no suspended fiber, is
+ * chosen before a loaded one. If no thread is parked, the monitor is asked to start one; and each
+ * thread looks for work before it parks, so that even this need not succeed. A worker that a
+ * producer wakes counts as searching from that moment, so that the next producer wakes no other.
  *
  * A thread keeps a worker's pin until another thread takes that worker. So a thread that parks and
  * comes back to the same worker makes no system call for it. */
 #ifndef SLEEP_IDLE_H
 #define SLEEP_IDLE_H
 
-#include "sleep/sleeper.h"
+#include "sleep/rest.h"
 
 enum {
     IDLE_SEARCHING = 1,
@@ -30,7 +33,7 @@ enum {
 
 /* A worker, as this layer sees it. It changes under the lock. */
 struct idle_worker {
-    ATOMIC(struct sleeper *) holder; /* NULL if it is idle or not active */
+    ATOMIC(struct sleeper *) holder; /* NULL if it is listed, or not active */
     struct sleeper *resident;        /* the thread that has its pin, or NULL */
     struct link link;
     bool is_idle;
@@ -44,7 +47,7 @@ struct idle {
     struct idle_worker *workers;
     const struct placement *placement;
     struct thread *monitor;
-    ATOMIC(bool) wants_watch;  /* a short loop has woken nobody since the monitor last looked */
+    ATOMIC(bool) wants_watch;  /* a loop has deferred an offer since the monitor last looked */
     ATOMIC(bool) lacks_thread; /* a wake-up has found no thread parked */
 
     OWN_CACHE_LINE struct lock lock;
@@ -74,14 +77,38 @@ static inline bool idle_needs_waking(unsigned word)
     return idle_searching(word) == 0 && idle_sleeping(word) > 0;
 }
 
-static inline struct sleeper *idle_holder(struct idle *idle, int worker)
+/* The thread that has the worker, resting or not. */
+static inline struct sleeper *idle_keeper(struct idle *idle, int worker)
 {
     /* Acquire: pairs with idle_assign(). */
     return atomic_get(&idle->workers[worker].holder, ACQUIRE);
 }
 
-/* Wakes one idle worker, unless someone is searching. Keeps errno. */
+/* NULL if the worker is idle, or not active. */
+static inline struct sleeper *idle_holder(struct idle *idle, int worker)
+{
+    struct sleeper *sleeper = idle_keeper(idle, worker);
+    return sleeper_is_resting(sleeper) ? NULL : sleeper;
+}
+
+/* The first resting thread after worker `skipped`, which may be NO_WORKER. NULL if there is none.
+ */
+struct sleeper *idle_find_resting(struct idle *idle, int skipped);
+
+/* ---- Waking. These keep errno. ---- */
+
+/* Wakes one idle worker, for a producer that has found nobody searching. */
 void idle_wake_one(struct idle *idle);
+/* Wakes one more if that is cheap, whoever is searching. */
+void idle_wake_extra(struct idle *idle);
+/* Wakes the idle workers of a run, which wake each other down a tree. */
+void idle_wake_run(struct idle *idle, struct worker_run run);
+/* Call after making work visible for a run of workers, of which the first is the caller's place. */
+void idle_announce_to_run(struct idle *idle, struct worker_run run);
+/* For waking.c: any listed worker, with `shunned` last; or the one that is named, if it is listed.
+ */
+void idle_wake_listed(struct idle *idle, int shunned);
+void idle_wake_listed_worker(struct idle *idle, int worker);
 
 /* Call after making work visible. */
 static inline void idle_announce(struct idle *idle)
@@ -104,12 +131,12 @@ static inline void idle_alert_monitor(struct idle *idle)
 unsigned idle_start_searching(struct idle *idle);
 /* True if the caller must look for visible work, and wake a worker for it. */
 bool idle_stop_searching(struct idle *idle);
-/* Lists the thread as parked, and makes a searcher's worker idle. Look for work again next. False,
- * with nothing done, if a thread that is not searching has been given a worker meanwhile. */
-bool idle_begin_park(struct idle *idle, struct sleeper *sleeper, bool is_searching,
+/* Marks the thread as parked, and makes its worker idle if it `has_worker`. Look for work again
+ * next. False, with nothing done, if a thread without one has been given one meanwhile. */
+bool idle_begin_park(struct idle *idle, struct sleeper *sleeper, bool has_worker,
                      uint64_t suspended);
-/* Returns whether the thread now has a worker and counts as searching: because a producer called
- * it, or because it has seen work. Otherwise it retires if it `may_retire` and nobody needs it. */
+/* Returns whether the thread now has a worker and must search: because a producer called it, or
+ * because it has seen work. Otherwise it retires if it `may_retire` and nobody needs it. */
 bool idle_end_park(struct idle *idle, struct sleeper *sleeper, bool has_seen_work, bool may_retire);
 
 /* ---- Moving workers. None of these counts a thread as searching. ---- */

@@ -2,4 +2,5 @@ library_sources += files(
   'concurrency_slots.c',
   'idle.c',
   'sleeper.c',
+  'waking.c',
 )

@@ -12,16 +12,18 @@ struct placement;
 enum { NO_WORKER = -1 };
 
 struct sleeper {
+    OWN_CACHE_LINE ATOMIC(uint64_t) rest; /* see rest.h */
     /* These change under the idle lock. */
-    OWN_CACHE_LINE ATOMIC(int) worker; /* given to it, though it may not have noticed yet */
-    ATOMIC(int) home;                  /* the worker whose CPUs it is pinned to, or NO_WORKER */
+    ATOMIC(int) worker; /* given to it, though it may not have noticed yet */
+    ATOMIC(int) home;   /* the worker whose CPUs it is pinned to, or NO_WORKER */
     struct list *parked_in;
     struct link link;
     uint64_t suspended; /* how many fibers it held as it parked */
     bool is_called;     /* it counts as searching, from the moment that a producer chose it */
     bool shares_cpu;    /* with that producer, which its spinning would only delay */
     bool has_retired;
-    bool is_shared; /* the thread sets this itself, before it parks */
+    bool is_shared;    /* the thread sets this itself, before it parks */
+    bool is_searching; /* the thread's own: it is in the count of those that search */
     struct thread *thread;
 
     struct lock pin_lock;

@@ -16,7 +16,8 @@ void carry_pick_up(struct pool_thread *self, enum mode mode)
     if (counters_mode(self->executor.counters) != mode)
         (void)counters_switch(self->executor.counters, mode);
     /* Release: pairs with domain_worker_queue(). Thieves can find the queue at every moment. */
-    atomic_set(&scheduler->forks.worker_queues[index], &self->fork_queue, RELEASE);
+    if (domain_worker_queue(&scheduler->forks, index) != &self->fork_queue)
+        atomic_set(&scheduler->forks.worker_queues[index], &self->fork_queue, RELEASE);
     (void)fork_queue_set_transient(&self->fork_queue, false);
     idle_alert_monitor(&scheduler->idle);
 }
@@ -50,7 +51,8 @@ bool carry_take_slot(struct pool_thread *self)
     struct worker *worker = self->worker;
     /* The loop releases the slot, so no fiber may switch straight to another meanwhile. */
     if (!worker->has_slot)
-        self->executor.must_visit_loop = worker->has_slot = concurrency_slot_try_take(slots);
+        self->executor.must_visit_loop = worker->has_slot =
+            domain_take_slot(&self->scheduler->forks);
     else if (concurrency_slots_are_overdrawn(slots))
         carry_release_slot(self);
     return worker->has_slot;

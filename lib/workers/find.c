@@ -95,6 +95,7 @@ static bool take_fairness_steal(struct pool_thread *self, struct find *find)
     worker->last_fairness_steal = now;
     switch (worker->fairness_steals++ % 3) {
     case 0:
+        steal_move_on(self);
         return (find->work = deque_shift(&worker->tasks)) != NULL;
     case 1:
         return steal_task(self, find);

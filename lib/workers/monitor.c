@@ -1,6 +1,7 @@
 /* monitor.c: the monitor's loop, and its duties other than lending. */
 #include "workers/monitor.h"
 
+#include "forkjoin/deferral.h"
 #include "forkjoin/external.h"
 #include "hardware/placement.h"
 #include "workers/lend.h"
@@ -82,21 +83,27 @@ static void monitor_excuse_externals(struct scheduler *scheduler, weir_time now)
     for (; monitor->excused < blocked; monitor->excused++)
         domain_release_slot(domain);
     for (; monitor->excused > blocked; monitor->excused--)
-        concurrency_slot_seize(&domain->slots);
+        (void)concurrency_slot_seize(&domain->slots);
 }
 
-/* A loop that expects to be short offers its work without waking anyone, and may be wrong. */
+/* A loop that expects to need no more helpers defers its offer, and may be wrong. */
 static void monitor_watch_loops(struct scheduler *scheduler)
 {
     struct monitor *monitor = scheduler->monitor;
     if (atomic_get(&scheduler->idle.wants_watch, RELAXED)) {
-        atomic_set(&scheduler->idle.wants_watch, false, RELAXED);
+        atomic_set(&scheduler->idle.wants_watch, false, SEQ_CST);
         monitor->watchful_looks = QUIET_LOOKS;
     }
-    if (monitor->watchful_looks > 0) {
-        monitor->watchful_looks--;
-        scheduler_wake_for_work(scheduler);
-    }
+    if (monitor->watchful_looks == 0)
+        return;
+    bool sees_offer = false;
+    for (struct pool_thread *thread = scheduler_newest_thread(scheduler); thread;
+         thread = thread->older)
+        sees_offer |= deferral_watch(&thread->fork_queue);
+    for (struct external *external = externals_newest(&scheduler->forks.externals); external;
+         external = external->older)
+        sees_offer |= deferral_watch(&external->fork_queue);
+    monitor->watchful_looks = sees_offer ? QUIET_LOOKS : monitor->watchful_looks - 1;
 }
 
 /* Starts a thread for an idle worker that has work and none to carry it. */

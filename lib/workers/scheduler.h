@@ -33,13 +33,15 @@ struct worker {
 
     /* The rest belong to the thread that carries it. */
     OWN_CACHE_LINE int index;
-    bool has_slot;
+    bool has_slot, is_in_round; /* the second: its last job came from a board */
     int loan_count;
     struct loan loans[WEIR_HIGH - WEIR_LOW]; /* each for a higher priority than the last */
     unsigned fairness_steals, false_alarms;
     size_t last_batch_size;
     weir_time last_theft, theft_run_began, last_batch, last_fairness_steal;
     const uint16_t *steal_order;
+    int next_victim;                   /* in that order; see steal.h */
+    uint64_t seen_rounds[BOARD_COUNT]; /* the last on each board that has nothing more for it */
 };
 
 /* What the monitor saw of a thread when it last looked. */
@@ -62,7 +64,7 @@ struct pool_thread {
     struct worker *worker;
     struct work *successor; /* see scheduler_enqueue_successor() */
     int last_worker;
-    bool may_start, is_searching, has_just_handed_over, has_retired;
+    bool may_start, is_searching, looks_everywhere, has_just_handed_over, has_retired;
     unsigned fairness_picks, next_neighbour;
     struct record *counted_in; /* see sharing_note_wait() */
     weir_time stackless_since, free_since;

@@ -11,14 +11,38 @@
 #define THEFT_RUN_TIME WEIR_MS(1)
 #define FALSE_ALARMS_BORNE 3U
 #define DOZE_MOST_DOUBLINGS 3U
+/* How often a spinning worker asks whether it should count as searching. */
+#define SPIN_REVIEW_PERIOD WEIR_US(4)
+/* A worker that was woken for work, and sees more, wakes this many besides its successor. */
+enum { EXTRA_WAKES = 2 };
+
+/* Counts a spinning worker if a producer would otherwise wake another in vain. */
+static void search_review(struct pool_thread *self)
+{
+    struct idle *idle = &self->scheduler->idle;
+    if (!self->sleeper.is_searching && idle_needs_waking(atomic_get(&idle->word, RELAXED))) {
+        (void)idle_start_searching(idle);
+        self->sleeper.is_searching = true;
+    }
+}
+
+static bool search_everywhere(struct pool_thread *self, struct find *find)
+{
+    self->looks_everywhere = true;
+    bool found = find_job(self, find);
+    self->looks_everywhere = false;
+    return found;
+}
 
 static bool search_spin(struct pool_thread *self, struct find *find)
 {
     struct spin spin = spin_begin(&self->executor.thread->spinner);
     bool found = false;
     while (!found && spin_continues(&spin)) {
-        if (self->worker && spin_period_has_passed(&spin, RESCUE_DELAY))
-            (void)steal_rescue(self, false);
+        if (self->is_searching && spin_period_has_passed(&spin, SPIN_REVIEW_PERIOD))
+            search_review(self);
+        if (self->worker)
+            steal_move_on(self);
         found = find_job(self, find);
     }
     /* Its own timers would have woken it anyway. */
@@ -63,7 +87,7 @@ static weir_time search_prepare_to_park(struct pool_thread *self)
                : search_time_limit(self, is_spare ? SPARE_THREAD_LIFE : WEIR_FOREVER);
 }
 
-/* Parks without a worker. Returns whether the thread has one again, and counts as searching. */
+/* Parks without a worker. Returns whether the thread has one again, and must search. */
 static bool search_park(struct pool_thread *self)
 {
     struct scheduler *scheduler = self->scheduler;
@@ -76,7 +100,9 @@ static bool search_park(struct pool_thread *self)
     if (!idle_begin_park(idle, &self->sleeper, self->is_searching, pool_thread_suspended(self)))
         return false;
     bool sees_work =
-        idle_sleeping(atomic_get(&idle->word, RELAXED)) > 0 && scheduler_has_work(scheduler);
+        idle_sleeping(atomic_get(&idle->word, RELAXED)) > 0 &&
+        (scheduler_has_work(scheduler) ||
+         (self->is_searching && domain_calls_worker(&scheduler->forks, self->last_worker)));
     /* A join may have used up the unpark that came with the mail, or with the order to stop. */
     bool has_news = atomic_get(&self->sleeper.has_mail, RELAXED) ||
                     (time_limit != 0 && pool_thread_is_free(self) &&
@@ -97,6 +123,7 @@ static bool search_park(struct pool_thread *self)
 static void search_doze(struct pool_thread *self)
 {
     unsigned false_alarms = ++self->worker->false_alarms;
+    search_review(self);
     if (false_alarms < FALSE_ALARMS_BORNE || self->executor.thread->ready.first)
         return;
     weir_time nap = FIRST_DOZE << MINIMUM(false_alarms - FALSE_ALARMS_BORNE, DOZE_MOST_DOUBLINGS);
@@ -110,23 +137,37 @@ static bool search_can_take_work(struct pool_thread *self)
            self->worker->loan_count == 0 && !sleeper_expects_mail(&self->sleeper);
 }
 
+/* With one successor each, waking a large pool would take a wake-up's latency for every worker. */
+static void search_wake_extras(struct pool_thread *self)
+{
+    struct scheduler *scheduler = self->scheduler;
+    if (!self->worker->is_in_round &&
+        idle_sleeping(atomic_get(&scheduler->idle.word, RELAXED)) > EXTRA_WAKES &&
+        scheduler_has_work(scheduler)) {
+        for (int extra = 0; extra < EXTRA_WAKES; extra++)
+            idle_wake_extra(&scheduler->idle);
+    }
+}
+
 static bool search_as_searcher(struct pool_thread *self, struct find *find, bool spins,
                                bool was_called)
 {
     for (;;) {
-        if (was_called && find_job(self, find))
+        if (was_called && search_everywhere(self, find)) {
+            search_wake_extras(self);
             return true;
+        }
         if (was_called && !search_can_take_work(self))
             return false;
         if (spins && pool_thread_may_spin(self) && search_spin(self, find))
             return true;
-        bool has_rescued = steal_rescue(self, true);
+        bool has_rescued = steal_rescue(self);
         if (has_rescued || was_called) {
             if (!has_rescued)
                 search_doze(self);
             spins &= has_rescued;
             was_called = false;
-            if (find_job(self, find))
+            if (search_everywhere(self, find))
                 return true;
             if (!search_can_take_work(self))
                 return false;
@@ -158,8 +199,10 @@ static void search_stop(struct pool_thread *self, const struct find *find)
         carry_release_slot(self);
     if (find->work || find->stolen_job.job)
         self->worker->false_alarms = 0;
-    if (idle_stop_searching(&scheduler->idle) && scheduler_has_work(scheduler))
+    if (self->sleeper.is_searching && idle_stop_searching(&scheduler->idle) &&
+        scheduler_has_work(scheduler))
         idle_wake_one(&scheduler->idle);
+    self->sleeper.is_searching = false;
     (void)counters_switch(&self->worker->counters, MODE_BUSY);
 }
 
@@ -174,9 +217,24 @@ static bool search_expects_brief_wait(struct pool_thread *self)
            !has_just_handed_over && pool_thread_may_spin(self);
 }
 
-bool search_for_job(struct pool_thread *self, struct find *find)
+/* Returns whether the worker should spin. */
+static bool search_begin(struct pool_thread *self)
 {
     struct scheduler *scheduler = self->scheduler;
+    struct worker *worker = self->worker;
+    if (scheduler->worker_count > scheduler->cpus) {
+        self->sleeper.is_searching = true;
+        return idle_start_searching(&scheduler->idle) < scheduler->most_spinners;
+    }
+    /* The workers of a round all come here at once, and another round often follows. */
+    if (!worker->is_in_round)
+        search_review(self);
+    worker->is_in_round = false;
+    return true;
+}
+
+bool search_for_job(struct pool_thread *self, struct find *find)
+{
     wait_group_flush(&self->executor.batch);
     /* That may have ended a group that one of its own fibers waits for. */
     if (self->executor.thread->ready.first)
@@ -187,8 +245,7 @@ bool search_for_job(struct pool_thread *self, struct find *find)
         if (self->worker->has_slot)
             search_give_way(self->worker);
         self->is_searching = true;
-        bool spins = idle_start_searching(&scheduler->idle) < scheduler->most_spinners;
-        found = search_as_searcher(self, find, spins, false);
+        found = search_as_searcher(self, find, search_begin(self), false);
     } else if (!(search_expects_brief_wait(self) && (found = search_spin(self, find))) &&
                search_park(self)) {
         found = search_as_searcher(self, find, true, true);

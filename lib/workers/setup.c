@@ -102,6 +102,7 @@ void scheduler_destroy(struct scheduler *scheduler, void (*end)(struct activity 
     externals_destroy(&scheduler->forks.externals, end);
     for (int priority = 0; priority < INJECTOR_COUNT; priority++)
         injector_destroy(&scheduler->injectors[priority]);
+    boards_destroy(scheduler->forks.boards);
     free(scheduler->forks.worker_queues);
     free(scheduler->idle.workers);
     free(scheduler->sharing);

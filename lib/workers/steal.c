@@ -1,9 +1,33 @@
 /* steal.c: looks through other workers' and threads' work, nearest first. */
 #include "workers/steal.h"
 
+#include "forkjoin/fork.h"
+#include "forkjoin/helper_set.h"
 #include "workers/carry.h"
 
 #define LONE_TASK_PATIENCE WEIR_US(2)
+enum { VICTIMS_PER_LOOK = 8, MOST_TASKS_STOLEN = 32 };
+
+/* Ranks in a steal order. */
+struct victims {
+    int first, end;
+};
+
+static struct victims victims_of_look(struct pool_thread *self)
+{
+    int others = self->scheduler->worker_count - 1, first = self->worker->next_victim;
+    return self->looks_everywhere
+               ? (struct victims){0, others}
+               : (struct victims){first, MINIMUM(first + VICTIMS_PER_LOOK, others)};
+}
+
+void steal_move_on(struct pool_thread *self)
+{
+    struct worker *worker = self->worker;
+    worker->next_victim += VICTIMS_PER_LOOK;
+    if (worker->next_victim >= self->scheduler->worker_count - 1)
+        worker->next_victim = 0;
+}
 
 static struct fork_queue *neighbour_queue(struct pool_thread *self, int rank)
 {
@@ -26,8 +50,33 @@ static bool may_steal_from(struct pool_thread *self, struct fork_queue *queue)
 
 static bool try_fork_queue(struct pool_thread *self, struct fork_queue *queue, struct find *find)
 {
-    return fork_queue_has_job(queue) && may_steal_from(self, queue) &&
-           count_steal(self->worker, fork_queue_steal(queue, NULL, 0, &find->stolen_job));
+    unsigned state = fork_queue_state(queue);
+    if (LIKELY(!(state & (FORK_QUEUE_HAS_JOBS | FORK_QUEUE_REQUESTED))) ||
+        !may_steal_from(self, queue))
+        return false;
+    if (!(state & FORK_QUEUE_HAS_JOBS)) {
+        if (!fork_queue_rescue(queue, false))
+            return false;
+        fork_announce(queue, NULL);
+    }
+    return count_steal(self->worker,
+                       fork_queue_steal(queue, NULL, 0, self->looks_everywhere, &find->stolen_job));
+}
+
+static bool try_board(struct pool_thread *self, int index, struct find *find)
+{
+    struct board *board = &self->scheduler->forks.boards[index];
+    struct worker *worker = self->worker;
+    uint64_t round = board_round(board);
+    if (LIKELY(round == worker->seen_rounds[index]))
+        return false;
+    int rank = board_rank_of(board, round, worker->index);
+    /* An external thread writes the slots' count for each loop, so a slot is not checked again. */
+    if (rank >= 0 && !worker->has_slot && !carry_take_slot(self))
+        return false;
+    worker->seen_rounds[index] = round;
+    return rank >= 0 && (worker->is_in_round = count_steal(
+                             worker, helper_set_answer(board, round, rank, &find->stolen_job)));
 }
 
 bool steal_fork(struct pool_thread *self, struct find *find)
@@ -36,6 +85,10 @@ bool steal_fork(struct pool_thread *self, struct find *find)
     /* A fork cannot be refused, so it needs a stack to spare. */
     if (!self->executor.fibers.spares || !domain_allows_theft(domain))
         return false;
+    for (int index = 0; index < BOARD_COUNT; index++) {
+        if (try_board(self, index, find))
+            return true;
+    }
     if (try_fork_queue(self, &self->fork_queue, find))
         return true;
     for (struct fork_queue *queue = registry_first(&domain->registry); queue;
@@ -43,7 +96,8 @@ bool steal_fork(struct pool_thread *self, struct find *find)
         if (try_fork_queue(self, queue, find))
             return true;
     }
-    for (int rank = 0; rank < domain->worker_count - 1; rank++) {
+    struct victims victims = victims_of_look(self);
+    for (int rank = victims.first; rank < victims.end; rank++) {
         if (try_fork_queue(self, neighbour_queue(self, rank), find))
             return true;
     }
@@ -71,43 +125,56 @@ static bool worker_is_worth_robbing(struct scheduler *scheduler, struct worker *
            !worker_is_choosing(scheduler, victim);
 }
 
-static bool try_deque(struct worker *worker, struct deque *deque, struct find *find)
+/* Takes up to half. The others go where the next thief can take half of them in its turn. */
+static bool try_deque(struct pool_thread *self, struct deque *deque, struct find *find)
 {
-    return count_steal(worker, (find->work = deque_steal(deque)) != NULL);
+    struct deque *intake = &self->worker->intake;
+    int64_t wanted = MINIMUM(deque_size(deque) / 2, MOST_TASKS_STOLEN), taken = 1;
+    if (!count_steal(self->worker, (find->work = deque_steal(deque)) != NULL))
+        return false;
+    for (struct work *work; taken < wanted && (work = deque_steal(deque)); taken++) {
+        counters_note_steal(&self->worker->counters);
+        if (!deque_push(intake, work))
+            injector_push(&self->scheduler->injectors[INJECTOR_NORMAL], work);
+    }
+    /* They were out of sight for a moment. */
+    if (taken > 1)
+        idle_announce(&self->scheduler->idle);
+    return true;
 }
 
 bool steal_task(struct pool_thread *self, struct find *find)
 {
     struct scheduler *scheduler = self->scheduler;
     struct worker *worker = self->worker;
-    for (int rank = 0; rank < scheduler->worker_count - 1; rank++) {
+    struct victims victims = victims_of_look(self);
+    for (int rank = victims.first; rank < victims.end; rank++) {
         struct worker *victim = &scheduler->workers[worker->steal_order[rank]];
-        if ((worker_is_worth_robbing(scheduler, victim) &&
-             try_deque(worker, &victim->tasks, find)) ||
-            (deque_size(&victim->intake) > 0 && try_deque(worker, &victim->intake, find)))
+        if ((worker_is_worth_robbing(scheduler, victim) && try_deque(self, &victim->tasks, find)) ||
+            (deque_size(&victim->intake) > 0 && try_deque(self, &victim->intake, find)))
             return true;
     }
     return false;
 }
 
-static bool try_rescue(struct pool_thread *self, struct fork_queue *queue, bool certain)
+static bool try_rescue(struct pool_thread *self, struct fork_queue *queue)
 {
     return (fork_queue_state(queue) & FORK_QUEUE_REQUESTED) && may_steal_from(self, queue) &&
-           fork_queue_rescue(queue, certain);
+           fork_queue_rescue(queue, true);
 }
 
-bool steal_rescue(struct pool_thread *self, bool certain)
+bool steal_rescue(struct pool_thread *self)
 {
     struct fork_domain *domain = &self->scheduler->forks;
     if (!domain_allows_theft(domain))
         return false;
     for (struct fork_queue *queue = registry_first(&domain->registry); queue;
          queue = registry_next(queue)) {
-        if (try_rescue(self, queue, certain))
+        if (try_rescue(self, queue))
             return true;
     }
     for (int rank = 0; rank < domain->worker_count - 1; rank++) {
-        if (try_rescue(self, neighbour_queue(self, rank), certain))
+        if (try_rescue(self, neighbour_queue(self, rank)))
             return true;
     }
     return false;

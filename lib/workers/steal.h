@@ -1,4 +1,8 @@
-/* steal.h: takes work from other workers and threads. The thread must carry a worker. */
+/* steal.h: takes work from other workers and threads. The thread must carry a worker.
+ *
+ * A look at every worker would cost a large machine microseconds, and slow those that it looks at.
+ * So one look covers only the next few in the worker's steal order, unless the thread has set
+ * `looks_everywhere`. */
 #ifndef WORKERS_STEAL_H
 #define WORKERS_STEAL_H
 
@@ -7,7 +11,9 @@
 bool steal_fork(struct pool_thread *self, struct find *find);
 bool steal_task(struct pool_thread *self, struct find *find);
 /* Forces another thread's private forks public. Returns whether there were any. */
-bool steal_rescue(struct pool_thread *self, bool certain);
+bool steal_rescue(struct pool_thread *self);
+/* Makes the next look cover other workers. */
+void steal_move_on(struct pool_thread *self);
 
 /* Any thread may call these. The first asks about tasks of a higher priority than the one given. */
 bool scheduler_has_task_above(struct scheduler *scheduler, int priority);

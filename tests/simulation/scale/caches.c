@@ -68,6 +68,9 @@ static void blame(const void *code, weir_time waited)
 static NOINLINE void transfer(struct line *line, bool writes, const void *code)
 {
     weir_time done = MAXIMUM(machine.now, line->busy_until) + prices.transfer;
+    /* Stores wait in a buffer and fetch their lines together, but take effect in order. */
+    if (writes)
+        done = running->stores_done = MAXIMUM(done, running->stores_done);
     if (writes || line->writer != NOBODY)
         line->busy_until = done;
     if (writes)
@@ -76,7 +79,7 @@ static NOINLINE void transfer(struct line *line, bool writes, const void *code)
     line->holders[running->cpu / 64] |= UINT64_C(1) << running->cpu % 64;
     traffic.transfers++;
     blame(code, done - machine.now);
-    machine.now = done;
+    machine.now = writes ? MAXIMUM(machine.now, done - prices.store_buffer) : done;
 }
 
 static ALWAYS_INLINE void touch(const void *address, bool writes, const void *code)
@@ -92,6 +95,8 @@ static ALWAYS_INLINE void touch(const void *address, bool writes, const void *co
         hits = 0;
         machine.now++;
     }
+    if (writes && line->busy_until < running->stores_done)
+        line->busy_until = running->stores_done;
 }
 
 /* The access itself follows, through a hook. A step with no address reads the clock. */
@@ -109,7 +114,14 @@ void simulator_step_to_write(const void *address, bool is_locked)
         return;
     catch_up();
     touch(address, true, CALLER);
-    machine.now += is_locked ? LOCKED_INSTRUCTION : 0;
+    if (is_locked)
+        atomic_fence();
+}
+
+void atomic_fence(void)
+{
+    if (running)
+        machine.now = MAXIMUM(machine.now, running->stores_done) + LOCKED_INSTRUCTION;
 }
 
 void cpu_relax(void)

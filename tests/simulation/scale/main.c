@@ -20,7 +20,8 @@ struct prices prices = {.transfer = 50,
                         .interrupt = 1000,
                         .context_switch = 1500,
                         .pin = 2000,
-                        .start = 15000};
+                        .start = 15000,
+                        .store_buffer = 100};
 struct traffic traffic;
 
 static int checks, profiles;
@@ -114,7 +115,7 @@ static void parse_options(int count, char **arguments)
 {
     weir_time *const settings[] = {&prices.transfer,  &prices.wake,           &prices.wake_latency,
                                    &prices.interrupt, &prices.context_switch, &prices.pin,
-                                   &prices.start};
+                                   &prices.start,     &prices.store_buffer};
     const struct option options[] = {{"transfer", required_argument, NULL, 'p'},
                                      {"wake", required_argument, NULL, 'p'},
                                      {"wake-latency", required_argument, NULL, 'p'},
@@ -122,6 +123,7 @@ static void parse_options(int count, char **arguments)
                                      {"switch", required_argument, NULL, 'p'},
                                      {"pin", required_argument, NULL, 'p'},
                                      {"start", required_argument, NULL, 'p'},
+                                     {"store-buffer", required_argument, NULL, 'p'},
                                      {"cpus", required_argument, NULL, 'c'},
                                      {"check", no_argument, &checks, 1},
                                      {"profile", no_argument, &profiles, 1},

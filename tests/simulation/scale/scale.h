@@ -9,7 +9,7 @@ enum { MOST_CPUS = 256 };
 
 /* In nanoseconds. docs/scaling.md says what each is for. */
 extern struct prices {
-    weir_time transfer, wake, wake_latency, interrupt, context_switch, pin, start;
+    weir_time transfer, wake, wake_latency, interrupt, context_switch, pin, start, store_buffer;
 } prices;
 
 /* What the model has counted so far. Real CPUs count nothing. */

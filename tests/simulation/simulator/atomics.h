@@ -17,9 +17,11 @@ void cpu_relax(void);
 void simulator_step_to_write(const void *address, bool is_locked);
 #define STEP_TO_WRITE(address, is_locked) simulator_step_to_write(address, is_locked)
 #define STEP_AFTER_WRITE() ((void)0)
+void atomic_fence(void);
 #else
 #define STEP_TO_WRITE(address, is_locked) STEP(address)
 #define STEP_AFTER_WRITE() STEP(0)
+#define atomic_fence() ((void)0)
 #endif
 
 #define ATOMIC(type) type
@@ -42,7 +44,8 @@ enum { RELAXED, ACQUIRE, RELEASE, ACQ_REL, SEQ_CST };
         STEP_AFTER_WRITE();                                                                        \
         earlier_;                                                                                  \
     })
-#define atomic_set(address, value, order) ((void)SIMULATED_UPDATE(address, =, value, false))
+#define atomic_set(address, value, order)                                                          \
+    ((void)SIMULATED_UPDATE(address, =, value, (order) == SEQ_CST))
 #define atomic_swap(address, value, order) SIMULATED_UPDATE(address, =, value, true)
 #define atomic_add(address, value, order) SIMULATED_UPDATE(address, +=, value, true)
 #define atomic_sub(address, value, order) SIMULATED_UPDATE(address, -=, value, true)
@@ -62,7 +65,6 @@ enum { RELAXED, ACQUIRE, RELEASE, ACQ_REL, SEQ_CST };
         swapped_;                                                                                  \
     })
 
-#define atomic_fence() ((void)0)
 #define compiler_fence() ((void)0)
 
 #endif

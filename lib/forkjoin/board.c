@@ -1,0 +1,126 @@
+/* board.c: the steps of the protocol in board.h. */
+#include "forkjoin/board.h"
+
+#include "platform/memory.h"
+
+static COLD bool board_furnish(struct board *board, size_t workers, size_t shares_size)
+{
+    /* Each level of the tree has at most half as many nodes as the one below. */
+    size_t claims_size = workers * sizeof(struct claim),
+           nodes_size = workers * sizeof(struct board_node);
+    int saved_errno = errno;
+    char *memory = allocate_lines(claims_size + nodes_size + shares_size);
+    errno = saved_errno;
+    if (!memory)
+        return false;
+    board->claims = (void *)memory;
+    board->nodes = (void *)(memory + claims_size);
+    board->shares = memory + claims_size + nodes_size;
+    for (size_t rank = 0; rank < workers; rank++)
+        board->claims[rank].board = board;
+    return true;
+}
+
+struct board *boards_take(struct board *boards, int workers, size_t shares_size)
+{
+    for (struct board *board = boards; board < boards + BOARD_COUNT; board++) {
+        /* Acquire: pairs with board_give_back(). */
+        if (atomic_get(&board->is_in_use, RELAXED) || atomic_swap(&board->is_in_use, true, ACQUIRE))
+            continue;
+        if (LIKELY(board->claims) || board_furnish(board, (size_t)workers, shares_size))
+            return board;
+        board_give_back(board);
+        break;
+    }
+    return NULL;
+}
+
+void boards_destroy(struct board *boards)
+{
+    for (int index = 0; index < BOARD_COUNT; index++)
+        free(boards[index].claims);
+}
+
+void board_give_back(struct board *board)
+{
+    /* Release: pairs with boards_take(). */
+    atomic_set(&board->is_in_use, false, RELEASE);
+}
+
+static int board_nodes_above(int count)
+{
+    return (count + BOARD_FAN_IN - 1) / BOARD_FAN_IN;
+}
+
+void board_open(struct board *board, struct worker_run audience, unsigned own_holds)
+{
+    uint64_t round = atomic_get(&board->round, RELAXED) + 1;
+    int top_level = audience.count;
+    while (top_level > BOARD_FAN_IN)
+        top_level = board_nodes_above(top_level);
+    atomic_set(&board->claims[0].word, 2 * round + 1, RELAXED);
+    atomic_set(&board->holds, own_holds + (unsigned)top_level, RELAXED);
+    /* Release: these pair with board_rank_of() and board_round(). */
+    atomic_set(&board->audience, worker_run_pack(audience) | (round & RUN_FIELD_MASK), RELEASE);
+    atomic_set(&board->round, round, RELEASE);
+}
+
+static bool board_claim_is_open(struct board *board, uint64_t round, int rank)
+{
+    return atomic_get(&board->claims[rank].word, RELAXED) < 2 * round;
+}
+
+int board_rank_of(struct board *board, uint64_t round, int worker)
+{
+    /* Acquire: pairs with board_open(). If the round is the same afterwards, this is its audience
+     * or the next one's, and the low bits tell which. */
+    uint64_t packed = atomic_get(&board->audience, ACQUIRE);
+    if (((packed ^ round) & RUN_FIELD_MASK) || board_round(board) != round)
+        return -1;
+    struct worker_run run = worker_run_unpack(packed);
+    int rank = worker >= run.first ? worker - run.first : worker + run.span - run.first;
+    return worker < run.span && rank < run.count && board_claim_is_open(board, round, rank) ? rank
+                                                                                            : -1;
+}
+
+/* Relaxed: the round's opening follows all that the claim's earlier holders did. */
+static bool board_close_claim(struct board *board, uint64_t round, int rank, bool takes)
+{
+    ATOMIC(uint64_t) *word = &board->claims[rank].word;
+    uint64_t seen = atomic_get(word, RELAXED);
+    while (seen < 2 * round) {
+        if (atomic_cas(word, &seen, 2 * round + takes, RELAXED))
+            return true;
+    }
+    return false;
+}
+
+bool board_take_claim(struct board *board, uint64_t round, int rank)
+{
+    return board_close_claim(board, round, rank, true);
+}
+
+bool board_revoke_claim(struct board *board, uint64_t round, int rank)
+{
+    return board_close_claim(board, round, rank, false);
+}
+
+bool board_take_revoked_claim(struct board *board, uint64_t round, int rank)
+{
+    uint64_t revoked = 2 * round;
+    return atomic_cas(&board->claims[rank].word, &revoked, revoked + 1, RELAXED);
+}
+
+bool board_report(struct board *board, int count, int rank)
+{
+    for (struct board_node *level = board->nodes; count > BOARD_FAN_IN; level += count) {
+        /* The last of a level also stands for the siblings that it lacks. */
+        unsigned weight = rank == count - 1 ? BOARD_FAN_IN - (unsigned)rank % BOARD_FAN_IN : 1;
+        rank /= BOARD_FAN_IN;
+        count = board_nodes_above(count);
+        /* Release and acquire: the last to arrive passes on what all the others did. */
+        if ((atomic_add(&level[rank].count, weight, ACQ_REL) + weight) % BOARD_FAN_IN != 0)
+            return false;
+    }
+    return true;
+}

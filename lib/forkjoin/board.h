@@ -1,0 +1,79 @@
+/* board.h: calls many workers to one piece of work at once, and counts them home.
+ *
+ * A pool has a few boards, which idle workers watch. A caller takes one and opens a round on it for
+ * a run of workers, which are ranked from its own. Each rank has a claim. Its worker takes that to
+ * become a helper; if the worker is late, someone else takes or revokes it. Whoever ends up with a
+ * claim reports it done, through a tree of counters, to `holds`.
+ *
+ * The caller's work lives on its stack, and lasts only while `holds` is not zero. A board lasts as
+ * long as its pool, and its words carry the round's number. So a late worker may look at a board at
+ * any time, and nobody waits for it: the round cannot end until every claim is taken or revoked, so
+ * whoever takes one knows that the round is still open. */
+#ifndef FORKJOIN_BOARD_H
+#define FORKJOIN_BOARD_H
+
+#include "forkjoin/fork_queue.h"
+#include "sleep/rest.h"
+
+enum { BOARD_COUNT = 4, BOARD_FAN_IN = 4 };
+
+struct claim {
+    /* Twice the last round in which it was taken or revoked, plus 1 if it was taken. */
+    OWN_CACHE_LINE ATOMIC(uint64_t) word;
+    struct board *board;
+    struct offer offer; /* the job of the worker that took it */
+};
+
+/* Its count is a multiple of BOARD_FAN_IN between rounds, so it never needs a reset. */
+struct board_node {
+    OWN_CACHE_LINE ATOMIC(unsigned) count;
+};
+
+struct board {
+    /* A worker learns all that it needs to start from this one line. */
+    OWN_CACHE_LINE ATOMIC(uint64_t) round;
+    ATOMIC(uint64_t) audience; /* a packed run, with the low bits of its round */
+    ATOMIC(unsigned) holds;
+    void *work;
+    struct context *context;
+    struct thread *joiner;
+    uintptr_t function;
+
+    OWN_CACHE_LINE ATOMIC(bool) is_in_use;
+
+    /* Made for the first round. */
+    OWN_CACHE_LINE struct claim *claims;
+    struct board_node *nodes;
+    void *shares; /* the callers' own memory for each rank, which the board frees */
+};
+
+/* Takes a board for the caller, with `shares_size` bytes of shares that are zero at first. Every
+ * call must give the same sizes. NULL if all are in use, or memory is short. */
+struct board *boards_take(struct board *boards, int workers, size_t shares_size);
+void boards_destroy(struct board *boards);
+/* Once the round has ended. */
+void board_give_back(struct board *board);
+
+static inline uint64_t board_round(struct board *board)
+{
+    /* Acquire: pairs with board_open(). */
+    return atomic_get(&board->round, ACQUIRE);
+}
+
+/* Opens the next round, in which the caller has rank 0. `holds` starts at the caller's own, plus
+ * what the claims add. Set the other fields of the first line before this. */
+void board_open(struct board *board, struct worker_run audience, unsigned own_holds);
+
+/* The worker's rank in that round, if its claim is open. Otherwise -1. */
+int board_rank_of(struct board *board, uint64_t round, int worker);
+/* Each succeeds for an open claim only, and the caller must then see that it is reported. */
+bool board_take_claim(struct board *board, uint64_t round, int rank);
+bool board_revoke_claim(struct board *board, uint64_t round, int rank);
+/* Takes a revoked claim, for the sake of its rank. The caller must have a hold. */
+bool board_take_revoked_claim(struct board *board, uint64_t round, int rank);
+
+/* Reports a claim of a round with `count` ranks done. Returns whether the caller now has one of the
+ * holds that the claims added, which it must release. */
+bool board_report(struct board *board, int count, int rank);
+
+#endif

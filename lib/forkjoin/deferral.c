@@ -1,0 +1,53 @@
+/* deferral.c: see deferral.h. */
+#include "forkjoin/deferral.h"
+
+#include "forkjoin/domain.h"
+#include "forkjoin/fork.h"
+
+void offer_defer(struct fork_queue *fork_queue, struct offer *offer)
+{
+    struct idle *idle = fork_queue->domain->idle;
+    deferral_end(fork_queue);
+    /* Release: pairs with offer_hurry(). The offer, then the flag: the monitor clears the flag, and
+     * then looks for offers. */
+    atomic_set(&fork_queue->deferred, (uintptr_t)offer, SEQ_CST);
+    if (UNLIKELY(!atomic_get(&idle->wants_watch, SEQ_CST))) {
+        atomic_set(&idle->wants_watch, true, SEQ_CST);
+        idle_alert_monitor(idle);
+    }
+}
+
+bool offer_take_back(struct fork_queue *fork_queue, struct offer *offer)
+{
+    return deferred_offer(fork_queue) == offer && atomic_swap(&fork_queue->deferred, 0, RELAXED);
+}
+
+/* The lock keeps the owner from withdrawing the offer, and so keeps its context alive. */
+NOINLINE void offer_hurry(struct fork_queue *fork_queue, struct offer *offer)
+{
+    if (deferred_offer(fork_queue) != offer)
+        return;
+    lock_acquire(&fork_queue->lock);
+    /* Acquire: pairs with offer_defer(). */
+    uintptr_t taken =
+        deferred_offer(fork_queue) == offer
+            ? atomic_swap(&fork_queue->deferred, 0, ACQUIRE) & ~(uintptr_t)DEFERRAL_SEEN
+            : 0;
+    if (taken) {
+        /* The owner may just have deferred another, which then only goes out early. */
+        offer = (struct offer *)taken;
+        fork_queue_append_offer(fork_queue, offer);
+        fork_announce(fork_queue, ((const struct context *)offer->job.context_)->theft);
+    }
+    lock_release(&fork_queue->lock);
+}
+
+bool deferral_watch(struct fork_queue *fork_queue)
+{
+    uintptr_t word = atomic_get(&fork_queue->deferred, SEQ_CST);
+    if (word & DEFERRAL_SEEN) {
+        offer_hurry(fork_queue, (struct offer *)(word - DEFERRAL_SEEN));
+        return false;
+    }
+    return word && atomic_cas(&fork_queue->deferred, &word, word | DEFERRAL_SEEN, RELAXED);
+}

@@ -1,0 +1,191 @@
+/* loop_plan.c: how many workers a loop calls, judged by what its body cost last time. The plan
+ * guides speed alone: every lane that it leaves out can still start from the offer. */
+#include "loop/loop.h"
+
+/* The least work that repays calling a worker that is spinning, and one that is asleep. Waking may
+ * still pay for less, if more loops follow soon. */
+#define LEAST_SHARE_TIME 700.0F
+#define LEAST_WAKING_SHARE_TIME 12000.0F
+#define LOOP_SERIES_GAP WEIR_US(200)
+/* Within this, a lane with no CPU of its own can only interrupt another. */
+#define TIME_SLICE 1e6F
+/* An estimate may be wrong, and a range cannot be taken back, so a first chunk is a short probe. */
+#define FIRST_CHUNK_TIME 1000.0F
+enum { FIRST_CHUNK_DIVISOR = 8 };
+/* A probe's time includes the loop's own start, so it must be this far off to change the plan. */
+#define REVIEW_MARGIN 4.0F
+
+struct call_plan {
+    int count;         /* lanes to call through a board, with the caller's */
+    bool defers_offer; /* no more are likely to help, or to come */
+    float most_time;   /* if not 0: a loop that takes longer than this needs more */
+};
+
+static float loop_least_share(struct scheduler *scheduler, weir_time now)
+{
+    struct thread *thread = current_thread;
+    if (!thread)
+        return LEAST_SHARE_TIME;
+    bool is_in_series = !rough_elapsed(thread->last_loop, now, LOOP_SERIES_GAP);
+    thread->last_loop = now;
+    return is_in_series || idle_searching(atomic_get(&scheduler->idle.word, RELAXED))
+               ? LEAST_SHARE_TIME
+               : LEAST_WAKING_SHARE_TIME;
+}
+
+static int round_down_to_power_of_two(int count)
+{
+    return 1 << (31 - __builtin_clz((unsigned)count));
+}
+
+/* `time` is what the indices would take on one lane, or 0 if that is unknown. */
+static struct call_plan loop_plan(struct loop *loop, uint64_t indices, float time, weir_time now)
+{
+    struct scheduler *scheduler = &loop->pool->scheduler;
+    float least_share = loop_least_share(scheduler, now);
+    if (time > 0 && time < 2 * least_share)
+        return (struct call_plan){1, true, 2 * least_share};
+
+    int active = atomic_get(&scheduler->idle.active, RELAXED), limit = loop->helper_set.limit;
+    int cpus = MINIMUM(active, scheduler->cpus);
+    /* The loops around this one have probably called the other workers already. */
+    int room = loop->outer ? MAXIMUM(cpus / loop->outer->width, 1) : cpus;
+    uint64_t grains = loop->grain == 1 ? indices : (indices - 1) / loop->grain + 1;
+    int count = (int)MINIMUM((uint64_t)MINIMUM(room, limit), grains);
+    if (time > 0 && time < (float)count * least_share) {
+        /* Rounded, so that a small change of cost does not move every share. */
+        count = round_down_to_power_of_two((int)(time / least_share));
+        return (struct call_plan){count, true, 2 * (float)count * least_share};
+    }
+    /* A thread that is waiting to join the caller watches no board, and needs the offer. */
+    if (count < cpus || context_current()->theft)
+        return (struct call_plan){count, false, 0};
+    if (limit == count)
+        return (struct call_plan){count, true, 0};
+    bool is_brief = time > 0 && time < TIME_SLICE;
+    return (struct call_plan){count, is_brief, is_brief ? TIME_SLICE : 0};
+}
+
+/* The caller stands in for its own worker, or for the one on its CPU. */
+static struct worker_run loop_audience(struct scheduler *scheduler, int count)
+{
+    struct pool_thread *self = scheduler_current_thread(scheduler);
+    int span = atomic_get(&scheduler->idle.active, RELAXED);
+    int first = self ? atomic_get(&self->sleeper.worker, RELAXED) : NO_WORKER;
+    if (first == NO_WORKER)
+        first = placement_nearest_worker(scheduler->placement);
+    return (struct worker_run){first >= 0 && first < span ? first : 0, MINIMUM(count, span), span};
+}
+
+/* Gives the lane all the indices from `base` on, in a share that is listed in the loop's own table.
+ */
+static void loop_start_unranked(struct lane *lane, uint64_t base)
+{
+    struct loop *loop = lane->loop;
+    struct share_table *table = lane->table = &loop->own_table;
+    struct share *share = lane->share = &loop->first_share;
+    atomic_set(&table->lock.state, LOCK_FREE, RELAXED);
+    atomic_set(&table->steals, 0, RELAXED);
+    atomic_set(&table->listed_count, 1, RELAXED);
+    table->listed = (struct list){0};
+    list_append(&table->listed, &share->link);
+    share->is_listed = true;
+    atomic_set(&share->lock.state, LOCK_FREE, RELAXED);
+    atomic_set(&share->round, 0, RELAXED);
+    share->next = base;
+    share->end = loop->is_from_front ? base : loop->total;
+    (void)lane_cut_chunk(lane);
+}
+
+static void loop_start_ranked(struct lane *lane, uint64_t base, struct board *board, int count)
+{
+    struct loop *loop = lane->loop;
+    loop->layout = loop_lay_out(loop, base, count);
+    lane->table = board->shares;
+    lane->share = table_share(lane->table, 0);
+    lane->helper->round = board_round(board) + 1;
+    lane->helper->called = count;
+    /* Lanes of the board's last round may still be looking at it. */
+    lock_acquire(&lane->share->lock);
+    share_open(lane->share, loop, lane->helper, 0);
+    (void)lane_cut_chunk(lane);
+    lock_release(&lane->share->lock);
+}
+
+static uint64_t loop_probe_size(uint64_t indices, int lanes, float cost)
+{
+    if (cost <= 0)
+        return 1;
+    uint64_t part = (lanes > 2 ? indices / (uint64_t)lanes : indices / 2) / FIRST_CHUNK_DIVISOR + 1;
+    return cost * (float)part <= FIRST_CHUNK_TIME ? part : (uint64_t)(FIRST_CHUNK_TIME / cost) + 1;
+}
+
+/* For a caller that is alone. Its first chunk is cut before any helper can see its share. */
+static void loop_call(struct lane *lane, uint64_t base, float cost)
+{
+    struct loop *loop = lane->loop;
+    struct scheduler *scheduler = &loop->pool->scheduler;
+    uint64_t indices = loop->total - base;
+    float time = loop->pace.interval ? 0 : cost * (float)indices;
+    struct call_plan plan = loop->is_shared ? loop_plan(loop, indices, time, lane->now)
+                                            : (struct call_plan){1, true, 0};
+    struct worker_run audience =
+        plan.count > 1 ? loop_audience(scheduler, plan.count) : (struct worker_run){0};
+    size_t table_size =
+        sizeof(struct share_table) + (size_t)scheduler->worker_count * sizeof(struct share);
+    struct board *board = audience.count > 1 ? boards_take(scheduler->forks.boards,
+                                                           scheduler->worker_count, table_size)
+                                             : NULL;
+    bool is_as_planned = plan.count == (board ? audience.count : 1);
+
+    loop->width = (loop->outer ? loop->outer->width : 1) * (board ? audience.count : 1);
+    loop->most_cost = is_as_planned ? REVIEW_MARGIN * plan.most_time / (float)indices : 0;
+    lane->size = lane->least = loop->first_chunk = loop_probe_size(indices, plan.count, cost);
+    atomic_set(&loop->front, base, RELAXED);
+    if (board)
+        loop_start_ranked(lane, base, board, audience.count);
+    else
+        loop_start_unranked(lane, base);
+    if (!loop->is_shared)
+        return;
+    helper_set_call(lane->helper, board, audience, plan.defers_offer && is_as_planned);
+    /* Waking a helper is no part of the first chunk's cost. */
+    if (board || !plan.defers_offer)
+        lane->now = clock_rough();
+}
+
+void loop_start(struct lane *lane)
+{
+    lane->now = clock_rough();
+    loop_call(lane, 0, lane->loop->recalled_cost = loop_recall_cost(lane->loop));
+}
+
+/* For a loop that is as short as expected. */
+static void loop_run_on_in_one_piece(struct lane *lane)
+{
+    struct loop *loop = lane->loop;
+    lane->size = lane->least = UINT64_MAX;
+    /* A helper could take nothing from a single range. */
+    if (loop->range_body && loop->max_grain >= loop->total && helper_set_dismiss(lane->helper))
+        loop->most_cost = 0;
+}
+
+bool loop_review(struct lane *lane)
+{
+    struct loop *loop = lane->loop;
+    bool is_ranked = lane->helper->board != NULL;
+    if ((float)lane->time <= loop->most_cost * (float)lane->indices) {
+        if (!is_ranked && loop->most_cost * (float)loop->total < TIME_SLICE)
+            loop_run_on_in_one_piece(lane);
+        return false;
+    }
+    loop->most_cost = 0;
+    if (is_ranked || loop_cutoff(loop) < loop->total || !helper_set_dismiss(lane->helper)) {
+        helper_set_hurry(&loop->helper_set);
+        return false;
+    }
+    uint64_t base = loop->is_from_front ? atomic_get(&loop->front, RELAXED) : lane->share->next;
+    if (base < loop->total)
+        loop_call(lane, base, (float)lane->time / (float)MAXIMUM(lane->indices, 1));
+    return base < loop->total;
+}

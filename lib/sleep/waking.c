@@ -1,0 +1,100 @@
+/* waking.c: chooses which idle workers to wake. Those that rest come first, and need no lock. */
+#include "sleep/idle.h"
+
+#include "hardware/placement.h"
+
+/* A waker hands this part of its run to each worker that it wakes. It can wake about four more in
+ * the time that the first takes to start. */
+enum { RUN_PARTS = 4 };
+
+static bool idle_call(struct idle *idle, struct sleeper *sleeper, uint64_t call)
+{
+    struct thread *thread = sleeper->thread;
+    if (!sleeper_end_rest(sleeper, call))
+        return false;
+    (void)atomic_sub(&idle->word, IDLE_SLEEPING, SEQ_CST);
+    thread_unpark(thread);
+    return true;
+}
+
+/* Returns whether it has woken a resting worker, or there is no more need. */
+static bool idle_wake_resting(struct idle *idle, int shunned, bool is_extra)
+{
+    for (struct sleeper *sleeper; (sleeper = idle_find_resting(idle, shunned));) {
+        /* It is counted first, since it may stop searching as soon as it is called. */
+        (void)idle_start_searching(idle);
+        if (idle_call(idle, sleeper, REST_CALLED_TO_SEARCH))
+            return true;
+        /* Producers may have relied on that count, so the last to leave it tries again. */
+        if (!idle_stop_searching(idle) && !is_extra)
+            return true;
+    }
+    return false;
+}
+
+static void idle_wake(struct idle *idle, bool is_extra)
+{
+    int saved_errno = errno;
+    /* The worker on the caller's CPU would only compete with it. */
+    int shunned = placement_nearest_worker(idle->placement);
+    if (!idle_wake_resting(idle, shunned, is_extra) && !is_extra)
+        idle_wake_listed(idle, shunned);
+    errno = saved_errno;
+}
+
+NOINLINE void idle_wake_one(struct idle *idle)
+{
+    idle_wake(idle, false);
+}
+
+void idle_wake_extra(struct idle *idle)
+{
+    if (idle_sleeping(atomic_get(&idle->word, RELAXED)) > 0)
+        idle_wake(idle, true);
+}
+
+/* One searcher is enough to tell producers that help is on its way, and more would only make the
+ * workers of a long run queue for the word. */
+static bool idle_call_with_run(struct idle *idle, struct sleeper *sleeper, struct worker_run run)
+{
+    if (idle_searching(atomic_get(&idle->word, RELAXED)) > 0)
+        return idle_call(idle, sleeper, worker_run_pack(run) | REST_CALLED);
+    (void)idle_start_searching(idle);
+    if (idle_call(idle, sleeper, worker_run_pack(run) | REST_CALLED_TO_SEARCH))
+        return true;
+    if (idle_stop_searching(idle))
+        idle_wake_one(idle);
+    return false;
+}
+
+/* Wakes the first idle worker of a run, and leaves the rest of the run to that one. */
+static void idle_wake_first_of(struct idle *idle, struct worker_run run)
+{
+    while (run.count > 0) {
+        int worker = run.first;
+        run = worker_run_skip(run, 1);
+        struct sleeper *sleeper = idle_keeper(idle, worker);
+        if (sleeper_is_resting(sleeper) && idle_call_with_run(idle, sleeper, run))
+            return;
+        if (!idle_keeper(idle, worker))
+            idle_wake_listed_worker(idle, worker);
+    }
+}
+
+void idle_wake_run(struct idle *idle, struct worker_run run)
+{
+    int saved_errno = errno;
+    while (run.count > 0) {
+        int kept = run.count - MAXIMUM(run.count / RUN_PARTS, 1);
+        idle_wake_first_of(idle, worker_run_skip(run, kept));
+        run.count = kept;
+    }
+    errno = saved_errno;
+}
+
+void idle_announce_to_run(struct idle *idle, struct worker_run run)
+{
+    unsigned sleeping = idle_sleeping(idle_observe(idle));
+    if (sleeping > 1 || (sleeping == 1 && idle_holder(idle, run.first)))
+        idle_wake_run(idle, worker_run_skip(run, 1));
+}
