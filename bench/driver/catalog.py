@@ -178,7 +178,7 @@ def teams(name: str, about: str) -> tuple[Workload, ...]:
     return alone, replace(beside, fixed_workers=(2,), two_cpus=True, neighbour=True)
 
 
-SELECTORS = weir("sync") + peers("go")
+SELECTORS = weir("sync", "no-spares") + peers("go")
 LOCKERS = (*weir("sync"), Entry("threads", "threads-sync"))
 STREAMERS = (*weir("stream"), Entry("tbb", "tbb-stream"))
 SYNC = (

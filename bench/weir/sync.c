@@ -1,4 +1,5 @@
-/* sync.c: weir on select, its mutex and weir_poll, all called from tasks. */
+/* sync.c: weir on select, its mutex and weir_poll, all called from tasks. In variant
+ * "no-spares" the tasks share the workers' threads, as goroutines do. */
 #include "sync.h"
 
 #include "pool.h"
@@ -138,5 +139,10 @@ static int offer_workloads(void *unused)
 
 int main(int argc, char **argv)
 {
-    return run_in_pool(harness_begin(argc, argv, ""), offer_workloads);
+    weir_pool_options options = {.workers = harness_begin(argc, argv, "no-spares")};
+    options.spare_threads = harness_variant_is("no-spares") ? WEIR_NONE : 0;
+    weir_pool *pool;
+    VERIFY(weir_pool_create(&pool, &options) == 0);
+    VERIFY(weir_run(pool, offer_workloads, NULL) == 0);
+    return end_with_pool(pool);
 }
