@@ -21,6 +21,7 @@ subdir('pool')
 subdir('task')
 subdir('sync')
 subdir('loop')
+subdir('team')
 subdir('algorithm')
 subdir('inspect')
 

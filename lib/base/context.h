@@ -51,11 +51,12 @@ struct context {
     weir_pool *pool;     /* what a NULL pool means; NULL: the default pool */
     struct fork_queue
         *fork_queue; /* where forks go; NULL: the next one enters the pool as an external thread */
-    struct theft *theft;          /* NULL if no fork was stolen on the way here */
-    struct activity *activity;    /* NULL outside any task, fork or loop: spawns are not nested */
-    const struct loop *loop;      /* the innermost loop whose body this is */
-    const struct call *calls;     /* the pools that cannot be destroyed until this code ends */
-    const struct binding *values; /* from weir_with; may be NULL */
+    struct theft *theft;       /* NULL if no fork was stolen on the way here */
+    struct activity *activity; /* NULL outside any task, fork or loop: spawns are not nested */
+    const struct loop *loop;   /* the innermost loop whose body this is */
+    struct team_member *team_member; /* the innermost that this code descends from */
+    const struct call *calls;        /* the pools that cannot be destroyed until this code ends */
+    const struct binding *values;    /* from weir_with; may be NULL */
     const struct wait_hook *wait_hooks; /* innermost first */
     /* The outermost fork, or the loop or algorithm, that has read float_mode for its thieves. */
     const void *float_mode_reader;
@@ -95,6 +96,7 @@ static inline struct context context_inherit(const struct context *from)
                             .activity = from->activity,
                             .loop = from->loop,
                             .lane = from->lane,
+                            .team_member = from->team_member,
                             .calls = from->calls,
                             .values = from->values,
                             .wait_hooks = from->wait_hooks,

@@ -13,6 +13,7 @@ enum event_kind {
     EVENT_TASK,
     EVENT_STOLEN_JOB,
     EVENT_LOOP,
+    EVENT_MEMBER,
     EVENT_PIPELINE,
     EVENT_STAGE,
     EVENT_STEALING,

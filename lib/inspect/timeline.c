@@ -56,10 +56,10 @@ static void write_wait(struct timeline *timeline, const struct event *event)
 static void write_event(struct timeline *timeline, const struct event *event)
 {
     static const char *const categories[] = {
-        [EVENT_TASK] = "task",    [EVENT_STOLEN_JOB] = "stolen job",
-        [EVENT_LOOP] = "loop",    [EVENT_PIPELINE] = "pipeline",
-        [EVENT_STAGE] = "stage",  [EVENT_STEALING] = "stealing",
-        [EVENT_ASLEEP] = "asleep"};
+        [EVENT_TASK] = "task",     [EVENT_STOLEN_JOB] = "stolen job",
+        [EVENT_LOOP] = "loop",     [EVENT_PIPELINE] = "pipeline",
+        [EVENT_STAGE] = "stage",   [EVENT_STEALING] = "stealing",
+        [EVENT_ASLEEP] = "asleep", [EVENT_MEMBER] = "team"};
     if (event->kind == EVENT_WAIT) {
         write_wait(timeline, event);
     } else if (event->kind == EVENT_STEAL) {

@@ -78,12 +78,14 @@ const char *wait_reason_words(enum wait_reason reason)
         return "room in pool";
     case WAIT_FORK:
         return "its stolen jobs";
+    case WAIT_BARRIER:
+        return "the rest of its team";
     case WAIT_TICKET:
         return "another callback to end";
     case WAIT_SLEEP:
         return "a timer";
     case WAIT_YIELD:
-        return "its ticket_lock after a yield";
+        return "its turn after a yield";
     case WAIT_DESCRIPTOR:
         return "descriptor";
     case WAIT_BLOCKING_CALL:

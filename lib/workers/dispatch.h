@@ -26,7 +26,7 @@ static inline bool dispatch(struct pool_thread *self, const struct find *find)
 {
     bool stays = pool_thread_is_free(self) && !sharing_includes(self) &&
                  !sharing_may_be_earned(self->scheduler->sharing, find_function(find));
-    return UNLIKELY(!stays) && !find->is_mail && dispatch_slowly(self, find);
+    return UNLIKELY(!stays) && !find->must_stay && dispatch_slowly(self, find);
 }
 
 /* Runs a stolen job on the calling thread. */

@@ -3,6 +3,7 @@
 #include "workers/find.h"
 
 #include "workers/carry.h"
+#include "workers/roll.h"
 #include "workers/steal.h"
 
 enum { FAIRNESS_INTERVAL = 61, BATCH_MOST = 64 };
@@ -83,7 +84,7 @@ static bool take_waiter(struct waiter_queue *queue, struct find *find)
 
 static bool take_mail(struct pool_thread *self, struct find *find)
 {
-    return find->is_mail = self->may_start && (find->work = sleeper_take_mail(&self->sleeper));
+    return find->must_stay = self->may_start && (find->work = sleeper_take_mail(&self->sleeper));
 }
 
 static bool take_fairness_steal(struct pool_thread *self, struct find *find)
@@ -152,8 +153,12 @@ static bool take_preferred(struct pool_thread *self, struct find *find)
 {
     struct executor *executor = &self->executor;
     int lowest = lowest_priority(self);
-    if ((lowest <= WEIR_HIGH && take_from_injector(self, INJECTOR_HIGH, find)) ||
-        take_waiter(&executor->thread->ready, find))
+    if (lowest <= WEIR_HIGH && take_from_injector(self, INJECTOR_HIGH, find))
+        return true;
+    if (UNLIKELY(roll_has_places(&self->scheduler->roll)) &&
+        roll_answer(self, lowest == WEIR_LOW, find))
+        return true;
+    if (take_waiter(&executor->thread->ready, find))
         return true;
     /* Yielded fibers alternate with new work, or every queued task would soon hold a stack. */
     if (!(executor->yielded_is_next && executor->yielded.first) && take_new(self, lowest, find))

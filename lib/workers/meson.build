@@ -5,6 +5,7 @@ library_sources += files(
   'freeze.c',
   'lend.c',
   'monitor.c',
+  'roll.c',
   'run.c',
   'search.c',
   'setup.c',

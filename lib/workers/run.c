@@ -5,6 +5,7 @@
 #include "workers/carry.h"
 #include "workers/dispatch.h"
 #include "workers/find.h"
+#include "workers/roll.h"
 #include "workers/search.h"
 #include "workers/steal.h"
 #include "workers/threads.h"
@@ -167,6 +168,8 @@ static void run_loop(struct pool_thread *self)
             found = search_for_job(self, &find);
         if (found && find.ready)
             run_resume(self, find.ready);
+        else if (UNLIKELY(find.successor))
+            roll_pass_worker_on(self, find.successor);
         else if (found)
             run_start(self, &find);
     }
@@ -190,10 +193,12 @@ static void run_hook(struct pool_thread *self, void (*hook)(int number, void *ar
         return;
     context_switch_to(&context);
     atomic_set(&self->executor.turn.function, 0, RELAXED);
+    atomic_set(&self->is_in_hook, true, RELAXED);
     safepoint_enter(&self->executor.safepoint);
     hook(self->number, self->scheduler->options->arg);
     FORBID_UNWINDING();
     safepoint_leave(&self->executor.safepoint);
+    atomic_set(&self->is_in_hook, false, RELAXED);
     context_switch_to(NULL);
 }
 

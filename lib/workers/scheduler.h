@@ -53,6 +53,28 @@ struct observation {
     bool is_blocked, is_in_same_turn;
 };
 
+/* See roll.h. */
+struct roll {
+    OWN_CACHE_LINE ATOMIC(uint64_t) word; /* the number of places, above the number of answers */
+    ATOMIC(unsigned) round;
+    struct roll_call {
+        weir_fn *run; /* takes a struct answer, and returns what an offer's function must */
+        void *arg;
+        struct context *context;
+        weir_job *join;
+        struct thread *joiner;
+        uintptr_t function;
+    } call;
+    OWN_CACHE_LINE struct lock lock;
+};
+
+/* The job of a thread that has answered a roll call. */
+struct answer {
+    struct offer offer;
+    void *arg;
+    int place; /* from 0, in the order of answering */
+};
+
 /* One of a pool's threads. The record outlives the thread, and serves the next of that number. */
 struct pool_thread {
     struct executor executor;
@@ -68,9 +90,12 @@ struct pool_thread {
     unsigned fairness_picks, next_neighbour;
     struct record *counted_in; /* see sharing_note_wait() */
     weir_time stackless_since, free_since;
+    struct answer answer;
 
     OWN_CACHE_LINE ATOMIC(int) shared_index; /* see sharing.h */
     ATOMIC(int) os_id;                       /* 0 unless the thread is running */
+    ATOMIC(unsigned) declined_round;         /* of the roll */
+    ATOMIC(bool) is_in_hook;
     int number;
     struct pool_thread *older; /* leads to every other record */
     struct pool_thread *next;  /* among the ended or the vacant ones */
@@ -110,6 +135,7 @@ struct scheduler {
     struct idle idle;
     struct fork_domain forks;
     struct threads threads;
+    struct roll roll;
     struct lock freeze_lock;
 };
 
@@ -118,7 +144,8 @@ struct find {
     struct waiter *ready;
     struct work *work;
     struct stolen_job stolen_job;
-    bool is_mail; /* `work` was sent for this thread to start */
+    struct pool_thread *successor; /* see roll_answer() */
+    bool must_stay;                /* the job is for this very thread to start */
 };
 
 static inline struct pool_thread *current_pool_thread(void)

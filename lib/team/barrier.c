@@ -1,0 +1,132 @@
+/* barrier.c: see barrier.h. The nodes lie level by level, from the leaves to the root. */
+#include "team/barrier.h"
+
+#include "base/context.h"
+#include "platform/memory.h"
+#include "wait/waiter.h"
+
+static int nodes_above(int count)
+{
+    return (count + BARRIER_FAN_IN - 1) / BARRIER_FAN_IN;
+}
+
+static int nodes_for(int size)
+{
+    int total = 1;
+    for (int count = nodes_above(size); count > 1; count = nodes_above(count))
+        total += count;
+    return total;
+}
+
+bool barrier_init(struct barrier *barrier, int size)
+{
+    size_t count = (size_t)nodes_for(size);
+    barrier->nodes =
+        count == 1 ? &barrier->only_node : allocate_lines(count * sizeof *barrier->nodes);
+    for (size_t i = 0; barrier->nodes && i < count; i++)
+        event_count_init(&barrier->nodes[i]);
+    barrier->size = size;
+    atomic_set(&barrier->last_whole, UINT64_MAX, RELAXED);
+    atomic_set(&barrier->has_had_waiters, false, RELAXED);
+    return barrier->nodes != NULL;
+}
+
+void barrier_destroy(struct barrier *barrier)
+{
+    if (barrier->nodes != &barrier->only_node)
+        free(barrier->nodes);
+}
+
+static bool barrier_is_broken(struct barrier *barrier, uint64_t number)
+{
+    /* Acquire: pairs with barrier_break_after(), so that the cause is recorded first. */
+    return atomic_get(&barrier->last_whole, SEQ_CST) < number;
+}
+
+void barrier_break_after(struct barrier *barrier, uint64_t number)
+{
+    uint64_t whole = atomic_get(&barrier->last_whole, RELAXED);
+    while (whole > number && !atomic_cas(&barrier->last_whole, &whole, number, SEQ_CST))
+        continue;
+    /* The break, then the flag: pairs with barrier_park(), which does the reverse. */
+    if (whole > number && atomic_get(&barrier->has_had_waiters, SEQ_CST)) {
+        for (int i = nodes_for(barrier->size); i-- > 0;)
+            event_count_wake(&barrier->nodes[i]);
+    }
+}
+
+/* One member's wait at one node. */
+struct stop {
+    struct barrier *barrier;
+    struct event_count *node;
+    uint64_t target, number;
+};
+
+static bool barrier_spin(const struct stop *stop)
+{
+    if (!stop->barrier->may_spin || !current_thread)
+        return false;
+    struct spin spin = spin_begin(&current_thread->spinner);
+    bool is_released;
+    while (!(is_released = event_count_has_reached(stop->node, stop->target)) &&
+           spin_continues(&spin))
+        continue;
+    return spin_end(&spin, is_released);
+}
+
+/* Returns -ECANCELED, or 0 if the member should look again. */
+static int barrier_park(const struct stop *stop)
+{
+    struct barrier *barrier = stop->barrier;
+    if (!atomic_get(&barrier->has_had_waiters, SEQ_CST))
+        atomic_set(&barrier->has_had_waiters, true, SEQ_CST);
+    struct waiter waiter;
+    waiter_init_cancellable(&waiter, WAIT_BARRIER, barrier);
+    waiter.scopes[1] = waiter.scopes[0] == barrier->scope ? NULL : barrier->scope;
+    if (!event_count_prepare_to_park(stop->node, stop->target))
+        return 0;
+    if (barrier_is_broken(barrier, stop->number)) {
+        lock_release(&stop->node->lock);
+        return -ECANCELED;
+    }
+    return waiter_park_in(&waiter, &stop->node->waiters, &stop->node->lock, WEIR_FOREVER);
+}
+
+static int barrier_wait(const struct stop *stop)
+{
+    if (barrier_spin(stop))
+        return 0;
+    int status = 0;
+    while (status == 0 && !event_count_has_reached(stop->node, stop->target))
+        status = barrier_park(stop);
+    return status;
+}
+
+/* Arrives as number `index` of the `count` that meet at this level. */
+static int barrier_climb(struct barrier *barrier, struct event_count *level, int count, int index,
+                         uint64_t number)
+{
+    int above = nodes_above(count), place = index / BARRIER_FAN_IN;
+    uint64_t arrivals = (uint64_t)MINIMUM(count - place * BARRIER_FAN_IN, BARRIER_FAN_IN);
+    /* The last arrival releases the root. Any other node takes one more step, on the way back. */
+    uint64_t releases = above > 1;
+    struct stop stop = {barrier, &level[place], number * (arrivals + releases), number};
+    if (event_count_add(stop.node, 1, stop.target) != stop.target - releases)
+        return barrier_wait(&stop);
+    int status = releases ? barrier_climb(barrier, level + above, above, place, number) : 0;
+    if (releases && status == 0)
+        (void)event_count_add(stop.node, 1, stop.target);
+    return status;
+}
+
+int barrier_pass(struct barrier *barrier, int rank, uint64_t number)
+{
+    struct scope *scope = context_read()->scope;
+    bool is_cancelled =
+        scope_verdict(scope) || (scope != barrier->scope && scope_verdict(barrier->scope));
+    if (!is_cancelled && !barrier_is_broken(barrier, number) &&
+        barrier_climb(barrier, barrier->nodes, barrier->size, rank, number) == 0)
+        return 0;
+    barrier_break_after(barrier, number - 1);
+    return -ECANCELED;
+}

@@ -1,0 +1,30 @@
+/* barrier.h: a combining-tree barrier that can be broken.
+ *
+ * Up to four members meet at each leaf, and the last of them goes on to the node above. On its way
+ * back it releases the others, so both ways take time that grows as the logarithm of the size. A
+ * member that leaves, or gives up a wait, breaks every barrier that it has not passed. */
+#ifndef TEAM_BARRIER_H
+#define TEAM_BARRIER_H
+
+#include "team/event_count.h"
+
+enum { BARRIER_FAN_IN = 4 };
+
+struct barrier {
+    struct event_count only_node; /* if one is enough */
+    OWN_CACHE_LINE struct event_count *nodes;
+    struct scope *scope; /* cancelling it ends every wait */
+    int size;            /* may be lowered until the first member arrives */
+    bool may_spin;
+    OWN_CACHE_LINE ATOMIC(uint64_t) last_whole; /* every later barrier is broken */
+    ATOMIC(bool) has_had_waiters;
+};
+
+/* False if memory is short. Set the scope and may_spin next. */
+bool barrier_init(struct barrier *barrier, int size);
+void barrier_destroy(struct barrier *barrier);
+/* `number` counts the member's barriers, from 1. Returns 0 or -ECANCELED. */
+int barrier_pass(struct barrier *barrier, int rank, uint64_t number);
+void barrier_break_after(struct barrier *barrier, uint64_t number);
+
+#endif

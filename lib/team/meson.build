@@ -1,0 +1,5 @@
+library_sources += files(
+  'barrier.c',
+  'event_count.c',
+  'team.c',
+)

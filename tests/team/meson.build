@@ -1,0 +1,1 @@
+test_sources += files('barrier.c', 'members.c', 'size.c')
