@@ -39,7 +39,7 @@ executable(
   dependencies: harness_needs,
 )
 
-foreach name : ['channel', 'deque', 'fib', 'fork', 'graph', 'loop', 'server', 'sort', 'stream', 'sync', 'task']
+foreach name : ['channel', 'deque', 'fib', 'fork', 'graph', 'loop', 'server', 'sort', 'stream', 'sync', 'task', 'team']
   executable(
     'weir-' + name,
     'weir' / name + '.c',

@@ -1,0 +1,36 @@
+/* team.c: weir on the team workloads, called from an ordinary thread.
+ * weir_team takes only the workers that are free, so each member checks that it got them all. */
+#include "pool.h"
+
+static weir_pool *pool;
+static int workers;
+
+struct call {
+    member_fn *member;
+};
+
+static int run_member(int rank, int size, void *arg)
+{
+    const struct call *call = arg;
+    VERIFY(size == workers);
+    call->member(rank, size);
+    return 0;
+}
+
+static void team(member_fn *member)
+{
+    VERIFY(weir_team(pool, workers, run_member, &(struct call){member}) == 0);
+}
+
+static void barrier(void)
+{
+    VERIFY(weir_team_barrier() == 0);
+}
+
+int main(int argc, char **argv)
+{
+    workers = harness_begin(argc, argv, "");
+    VERIFY(weir_pool_create(&pool, &(weir_pool_options){.workers = workers}) == 0);
+    offer_teams(workers, team, barrier);
+    return end_with_pool(pool);
+}
