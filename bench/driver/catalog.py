@@ -196,7 +196,7 @@ SYNC = (
 )
 STREAMS = (
     *(
-        Workload(f"pipeline_{name}", "algorithms", about, STREAMERS, ("time", "cpu"), counted=True)
+        Workload(f"pipeline_{name}", "streams", about, STREAMERS, ("time", "cpu"), counted=True)
         for name, about in (
             ("fine", "five stages, serial and parallel by turns, of about 5 us in all"),
             ("coarse", "the same five stages, of about 300 us in all"),
@@ -206,7 +206,7 @@ STREAMS = (
     ),
     Workload(
         "histogram",
-        "algorithms",
+        "streams",
         "16 million values into 65,536 bins, at the default grain",
         (*STREAMERS, Entry("serial", "threads-sync")),
         counted=True,

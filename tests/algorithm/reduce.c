@@ -1,8 +1,6 @@
 /* reduce.c: weir_reduce against a serial fold. */
 #include "reducers.h"
 
-#include <sched.h>
-
 POOL_TEST(reduce, matches_a_serial_fold)
 {
     weir_pool *pool = make_pool(workers);
@@ -117,8 +115,7 @@ static int fold_slow_neighbours(int64_t begin, int64_t end, void *accumulator, v
     for (int64_t i = begin; i < end; i++) {
         if (i >= 400 && i < 400 + slow->count) {
             count_up(&slow->arrived);
-            while (count_of(&slow->arrived) < slow->count)
-                sched_yield();
+            compute_until_count(&slow->arrived, slow->count);
         }
     }
     return fold_span(begin, end, accumulator, NULL);

@@ -1,8 +1,6 @@
 /* stages.c: pipelines with a list of stages, and how a pipeline shares workers. */
 #include "support.h"
 
-#include <sched.h>
-
 enum { MOST_STAGES = 7, MOST_LANES = 16 };
 
 /* Reading is step 0, and the stages are steps 1 and up. The write, if any, comes last. */
@@ -271,8 +269,7 @@ static int attend(int64_t index, void *arg)
     (void)index;
     struct meeting *meeting = arg;
     count_up(&meeting->arrived);
-    while (count_of(&meeting->arrived) < meeting->attendance)
-        sched_yield();
+    compute_until_count(&meeting->arrived, meeting->attendance);
     return 0;
 }
 
@@ -300,7 +297,7 @@ static int meet_after_trivial_items(struct line *line, int step, int64_t number)
         stagger((int)number);
     if (step == 1 && number >= TRIVIAL_ITEMS) {
         count_up(&line->signal);
-        hold_until_count(&line->signal, line->limit);
+        compute_until_count(&line->signal, line->limit);
     }
     return 0;
 }
