@@ -15,6 +15,7 @@
 #include "weir/select.hpp"
 #include "weir/sort.hpp"
 #include "weir/task.hpp"
+#include "weir/team.hpp"
 #include "weir/value.hpp"
 #include "weir/wait.hpp"
 

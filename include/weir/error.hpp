@@ -89,10 +89,11 @@ inline bool is_cancellation(const std::exception_ptr &exception) noexcept
     return false;
 }
 
-// For an exception whose owner hears of a sibling's instead.
+// For an exception whose owner hears of a sibling's instead. A cancellation adds nothing to that.
 inline void report_superseded(const std::exception_ptr &exception) noexcept
 {
-    if (exception_handler handler = unthrown_handler.load())
+    exception_handler handler = unthrown_handler.load();
+    if (handler && !is_cancellation(exception))
         handler(exception);
 }
 

@@ -14,6 +14,7 @@ cpp_tests = executable(
   'sort.cpp',
   'support.cpp',
   'task.cpp',
+  'team.cpp',
   link_whole: static_library(
     'cpp-runner',
     '../support/check.c',

@@ -137,6 +137,7 @@ void (*const escapes[])() = {
     [] { weir_shield(thrower, nullptr); },
     [] { weir_within(WEIR_FOREVER, thrower, nullptr); },
     [] { weir_with(&numbers, nullptr, thrower, nullptr); },
+    [] { weir_team(nullptr, 1, thrower, nullptr); },
     [] { weir_blocking(thrower, nullptr); },
     [] {
         int two[2] = {};

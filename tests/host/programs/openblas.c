@@ -51,10 +51,37 @@ static void count_and_run(int sync, openblas_dojob_callback run, int count, size
     count_up(&callbacks);
     run_blas_jobs(sync, run, count, size, jobs, data);
 }
+
+static int run_job_at(int64_t index, void *all)
+{
+    run_blas_job((struct blas_job *)all + index);
+    return 0;
+}
+
+/* What the manual warns of: a loop may run the jobs one after another. */
+static void run_in_a_loop(int sync, openblas_dojob_callback run, int count, size_t size, void *jobs,
+                          int data)
+{
+    (void)sync;
+    CHECK_EQ(count, 2);
+    struct blas_job all[2] = {{run, jobs, 0, data, 2, 0},
+                              {run, (char *)jobs + size, 1, data, 2, 0}};
+    CHECK_EQ(weir_for(0, 2, run_job_at, all, &(weir_for_options){.pool = make_pool(1)}), 0);
+}
 #endif
 
-int main(void)
+/* With an argument, it is meant to hang. */
+int main(int argc, char **argv)
 {
+    (void)argv;
+#ifdef HAS_THREADS_CALLBACK
+    if (argc > 1) {
+        openblas_set_num_threads(2);
+        openblas_set_threads_callback_function(run_in_a_loop);
+        return multiply(0, NULL);
+    }
+#endif
+    CHECK_EQ(argc, 1);
     openblas_set_num_threads(1);
     multiply_on_each_pool();
 #ifdef HAS_THREADS_CALLBACK
