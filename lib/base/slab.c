@@ -171,19 +171,27 @@ static COLD void slab_shrink(struct slab_heap *heap, const struct slab_shape *sh
     }
 }
 
-static void slab_heap_put(struct slab_heap *heap, const struct slab_shape *shape, void *block)
+/* Blocks tend to come back in the order that they went out, so this frees all that lie in the same
+ * span as the first. Returns the block after those. */
+static ALWAYS_INLINE void *const *slab_heap_put(struct slab_heap *heap,
+                                                const struct slab_shape *shape, void *const *block,
+                                                void *const *end)
 {
-    size_t offset = (uintptr_t)block % SLAB_SIZE;
-    struct slab_span *span = &slab_of(block)->spans[offset >> shape->span_shift];
-    size_t offset_in_span = offset & (((size_t)1 << shape->span_shift) - 1);
+    uintptr_t span_size = (uintptr_t)1 << shape->span_shift;
+    uintptr_t start = (uintptr_t)*block & -span_size;
+    struct slab_span *span = &slab_of(*block)->spans[start % SLAB_SIZE >> shape->span_shift];
+    uint32_t freed = 0;
+    for (uintptr_t offset; block < end && (offset = (uintptr_t)*block - start) < span_size; block++)
+        freed |= UINT32_C(1) << (offset >> shape->block_shift);
     if (!span->free_blocks)
         list_append(&heap->partial, &span->link);
-    span->free_blocks |= UINT32_C(1) << (offset_in_span >> shape->block_shift);
+    span->free_blocks |= freed;
     if (span->free_blocks == shape->all_blocks) {
         list_remove(&heap->partial, &span->link);
         list_append(&heap->empty, &span->link);
         heap->empty_spans++;
     }
+    return block;
 }
 
 void slabs_give(unsigned size_class, void *const *blocks, size_t count)
@@ -196,8 +204,8 @@ void slabs_give(unsigned size_class, void *const *blocks, size_t count)
     struct slab_heap *heap = &slab_heaps[size_class];
     struct slab_shape shape = slab_shape_of(size_class);
     lock_acquire(&heap->lock);
-    for (size_t index = 0; index < count; index++)
-        slab_heap_put(heap, &shape, blocks[index]);
+    for (void *const *block = blocks; block < blocks + count;)
+        block = slab_heap_put(heap, &shape, block, blocks + count);
     while (heap->empty_spans > (size_t)EMPTY_BYTES_KEPT >> shape.span_shift)
         slab_shrink(heap, &shape, slab_of(heap->empty.first));
     lock_release(&heap->lock);
