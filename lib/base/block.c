@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_PREFETCH_DISTANCE = 8 };
+enum { BLOCK_PREFETCH_DISTANCE = 8, SHUFFLE_STRIDE = 37 };
 
 /* A sanitizer must see each block come and go, so it gets them all from malloc. */
 static bool blocks_are_watched(void)
@@ -51,15 +51,23 @@ static ALWAYS_INLINE void *cache_take(struct block_cache *cache, unsigned size_c
     return slots[index];
 }
 
-/* The new blocks go below those that have been prefetched. */
+/* The new blocks go below those that have been prefetched, and are shuffled. If tasks lay in the
+ * order of their spawns, the hardware prefetcher of a worker close behind the spawner would keep
+ * taking the lines that the spawner is about to write. */
 static void cache_refill(struct block_cache *cache, unsigned size_class)
 {
     struct block_stock *stock = &cache->stocks[size_class];
-    void **slots = cache_slots(cache, size_class), **aside = slots + stock->room - stock->count;
-    memcpy(aside, slots, stock->count * sizeof *slots);
-    size_t taken = slabs_take(size_class, slots, stock->room / 2);
-    memmove(slots + taken, aside, stock->count * sizeof *slots);
+    void **slots = cache_slots(cache, size_class), *fresh[BLOCK_BATCH];
+    size_t batch = stock->room / 2, taken = slabs_take(size_class, fresh, batch);
+    memmove(slots + taken, slots, stock->count * sizeof *slots);
     stock->count += (unsigned)taken;
+    if (taken < batch) {
+        memcpy(slots, fresh, taken * sizeof *slots);
+        return;
+    }
+    /* Odd multiples of the triangular numbers reach each index below a power of two once. */
+    for (size_t index = 0, source = 0; index < batch; source += SHUFFLE_STRIDE * ++index)
+        slots[index] = fresh[source & (batch - 1)];
 }
 
 static NOINLINE void *block_allocate_slowly(size_t size, unsigned size_class)

@@ -14,8 +14,8 @@ enum {
     LEAST_SPAN_SHIFT = 12,
     /* A slab holds at least eight spans. A larger block is a mapping of its own. */
     SLAB_CLASSES = SLAB_SHIFT - 3 - BLOCK_SHIFT + 1,
-    /* Enough for a full pool of the default capacity. */
-    EMPTY_BYTES_KEPT = 2097152
+    /* Enough for a full pool of the default capacity, and its threads' caches. */
+    EMPTY_BYTES_KEPT = 2621440
 };
 
 struct slab_span {
@@ -171,8 +171,8 @@ static COLD void slab_shrink(struct slab_heap *heap, const struct slab_shape *sh
     }
 }
 
-/* Blocks tend to come back in the order that they went out, so this frees all that lie in the same
- * span as the first. Returns the block after those. */
+/* Frees the first block, and those that follow it in the same span. Returns the block after them.
+ */
 static ALWAYS_INLINE void *const *slab_heap_put(struct slab_heap *heap,
                                                 const struct slab_shape *shape, void *const *block,
                                                 void *const *end)
