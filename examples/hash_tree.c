@@ -2,7 +2,7 @@
  * would, in the order they finish. Symbolic links are followed only on the command line.
  *
  * Each file or directory is one member of a group, and holds one descriptor. So the group's
- * limit is the cap on open files. A member's spawns never wait, so any cap will do. */
+ * limit is the cap on open files. A member's spawns cannot deadlock, so any cap will do. */
 #include <dirent.h>
 #include <err.h>
 #include <fcntl.h>

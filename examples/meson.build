@@ -20,6 +20,10 @@ fftw_deps = [
   dependency('fftw3', version: '>=3.3.9', required: examples_option),
   cc.find_library('fftw3_threads', required: examples_option),
 ]
+lapack_deps = [
+  dependency('blas', include_type: 'system', required: examples_option),
+  dependency('lapack', include_type: 'system', required: examples_option),
+]
 mpi_dep = dependency('ompi-c', include_type: 'system', required: examples_option)
 
 # For each tests/examples/test_NAME.py: the programs that it tests, and the tools that it needs.
@@ -30,6 +34,14 @@ foreach name : ['governor', 'spawn_join', 'task_pool', 'bounded_all']
   short_examples += {name.to_upper(): executable(name, name + '.c', dependencies: weir_dep)}
 endforeach
 example_tests += {'governing': [short_examples, []]}
+
+program = executable(
+  'runner',
+  'runner.c',
+  files('runner/command.c', 'runner/rules.c'),
+  dependencies: weir_dep,
+)
+example_tests += {'runner': [{'EXAMPLE': program}, ['make']]}
 
 if curl_dep.found()
   fetch_objects = static_library(
@@ -58,6 +70,10 @@ endif
 if fftw_deps[0].found() and fftw_deps[1].found()
   program = executable('fftw', 'fftw.c', dependencies: [weir_dep, fftw_deps, math_dep])
   example_tests += {'fftw': [{'EXAMPLE': program}, []]}
+endif
+if lapack_deps[0].found() and lapack_deps[1].found()
+  program = executable('cholesky', 'cholesky.c', dependencies: [weir_dep, lapack_deps, math_dep])
+  example_tests += {'cholesky': [{'EXAMPLE': program}, []]}
 endif
 if mpi_dep.found()
   program = executable('mpi', 'mpi.c', dependencies: [weir_dep, mpi_dep])

@@ -4,7 +4,8 @@
 # shellcheck disable=SC2034 # read by the scripts that source this one
 build_packages=(gcc libc6-dev binutils dpkg-dev meson ninja-build pkg-config libhwloc-dev)
 # shellcheck disable=SC2034
-example_packages=(zlib1g-dev libcurl4-openssl-dev libssl-dev libfftw3-dev libopenmpi-dev python3)
+example_packages=(zlib1g-dev libcurl4-openssl-dev libssl-dev libfftw3-dev libopenmpi-dev
+    libblas-dev liblapack-dev python3)
 
 # need_packages PACKAGE...: installs those that are missing, saying so first. On a system
 # without apt it only names them, and lets the caller go on with whatever is there.
