@@ -29,7 +29,7 @@ enum {
     JOB_PARKED = 8,    /* the joiner's thread is asleep */
     JOB_AWAITED = 16,  /* the joiner has left a waiter */
     JOB_OFFER = 32,    /* it is part of a struct offer */
-    JOB_CLAIM = 64     /* and came from a board, with so many others that it leaves no hint */
+    JOB_CLAIM = 64     /* and is one of so many, from a board or a roll, that it leaves no hint */
 };
 /* What its links_ hold once it is stolen. Before, the first two are its place on the fork queue. */
 enum { JOB_WAITER = 0, JOB_HINT = 2 };

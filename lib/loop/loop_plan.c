@@ -66,17 +66,6 @@ static struct call_plan loop_plan(struct loop *loop, uint64_t indices, float tim
     return (struct call_plan){count, is_brief, is_brief ? TIME_SLICE : 0};
 }
 
-/* The caller stands in for its own worker, or for the one on its CPU. */
-static struct worker_run loop_audience(struct scheduler *scheduler, int count)
-{
-    struct pool_thread *self = scheduler_current_thread(scheduler);
-    int span = atomic_get(&scheduler->idle.active, RELAXED);
-    int first = self ? atomic_get(&self->sleeper.worker, RELAXED) : NO_WORKER;
-    if (first == NO_WORKER)
-        first = placement_nearest_worker(scheduler->placement);
-    return (struct worker_run){first >= 0 && first < span ? first : 0, MINIMUM(count, span), span};
-}
-
 /* Gives the lane all the indices from `base` on, in a share that is listed in the loop's own table.
  */
 static void loop_start_unranked(struct lane *lane, uint64_t base)
@@ -130,7 +119,7 @@ static void loop_call(struct lane *lane, uint64_t base, float cost)
     struct call_plan plan = loop->is_shared ? loop_plan(loop, indices, time, lane->now)
                                             : (struct call_plan){1, true, 0};
     struct worker_run audience =
-        plan.count > 1 ? loop_audience(scheduler, plan.count) : (struct worker_run){0};
+        plan.count > 1 ? scheduler_audience(scheduler, plan.count) : (struct worker_run){0};
     size_t table_size =
         sizeof(struct share_table) + (size_t)scheduler->worker_count * sizeof(struct share);
     struct board *board = audience.count > 1 ? boards_take(scheduler->forks.boards,

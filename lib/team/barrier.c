@@ -25,7 +25,7 @@ bool barrier_init(struct barrier *barrier, int size)
         count == 1 ? &barrier->only_node : allocate_lines(count * sizeof *barrier->nodes);
     for (size_t i = 0; barrier->nodes && i < count; i++)
         event_count_init(&barrier->nodes[i]);
-    barrier->size = size;
+    barrier_set_size(barrier, size);
     atomic_set(&barrier->last_whole, UINT64_MAX, RELAXED);
     atomic_set(&barrier->has_had_waiters, false, RELAXED);
     return barrier->nodes != NULL;
@@ -45,7 +45,8 @@ static bool barrier_is_broken(struct barrier *barrier, uint64_t number)
 
 void barrier_break_after(struct barrier *barrier, uint64_t number)
 {
-    uint64_t whole = atomic_get(&barrier->last_whole, RELAXED);
+    /* Guessing spares a load, which would fetch the line twice. */
+    uint64_t whole = UINT64_MAX;
     while (whole > number && !atomic_cas(&barrier->last_whole, &whole, number, SEQ_CST))
         continue;
     /* The break, then the flag: pairs with barrier_park(), which does the reverse. */
@@ -61,18 +62,6 @@ struct stop {
     struct event_count *node;
     uint64_t target, number;
 };
-
-static bool barrier_spin(const struct stop *stop)
-{
-    if (!stop->barrier->may_spin || !current_thread)
-        return false;
-    struct spin spin = spin_begin(&current_thread->spinner);
-    bool is_released;
-    while (!(is_released = event_count_has_reached(stop->node, stop->target)) &&
-           spin_continues(&spin))
-        continue;
-    return spin_end(&spin, is_released);
-}
 
 /* Returns -ECANCELED, or 0 if the member should look again. */
 static int barrier_park(const struct stop *stop)
@@ -94,7 +83,7 @@ static int barrier_park(const struct stop *stop)
 
 static int barrier_wait(const struct stop *stop)
 {
-    if (barrier_spin(stop))
+    if (stop->barrier->may_spin && event_count_spin(stop->node, stop->target))
         return 0;
     int status = 0;
     while (status == 0 && !event_count_has_reached(stop->node, stop->target))

@@ -13,6 +13,17 @@ NOINLINE void event_count_wake(struct event_count *count)
     waiters_resume(chain);
 }
 
+bool event_count_spin(struct event_count *count, uint64_t target)
+{
+    if (!current_thread)
+        return false;
+    struct spin spin = spin_begin(&current_thread->spinner);
+    bool has_reached;
+    while (!(has_reached = event_count_has_reached(count, target)) && spin_continues(&spin))
+        continue;
+    return spin_end(&spin, has_reached);
+}
+
 bool event_count_prepare_to_park(struct event_count *count, uint64_t target)
 {
     lock_acquire(&count->lock);

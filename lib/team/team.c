@@ -7,24 +7,23 @@
 #include "wait/waiter.h"
 #include "workers/roll.h"
 
-/* How often the caller asks who else is free. The first period also lets in a worker that is just
- * leaving the work that the caller waited for. */
-#define ROLL_SPIN_PERIOD WEIR_US(5)
-#define ROLL_NAP WEIR_US(100)
+/* How long the caller watches the members leave before it begins a join, which costs more to end.
+ */
+#define BRIEF_JOIN WEIR_US(2)
 
 typedef int member_fn(int rank, int size, void *arg);
 
 struct team {
-    /* Each member takes a step as it starts, and the caller takes those of the empty places. */
-    struct event_count present;
-    struct barrier barrier;
-
+    /* A member needs only this line to start. */
     OWN_CACHE_LINE member_fn *fn;
     void *arg;
     int places; /* for members other than the caller */
+    int size;
+    ATOMIC(int) failure;
 
-    OWN_CACHE_LINE weir_job join;
-    ATOMIC(int) running, failure;
+    struct event_count is_sized; /* takes its one step when the roll call is over */
+    struct barrier barrier;
+    weir_job join;
 };
 
 struct team_member {
@@ -38,42 +37,26 @@ struct team_member {
     int lane;
 };
 
-static bool team_has_gathered(struct team *team)
+/* Keeps its thread and its worker, which would otherwise answer the same call again. */
+static void team_await_size(struct team *team, struct pool_thread *self)
 {
-    return event_count_has_reached(&team->present, (uint64_t)team->places);
-}
-
-/* Keeps the thread, and tells no wait hook, because the caller holds the roll. */
-static void team_block(struct team *team, weir_time deadline)
-{
-    struct context *context = context_switch_to(NULL);
-    struct waiter waiter;
-    waiter_init(&waiter, WAIT_BARRIER, &team->barrier);
-    waiter.fiber = NULL;
-    if (event_count_prepare_to_park(&team->present, (uint64_t)team->places))
-        (void)waiter_park_in(&waiter, &team->present.waiters, &team->present.lock, deadline);
-    context_switch_to(context);
-}
-
-static void team_await_members(struct team *team, bool may_spin)
-{
-    if (team_has_gathered(team))
+    if (pool_thread_may_spin(self) && event_count_spin(&team->is_sized, 1))
         return;
-    if (may_spin && current_thread) {
-        struct spin spin = spin_begin(&current_thread->spinner);
-        while (!team_has_gathered(team) && spin_continues(&spin))
-            continue;
-        (void)spin_end(&spin, team_has_gathered(team));
+    while (!event_count_has_reached(&team->is_sized, 1)) {
+        struct waiter waiter;
+        waiter_init(&waiter, WAIT_BARRIER, &team->barrier);
+        waiter.fiber = NULL;
+        if (event_count_prepare_to_park(&team->is_sized, 1))
+            (void)waiter_park_in(&waiter, &team->is_sized.waiters, &team->is_sized.lock,
+                                 WEIR_FOREVER);
     }
-    while (!team_has_gathered(team))
-        team_block(team, WEIR_FOREVER);
 }
 
 static int team_member_call(void *arg)
 {
     struct team_member *member = arg;
     struct team *team = member->team;
-    int status = team->fn(member->rank, team->barrier.size, team->arg);
+    int status = team->fn(member->rank, team->size, team->arg);
     FORBID_UNWINDING();
     return status;
 }
@@ -86,7 +69,8 @@ static void team_fail(struct team *team, int status)
         scope_cancel(team->barrier.scope);
 }
 
-static void team_run_member(struct team *team, int rank)
+/* Returns how many barriers it passed. */
+static uint64_t team_run_member(struct team *team, int rank)
 {
     struct context context = context_inherit(context_current());
     struct team_member member = {team,          rank,         0,           current_thread,
@@ -98,76 +82,61 @@ static void team_run_member(struct team *team, int rank)
     context_switch_to(outer);
     if (UNLIKELY(status))
         team_fail(team, status);
-    barrier_break_after(&team->barrier, member.barriers);
+    return member.barriers;
 }
 
-/* Returns whether it was the last to end. */
+/* Returns whether it was the last to leave. */
 static int team_run_answer(void *arg)
 {
     const struct answer *answer = arg;
     struct team *team = answer->arg;
     struct pool_thread *self = current_pool_thread();
-    PREFETCH(&team->barrier.nodes);
-    (void)event_count_add(&team->present, 1, (uint64_t)team->places);
-    team_await_members(team, pool_thread_may_spin(self));
-    team_run_member(team, answer->place + 1);
+    int rank = answer->place + 1;
+    /* Whoever takes the last place knows that the team is full. */
+    if (rank < team->places)
+        team_await_size(team, self);
+    uint64_t barriers = team_run_member(team, rank);
     roll_stand_by(self);
-    /* Release and acquire: all that the members did comes before the end of the join. */
-    return atomic_sub(&team->running, 1, ACQ_REL) == 1;
-}
-
-/* Returns once the roll is full, or nobody else is free. */
-static void team_summon(struct team *team, struct scheduler *scheduler)
-{
-    struct spinner unrecorded = {0};
-    struct spin spin = spin_begin(current_thread ? &current_thread->spinner : &unrecorded);
-    bool spins = team->barrier.may_spin;
-    while (!team_has_gathered(team)) {
-        spins = spins && spin_continues(&spin);
-        if (spins && !spin_period_has_passed(&spin, ROLL_SPIN_PERIOD))
-            continue;
-        if (!roll_summon(scheduler))
-            break;
-        if (!spins)
-            team_block(team, deadline_after(ROLL_NAP));
-    }
-    (void)spin_end(&spin, spins);
+    barrier_break_after(&team->barrier, barriers);
+    return barrier_leave(&team->barrier);
 }
 
 static void team_gather(struct team *team, struct scheduler *scheduler, struct context *context)
 {
-    struct roll_call call = {
+    struct roll_job job = {
         team_run_answer,    team, context, &team->join, context->fork_queue->owner,
         (uintptr_t)team->fn};
-    roll_begin(scheduler, &call, team->places);
-    team_summon(team, scheduler);
-    int vacancies = team_has_gathered(team) ? 0 : team->places - roll_close(scheduler);
-    if (vacancies > 0) {
-        team->barrier.size -= vacancies;
-        (void)atomic_sub(&team->running, vacancies, RELAXED);
-        (void)event_count_add(&team->present, (uint64_t)vacancies, (uint64_t)team->places);
+    int taken = roll_call(scheduler, &job, team->places);
+    if (taken < team->places)
+        barrier_set_size(&team->barrier, team->size = taken + 1);
+    if (team->places > 1)
+        (void)event_count_add(&team->is_sized, 1, 1);
+}
+
+static void team_join(struct team *team)
+{
+    struct barrier *barrier = &team->barrier;
+    weir_time start = clock_rough();
+    while (!barrier_is_left_to_one(barrier)) {
+        if (barrier->may_spin && !rough_elapsed(start, spin_once(), BRIEF_JOIN))
+            continue;
+        if (!barrier_leave(barrier))
+            join_wait(&team->join);
+        return;
     }
-    team_await_members(team, scheduler->most_spinners > 0);
-    roll_end(scheduler);
 }
 
 static int team_run(struct team *team, struct scheduler *scheduler, struct context *context)
 {
-    event_count_init(&team->present);
     team->barrier.scope = context->scope;
-    team->barrier.may_spin = scheduler->most_spinners > 0 && team->places < scheduler->cpus;
+    team->barrier.may_spin = scheduler->most_spinners > 0 && team->size <= scheduler->cpus;
+    event_count_init(&team->is_sized);
     atomic_set(&team->join.state_, JOB_STOLEN, RELAXED);
     atomic_set(&team->join.links_[JOB_HINT], NULL, RELAXED);
-    atomic_set(&team->running, team->places, RELAXED);
-    atomic_set(&team->failure, 0, RELAXED);
-    if (team->places > 0) {
-        int saved_errno = errno;
+    if (team->places > 0)
         team_gather(team, scheduler, context);
-        errno = saved_errno;
-    }
-    team_run_member(team, 0);
-    if (team->barrier.size > 1)
-        join_wait(&team->join);
+    barrier_break_after(&team->barrier, team_run_member(team, 0));
+    team_join(team);
     return atomic_get(&team->failure, RELAXED);
 }
 
@@ -196,8 +165,10 @@ int weir_team(weir_pool *pool, int most, int (*member)(int rank, int size, void 
     struct team team;
     team.fn = member;
     team.arg = arg;
-    team.places = (most > 0 ? MINIMUM(most, active) : active) - 1;
-    if (!barrier_init(&team.barrier, team.places + 1))
+    team.size = most > 0 ? MINIMUM(most, active) : active;
+    team.places = team.size - 1;
+    atomic_set(&team.failure, 0, RELAXED);
+    if (!barrier_init(&team.barrier, team.size))
         return -ENOMEM;
     status = team_run_in(&team, pool);
     barrier_destroy(&team.barrier);

@@ -2,6 +2,7 @@
 #include "workers/carry.h"
 
 #include "forkjoin/fork.h"
+#include "hardware/placement.h"
 
 void carry_pick_up(struct pool_thread *self, enum mode mode)
 {
@@ -85,4 +86,14 @@ void scheduler_enqueue_successor(struct pool_thread *self, struct work *work)
     if (deque)
         atomic_set(&deque->surplus_end, atomic_get(&deque->bottom, RELAXED) + 1, RELAXED);
     scheduler_enqueue(self->scheduler, surplus, WEIR_NORMAL);
+}
+
+struct worker_run scheduler_audience(struct scheduler *scheduler, int count)
+{
+    struct pool_thread *self = scheduler_current_thread(scheduler);
+    int span = atomic_get(&scheduler->idle.active, RELAXED);
+    int first = self ? atomic_get(&self->sleeper.worker, RELAXED) : NO_WORKER;
+    if (first == NO_WORKER)
+        first = placement_nearest_worker(scheduler->placement);
+    return (struct worker_run){first >= 0 && first < span ? first : 0, MINIMUM(count, span), span};
 }

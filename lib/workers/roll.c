@@ -5,17 +5,10 @@
 #include "workers/sharing.h"
 #include "workers/threads.h"
 
-void roll_begin(struct scheduler *scheduler, const struct roll_call *call, int places)
-{
-    struct roll *roll = &scheduler->roll;
-    lock_acquire(&roll->lock);
-    roll->call = *call;
-    counter_add(&roll->round, 1);
-    /* Release: pairs with roll_take_place(). */
-    atomic_set(&roll->word, (uint64_t)places << ROLL_PLACES_SHIFT, RELEASE);
-    if (idle_needs_waking(atomic_get(&scheduler->idle.word, RELAXED)))
-        idle_wake_one(&scheduler->idle);
-}
+/* How often the caller asks who else is free. The first period also lets in a worker that is just
+ * leaving the work that the caller waited for. */
+#define ROLL_SPIN_PERIOD WEIR_US(5)
+#define ROLL_NAP WEIR_US(100)
 
 /* Whether the thread will look at the roll before it runs much of the program's code. */
 static bool roll_is_heard_by(struct pool_thread *thread, unsigned round)
@@ -43,7 +36,8 @@ static bool roll_wake_worker(struct scheduler *scheduler)
     return true;
 }
 
-bool roll_summon(struct scheduler *scheduler)
+/* Returns whether any more workers will soon answer, or else take other work. */
+static bool roll_summon(struct scheduler *scheduler)
 {
     struct roll *roll = &scheduler->roll;
     unsigned round = atomic_get(&roll->round, RELAXED);
@@ -53,43 +47,101 @@ bool roll_summon(struct scheduler *scheduler)
         idle += !holder;
         coming += holder && roll_is_heard_by(holder, round);
     }
-    int places = roll_places_left(atomic_get(&roll->word, RELAXED));
-    for (; coming < places && idle > 0 && roll_wake_worker(scheduler); idle--)
+    /* Those that are coming may be waking the others. */
+    int wanted = coming > 0 ? 0 : roll_places_left(atomic_get(&roll->word, RELAXED));
+    while (coming < MINIMUM(wanted, idle) && roll_wake_worker(scheduler))
         coming++;
-    return places > 0 && coming > 0;
+    return coming > 0;
 }
 
-int roll_close(struct scheduler *scheduler)
+static void roll_close(struct roll *roll)
 {
-    uint64_t word = atomic_swap(&scheduler->roll.word, 0, RELAXED);
-    return (int)(word >> ROLL_PLACES_SHIFT) - MAXIMUM(roll_places_left(word), 0);
+    uint64_t word = atomic_get(&roll->word, RELAXED);
+    while (roll_places_left(word) > 0 &&
+           !atomic_cas(&roll->word, &word, word - (uint64_t)roll_places_left(word) * ROLL_PLACE,
+                       RELAXED))
+        continue;
 }
 
-void roll_end(struct scheduler *scheduler)
+static bool roll_is_over(uint64_t word)
 {
-    lock_release(&scheduler->roll.lock);
+    return roll_count(word, ROLL_READER) == roll_count(word, ROLL_PLACE);
+}
+
+/* Nothing tells the caller when a free worker takes other work instead, so it only naps. */
+static void roll_park(struct roll *roll)
+{
+    uint64_t word = atomic_or(&roll->word, ROLL_CALLER_PARKS, RELAXED);
+    if (!roll_is_over(word))
+        thread_park(roll->job.joiner,
+                    roll_places_left(word) > 0 ? deadline_after(ROLL_NAP) : WEIR_FOREVER);
+}
+
+/* Returns how many places were taken. */
+static int roll_await_answers(struct scheduler *scheduler, bool spins)
+{
+    struct roll *roll = &scheduler->roll;
+    struct spinner unrecorded = {0};
+    struct spin spin = spin_begin(current_thread ? &current_thread->spinner : &unrecorded);
+    uint64_t word;
+    /* Acquire: pairs with roll_take_place(), before the next call overwrites the job. */
+    while (!roll_is_over(word = atomic_get(&roll->word, ACQUIRE))) {
+        spins = spins && spin_continues(&spin);
+        if (spins && !spin_period_has_passed(&spin, ROLL_SPIN_PERIOD))
+            continue;
+        if (roll_places_left(word) > 0 && !roll_summon(scheduler))
+            roll_close(roll);
+        else if (!spins)
+            roll_park(roll);
+    }
+    (void)spin_end(&spin, spins);
+    return roll_count(word, ROLL_PLACE);
+}
+
+int roll_call(struct scheduler *scheduler, const struct roll_job *job, int places)
+{
+    struct roll *roll = &scheduler->roll;
+    int saved_errno = errno;
+    lock_acquire(&roll->lock);
+    roll->job = *job;
+    counter_add(&roll->round, 1);
+    /* Release: pairs with roll_take_place(). */
+    atomic_set(&roll->word, (uint64_t)places * ROLL_PLACE, RELEASE);
+    idle_announce_to_run(&scheduler->idle, scheduler_audience(scheduler, places + 1));
+    int taken = roll_await_answers(scheduler, scheduler->most_spinners > 0);
+    lock_release(&roll->lock);
+    errno = saved_errno;
+    return taken;
 }
 
 static bool roll_take_place(struct pool_thread *self, struct find *find)
 {
     struct roll *roll = &self->scheduler->roll;
-    /* Acquire: pairs with roll_begin(). A late addition counts for the call that it lands in. */
-    uint64_t word = atomic_add(&roll->word, 1, ACQUIRE);
+    /* Acquire: pairs with roll_call(). A late addition counts for the call that it lands in. */
+    uint64_t word = atomic_add(&roll->word, ROLL_ANSWER, ACQUIRE);
     if (roll_places_left(word) <= 0)
         return false;
+    struct roll_job job = roll->job;
+    /* Release: pairs with roll_await_answers(). */
+    if (atomic_add(&roll->word, ROLL_READER, RELEASE) & ROLL_CALLER_PARKS)
+        thread_unpark(job.joiner);
+    /* The caller has just written these, so each would be a miss of its own. */
+    PREFETCH(job.arg);
+    PREFETCH(job.context);
+    PREFETCH((const char *)(job.context + 1) - 1);
+
     struct answer *answer = &self->answer;
-    PREFETCH(roll->call.context);
-    answer->arg = roll->call.arg;
-    answer->place = (int)(uint32_t)word;
-    atomic_set(&answer->offer.job.state_, JOB_OFFER, RELAXED);
-    answer->offer.job.fn_ = roll->call.run;
+    answer->arg = job.arg;
+    answer->place = roll_count(word, ROLL_ANSWER);
+    atomic_set(&answer->offer.job.state_, JOB_OFFER | JOB_CLAIM, RELAXED);
+    answer->offer.job.fn_ = job.run;
     answer->offer.job.arg_ = answer;
-    answer->offer.job.context_ = roll->call.context;
-    answer->offer.join = roll->call.join;
-    answer->offer.joiner = roll->call.joiner;
-    answer->offer.function = roll->call.function;
+    answer->offer.job.context_ = job.context;
+    answer->offer.join = job.join;
+    answer->offer.joiner = job.joiner;
+    answer->offer.function = job.function;
     find->stolen_job = (struct stolen_job){&answer->offer.job, NULL};
-    return find->must_stay = true;
+    return self->worker->is_in_round = find->must_stay = true;
 }
 
 void roll_pass_worker_on(struct pool_thread *self, struct pool_thread *successor)

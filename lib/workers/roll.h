@@ -2,17 +2,27 @@
  *
  * A thread that answers starts the caller's job at once, so the count of answers is exact. The
  * caller, and not the wake-up protocol, sees that every free worker hears the call. A pool has one
- * roll, and a caller keeps it only until the threads that answered have started. */
+ * roll, and a caller keeps it only until the threads that answered have read their job. */
 #ifndef WORKERS_ROLL_H
 #define WORKERS_ROLL_H
 
 #include "workers/scheduler.h"
 
-enum { ROLL_PLACES_SHIFT = 32 };
+/* The roll's word has three counts, of 16 bits each, and a flag. */
+#define ROLL_ANSWER ((uint64_t)1)
+#define ROLL_READER ((uint64_t)1 << 16)
+#define ROLL_PLACE ((uint64_t)1 << 32)
+#define ROLL_CALLER_PARKS ((uint64_t)1 << 48)
 
+static inline int roll_count(uint64_t word, uint64_t unit)
+{
+    return (uint16_t)(word / unit);
+}
+
+/* Below zero if some have answered too late. */
 static inline int roll_places_left(uint64_t word)
 {
-    return (int)(word >> ROLL_PLACES_SHIFT) - (int)(uint32_t)word;
+    return roll_count(word, ROLL_PLACE) - roll_count(word, ROLL_ANSWER);
 }
 
 static inline bool roll_has_places(struct roll *roll)
@@ -20,18 +30,9 @@ static inline bool roll_has_places(struct roll *roll)
     return roll_places_left(atomic_get(&roll->word, RELAXED)) > 0;
 }
 
-/* ---- For the caller, which must not suspend until it has ended the call ---- */
-
-void roll_begin(struct scheduler *scheduler, const struct roll_call *call, int places);
-/* Wakes the workers that it still needs. Returns whether any more will answer, or else take other
- * work, soon. */
-bool roll_summon(struct scheduler *scheduler);
-/* Lets nobody else answer. Returns how many did. */
-int roll_close(struct scheduler *scheduler);
-/* Once the roll is full or closed, and every answer's job has started. */
-void roll_end(struct scheduler *scheduler);
-
-/* ---- For one of the pool's threads ---- */
+/* Starts the job on up to `places` other threads, and returns on how many. It blocks the calling
+ * thread meanwhile, and keeps errno. */
+int roll_call(struct scheduler *scheduler, const struct roll_job *job, int places);
 
 /* Takes a place, if the thread is free. One that only waits finds a successor, to which it must
  * then pass its worker on. Any other declines. */

@@ -55,16 +55,16 @@ struct observation {
 
 /* See roll.h. */
 struct roll {
-    OWN_CACHE_LINE ATOMIC(uint64_t) word; /* the number of places, above the number of answers */
+    OWN_CACHE_LINE ATOMIC(uint64_t) word;
     ATOMIC(unsigned) round;
-    struct roll_call {
+    struct roll_job {
         weir_fn *run; /* takes a struct answer, and returns what an offer's function must */
         void *arg;
         struct context *context;
         weir_job *join;
         struct thread *joiner;
         uintptr_t function;
-    } call;
+    } job;
     OWN_CACHE_LINE struct lock lock;
 };
 
