@@ -17,7 +17,7 @@ bool event_count_spin(struct event_count *count, uint64_t target)
 {
     if (!current_thread)
         return false;
-    struct spin spin = spin_begin(&current_thread->spinner);
+    struct spin spin = spin_begin_up_to(&current_thread->team_spinner, SPIN_LONGEST_IN_TEAM);
     bool has_reached;
     while (!(has_reached = event_count_has_reached(count, target)) && spin_continues(&spin))
         continue;

@@ -42,7 +42,10 @@ static bool roll_summon(struct scheduler *scheduler)
     struct roll *roll = &scheduler->roll;
     unsigned round = atomic_get(&roll->round, RELAXED);
     int active = atomic_get(&scheduler->idle.active, RELAXED), coming = 0, idle = 0;
+    int shunned = atomic_get(&roll->shunned, RELAXED);
     for (int index = 0; index < active; index++) {
+        if (index == shunned)
+            continue;
         struct pool_thread *holder = scheduler_holder(scheduler, index);
         idle += !holder;
         coming += holder && roll_is_heard_by(holder, round);
@@ -51,7 +54,10 @@ static bool roll_summon(struct scheduler *scheduler)
     int wanted = coming > 0 ? 0 : roll_places_left(atomic_get(&roll->word, RELAXED));
     while (coming < MINIMUM(wanted, idle) && roll_wake_worker(scheduler))
         coming++;
-    return coming > 0;
+    if (coming > 0 || shunned == NO_WORKER)
+        return coming > 0;
+    atomic_set(&roll->shunned, NO_WORKER, RELAXED);
+    return roll_summon(scheduler);
 }
 
 static void roll_close(struct roll *roll)
@@ -82,7 +88,8 @@ static int roll_await_answers(struct scheduler *scheduler, bool spins)
 {
     struct roll *roll = &scheduler->roll;
     struct spinner unrecorded = {0};
-    struct spin spin = spin_begin(current_thread ? &current_thread->spinner : &unrecorded);
+    struct spin spin = spin_begin_up_to(
+        current_thread ? &current_thread->team_spinner : &unrecorded, SPIN_LONGEST_IN_TEAM);
     uint64_t word;
     /* Acquire: pairs with roll_take_place(), before the next call overwrites the job. */
     while (!roll_is_over(word = atomic_get(&roll->word, ACQUIRE))) {
@@ -102,12 +109,14 @@ int roll_call(struct scheduler *scheduler, const struct roll_job *job, int place
 {
     struct roll *roll = &scheduler->roll;
     int saved_errno = errno;
+    struct worker_run audience = scheduler_audience(scheduler, places + 1);
     lock_acquire(&roll->lock);
     roll->job = *job;
+    atomic_set(&roll->shunned, audience.first, RELAXED);
     counter_add(&roll->round, 1);
     /* Release: pairs with roll_take_place(). */
     atomic_set(&roll->word, (uint64_t)places * ROLL_PLACE, RELEASE);
-    idle_announce_to_run(&scheduler->idle, scheduler_audience(scheduler, places + 1));
+    idle_announce_to_run(&scheduler->idle, audience);
     int taken = roll_await_answers(scheduler, scheduler->most_spinners > 0);
     lock_release(&roll->lock);
     errno = saved_errno;
@@ -160,6 +169,8 @@ NOINLINE bool roll_answer(struct pool_thread *self, bool may_take_work, struct f
     struct executor *executor = &self->executor;
     /* Whoever reserved it is about to send a job, or to let it go. */
     if (self->may_start && sleeper_expects_mail(&self->sleeper))
+        return false;
+    if (self->worker && self->worker->index == atomic_get(&scheduler->roll.shunned, RELAXED))
         return false;
     may_take_work &= executor->fibers.spares != NULL;
     if (may_take_work && pool_thread_suspended(self) == 0) {

@@ -57,6 +57,7 @@ struct observation {
 struct roll {
     OWN_CACHE_LINE ATOMIC(uint64_t) word;
     ATOMIC(unsigned) round;
+    ATOMIC(int) shunned; /* the worker on the caller's CPU, until nobody else is free */
     struct roll_job {
         weir_fn *run; /* takes a struct answer, and returns what an offer's function must */
         void *arg;
