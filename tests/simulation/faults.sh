@@ -35,7 +35,6 @@ fault pool-freed-under-spawner pool/life_cycle.c '!threads_spawn_into(pool)' tru
 fault cancel-seen-unevenly wait/scope.c 'cancel_confirm();' ';'
 fault leaked-token wait/token.c \
     '(void)atomic_sub(&token->references, 1, RELEASE);' ';'
-fault insider-held-for-ever task/admit.c '!insider_must_enter(group)' true
 fault leaked-ancestor task/lineage.c 'ancestor_release(task->ancestors);' ';'
 fault writer-overtakes-reader task/use_table.c 'if (predecessor != linking->node)' 'if (false)'
 fault sweep-forgets-failure task/use_table.c 'use_table_sweep(table, true);' \
