@@ -17,7 +17,10 @@ enum { FAIRNESS_INTERVAL = 61, BATCH_MOST = 64 };
 static bool take_from_injector(struct pool_thread *self, int priority, struct find *find)
 {
     struct injector *injector = &self->scheduler->injectors[priority];
-    return !injector_is_empty(injector) && injector_take(injector, &find->work, 1) > 0;
+    /* A take that loses a race has written to its batch all the same. */
+    struct work *work;
+    return !injector_is_empty(injector) && injector_take(injector, &work, 1) > 0 &&
+           (find->work = work);
 }
 
 /* Returns how many to take at most. */

@@ -45,6 +45,22 @@ static struct observation *lend_observe(struct pool_thread *thread, uint64_t loo
     return seen;
 }
 
+void lend_supply_thread(struct scheduler *scheduler)
+{
+    struct idle *idle = &scheduler->idle;
+    if (!atomic_get(&idle->lacks_thread, RELAXED))
+        return;
+    atomic_set(&idle->lacks_thread, false, SEQ_CST);
+    if (!idle_needs_waking(idle_observe(idle)) || !scheduler_has_work(scheduler))
+        return;
+    /* It looks for work before it parks. */
+    struct pool_thread *thread = threads_reserve_free(scheduler);
+    if (thread)
+        sleeper_deliver(&thread->sleeper, NULL);
+    else
+        atomic_set(&idle->lacks_thread, true, RELAXED);
+}
+
 /* Freezes the thread, and returns whether its worker may now be taken. Thaw it either way. */
 static bool lend_freeze(struct pool_thread *thread, int worker)
 {
@@ -73,6 +89,7 @@ static bool lend_from_blocked(struct pool_thread *thread, int worker)
         sharing_remove(thread);
         lend_recall_mail(thread);
         scheduler_wake_for_work(thread->scheduler);
+        lend_supply_thread(thread->scheduler);
     }
     return lends;
 }

@@ -106,23 +106,6 @@ static void monitor_watch_loops(struct scheduler *scheduler)
     monitor->watchful_looks = sees_offer ? QUIET_LOOKS : monitor->watchful_looks - 1;
 }
 
-/* Starts a thread for an idle worker that has work and none to carry it. */
-static void monitor_supply_thread(struct scheduler *scheduler)
-{
-    struct idle *idle = &scheduler->idle;
-    if (!atomic_get(&idle->lacks_thread, RELAXED))
-        return;
-    atomic_set(&idle->lacks_thread, false, SEQ_CST);
-    if (!idle_needs_waking(idle_observe(idle)) || !scheduler_has_work(scheduler))
-        return;
-    /* It looks for work before it parks. */
-    struct pool_thread *thread = threads_reserve_free(scheduler);
-    if (thread)
-        sleeper_deliver(&thread->sleeper, NULL);
-    else
-        atomic_set(&idle->lacks_thread, true, RELAXED);
-}
-
 static void monitor_look(struct scheduler *scheduler)
 {
     struct monitor *monitor = scheduler->monitor;
@@ -137,7 +120,7 @@ static void monitor_look(struct scheduler *scheduler)
     }
     monitor_excuse_externals(scheduler, now);
     monitor_watch_loops(scheduler);
-    monitor_supply_thread(scheduler);
+    lend_supply_thread(scheduler);
     monitor_follow_host(scheduler, now);
 }
 

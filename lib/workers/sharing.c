@@ -1,6 +1,7 @@
 /* sharing.c: the functions' records, and the set of shared threads. */
 #include "workers/sharing.h"
 
+/* Each is counted beyond one for every worker, since so few could all compute at once. */
 enum { WAITS_TO_EARN = 32, HAND_OVERS_TO_EARN = 256 };
 
 #define BAR_PERIOD (10 * SHARING_PERIOD)
@@ -23,7 +24,8 @@ bool sharing_is_earned(struct pool_thread *self, uintptr_t function)
     if (left > SHARING_PERIOD / 2)
         return true;
     bool is_in_use = left > 0 && sharing_includes(self) && pool_thread_suspended(self) > 0;
-    if (is_in_use || atomic_get(&record->waiting, RELAXED) >= WAITS_TO_EARN)
+    if (is_in_use ||
+        atomic_get(&record->waiting, RELAXED) >= WAITS_TO_EARN + self->scheduler->worker_count)
         return record_try_earn(record, function, now);
     if (left <= 0)
         atomic_set(&record->earner, 0, RELAXED);
@@ -47,10 +49,11 @@ void sharing_note_wait(struct pool_thread *self, bool hands_over)
         return;
     struct record *record = sharing_record(self->scheduler->sharing, fiber->function);
     weir_time now = clock_coarse();
-    bool earns = hands_over && record_count_hand_over(record, now) >= HAND_OVERS_TO_EARN;
+    int workers = self->scheduler->worker_count;
+    bool earns = hands_over && record_count_hand_over(record, now) >= HAND_OVERS_TO_EARN + workers;
     if (!self->counted_in) {
         self->counted_in = record;
-        earns |= atomic_add(&record->waiting, 1, RELAXED) + 1 >= WAITS_TO_EARN;
+        earns |= atomic_add(&record->waiting, 1, RELAXED) + 1 >= WAITS_TO_EARN + workers;
     }
     if (earns)
         (void)record_try_earn(record, fiber->function, now);

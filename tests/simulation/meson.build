@@ -14,6 +14,8 @@ executable(
     'program/run_parting.c',
     'program/run_program.c',
     'program/run_tasks.c',
+    'program/run_team.c',
+    'program/run_timeliness.c',
     'real_host.c',
   ),
   link_whole: static_library('soak-support', '../support/sanitizers.c'),

@@ -114,3 +114,13 @@ bool host_keeps_barrier(void)
 {
     return true;
 }
+
+bool host_keeps_time(void)
+{
+    return false;
+}
+
+weir_time host_excused_time(void)
+{
+    return weir_now();
+}

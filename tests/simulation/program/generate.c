@@ -263,6 +263,22 @@ static void draw_algorithm(struct node *node, struct setting setting)
         draw_failures(node);
 }
 
+static void draw_team(struct node *node, struct setting setting)
+{
+    draw_pool(node, &setting);
+    bool may_fail = one_in(4);
+    node->keep_going = one_in(4);
+    node->limit = one_in(2) ? between(1, 6) : 0;
+    setting.is_cancellable |= may_fail || node->keep_going;
+    setting.is_nested = true;
+    for (int wanted = draw_child_count(); wants_child(node, wanted);)
+        add_child(node, setting);
+    node->in_order = (unsigned)between(0, (1 << node->count) - 1);
+    node->busy_stage = between(0, node->count - 1);
+    if (may_fail)
+        draw_failures(node);
+}
+
 static void draw_branches(struct node *node, struct setting setting)
 {
     bool was_nested = setting.is_nested;
@@ -323,6 +339,8 @@ static void draw_details(struct node *node, struct setting setting)
         draw_group(node, setting);
     } else if (node->kind == LOOP) {
         draw_loop(node, setting);
+    } else if (node->kind == TEAM) {
+        draw_team(node, setting);
     } else if (node->kind == STREAM) {
         draw_stream(node, setting);
     } else if (node->kind == SEQUENCE || node->kind == FORK) {
@@ -416,6 +434,15 @@ static weir_pool_options draw_pool_options(bool is_first)
     return options;
 }
 
+static void draw_timeliness(struct timeliness *plan)
+{
+    plan->promise = one_in(4) ? between(ENDED_WAIT_RUNS, FREE_WORKERS_JOIN) : NO_PROMISE;
+    plan->workers = one_in(8) ? 8 : between(1, 3);
+    plan->waiters = between(1, 5);
+    plan->as_loop = one_in(2);
+    plan->delay = random_scale(&dice, 8, 23);
+}
+
 void program_generate(struct program *made, uint64_t seed)
 {
     program = made;
@@ -438,4 +465,5 @@ void program_generate(struct program *made, uint64_t seed)
         draw_round(&program->rounds[i], i == program->round_count - 1, size);
     program->parting = between(NO_PARTING, PARTING_LIMITED_MEMBER);
     program->parts_as_stranger = one_in(4);
+    draw_timeliness(&program->timeliness);
 }

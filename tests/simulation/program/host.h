@@ -38,6 +38,11 @@ void host_expect_rest(void);
 /* False if membarrier will be withdrawn, after which a busy owner's work may stay its own. */
 bool host_keeps_barrier(void);
 
+/* Whether delays can be judged: the clock is virtual, and no thread or stack will be refused. */
+bool host_keeps_time(void);
+/* For how long the host has held threads up so far, which no promise about time can cover. */
+weir_time host_excused_time(void);
+
 /* Prints the cause and the seed, and ends the process. */
 __attribute__((noreturn, format(printf, 1, 2))) void fail(const char *format, ...);
 

@@ -27,6 +27,7 @@ static const char *const kind_names[KIND_COUNT] = {
     [FORK] = "fork",
     [SPAWN] = "spawn",
     [GROUP] = "group",
+    [TEAM] = "team",
     [LOOP] = "loop",
     [PIPELINE] = "pipeline",
     [REDUCTION] = "reduction",
@@ -113,6 +114,9 @@ void program_print(const struct program *program, FILE *out)
         fprintf(out, "pool %d: workers=%d capacity=%zu blocking_threads=%d spare_threads=%d\n", i,
                 pool->workers, pool->capacity, pool->blocking_threads, pool->spare_threads);
     }
+    const struct timeliness *trial = &program->timeliness;
+    fprintf(out, "timeliness: promise=%d workers=%d waiters=%d as_loop=%d delay=%" PRId64 "\n",
+            trial->promise, trial->workers, trial->waiters, trial->as_loop, trial->delay);
     for (int i = 0; i < program->round_count; i++) {
         const struct round *round = &program->rounds[i];
         fprintf(out, "round %d%s: meeting=%s", i, round == world.round ? " (current)" : "",

@@ -50,6 +50,7 @@ enum kind {
     FORK,
     SPAWN,
     GROUP,
+    TEAM,
     LOOP,
     PIPELINE,
     REDUCTION,
@@ -98,7 +99,9 @@ struct node {
     bool selects; /* between two channels */
     /* For SELECT: a bit for each of a send, a receive and an event. */
     int cases;
-    /* For PIPELINE, where no stages means a transform. The children run in `busy_stage`. */
+    /* For PIPELINE, where no stages means a transform. The children run in `busy_stage`. In a TEAM,
+     * a barrier follows each child that is `in_order`, and with `keep_going` one member leaves
+     * after child `busy_stage`. */
     int stage_count, busy_stage;
     unsigned in_order; /* a bit for each stage */
 
@@ -134,12 +137,30 @@ struct round {
 /* The last spawn, whose call may still be returning while its pool is destroyed. */
 enum parting { NO_PARTING, PARTING_TASK, PARTING_MEMBER, PARTING_LIMITED_MEMBER };
 
+enum promise {
+    NO_PROMISE,
+    ENDED_WAIT_RUNS,
+    WAKERS_SPREAD,
+    BLOCKED_CODE_YIELDS,
+    URGENT_TASK_STARTS,
+    FREE_WORKERS_JOIN
+};
+
+/* A trial of one promise about time, after the rounds. */
+struct timeliness {
+    enum promise promise;
+    int workers, waiters;
+    bool as_loop; /* the long code is a loop's bodies, and not tasks */
+    weir_time delay;
+};
+
 struct program {
     int pool_count, round_count, node_count;
     weir_pool_options pools[MOST_POOLS];
     struct round rounds[MOST_ROUNDS];
     enum parting parting;
     bool parts_as_stranger;
+    struct timeliness timeliness;
     struct node nodes[MOST_NODES];
 };
 

@@ -131,6 +131,12 @@ void dependencies_fill(struct dependencies *lists, weir_task_spec *spec,
 void expect_dependencies_met(const struct anchor *anchor, int position);
 bool dependency_may_have_failed(const struct node *node, int position);
 
+/* run_team.c */
+void run_team(const struct node *node);
+
+/* run_timeliness.c */
+void run_timeliness(const struct timeliness *plan);
+
 /* run_loop.c */
 void run_loop(const struct node *node);
 

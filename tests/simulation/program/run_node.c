@@ -225,6 +225,7 @@ static void (*const runners[KIND_COUNT])(const struct node *node) = {
     [FORK] = run_fork,
     [SPAWN] = run_spawn,
     [GROUP] = run_group,
+    [TEAM] = run_team,
     [LOOP] = run_loop,
     [PIPELINE] = run_pipeline,
     [REDUCTION] = run_reduction,

@@ -169,4 +169,5 @@ void program_run(const struct program *program)
     EXPECT(world.started_workers >= workers && world.stopped_workers == world.started_workers,
            "for %d workers, %d threads started and %d stopped", workers, world.started_workers,
            world.stopped_workers);
+    run_timeliness(&program->timeliness);
 }

@@ -158,3 +158,13 @@ bool host_keeps_barrier(void)
 {
     return machine.keeps_barrier;
 }
+
+bool host_keeps_time(void)
+{
+    return machine.threads_to_refuse == 0 && machine.stacks_to_refuse == 0;
+}
+
+weir_time host_excused_time(void)
+{
+    return threads_excused_time();
+}
