@@ -7,11 +7,10 @@
 #include "platform/clock.h"
 
 #define SPIN_LONGEST WEIR_US(50)
-/* Nobody can stand in for a late member of a team. If a spin is shorter than a wake-up, which in a
- * virtual machine can take this long, its members park and wake each other in turn for good. */
-#define SPIN_LONGEST_IN_TEAM WEIR_MS(1)
-#define SPIN_SHORTEST (SPIN_LONGEST / 64)
-enum { SPIN_PROBE_PERIOD = 32, SPIN_BEATS = 2 };
+/* Nobody can stand in for a late member of a team. If their spins were shorter than a wake-up,
+ * which is slow in a virtual machine, members would park and wake each other in turn for good. */
+#define SPIN_IN_TEAM WEIR_US(250)
+enum { SPIN_MOST_HALVINGS = 6, SPIN_PROBE_PERIOD = 32, SPIN_BEATS = 2 };
 
 /* What one thread has learnt from its spins. Zeroed, it has the full budget. */
 struct spinner {
@@ -38,16 +37,20 @@ static inline void spin_out(weir_time since, weir_time duration)
         continue;
 }
 
-static inline struct spin spin_begin_up_to(struct spinner *spinner, weir_time longest)
-{
-    /* A short spin may never succeed again, so a full one is tried now and then. */
-    weir_time budget = longest >> spinner->failures % SPIN_PROBE_PERIOD, now = clock_rough();
-    return (struct spin){spinner, now, now, MAXIMUM(budget, SPIN_SHORTEST), now};
-}
-
 static inline struct spin spin_begin(struct spinner *spinner)
 {
-    return spin_begin_up_to(spinner, SPIN_LONGEST);
+    /* A short spin may never succeed again, so a full one is tried now and then. */
+    unsigned halvings =
+        MINIMUM(spinner->failures % SPIN_PROBE_PERIOD, (unsigned)SPIN_MOST_HALVINGS);
+    weir_time now = clock_rough();
+    return (struct spin){spinner, now, now, SPIN_LONGEST >> halvings, now};
+}
+
+/* It learns nothing, and so needs no spin_end. */
+static inline struct spin spin_begin_in_team(void)
+{
+    weir_time now = clock_rough();
+    return (struct spin){NULL, now, now, SPIN_IN_TEAM, now};
 }
 
 /* Pauses briefly. Returns false once the budget is spent. */

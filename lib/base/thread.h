@@ -24,7 +24,7 @@ struct thread {
     OWN_CACHE_LINE struct executor *executor; /* set while waits on this thread can suspend */
     struct waiter_queue ready;                /* its fibers whose waits have ended */
     struct block_cache blocks;
-    struct spinner spinner, team_spinner;
+    struct spinner spinner;
     int os_id;                      /* 0 until thread_os_id() is first called */
     uint32_t dice;                  /* the state of its random numbers */
     weir_time last_loop;            /* when it last began one, in rough time */

@@ -1,6 +1,7 @@
 /* event_count.c: see event_count.h. */
 #include "team/event_count.h"
 
+#include "base/spinner.h"
 #include "wait/wake.h"
 
 NOINLINE void event_count_wake(struct event_count *count)
@@ -15,13 +16,11 @@ NOINLINE void event_count_wake(struct event_count *count)
 
 bool event_count_spin(struct event_count *count, uint64_t target)
 {
-    if (!current_thread)
-        return false;
-    struct spin spin = spin_begin_up_to(&current_thread->team_spinner, SPIN_LONGEST_IN_TEAM);
-    bool has_reached;
-    while (!(has_reached = event_count_has_reached(count, target)) && spin_continues(&spin))
-        continue;
-    return spin_end(&spin, has_reached);
+    for (struct spin spin = spin_begin_in_team(); !event_count_has_reached(count, target);) {
+        if (!spin_continues(&spin))
+            return false;
+    }
+    return true;
 }
 
 bool event_count_prepare_to_park(struct event_count *count, uint64_t target)

@@ -40,7 +40,7 @@ static inline uint64_t event_count_add(struct event_count *count, uint64_t steps
     return reached;
 }
 
-/* Spins for as long as the thread has learnt to. Returns whether the target has been reached. */
+/* Spins for a while. Returns whether the target has been reached. */
 bool event_count_spin(struct event_count *count, uint64_t target);
 /* Locks the count, for the caller to park in its list. False, unlocked, if it has reached the
  * target.

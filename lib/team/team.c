@@ -7,10 +7,6 @@
 #include "wait/waiter.h"
 #include "workers/roll.h"
 
-/* How long the caller watches the members leave before it begins a join, which costs more to end.
- */
-#define BRIEF_JOIN WEIR_US(2)
-
 typedef int member_fn(int rank, int size, void *arg);
 
 struct team {
@@ -38,9 +34,9 @@ struct team_member {
 };
 
 /* Keeps its thread and its worker, which would otherwise answer the same call again. */
-static void team_await_size(struct team *team, struct pool_thread *self)
+static void team_await_size(struct team *team)
 {
-    if (pool_thread_may_spin(self) && event_count_spin(&team->is_sized, 1))
+    if (team->barrier.may_spin && event_count_spin(&team->is_sized, 1))
         return;
     while (!event_count_has_reached(&team->is_sized, 1)) {
         struct waiter waiter;
@@ -90,13 +86,12 @@ static int team_run_answer(void *arg)
 {
     const struct answer *answer = arg;
     struct team *team = answer->arg;
-    struct pool_thread *self = current_pool_thread();
     int rank = answer->place + 1;
     /* Whoever takes the last place knows that the team is full. */
     if (rank < team->places)
-        team_await_size(team, self);
+        team_await_size(team);
     uint64_t barriers = team_run_member(team, rank);
-    roll_stand_by(self);
+    roll_stand_by(current_pool_thread());
     barrier_break_after(&team->barrier, barriers);
     return barrier_leave(&team->barrier);
 }
@@ -116,9 +111,8 @@ static void team_gather(struct team *team, struct scheduler *scheduler, struct c
 static void team_join(struct team *team)
 {
     struct barrier *barrier = &team->barrier;
-    weir_time start = clock_rough();
-    while (!barrier_is_left_to_one(barrier)) {
-        if (barrier->may_spin && !rough_elapsed(start, spin_once(), BRIEF_JOIN))
+    for (struct spin spin = spin_begin_in_team(); !barrier_is_left_to_one(barrier);) {
+        if (barrier->may_spin && spin_continues(&spin))
             continue;
         if (!barrier_leave(barrier))
             join_wait(&team->join);

@@ -87,9 +87,7 @@ static void roll_park(struct roll *roll)
 static int roll_await_answers(struct scheduler *scheduler, bool spins)
 {
     struct roll *roll = &scheduler->roll;
-    struct spinner unrecorded = {0};
-    struct spin spin = spin_begin_up_to(
-        current_thread ? &current_thread->team_spinner : &unrecorded, SPIN_LONGEST_IN_TEAM);
+    struct spin spin = spin_begin_in_team();
     uint64_t word;
     /* Acquire: pairs with roll_take_place(), before the next call overwrites the job. */
     while (!roll_is_over(word = atomic_get(&roll->word, ACQUIRE))) {
@@ -101,7 +99,7 @@ static int roll_await_answers(struct scheduler *scheduler, bool spins)
         else if (!spins)
             roll_park(roll);
     }
-    (void)spin_end(&spin, spins);
+
     return roll_count(word, ROLL_PLACE);
 }
 
@@ -117,7 +115,8 @@ int roll_call(struct scheduler *scheduler, const struct roll_job *job, int place
     /* Release: pairs with roll_take_place(). */
     atomic_set(&roll->word, (uint64_t)places * ROLL_PLACE, RELEASE);
     idle_announce_to_run(&scheduler->idle, audience);
-    int taken = roll_await_answers(scheduler, scheduler->most_spinners > 0);
+    int taken =
+        roll_await_answers(scheduler, scheduler->most_spinners > 0 && places < scheduler->cpus);
     lock_release(&roll->lock);
     errno = saved_errno;
     return taken;

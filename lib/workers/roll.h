@@ -43,6 +43,7 @@ void roll_pass_worker_on(struct pool_thread *self, struct pool_thread *successor
 static inline void roll_stand_by(struct pool_thread *self)
 {
     atomic_set(&self->executor.turn.function, 0, RELAXED);
+    self->stands_by = self->scheduler->worker_count <= self->scheduler->cpus;
 }
 
 #endif

@@ -92,6 +92,7 @@ struct pool_thread {
     struct record *counted_in; /* see sharing_note_wait() */
     weir_time stackless_since, free_since;
     struct answer answer;
+    bool stands_by; /* for another roll call, so its next spin is as long as a team's */
 
     OWN_CACHE_LINE ATOMIC(int) shared_index; /* see sharing.h */
     ATOMIC(int) os_id;                       /* 0 unless the thread is running */

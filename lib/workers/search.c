@@ -37,6 +37,9 @@ static bool search_everywhere(struct pool_thread *self, struct find *find)
 static bool search_spin(struct pool_thread *self, struct find *find)
 {
     struct spin spin = spin_begin(&self->executor.thread->spinner);
+    if (self->stands_by)
+        spin.budget = SPIN_IN_TEAM;
+    self->stands_by = false;
     bool found = false;
     while (!found && spin_continues(&spin)) {
         if (self->is_searching && spin_period_has_passed(&spin, SPIN_REVIEW_PERIOD))

@@ -50,6 +50,13 @@ fault waiter-push-without-release waiter.c lib/wait/wake.c \
 fault wait-group-subtract-without-release wait_group.c lib/wait/wait_group.c \
     'count - units, RELEASE' 'count - units, RELAXED'
 
+fault team-call-without-release team.c lib/workers/roll.c \
+    'ROLL_PLACE, RELEASE' 'ROLL_PLACE, RELAXED'
+fault team-arrival-without-release team.c lib/team/event_count.h \
+    'EVENT_COUNT_STEP, ACQ_REL' 'EVENT_COUNT_STEP, RELAXED'
+fault team-leaving-without-release team.c lib/team/barrier.h \
+    '1, ACQ_REL' '1, RELAXED'
+
 fault barrier-without-membarrier barrier.c lib/platform/barrier.c \
     'if (call_membarrier(false))' 'if (true)'
 fault barrier-skipped-by-rescue barrier.c lib/forkjoin/fork_queue.c \

@@ -67,3 +67,25 @@ fault stage-above-limit algorithm/stream.c \
     'stream->numbers_made < stream->most_numbers' 'stream->numbers_made <= stream->most_numbers'
 fault stage-leaves-an-idler algorithm/pipeline_lane.c \
     'stream_is_over(&pipeline->stream) && standby_has_idler(&pipeline->standby)' false
+
+fault lost-take-stays-in-find workers/find.c 'injector_take(injector, &work, 1) > 0' \
+    'injector_take(injector, &find->work, 1) > 0 && (work = find->work)'
+fault time-new-job-starts-beside-waiter workers/dispatch.h 'UNLIKELY(!stays)' false
+fault time-sharing-is-free workers/sharing.c 'if (earns)' 'if (true)'
+fault time-timed-join-runs-child-in-place workers/run.c \
+    'if (!joiner && dispatch(self, find))' \
+    'if (!joiner && !(self->executor.newest && self->executor.newest->waiter->reason == WAIT_TASK) && dispatch(self, find))'
+fault time-blocked-thread-keeps-worker workers/lend.c 'if (seen->is_blocked)' 'if (false)'
+fault time-no-loan-for-urgent-task workers/lend.c '!has_made_loan)' 'false)'
+fault time-no-thread-is-supplied workers/lend.c \
+    '!atomic_get(&idle->lacks_thread, RELAXED)' true
+fault thread-above-bound workers/threads.c '< threads->most' '<= threads->most'
+
+fault team-leaves-out-searchers workers/roll.c 'coming += holder && roll_is_heard_by(holder, round);' ';'
+fault team-waits-for-a-decliner workers/roll.c 'atomic_get(&thread->declined_round, RELAXED) == round' false
+fault team-starts-before-its-size team/team.c 'if (rank < team->places)' 'if (false)'
+fault team-loses-a-failure team/team.c 'if (UNLIKELY(status))' 'if (rank == 0 && status)'
+fault team-barrier-opens-early team/barrier.c 'uint64_t releases = above > 1;' \
+    'uint64_t releases = above = 1; releases = 0;'
+fault team-break-wakes-nobody team/barrier.c \
+    'atomic_set(&barrier->has_had_waiters, true, SEQ_CST);' ';'

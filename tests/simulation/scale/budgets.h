@@ -16,6 +16,7 @@ static const struct budget {
     {"index-loop", {1.7, 12.4, 24}, 0},   {"paused-loop", {5.1, 13.9, 20}, 0},
     {"skewed-loop", {6.7, 42, 74}, 0},    {"fork-tree", {1.7, 26, 44}, 0},
     {"spawn-tree", {4.2, 12.2, 18.4}, 0}, {"producer", {2.4, 2.5, 2.4}, 0},
+    {"team-100us", {7.4, 48, 125}, 0},    {"barrier-1us", {5.1, 30, 90}, 0},
 };
 
 #endif

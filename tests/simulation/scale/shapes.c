@@ -4,7 +4,7 @@
 
 #include "platform/atomic.h"
 
-enum { LEAF_INDICES = 20, TREE_WIDTH = 4 };
+enum { LEAF_INDICES = 20, TREE_WIDTH = 4, PHASES = 200 };
 
 struct span {
     weir_pool *pool;
@@ -105,6 +105,35 @@ static void run_producer(weir_pool *pool, int64_t indices)
     run_as_task(produce, (struct span){pool, 0, indices});
 }
 
+/* Each member has a fixed share, which it works through in phases with a barrier after each. */
+struct phases {
+    int64_t indices, count;
+};
+
+static int work_in_phases(int rank, int size, void *arg)
+{
+    const struct phases *phases = arg;
+    if (size != measured_cpus())
+        fail("a team got %d of %d workers", size, measured_cpus());
+    int64_t step = phases->indices / size / phases->count, first = rank * step * phases->count;
+    for (int64_t phase = 0; phase < phases->count; phase++) {
+        if (phase > 0)
+            check(weir_team_barrier());
+        work_on(first + phase * step, first + (phase + 1) * step);
+    }
+    return 0;
+}
+
+static void run_team(weir_pool *pool, int64_t indices)
+{
+    check(weir_team(pool, 0, work_in_phases, &(struct phases){indices, 1}));
+}
+
+static void run_barriers(weir_pool *pool, int64_t indices)
+{
+    check(weir_team(pool, 0, work_in_phases, &(struct phases){indices, PHASES}));
+}
+
 /* The yardstick, which does not use weir: pinned threads that never sleep, each with a fixed share,
  * started and joined down a tree. */
 static struct member {
@@ -174,4 +203,6 @@ const struct shape shapes[] = {
     SHAPE("fork-tree", run_fork_tree, 100, .mean_cost = 100, .rounds = 5),
     SHAPE("spawn-tree", run_spawn_tree, 100, .mean_cost = 100, .rounds = 5),
     SHAPE("producer", run_producer, 25, .mean_cost = 1000, .rounds = 3),
+    SHAPE("team-100us", run_team, 100, .mean_cost = 100, .rounds = 3),
+    SHAPE("barrier-1us", run_barriers, PHASES, .mean_cost = 100, .rounds = 1),
     {0}};
