@@ -22,7 +22,7 @@ union case_wait {
 struct select {
     weir_case *cases;
     int count, task_count, descriptor_count;
-    struct pollfd *fds; /* the descriptors of the WEIR_READY cases, in their order */
+    struct pollfd *fds; /* the descriptors of the WEIR_READY cases, in order; NULL if none */
 };
 
 static bool case_uses_channel(const weir_case *choice)
@@ -111,7 +111,7 @@ static int select_try(struct select *select)
             status = channel_try(choice->channel, choice->kind == WEIR_SEND, choice->item);
         } else if (choice->kind == WEIR_ENDED) {
             status = handle_has_ended(choice->task) ? 0 : -EAGAIN;
-        } else if (choice->kind == WEIR_READY) {
+        } else if (choice->kind == WEIR_READY && select->fds) {
             int error = has_polled ? 0 : select_poll(select);
             if (error)
                 return error;
