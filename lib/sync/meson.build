@@ -6,5 +6,6 @@ library_sources += files(
   'select.c',
   'semaphore.c',
   'values.c',
+  'wait.c',
   'wait_queue.c',
 )

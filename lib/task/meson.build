@@ -11,6 +11,5 @@ library_sources += files(
   'spawn.c',
   'task_run.c',
   'use_table.c',
-  'wait.c',
   'window.c',
 )
