@@ -107,7 +107,7 @@ static void use_table_resize(struct use_table *table, size_t capacity)
         return;
     table->entries = memset(fresh, 0, capacity * sizeof *fresh);
     table->capacity = capacity;
-    for (size_t index = 0; index < old_capacity; index++) {
+    for (size_t index = 0; old && index < old_capacity; index++) {
         if (old[index].address)
             *use_table_probe(table, old[index].address) = old[index];
     }

@@ -41,7 +41,7 @@ class Runner(ExampleTest):
 
     def test_runs_what_make_runs_in_a_valid_order_within_the_limit(self) -> None:
         for workers in WORKER_COUNTS:
-            for failing in ([], ["t3", "t11"]):
+            for failing in ("".split(), "t3 t11".split()):
                 graph = random_graph(workers, 25)
                 command = self.command(makefile(graph, failing), "-k", "-j", "3")
                 status, env = 2 if failing else 0, environment(workers)
