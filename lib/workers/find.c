@@ -158,8 +158,7 @@ static bool take_preferred(struct pool_thread *self, struct find *find)
     int lowest = lowest_priority(self);
     if (lowest <= WEIR_HIGH && take_from_injector(self, INJECTOR_HIGH, find))
         return true;
-    if (UNLIKELY(roll_has_places(&self->scheduler->roll)) &&
-        roll_answer(self, lowest == WEIR_LOW, find))
+    if (UNLIKELY(roll_has_places(&self->scheduler->roll)) && roll_answer(self, find))
         return true;
     if (take_waiter(&executor->thread->ready, find))
         return true;

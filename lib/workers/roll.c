@@ -162,16 +162,17 @@ void roll_pass_worker_on(struct pool_thread *self, struct pool_thread *successor
     sleeper_deliver(&successor->sleeper, NULL);
 }
 
-NOINLINE bool roll_answer(struct pool_thread *self, bool may_take_work, struct find *find)
+NOINLINE bool roll_answer(struct pool_thread *self, struct find *find)
 {
     struct scheduler *scheduler = self->scheduler;
     struct executor *executor = &self->executor;
-    /* Whoever reserved it is about to send a job, or to let it go. */
-    if (self->may_start && sleeper_expects_mail(&self->sleeper))
+    struct worker *worker = self->worker;
+    /* Whoever has reserved a thread is about to send a job, or to let it go. */
+    if (!worker || worker->index == atomic_get(&scheduler->roll.shunned, RELAXED) ||
+        (self->may_start && sleeper_expects_mail(&self->sleeper)))
         return false;
-    if (self->worker && self->worker->index == atomic_get(&scheduler->roll.shunned, RELAXED))
-        return false;
-    may_take_work &= executor->fibers.spares != NULL;
+    bool may_take_work =
+        executor->fibers.spares && worker->loan_count == 0 && carry_worker_is_active(self);
     if (may_take_work && pool_thread_suspended(self) == 0) {
         if (sharing_includes(self) && scheduler_has_spare_threads(scheduler))
             sharing_remove(self);

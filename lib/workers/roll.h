@@ -36,7 +36,7 @@ int roll_call(struct scheduler *scheduler, const struct roll_job *job, int place
 
 /* Takes a place, if the thread is free. One that only waits finds a successor, to which it must
  * then pass its worker on. Any other declines. */
-bool roll_answer(struct pool_thread *self, bool may_take_work, struct find *find);
+bool roll_answer(struct pool_thread *self, struct find *find);
 void roll_pass_worker_on(struct pool_thread *self, struct pool_thread *successor);
 
 /* An answer's job calls this before it reports its end, so that the next call finds it free. */

@@ -1,5 +1,5 @@
-/* sync_scenarios.c: select, locks, values and pipeline stages, as scenarios.h describes. Each uses
- * more cases, keys or stages than weir keeps on its stack. */
+/* sync_scenarios.c: select, locks, values, pipeline stages and teams, as scenarios.h describes.
+ * Each uses more cases, keys or stages than weir keeps on its stack. */
 #include "fixtures.h"
 #include "scenarios.h"
 
@@ -146,5 +146,25 @@ int use_stages(void *unused)
                                .stage_count = MANY};
     if (granted(weir_pipeline(&spec, &items)))
         CHECK_EQ(items.written, ITEMS);
+    return succeed(unused);
+}
+
+static int meet_twice(int rank, int size, void *arrivals)
+{
+    (void)rank;
+    for (int round = 1; round <= 2; round++) {
+        count_up(arrivals);
+        CHECK_EQ(weir_team_barrier(), 0);
+        CHECK(count_of(arrivals) >= round * size);
+    }
+    return 0;
+}
+
+/* A team that is short of threads is smaller. One that is refused has run no member. */
+int use_a_team(void *unused)
+{
+    counter arrivals = 0;
+    bool has_run = granted(weir_team(NULL, 0, meet_twice, &arrivals));
+    CHECK_EQ(count_of(&arrivals) > 0, has_run);
     return succeed(unused);
 }

@@ -1,6 +1,7 @@
 /* affinity.c: pinning is for workers alone, inside the mask that the program was given. */
 #include "child.h"
 #include "contexts.h"
+#include "process.h"
 #include "workload.h"
 
 #include <sched.h>
@@ -131,4 +132,48 @@ POOL_TEST(affinity, spinning_workers_do_not_starve_a_submitter_on_their_cpu)
     for (int round = 0; round < TEST_SCALE(10000, 1000); round++)
         CHECK_EQ(run_as_task(pool, return_int_at, &round), round);
     destroy_pool(pool);
+}
+
+/* As `taskset --all-tasks` does. */
+static void set_every_threads_mask(const cpu_set_t *mask)
+{
+    DIR *listing = opendir("/proc/self/task");
+    CHECK(listing != NULL);
+    for (const struct dirent *entry = readdir(listing); entry != NULL; entry = readdir(listing))
+        (void)sched_setaffinity((int)strtol(entry->d_name, NULL, 10), sizeof *mask, mask);
+    closedir(listing);
+}
+
+static int note_team_size(int rank, int size, void *seen)
+{
+    if (rank == 0)
+        *(int *)seen = size;
+    return 0;
+}
+
+/* A team has no more members than there are active workers. */
+static void work_until_active(int workers)
+{
+    for (int size = 0; size != workers; hold_briefly()) {
+        CHECK_EQ(run_as_task(NULL, succeed, NULL), 0);
+        CHECK_EQ(weir_team(NULL, 0, note_team_size, &size), 0);
+        for (int again = 0, other = size; workers == 1 && again < 100; again++) {
+            CHECK_EQ(weir_team(NULL, 0, note_team_size, &other), 0);
+            size = other > size ? other : size;
+        }
+    }
+}
+
+TEST(affinity, the_default_pool_follows_a_mask_that_shrinks_and_returns)
+{
+    cpu_set_t original = own_mask();
+    CHECK_EQ(unsetenv("WEIR_WORKERS"), 0);
+    int workers = weir_pool_workers(NULL);
+    work_until_active(workers);
+    cpu_set_t narrow = keep_to_the_last_cpu();
+    set_every_threads_mask(&narrow);
+    work_until_active(1);
+    run_members(NULL, 20, expect_mask, &narrow);
+    set_every_threads_mask(&original);
+    work_until_active(workers);
 }

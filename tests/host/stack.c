@@ -1,5 +1,6 @@
 /* stack.c: a task has the stack that it was promised, and a guard below that. */
 #include "overflow.h"
+#include "process.h"
 
 static int fill_a_large_array(void *tickets)
 {
@@ -60,3 +61,32 @@ TEST(stack, an_overflow_faults_on_a_guard_whichever_stack_it_is)
 {
     expect_overflows_to_hit_guards();
 }
+
+#if !TEST_IS_INSTRUMENTED
+static int touch_a_megabyte_and_wait(void *semaphore)
+{
+    volatile char deep[1 << 20];
+    for (size_t i = 0; i < sizeof deep; i += 1024)
+        deep[i] = 1;
+    return acquire_permit(semaphore) + deep[0] - 1;
+}
+
+POOL_TEST(stack, the_memory_of_a_burst_goes_back_to_the_system)
+{
+    enum { TASKS = 100 };
+    weir_pool *pool = make_pool(workers);
+    weir_semaphore *semaphore = make_semaphore(0);
+    weir_group *group = make_group((weir_group_options){.pool = pool});
+    int64_t before = memory_in_use();
+    spawn_members(group, TASKS, touch_a_megabyte_and_wait, semaphore);
+    hold_until_suspended(pool, TASKS);
+    CHECK(memory_in_use() - before > (TASKS - 5) << 20);
+    for (int i = 0; i < TASKS; i++)
+        weir_semaphore_release(semaphore);
+    CHECK_EQ(weir_group_destroy(group), 0);
+    while (memory_in_use() - before > 8 << 20)
+        hold_for(WEIR_MS(20));
+    weir_semaphore_destroy(semaphore);
+    destroy_pool(pool);
+}
+#endif

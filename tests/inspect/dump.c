@@ -404,3 +404,21 @@ POOL_TEST(dump, finds_a_cycle_through_a_dependency)
     CHECK_EQ(weir_group_destroy(group), -ECANCELED);
     destroy_pool(pool);
 }
+
+TEST(dump, shows_the_spare_thread_that_has_taken_a_waiting_tasks_worker)
+{
+    weir_pool *pool = make_pool(1);
+    counter started = 0;
+    weir_task *sleeper = spawn_named(pool, "sleeper", sleep_until_cancelled, &started);
+    hold_until_suspended(pool, 1);
+    occupation busy;
+    occupy_workers(&busy, pool, 1);
+    char *text = dump_of(pool);
+    check_matches(text, 1, "^thread 0: no worker; waits 1$");
+    check_matches(text, 1, "^thread 1: carries worker 0; waits 0$");
+    check_matches(text, 0, "holds up");
+    free(text);
+    release_workers(&busy);
+    cancel_and_join(sleeper);
+    destroy_pool(pool);
+}

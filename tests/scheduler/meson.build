@@ -9,7 +9,9 @@ test_sources += files(
   'isolation.c',
   'pool.c',
   'shutdown.c',
+  'spares.c',
   'stats.c',
   'status.c',
   'steal.c',
+  'timeliness.c',
 )

@@ -133,12 +133,13 @@ void run_timeliness(const struct timeliness *plan)
 {
     if (plan->promise == NO_PROMISE || !host_keeps_time())
         return;
+    struct trial trial = {.plan = plan, .excused = host_excused_time()};
     weir_pool *pool;
     weir_group *group;
     weir_pool_options options = {.workers = plan->workers, .stack_size = 128 << 10};
     EXPECT_SUCCESS(weir_pool_create(&pool, &options));
     EXPECT_SUCCESS(weir_group_create(&group, &(weir_group_options){.pool = pool}));
-    struct trial trial = {.plan = plan, .excused = host_excused_time()};
+
     run_trial(pool, group, &trial);
     EXPECT_SUCCESS(weir_group_destroy(group));
     EXPECT_SUCCESS(weir_pool_destroy(pool));
