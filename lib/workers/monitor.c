@@ -15,7 +15,7 @@
  * more will probably follow, and longer once the pool is idle. */
 #define MONITOR_PERIOD WEIR_MS(2)
 #define HOST_PERIOD WEIR_MS(250)
-enum { PERIOD_FACTOR = 4, HURRIED_LOOKS = 8, QUIET_LOOKS = 2 };
+enum { HURRY_FACTOR = 4, QUIET_FACTOR = 2, HURRIED_LOOKS = 8, QUIET_LOOKS = 3 };
 
 struct monitor {
     struct os_thread os_thread;
@@ -180,9 +180,9 @@ static void *monitor_main(void *arg)
         bool is_busy = monitor_sees_busy_thread(scheduler);
         quiet_looks = is_busy || monitor_has_duty(scheduler) ? 0 : quiet_looks % QUIET_LOOKS + 1;
         if (monitor->hurried_looks > 0)
-            monitor_pause(scheduler, MONITOR_PERIOD / PERIOD_FACTOR);
+            monitor_pause(scheduler, MONITOR_PERIOD / HURRY_FACTOR);
         else if (quiet_looks < QUIET_LOOKS)
-            monitor_pause(scheduler, is_busy ? MONITOR_PERIOD : MONITOR_PERIOD * PERIOD_FACTOR);
+            monitor_pause(scheduler, is_busy ? MONITOR_PERIOD : MONITOR_PERIOD * QUIET_FACTOR);
     }
     placement_unwatch_mask(scheduler->placement);
     return NULL;

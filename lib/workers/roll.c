@@ -152,14 +152,14 @@ static bool roll_take_place(struct pool_thread *self, struct find *find)
     return self->worker->is_in_round = find->must_stay = true;
 }
 
-void roll_pass_worker_on(struct pool_thread *self, struct pool_thread *successor)
+void roll_pass_worker_on(struct pool_thread *self, struct pool_thread *relief)
 {
-    if (!sleeper_has_worker(&successor->sleeper)) {
+    if (!sleeper_has_worker(&relief->sleeper)) {
         carry_put_down(self);
         self->has_just_handed_over =
-            idle_hand_over(&self->scheduler->idle, &self->sleeper, &successor->sleeper);
+            idle_hand_over(&self->scheduler->idle, &self->sleeper, &relief->sleeper);
     }
-    sleeper_deliver(&successor->sleeper, NULL);
+    sleeper_deliver(&relief->sleeper, NULL);
 }
 
 NOINLINE bool roll_answer(struct pool_thread *self, struct find *find)
@@ -179,7 +179,7 @@ NOINLINE bool roll_answer(struct pool_thread *self, struct find *find)
         return pool_thread_is_free(self) && roll_take_place(self, find);
     }
     if (may_take_work && !executor->thread->ready.first && !executor->yielded.first &&
-        (find->successor = threads_reserve_free(scheduler)))
+        (find->relief = threads_reserve_free(scheduler)))
         return true;
     atomic_set(&self->declined_round, atomic_get(&scheduler->roll.round, RELAXED), RELAXED);
     return false;

@@ -34,10 +34,10 @@ static inline bool roll_has_places(struct roll *roll)
  * thread meanwhile, and keeps errno. */
 int roll_call(struct scheduler *scheduler, const struct roll_job *job, int places);
 
-/* Takes a place, if the thread is free. One that only waits finds a successor, to which it must
- * then pass its worker on. Any other declines. */
+/* Takes a place, if the thread is free. One that only waits finds a thread to relieve it, to which
+ * it must then pass its worker on. Any other declines. */
 bool roll_answer(struct pool_thread *self, struct find *find);
-void roll_pass_worker_on(struct pool_thread *self, struct pool_thread *successor);
+void roll_pass_worker_on(struct pool_thread *self, struct pool_thread *relief);
 
 /* An answer's job calls this before it reports its end, so that the next call finds it free. */
 static inline void roll_stand_by(struct pool_thread *self)

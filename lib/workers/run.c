@@ -168,8 +168,8 @@ static void run_loop(struct pool_thread *self)
             found = search_for_job(self, &find);
         if (found && find.ready)
             run_resume(self, find.ready);
-        else if (UNLIKELY(find.successor))
-            roll_pass_worker_on(self, find.successor);
+        else if (UNLIKELY(find.relief))
+            roll_pass_worker_on(self, find.relief);
         else if (found)
             run_start(self, &find);
     }

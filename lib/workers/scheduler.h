@@ -146,8 +146,8 @@ struct find {
     struct waiter *ready;
     struct work *work;
     struct stolen_job stolen_job;
-    struct pool_thread *successor; /* see roll_answer() */
-    bool must_stay;                /* the job is for this very thread to start */
+    struct pool_thread *relief; /* see roll_answer() */
+    bool must_stay;             /* the job is for this very thread to start */
 };
 
 static inline struct pool_thread *current_pool_thread(void)
