@@ -2,12 +2,15 @@
 cmake_minimum_required(VERSION 3.16)
 project(consumer C CXX)
 
-find_package(weir 0.2 QUIET)
-if(weir_FOUND)
-  message(FATAL_ERROR "weir ${weir_VERSION} passed for 0.2")
-endif()
+# Before 1.0, no minor release stands in for another.
+foreach(other 0.1 0.3)
+  find_package(weir ${other} QUIET)
+  if(weir_FOUND)
+    message(FATAL_ERROR "weir ${weir_VERSION} passed for ${other}")
+  endif()
+endforeach()
 
-find_package(weir 0.1 REQUIRED)
+find_package(weir 0.2 REQUIRED)
 add_executable(shared program.c)
 target_link_libraries(shared PRIVATE weir::weir)
 add_executable(static program.c)
