@@ -6,6 +6,8 @@
 #ifndef BASE_VALUES_H
 #define BASE_VALUES_H
 
+#include "base/block.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,12 +26,22 @@ static inline size_t bindings_count(const struct binding *bindings)
     return count;
 }
 
-/* Returns a copy to release with free(), or NULL if memory is short. */
+static inline size_t bindings_size(const struct binding *bindings)
+{
+    return (bindings_count(bindings) + 1) * sizeof *bindings;
+}
+
+/* Returns a copy to release with bindings_free, or NULL if memory is short. */
 static inline struct binding *bindings_copy(const struct binding *bindings)
 {
-    size_t size = (bindings_count(bindings) + 1) * sizeof *bindings;
-    struct binding *copy = malloc(size);
+    size_t size = bindings_size(bindings);
+    struct binding *copy = block_allocate_sized(size);
     return copy ? memcpy(copy, bindings, size) : NULL;
+}
+
+static inline void bindings_free(struct binding *copy)
+{
+    block_free_in_class(copy, block_class_for(bindings_size(copy)));
 }
 
 #endif

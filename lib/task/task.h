@@ -59,7 +59,7 @@ static inline size_t task_size(bool has_handle)
 static inline void task_free_arg(weir_task *task)
 {
     if (UNLIKELY(task->values))
-        free(task->values);
+        bindings_free(task->values);
     if (task->arg_class != ARG_IS_BORROWED)
         block_free_in_class(task->arg, (unsigned)task->arg_class);
 }
