@@ -20,10 +20,11 @@ int admission_acquire(weir_pool *pool, struct permit_cache *permit_cache, struct
 
 /* `thread` is the calling one, if it is one of the pool's. */
 static inline struct permit_cache *admission_permit_cache(weir_pool *pool,
-                                                          const struct pool_thread *thread)
+                                                          struct pool_thread *thread)
 {
+    int worker = thread ? atomic_get(&thread->sleeper.worker, RELAXED) : NO_WORKER;
     return &pool->permits
-                .permit_caches[thread ? thread->last_worker : pool->scheduler.worker_count];
+                .permit_caches[worker != NO_WORKER ? worker : pool->scheduler.worker_count];
 }
 
 #endif

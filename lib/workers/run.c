@@ -18,7 +18,6 @@
 
 static void run_resume(struct pool_thread *self, struct waiter *waiter)
 {
-    self->stackless_since = 0;
     sharing_end_wait(self);
     carry_release_slot(self);
     /* This fiber becomes a spare, and goes on from here when it is next needed. */
@@ -63,6 +62,8 @@ static void run_start(struct pool_thread *self, const struct find *find)
         dispatch_run_stolen(self, find);
     if (joiner)
         self->executor.newest = joiner;
+    if (LIKELY(self->executor.fibers.spares))
+        self->stackless_since = 0;
     /* It has no private forks left, but the next fiber may fork in another pool. */
     (void)fork_queue_flush(&self->fork_queue);
 }
