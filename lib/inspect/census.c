@@ -5,11 +5,11 @@
 #include "base/trace.h"
 #include "loop/loop.h"
 
+#include "monitor/freeze.h"
 #include "pool/pool.h"
 #include "task/limiter.h"
 #include "task/node.h"
 #include "task/task_run.h"
-#include "workers/freeze.h"
 #include "workers/sharing.h"
 
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 /* life_cycle.c: makes and destroys pools. */
 
+#include "monitor/monitor.h"
 #include "platform/memory.h"
 #include "pool/credit.h"
 #include "pool/entry.h"
-#include "workers/monitor.h"
-#include "workers/setup.h"
+#include "pool/scheduler_setup.h"
 
 enum {
     DEFAULT_CAPACITY = 16384,

@@ -6,5 +6,6 @@ library_sources += files(
   'life_cycle.c',
   'permits.c',
   'process.c',
+  'scheduler_setup.c',
   'stall.c',
 )

@@ -75,9 +75,9 @@ fault time-sharing-is-free workers/sharing.c 'if (earns)' 'if (true)'
 fault time-timed-join-runs-child-in-place workers/run.c \
     'if (!joiner && dispatch(self, find))' \
     'if (!joiner && !(self->executor.newest && self->executor.newest->waiter->reason == WAIT_TASK) && dispatch(self, find))'
-fault time-blocked-thread-keeps-worker workers/lend.c 'if (seen->is_blocked)' 'if (false)'
-fault time-no-loan-for-urgent-task workers/lend.c '!has_made_loan)' 'false)'
-fault time-no-thread-is-supplied workers/lend.c \
+fault time-blocked-thread-keeps-worker monitor/lend.c 'if (seen->is_blocked)' 'if (false)'
+fault time-no-loan-for-urgent-task monitor/lend.c '!has_made_loan)' 'false)'
+fault time-no-thread-is-supplied monitor/lend.c \
     '!atomic_get(&idle->lacks_thread, RELAXED)' true
 fault thread-above-bound workers/threads.c '< threads->most' '<= threads->most'
 

@@ -1,10 +1,10 @@
 /* monitor.c: the monitor's loop, and its duties other than lending. */
-#include "workers/monitor.h"
+#include "monitor/monitor.h"
 
 #include "forkjoin/deferral.h"
 #include "forkjoin/external.h"
 #include "hardware/placement.h"
-#include "workers/lend.h"
+#include "monitor/lend.h"
 #include "workers/sharing.h"
 #include "workers/steal.h"
 #include "workers/threads.h"

@@ -1,12 +1,12 @@
-/* setup.c: see setup.h. */
-#include "workers/setup.h"
+/* scheduler_setup.c: see scheduler_setup.h. */
+#include "pool/scheduler_setup.h"
 
 #include "base/trace.h"
 #include "forkjoin/external.h"
 #include "hardware/placement.h"
+#include "monitor/monitor.h"
 #include "platform/barrier.h"
 #include "platform/memory.h"
-#include "workers/monitor.h"
 #include "workers/sharing.h"
 #include "workers/threads.h"
 

@@ -1,6 +1,6 @@
 /* freeze.c: freezes every thread of a pool, and those that start meanwhile. See wait/safepoint.h.
  */
-#include "workers/freeze.h"
+#include "monitor/freeze.h"
 
 /* A thread is away from its safepoint for microseconds, unless it has lost its CPU. */
 #define FREEZE_PATIENCE WEIR_SECONDS(10)

@@ -1,6 +1,6 @@
 /* lend.c: a blocked thread loses its worker for good. A running thread lends it for as long as work
  * of a higher priority is queued. Either way, the thread goes on without one. */
-#include "workers/lend.h"
+#include "monitor/lend.h"
 
 #include "workers/carry.h"
 #include "workers/sharing.h"

@@ -1,6 +1,6 @@
 /* freeze.h: holds all of a pool's threads at their safepoints, for the dump. */
-#ifndef WORKERS_FREEZE_H
-#define WORKERS_FREEZE_H
+#ifndef MONITOR_FREEZE_H
+#define MONITOR_FREEZE_H
 
 #include "workers/scheduler.h"
 

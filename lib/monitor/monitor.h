@@ -4,8 +4,8 @@
  * idle. It lends out workers (lend.h), frees the concurrency slots of blocked external threads,
  * wakes a worker for a loop that did not, starts and joins spare threads, and follows the CPU mask
  * and quota. */
-#ifndef WORKERS_MONITOR_H
-#define WORKERS_MONITOR_H
+#ifndef MONITOR_MONITOR_H
+#define MONITOR_MONITOR_H
 
 #include "workers/scheduler.h"
 

@@ -1,7 +1,7 @@
 /* lend.h: how the monitor finds threads that keep a worker from its work, and takes the worker
  * away. */
-#ifndef WORKERS_LEND_H
-#define WORKERS_LEND_H
+#ifndef MONITOR_LEND_H
+#define MONITOR_LEND_H
 
 #include "workers/scheduler.h"
 

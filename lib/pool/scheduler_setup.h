@@ -1,6 +1,6 @@
-/* setup.h: makes, starts, stops and frees a scheduler. */
-#ifndef WORKERS_SETUP_H
-#define WORKERS_SETUP_H
+/* scheduler_setup.h: makes, starts, stops and frees a scheduler. */
+#ifndef POOL_SCHEDULER_SETUP_H
+#define POOL_SCHEDULER_SETUP_H
 
 #include "workers/scheduler.h"
 

@@ -1,0 +1,5 @@
+library_sources += files(
+  'freeze.c',
+  'lend.c',
+  'monitor.c',
+)
