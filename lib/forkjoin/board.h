@@ -12,7 +12,7 @@
 #ifndef FORKJOIN_BOARD_H
 #define FORKJOIN_BOARD_H
 
-#include "forkjoin/fork_queue.h"
+#include "forkjoin/job.h"
 #include "sleep/rest.h"
 
 enum { BOARD_COUNT = 4, BOARD_FAN_IN = 4 };

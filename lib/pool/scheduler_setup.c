@@ -7,6 +7,7 @@
 #include "monitor/monitor.h"
 #include "platform/barrier.h"
 #include "platform/memory.h"
+#include "workers/run.h"
 #include "workers/sharing.h"
 #include "workers/threads.h"
 
@@ -36,6 +37,8 @@ static void scheduler_configure(struct scheduler *scheduler)
     int workers = scheduler->worker_count = placement_workers(scheduler->placement);
     scheduler->most_spinners = cpus == 1 ? 0 : (unsigned)MAXIMUM(MINIMUM(workers, cpus) / 2, 1);
     scheduler->float_mode = float_mode_get();
+    scheduler->threads.run_thread = run_thread;
+    scheduler->threads.run_on_fiber = run_on_fiber;
     scheduler->threads.most = scheduler_most_threads(scheduler);
     scheduler->idle.placement = scheduler->placement;
     atomic_set(&scheduler->idle.active, workers, RELAXED);

@@ -111,6 +111,8 @@ struct threads {
     OWN_CACHE_LINE struct lock lock;
     ATOMIC(struct pool_thread *) newest;
     struct pool_thread *ended, *vacant;
+    void *(*run_thread)(void *record); /* these two are in run.h, which needs threads.h */
+    void (*run_on_fiber)(struct coroutine *coroutine);
     int records, most;
     ATOMIC(int) alive;       /* started, and not yet joined */
     ATOMIC(bool) is_refused; /* the system has refused one since the monitor last looked */

@@ -2,7 +2,7 @@
 #include "workers/threads.h"
 
 #include "platform/memory.h"
-#include "workers/run.h"
+
 #include "workers/sharing.h"
 
 /* Needs the lock. NULL if memory is short. */
@@ -37,13 +37,13 @@ static struct pool_thread *threads_add_record(struct scheduler *scheduler)
 static bool pool_thread_map_stacks(struct pool_thread *record)
 {
     return fibers_init(&record->executor.fibers, record->scheduler->options->stack_size,
-                       run_on_fiber);
+                       record->scheduler->threads.run_on_fiber);
 }
 
 static int pool_thread_start(struct pool_thread *record)
 {
     int status = os_thread_start(&record->os_thread, record->scheduler->options->stack_size,
-                                 run_thread, record);
+                                 record->scheduler->threads.run_thread, record);
     record->is_joinable = status == 0;
     if (status == 0)
         (void)atomic_add(&record->scheduler->threads.alive, 1, RELAXED);
