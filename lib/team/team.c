@@ -84,14 +84,14 @@ static uint64_t team_run_member(struct team *team, int rank)
 /* Returns whether it was the last to leave. */
 static int team_run_answer(void *arg)
 {
-    const struct answer *answer = arg;
+    struct answer *answer = arg;
     struct team *team = answer->arg;
     int rank = answer->place + 1;
     /* Whoever takes the last place knows that the team is full. */
     if (rank < team->places)
         team_await_size(team);
     uint64_t barriers = team_run_member(team, rank);
-    roll_stand_by(current_pool_thread());
+    roll_stand_by(answer);
     barrier_break_after(&team->barrier, barriers);
     return barrier_leave(&team->barrier);
 }

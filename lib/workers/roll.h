@@ -40,8 +40,9 @@ bool roll_answer(struct pool_thread *self, struct find *find);
 void roll_pass_worker_on(struct pool_thread *self, struct pool_thread *relief);
 
 /* An answer's job calls this before it reports its end, so that the next call finds it free. */
-static inline void roll_stand_by(struct pool_thread *self)
+static inline void roll_stand_by(struct answer *answer)
 {
+    struct pool_thread *self = CONTAINER_OF(answer, struct pool_thread, answer);
     atomic_set(&self->executor.turn.function, 0, RELAXED);
     self->stands_by = self->scheduler->worker_count <= self->scheduler->cpus;
 }
