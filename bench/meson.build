@@ -1,7 +1,7 @@
 # The workloads, and weir's programs for them. bench/build links the peers to the same harness.
 
 # Aligned, so that a figure does not move when unrelated code does.
-bench_args = ['-falign-functions=64']
+bench_args = ['-falign-functions=64', '-falign-loops=32']
 harness_include = include_directories('harness')
 harness_needs = [threads_dep, cc.find_library('m', required: bench_option)]
 

@@ -15,6 +15,7 @@ struct deque {
     OWN_CACHE_LINE ATOMIC(int64_t) top;
     OWN_CACHE_LINE ATOMIC(int64_t) bottom;
     ATOMIC(int64_t) surplus_end; /* the owner has said that it will not get to those below soon */
+    int64_t known_top; /* the owner's: `top` is no lower, and thieves keep that line busy */
     ATOMIC(struct work *) slots[DEQUE_SLOTS];
 };
 
@@ -35,7 +36,8 @@ static inline bool deque_push(struct deque *deque, struct work *work)
 {
     int64_t bottom = atomic_get(&deque->bottom, RELAXED);
     /* Acquire: pairs with the swap in deque_steal(), which has finished reading the slot. */
-    if (UNLIKELY(bottom - atomic_get(&deque->top, ACQUIRE) >= DEQUE_SLOTS))
+    if (UNLIKELY(bottom - deque->known_top >= DEQUE_SLOTS) &&
+        bottom - (deque->known_top = atomic_get(&deque->top, ACQUIRE)) >= DEQUE_SLOTS)
         return false;
     atomic_set(deque_slot(deque, bottom), work, RELAXED);
     /* Release, like every store to bottom: pairs with the load in deque_steal(). */

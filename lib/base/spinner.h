@@ -10,7 +10,7 @@
 /* Nobody can stand in for a late member of a team. If their spins were shorter than a wake-up,
  * which is slow in a virtual machine, members would park and wake each other in turn for good. */
 #define SPIN_IN_TEAM WEIR_US(250)
-enum { SPIN_MOST_HALVINGS = 6, SPIN_PROBE_PERIOD = 32, SPIN_BEATS = 2 };
+enum { SPIN_MOST_HALVINGS = 6, SPIN_PROBE_PERIOD = 32 };
 
 /* What one thread has learnt from its spins. Zeroed, it has the full budget. */
 struct spinner {
@@ -26,8 +26,7 @@ struct spin {
 /* Pauses briefly, and returns the rough time. */
 static inline weir_time spin_once(void)
 {
-    for (int beat = 0; beat < SPIN_BEATS; beat++)
-        cpu_relax();
+    cpu_relax();
     return clock_rough();
 }
 

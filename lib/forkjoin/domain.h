@@ -34,6 +34,7 @@ struct fork_domain {
     struct registry registry;
     struct externals externals;
     OWN_CACHE_LINE ATOMIC(size_t) suspended_thefts;
+    OWN_CACHE_LINE ATOMIC(unsigned) parked_joiners;
 };
 
 /* Whether thieves may take forks. Past the limit, their owners run them. */

@@ -98,7 +98,9 @@ static struct external *external_claim(struct fork_domain *domain)
             thread->last_external_pool = domain->identity;
         }
     }
-    external->fork_queue.owner = thread;
+    /* Idle workers watch that cache line. */
+    if (external->fork_queue.owner != thread)
+        external->fork_queue.owner = thread;
     external->first_job = NULL;
     return external;
 }

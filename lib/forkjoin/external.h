@@ -25,10 +25,11 @@ struct external {
     struct external *older;
     struct sample sample; /* the monitor's */
     struct call call;
-    struct activity activity; /* outlasts the visit, or each new call would bring a new loan */
     /* A bare fork has no frame to hold its visit, which lasts until that job's reclaim. */
     struct visit fork_visit;
     weir_job *first_job;
+    /* It outlasts the visit, or each new call would bring a new loan. Every thief reads it. */
+    OWN_CACHE_LINE struct activity activity;
 };
 
 /* Returns 0 or -ENOMEM. */

@@ -24,5 +24,6 @@ void fork_announce(struct fork_queue *fork_queue, const struct theft *theft)
     if (idle_needs_waking(idle_observe(domain->idle)) && domain_allows_theft(domain) &&
         (!fork_queue_needs_slot(fork_queue) || domain_has_free_slot(domain)))
         idle_wake_one(domain->idle);
-    fork_wake_joiners(fork_queue, theft);
+    if (atomic_get(&domain->parked_joiners, RELAXED) > 0)
+        fork_wake_joiners(fork_queue, theft);
 }

@@ -233,6 +233,12 @@ bool fork_queue_rescue(struct fork_queue *fork_queue, bool certain)
 
 bool fork_queue_set_transient(struct fork_queue *fork_queue, bool is_transient)
 {
+    /* Only its owner can fill an empty queue, and the lock lies on a line that thieves watch. */
+    if (fork_queue->owner == current_thread && !atomic_get(&fork_queue->deferred, RELAXED) &&
+        fork_queue_state(fork_queue) == 0) {
+        atomic_set(&fork_queue->is_transient, is_transient, RELAXED);
+        return false;
+    }
     lock_acquire(&fork_queue->lock);
     bool holds_any = atomic_get(&fork_queue->state, RELAXED) != 0;
     atomic_set(&fork_queue->is_transient, is_transient, RELAXED);

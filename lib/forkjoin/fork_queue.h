@@ -29,7 +29,6 @@ struct fork_queue {
     struct list jobs;               /* oldest first */
     struct weir_forks_ *forks;      /* the owner's, valid while FORK_QUEUE_PRIVATE is set */
     struct thread *owner;
-    ATOMIC(struct fork_queue *) waits_on; /* where the owner's stolen job went */
     struct fork_domain *domain;
     struct external *external; /* NULL for one of the pool's own threads */
     ATOMIC(bool) is_transient; /* it is in the registry only while it has something to take */
@@ -37,6 +36,7 @@ struct fork_queue {
     ATOMIC(struct fork_queue *) next;          /* in the registry */
     struct fork_queue *previous;               /* under the registry's lock */
     OWN_CACHE_LINE ATOMIC(uintptr_t) deferred; /* see deferral.h */
+    ATOMIC(struct fork_queue *) waits_on;      /* where the owner's stolen job went */
 };
 
 /* A job taken from a fork queue, with what the thief may no longer read once the job is done. */

@@ -118,7 +118,9 @@ static bool join_spin(struct joiner *joiner, struct stolen_job *stolen_job)
 
 static bool join_park(struct joiner *joiner, struct stolen_job *stolen_job)
 {
+    ATOMIC(unsigned) *parked = &joiner->fork_queue->domain->parked_joiners;
     bool found = false;
+    (void)atomic_add(parked, 1, RELAXED);
     if (join_needs_thread(atomic_or(&joiner->join->state_, JOB_PARKED, SEQ_CST))) {
         atomic_fence(); /* pairs with fork_announce() */
         found = join_look(joiner, true, stolen_job) || join_look_everywhere(joiner, stolen_job);
@@ -126,6 +128,7 @@ static bool join_park(struct joiner *joiner, struct stolen_job *stolen_job)
             thread_park(joiner->fork_queue->owner, WEIR_FOREVER);
     }
     (void)atomic_and(&joiner->join->state_, (unsigned short)~JOB_PARKED, RELAXED);
+    (void)atomic_sub(parked, 1, RELAXED);
     return found;
 }
 

@@ -31,6 +31,9 @@ static void loop_init(struct loop *loop, const struct context *context)
     loop->ticket_lock = (struct ticket_lock){0};
     loop->is_timed =
         loop->pace.interval || options->on_progress || loop->scope->deadline != WEIR_FOREVER;
+    /* While this holds, a lane need not read the scope, which the caller writes for each loop. */
+    uint64_t epoch = cancel_epoch_now();
+    loop->clear_at = loop->is_timed || scope_verdict(loop->scope) ? 0 : epoch;
     loop->has_callbacks = options->local_init || options->on_progress;
 
     struct helper_set *set = &loop->helper_set;
@@ -55,8 +58,6 @@ static int loop_run_in(struct loop *loop, weir_pool *pool)
         visit->context.scope = loop->scope;
         visit->context.loop = loop;
         visit->context.lane = 1;
-        /* The first look at a scope writes it, which must not fall to every lane at once. */
-        (void)scope_verdict(loop->scope);
         loop_run_first_lane(loop);
         if (options->on_progress)
             loop_report_progress(loop, 0, true);
@@ -69,10 +70,20 @@ static int loop_run_in(struct loop *loop, weir_pool *pool)
     return status;
 }
 
+/* The last loop's helpers may have copies of these lines. Fetched together, they cost one wait. */
+static void loop_prefetch(struct loop *loop)
+{
+    for (size_t offset = 0; offset <= offsetof(struct loop, helper_set); offset += CACHE_LINE)
+        PREFETCH_TO_WRITE((char *)loop + offset);
+    PREFETCH_TO_WRITE(&loop->visit.context);
+    PREFETCH_TO_WRITE((char *)(&loop->visit.context + 1) - 1);
+}
+
 int loop_run(struct loop *loop, int64_t begin, int64_t end, void *arg,
              const weir_for_options *options)
 {
     static const weir_for_options defaults;
+    loop_prefetch(loop);
     options = options ? options : &defaults;
     if (options->result)
         *options->result = (weir_for_result){0};

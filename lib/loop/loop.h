@@ -51,6 +51,7 @@ struct lane {
     struct share *share;
     uint64_t from, to;    /* the chunk, as it was cut */
     bool has_more;        /* after that cut; thieves may since have taken it */
+    bool is_untimed;      /* the chunk is its last, and not worth a look at the clock */
     bool is_in_view;      /* that cut left thieves something to take */
     uint64_t size, least; /* of its next chunk, and the least worth leaving to a thief */
     weir_time now;        /* rough, like all that times chunks */
@@ -61,8 +62,8 @@ struct lane {
     weir_time next_look;
 };
 
-/* How the home shares lie: from `base`, each has `units` of `unit` indices, and the first `longer`
- * have one unit more. */
+/* How the home shares lie. Each has `units` of `unit` indices from `base` on, and the first
+ * `longer` have one unit more. Lane 0 also has whatever is left below `base`. */
 struct layout {
     uint64_t base, unit, units, longer;
 };
@@ -74,7 +75,7 @@ struct loop {
     int (*index_body)(int64_t index, void *arg); /* one of the two is set */
     int (*range_body)(int64_t begin, int64_t end, void *arg);
     void *arg;
-    struct scope *scope;
+    uint64_t clear_at;         /* a cancel_epoch at which nothing had cancelled it, or 0 */
     uint64_t grain, max_grain; /* max_grain is a multiple of grain */
     struct layout layout;
     uint64_t first_chunk;
@@ -84,6 +85,7 @@ struct loop {
     bool is_shared, is_timed, has_callbacks, is_from_front;
     struct helper_set helper_set;
 
+    struct scope *scope;
     /* Lane 0's. */
     uintptr_t user_body; /* names it in the history */
     weir_pool *pool;
@@ -148,7 +150,8 @@ void loop_run_first_lane(struct loop *loop);
 void loop_run_lane(struct helper *helper);
 
 /* loop_share.c */
-struct layout loop_lay_out(const struct loop *loop, uint64_t base, int count);
+/* Divides the indices from `first` on, of which each costs about `cost`, among `count` lanes. */
+struct layout loop_lay_out(const struct loop *loop, uint64_t first, int count, float cost);
 /* Needs the lock. Fills a home share, unless that has been done in the helper's round. */
 void share_open(struct share *share, const struct loop *loop, const struct helper *helper,
                 int rank);

@@ -7,7 +7,7 @@
 /* Long enough to hide a chunk's cost, and short enough to balance lanes. */
 #define CHUNK_TIME 10000.0F
 /* Near the end chunks halve, down to this. */
-#define LEAST_CHUNK_TIME 700.0F
+#define LEAST_CHUNK_TIME 2000.0F
 #define PROGRESS_LOOK_PERIOD WEIR_MS(20)
 #define COARSE_CLOCK_LAG WEIR_MS(10)
 /* With from_front, chunks lengthen for each so many lanes, which all take them from one word. */
@@ -21,7 +21,7 @@ static enum ending lane_check(struct lane *lane, uint64_t offset)
     struct loop *loop = lane->loop;
     if (offset >= loop_cutoff(loop))
         return CHUNK_NOT_NEEDED;
-    if (LIKELY(!scope_verdict(loop->scope)))
+    if (LIKELY(cancel_epoch_now() == loop->clear_at) || !scope_verdict(loop->scope))
         return CHUNK_DONE;
     /* Before its first index, a thief may have taken the whole chunk, and run it. */
     if (!lane_chunk_has_ended(lane, offset))
@@ -195,6 +195,9 @@ static bool lane_next_chunk(struct lane *lane)
         return true;
     if (is_first && !helper->board && helper_set_dismiss(helper))
         return false;
+    if (lane->is_untimed)
+        lane_learn(lane, lane->to - lane->from);
+    lane->is_untimed = false;
     lane_close_share(lane);
     return lane_steal(lane);
 }
@@ -220,7 +223,7 @@ static bool lane_run_chunks(struct lane *lane)
         }
         if (ending == CHUNK_NOT_NEEDED)
             lane_drop(lane);
-        else
+        else if (!lane->is_untimed)
             lane_learn(lane, to - lane->from);
     } while (lane_next_chunk(lane));
     return has_local;
@@ -253,7 +256,7 @@ void loop_run_first_lane(struct loop *loop)
     }
     if (UNLIKELY(is_traced))
         span_end(&span);
-    if (lane.indices > 0)
+    if (lane.indices > 0 && !lane.is_untimed)
         loop_remember_cost(loop, (float)(lane.time + 1) / (float)lane.indices);
     helper_set_join(&caller);
 }

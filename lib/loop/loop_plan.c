@@ -4,7 +4,7 @@
 
 /* The least work that repays calling a worker that is spinning, and one that is asleep. Waking may
  * still pay for less, if more loops follow soon. */
-#define LEAST_SHARE_TIME 700.0F
+#define LEAST_SHARE_TIME 1000.0F
 #define LEAST_WAKING_SHARE_TIME 12000.0F
 #define LOOP_SERIES_GAP WEIR_US(200)
 /* Within this, a lane with no CPU of its own can only interrupt another. */
@@ -12,6 +12,8 @@
 /* An estimate may be wrong, and a range cannot be taken back, so a first chunk is a short probe. */
 #define FIRST_CHUNK_TIME 1000.0F
 enum { FIRST_CHUNK_DIVISOR = 8 };
+/* Reading the clock is much of a tiny loop's cost, so only some of them update the history. */
+enum { TIMED_ONE_IN = 7 };
 /* A probe's time includes the loop's own start, so it must be this far off to change the plan. */
 #define REVIEW_MARGIN 4.0F
 
@@ -86,10 +88,11 @@ static void loop_start_unranked(struct lane *lane, uint64_t base)
     (void)lane_cut_chunk(lane);
 }
 
-static void loop_start_ranked(struct lane *lane, uint64_t base, struct board *board, int count)
+static void loop_start_ranked(struct lane *lane, uint64_t base, struct board *board, int count,
+                              float cost)
 {
     struct loop *loop = lane->loop;
-    loop->layout = loop_lay_out(loop, base, count);
+    loop->layout = loop_lay_out(loop, base, count, cost);
     lane->table = board->shares;
     lane->share = table_share(lane->table, 0);
     lane->helper->round = board_round(board) + 1;
@@ -97,6 +100,8 @@ static void loop_start_ranked(struct lane *lane, uint64_t base, struct board *bo
     /* Lanes of the board's last round may still be looking at it. */
     lock_acquire(&lane->share->lock);
     share_open(lane->share, loop, lane->helper, 0);
+    if (!loop->is_from_front)
+        lane->share->next = base;
     (void)lane_cut_chunk(lane);
     lock_release(&lane->share->lock);
 }
@@ -132,7 +137,7 @@ static void loop_call(struct lane *lane, uint64_t base, float cost)
     lane->size = lane->least = loop->first_chunk = loop_probe_size(indices, plan.count, cost);
     atomic_set(&loop->front, base, RELAXED);
     if (board)
-        loop_start_ranked(lane, base, board, audience.count);
+        loop_start_ranked(lane, base, board, audience.count, cost);
     else
         loop_start_unranked(lane, base);
     if (!loop->is_shared)
@@ -154,9 +159,13 @@ static void loop_run_on_in_one_piece(struct lane *lane)
 {
     struct loop *loop = lane->loop;
     lane->size = lane->least = UINT64_MAX;
+    if (loop->max_grain < loop->total)
+        return;
+    loop->most_cost = 0;
+    lane->is_untimed = (uint64_t)lane->now % TIMED_ONE_IN != 0;
     /* A helper could take nothing from a single range. */
-    if (loop->range_body && loop->max_grain >= loop->total && helper_set_dismiss(lane->helper))
-        loop->most_cost = 0;
+    if (loop->range_body)
+        (void)helper_set_dismiss(lane->helper);
 }
 
 bool loop_review(struct lane *lane)

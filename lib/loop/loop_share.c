@@ -7,6 +7,10 @@
 /* A chunk that has run this long has met slow indices, and is worth a heavy barrier to split. */
 #define STALE_CHUNK_TIME WEIR_US(40)
 
+/* A helper starts later than the caller, and its end takes time to be seen: about this long in all.
+ */
+#define HEAD_START 300.0F
+
 /* A cut at a multiple of this suits vectors and cache lines. */
 #define ROUND_COUNT UINT64_C(16)
 /* Home shares are cut so if that makes none longer than another by more than one part in this. */
@@ -31,12 +35,18 @@ static uint64_t round_up_to_grain(const struct loop *loop, uint64_t offset, uint
     return down == offset ? offset : down + MINIMUM(loop->grain, end - down);
 }
 
-struct layout loop_lay_out(const struct loop *loop, uint64_t base, int count)
+struct layout loop_lay_out(const struct loop *loop, uint64_t first, int count, float cost)
 {
-    uint64_t length = loop->total - base;
-    bool is_round = loop->grain == 1 && length / ROUND_COUNT >= (uint64_t)count * LEAST_ROUND_UNITS;
-    uint64_t unit = is_round ? ROUND_COUNT : loop->grain, units = (length - 1) / unit + 1;
-    return (struct layout){base, unit, units / (uint64_t)count, units % (uint64_t)count};
+    uint64_t length = loop->total - first, share = length / (uint64_t)count, lead = 0;
+    bool is_round = loop->grain == 1 && share >= ROUND_COUNT * LEAST_ROUND_UNITS;
+    uint64_t unit = is_round ? ROUND_COUNT : loop->grain;
+    if (cost > 0 && loop->grain == 1 && share >= LEAST_ROUND_UNITS) {
+        uint64_t most = share / 2;
+        lead = cost * (float)most > HEAD_START ? (uint64_t)(HEAD_START / cost) : most;
+        lead &= ~(unit - 1);
+    }
+    uint64_t units = (length - lead - 1) / unit + 1;
+    return (struct layout){first + lead, unit, units / (uint64_t)count, units % (uint64_t)count};
 }
 
 static uint64_t layout_start(const struct layout *layout, uint64_t rank)

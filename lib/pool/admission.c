@@ -94,7 +94,11 @@ static int request_try(struct request *request, struct permit_cache *permit_cach
     const struct context *context = context_read();
     struct permits *permits = &pool->permits;
     struct waiter *served = NULL;
-    lock_acquire(&permits->lock);
+    if (!lock_try_if_free(&permits->lock)) {
+        if (permits_are_many(permits) && permits_take_from_neighbour(permits, permit_cache))
+            return 0;
+        lock_acquire(&permits->lock);
+    }
     if (permits->closing &&
         (!context_is_inside(context, pool) || atomic_get(&pool->scheduler.is_stopping, RELAXED))) {
         lock_release(&permits->lock);

@@ -10,6 +10,28 @@ static void permit_cache_empty(struct permits *permits, struct permit_cache *per
         permits->reserve += atomic_swap(&permit_cache->count, 0, SEQ_CST);
 }
 
+bool permits_take_from_neighbour(struct permits *permits, struct permit_cache *permit_cache)
+{
+    size_t count = permits->permit_cache_count,
+           own = (size_t)(permit_cache - permits->permit_caches);
+    for (size_t step = 1; step < count; step++) {
+        if (permits_take_quickly(permits, &permits->permit_caches[(own + step) % count]))
+            return true;
+    }
+    return false;
+}
+
+/* One, unless a crowd of spawners is asleep on the lock, each for one of its own. */
+static void permits_mint(struct permits *permits)
+{
+    bool is_crowded =
+        permits_are_many(permits) && atomic_get(&permits->lock.state, RELAXED) == LOCK_HAS_SLEEPERS;
+    size_t count =
+        MINIMUM(is_crowded ? permits->permit_cache_count : 1, permits->capacity - permits->minted);
+    permits->reserve += count;
+    permits->peak = permits->minted += count;
+}
+
 /* Empties permit caches, in rotation, until one yields something. */
 static void permits_gather(struct permits *permits)
 {
@@ -67,10 +89,8 @@ bool permits_take(struct permits *permits, struct permit_cache *permit_cache,
 {
     if (!atomic_get(&permits->strict, RELAXED))
         permits_gather(permits);
-    if (permits->reserve == 0 && permits->minted < permits->capacity) {
-        permits->reserve++;
-        permits->peak = ++permits->minted;
-    }
+    if (permits->reserve == 0 && permits->minted < permits->capacity)
+        permits_mint(permits);
     if (permits->reserve == 0)
         permits_tighten(permits, served);
     /* Whatever is in reserve, no debt or waiter has a claim on. */

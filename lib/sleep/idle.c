@@ -104,13 +104,22 @@ static void idle_unlist_worker(struct idle *idle, int index, unsigned searchers)
     (void)atomic_sub(&idle->word, IDLE_SLEEPING - searchers, SEQ_CST);
 }
 
-static void idle_list_thread(struct idle *idle, struct sleeper *sleeper, uint64_t suspended,
-                             bool is_free)
+static void idle_list_thread(struct idle *idle, struct sleeper *sleeper, bool is_free)
 {
-    sleeper->suspended = suspended;
     sleeper->parked_in = is_free ? &idle->free_threads : &idle->loaded_threads;
     bool goes_last = !is_free || idle_home_is_idle(idle, sleeper);
     (goes_last ? list_append : list_prepend)(sleeper->parked_in, &sleeper->link);
+}
+
+/* For whoever has the sleeper's worker, with or without the lock. */
+static void idle_mark_resting(struct idle *idle, struct sleeper *sleeper, bool is_resting)
+{
+    int worker = atomic_get(&sleeper->worker, RELAXED);
+    uint64_t bit = UINT64_C(1) << worker % 64;
+    if (is_resting)
+        (void)atomic_or(&idle->resting[worker / 64], bit, SEQ_CST);
+    else
+        (void)atomic_and(&idle->resting[worker / 64], ~bit, SEQ_CST);
 }
 
 /* Parts a resting thread from its worker, and lists both. Returns whether it was resting. */
@@ -118,32 +127,39 @@ static bool idle_list_resting(struct idle *idle, struct sleeper *sleeper)
 {
     if (!sleeper_is_resting(sleeper) || !sleeper_end_rest(sleeper, REST_NONE))
         return false;
-    bool is_free = !sleeper_expects_mail(sleeper);
+    idle_mark_resting(idle, sleeper, false);
+    bool is_free = sleeper_is_free(sleeper, sleeper->suspended);
     idle_list_worker(idle, idle_unassign(idle, sleeper), IDLE_SLEEPING, is_free);
-    idle_list_thread(idle, sleeper, 0, is_free);
+    idle_list_thread(idle, sleeper, is_free);
     return true;
 }
 
 struct sleeper *idle_find_resting(struct idle *idle, int skipped)
 {
-    int active = atomic_get(&idle->active, RELAXED);
-    struct worker_run run = {0, active, active};
-    if (skipped != NO_WORKER && skipped < active)
-        run = worker_run_skip((struct worker_run){skipped, active, active}, 1);
-    for (; run.count > 0; run = worker_run_skip(run, 1)) {
-        struct sleeper *sleeper = idle_keeper(idle, run.first);
-        if (sleeper_is_resting(sleeper))
-            return sleeper;
+    int words = (atomic_get(&idle->active, RELAXED) + 63) / 64, start = MAXIMUM(skipped, 0);
+    int turn = start % 64;
+    for (int step = 0; step < words; step++) {
+        int word = (start / 64 + step) % words;
+        uint64_t bits = atomic_get(&idle->resting[word], SEQ_CST);
+        /* Rotated, so that wakers in different places choose different workers. */
+        for (bits = bits >> turn | bits << (64 - turn) % 64; bits; bits &= bits - 1) {
+            int worker = 64 * word + (__builtin_ctzll(bits) + turn) % 64;
+            struct sleeper *sleeper = idle_keeper(idle, worker);
+            if (worker != skipped && sleeper_is_resting(sleeper))
+                return sleeper;
+        }
     }
     return NULL;
 }
 
-static void idle_list_any_resting(struct idle *idle)
+/* False if none is resting. */
+static bool idle_list_any_resting(struct idle *idle)
 {
-    struct sleeper *sleeper;
-    while (idle_sleeping(atomic_get(&idle->word, RELAXED)) > 0 &&
-           (sleeper = idle_find_resting(idle, NO_WORKER)) && !idle_list_resting(idle, sleeper))
-        continue;
+    for (struct sleeper *sleeper; (sleeper = idle_find_resting(idle, NO_WORKER));) {
+        if (idle_list_resting(idle, sleeper))
+            return true;
+    }
+    return false;
 }
 
 /* Whether any worker is idle. If so, one is now listed: `near`, if that was resting. */
@@ -152,7 +168,7 @@ static bool idle_has_worker(struct idle *idle, struct sleeper *sleeper, int near
     if (near != NO_WORKER && !idle_home_is_idle(idle, sleeper))
         (void)idle_list_resting(idle, idle_keeper(idle, near));
     if (!idle->idle_workers.first)
-        idle_list_any_resting(idle);
+        (void)idle_list_any_resting(idle);
     return idle->idle_workers.first != NULL;
 }
 
@@ -258,6 +274,7 @@ static void idle_begin_rest(struct idle *idle, struct sleeper *sleeper, unsigned
 {
     int worker = atomic_get(&sleeper->worker, RELAXED);
     (void)atomic_add(&idle->word, IDLE_SLEEPING - searchers, SEQ_CST);
+    idle_mark_resting(idle, sleeper, true);
     /* Release: pairs with sleeper_end_rest(). The mark, then `active`: pairs with
      * idle_set_active(), which does the reverse. */
     atomic_set(&sleeper->rest, REST_RESTING, SEQ_CST);
@@ -274,7 +291,8 @@ bool idle_begin_park(struct idle *idle, struct sleeper *sleeper, bool has_worker
     unsigned searchers = sleeper->is_searching ? IDLE_SEARCHING : 0;
     bool parks = true;
     sleeper->is_searching = false;
-    if (has_worker && sleeper_is_free(sleeper, suspended)) {
+    if (has_worker && (sleeper->is_shared || sleeper_is_free(sleeper, suspended))) {
+        sleeper->suspended = suspended;
         sleeper->is_called = sleeper->shares_cpu = false;
         idle_begin_rest(idle, sleeper, searchers);
     } else {
@@ -284,7 +302,8 @@ bool idle_begin_park(struct idle *idle, struct sleeper *sleeper, bool has_worker
             idle_list_worker(idle, idle_unassign(idle, sleeper), searchers, is_free);
         if ((parks = !sleeper_has_worker(sleeper))) {
             sleeper->is_called = sleeper->shares_cpu = false;
-            idle_list_thread(idle, sleeper, suspended, is_free);
+            sleeper->suspended = suspended;
+            idle_list_thread(idle, sleeper, is_free);
         }
         lock_release(&idle->lock);
     }
@@ -302,15 +321,19 @@ static bool idle_end_rest(struct idle *idle, struct sleeper *sleeper)
     atomic_set(&sleeper->rest, REST_NONE, RELAXED);
     sleeper->is_searching = (call & RUN_FIELD_MASK) == REST_CALLED_TO_SEARCH;
     idle_wake_run(idle, worker_run_unpack(call));
+    idle_mark_resting(idle, sleeper, false);
     return true;
 }
 
 bool idle_end_park(struct idle *idle, struct sleeper *sleeper, bool has_seen_work, bool may_retire)
 {
-    if ((has_seen_work || atomic_get(&sleeper->has_mail, RELAXED)) && sleeper_is_resting(sleeper) &&
+    bool has_own_job = sleeper->suspended > 0 || atomic_get(&sleeper->has_mail, RELAXED);
+    if ((has_seen_work || has_own_job) && sleeper_is_resting(sleeper) &&
         sleeper_end_rest(sleeper, REST_NONE)) {
-        (void)atomic_sub(&idle->word, IDLE_SLEEPING - IDLE_SEARCHING, SEQ_CST);
-        return sleeper->is_searching = true;
+        idle_mark_resting(idle, sleeper, false);
+        sleeper->is_searching = has_seen_work;
+        (void)atomic_sub(&idle->word, IDLE_SLEEPING - has_seen_work * IDLE_SEARCHING, SEQ_CST);
+        return true;
     }
     if (idle_end_rest(idle, sleeper))
         return true;
@@ -406,10 +429,8 @@ struct sleeper *idle_reserve_free(struct idle *idle)
     lock_acquire(&idle->lock);
     /* One whose home is idle leaves the caller its worker, and neither thread changes its pin. */
     struct sleeper *last = sleeper_of_link(idle->free_threads.last);
-    if (!last || !idle_home_is_idle(idle, last)) {
-        idle_list_any_resting(idle);
+    while ((!last || !idle_home_is_idle(idle, last)) && idle_list_any_resting(idle))
         last = sleeper_of_link(idle->free_threads.last);
-    }
     return idle_reserve(idle, last && idle_home_is_idle(idle, last)
                                   ? last
                                   : sleeper_of_link(idle->free_threads.first));

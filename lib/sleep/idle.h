@@ -4,7 +4,8 @@
  * visible, fences, and wakes an idle worker unless someone is searching. A worker changes the word
  * first, and then looks for visible work once more. Of the two, one must see the other. So:
  *
- * - A worker that gives up becomes idle, looks, and comes back if it sees work.
+ * - A worker that gives up becomes idle. Unless another is searching, it then looks, and comes
+ *   back if it sees work.
  * - A searcher that finds work leaves the count. If it was the last, it looks, and wakes a worker
  *   for whatever it sees, because producers may have relied on it.
  *
@@ -50,6 +51,9 @@ struct idle {
     ATOMIC(bool) wants_watch;  /* a loop has deferred an offer since the monitor last looked */
     ATOMIC(bool) lacks_thread; /* a wake-up has found no thread parked */
 
+    /* A bit for each worker that may be resting. Only whoever has the worker changes its bit. */
+    OWN_CACHE_LINE ATOMIC(uint64_t) resting[WEIR_MAX_WORKERS / 64];
+
     OWN_CACHE_LINE struct lock lock;
     /* In the first two, those that would need no new pin come last. */
     struct list idle_workers, free_threads, loaded_threads;
@@ -91,7 +95,7 @@ static inline struct sleeper *idle_holder(struct idle *idle, int worker)
     return sleeper_is_resting(sleeper) ? NULL : sleeper;
 }
 
-/* The first resting thread after worker `skipped`, which may be NO_WORKER. NULL if there is none.
+/* A resting thread near worker `skipped`, which may be NO_WORKER, but not its own. Or NULL.
  */
 struct sleeper *idle_find_resting(struct idle *idle, int skipped);
 
@@ -100,7 +104,7 @@ struct sleeper *idle_find_resting(struct idle *idle, int skipped);
 /* Wakes one idle worker, for a producer that has found nobody searching. */
 void idle_wake_one(struct idle *idle);
 /* Wakes one more if that is cheap, whoever is searching. */
-void idle_wake_extra(struct idle *idle);
+void idle_wake_extra(struct idle *idle, int own_worker);
 /* Wakes the idle workers of a run, which wake each other down a tree. */
 void idle_wake_run(struct idle *idle, struct worker_run run);
 /* Call after making work visible for a run of workers, of which the first is the caller's place. */

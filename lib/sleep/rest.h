@@ -1,4 +1,4 @@
-/* rest.h: the cheap way for a worker to be idle. A thread that holds nothing parks without giving
+/* rest.h: the cheap way for a worker to be idle. A free or a shared thread parks without giving
  * up its worker, and only marks it as free for the taking. Whoever changes that mark decides what
  * happens next: a waker calls the thread back, or a holder of the idle lock parts the two and lists
  * them. So workers can go idle and be woken by the hundred with no lock between them. */

@@ -17,40 +17,45 @@ static bool idle_call(struct idle *idle, struct sleeper *sleeper, uint64_t call)
     return true;
 }
 
-/* Returns whether it has woken a resting worker, or there is no more need. */
-static bool idle_wake_resting(struct idle *idle, int shunned, bool is_extra)
+/* The thread is counted first, since it may stop searching as soon as it is called. If the call
+ * fails, producers may have relied on that count: *is_owed says whether to wake another for them.
+ */
+static bool idle_call_to_search(struct idle *idle, struct sleeper *sleeper, struct worker_run run,
+                                bool *is_owed)
 {
-    for (struct sleeper *sleeper; (sleeper = idle_find_resting(idle, shunned));) {
-        /* It is counted first, since it may stop searching as soon as it is called. */
-        (void)idle_start_searching(idle);
-        if (idle_call(idle, sleeper, REST_CALLED_TO_SEARCH))
-            return true;
-        /* Producers may have relied on that count, so the last to leave it tries again. */
-        if (!idle_stop_searching(idle) && !is_extra)
-            return true;
-    }
-    return false;
-}
-
-static void idle_wake(struct idle *idle, bool is_extra)
-{
-    int saved_errno = errno;
-    /* The worker on the caller's CPU would only compete with it. */
-    int shunned = placement_nearest_worker(idle->placement);
-    if (!idle_wake_resting(idle, shunned, is_extra) && !is_extra)
-        idle_wake_listed(idle, shunned);
-    errno = saved_errno;
+    (void)idle_start_searching(idle);
+    bool is_called = idle_call(idle, sleeper, worker_run_pack(run) | REST_CALLED_TO_SEARCH);
+    *is_owed = !is_called && idle_stop_searching(idle);
+    return is_called;
 }
 
 NOINLINE void idle_wake_one(struct idle *idle)
 {
-    idle_wake(idle, false);
+    int saved_errno = errno;
+    /* The worker on the caller's CPU would only compete with it. */
+    int shunned = placement_nearest_worker(idle->placement);
+    for (bool is_owed = true; is_owed;) {
+        struct sleeper *sleeper = idle_find_resting(idle, shunned);
+        /* On a large machine, another producer may have woken a worker during that search. */
+        if (!idle_needs_waking(atomic_get(&idle->word, RELAXED)))
+            break;
+        if (!sleeper) {
+            idle_wake_listed(idle, shunned);
+            break;
+        }
+        (void)idle_call_to_search(idle, sleeper, (struct worker_run){0}, &is_owed);
+    }
+    errno = saved_errno;
 }
 
-void idle_wake_extra(struct idle *idle)
+void idle_wake_extra(struct idle *idle, int own_worker)
 {
-    if (idle_sleeping(atomic_get(&idle->word, RELAXED)) > 0)
-        idle_wake(idle, true);
+    struct sleeper *sleeper = idle_find_resting(idle, own_worker);
+    bool is_owed = false;
+    if (sleeper)
+        (void)idle_call_to_search(idle, sleeper, (struct worker_run){0}, &is_owed);
+    if (is_owed)
+        idle_wake_one(idle);
 }
 
 /* One searcher is enough to tell producers that help is on its way, and more would only make the
@@ -59,12 +64,10 @@ static bool idle_call_with_run(struct idle *idle, struct sleeper *sleeper, struc
 {
     if (idle_searching(atomic_get(&idle->word, RELAXED)) > 0)
         return idle_call(idle, sleeper, worker_run_pack(run) | REST_CALLED);
-    (void)idle_start_searching(idle);
-    if (idle_call(idle, sleeper, worker_run_pack(run) | REST_CALLED_TO_SEARCH))
-        return true;
-    if (idle_stop_searching(idle))
+    bool is_owed, is_called = idle_call_to_search(idle, sleeper, run, &is_owed);
+    if (is_owed)
         idle_wake_one(idle);
-    return false;
+    return is_called;
 }
 
 /* Wakes the first idle worker of a run, and leaves the rest of the run to that one. */

@@ -59,20 +59,36 @@ bool carry_take_slot(struct pool_thread *self)
     return worker->has_slot;
 }
 
-static bool carry_push(struct pool_thread *self, struct work *work)
+void worker_announce_tasks(struct worker *worker, struct idle *idle)
+{
+    /* The fence in here also pairs with the one in worker_note_empty(). */
+    unsigned word = idle_observe(idle);
+    if (UNLIKELY(!atomic_get(&worker->may_have_tasks, RELAXED)))
+        atomic_set(&worker->may_have_tasks, true, RELAXED);
+    if (UNLIKELY(idle_needs_waking(word)))
+        idle_wake_one(idle);
+}
+
+/* Returns the worker on whose deque it is, or NULL. */
+static struct worker *carry_push(struct pool_thread *self, struct work *work)
 {
     safepoint_hold(&self->executor.safepoint);
-    bool is_pushed = self->worker && deque_push(&self->worker->tasks, work);
+    struct worker *worker =
+        self->worker && deque_push(&self->worker->tasks, work) ? self->worker : NULL;
     safepoint_let_go(&self->executor.safepoint);
-    return is_pushed;
+    return worker;
 }
 
 void scheduler_enqueue(struct scheduler *scheduler, struct work *work, weir_priority priority)
 {
     struct pool_thread *self = priority == WEIR_NORMAL ? scheduler_current_thread(scheduler) : NULL;
-    if (!self || UNLIKELY(!carry_push(self, work)))
+    struct worker *worker = self ? carry_push(self, work) : NULL;
+    if (worker) {
+        worker_announce_tasks(worker, &scheduler->idle);
+    } else {
         injector_push(&scheduler->injectors[INJECTOR_NORMAL + priority], work);
-    idle_announce(&scheduler->idle);
+        idle_announce(&scheduler->idle);
+    }
 }
 
 void scheduler_enqueue_successor(struct pool_thread *self, struct work *work)

@@ -42,6 +42,8 @@ static inline void carry_count_completed(struct pool_thread *self)
                          1, RELAXED);
 }
 
+/* Call after pushing on one of the worker's deques. */
+void worker_announce_tasks(struct worker *worker, struct idle *idle);
 /* Queues work on the deque of the caller's worker, if it has one, and otherwise in an injector. */
 void scheduler_enqueue(struct scheduler *scheduler, struct work *work, weir_priority priority);
 

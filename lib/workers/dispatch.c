@@ -91,6 +91,17 @@ static struct pool_thread *dispatch_reserve_shared(struct scheduler *scheduler, 
     return thread;
 }
 
+/* Whether every fiber that the thread holds is of a function that has earned sharing. It knows only
+ * the newest, and those that wait for that one. */
+static bool pool_thread_holds_only_earners(struct pool_thread *self)
+{
+    uint64_t earners = 0;
+    for (const struct fiber *fiber = self->executor.newest;
+         fiber && sharing_is_earned(self, fiber->function); fiber = fiber->joiner)
+        earners++;
+    return earners == pool_thread_suspended(self) && !sleeper_expects_mail(&self->sleeper);
+}
+
 /* Returns the shared thread for a job: the caller, or another that it has reserved, or NULL. Tasks
  * cannot move once they have started, and may compute after their waits, so they are spread now. */
 static struct pool_thread *dispatch_choose_shared(struct pool_thread *self, bool may_queue)
@@ -98,7 +109,7 @@ static struct pool_thread *dispatch_choose_shared(struct pool_thread *self, bool
     struct scheduler *scheduler = self->scheduler;
     int active = atomic_get(&scheduler->idle.active, RELAXED);
     if (!sharing_includes(self) &&
-        (pool_thread_is_free(self) || !scheduler_has_spare_threads(scheduler)))
+        (pool_thread_holds_only_earners(self) || !scheduler_has_spare_threads(scheduler)))
         sharing_enrol(self, self->last_worker);
     int own_index = atomic_get(&self->shared_index, RELAXED);
     uint64_t load = pool_thread_load(self),
@@ -144,6 +155,8 @@ NOINLINE bool dispatch_slowly(struct pool_thread *self, const struct find *find)
     /* A thread with no stack to spare takes a task only to refuse it. */
     if (UNLIKELY(!self->executor.fibers.spares))
         return false;
+    /* Counted now, so that a crowd of waits earns sharing before each has started a thread. */
+    sharing_note_wait(self, false);
     bool may_queue = find_may_queue(find), is_earned = sharing_is_earned(self, find_function(find));
     struct pool_thread *target = is_earned ? dispatch_choose_shared(self, may_queue) : NULL;
     if (!target)

@@ -8,9 +8,6 @@
 
 enum { FAIRNESS_INTERVAL = 61, BATCH_MOST = 64 };
 
-/* A batch grows only while a whole one takes less than this, so that none hoards slow tasks. */
-#define BATCH_TIME WEIR_US(50)
-#define STREAM_PERIOD WEIR_US(4)
 /* Taking old work early costs the stacks and cache that depth-first order saves. */
 #define FAIRNESS_STEAL_PERIOD WEIR_MS(1)
 
@@ -23,26 +20,11 @@ static bool take_from_injector(struct pool_thread *self, int priority, struct fi
            (find->work = work);
 }
 
-/* Returns how many to take at most. */
-static size_t pace_batch(struct pool_thread *self)
-{
-    struct worker *worker = self->worker;
-    size_t last_size = worker->last_batch_size;
-    /* Close behind a producer, each look takes the cache lines that it is about to write. */
-    if (last_size > 1 && last_size < BATCH_MOST && pool_thread_may_spin(self))
-        spin_out(worker->last_batch, STREAM_PERIOD);
-    weir_time before = worker->last_batch;
-    worker->last_batch = clock_rough();
-    if (rough_elapsed(before, worker->last_batch, BATCH_TIME))
-        return 1;
-    return MINIMUM(4 * last_size + 1, (size_t)BATCH_MOST);
-}
-
 static NOINLINE struct work *take_batch(struct pool_thread *self)
 {
     struct injector *injector = &self->scheduler->injectors[INJECTOR_NORMAL];
     struct work *batch[BATCH_MOST];
-    size_t count = self->worker->last_batch_size = injector_take(injector, batch, pace_batch(self));
+    size_t count = injector_take(injector, batch, BATCH_MOST);
     if (count == 0)
         return NULL;
     for (size_t i = 1; i < count; i++) {
@@ -53,7 +35,7 @@ static NOINLINE struct work *take_batch(struct pool_thread *self)
     }
     /* They were out of sight for a moment. */
     if (count > 1)
-        idle_announce(&self->scheduler->idle);
+        worker_announce_tasks(self->worker, &self->scheduler->idle);
     return batch[0];
 }
 
@@ -75,7 +57,7 @@ static bool take_spawned(struct pool_thread *self, struct find *find)
         if (deque_take(deque, joiner->waiter->awaited, &has_hidden))
             find->work = (struct work *)joiner->waiter->awaited;
         if (has_hidden)
-            idle_announce(&self->scheduler->idle);
+            worker_announce_tasks(self->worker, &self->scheduler->idle);
     }
     return find->work || (find->work = deque_pop(deque));
 }

@@ -29,6 +29,10 @@ struct loan {
 struct worker {
     struct deque tasks;  /* spawned here: its thread takes the newest, and thieves the oldest */
     struct deque intake; /* a batch from the injector: everyone takes the oldest */
+    /* These keep a crowd of thieves off the deques' cache lines. They are only for speed, and a
+     * thread that insists ignores them. */
+    OWN_CACHE_LINE ATOMIC(bool) may_have_tasks;
+    OWN_CACHE_LINE ATOMIC(weir_time) thief_since; /* when the thief that is at work came, or 0 */
     struct counters counters;
 
     /* The rest belong to the thread that carries it. */
@@ -37,8 +41,7 @@ struct worker {
     int loan_count;
     struct loan loans[WEIR_HIGH - WEIR_LOW]; /* each for a higher priority than the last */
     unsigned fairness_steals, false_alarms;
-    size_t last_batch_size;
-    weir_time last_theft, theft_run_began, last_batch, last_fairness_steal;
+    weir_time last_theft, theft_run_began, last_fairness_steal;
     const uint16_t *steal_order;
     int next_victim;                   /* in that order; see steal.h */
     uint64_t seen_rounds[BOARD_COUNT]; /* the last on each board that has nothing more for it */
@@ -87,7 +90,7 @@ struct pool_thread {
     struct worker *worker;
     struct work *successor; /* see scheduler_enqueue_successor() */
     int last_worker;
-    bool may_start, is_searching, looks_everywhere, has_just_handed_over, has_retired;
+    bool may_start, is_searching, looks_everywhere, insists, has_just_handed_over, has_retired;
     unsigned fairness_picks, next_neighbour;
     struct record *counted_in; /* see sharing_note_wait() */
     weir_time stackless_since, free_since;

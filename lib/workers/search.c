@@ -15,22 +15,33 @@
 #define SPIN_REVIEW_PERIOD WEIR_US(4)
 /* A worker that was woken for work, and sees more, wakes this many besides its successor. */
 enum { EXTRA_WAKES = 2 };
+/* Several count on a large machine, or each steal would leave none, and so cause a wake-up. */
+enum { WORKERS_PER_SEARCHER = 32 };
 
 /* Counts a spinning worker if a producer would otherwise wake another in vain. */
 static void search_review(struct pool_thread *self)
 {
     struct idle *idle = &self->scheduler->idle;
-    if (!self->sleeper.is_searching && idle_needs_waking(atomic_get(&idle->word, RELAXED))) {
+    unsigned word = atomic_get(&idle->word, RELAXED);
+    if (!self->sleeper.is_searching && idle_sleeping(word) > 0 &&
+        idle_searching(word) <= (unsigned)self->scheduler->worker_count / WORKERS_PER_SEARCHER) {
         (void)idle_start_searching(idle);
         self->sleeper.is_searching = true;
     }
 }
 
+static bool search_has_company(struct pool_thread *self)
+{
+    return idle_searching(atomic_get(&self->scheduler->idle.word, RELAXED)) >
+           self->sleeper.is_searching;
+}
+
 static bool search_everywhere(struct pool_thread *self, struct find *find)
 {
     self->looks_everywhere = true;
+    self->insists = !search_has_company(self);
     bool found = find_job(self, find);
-    self->looks_everywhere = false;
+    self->looks_everywhere = self->insists = false;
     return found;
 }
 
@@ -103,9 +114,8 @@ static bool search_park(struct pool_thread *self)
     if (!idle_begin_park(idle, &self->sleeper, self->is_searching, pool_thread_suspended(self)))
         return false;
     bool sees_work =
-        idle_sleeping(atomic_get(&idle->word, RELAXED)) > 0 &&
-        (scheduler_has_work(scheduler) ||
-         (self->is_searching && domain_calls_worker(&scheduler->forks, self->last_worker)));
+        (idle_needs_waking(atomic_get(&idle->word, RELAXED)) && scheduler_has_work(scheduler)) ||
+        (self->is_searching && domain_calls_worker(&scheduler->forks, self->last_worker));
     /* A join may have used up the unpark that came with the mail, or with the order to stop. */
     bool has_news = atomic_get(&self->sleeper.has_mail, RELAXED) ||
                     (time_limit != 0 && pool_thread_is_free(self) &&
@@ -148,7 +158,7 @@ static void search_wake_extras(struct pool_thread *self)
         idle_sleeping(atomic_get(&scheduler->idle.word, RELAXED)) > EXTRA_WAKES &&
         scheduler_has_work(scheduler)) {
         for (int extra = 0; extra < EXTRA_WAKES; extra++)
-            idle_wake_extra(&scheduler->idle);
+            idle_wake_extra(&scheduler->idle, self->worker->index);
     }
 }
 
@@ -157,14 +167,15 @@ static bool search_as_searcher(struct pool_thread *self, struct find *find, bool
 {
     for (;;) {
         if (was_called && search_everywhere(self, find)) {
-            search_wake_extras(self);
+            if (!find->ready && !find->must_stay)
+                search_wake_extras(self);
             return true;
         }
         if (was_called && !search_can_take_work(self))
             return false;
         if (spins && pool_thread_may_spin(self) && search_spin(self, find))
             return true;
-        bool has_rescued = steal_rescue(self);
+        bool has_rescued = !search_has_company(self) && steal_rescue(self);
         if (has_rescued || was_called) {
             if (!has_rescued)
                 search_doze(self);

@@ -6,6 +6,7 @@
 #include "workers/carry.h"
 
 #define LONE_TASK_PATIENCE WEIR_US(2)
+#define THIEF_TURN WEIR_US(3)
 enum { VICTIMS_PER_LOOK = 8, MOST_TASKS_STOLEN = 32 };
 
 /* Ranks in a steal order. */
@@ -60,7 +61,7 @@ static bool try_fork_queue(struct pool_thread *self, struct fork_queue *queue, s
         fork_announce(queue, NULL);
     }
     return count_steal(self->worker,
-                       fork_queue_steal(queue, NULL, 0, self->looks_everywhere, &find->stolen_job));
+                       fork_queue_steal(queue, NULL, 0, self->insists, &find->stolen_job));
 }
 
 static bool try_board(struct pool_thread *self, int index, struct find *find)
@@ -125,33 +126,89 @@ static bool worker_is_worth_robbing(struct scheduler *scheduler, struct worker *
            !worker_is_choosing(scheduler, victim);
 }
 
-/* Takes up to half. The others go where the next thief can take half of them in its turn. */
 static bool try_deque(struct pool_thread *self, struct deque *deque, struct find *find)
 {
-    struct deque *intake = &self->worker->intake;
-    int64_t wanted = MINIMUM(deque_size(deque) / 2, MOST_TASKS_STOLEN), taken = 1;
-    if (!count_steal(self->worker, (find->work = deque_steal(deque)) != NULL))
-        return false;
+    return count_steal(self->worker, (find->work = deque_steal(deque)) != NULL);
+}
+
+/* After one steal, makes it up to half. They go where the next thief can take half in its turn. */
+static void steal_batch(struct pool_thread *self, struct deque *deque)
+{
+    struct worker *worker = self->worker;
+    int64_t wanted = MINIMUM((deque_size(deque) - 1) / 2, MOST_TASKS_STOLEN), taken = 0;
     for (struct work *work; taken < wanted && (work = deque_steal(deque)); taken++) {
-        counters_note_steal(&self->worker->counters);
-        if (!deque_push(intake, work))
+        counters_note_steal(&worker->counters);
+        if (!deque_push(&worker->intake, work))
             injector_push(&self->scheduler->injectors[INJECTOR_NORMAL], work);
     }
     /* They were out of sight for a moment. */
-    if (taken > 1)
-        idle_announce(&self->scheduler->idle);
+    if (taken > 0)
+        worker_announce_tasks(worker, &self->scheduler->idle);
+}
+
+static bool try_spawned(struct pool_thread *self, struct worker *victim, struct find *find)
+{
+    if (!worker_is_worth_robbing(self->scheduler, victim) || !try_deque(self, &victim->tasks, find))
+        return false;
+    /* Tasks that are joined one by one mostly come from a recursion, whose oldest is half of it. */
+    if (find->work->wait_group)
+        steal_batch(self, &victim->tasks);
     return true;
+}
+
+static bool try_intake(struct pool_thread *self, struct worker *victim, struct find *find)
+{
+    if (deque_size(&victim->intake) <= 0 || !try_deque(self, &victim->intake, find))
+        return false;
+    steal_batch(self, &victim->intake);
+    return true;
+}
+
+static bool worker_has_tasks(struct worker *worker)
+{
+    return deque_size(&worker->tasks) > 0 || deque_size(&worker->intake) > 0;
+}
+
+static void worker_note_empty(struct worker *victim)
+{
+    if (worker_has_tasks(victim))
+        return;
+    atomic_set(&victim->may_have_tasks, false, RELAXED);
+    atomic_fence(); /* pairs with worker_announce_tasks() */
+    if (worker_has_tasks(victim))
+        atomic_set(&victim->may_have_tasks, true, RELAXED);
+}
+
+/* One thief at a time has a turn at a victim. One that has taken a group's members lets its turn
+ * run out, so that their spawner can fill the next batch in peace, and keeps its own batch as long.
+ */
+static bool try_deques_in_turn(struct pool_thread *self, struct worker *victim, struct find *find)
+{
+    if (LIKELY(!atomic_get(&victim->may_have_tasks, RELAXED)))
+        return false;
+    weir_time since = atomic_get(&victim->thief_since, RELAXED), now = clock_rough();
+    if ((since && !rough_elapsed(since - THIEF_TURN, now, 2 * THIEF_TURN)) ||
+        !atomic_cas(&victim->thief_since, &since, now | 1, RELAXED))
+        return false;
+    bool found = try_spawned(self, victim, find) || try_intake(self, victim, find);
+    if (!found)
+        worker_note_empty(victim);
+    if (found && find->work->wait_group)
+        atomic_set(&self->worker->thief_since, now | 1, RELAXED);
+    else
+        atomic_set(&victim->thief_since, 0, RELAXED);
+    return found;
 }
 
 bool steal_task(struct pool_thread *self, struct find *find)
 {
     struct scheduler *scheduler = self->scheduler;
-    struct worker *worker = self->worker;
+    bool ignores_turns = self->insists || scheduler->worker_count == 2; /* a lone thief */
     struct victims victims = victims_of_look(self);
     for (int rank = victims.first; rank < victims.end; rank++) {
-        struct worker *victim = &scheduler->workers[worker->steal_order[rank]];
-        if ((worker_is_worth_robbing(scheduler, victim) && try_deque(self, &victim->tasks, find)) ||
-            (deque_size(&victim->intake) > 0 && try_deque(self, &victim->intake, find)))
+        struct worker *victim = &scheduler->workers[self->worker->steal_order[rank]];
+        if (ignores_turns ? try_spawned(self, victim, find) || try_intake(self, victim, find)
+                          : try_deques_in_turn(self, victim, find))
             return true;
     }
     return false;
@@ -187,8 +244,7 @@ bool scheduler_has_task_above(struct scheduler *scheduler, int priority)
             return true;
     }
     for (int index = 0; priority < WEIR_NORMAL && index < scheduler->worker_count; index++) {
-        struct worker *worker = &scheduler->workers[index];
-        if (deque_size(&worker->tasks) > 0 || deque_size(&worker->intake) > 0)
+        if (worker_has_tasks(&scheduler->workers[index]))
             return true;
     }
     return false;

@@ -2,7 +2,8 @@
  *
  * A look at every worker would cost a large machine microseconds, and slow those that it looks at.
  * So one look covers only the next few in the worker's steal order, unless the thread has set
- * `looks_everywhere`. */
+ * `looks_everywhere`. It also passes over a victim that another thief is at, unless the thread
+ * `insists`, as the last searcher must. */
 #ifndef WORKERS_STEAL_H
 #define WORKERS_STEAL_H
 

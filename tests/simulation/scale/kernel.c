@@ -51,7 +51,7 @@ static void queue(struct simulated_thread *thread)
 static void preempt(struct simulated_thread *thread)
 {
     thread->unpaid = MAXIMUM(thread->due - machine.now, 0);
-    thread->turn = machine.now - thread->got_cpu;
+    thread->cpu_time += thread->turn = machine.now - thread->got_cpu;
     int number = choose_cpu(thread);
     if (cpus[number].thread)
         queue(thread);
@@ -100,7 +100,7 @@ static void vacate(int number)
 
 void kernel_leave_cpu(void)
 {
-    running->turn = machine.now - running->got_cpu;
+    running->cpu_time += running->turn = machine.now - running->got_cpu;
     vacate(running->cpu);
 }
 
@@ -180,13 +180,11 @@ int simulated_id(void)
     return (int)(running - threads) + 1;
 }
 
-/* Reading it is a system call. No shape blocks outside weir, so the time itself need not be true.
- */
 weir_time simulated_cpu_time(int id)
 {
-    (void)id;
     spend(SYSTEM_CALL);
-    return machine.now;
+    const struct simulated_thread *thread = &threads[id - 1];
+    return thread->cpu_time + (thread->state == RUNNING ? machine.now - thread->got_cpu : 0);
 }
 
 bool simulated_is_blocked(int id)

@@ -21,6 +21,7 @@ struct simulated_thread {
     const void *object;      /* that it is blocked on */
     weir_time unpaid;        /* time that it still had to spend when it lost its CPU */
     weir_time got_cpu, turn; /* when it last got a CPU, and how long it kept the one before */
+    weir_time cpu_time;      /* in the turns that have ended */
     weir_time stores_done;   /* when its last store takes effect */
 
     struct coroutine coroutine;
