@@ -178,6 +178,13 @@ static weir_job *fork_queue_find(struct fork_queue *fork_queue, const weir_job *
     return NULL;
 }
 
+/* A later thief has another queue's lock, and so must not write it. */
+static void offer_note_taken(struct offer *offer)
+{
+    if (!offer->was_taken)
+        offer->was_taken = true;
+}
+
 /* Thieves that queued for the lock would keep the owner from it, and most would find nothing. */
 static bool fork_queue_lock_for_thief(struct fork_queue *fork_queue, bool certain)
 {
@@ -197,7 +204,7 @@ bool fork_queue_steal(struct fork_queue *fork_queue, const weir_job *join, size_
         atomic_set(&job->links_[JOB_HINT], NULL, RELAXED);
         atomic_set(&job->state_, atomic_get(&job->state_, RELAXED) | JOB_STOLEN, RELAXED);
         if (atomic_get(&job->state_, RELAXED) & JOB_OFFER)
-            CONTAINER_OF(job, struct offer, job)->was_taken = true;
+            offer_note_taken(CONTAINER_OF(job, struct offer, job));
         *stolen_job = (struct stolen_job){job, fork_queue->owner};
         fork_queue_note_removal(fork_queue);
     }

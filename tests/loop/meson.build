@@ -13,4 +13,5 @@ test_sources += files(
   'probe.c',
   'properties.c',
   'ranges.c',
+  'shares.c',
 )

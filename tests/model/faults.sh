@@ -29,12 +29,21 @@ fault parker-close-misses-a-writer parker.c lib/platform/parker.c \
 fault idle-producer-without-fence idle.c lib/sleep/idle.h \
     'atomic_fence();' ''
 fault idle-sleeper-without-fence idle.c lib/sleep/idle.c \
-    $'lock_release(&idle->lock);\n    atomic_fence();' 'lock_release(&idle->lock);'
+    $'atomic_fence(); /* pairs with idle_observe() */\n    return parks;' 'return parks;'
 fault idle-last-searcher-without-fence idle.c lib/sleep/idle.c \
     $'- IDLE_SEARCHING;\n    atomic_fence();' '- IDLE_SEARCHING;'
 fault idle-slot-given-up-in-silence idle.c lib/sleep/concurrency_slots.c \
     'atomic_get(&slots->are_wanted, SEQ_CST))'$'\n        return false;' \
     'atomic_get(&slots->are_wanted, RELAXED))'$'\n        return false;'
+
+fault rest-misses-deactivation rest.c lib/sleep/idle.c \
+    'worker >= atomic_get(&idle->active, SEQ_CST)' 'worker >= atomic_get(&idle->active, RELAXED)'
+fault rest-without-release rest.c lib/sleep/idle.c 'REST_RESTING, SEQ_CST' 'REST_RESTING, RELAXED'
+
+fault board-tree-without-release board.c lib/forkjoin/board.c 'weight, ACQ_REL' 'weight, RELAXED'
+fault board-audience-of-next-round board.c lib/forkjoin/board.c \
+    '((packed ^ round) & RUN_FIELD_MASK) ||' ''
+fault board-hold-without-release board.c lib/forkjoin/helper_set.c 'holds, ACQ_REL' 'holds, RELAXED'
 
 fault injector-fill-without-release injector.c lib/base/injector.c \
     'tail + 1, RELEASE' 'tail + 1, RELAXED'

@@ -1,14 +1,14 @@
 # shellcheck shell=bash
 # faults.sh: faults that the simulator must catch. Each is: fault NAME FILE OLD NEW.
 
-fault sleep-without-recheck pool/search.c 'work_is_visible(pool) || has_own' has_own
-fault last-searcher-wakes-nobody pool/search.c \
-    'idle_stop_searching(&pool->idle) && work_is_visible(pool)' \
-    'idle_stop_searching(&pool->idle) && false'
+fault sleep-without-recheck workers/search.c \
+    '(idle_needs_waking(atomic_get(&idle->word, RELAXED)) && scheduler_has_work(scheduler))' false
+fault last-searcher-wakes-nobody workers/search.c 'idle_stop_searching(&scheduler->idle) &&' \
+    'idle_stop_searching(&scheduler->idle) && false &&'
 fault dropped-wake-of-fiber wait/wake.c 'if (!head)' 'if (head)'
 fault dropped-wake-of-joiner forkjoin/theft.c 'thread_unpark(theft->joiner);' ';'
-fault joiner-sleeps-through-offer forkjoin/join.c 'effort == LAST_LOOK ?' 'false ?'
-fault dropped-watch pool/search.c 'MINIMUM(deadline, deadline_after(WATCH_TICK))' deadline
+fault joiner-sleeps-through-fork forkjoin/fork.c 'thread_unpark(theft->joiner);' ';'
+fault dropped-watch forkjoin/deferral.c 'if (word & DEFERRAL_SEEN)' 'if (false)'
 fault dropped-wake-for-slot sleep/concurrency_slots.c \
     'atomic_set(&slots->are_wanted, true, SEQ_CST);' ';'
 fault wait-without-recheck-of-cancel wait/waiter.c \
@@ -25,7 +25,10 @@ fault rescue-forgotten forkjoin/fork_queue.c \
 fault joiner-runs-unrelated-job forkjoin/fork_queue.c \
     'return theft && theft->join == join;' 'return true;'
 fault split-without-recheck loop/loop_share.c \
-    '? lane_unannounced(victim, stop) : stop;' '? first : stop;'
+    '? share_unannounced(victim, stop) : stop;' '? first : stop;'
+fault cancelled-loop-leaves-claims loop/loop_lane.c 'lane_revoke_claims(lane);' ';'
+fault thief-without-hold loop/loop_steal.c $'helper_hold(thief->helper);\n    thief->now' thief-\>now
+fault lane-number-given-twice forkjoin/helper_set.c 'lane >= helper->called ||' 'true ||'
 fault timeout-ignores-winner wait/waiter.c \
     'if (waiter_claim(waiter, -ETIMEDOUT))' 'if (atomic_swap(&waiter->outcome, -ETIMEDOUT, RELAXED))'
 fault waiter-used-after-resume wait/wake.c \
