@@ -1,6 +1,6 @@
 /* fetch.c: gets a list of URLs of any length, under a limit, a rate and a timeout.
  *
- * Each request is a task, written as straight-line code, and holds no thread while it waits.
+ * Each request is a task, written as straight-line code, and holds no worker while it waits.
  * Ctrl-C cancels a token, and that flows down to every wait:
  *
  *   session (a group, with the token)

@@ -29,7 +29,7 @@ static int complain(const char *path, int status)
     return status;
 }
 
-/* Runs on a blocking thread, so that a slow disk holds up no worker. */
+/* Runs on a blocking thread, so that the worker is free at once, however slow the disk. */
 static int read_block(void *arg)
 {
     struct file *file = arg;

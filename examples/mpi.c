@@ -3,7 +3,7 @@
  *
  *   mpirun -np 2 --map-by slot:PE=4 ./mpi
  *
- * Only the main thread calls MPI, whose waits would otherwise block a worker. */
+ * Only the main thread calls MPI, as MPI_THREAD_FUNNELED requires. */
 #include <mpi.h>
 #include <sched.h>
 #include <weir.h>

@@ -20,8 +20,8 @@ static void check(int status)
     }
 }
 
-/* Blocks its thread for up to 20 ms, as a call into a driver might. The worker is held
- * meanwhile; weir_blocking or weir_sleep would free it. */
+/* Blocks its thread for up to 20 ms, as a call into a driver might. weir soon notices, and gives
+ * the worker to a spare thread; weir_blocking or weir_sleep would free it at once. */
 static int work(void *arg)
 {
     struct job *job = arg;
