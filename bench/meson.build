@@ -8,6 +8,7 @@ harness_needs = [threads_dep, cc.find_library('m', required: bench_option)]
 harness = static_library(
   'harness',
   'harness/caches.c',
+  'harness/boxes.c',
   'harness/command.c',
   'harness/factorisations.c',
   'harness/forks.c',

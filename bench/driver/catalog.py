@@ -302,6 +302,13 @@ WORKLOADS = (
         weir("loop") + peers("serial spin"),
         fixed_workers=(2,),
     ),
+    *(
+        Workload(name, "loops", about, weir("loop") + peers("tbb tbb:simple tbb:affinity"))
+        for name, about in (
+            ("transpose", "a 1,000 x 1,000 matrix, in tiles of 32 x 32"),
+            ("stencil_3d", "a 7-point stencil on 128 x 128 x 128 cells, in tiles of 8 x 8 rows"),
+        )
+    ),
     Workload(
         "loop_cached",
         "loops",

@@ -69,6 +69,7 @@ TARGETS = (
     Target("loop_cold", "rayon", within=0.5, metric="cpu", without="grain"),
     Target("loop_1us", BEST, within=1.1),
     *(Target(name, BEST, within=1.05, label=label) for name in EVEN_LOOPS for label in LOOP_CALLS),
+    *(Target(name, BEST, within=1.05) for name in ("transpose", "stencil_3d")),
     Target("range_8us", "spin", within=1.15),
     Target("loop_skew", "serial", faster=1.95),
     Target("loop_empty", "dotnet", faster=1),

@@ -77,6 +77,11 @@ typedef void inlined_loop_fn(uint32_t *visits, int64_t count);
 void offer_inlined_loop(inlined_loop_fn *loop);
 /* range_8us, whose body takes a range. */
 void offer_range(for_range_fn *for_range);
+/* transpose and stencil_3d. Covers a box from 0 to `sides` with tiles no larger than `tile`. */
+typedef void tile_fn(const int64_t *begin, const int64_t *end, void *arg);
+typedef void for_box_fn(int dimensions, const int64_t *sides, const int64_t *tile, tile_fn *body,
+                        void *arg);
+void offer_boxes(for_box_fn *for_box);
 
 /* team and barrier. `team` runs `member` on `size` threads at once, and returns when all have. */
 typedef void member_fn(int rank, int size);

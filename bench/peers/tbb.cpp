@@ -1,11 +1,14 @@
 // tbb.cpp: oneTBB. Two closures go to parallel_invoke or, in variant "group", to a task_group.
 // Variant "static" gives loops the static partitioner, which suits short, even ones.
 // Variant "grain" adds a grain size to that, and "affinity" has the affinity partitioner.
+// Variant "simple" gives boxes the simple partitioner.
 #include "forks.hpp"
 #include "tbb_graphs.hpp"
 
 #include <optional>
 #include <semaphore>
+#include <tbb/blocked_range2d.h>
+#include <tbb/blocked_range3d.h>
 #include <tbb/global_control.h>
 #include <tbb/parallel_for.h>
 #include <tbb/parallel_invoke.h>
@@ -81,6 +84,31 @@ template <class Partitioner> void churn(uint32_t *visits, int64_t count)
     tbb::parallel_for(Range(0, count, grain), body, partitioner);
 }
 
+// Only the simple partitioner splits all the way down to the tile.
+template <class Partitioner>
+void for_box(int dimensions, const int64_t *sides, const int64_t *tile, tile_fn *body, void *arg)
+{
+    using Plane = tbb::blocked_range2d<int64_t>;
+    using Space = tbb::blocked_range3d<int64_t>;
+    static Partitioner partitioner;
+    auto run_plane = [=](const Plane &box) {
+        const int64_t begin[] = {box.rows().begin(), box.cols().begin()};
+        const int64_t end[] = {box.rows().end(), box.cols().end()};
+        body(begin, end, arg);
+    };
+    auto run_space = [=](const Space &box) {
+        const int64_t begin[] = {box.pages().begin(), box.rows().begin(), box.cols().begin()};
+        const int64_t end[] = {box.pages().end(), box.rows().end(), box.cols().end()};
+        body(begin, end, arg);
+    };
+    if (dimensions == 2)
+        tbb::parallel_for(Plane(0, sides[0], tile[0], 0, sides[1], tile[1]), run_plane,
+                          partitioner);
+    else
+        tbb::parallel_for(Space(0, sides[0], tile[0], 0, sides[1], tile[1], 0, sides[2], tile[2]),
+                          run_space, partitioner);
+}
+
 template <class Partitioner> void offer_partitioned()
 {
     offer_inlined_loop(churn<Partitioner>);
@@ -125,6 +153,9 @@ void offer_in_arena()
     } else {
         offer_partitioned<tbb::auto_partitioner>();
     }
+    offer_boxes(harness_variant_is("simple")     ? for_box<tbb::simple_partitioner>
+                : harness_variant_is("affinity") ? for_box<tbb::affinity_partitioner>
+                                                 : for_box<tbb::auto_partitioner>);
     offer_sort(sort, false);
     offer_inlined_sort([](uint64_t *keys, size_t count) {
         tbb::parallel_sort(keys, keys + count, [](uint64_t a, uint64_t b) { return a < b; });
@@ -137,7 +168,7 @@ void offer_in_arena()
 
 int main(int argc, char **argv)
 {
-    threads = harness_begin(argc, argv, "group static grain affinity");
+    threads = harness_begin(argc, argv, "group static grain affinity simple");
     if (harness_variant_is("grain"))
         grain = TUNED_GRAIN;
     // oneTBB counts the caller among its threads, but one who submits is not a worker.

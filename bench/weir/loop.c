@@ -52,6 +52,28 @@ static void churn(uint32_t *visits, int64_t count)
     VERIFY(weir_for_range(0, count, churn_range, visits, &in_pool) == 0);
 }
 
+struct tile_body {
+    tile_fn *body;
+    void *arg;
+};
+
+static int run_tile(const weir_box *box, void *arg)
+{
+    const struct tile_body *tile = arg;
+    tile->body(box->begin, box->end, tile->arg);
+    return 0;
+}
+
+static void for_box(int dimensions, const int64_t *sides, const int64_t *tile, tile_fn *body,
+                    void *arg)
+{
+    weir_box space = {.begin = {0}};
+    for (int dimension = 0; dimension < dimensions; dimension++)
+        space.end[dimension] = sides[dimension];
+    VERIFY(weir_for_box(dimensions, &space, tile, run_tile, &(struct tile_body){body, arg},
+                        &in_pool) == 0);
+}
+
 int main(int argc, char **argv)
 {
     weir_pool_options options = {.workers = harness_begin(argc, argv, "range")};
@@ -60,6 +82,7 @@ int main(int argc, char **argv)
     offer_increments(increment);
     offer_loops(loop);
     offer_range(for_range);
+    offer_boxes(for_box);
     offer_inlined_loop(churn);
     offer_nested(loop);
     return end_with_pool(in_pool.pool);
