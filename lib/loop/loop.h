@@ -86,6 +86,7 @@ struct loop {
     struct helper_set helper_set;
 
     struct scope *scope;
+    bool has_brief_shares; /* by its plan, it will be over before a worker could wake */
     /* Lane 0's. */
     uintptr_t user_body; /* names it in the history */
     weir_pool *pool;

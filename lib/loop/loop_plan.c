@@ -133,6 +133,7 @@ static void loop_call(struct lane *lane, uint64_t base, float cost)
     bool is_as_planned = plan.count == (board ? audience.count : 1);
 
     loop->width = (loop->outer ? loop->outer->width : 1) * (board ? audience.count : 1);
+    loop->has_brief_shares = time > 0 && time < (float)plan.count * LEAST_WAKING_SHARE_TIME;
     loop->most_cost = is_as_planned ? REVIEW_MARGIN * plan.most_time / (float)indices : 0;
     lane->size = lane->least = loop->first_chunk = loop_probe_size(indices, plan.count, cost);
     atomic_set(&loop->front, base, RELAXED);

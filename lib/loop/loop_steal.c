@@ -94,11 +94,12 @@ static bool lane_take_whole(struct lane *thief, struct share *victim)
     return has_indices;
 }
 
-/* Its worker can now come only through the offer. */
+/* Its worker can now come only through the offer, which a brief loop would not outlast. */
 static void lane_end_revocation(struct lane *lane, int rank, bool has_indices)
 {
     helper_report_revoked(lane->helper, rank);
-    helper_set_hurry(&lane->loop->helper_set);
+    if (!lane->loop->has_brief_shares)
+        helper_set_hurry(&lane->loop->helper_set);
     if (!has_indices)
         helper_let_go(lane->helper);
 }

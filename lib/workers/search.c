@@ -51,9 +51,11 @@ static bool search_spin(struct pool_thread *self, struct find *find)
     if (self->stands_by)
         spin.budget = SPIN_IN_TEAM;
     self->stands_by = false;
-    bool found = false;
+    bool found = false, reviews = self->is_searching && !self->worker->is_in_round;
+    if (self->worker)
+        self->worker->is_in_round = false;
     while (!found && spin_continues(&spin)) {
-        if (self->is_searching && spin_period_has_passed(&spin, SPIN_REVIEW_PERIOD))
+        if (reviews && spin_period_has_passed(&spin, SPIN_REVIEW_PERIOD))
             search_review(self);
         if (self->worker)
             steal_move_on(self);
@@ -108,8 +110,10 @@ static bool search_park(struct pool_thread *self)
     struct idle *idle = &scheduler->idle;
     weir_time time_limit = search_prepare_to_park(self),
               next_trim = fibers_trim(&self->executor.fibers);
-    if (self->worker)
+    if (self->worker) {
         (void)counters_switch(&self->worker->counters, MODE_ASLEEP);
+        self->worker->is_in_round = false;
+    }
     carry_put_down(self);
     if (!idle_begin_park(idle, &self->sleeper, self->is_searching, pool_thread_suspended(self)))
         return false;
@@ -205,17 +209,31 @@ static void search_give_way(struct worker *worker)
     worker->last_theft = now;
 }
 
-static void search_stop(struct pool_thread *self, const struct find *find)
+/* A large pool has several searchers, and may never be left with none. So one that has found part
+ * of a recursion, which will branch, also wakes a worker. */
+static void search_leave_count(struct pool_thread *self, const struct find *find)
 {
     struct scheduler *scheduler = self->scheduler;
+    bool is_last = idle_stop_searching(&scheduler->idle);
+    bool branches =
+        find->work ? !find->work->wait_group : find->stolen_job.job && !self->worker->is_in_round;
+    bool adds = branches && scheduler->worker_count >= WORKERS_PER_SEARCHER &&
+                idle_sleeping(atomic_get(&scheduler->idle.word, RELAXED)) > EXTRA_WAKES;
+    if (is_last && scheduler_has_work(scheduler))
+        idle_wake_one(&scheduler->idle);
+    else if (adds && scheduler_has_work(scheduler))
+        idle_wake_extra(&scheduler->idle, self->worker->index);
+}
+
+static void search_stop(struct pool_thread *self, const struct find *find)
+{
     self->is_searching = false;
     if (!find->stolen_job.job)
         carry_release_slot(self);
     if (find->work || find->stolen_job.job)
         self->worker->false_alarms = 0;
-    if (self->sleeper.is_searching && idle_stop_searching(&scheduler->idle) &&
-        scheduler_has_work(scheduler))
-        idle_wake_one(&scheduler->idle);
+    if (self->sleeper.is_searching)
+        search_leave_count(self, find);
     self->sleeper.is_searching = false;
     (void)counters_switch(&self->worker->counters, MODE_BUSY);
 }
@@ -243,7 +261,6 @@ static bool search_begin(struct pool_thread *self)
     /* The workers of a round all come here at once, and another round often follows. */
     if (!worker->is_in_round)
         search_review(self);
-    worker->is_in_round = false;
     return true;
 }
 

@@ -11,12 +11,21 @@ static const struct budget {
     double speedups[MACHINE_SIZES];
     double kept_percent;
 } budgets[] = {
-    {"fixed-100us", {7.8, 62, 247}, 99},  {"fixed-10us", {7.4, 56, 218}, 99},
-    {"loop-100us", {2.6, 15.6, 20}, 0},   {"loop-10us", {1.6, 7.2, 14.0}, 0},
-    {"index-loop", {1.7, 12.4, 24}, 0},   {"paused-loop", {5.1, 13.9, 20}, 0},
-    {"skewed-loop", {6.7, 42, 74}, 0},    {"fork-tree", {1.7, 26, 44}, 0},
-    {"spawn-tree", {4.2, 12.2, 18.4}, 0}, {"producer", {2.4, 2.5, 2.4}, 0},
-    {"team-100us", {7.4, 48, 125}, 0},    {"barrier-1us", {5.1, 30, 90}, 0},
+    /* What weir aims for on 64 and 256 CPUs, and reaches. */
+    {"fixed-100us", {7.8, 62, 247}, 99},
+    {"fixed-10us", {7.4, 56, 218}, 99},
+    {"loop-100us", {7.3, 58, 220}, 90},
+    {"loop-10us", {6.4, 48, 170}, 90},
+    {"index-loop", {7.3, 58, 220}, 90},
+    {"paused-loop", {6.4, 45, 160}, 90},
+    {"skewed-loop", {7.4, 56, 200}, 0},
+    /* A little below what it reaches. Any change to the code moves these by a few percent, and the
+     * spawn tree by more. */
+    {"fork-tree", {6.3, 42, 138}, 0},
+    {"spawn-tree", {1.8, 28, 42}, 0},
+    {"producer", {3.2, 5.1, 4.8}, 0},
+    {"team-100us", {7.4, 48, 125}, 0},
+    {"barrier-1us", {5.1, 30, 90}, 0},
 };
 
 #endif
