@@ -12,7 +12,9 @@
 #include <stdlib.h>
 
 /* In an even loop the others are about to finish, and a look at their shares would slow them. */
-#define STEAL_PATIENCE 600
+#define STEAL_PATIENCE 500
+/* Thieves that all come at once queue for the holds' cache line, so many lanes wait longer. */
+#define STEAL_PATIENCE_PER_LANE 50
 /* A pass over the list takes locks that the other lanes need, so it waits this long for a change.
  */
 #define LIST_PERIOD WEIR_US(10)
@@ -227,10 +229,11 @@ static void lane_await_list(struct lane *lane, unsigned steals)
 bool lane_steal(struct lane *lane)
 {
     struct helper *helper = lane->helper;
-    bool is_patient = helper->has_claim;
+    weir_time patience =
+        helper->has_claim ? STEAL_PATIENCE + STEAL_PATIENCE_PER_LANE * helper->called : 0;
     helper_let_go(helper);
     weir_time start = lane->now, now = start;
-    while (is_patient && !helper_is_done(helper) && !rough_elapsed(start, now, STEAL_PATIENCE))
+    while (!helper_is_done(helper) && !rough_elapsed(start, now, patience))
         now = spin_once();
     for (; !helper_is_done(helper); now = spin_once()) {
         unsigned steals = table_steals(lane->table);
