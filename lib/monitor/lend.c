@@ -135,6 +135,12 @@ static bool lend_for_urgent_work(struct pool_thread *thread, int worker)
 bool lend_workers(struct scheduler *scheduler, uint64_t look, weir_time now)
 {
     bool has_lent = false, has_made_loan = false;
+    /* A slow sender may deliver to a thread that by then is not shared, and has no worker. */
+    for (struct pool_thread *thread = scheduler_newest_thread(scheduler); thread;
+         thread = thread->older) {
+        if (sleeper_expects_mail(&thread->sleeper))
+            (void)lend_observe(thread, look, now);
+    }
     for (int index = 0; index < scheduler->worker_count; index++) {
         struct pool_thread *shared = sharing_thread(scheduler->sharing, index);
         if (shared)

@@ -5,8 +5,8 @@
 
 #include "workers/scheduler.h"
 
-/* Looks at every thread that holds a worker or is shared. `look` counts the calls. Returns whether
- * it has moved a worker. */
+/* Looks at every thread that holds a worker, is shared or expects mail. `look` counts the calls.
+ * Returns whether it has moved a worker. */
 bool lend_workers(struct scheduler *scheduler, uint64_t look, weir_time now);
 /* Starts a thread for an idle worker that has work and none to carry it. */
 void lend_supply_thread(struct scheduler *scheduler);

@@ -128,9 +128,12 @@ static void monitor_look(struct scheduler *scheduler)
 static bool monitor_sees_busy_thread(struct scheduler *scheduler)
 {
     for (int index = 0; index < scheduler->worker_count; index++) {
-        struct pool_thread *shared = sharing_thread(scheduler->sharing, index);
-        if (scheduler_holder(scheduler, index) ||
-            (shared && sleeper_expects_mail(&shared->sleeper)))
+        if (scheduler_holder(scheduler, index))
+            return true;
+    }
+    for (struct pool_thread *thread = scheduler_newest_thread(scheduler); thread;
+         thread = thread->older) {
+        if (sleeper_expects_mail(&thread->sleeper))
             return true;
     }
     return atomic_get(&scheduler->idle.lacks_thread, SEQ_CST) ||

@@ -7,6 +7,7 @@ test_sources += files(
   'external.c',
   'helping.c',
   'isolation.c',
+  'mail.c',
   'pool.c',
   'shutdown.c',
   'spares.c',

@@ -1,0 +1,50 @@
+/* mail.c: a job that was sent to a thread does not stay behind long code there. The tests play a
+ * sender that loses its CPU between choosing the thread and delivering the job. */
+#include "fixtures.h"
+#include "pool/pool.h"
+
+typedef struct {
+    struct work work;
+    struct pool_thread *target;
+    latch has_target, has_run;
+} letter;
+
+static void open_letter(struct work *work, struct pool_thread *thread, int refusal)
+{
+    (void)thread, (void)refusal;
+    open_latch(&CONTAINER_OF(work, letter, work)->has_run);
+}
+
+static int block_until_letter_has_run(void *arg)
+{
+    letter *late = arg;
+    late->target = current_pool_thread();
+    open_latch(&late->has_target);
+    hold_until_open(&late->has_run);
+    return 0;
+}
+
+/* Returns once the task's thread is reserved, and has lost its worker. */
+static weir_task *reserve_blocked_thread(weir_pool *pool, letter *late)
+{
+    late->work = (struct work){.run = open_letter, .fn = succeed};
+    weir_task *blocked = spawn(pool, block_until_letter_has_run, late);
+    hold_until_open(&late->has_target);
+    sleeper_reserve(&late->target->sleeper);
+    while (sleeper_has_worker(&late->target->sleeper))
+        hold_briefly();
+    /* A real sender carries a worker, which keeps the monitor awake. */
+    CHECK_EQ(run_as_task(pool, succeed, NULL), 0);
+    hold_for(WEIR_MS(5));
+    return blocked;
+}
+
+POOL_TEST(mail, what_comes_after_a_thread_has_lost_its_worker_is_recalled)
+{
+    weir_pool *pool = make_pool(workers);
+    letter late = {0};
+    weir_task *blocked = reserve_blocked_thread(pool, &late);
+    sleeper_deliver(&late.target->sleeper, &late.work);
+    CHECK_EQ(weir_join(blocked), 0);
+    destroy_pool(pool);
+}
