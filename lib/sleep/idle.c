@@ -398,13 +398,15 @@ void idle_release_worker(struct idle *idle, struct sleeper *sleeper)
     atomic_fence(); /* pairs with idle_observe() */
 }
 
-bool idle_hand_over(struct idle *idle, struct sleeper *from, struct sleeper *to)
+bool idle_hand_over_avoiding(struct idle *idle, struct sleeper *from, struct sleeper *to,
+                             int shunned)
 {
     struct repins repins = {0};
     lock_acquire(&idle->lock);
     (void)idle_list_resting(idle, to);
     bool needs_one = !sleeper_has_worker(to) && !to->has_retired;
-    bool passes = needs_one && !idle_home_is_idle(idle, to);
+    bool passes =
+        needs_one && (!idle_home_is_idle(idle, to) || atomic_get(&to->home, RELAXED) == shunned);
     if (passes)
         repins = idle_assign(idle, to, idle_unassign(idle, from));
     else if (needs_one)

@@ -149,9 +149,16 @@ bool idle_end_park(struct idle *idle, struct sleeper *sleeper, bool has_seen_wor
 void idle_take_worker(struct idle *idle, struct sleeper *sleeper, uint64_t suspended);
 /* Makes a thread's worker idle. Look for visible work next. */
 void idle_release_worker(struct idle *idle, struct sleeper *sleeper);
-/* Sees that `to` has a worker: its own, or its idle home, or else the one that `from` has. Returns
- * whether it was the last of these. The caller must then unpark `to`. */
-bool idle_hand_over(struct idle *idle, struct sleeper *from, struct sleeper *to);
+/* Sees that `to` has a worker: its own, or its idle home unless that is `shunned`, or else the one
+ * that `from` has. Returns whether it was the last of these. The caller must then unpark `to`. */
+bool idle_hand_over_avoiding(struct idle *idle, struct sleeper *from, struct sleeper *to,
+                             int shunned);
+
+static inline bool idle_hand_over(struct idle *idle, struct sleeper *from, struct sleeper *to)
+{
+    return idle_hand_over_avoiding(idle, from, to, NO_WORKER);
+}
+
 /* Each reserves a parked thread, or returns NULL: a free one, or one with at most `most` fibers. */
 struct sleeper *idle_reserve_free(struct idle *idle);
 struct sleeper *idle_reserve_loaded(struct idle *idle, uint64_t most);

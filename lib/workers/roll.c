@@ -25,15 +25,18 @@ static bool roll_is_heard_by(struct pool_thread *thread, unsigned round)
     return true;
 }
 
-/* Gives an idle worker to a free thread. False if no thread can be had. */
-static bool roll_wake_worker(struct scheduler *scheduler)
+/* Gives an idle worker to a free thread. False if no thread can be had, or if that one has got the
+ * shunned worker, and so will only park again. */
+static bool roll_wake_worker(struct scheduler *scheduler, int shunned)
 {
     struct pool_thread *thread = threads_reserve_free(scheduler);
     if (!thread)
         return false;
     idle_take_worker(&scheduler->idle, &thread->sleeper, UINT64_MAX);
+    bool is_shunned =
+        shunned != NO_WORKER && atomic_get(&thread->sleeper.worker, RELAXED) == shunned;
     sleeper_deliver(&thread->sleeper, NULL);
-    return true;
+    return !is_shunned;
 }
 
 /* Returns whether any more workers will soon answer, or else take other work. */
@@ -52,7 +55,7 @@ static bool roll_summon(struct scheduler *scheduler)
     }
     /* Those that are coming may be waking the others. */
     int wanted = coming > 0 ? 0 : roll_places_left(atomic_get(&roll->word, RELAXED));
-    while (coming < MINIMUM(wanted, idle) && roll_wake_worker(scheduler))
+    while (coming < MINIMUM(wanted, idle) && roll_wake_worker(scheduler, shunned))
         coming++;
     if (coming > 0 || shunned == NO_WORKER)
         return coming > 0;
@@ -157,7 +160,8 @@ void roll_pass_worker_on(struct pool_thread *self, struct pool_thread *relief)
     if (!sleeper_has_worker(&relief->sleeper)) {
         carry_put_down(self);
         self->has_just_handed_over =
-            idle_hand_over(&self->scheduler->idle, &self->sleeper, &relief->sleeper);
+            idle_hand_over_avoiding(&self->scheduler->idle, &self->sleeper, &relief->sleeper,
+                                    atomic_get(&self->scheduler->roll.shunned, RELAXED));
     }
     sleeper_deliver(&relief->sleeper, NULL);
 }

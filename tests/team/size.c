@@ -115,6 +115,31 @@ POOL_TEST(size, no_member_starts_on_a_thread_that_holds_a_waiting_task)
     destroy_pool(pool);
 }
 
+/* The one free thread may belong on the caller's CPU, and must not be woken in vain over and over.
+ */
+TEST(size, a_worker_that_no_thread_can_carry_is_not_waited_for)
+{
+    enum { WORKERS = 3, CALLS = 10, MOST_PARKS_A_CALL = 10 * WORKERS };
+    for (int round = 0; round < 10; round++) {
+        weir_pool *pool = make_pool_without_spares(WORKERS);
+        weir_group *group = make_group((weir_group_options){.pool = pool});
+        counter started = 0;
+        for (int waiting = 1; waiting < WORKERS; waiting++) {
+            spawn_members(group, 1, sleep_until_cancelled, &started);
+            hold_until_suspended(pool, waiting);
+            for (int call = 0; call < CALLS; call++) {
+                hold_for(WEIR_MS(1));
+                uint64_t parks = stats_of(pool).parks;
+                CHECK(team_size(pool, 0) >= 2);
+                CHECK_LE(stats_of(pool).parks - parks, MOST_PARKS_A_CALL);
+            }
+        }
+        weir_group_cancel(group);
+        CHECK_EQ(weir_group_destroy(group), -ECANCELED);
+        destroy_pool(pool);
+    }
+}
+
 typedef struct {
     counter entered;
     latch released;
