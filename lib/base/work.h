@@ -15,6 +15,7 @@ struct work {
     weir_fn *fn;                   /* the program's function that it will call */
     struct wait_group *wait_group; /* its group's count, or NULL */
     struct credit *lender;         /* set if it was admitted above capacity */
+    signed char priority;          /* a weir_priority */
 };
 
 #endif

@@ -14,7 +14,7 @@
 static void lend_recall_mail(struct pool_thread *thread)
 {
     for (struct work *work; (work = sleeper_take_mail(&thread->sleeper));)
-        scheduler_enqueue(thread->scheduler, work, WEIR_NORMAL);
+        scheduler_enqueue(thread->scheduler, work, work->priority);
 }
 
 /* Returns what it saw, or NULL if the thread is not running the program's code. */

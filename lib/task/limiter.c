@@ -8,7 +8,6 @@ struct limiter_actions {
     struct waiter *woken;
     struct list evicted;
     bool sends_starter;
-    weir_priority starter_priority;
 };
 
 static weir_task *task_of_link(struct link *link)
@@ -56,6 +55,14 @@ static void limiter_plan_eviction(struct limiter *limiter, weir_task *task,
     list_append(&actions->evicted, &task->work.link);
 }
 
+/* The starter stands in for the first pending member. */
+static void limiter_aim_starter(struct limiter *limiter)
+{
+    const struct work *first = &task_of_link(limiter->pending.first)->work;
+    limiter->starter.fn = first->fn;
+    limiter->starter.priority = first->priority;
+}
+
 static void limiter_plan(weir_group *group, struct limiter_actions *actions)
 {
     struct limiter *limiter = &group->limiter;
@@ -72,8 +79,7 @@ static void limiter_plan(weir_group *group, struct limiter_actions *actions)
     } else if (!atomic_get(&limiter->starter_is_out, RELAXED) && limiter_headroom(limiter) > 0) {
         atomic_set(&limiter->starter_is_out, true, RELAXED);
         actions->sends_starter = true;
-        limiter->starter.fn = task_of_link(limiter->pending.first)->work.fn;
-        actions->starter_priority = (weir_priority)task_of_link(limiter->pending.first)->priority;
+        limiter_aim_starter(limiter);
     }
 }
 
@@ -93,7 +99,7 @@ static void limiter_advance(weir_group *group, struct limiter_actions *actions)
 
     waiters_resume(actions->woken);
     if (actions->sends_starter)
-        work_enqueue(pool, &group->limiter.starter, actions->starter_priority);
+        work_enqueue(pool, &group->limiter.starter, group->limiter.starter.priority);
     for (struct link *link; (link = list_take(&actions->evicted));)
         work_enqueue(pool, &task_of_link(link)->work, WEIR_HIGH);
     if (enqueues && !self)
@@ -159,17 +165,15 @@ static void limiter_run_starter(struct work *starter, struct pool_thread *self, 
         limiter_prefetch(limiter);
     }
     bool goes_again = member && limiter->pending.first && limiter_headroom(limiter) > 0;
-    weir_priority priority =
-        goes_again ? task_of_link(limiter->pending.first)->priority : WEIR_NORMAL;
     if (goes_again) {
-        starter->fn = task_of_link(limiter->pending.first)->work.fn;
+        limiter_aim_starter(limiter);
     } else {
         atomic_set(&limiter->starter_is_out, false, SEQ_CST);
         wait_group_defer(&group->wait_group, &self->executor.batch);
     }
     limiter_unlock(group);
     if (goes_again)
-        work_enqueue(pool_of_thread(self), starter, priority);
+        work_enqueue(pool_of_thread(self), starter, starter->priority);
     if (member) {
         self->executor.fibers.current->work = &member->work;
         member->work.run(&member->work, self, refusal);

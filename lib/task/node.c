@@ -115,7 +115,7 @@ static void task_make_ready(weir_task *task)
     if (task_goes_to_limiter(task))
         limiter_enter_unreserved(task_group(task), task);
     else
-        task_enqueue_held(task, (weir_priority)task->priority);
+        task_enqueue_held(task, (weir_priority)task->work.priority);
 }
 
 /* Returns the task if the caller must now make it ready. */
@@ -152,7 +152,7 @@ void edges_satisfy(struct edge *edges, bool has_failed)
         if (task && task_goes_to_limiter(task)) {
             task->work.link.next = for_limiters;
             for_limiters = &task->work.link;
-        } else if (task && task->priority == WEIR_NORMAL &&
+        } else if (task && task->work.priority == WEIR_NORMAL &&
                    task_pool(task) == pool_of_thread(self)) {
             scheduler_enqueue_successor(self, &task->work);
         } else if (task) {

@@ -77,7 +77,7 @@ static ALWAYS_INLINE weir_task *task_create(const weir_task_spec *spec, weir_poo
     task->node = NULL;
     task->values = NULL;
     task->float_mode = float_mode_get();
-    task->priority = (signed char)spec->priority;
+    task->work.priority = (signed char)spec->priority;
     task->arg_class = ARG_IS_BORROWED;
     task->has_handle = task->is_pending = task->counts_against_limit = task->is_doomed = false;
     if ((has_handle && !task_add_handle(task, pool)) ||

@@ -27,7 +27,6 @@ struct weir_task {
     bool has_handle;
     /* The class of the block that holds its copy of the argument, or ARG_IS_BORROWED. */
     signed char arg_class;
-    signed char priority;
     /* Under its group's limiter: it is in the backlog; it counts against the limit. */
     bool is_pending, counts_against_limit;
     bool is_doomed; /* a task that it depends on did not succeed, so it will be discarded */

@@ -43,7 +43,7 @@ void task_run(struct work *work, struct pool_thread *self, int refusal)
     weir_group *group = task_group(task);
     weir_pool *pool = pool_of_thread(self);
     struct activity activity = {
-        .priority = (weir_priority)task->priority, .work = work, .scope = task->scope};
+        .priority = (weir_priority)task->work.priority, .work = work, .scope = task->scope};
     struct context context = {.scope = task->scope,
                               .pool = pool,
                               .fork_queue = &self->fork_queue,

@@ -27,7 +27,8 @@ static int block_until_letter_has_run(void *arg)
 /* Returns once the task's thread is reserved, and has lost its worker. */
 static weir_task *reserve_blocked_thread(weir_pool *pool, letter *late)
 {
-    late->work = (struct work){.run = open_letter, .fn = succeed};
+    late->work.run = open_letter;
+    late->work.fn = succeed;
     weir_task *blocked = spawn(pool, block_until_letter_has_run, late);
     hold_until_open(&late->has_target);
     sleeper_reserve(&late->target->sleeper);
@@ -46,5 +47,18 @@ POOL_TEST(mail, what_comes_after_a_thread_has_lost_its_worker_is_recalled)
     weir_task *blocked = reserve_blocked_thread(pool, &late);
     sleeper_deliver(&late.target->sleeper, &late.work);
     CHECK_EQ(weir_join(blocked), 0);
+    destroy_pool(pool);
+}
+
+POOL_TEST(mail, what_is_recalled_keeps_its_priority)
+{
+    weir_pool *pool = make_pool(workers);
+    letter late = {.work.priority = WEIR_HIGH};
+    weir_task *blocked = reserve_blocked_thread(pool, &late);
+    occupation busy;
+    occupy_workers(&busy, pool, workers);
+    sleeper_deliver(&late.target->sleeper, &late.work);
+    CHECK_EQ(weir_join(blocked), 0);
+    release_workers(&busy);
     destroy_pool(pool);
 }
