@@ -51,7 +51,7 @@ static bool search_spin(struct pool_thread *self, struct find *find)
     if (self->stands_by)
         spin.budget = SPIN_IN_TEAM;
     self->stands_by = false;
-    bool found = false, reviews = self->is_searching && !self->worker->is_in_round;
+    bool found = false, reviews = self->worker && self->is_searching && !self->worker->is_in_round;
     if (self->worker)
         self->worker->is_in_round = false;
     while (!found && spin_continues(&spin)) {
@@ -166,15 +166,20 @@ static void search_wake_extras(struct pool_thread *self)
     }
 }
 
+static bool search_after_waking(struct pool_thread *self, struct find *find)
+{
+    bool found = search_everywhere(self, find);
+    if (found && !find->ready && !find->must_stay)
+        search_wake_extras(self);
+    return found;
+}
+
 static bool search_as_searcher(struct pool_thread *self, struct find *find, bool spins,
                                bool was_called)
 {
     for (;;) {
-        if (was_called && search_everywhere(self, find)) {
-            if (!find->ready && !find->must_stay)
-                search_wake_extras(self);
+        if (was_called && search_after_waking(self, find))
             return true;
-        }
         if (was_called && !search_can_take_work(self))
             return false;
         if (spins && pool_thread_may_spin(self) && search_spin(self, find))

@@ -38,7 +38,7 @@ struct figures {
 extern const struct shape shapes[];
 
 /* figures.c. A process measures once. */
-void measure(const struct shape *shape, int cpus, struct figures *figures);
+void measure(const struct shape *chosen, int cpu_count, struct figures *figures);
 void work_on(int64_t begin, int64_t end);
 int measured_cpus(void);
 
