@@ -52,6 +52,9 @@ static struct call_plan loop_plan(struct loop *loop, uint64_t indices, float tim
     int cpus = MINIMUM(active, scheduler->cpus);
     /* The loops around this one have probably called the other workers already. */
     int room = loop->outer ? MAXIMUM(cpus / loop->outer->width, 1) : cpus;
+    /* External threads have taken the workers' places, and no worker could answer. */
+    if (concurrency_slots_are_overdrawn(&scheduler->forks.slots))
+        room = 1;
     uint64_t grains = loop->grain == 1 ? indices : (indices - 1) / loop->grain + 1;
     int count = (int)MINIMUM((uint64_t)MINIMUM(room, limit), grains);
     if (time > 0 && time < (float)count * least_share) {
