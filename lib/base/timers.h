@@ -1,4 +1,4 @@
-/* timers.h: one worker's deadlines. Most arrive in order and join the end of a list; the others go
+/* timers.h: one thread's deadlines. Most arrive in order and join the end of a list; the others go
  * in a pairing heap. Neither allocates, so setting a timer cannot fail. */
 #ifndef BASE_TIMERS_H
 #define BASE_TIMERS_H

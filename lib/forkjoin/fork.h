@@ -17,7 +17,7 @@ static inline void forks_flush(void)
 
 /* Runs a stolen job on the calling thread, whose fork queue this is. */
 void theft_run(struct fork_queue *fork_queue, struct stolen_job stolen_job);
-/* The stolen work is about to wait: its joiners must now give up their workers too. */
+/* The stolen work is about to wait: its joiners must now suspend too. */
 void theft_note_wait(struct theft *theft);
 
 /* Waits for a job that was stolen from the calling code, helping with what descends from it. */

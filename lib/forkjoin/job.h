@@ -9,7 +9,7 @@
 enum {
     JOB_STOLEN = 1,
     JOB_DONE = 2,
-    JOB_SUSPENDED = 4, /* something under it has waited, so its joiner must not hold a worker */
+    JOB_SUSPENDED = 4, /* something under it has waited, so its joiner must suspend too */
     JOB_PARKED = 8,    /* the joiner's thread is asleep */
     JOB_AWAITED = 16,  /* the joiner has left a waiter */
     JOB_OFFER = 32,    /* it is part of a struct offer */

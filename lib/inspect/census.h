@@ -66,7 +66,7 @@ struct census {
     weir_time time;
 };
 
-/* Fills a zeroed census. Returns 0, -ENOMEM, or -ETIMEDOUT if a worker could not be stopped. */
+/* Fills a zeroed census. Returns 0, -ENOMEM, or -ETIMEDOUT if a thread could not be stopped. */
 int census_take(struct census *census, weir_pool *pool);
 void census_destroy(struct census *census);
 /* Works out who waits for whom. Returns 0 or -ENOMEM. */

@@ -16,7 +16,7 @@ enum {
     NORMAL_INJECTOR_SLOTS = 16384,
     OTHER_INJECTOR_SLOTS = 256,
     /* There is also one for each worker, since that many may be shared. */
-    DEFAULT_SPARE_THREADS = 64
+    DEFAULT_SPARE_THREADS = 96
 };
 
 static int scheduler_most_threads(const struct scheduler *scheduler)

@@ -1,4 +1,4 @@
-/* fiber.c: carves fibers out of slabs. A fiber's record sits at the top of its own stack, in the
+/* fiber.c: carves fibers out of arenas. A fiber's record sits at the top of its own stack, in the
  * one page that a suspended task usually needs. */
 #include "wait/fiber.h"
 
@@ -11,8 +11,8 @@
 #include <stdlib.h>
 
 enum {
-    SLAB_FEWEST_STACKS = 2,
-    SLAB_MOST_STACKS = 64,
+    ARENA_FEWEST_STACKS = 2,
+    ARENA_MOST_STACKS = 64,
     /* For the record, the scheduler's loop, and a signal frame. */
     FIBER_OVERHEAD = 16 * 1024,
     FIBER_RECORD_SIZE = (sizeof(struct fiber) + 63) / 64 * 64
@@ -28,7 +28,7 @@ enum {
     PAGES_FOR_FIBER = 4
 };
 
-struct slab {
+struct arena {
     struct link link;
     char *mapping;
     size_t stacks, used;
@@ -40,41 +40,41 @@ static size_t fibers_stride(const struct fibers *fibers)
     return STACK_GUARD_SIZE + fibers->stack_size;
 }
 
-static struct slab *slab_create(struct fibers *fibers)
+static struct arena *arena_create(struct fibers *fibers)
 {
-    struct slab *slab = calloc(1, sizeof *slab);
-    if (!slab)
+    struct arena *arena = calloc(1, sizeof *arena);
+    if (!arena)
         return NULL;
-    size_t wanted = MAXIMUM(fibers->mapped_stacks, (size_t)SLAB_FEWEST_STACKS);
-    for (slab->stacks = MINIMUM(wanted, (size_t)SLAB_MOST_STACKS); slab->stacks > 0;
-         slab->stacks /= 2) {
-        slab->mapping = stack_map(slab->stacks * fibers_stride(fibers));
-        if (slab->mapping) {
-            slab->free = UINT64_MAX >> (SLAB_MOST_STACKS - slab->stacks);
-            fibers->mapped_stacks += slab->stacks;
-            list_append(&fibers->open_slabs, &slab->link);
-            return slab;
+    size_t wanted = MAXIMUM(fibers->mapped_stacks, (size_t)ARENA_FEWEST_STACKS);
+    for (arena->stacks = MINIMUM(wanted, (size_t)ARENA_MOST_STACKS); arena->stacks > 0;
+         arena->stacks /= 2) {
+        arena->mapping = stack_map(arena->stacks * fibers_stride(fibers));
+        if (arena->mapping) {
+            arena->free = UINT64_MAX >> (ARENA_MOST_STACKS - arena->stacks);
+            fibers->mapped_stacks += arena->stacks;
+            list_append(&fibers->open_arenas, &arena->link);
+            return arena;
         }
     }
-    free(slab);
+    free(arena);
     return NULL;
 }
 
-static void slab_destroy(struct fibers *fibers, struct slab *slab)
+static void arena_destroy(struct fibers *fibers, struct arena *arena)
 {
-    list_remove(&fibers->open_slabs, &slab->link);
-    fibers->mapped_stacks -= slab->stacks;
-    stack_unmap(slab->mapping, slab->stacks * fibers_stride(fibers),
-                (size_t)__builtin_popcountll(slab->guarded));
-    free(slab);
+    list_remove(&fibers->open_arenas, &arena->link);
+    fibers->mapped_stacks -= arena->stacks;
+    stack_unmap(arena->mapping, arena->stacks * fibers_stride(fibers),
+                (size_t)__builtin_popcountll(arena->guarded));
+    free(arena);
 }
 
-static bool slab_guard(struct fibers *fibers, struct slab *slab, size_t index)
+static bool arena_guard(struct fibers *fibers, struct arena *arena, size_t index)
 {
     uint64_t bit = UINT64_C(1) << index;
-    if (!(slab->guarded & bit) && !stack_guard(slab->mapping + index * fibers_stride(fibers)))
+    if (!(arena->guarded & bit) && !stack_guard(arena->mapping + index * fibers_stride(fibers)))
         return false;
-    slab->guarded |= bit;
+    arena->guarded |= bit;
     return true;
 }
 
@@ -82,17 +82,17 @@ bool fibers_init(struct fibers *fibers, size_t stack_size, void (*entry)(struct 
 {
     fibers->stack_size = stack_round_to_pages(stack_size + FIBER_OVERHEAD);
     fibers->entry = entry;
-    struct slab *slab = slab_create(fibers);
+    struct arena *arena = arena_create(fibers);
     /* So that fibers_adopt_thread cannot fail. */
-    return slab && slab->stacks == SLAB_FEWEST_STACKS && slab_guard(fibers, slab, 0) &&
-           slab_guard(fibers, slab, 1);
+    return arena && arena->stacks == ARENA_FEWEST_STACKS && arena_guard(fibers, arena, 0) &&
+           arena_guard(fibers, arena, 1);
 }
 
 void fibers_destroy(struct fibers *fibers)
 {
-    for (struct link *link = fibers->open_slabs.first, *next; link; link = next) {
+    for (struct link *link = fibers->open_arenas.first, *next; link; link = next) {
         next = link->next;
-        slab_destroy(fibers, CONTAINER_OF(link, struct slab, link));
+        arena_destroy(fibers, CONTAINER_OF(link, struct arena, link));
     }
 }
 
@@ -101,29 +101,29 @@ void fibers_adopt_thread(struct fibers *fibers)
     coroutine_adopt_thread(&fibers->home.coroutine);
     fibers->current = &fibers->home;
     list_append(&fibers->all, &fibers->home.link);
-    for (int i = 0; i < SLAB_FEWEST_STACKS; i++)
+    for (int i = 0; i < ARENA_FEWEST_STACKS; i++)
         (void)fibers_add_spare(fibers);
 }
 
 bool fibers_add_spare(struct fibers *fibers)
 {
-    struct link *open = fibers->open_slabs.first;
-    struct slab *slab = open ? CONTAINER_OF(open, struct slab, link) : slab_create(fibers);
-    if (!slab)
+    struct link *open = fibers->open_arenas.first;
+    struct arena *arena = open ? CONTAINER_OF(open, struct arena, link) : arena_create(fibers);
+    if (!arena)
         return false;
-    size_t index = (size_t)__builtin_ctzll(slab->free);
-    if (!slab_guard(fibers, slab, index))
+    size_t index = (size_t)__builtin_ctzll(arena->free);
+    if (!arena_guard(fibers, arena, index))
         return false;
-    slab->free &= slab->free - 1;
-    if (++slab->used == slab->stacks) {
-        list_remove(&fibers->open_slabs, &slab->link);
-        list_append(&fibers->full_slabs, &slab->link);
+    arena->free &= arena->free - 1;
+    if (++arena->used == arena->stacks) {
+        list_remove(&fibers->open_arenas, &arena->link);
+        list_append(&fibers->full_arenas, &arena->link);
     }
 
-    char *bottom = slab->mapping + index * fibers_stride(fibers) + STACK_GUARD_SIZE;
+    char *bottom = arena->mapping + index * fibers_stride(fibers) + STACK_GUARD_SIZE;
     size_t size = fibers->stack_size - FIBER_RECORD_SIZE;
     struct fiber *fiber = (struct fiber *)(void *)(bottom + size);
-    *fiber = (struct fiber){.slab = slab, .floor = (char *)fiber};
+    *fiber = (struct fiber){.arena = arena, .floor = (char *)fiber};
     fibers->count++;
     coroutine_create(&fiber->coroutine, bottom, size, fibers->entry);
     list_append(&fibers->all, &fiber->link);
@@ -133,20 +133,20 @@ bool fibers_add_spare(struct fibers *fibers)
 
 static void fiber_destroy(struct fibers *fibers, struct fiber *fiber)
 {
-    struct slab *slab = fiber->slab;
-    size_t index = (size_t)((char *)fiber - slab->mapping) / fibers_stride(fibers);
+    struct arena *arena = fiber->arena;
+    size_t index = (size_t)((char *)fiber - arena->mapping) / fibers_stride(fibers);
     list_remove(&fibers->all, &fiber->link);
     fibers->count--;
     coroutine_destroy(&fiber->coroutine);
-    if (slab->used-- == slab->stacks) {
-        list_remove(&fibers->full_slabs, &slab->link);
-        list_append(&fibers->open_slabs, &slab->link);
+    if (arena->used-- == arena->stacks) {
+        list_remove(&fibers->full_arenas, &arena->link);
+        list_append(&fibers->open_arenas, &arena->link);
     }
-    slab->free |= UINT64_C(1) << index;
-    if (slab->used == 0)
-        slab_destroy(fibers, slab);
+    arena->free |= UINT64_C(1) << index;
+    if (arena->used == 0)
+        arena_destroy(fibers, arena);
     else
-        stack_discard(slab->mapping + index * fibers_stride(fibers) + STACK_GUARD_SIZE,
+        stack_discard(arena->mapping + index * fibers_stride(fibers) + STACK_GUARD_SIZE,
                       fibers->stack_size);
 }
 
@@ -171,7 +171,7 @@ static void fibers_discard_dead_frames(struct fibers *fibers)
     fibers->current->floor = __builtin_frame_address(0);
     for (struct link *link = fibers->all.first; link; link = link->next) {
         struct fiber *fiber = CONTAINER_OF(link, struct fiber, link);
-        if (!fiber->slab)
+        if (!fiber->arena)
             continue;
         char *bottom = (char *)fiber + FIBER_RECORD_SIZE - fibers->stack_size;
         size_t below = (size_t)(fiber->floor - bottom),

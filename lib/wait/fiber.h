@@ -13,7 +13,7 @@ struct fiber {
     struct coroutine coroutine;
     struct link link;        /* among all the thread's fibers */
     struct fiber *next;      /* among the spares */
-    struct slab *slab;       /* NULL for the thread's own stack */
+    struct arena *arena;     /* NULL for the thread's own stack */
     struct work *work;       /* the task it is running, if any */
     struct waiter *waiter;   /* set while it is suspended */
     struct context *context; /* valid with `waiter` */
@@ -30,8 +30,8 @@ struct fibers {
     struct fiber *current, *spares;
     size_t spare_count;
     struct list all;
-    struct list open_slabs; /* those with a free stack */
-    struct list full_slabs; /* listed only for leak checkers, which do not search the stacks */
+    struct list open_arenas; /* those with a free stack */
+    struct list full_arenas; /* listed only for leak checkers, which do not search the stacks */
     size_t stack_size, mapped_stacks, count;
     long page_faults_at_trim;
     weir_time trim_due; /* 0 if there is nothing to give back */

@@ -1,7 +1,8 @@
 /* wait_group.h: a count of unfinished work that can be waited for.
  *
- * A worker that ends one piece keeps the unit as a float, and spends it on the next that it adds,
- * so a busy group's count is seldom written. It settles before it does anything else. */
+ * A thread that ends a piece does not subtract it at once, but keeps it in a batch, and sets it
+ * against the next piece that it adds. So a busy group's count is seldom written. The thread
+ * flushes its batch before it does any other work. */
 #ifndef WAIT_WAIT_GROUP_H
 #define WAIT_WAIT_GROUP_H
 
@@ -31,7 +32,7 @@ static inline void wait_group_flush(struct wait_group_batch *held)
     }
 }
 
-/* `held` is the calling worker's, or NULL. */
+/* `held` is the calling thread's batch, or NULL. */
 static inline void wait_group_add(struct wait_group *wait_group, struct wait_group_batch *held)
 {
     if (held && held->units > 0 && held->wait_group == wait_group)

@@ -6,9 +6,18 @@ enum { WAITS_TO_EARN = 32, HAND_OVERS_TO_EARN = 256 };
 
 #define BAR_PERIOD (10 * SHARING_PERIOD)
 
-static bool record_try_earn(struct record *record, uintptr_t function, weir_time now)
+/* One long turn must not let a crowd take every spare thread, and leave none for other work. */
+static bool record_is_barred(struct scheduler *scheduler, struct record *record, weir_time now)
 {
-    if (now < atomic_get(&record->barred_until, RELAXED))
+    int spares = scheduler->threads.most - scheduler->worker_count;
+    return now < atomic_get(&record->barred_until, RELAXED) &&
+           atomic_get(&record->waiting, RELAXED) < spares - spares / 4;
+}
+
+static bool record_try_earn(struct scheduler *scheduler, uintptr_t function, weir_time now)
+{
+    struct record *record = sharing_record(scheduler->sharing, function);
+    if (record_is_barred(scheduler, record, now))
         return false;
     atomic_set(&record->earned_until, now + SHARING_PERIOD, RELAXED);
     atomic_set(&record->earner, function, RELAXED);
@@ -26,7 +35,7 @@ bool sharing_is_earned(struct pool_thread *self, uintptr_t function)
     bool is_in_use = left > 0 && sharing_includes(self) && pool_thread_suspended(self) > 0;
     if (is_in_use ||
         atomic_get(&record->waiting, RELAXED) >= WAITS_TO_EARN + self->scheduler->worker_count)
-        return record_try_earn(record, function, now);
+        return record_try_earn(self->scheduler, function, now);
     if (left <= 0)
         atomic_set(&record->earner, 0, RELAXED);
     return left > 0;
@@ -56,7 +65,7 @@ void sharing_note_wait(struct pool_thread *self, bool hands_over)
         earns |= atomic_add(&record->waiting, 1, RELAXED) + 1 >= WAITS_TO_EARN + workers;
     }
     if (earns)
-        (void)record_try_earn(record, fiber->function, now);
+        (void)record_try_earn(self->scheduler, fiber->function, now);
 }
 
 void sharing_note_long_turn(struct sharing *sharing, uintptr_t function)

@@ -2,9 +2,9 @@
  *
  * A waiting task keeps its thread to itself, so that nothing can delay it. That costs a thread for
  * each, so a function whose turns are short earns the right to share once many of its jobs wait at
- * once, or once they keep forcing workers to move. One long turn ends the right. The jobs of such
- * functions are spread evenly over the shared threads, of which there is at most one for each
- * worker.
+ * once, or once they keep forcing workers to move. One long turn ends the right for a while. The
+ * jobs of such functions are spread evenly over the shared threads, of which there is at most one
+ * for each worker.
  *
  * With no spare threads, every thread is shared for good. With unbounded ones, none ever is.
  * The records guide only where a job starts, so races between their updates are harmless. */

@@ -202,3 +202,44 @@ POOL_TEST(timeliness, a_crowd_that_shares_threads_does_not_take_in_other_functio
     weir_semaphore_destroy(stage.semaphore);
     destroy_pool(pool);
 }
+
+typedef struct {
+    scene stage;
+    counter tickets;
+    latch has_blocked;
+} service;
+
+static int block_once_then_wait(void *arg)
+{
+    service *server = arg;
+    /* On one worker, the next task can open this only once the monitor has seen the long turn. */
+    if (count_up(&server->tickets) == 1)
+        hold_until_open(&server->has_blocked);
+    return acquire_permit(server->stage.semaphore);
+}
+
+static int note_blocked(void *server)
+{
+    open_latch(&((service *)server)->has_blocked);
+    return 0;
+}
+
+TEST(timeliness, a_crowd_that_has_had_a_long_turn_leaves_threads_for_other_work)
+{
+    weir_pool *pool = make_pool(1);
+    service server = {.stage = {.semaphore = make_semaphore(0), .workers = 1}};
+    weir_group *crowd = make_group((weir_group_options){.pool = pool});
+    spawn_members(crowd, 1, block_once_then_wait, &server);
+    hold_until_count(&server.tickets, 1);
+    CHECK_EQ(run_as_task(pool, note_blocked, &server), 0);
+    spawn_members(crowd, CROWD - 1, block_once_then_wait, &server);
+    hold_until_suspended(pool, CROWD);
+    weir_task *job = spawn(pool, compute_until_released, &server.stage);
+    hold_until_count(&server.stage.busy, 1);
+    for (int i = 0; i < CROWD; i++)
+        weir_semaphore_release(server.stage.semaphore);
+    CHECK_EQ(weir_group_destroy(crowd), 0);
+    CHECK_EQ(release_scene(&server.stage) | weir_join(job), 0);
+    weir_semaphore_destroy(server.stage.semaphore);
+    destroy_pool(pool);
+}

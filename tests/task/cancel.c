@@ -222,7 +222,7 @@ POOL_TEST(shield, lets_cancelled_code_wait_and_start_work)
 
 typedef struct {
     counter started, cleaned;
-} crew;
+} crowd;
 
 static int count_after_a_sleep(void *count)
 {
@@ -231,7 +231,7 @@ static int count_after_a_sleep(void *count)
 
 static int sleep_then_clean_up(void *arg)
 {
-    crew *all = arg;
+    crowd *all = arg;
     int status = sleep_until_cancelled(&all->started);
     CHECK_EQ(weir_shield(count_after_a_sleep, &all->cleaned), 0);
     return status;
@@ -239,7 +239,7 @@ static int sleep_then_clean_up(void *arg)
 
 static int own_a_crew(void *ready)
 {
-    crew all = {0};
+    crowd all = {0};
     weir_task *task = spawn(NULL, sleep_then_clean_up, &all);
     weir_group *group = make_group((weir_group_options){0});
     spawn_members(group, 2, sleep_then_clean_up, &all);
