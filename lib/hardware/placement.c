@@ -46,12 +46,16 @@ static int placement_plan(struct placement *placement, struct plan_request *requ
 {
     const struct topology *machine = NULL;
 
+    /* Looking for OpenMP reads the names of libraries, which hwloc frees as it unloads its plugins.
+     * The loader's own lock orders the two, but a thread sanitizer cannot see that one. */
+    host_lock();
     placement->mask_is_known = placement_creator_mask(&request->mask);
+    request->has_openmp = openmp_is_loaded();
+    host_unlock();
     placement->creator_was_bound = cpu_mask_of(0, &placement->watched) &&
                                    !cpu_mask_equals(&placement->watched, &request->mask);
     placement->watched = request->mask;
     atomic_set(&placement->watcher, 0, RELAXED);
-    request->has_openmp = openmp_is_loaded();
     request->blind = !placement->mask_is_known || !host_is_readable(&request->mask);
     int status = plan_needs_topology(request) ? host_topology(&machine) : 0;
     return status != 0 ? status : plan_make(&placement->plan, request, machine);

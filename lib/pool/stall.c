@@ -7,13 +7,12 @@
 #define STALL_DOUBLING_TIME WEIR_MS(80)
 enum { STALL_CAPACITIES_A_SECOND = 6, STALL_LEAST_CAPACITY = 1024, STALL_MOST_DOUBLINGS = 40 };
 
-/* A count that moves whenever a task's end could let the others go on. */
-static uint64_t pool_progress(weir_pool *pool)
+static uint64_t pool_completed(weir_pool *pool)
 {
     uint64_t completed = 0;
     for (int index = 0; index < pool->scheduler.worker_count; index++)
         completed += counters_completed(&pool->scheduler.workers[index].counters);
-    return completed - atomic_get(&pool->stall_detector.passers_by, RELAXED);
+    return completed;
 }
 
 /* A thread may be running the program's code with a worker, or without one. */
@@ -26,6 +25,9 @@ static bool pool_is_at_rest(weir_pool *pool)
         struct executor *executor = &thread->executor;
         if (thread != self && atomic_get(&executor->turn.function, RELAXED) &&
             safepoint_is_entered(&executor->safepoint))
+            return false;
+        /* It has been given something to run, and may be waiting for a CPU. */
+        if (sleeper_expects_mail(&thread->sleeper) || atomic_get(&executor->thread->woken, RELAXED))
             return false;
     }
     return !scheduler_has_task_above(scheduler, WEIR_LOW - 1);
@@ -61,10 +63,16 @@ static enum stall_degree pool_judge_waits(weir_pool *pool)
 
 static void stall_detector_look(struct stall_detector *detector, weir_pool *pool, weir_time now)
 {
-    uint64_t progress = pool_progress(pool);
+    uint64_t completed = pool_completed(pool);
+    /* This moves whenever a task's end could let the others go on. */
+    uint64_t progress = completed - atomic_get(&detector->passers_by, RELAXED);
     bool has_moved = progress != detector->progress || !detector->looked_at;
     struct stall *stall = &detector->last;
     stall->degree = has_moved || !pool_is_at_rest(pool) ? STALL_NONE : pool_judge_waits(pool);
+    /* With no heartbeat to have started them, tasks that end are the pool's real work. */
+    if (stall->degree == STALL_CERTAIN && completed != detector->completed)
+        stall->degree = STALL_NONE;
+    detector->completed = completed;
     if (has_moved) {
         stall->duration = 0;
         detector->counted_to = now;

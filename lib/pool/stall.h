@@ -30,7 +30,7 @@ struct stall_detector {
      * be as stuck as before, as when a heartbeat starts a task at each beat. */
     ATOMIC(uint64_t) passers_by;
     struct lock lock;
-    uint64_t progress;
+    uint64_t completed, progress;
     weir_time looked_at, counted_to;
     struct stall last;
 };

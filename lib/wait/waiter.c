@@ -113,7 +113,7 @@ static ALWAYS_INLINE void waiter_stand_aside(struct waiter *waiter, weir_time de
     for (const struct wait_hook *hook = context->wait_hooks; hook; hook = hook->outer)
         hook->before(hook, context, waiter);
     if (waiter->fiber)
-        executor_suspend(waiter->thread->executor, waiter, deadline);
+        executor_suspend(current_thread->executor, waiter, deadline);
     else
         waiter_block(waiter, deadline);
     for (const struct wait_hook *hook = context->wait_hooks; hook; hook = hook->outer) {

@@ -26,7 +26,8 @@ POOL_TEST(dump, of_an_idle_pool_shows_its_workers_alone)
 
 POOL_TEST(dump, shows_running_and_queued_tasks_while_every_worker_is_held)
 {
-    weir_pool *pool = make_pool(workers);
+    /* A spare thread would run the tasks of high priority. */
+    weir_pool *pool = make_pool_without_spares(workers);
     occupation busy;
     occupy_workers(&busy, pool, workers);
     /* More than the low injector's ring holds. */

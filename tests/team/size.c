@@ -76,7 +76,8 @@ POOL_TEST(size, a_task_that_calls_brings_its_own_worker)
 
 POOL_TEST(size, busy_workers_are_left_out)
 {
-    weir_pool *pool = make_pool(workers);
+    /* With spare threads, a task that a sanitizer's own lock had blocked would lose its worker. */
+    weir_pool *pool = make_pool_without_spares(workers);
     for (int busy = 1; busy <= workers; busy++) {
         occupation occupied;
         occupy_workers(&occupied, pool, busy);
