@@ -30,10 +30,10 @@ fi
 
 "with_$1" >all
 grep -E '^[^ ]+ innermost' all >stacks || fail "nothing stopped in innermost: $(cat log all)"
-base='worker_fiber_entry.* switch_first_frame$'
+base='run_on_fiber.* switch_first_frame$'
 for caller in resumed_task stolen_half; do
     grep -q "innermost $caller " stacks || fail "no backtrace through $caller: $(<stacks)"
 done
-! grep -Ev "^nested-[01] innermost (resumed_task|stolen_half) .*$base" stacks ||
+! grep -Ev "^nested-[0-9]+  innermost (resumed_task|stolen_half) .*$base" stacks ||
     fail "those backtraces are not whole"
 ! grep -E '\?\?|unknown' stacks || fail "those backtraces have gaps"

@@ -14,5 +14,5 @@ for workers in 1 2 8; do
         "(first_slices(\"stage\") | map(select(.name == \"transform\")) | length) == $blocks" \
         "(first_slices(\"stage\") | map(select(.name == \"write\")) | length) == $blocks" \
         'rows | map(nested[] | select(.cat == "stage")) | all(.inside == "pipeline")' \
-        'workers | all((events("stolen job") | length) == events("counters")[0].args.steals_won)'
+        '(first_slices("stolen job") | length) >= (events("counters") | map(.args.steals_won) | add)'
 done

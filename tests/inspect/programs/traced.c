@@ -31,9 +31,9 @@ static int spawn_children(void *unused)
     for (int i = 0; i < 50; i++)
         submit_member(
             (weir_task_spec){.group = group, .fn = count_call, .arg = &done, .name = "child"});
-    /* So that every one must be stolen. */
+    /* So that they must be stolen, though one theft may take a batch. */
     if (weir_pool_workers(NULL) > 1)
-        hold_until_count(&done, 50);
+        compute_until_count(&done, 50);
     return weir_group_destroy(group);
 }
 
