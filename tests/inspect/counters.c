@@ -131,14 +131,18 @@ static int spawn_and_keep_the_worker(void *unused)
 
 POOL_TEST(counters, count_each_steal_and_each_task_once)
 {
-    weir_pool *pool = make_pool(workers);
+    weir_pool *pool = make_pool_without_spares(workers);
     CHECK_EQ(run_as_task(pool, spawn_and_keep_the_worker, NULL), 0);
     uint64_t won = 0, completed = 0;
     for (int worker = 0; worker < workers; worker++) {
         won += worker_stats(pool, worker).steals_won;
         completed += worker_stats(pool, worker).completed;
     }
-    CHECK_EQ(won, workers > 1 ? STOLEN_TASKS : 0);
+    /* A thief takes a batch, from which a third worker may steal again. */
+    if (workers > 2)
+        CHECK_LE(STOLEN_TASKS, won);
+    else
+        CHECK_EQ(won, workers > 1 ? STOLEN_TASKS : 0);
     CHECK_EQ(won, stats_of(pool).steals);
     CHECK_EQ(completed, STOLEN_TASKS + 1);
     destroy_pool(pool);

@@ -90,6 +90,8 @@ static bool has_cheap_guards(void)
     return uname(&system) == 0 && strverscmp(system.release, "6.13") >= 0;
 }
 
+enum { DEFAULT_SPARE_THREADS = 96 + 2 };
+
 /* Returns the bytes that each one costs, page tables included. */
 static int put_tasks_to_sleep(size_t stack_size)
 {
@@ -104,7 +106,7 @@ static int put_tasks_to_sleep(size_t stack_size)
     hold_until_suspended(pool, sleepers);
     int each = (int)((memory_in_use() - before) / sleepers);
     CHECK_EQ(count_of(&started), sleepers);
-    CHECK_LE(count_threads(), threads);
+    CHECK_LE(count_threads(), threads + DEFAULT_SPARE_THREADS);
     weir_group_cancel(group);
     CHECK_EQ(weir_group_destroy(group), -ECANCELED);
     destroy_pool(pool);

@@ -6,6 +6,10 @@ source tools/lib/packages.sh
 
 builds=$PWD/build-check
 
+# The analyser's default budget for each function would take five minutes.
+# shellcheck disable=SC2034 # the stages use it
+analyser_budget=(--extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=20000})
+
 fail() {
     echo "$*" >&2
     exit 1
@@ -102,6 +106,11 @@ run_suite() {
     # Meson counts programs; this counts the tests inside them.
     grep -aoE 'Passing: [0-9]+|^[0-9]+ passed' "$builds/$1/meson-logs/$2.txt" |
         tr -dc '0-9\n' | awk '{ total += $1 } END { if (total) print total " passed, 0 failed" }' || true
+}
+
+# leave_out PATTERN: later suites skip the tests whose "suite/name" matches, under either runner.
+leave_out() {
+    export TEST_EXCEPT="@($1)" CRITERION_TEST_PATTERN="!($1)"
 }
 
 # run_areas NAME WRAPPER [AREA...]: runs NAME's test programs, or those named, under a command.
