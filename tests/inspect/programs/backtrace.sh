@@ -34,6 +34,6 @@ base='run_on_fiber.* switch_first_frame$'
 for caller in resumed_task stolen_half; do
     grep -q "innermost $caller " stacks || fail "no backtrace through $caller: $(<stacks)"
 done
-! grep -Ev "^nested-[0-9]+  innermost (resumed_task|stolen_half) .*$base" stacks ||
+! grep -Ev "^nested-[0-9]+ innermost (resumed_task|stolen_half) .*$base" stacks ||
     fail "those backtraces are not whole"
 ! grep -E '\?\?|unknown' stacks || fail "those backtraces have gaps"
