@@ -16,7 +16,8 @@ fault wait-without-recheck-of-cancel wait/waiter.c \
 fault leaked-permit pool/permits.h \
     $'    permits_give(permits, permit_cache);\n    return false;' 'return false;'
 fault permit-above-capacity pool/permits.c \
-    'permits->minted < permits->capacity' 'permits->minted <= permits->capacity'
+    'permits->reserve += count;' \
+    'permits->reserve += count + (permits->minted + count == permits->capacity);'
 fault member-above-limit task/limiter.c \
     'limiter->pending.first && limiter_headroom(limiter) > 0;' 'limiter->pending.first;'
 fault last-task-taken-twice base/deque.h 'if (top < last)' 'if (top <= last)'
