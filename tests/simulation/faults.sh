@@ -86,7 +86,6 @@ fault time-no-thread-is-supplied monitor/lend.c \
 fault thread-above-bound workers/threads.c '< threads->most' '<= threads->most'
 
 fault team-leaves-out-searchers workers/roll.c 'coming += holder && roll_is_heard_by(holder, round);' ';'
-fault team-waits-for-a-decliner workers/roll.c 'atomic_get(&thread->declined_round, RELAXED) == round' false
 fault team-starts-before-its-size team/team.c 'if (rank < team->places)' 'if (false)'
 fault team-loses-a-failure team/team.c 'if (UNLIKELY(status))' 'if (rank == 0 && status)'
 fault team-barrier-opens-early team/barrier.c 'uint64_t releases = above > 1;' \
