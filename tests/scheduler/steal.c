@@ -6,12 +6,13 @@
 
 #include <stdlib.h>
 
-/* Stealing needs a second worker. */
+/* Stealing needs a second worker. A spare thread would take over the held one, and steal nothing.
+ */
 static void run_with_thieves(weir_fn *fn, void *arg)
 {
     static const int counts[] = {2, 3, 8};
     for (int i = 0; i < LENGTH_OF(counts); i++) {
-        weir_pool *pool = make_pool(counts[i]);
+        weir_pool *pool = make_pool_without_spares(counts[i]);
         CHECK_EQ(run_as_task(pool, fn, arg), 0);
         CHECK_EQ(weir_run(pool, fn, arg), 0);
         CHECK_LE(1, stats_of(pool).steals);
