@@ -13,6 +13,7 @@
 #include "weir/pool.hpp"
 #include "weir/reduce.hpp"
 #include "weir/select.hpp"
+#include "weir/shared_task.hpp"
 #include "weir/sort.hpp"
 #include "weir/task.hpp"
 #include "weir/team.hpp"

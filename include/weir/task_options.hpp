@@ -13,6 +13,7 @@ namespace weir
 {
 
 template <class Result> class task;
+template <class Result> class shared_task;
 class task_options;
 
 namespace detail
@@ -107,9 +108,9 @@ class task_options
 
     // The task starts once these have ended. If one throws, it is skipped, and fails with the
     // same exception. They must not be joined until the task has been spawned.
-    template <class... Results> task_options &after(const task<Results> &...earlier)
+    template <class... Tasks> task_options &after(const Tasks &...earlier)
     {
-        (add_earlier(earlier.checked("weir::after"), earlier.state_), ...);
+        (add_earlier(earlier), ...);
         return *this;
     }
 
@@ -130,10 +131,16 @@ class task_options
   private:
     friend struct detail::task_access;
 
-    void add_earlier(weir_task *handle, std::shared_ptr<detail::task_outcome> outcome)
+    template <class Result> void add_earlier(const task<Result> &earlier)
     {
-        earlier_.push_back(std::move(outcome));
+        weir_task *handle = earlier.checked("weir::after");
+        earlier_.push_back(earlier.state_);
         after_.add(handle);
+    }
+
+    template <class Result> void add_earlier(const shared_task<Result> &earlier)
+    {
+        add_earlier(earlier.held());
     }
 
     weir_task_spec native_{};
@@ -143,7 +150,7 @@ class task_options
 };
 
 // Short for task_options().after(...), and so on.
-template <class... Results> task_options after(const task<Results> &...earlier)
+template <class... Tasks> task_options after(const Tasks &...earlier)
 {
     task_options options;
     options.after(earlier...);

@@ -11,6 +11,44 @@ POOL_TEST(dependencies, a_diamond_reads_the_results_before_it)
     CHECK(bottom.join() == "111");
 }
 
+POOL_TEST(dependencies, shared_handles_outlive_the_vector_that_held_them)
+{
+    weir::semaphore gate(0);
+    weir::shared_task<int> last;
+    {
+        std::vector<weir::shared_task<int>> chain;
+        chain.emplace_back(weir::spawn([&] {
+            gate.acquire();
+            return 0;
+        }));
+        for (int i = 0; i < 100; i++) {
+            auto next = [input = chain.back(), own = tracked(0)] { return input.get() + 1; };
+            chain.emplace_back(weir::spawn(std::move(next), weir::after(chain.back())));
+        }
+        last = chain.back();
+    }
+    CHECK(!last.wait_for(0s));
+    gate.release();
+    CHECK(last.get() == 100);
+    CHECK(fails_with(std::errc::invalid_argument, [] { weir::shared_task<>().wait(); }));
+}
+
+POOL_TEST(dependencies, a_shared_handle_passes_its_exception_on_once)
+{
+    collect_unthrown();
+    weir::semaphore gate(0);
+    auto last = [&] {
+        weir::shared_task first(weir::spawn([&] {
+            gate.acquire();
+            throw oops{1};
+        }));
+        return weir::spawn([first] { CHECK(false); }, weir::after(first));
+    }();
+    gate.release();
+    CHECK(oops_from([&] { last.join(); }) == 1);
+    CHECK(take_unthrown().empty());
+}
+
 POOL_TEST(dependencies, an_exception_skips_what_follows_and_reaches_the_last)
 {
     collect_unthrown();
