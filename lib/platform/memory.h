@@ -7,10 +7,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Zeroed and aligned to CACHE_SPAN, which must divide size. Release it with free(). */
+/* Aligned to CACHE_SPAN, and on no line that other memory uses. Release it with free(). */
+static inline void *allocate_aligned(size_t size)
+{
+    enum { SPAN = CACHE_SPAN };
+    return aligned_alloc(SPAN, (size + SPAN - 1) / SPAN * SPAN);
+}
+
+/* The same, and zeroed. */
 static inline void *allocate_lines(size_t size)
 {
-    void *memory = aligned_alloc(CACHE_SPAN, size);
+    void *memory = allocate_aligned(size);
     return memory ? memset(memory, 0, size) : NULL;
 }
 

@@ -2,21 +2,28 @@
  * item is never in the hands of a wait that then fails. */
 #include "sync/channel.h"
 
+#include "base/spinner.h"
+#include "platform/memory.h"
 #include "platform/misuse.h"
 #include "pool/pool.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+#define LINGER_TIME WEIR_US(2)
+
+/* Small enough that the first item shares its cache line. */
 struct weir_channel {
     struct lock lock;
     uint16_t generation;
     bool is_closed;
-    size_t item_size, capacity;
-    size_t first, count;
+    uint32_t item_size, capacity, first;
+    ATOMIC(uint32_t) count; /* changes under the lock, and is only a hint without it */
     struct list senders, receivers;
     char items[];
 };
+
+_Static_assert(WEIR_MAX_CHANNEL_SIZE <= UINT32_MAX, "a channel's sizes fit their fields");
 
 int weir_channel_create(weir_channel **channel, size_t item_size, size_t capacity)
 {
@@ -25,25 +32,37 @@ int weir_channel_create(weir_channel **channel, size_t item_size, size_t capacit
     bool is_valid = item_size > 0 && item_size <= WEIR_MAX_CHANNEL_SIZE &&
                     capacity <= WEIR_MAX_CHANNEL_SIZE / item_size;
     int status = is_valid ? process_prepare() : -EINVAL;
-    *channel = status ? NULL : malloc(sizeof **channel + item_size * capacity);
+    *channel = status ? NULL : allocate_aligned(sizeof **channel + item_size * capacity);
     if (!*channel)
         return status ? status : -ENOMEM;
-    **channel = (weir_channel){
-        .generation = process_generation, .item_size = item_size, .capacity = capacity};
+    **channel = (weir_channel){.generation = process_generation,
+                               .item_size = (uint32_t)item_size,
+                               .capacity = (uint32_t)capacity};
     return 0;
+}
+
+static uint32_t channel_count(weir_channel *channel)
+{
+    return atomic_get(&channel->count, RELAXED);
+}
+
+static bool channel_is_ready(weir_channel *channel, bool sends)
+{
+    return channel_count(channel) != (sends ? channel->capacity : 0);
 }
 
 static void channel_push(weir_channel *channel, const void *item)
 {
-    size_t index = channel->first + channel->count++;
+    size_t index = (size_t)channel->first + channel_count(channel);
     index -= index >= channel->capacity ? channel->capacity : 0;
     memcpy(channel->items + index * channel->item_size, item, channel->item_size);
+    counter_add(&channel->count, 1);
 }
 
 static void channel_pop(weir_channel *channel, void *item)
 {
-    memcpy(item, channel->items + channel->first * channel->item_size, channel->item_size);
-    channel->count--;
+    memcpy(item, channel->items + (size_t)channel->first * channel->item_size, channel->item_size);
+    counter_add(&channel->count, UINT32_MAX);
     if (++channel->first == channel->capacity)
         channel->first = 0;
 }
@@ -86,7 +105,7 @@ static ALWAYS_INLINE int channel_give(weir_channel *channel, const void *item)
     struct channel_wait *receiver = channel_claim(&channel->receivers, 0);
     if (receiver)
         memcpy(receiver->item, item, channel->item_size);
-    else if (channel->count < channel->capacity)
+    else if (channel_is_ready(channel, true))
         channel_push(channel, item);
     else
         return -EAGAIN;
@@ -96,7 +115,7 @@ static ALWAYS_INLINE int channel_give(weir_channel *channel, const void *item)
 static ALWAYS_INLINE int channel_take(weir_channel *channel, void *item)
 {
     struct channel_wait *sender = channel_claim(&channel->senders, 0);
-    if (channel->count > 0) {
+    if (channel_is_ready(channel, false)) {
         channel_pop(channel, item);
         if (sender)
             channel_push(channel, sender->item);
@@ -145,7 +164,7 @@ bool channel_enlist(weir_channel *channel, bool sends, struct channel_wait *wait
 {
     lock_acquire(&channel->lock);
     bool is_ready =
-        channel->is_closed || (sends ? channel->count < channel->capacity : channel->count > 0) ||
+        channel->is_closed || channel_is_ready(channel, sends) ||
         channel_has_partner(sends ? &channel->receivers : &channel->senders, wait->waiter);
     if (!is_ready)
         channel_append_wait(channel, sends, wait);
@@ -176,6 +195,27 @@ static int channel_await(weir_channel *channel, bool sends, void *item, weir_tim
     return outcome ? outcome : wait.status;
 }
 
+/* Whether the caller's thread has nothing else to run, and another CPU could be sending. */
+static bool may_linger(void)
+{
+    struct pool_thread *self = current_pool_thread();
+    return self && pool_thread_may_spin(self) &&
+           pool_thread_suspended(self) == self->executor.fibers.current->joiner_count;
+}
+
+/* Handing an item to a waiter on another CPU moves about ten cache lines, and leaving it in the
+ * channel moves three. So a receiver watches briefly before it waits, as if it had called later.
+ * Needs the lock, and returns as channel_take does. */
+static NOINLINE int channel_linger(weir_channel *channel, void *item)
+{
+    lock_release(&channel->lock);
+    for (weir_time start = clock_rough();
+         !rough_elapsed(start, spin_once(), LINGER_TIME) && channel_count(channel) == 0;)
+        continue;
+    lock_acquire(&channel->lock);
+    return channel_take(channel, item);
+}
+
 static ALWAYS_INLINE int channel_transfer(weir_channel *channel, bool sends, void *item,
                                           weir_time timeout)
 {
@@ -185,6 +225,8 @@ static ALWAYS_INLINE int channel_transfer(weir_channel *channel, bool sends, voi
         return status ? status : -ECANCELED;
     lock_acquire(&channel->lock);
     status = sends ? channel_give(channel, item) : channel_take(channel, item);
+    if (status == -EAGAIN && timeout > 0 && !sends && channel->capacity > 0 && may_linger())
+        status = channel_linger(channel, item);
     if (status == -EAGAIN && timeout > 0)
         return channel_await(channel, sends, item, timeout);
     if (status)

@@ -14,8 +14,6 @@
 #define STACKLESS_PATIENCE WEIR_SECONDS(1)
 #define STACKLESS_NAP (STACKLESS_PATIENCE / 100)
 
-#define BRIEF_WAIT WEIR_US(2)
-
 static void run_resume(struct pool_thread *self, struct waiter *waiter)
 {
     sharing_end_wait(self);
@@ -136,21 +134,6 @@ static NOINLINE void run_settle_worker(struct pool_thread *self)
     }
 }
 
-/* A wait that other work ends is often over in less time than it takes to start searching. */
-static bool run_sees_brief_wait_end(struct pool_thread *self)
-{
-    const struct fiber *fiber = self->executor.newest;
-    if (!fiber || !wait_has_trait(fiber->waiter->reason, WAIT_IS_OFTEN_BRIEF) ||
-        self->has_just_handed_over || self->executor.batch.units > 0 || !pool_thread_may_spin(self))
-        return false;
-    ATOMIC(struct waiter *) *woken = &self->executor.thread->woken;
-    for (weir_time start = clock_rough(); !atomic_get(woken, RELAXED); cpu_relax()) {
-        if (rough_elapsed(start, clock_rough(), BRIEF_WAIT))
-            return false;
-    }
-    return true;
-}
-
 static void run_loop(struct pool_thread *self)
 {
     while (LIKELY(!self->has_retired)) {
@@ -164,8 +147,7 @@ static void run_loop(struct pool_thread *self)
         bool found = find_job(self, &find);
         if (!found && UNLIKELY(self->worker && self->worker->loan_count > 0))
             run_repay(self);
-        else if (!found && !run_sees_brief_wait_end(self) &&
-                 (self->executor.fibers.spares || !run_stand_back(self)))
+        else if (!found && (self->executor.fibers.spares || !run_stand_back(self)))
             found = search_for_job(self, &find);
         if (found && find.ready)
             run_resume(self, find.ready);
