@@ -5,11 +5,6 @@
 
 #include "pool/credit.h"
 
-/* Waking a spawner for each permit costs more than a short task does. One that prefers a batch
- * first naps for this long, which cannot idle a pool that has many tasks outstanding. */
-#define BATCH_NAP WEIR_US(200)
-enum { BATCH_LEAST_CAPACITY = 1024 };
-
 struct request {
     weir_pool *pool;
     struct work *work;
@@ -94,17 +89,15 @@ static int request_try(struct request *request, struct permit_cache *permit_cach
     const struct context *context = context_read();
     struct permits *permits = &pool->permits;
     struct waiter *served = NULL;
-    if (!lock_try_if_free(&permits->lock)) {
-        if (permits_are_many(permits) && permits_take_from_neighbour(permits, permit_cache))
-            return 0;
+    bool was_contended = !lock_try_if_free(&permits->lock);
+    if (was_contended)
         lock_acquire(&permits->lock);
-    }
     if (permits->closing &&
         (!context_is_inside(context, pool) || atomic_get(&pool->scheduler.is_stopping, RELAXED))) {
         lock_release(&permits->lock);
         return -ESHUTDOWN;
     }
-    bool taken = permits_take(permits, permit_cache, &served);
+    bool taken = permits_take(permits, permit_cache, was_contended, &served);
     if (!taken && request->patience->is_exempt) {
         permits_borrow(permits);
         taken = true;
@@ -120,37 +113,15 @@ static int request_try(struct request *request, struct permit_cache *permit_cach
     return taken ? 0 : served ? WAITER_UNCLAIMED : -ENOMEM;
 }
 
-static int request_pursue(weir_pool *pool, struct permit_cache *permit_cache, struct work *work,
-                          const struct patience *patience)
+int admission_acquire(weir_pool *pool, struct permit_cache *permit_cache, struct work *work,
+                      const struct patience *patience)
 {
+    if (permits_take_quickly(&pool->permits, permit_cache))
+        return 0;
     struct request request = {.pool = pool, .work = work, .patience = patience};
     int status;
     do
         status = request_try(&request, permit_cache);
     while (status == WAITER_UNCLAIMED);
     return status;
-}
-
-static bool admission_naps_first(const weir_pool *pool, const struct patience *patience)
-{
-    return patience->prefers_batch && patience->deadline == WEIR_FOREVER && !patience->is_exempt &&
-           pool->options.capacity >= BATCH_LEAST_CAPACITY;
-}
-
-int admission_acquire(weir_pool *pool, struct permit_cache *permit_cache, struct work *work,
-                      const struct patience *patience)
-{
-    if (permits_take_quickly(&pool->permits, permit_cache))
-        return 0;
-    if (admission_naps_first(pool, patience)) {
-        int status = request_pursue(pool, permit_cache, work, &(struct patience){0});
-        if (status != -EAGAIN)
-            return status;
-        struct waiter waiter;
-        waiter_init_cancellable(&waiter, WAIT_CAPACITY, pool);
-        waiter.scopes[1] = patience->scope;
-        if (waiter_park(&waiter, deadline_after(BATCH_NAP)) == -ECANCELED)
-            return -ECANCELED;
-    }
-    return request_pursue(pool, permit_cache, work, patience);
 }

@@ -11,7 +11,6 @@ struct patience {
     bool is_exempt;      /* it goes above capacity rather than wait */
     bool is_insider;     /* it is work of the limited group that it spawns into */
     bool will_retry;     /* the deadline is only when it next looks for a stall */
-    bool prefers_batch;  /* more spawns will follow, and none is in a hurry to get in */
 };
 
 /* Returns 0, -EAGAIN, -ETIMEDOUT, -ECANCELED, -ESHUTDOWN or -ENOMEM. May set work->lender. */

@@ -3,6 +3,8 @@
 
 #include "wait/waiter.h"
 
+enum { MOST_EXACT_CACHES = 32, PLENTY_FOR_EACH_CACHE = 32 };
+
 static void permit_cache_empty(struct permits *permits, struct permit_cache *permit_cache)
 {
     /* Acquire: pairs with permits_give(). */
@@ -10,26 +12,19 @@ static void permit_cache_empty(struct permits *permits, struct permit_cache *per
         permits->reserve += atomic_swap(&permit_cache->count, 0, SEQ_CST);
 }
 
-bool permits_take_from_neighbour(struct permits *permits, struct permit_cache *permit_cache)
+static void permits_mint(struct permits *permits, size_t wanted)
 {
-    size_t count = permits->permit_cache_count,
-           own = (size_t)(permit_cache - permits->permit_caches);
-    for (size_t step = 1; step < count; step++) {
-        if (permits_take_quickly(permits, &permits->permit_caches[(own + step) % count]))
-            return true;
-    }
-    return false;
+    size_t count = MINIMUM(wanted, permits->capacity - permits->minted);
+    permits->reserve += count;
+    permits->minted += count;
+    permits->peak = MAXIMUM(permits->peak, permits->minted);
 }
 
-/* One, unless a crowd of spawners is asleep on the lock, each for one of its own. */
-static void permits_mint(struct permits *permits)
+/* With few permits, many spawners would queue for the lock only to take each other's. */
+static bool permits_are_scarce(const struct permits *permits)
 {
-    bool is_crowded =
-        permits_are_many(permits) && atomic_get(&permits->lock.state, RELAXED) == LOCK_HAS_SLEEPERS;
-    size_t count =
-        MINIMUM(is_crowded ? permits->permit_cache_count : 1, permits->capacity - permits->minted);
-    permits->reserve += count;
-    permits->peak = permits->minted += count;
+    return permits->permit_cache_count > MOST_EXACT_CACHES &&
+           permits->minted < PLENTY_FOR_EACH_CACHE * permits->permit_cache_count;
 }
 
 /* Empties permit caches, in rotation, until one yields something. */
@@ -84,13 +79,15 @@ NOINLINE void permits_give_strictly(struct permits *permits, struct permit_cache
     waiters_resume(served);
 }
 
-bool permits_take(struct permits *permits, struct permit_cache *permit_cache,
+bool permits_take(struct permits *permits, struct permit_cache *permit_cache, bool was_contended,
                   struct waiter **served)
 {
+    if (was_contended && permits->reserve == 0 && permits_are_scarce(permits))
+        permits_mint(permits, PLENTY_FOR_EACH_CACHE);
     if (!atomic_get(&permits->strict, RELAXED))
         permits_gather(permits);
     if (permits->reserve == 0 && permits->minted < permits->capacity)
-        permits_mint(permits);
+        permits_mint(permits, 1);
     if (permits->reserve == 0)
         permits_tighten(permits, served);
     /* Whatever is in reserve, no debt or waiter has a claim on. */

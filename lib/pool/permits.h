@@ -2,7 +2,8 @@
  *
  * A task holds a permit from admission to its end. Free permits lie in permit caches, one for each
  * worker and one for everyone else, so spawning and ending write no shared line. A permit is minted
- * only when no permit cache has one, so the number minted is the peak; but see permits_mint().
+ * only when no permit cache has one, so the number minted is the peak. Only a large pool
+ * whose spawners meet at the lock mints ahead.
  *
  * While anyone waits, or tasks are above capacity, `strict` sends every permit through the lock,
  * where it pays off the excess first and then goes to the longest waiter. A giver fills its permit
@@ -56,19 +57,10 @@ static inline bool permits_take_quickly(struct permits *permits, struct permit_c
     return false;
 }
 
-/* Whether there are so many caches that spawners could queue for the lock. */
-static inline bool permits_are_many(const struct permits *permits)
-{
-    return permits->permit_cache_count > 32;
-}
-
-/* As permits_take_quickly, from any other cache. */
-bool permits_take_from_neighbour(struct permits *permits, struct permit_cache *permit_cache);
-
 /* The rest need the lock. Any waiters that they serve are added to *served, to resume later. */
 
 /* If false, the pool is strict, and the caller may borrow or join `waiters`. */
-bool permits_take(struct permits *permits, struct permit_cache *permit_cache,
+bool permits_take(struct permits *permits, struct permit_cache *permit_cache, bool was_contended,
                   struct waiter **served);
 /* Admits one above capacity. */
 void permits_borrow(struct permits *permits);

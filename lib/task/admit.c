@@ -151,7 +151,6 @@ static NOINLINE int dependent_admit_slowly(struct linking *linking, const weir_t
 {
     struct applicant applicant = applicant_of(linking->node->task, spec, pool, permit_cache);
     applicant.needs_place = applicant.needs_place && dependencies_are_met(spec);
-    applicant.patience.prefers_batch = true;
     int status = applicant_secure(&applicant);
     if (status)
         return status;

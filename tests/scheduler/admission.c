@@ -56,6 +56,33 @@ static int try_to_add_member(weir_group *group, weir_fn *fn, void *arg)
                        NULL);
 }
 
+static int fill_group(void *group)
+{
+    int admitted = 0;
+    while (try_to_add_member(group, succeed, NULL) == 0)
+        admitted++;
+    return admitted;
+}
+
+/* A pool this large mints permits ahead when its spawners meet. */
+TEST(admission, rival_spawners_fill_a_large_pool_exactly)
+{
+    enum { WORKERS = 40, CAPACITY = 1001 };
+    weir_pool *pool = make_bounded_pool(WORKERS, CAPACITY);
+    occupation busy;
+    occupy_workers(&busy, pool, WORKERS);
+    outside_thread threads[PRODUCERS];
+    for (int i = 0; i < PRODUCERS; i++)
+        start_thread(&threads[i], fill_group, busy.group);
+    int admitted = WORKERS;
+    for (int i = 0; i < PRODUCERS; i++)
+        admitted += join_thread(&threads[i]);
+    CHECK_EQ(admitted, CAPACITY);
+    release_workers(&busy);
+    CHECK_EQ(settled_stats(pool).peak_outstanding, CAPACITY);
+    destroy_pool(pool);
+}
+
 POOL_TEST(admission, the_default_capacity_is_16384_queued_or_running)
 {
     weir_pool *pool = make_pool(workers);
