@@ -218,24 +218,57 @@ static void idle_unlock_and_call(struct idle *idle, struct sleeper *sleeper, str
     thread_unpark(thread);
 }
 
-void idle_wake_listed(struct idle *idle, int shunned)
+/* Releases the lock. Some worker must be listed. Returns whether a thread was parked to take it. */
+static bool idle_unlock_and_call_any(struct idle *idle, int shunned)
 {
     struct repins repins = {0};
-    lock_acquire(&idle->lock);
-    bool is_needed = idle_needs_waking(atomic_get(&idle->word, RELAXED));
-    if (is_needed && shunned != NO_WORKER)
-        (void)idle_list_resting(idle, idle_keeper(idle, shunned));
-    is_needed = is_needed && idle->idle_workers.first;
-    struct sleeper *sleeper = is_needed ? idle_choose_thread(idle, shunned) : NULL;
+    struct sleeper *sleeper = idle_choose_thread(idle, shunned);
     if (sleeper) {
         repins = idle_assign_any(idle, sleeper, IDLE_SEARCHING, NO_WORKER, shunned);
         sleeper->shares_cpu = atomic_get(&sleeper->worker, RELAXED) == shunned;
     }
     idle_unlock_and_call(idle, sleeper, repins);
-    if (is_needed && !sleeper) {
+    return sleeper != NULL;
+}
+
+/* Producers that all found nobody searching would queue for the lock, and leave their work undone.
+ * So one goes for all. It reads the word after it clears the flag, and so after any producer that
+ * saw the flag has made its work visible. Returns whether the caller has the lock. */
+static bool idle_lock_for_all_wakers(struct idle *idle)
+{
+    if (atomic_get(&idle->has_waker, SEQ_CST) || atomic_swap(&idle->has_waker, true, SEQ_CST))
+        return false;
+    lock_acquire(&idle->lock);
+    atomic_set(&idle->has_waker, false, SEQ_CST);
+    return true;
+}
+
+void idle_wake_listed(struct idle *idle, int shunned)
+{
+    /* Another waker would not know that this caller has passed over a resting worker. */
+    if (shunned != NO_WORKER && sleeper_is_resting(idle_keeper(idle, shunned)))
+        lock_acquire(&idle->lock);
+    else if (!idle_lock_for_all_wakers(idle))
+        return;
+    bool is_needed = idle_needs_waking(atomic_get(&idle->word, SEQ_CST));
+    if (is_needed && shunned != NO_WORKER)
+        (void)idle_list_resting(idle, idle_keeper(idle, shunned));
+    if (!is_needed || !idle->idle_workers.first) {
+        lock_release(&idle->lock);
+    } else if (!idle_unlock_and_call_any(idle, shunned)) {
         atomic_set(&idle->lacks_thread, true, SEQ_CST);
         idle_alert_monitor(idle);
     }
+}
+
+void idle_wake_listed_extra(struct idle *idle)
+{
+    if (!lock_try_if_free(&idle->lock))
+        return;
+    if (idle->idle_workers.first)
+        (void)idle_unlock_and_call_any(idle, NO_WORKER);
+    else
+        lock_release(&idle->lock);
 }
 
 void idle_wake_listed_worker(struct idle *idle, int worker)

@@ -54,6 +54,7 @@ struct idle {
     /* A bit for each worker that may be resting. Only whoever has the worker changes its bit. */
     OWN_CACHE_LINE ATOMIC(uint64_t) resting[WEIR_MAX_WORKERS / 64];
 
+    OWN_CACHE_LINE ATOMIC(bool) has_waker; /* see idle_lock_for_all_wakers() */
     OWN_CACHE_LINE struct lock lock;
     /* In the first two, those that would need no new pin come last. */
     struct list idle_workers, free_threads, loaded_threads;
@@ -109,9 +110,10 @@ void idle_wake_extra(struct idle *idle, int own_worker);
 void idle_wake_run(struct idle *idle, struct worker_run run);
 /* Call after making work visible for a run of workers, of which the first is the caller's place. */
 void idle_announce_to_run(struct idle *idle, struct worker_run run);
-/* For waking.c: any listed worker, with `shunned` last; or the one that is named, if it is listed.
- */
+/* For waking.c: any listed worker, with `shunned` last; any, unless the lock is busy; or the one
+ * that is named, if it is listed. */
 void idle_wake_listed(struct idle *idle, int shunned);
+void idle_wake_listed_extra(struct idle *idle);
 void idle_wake_listed_worker(struct idle *idle, int worker);
 
 /* Call after making work visible. */

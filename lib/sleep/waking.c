@@ -54,6 +54,8 @@ void idle_wake_extra(struct idle *idle, int own_worker)
     bool is_owed = false;
     if (sleeper)
         (void)idle_call_to_search(idle, sleeper, (struct worker_run){0}, &is_owed);
+    else
+        idle_wake_listed_extra(idle);
     if (is_owed)
         idle_wake_one(idle);
 }

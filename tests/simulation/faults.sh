@@ -5,6 +5,7 @@ fault sleep-without-recheck workers/search.c \
     '(idle_needs_waking(atomic_get(&idle->word, RELAXED)) && scheduler_has_work(scheduler))' false
 fault last-searcher-wakes-nobody workers/search.c 'is_last && scheduler_has_work(scheduler)' \
     false
+fault waker-for-all-never-returns sleep/idle.c 'atomic_set(&idle->has_waker, false, SEQ_CST);' ';'
 fault dropped-wake-of-fiber wait/wake.c 'if (!head)' 'if (head)'
 fault dropped-wake-of-joiner forkjoin/theft.c 'thread_unpark(theft->joiner);' ';'
 fault joiner-sleeps-through-fork forkjoin/fork.c 'thread_unpark(theft->joiner);' ';'
