@@ -1,12 +1,9 @@
 /* helper_set.c: starts lanes, from the board and from the offer, and counts their holds. */
 #include "forkjoin/helper_set.h"
 
-#include "base/spinner.h"
 #include "forkjoin/deferral.h"
 #include "forkjoin/fork.h"
 
-/* How long the caller watches the holds before it begins a join, which costs more to end. */
-#define BRIEF_JOIN WEIR_US(2)
 /* What a helper reads first lies within this many bytes of the set's start, on either side. */
 enum { PREFETCH_REACH = 2 * CACHE_LINE };
 
@@ -224,21 +221,6 @@ bool helper_set_dismiss(struct helper *caller)
     return true;
 }
 
-/* Whether the holds soon come down to the caller's own. */
-static bool helper_set_empties_soon(struct helper *caller, unsigned own_holds)
-{
-    /* Acquire: pairs with helper_release(). */
-    if (atomic_get(caller->holds, ACQUIRE) == own_holds)
-        return true;
-    if (!caller->board || !caller->set->callers_queue->domain->may_spin)
-        return false;
-    for (weir_time start = clock_rough(); !rough_elapsed(start, spin_once(), BRIEF_JOIN);) {
-        if (atomic_get(caller->holds, ACQUIRE) == own_holds)
-            return true;
-    }
-    return false;
-}
-
 void helper_set_join(struct helper *caller)
 {
     struct helper_set *set = caller->set;
@@ -254,7 +236,8 @@ void helper_set_join(struct helper *caller)
     }
     /* The lane may have left the private path open for the sake of the offer alone. */
     forks_flush();
-    if (!helper_set_empties_soon(caller, own_holds)) {
+    /* Acquire: pairs with helper_release(). */
+    if (atomic_get(caller->holds, ACQUIRE) != own_holds) {
         helper_release(caller, own_holds);
         if (!caller->is_last)
             join_wait(&set->join);

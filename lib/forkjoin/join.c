@@ -5,15 +5,10 @@
 #include "wait/executor.h"
 #include "wait/waiter.h"
 
-/* A probe may lock the queue of a thread that has only unrelated work, so probes are spaced. */
-#define PROBE_PERIOD WEIR_US(1)
-enum { PROBE_REACH = 8 };
-
 struct joiner {
     weir_job *join;
     struct fork_queue *fork_queue;
     const struct theft *theft;
-    int next_probe;
 };
 
 static unsigned join_state(weir_job *join)
@@ -85,21 +80,6 @@ static bool join_look_everywhere(struct joiner *joiner, struct stolen_job *stole
     return false;
 }
 
-/* Tries the next worker that has a job. A board's lanes leave no hint, nor does a thief's thief. */
-static bool join_probe(struct joiner *joiner, struct stolen_job *stolen_job)
-{
-    struct fork_domain *domain = joiner->fork_queue->domain;
-    if (!domain_allows_theft(domain))
-        return false;
-    for (int tried = 0; tried < MINIMUM(domain->worker_count, PROBE_REACH); tried++) {
-        joiner->next_probe = (joiner->next_probe + 1) % domain->worker_count;
-        struct fork_queue *fork_queue = domain_worker_queue(domain, joiner->next_probe);
-        if (fork_queue_has_job(fork_queue))
-            return join_try_fork_queue(joiner, fork_queue, false, stolen_job);
-    }
-    return false;
-}
-
 static bool join_spin(struct joiner *joiner, struct stolen_job *stolen_job)
 {
     struct thread *thread = joiner->fork_queue->owner;
@@ -109,8 +89,7 @@ static bool join_spin(struct joiner *joiner, struct stolen_job *stolen_job)
     bool found = join_look(joiner, false, stolen_job), has_budget = true;
     while (!found && has_budget && join_needs_thread(join_state(joiner->join))) {
         has_budget = spin_continues(&spin);
-        found = join_look(joiner, false, stolen_job) ||
-                (spin_period_has_passed(&spin, PROBE_PERIOD) && join_probe(joiner, stolen_job));
+        found = join_look(joiner, false, stolen_job);
     }
     (void)spin_end(&spin, found || has_budget);
     return found;
@@ -166,7 +145,7 @@ static void join_help(struct joiner *joiner, struct stolen_job stolen_job)
 void join_wait(weir_job *join)
 {
     const struct context *context = context_current();
-    struct joiner joiner = {join, context->fork_queue, context->theft, 0};
+    struct joiner joiner = {join, context->fork_queue, context->theft};
     int saved_errno = errno;
     while (join_needs_thread(join_state(join))) {
         struct stolen_job stolen_job;

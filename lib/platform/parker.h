@@ -5,6 +5,9 @@
 
 #include "platform/futex.h"
 
+/* How long a thread sleeps at a time if it lacks the means to be woken. */
+#define UNWAKEABLE_NAP WEIR_MS(2)
+
 struct parker {
     ATOMIC(unsigned) state;
     struct bell bell;

@@ -12,10 +12,9 @@
 enum { SCANS_BEFORE_REGISTERING = 8 };
 /* In the array for poll(): one entry for the parker, and one for the poller. */
 enum { SCAN_SPARE_ENTRIES = 2 };
-/* How long a thread sleeps at a time when it has no descriptor to be woken through. A lone wait
- * sleeps for a part of its age, between these two, so that thousands of them stay cheap. */
-#define UNWAKEABLE_SLEEP WEIR_MS(2)
-#define LONGEST_UNWAKEABLE_SLEEP WEIR_MS(100)
+/* With no descriptor to be woken through, a lone wait naps for a part of its age, up to this, so
+ * that thousands of them stay cheap. */
+#define LONGEST_UNWAKEABLE_NAP WEIR_MS(100)
 /* Threads with a lone wait may have one in this many of the descriptors that the process may. */
 enum { WAKE_DESCRIPTOR_SHARE = 8, SLEEPS_IN_AGE = 4 };
 
@@ -234,7 +233,7 @@ static int descriptors_poll(struct descriptors *descriptors, struct parker *park
         return parker_poll(parker, descriptors->scan, count, deadline);
     const struct waiter *lone = descriptors_lone_waiter(descriptors);
     weir_time sleep = lone ? (clock_coarse() - lone->since) / SLEEPS_IN_AGE : 0;
-    sleep = MINIMUM(MAXIMUM(sleep, UNWAKEABLE_SLEEP), LONGEST_UNWAKEABLE_SLEEP);
+    sleep = MINIMUM(MAXIMUM(sleep, UNWAKEABLE_NAP), LONGEST_UNWAKEABLE_NAP);
     return poll_until(descriptors->scan + 1, count - 1, MINIMUM(deadline, deadline_after(sleep)));
 }
 

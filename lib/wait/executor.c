@@ -5,10 +5,7 @@
 #include "base/trace.h"
 #include "platform/os_thread.h"
 
-#define CLOCK_CHECK_PERIOD WEIR_US(4)
 #define POLL_PERIOD WEIR_US(100)
-/* A thread that memory was too short to give a record cannot be unparked, so it polls. */
-#define UNRECORDED_THREAD_NAP WEIR_MS(1)
 
 void executor_collect_woken(struct executor *executor)
 {
@@ -26,11 +23,6 @@ void executor_collect_woken(struct executor *executor)
 
 NOINLINE void executor_check_clock(struct executor *executor)
 {
-    weir_time rough = clock_rough();
-    if (executor->last_clock_check &&
-        !rough_elapsed(executor->last_clock_check, rough, CLOCK_CHECK_PERIOD))
-        return;
-    executor->last_clock_check = rough;
     weir_time now = clock_now();
     for (struct timer *timer;
          (timer = timers_first(&executor->timers)) && timer->deadline <= now;) {
@@ -133,7 +125,6 @@ void executor_suspend(struct executor *executor, struct waiter *waiter, weir_tim
 void executor_park(struct executor *executor, weir_time deadline)
 {
     struct parker *parker = &executor->thread->parker;
-    executor->last_clock_check = 0;
     deadline = MINIMUM(deadline, timers_next_deadline(&executor->timers));
     /* A join may have used up the wake that came with these. */
     if (atomic_get(&executor->thread->woken, SEQ_CST) || tokens_await_delivery())
@@ -187,7 +178,7 @@ void executor_note_steal(struct executor *executor)
 void thread_park(struct thread *thread, weir_time deadline)
 {
     if (!thread) {
-        os_thread_sleep(UNRECORDED_THREAD_NAP);
+        os_thread_sleep(UNWAKEABLE_NAP); /* memory was too short to give it a record */
     } else if (thread->sleepers) {
         (void)atomic_add(thread->sleepers, 1, RELAXED);
         parker_park(&thread->parker, deadline);

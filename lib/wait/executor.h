@@ -50,7 +50,7 @@ struct executor {
     struct fibers fibers;
     struct timers timers;
     struct descriptors descriptors;
-    weir_time last_clock_check, last_poll, last_cooperation;
+    weir_time last_poll, last_cooperation;
     struct scope *local_scope;                 /* see waiter_local_scope() */
     const void *last_scope, *last_scope_fiber; /* only compared */
 };

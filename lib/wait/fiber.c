@@ -23,6 +23,7 @@ enum {
 enum {
     SPARES_KEPT = 4,
     SPARES_DROPPED_AT_ONCE = 64,
+    LOOKS_PER_TRIM = 16,
     /* Stacks have not grown much while the thread has faulted in no more pages than these. */
     PAGES_FOR_THREAD = 64,
     PAGES_FOR_FIBER = 4
@@ -185,8 +186,11 @@ static void fibers_discard_dead_frames(struct fibers *fibers)
 weir_time fibers_trim(struct fibers *fibers)
 {
     if (!fibers->trim_due) {
-        if (fibers->spare_count <= SPARES_KEPT && !fibers_may_have_grown(fibers))
+        /* Asking is a system call, so a thread that parks often just assumes that they have. */
+        if (fibers->spare_count <= SPARES_KEPT && ++fibers->looks_since_trim <= LOOKS_PER_TRIM &&
+            !fibers_may_have_grown(fibers))
             return WEIR_FOREVER;
+        fibers->looks_since_trim = 0;
         fibers->trim_due = deadline_after(TRIM_DELAY);
     }
     if (!deadline_has_passed(fibers->trim_due))

@@ -6,9 +6,6 @@
 
 #include "wait/token.h"
 
-/* How often a thread that cannot be interrupted in poll looks for cancellation. */
-#define UNINTERRUPTIBLE_POLL_SLICE WEIR_MS(5)
-
 void waiter_init(struct waiter *waiter, enum wait_reason reason, const void *object)
 {
     struct thread *thread = thread_self();
@@ -49,7 +46,7 @@ static bool waiter_poll(struct waiter *waiter, weir_time deadline)
     struct parker *parker = waiter->thread ? &waiter->thread->parker : NULL;
     bool borrows = parker && parker->read_end < 0;
     if (!parker || (borrows && parker_open(parker) != 0)) {
-        weir_time slice = deadline_after(UNINTERRUPTIBLE_POLL_SLICE);
+        weir_time slice = deadline_after(UNWAKEABLE_NAP);
         return poll_until(fds + 1, count - 1, MINIMUM(deadline, slice)) != 0;
     }
     int ready = parker_poll(parker, fds, count, deadline);
