@@ -11,14 +11,14 @@ static bool external_is_transient(struct external *external)
     return atomic_get(&external->fork_queue.is_transient, RELAXED);
 }
 
-static void external_seize_slot(struct external *external)
+static NOINLINE void external_seize_slot(struct external *external)
 {
     struct thread *thread = external->fork_queue.owner;
     atomic_set(&external->slot_holder, thread ? thread_os_id(thread) : 0, RELAXED);
     (void)concurrency_slot_seize(&external->fork_queue.domain->slots);
 }
 
-static void external_release_slot(struct external *external)
+static NOINLINE void external_release_slot(struct external *external)
 {
     atomic_set(&external->slot_holder, 0, RELAXED);
     domain_release_slot(external->fork_queue.domain);

@@ -17,7 +17,7 @@ static void fork_wake_joiners(struct fork_queue *fork_queue, const struct theft 
     }
 }
 
-void fork_announce(struct fork_queue *fork_queue, const struct theft *theft)
+NOINLINE void fork_announce(struct fork_queue *fork_queue, const struct theft *theft)
 {
     struct fork_domain *domain = fork_queue->domain;
     /* The fence in here also pairs with the one in join_park(). */

@@ -79,13 +79,8 @@ bool fork_queue_publish(struct fork_queue *fork_queue)
     return published;
 }
 
-bool fork_queue_flush(struct fork_queue *fork_queue)
+NOINLINE bool fork_queue_flush_slowly(struct fork_queue *fork_queue)
 {
-    if (LIKELY(!(fork_queue_state(fork_queue) & FORK_QUEUE_PRIVATE))) {
-        /* After a rescue, it still points at a public job. */
-        atomic_set(&weir_forks_v1_.newest, NO_OLDER_JOB, RELAXED);
-        return false;
-    }
     lock_acquire(&fork_queue->lock);
     bool published = fork_queue_publish_locked(fork_queue, false);
     lock_release(&fork_queue->lock);
@@ -193,6 +188,16 @@ static bool fork_queue_lock_for_thief(struct fork_queue *fork_queue, bool certai
     return certain || lock_try_if_free(&fork_queue->lock);
 }
 
+/* Its forker has just written these, and the thief would otherwise wait for each in turn. */
+static void job_prefetch(const weir_job *job)
+{
+    const char *context = job->context_;
+    for (size_t offset = 0; offset < sizeof(struct context); offset += CACHE_LINE)
+        PREFETCH(context + offset);
+    PREFETCH(context + sizeof(struct context) - 1);
+    PREFETCH(job->arg_);
+}
+
 bool fork_queue_steal(struct fork_queue *fork_queue, const weir_job *join, size_t depth,
                       bool certain, struct stolen_job *stolen_job)
 {
@@ -200,6 +205,7 @@ bool fork_queue_steal(struct fork_queue *fork_queue, const weir_job *join, size_
         return false;
     weir_job *job = fork_queue_find(fork_queue, join, depth);
     if (job) {
+        job_prefetch(job);
         list_remove(&fork_queue->jobs, job_link(job));
         atomic_set(&job->links_[JOB_HINT], NULL, RELAXED);
         atomic_set(&job->state_, atomic_get(&job->state_, RELAXED) | JOB_STOLEN, RELAXED);

@@ -47,8 +47,7 @@ struct stolen_job {
 
 /* For the owner. Each returns whether it published anything, which the caller must announce. */
 bool fork_queue_publish(struct fork_queue *fork_queue);
-/* The same, and the thread may then use another fork queue or fiber. */
-bool fork_queue_flush(struct fork_queue *fork_queue);
+bool fork_queue_flush_slowly(struct fork_queue *fork_queue);
 /* Also sets *won if the job was not stolen. */
 bool fork_queue_reclaim(struct fork_queue *fork_queue, weir_job *job, bool *won);
 /* Adds an offer, which the caller must announce. */
@@ -88,6 +87,16 @@ static inline unsigned fork_queue_state(struct fork_queue *fork_queue)
     /* Acquire: pairs with fork_queue_set_state(), so an owner that sees no FORK_QUEUE_PRIVATE is
      * alone. */
     return atomic_get(&fork_queue->state, ACQUIRE);
+}
+
+/* Like fork_queue_publish, and the thread may then use another fork queue or fiber. */
+static ALWAYS_INLINE bool fork_queue_flush(struct fork_queue *fork_queue)
+{
+    if (UNLIKELY(fork_queue_state(fork_queue) & FORK_QUEUE_PRIVATE))
+        return fork_queue_flush_slowly(fork_queue);
+    /* After a rescue, it still points at a public job. */
+    atomic_set(&weir_forks_v1_.newest, NO_OLDER_JOB, RELAXED);
+    return false;
 }
 
 static inline bool fork_queue_has_job(struct fork_queue *fork_queue)

@@ -152,6 +152,7 @@ static struct pool_thread *dispatch_choose_own(struct pool_thread *self, bool ma
 
 NOINLINE bool dispatch_slowly(struct pool_thread *self, const struct find *find)
 {
+    self->unreviewed_starts = 0;
     /* A thread with no stack to spare takes a task only to refuse it. */
     if (UNLIKELY(!self->executor.fibers.spares))
         return false;
@@ -159,6 +160,8 @@ NOINLINE bool dispatch_slowly(struct pool_thread *self, const struct find *find)
     sharing_note_wait(self, false);
     bool may_queue = find_may_queue(find), is_earned = sharing_is_earned(self, find_function(find));
     struct pool_thread *target = is_earned ? dispatch_choose_shared(self, may_queue) : NULL;
+    if (target == self)
+        self->unreviewed_starts = SPREAD_LEAST_MARGIN;
     if (!target)
         target = dispatch_choose_own(self, may_queue);
     return target && target != self && dispatch_send(self, target, find);

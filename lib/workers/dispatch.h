@@ -24,8 +24,9 @@ bool dispatch_slowly(struct pool_thread *self, const struct find *find);
 /* Returns whether the job has gone to another thread. The worker may have gone with it. */
 static inline bool dispatch(struct pool_thread *self, const struct find *find)
 {
-    bool stays = pool_thread_is_free(self) && !sharing_includes(self) &&
-                 !sharing_may_be_earned(self->scheduler->sharing, find_function(find));
+    bool may_share = sharing_may_be_earned(self->scheduler->sharing, find_function(find));
+    bool stays = sharing_includes(self) ? may_share && self->unreviewed_starts-- > 0
+                                        : !may_share && pool_thread_is_free(self);
     return UNLIKELY(!stays) && !find->must_stay && dispatch_slowly(self, find);
 }
 

@@ -43,7 +43,7 @@ struct worker {
     unsigned fairness_steals, false_alarms;
     weir_time last_theft, theft_run_began, last_fairness_steal;
     const uint16_t *steal_order;
-    int next_victim;                   /* in that order; see steal.h */
+    uint32_t next_look;                /* how far along that order, as a fraction; see steal.h */
     uint64_t seen_rounds[BOARD_COUNT]; /* the last on each board that has nothing more for it */
 };
 
@@ -92,6 +92,7 @@ struct pool_thread {
     int last_worker;
     bool may_start, is_searching, looks_everywhere, insists, has_just_handed_over, has_retired;
     unsigned fairness_picks, next_neighbour;
+    int unreviewed_starts;     /* that it may make as a shared thread before it compares loads */
     struct record *counted_in; /* see sharing_note_wait() */
     weir_time stackless_since, free_since;
     struct answer answer;

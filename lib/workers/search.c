@@ -263,6 +263,7 @@ static bool search_begin(struct pool_thread *self)
         self->sleeper.is_searching = true;
         return idle_start_searching(&scheduler->idle) < scheduler->most_spinners;
     }
+    worker->next_look = 0;
     /* The workers of a round all come here at once, and another round often follows. */
     if (!worker->is_in_round)
         search_review(self);

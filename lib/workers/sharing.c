@@ -75,11 +75,25 @@ void sharing_note_long_turn(struct sharing *sharing, uintptr_t function)
     atomic_set(&record->earner, 0, RELAXED);
 }
 
+/* Removes one shared thread that has neither a worker nor a job. False if there is none. */
+static bool sharing_make_room(struct sharing *sharing, int entries, int first)
+{
+    for (int step = 0; step < entries; step++) {
+        struct pool_thread *other = sharing_thread(sharing, (first + step) % entries);
+        if (other && !sleeper_has_worker(&other->sleeper) && pool_thread_is_free(other)) {
+            sharing_remove(other);
+            return true;
+        }
+    }
+    return false;
+}
+
 void sharing_enrol(struct pool_thread *thread, int index)
 {
     struct sharing *sharing = thread->scheduler->sharing;
     int entries = thread->scheduler->worker_count;
-    if (atomic_get(&sharing->count, RELAXED) == entries)
+    if (atomic_get(&sharing->count, RELAXED) == entries &&
+        !sharing_make_room(sharing, entries, index))
         return;
     lock_acquire(&sharing->lock);
     if (atomic_get(&sharing->count, RELAXED) < entries && !sharing_includes(thread)) {

@@ -74,7 +74,8 @@ static inline void sharing_end_wait(struct pool_thread *self)
     }
 }
 
-/* Makes a thread shared, at the first vacant entry from `index` on, if there is one. */
+/* Makes a thread shared, at the first vacant entry from `index` on. If none is vacant, it may take
+ * that of a thread with neither a worker nor a job. */
 void sharing_enrol(struct pool_thread *thread, int index);
 /* Afterwards no new mail is sent to it for being shared. Any thread may call this. */
 void sharing_remove(struct pool_thread *thread);

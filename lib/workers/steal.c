@@ -16,18 +16,19 @@ struct victims {
 
 static struct victims victims_of_look(struct pool_thread *self)
 {
-    int others = self->scheduler->worker_count - 1, first = self->worker->next_victim;
-    return self->looks_everywhere
-               ? (struct victims){0, others}
-               : (struct victims){first, MINIMUM(first + VICTIMS_PER_LOOK, others)};
+    int others = self->scheduler->worker_count - 1;
+    if (self->looks_everywhere || others <= VICTIMS_PER_LOOK)
+        return (struct victims){0, others};
+    uint64_t parts = (uint64_t)(others - 1) / VICTIMS_PER_LOOK + 1;
+    int first = VICTIMS_PER_LOOK * (int)(self->worker->next_look * parts >> 32);
+    return (struct victims){first, MINIMUM(first + VICTIMS_PER_LOOK, others)};
 }
 
+/* A thief's neighbours tend to run out of work when it does. Steps of the golden ratio leave them
+ * at once, and still reach every part of the order soon. */
 void steal_move_on(struct pool_thread *self)
 {
-    struct worker *worker = self->worker;
-    worker->next_victim += VICTIMS_PER_LOOK;
-    if (worker->next_victim >= self->scheduler->worker_count - 1)
-        worker->next_victim = 0;
+    self->worker->next_look += UINT32_C(0x9E3779B9);
 }
 
 static struct fork_queue *neighbour_queue(struct pool_thread *self, int rank)
