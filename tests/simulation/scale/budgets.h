@@ -21,9 +21,9 @@ static const struct budget {
     {"skewed-loop", {7.4, 56, 200}, 0},
     /* A little below what it reaches. Any change to the code moves these by a few percent, and the
      * spawn tree by more. */
-    {"fork-tree", {6.3, 42, 138}, 0},
-    {"spawn-tree", {1.8, 28, 42}, 0},
-    {"producer", {3.2, 5.1, 4.8}, 0},
+    {"fork-tree", {6.6, 46, 152}, 0},
+    {"spawn-tree", {2.2, 38, 120}, 0},
+    {"producer", {3.4, 5.6, 6}, 0},
     {"team-100us", {7.4, 48, 125}, 0},
     {"barrier-1us", {5.1, 30, 90}, 0},
 };

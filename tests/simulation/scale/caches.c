@@ -29,7 +29,8 @@ enum {
 
 static struct line {
     weir_time busy_until;
-    int writer; /* one more than the CPU that has the only copy, or NOBODY */
+    weir_time prefetched_at; /* when the last prefetch of it arrives; any hit waits for that */
+    int writer;              /* one more than the CPU that has the only copy, or NOBODY */
     uint64_t holders[MOST_CPUS / 64];
 } * lines;
 
@@ -64,13 +65,10 @@ static void blame(const void *code, weir_time waited)
     sites[slot] = (struct site){code, sites[slot].transfers + 1, sites[slot].waited + waited};
 }
 
-/* Writes, and the first read after one, get the line in turn. Further reads overlap. */
-static NOINLINE void transfer(struct line *line, bool writes, const void *code)
+/* Gives the running CPU the line from `done` on. Writes, and the first read after one, get it in
+ * turn. Further reads overlap. */
+static void line_grant(struct line *line, bool writes, weir_time done)
 {
-    weir_time done = MAXIMUM(machine.now, line->busy_until) + prices.transfer;
-    /* Stores wait in a buffer and fetch their lines together, but take effect in order. */
-    if (writes)
-        done = running->stores_done = MAXIMUM(done, running->stores_done);
     if (writes || line->writer != NOBODY)
         line->busy_until = done;
     if (writes)
@@ -78,8 +76,33 @@ static NOINLINE void transfer(struct line *line, bool writes, const void *code)
     line->writer = writes ? running->cpu + 1 : NOBODY;
     line->holders[running->cpu / 64] |= UINT64_C(1) << running->cpu % 64;
     traffic.transfers++;
+}
+
+static NOINLINE void transfer(struct line *line, bool writes, const void *code)
+{
+    weir_time done = MAXIMUM(machine.now, line->busy_until) + prices.transfer;
+    /* Stores wait in a buffer and fetch their lines together, but take effect in order. */
+    if (writes)
+        done = running->stores_done = MAXIMUM(done, running->stores_done);
+    line_grant(line, writes, done);
     blame(code, done - machine.now);
     machine.now = writes ? MAXIMUM(machine.now, done - prices.store_buffer) : done;
+}
+
+static ALWAYS_INLINE bool line_is_missing(const struct line *line, bool writes)
+{
+    unsigned cpu = (unsigned)running->cpu;
+    return writes ? line->writer != running->cpu + 1 : !(line->holders[cpu / 64] >> cpu % 64 & 1);
+}
+
+/* It takes as long as any transfer, but the thread runs on until it uses the line. */
+void simulator_prefetch(const void *address, bool writes)
+{
+    struct line *line = running ? line_of(address) : NULL;
+    if (line && line_is_missing(line, writes)) {
+        line->prefetched_at = MAXIMUM(machine.now, line->busy_until) + prices.transfer;
+        line_grant(line, writes, line->prefetched_at);
+    }
 }
 
 static ALWAYS_INLINE void touch(const void *address, bool writes, const void *code)
@@ -88,9 +111,10 @@ static ALWAYS_INLINE void touch(const void *address, bool writes, const void *co
     struct line *line = running ? line_of(address) : NULL;
     if (!line)
         return;
-    unsigned cpu = (unsigned)running->cpu;
-    if (writes ? line->writer != running->cpu + 1 : !(line->holders[cpu / 64] >> cpu % 64 & 1)) {
+    if (line_is_missing(line, writes)) {
         transfer(line, writes, code);
+    } else if (machine.now < line->prefetched_at) {
+        machine.now = line->prefetched_at;
     } else if (++hits == HITS_PER_NANOSECOND) {
         hits = 0;
         machine.now++;

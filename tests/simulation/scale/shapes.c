@@ -200,9 +200,9 @@ const struct shape shapes[] = {
     SHAPE("index-loop", run_index_loop, 100, .mean_cost = 100, .rounds = 5),
     SHAPE("paused-loop", run_range_loop, 100, .mean_cost = 100, .rounds = 5, .pause = WEIR_MS(2)),
     SHAPE("skewed-loop", run_range_loop, 1000, .mean_cost = 1000, .rounds = 3, .is_skewed = true),
-    SHAPE("fork-tree", run_fork_tree, 100, .mean_cost = 100, .rounds = 5),
-    SHAPE("spawn-tree", run_spawn_tree, 100, .mean_cost = 100, .rounds = 5),
-    SHAPE("producer", run_producer, 25, .mean_cost = 1000, .rounds = 3),
+    SHAPE("fork-tree", run_fork_tree, 100, .mean_cost = 100, .rounds = 11),
+    SHAPE("spawn-tree", run_spawn_tree, 100, .mean_cost = 100, .rounds = 11),
+    SHAPE("producer", run_producer, 25, .mean_cost = 1000, .rounds = 7),
     SHAPE("team-100us", run_team, 100, .mean_cost = 100, .rounds = 3),
     SHAPE("barrier-1us", run_barriers, PHASES, .mean_cost = 100, .rounds = 1),
     {0}};

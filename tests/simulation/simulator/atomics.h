@@ -4,6 +4,8 @@
 #ifndef SIMULATOR_ATOMICS_H
 #define SIMULATOR_ATOMICS_H
 
+#include "platform/compiler.h"
+
 #include <stdbool.h>
 
 /* Lets another thread run, and then checks that the address, unless NULL, is alive. */
@@ -18,6 +20,11 @@ void simulator_step_to_write(const void *address, bool is_locked);
 #define STEP_TO_WRITE(address, is_locked) simulator_step_to_write(address, is_locked)
 #define STEP_AFTER_WRITE() ((void)0)
 void atomic_fence(void);
+void simulator_prefetch(const void *address, bool writes);
+#undef PREFETCH
+#undef PREFETCH_TO_WRITE
+#define PREFETCH(address) simulator_prefetch(address, false)
+#define PREFETCH_TO_WRITE(address) simulator_prefetch(address, true)
 #else
 #define STEP_TO_WRITE(address, is_locked) STEP(address)
 #define STEP_AFTER_WRITE() STEP(0)
