@@ -11,41 +11,49 @@ POOL_TEST(dependencies, a_diamond_reads_the_results_before_it)
     CHECK(bottom.join() == "111");
 }
 
-POOL_TEST(dependencies, shared_handles_outlive_the_vector_that_held_them)
+// Each task owns a copy of the handle before it, and the vector moves them all as it grows.
+static std::vector<weir::shared_task<int>> chain_after(weir::task<int> root)
+{
+    std::vector<weir::shared_task<int>> chain;
+    chain.emplace_back(std::move(root));
+    for (int i = 0; i < 100; i++) {
+        auto next = [input = chain.back(), own = tracked(0)] { return input.get() + 1; };
+        chain.emplace_back(weir::spawn(std::move(next), weir::after(chain.back())));
+    }
+    return chain;
+}
+
+POOL_TEST(dependencies, shared_results_outlive_the_vector_that_held_their_handles)
 {
     weir::semaphore gate(0);
     weir::shared_task<int> last;
     {
-        std::vector<weir::shared_task<int>> chain;
-        chain.emplace_back(weir::spawn([&] {
-            gate.acquire();
-            return 0;
-        }));
-        for (int i = 0; i < 100; i++) {
-            auto next = [input = chain.back(), own = tracked(0)] { return input.get() + 1; };
-            chain.emplace_back(weir::spawn(std::move(next), weir::after(chain.back())));
-        }
+        auto chain = chain_after(weir::spawn([&] { return gate.acquire(), 0; }));
         last = chain.back();
+        CHECK(!last.wait_for(0s));
+        gate.release();
     }
-    CHECK(!last.wait_for(0s));
-    gate.release();
-    CHECK(last.get() == 100);
+    CHECK(last.wait_for(0s) && last.get() == 100);
     CHECK(fails_with(std::errc::invalid_argument, [] { weir::shared_task<>().wait(); }));
 }
 
-POOL_TEST(dependencies, a_shared_handle_passes_its_exception_on_once)
+POOL_TEST(dependencies, an_exception_in_their_scope_cancels_shared_tasks)
+{
+    counter started{0};
+    CHECK(oops_from([&] {
+              auto chain =
+                  chain_after(weir::spawn([&] { return sleep_until_cancelled(started), 0; }));
+              await(started);
+              throw oops{1};
+          }) == 1);
+}
+
+POOL_TEST(dependencies, shared_handles_pass_an_exception_on_once)
 {
     collect_unthrown();
-    weir::semaphore gate(0);
-    auto last = [&] {
-        weir::shared_task first(weir::spawn([&] {
-            gate.acquire();
-            throw oops{1};
-        }));
-        return weir::spawn([first] { CHECK(false); }, weir::after(first));
-    }();
-    gate.release();
-    CHECK(oops_from([&] { last.join(); }) == 1);
+    CHECK(oops_from([] {
+              return chain_after(weir::spawn([]() -> int { throw oops{1}; })).back().get();
+          }) == 1);
     CHECK(take_unthrown().empty());
 }
 
