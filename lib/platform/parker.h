@@ -8,6 +8,13 @@
 /* How long a thread sleeps at a time if it lacks the means to be woken. */
 #define UNWAKEABLE_NAP WEIR_MS(2)
 
+/* How many parker_open takes. */
+#ifdef WEIR_PLATFORM_POSIX
+enum { PARKER_DESCRIPTORS = 2 };
+#else
+enum { PARKER_DESCRIPTORS = 1 };
+#endif
+
 struct parker {
     ATOMIC(unsigned) state;
     struct bell bell;

@@ -18,7 +18,7 @@ enum { SCAN_SPARE_ENTRIES = 2 };
 /* Threads with a lone wait may have one in this many of the descriptors that the process may. */
 enum { WAKE_DESCRIPTOR_SHARE = 8, SLEEPS_IN_AGE = 4 };
 
-/* The threads that have opened a descriptor to be woken through. */
+/* The descriptors that threads have opened to be woken through. */
 static ATOMIC(long) wake_descriptors;
 
 struct registration {
@@ -215,11 +215,13 @@ static const struct waiter *descriptors_lone_waiter(const struct descriptors *de
 /* With a thread for each connection, opening one for each would halve the program's own supply. */
 static bool descriptors_open_parker(struct descriptors *descriptors, struct parker *parker)
 {
-    if (descriptors_lone_waiter(descriptors) &&
-        atomic_get(&wake_descriptors, RELAXED) >= sysconf(_SC_OPEN_MAX) / WAKE_DESCRIPTOR_SHARE)
-        return false;
-    descriptors->has_opened_parker = parker_open(parker) == 0;
-    (void)atomic_add(&wake_descriptors, descriptors->has_opened_parker, RELAXED);
+    long most = descriptors_lone_waiter(descriptors) ? sysconf(_SC_OPEN_MAX) / WAKE_DESCRIPTOR_SHARE
+                                                     : LONG_MAX;
+    /* Counted first, or threads that asked together could all go over. */
+    bool has_room = atomic_add(&wake_descriptors, PARKER_DESCRIPTORS, RELAXED) < most;
+    descriptors->has_opened_parker = has_room && parker_open(parker) == 0;
+    if (!descriptors->has_opened_parker)
+        (void)atomic_sub(&wake_descriptors, PARKER_DESCRIPTORS, RELAXED);
     return descriptors->has_opened_parker;
 }
 
@@ -270,7 +272,7 @@ void descriptors_collect(struct descriptors *descriptors, struct parker *parker,
 void descriptors_destroy(struct descriptors *descriptors)
 {
     if (descriptors->has_opened_parker)
-        (void)atomic_sub(&wake_descriptors, 1, RELAXED);
+        (void)atomic_sub(&wake_descriptors, PARKER_DESCRIPTORS, RELAXED);
     if (descriptors->poller)
         poller_destroy(descriptors->poller);
     free(descriptors->table);

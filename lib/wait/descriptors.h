@@ -34,7 +34,7 @@ struct descriptor_wait {
 /* Zeroed is empty. */
 struct descriptors {
     size_t interests; /* descriptors in all the waits, scanned or registered */
-    /* The owner sets this before each sleep: the thread has one fiber, and no worker. */
+    /* The owner sets this before each sleep: the thread has one fiber. */
     bool has_lone_fiber;
     bool has_opened_parker;
     size_t registered;

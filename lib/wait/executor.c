@@ -134,8 +134,7 @@ void executor_park(struct executor *executor, weir_time deadline)
     atomic_set(&executor->turn.function, 0, RELAXED);
     safepoint_enter(&executor->safepoint);
     if (executor->descriptors.interests > 0) {
-        executor->descriptors.has_lone_fiber =
-            !counters && atomic_get(&executor->suspended, RELAXED) == 1;
+        executor->descriptors.has_lone_fiber = atomic_get(&executor->suspended, RELAXED) == 1;
         descriptors_collect(&executor->descriptors, parker, MAXIMUM(deadline, 1));
         executor->last_poll = clock_now();
     } else {

@@ -293,7 +293,7 @@ POOL_TEST(descriptor, waits_work_and_can_be_cancelled_when_no_descriptor_is_left
 
 POOL_TEST(descriptor, a_thread_for_each_wait_leaves_the_program_most_of_its_descriptors)
 {
-    enum { LIMIT = 256, WAITS = 200 };
+    enum { LIMIT = 256, WAITS = 200, MONITORS_FILES = 1 };
     weir_pool *pool =
         make_pool_with((weir_pool_options){.workers = workers, .spare_threads = WEIR_UNBOUNDED});
     connection ready = connect_pair(), quiet = connect_pair();
@@ -305,7 +305,7 @@ POOL_TEST(descriptor, a_thread_for_each_wait_leaves_the_program_most_of_its_desc
     spawn_members(quitters, WAITS / 2, wait_to_read, &quiet.near);
     hold_until_suspended(pool, WAITS);
     hold_for(WEIR_MS(30));
-    CHECK_LE(count_descriptors() - before, LIMIT / 4);
+    CHECK_LE(count_descriptors() - before, LIMIT / 8 + MONITORS_FILES);
     CHECK_EQ(write(ready.far, "x", 1), 1);
     CHECK_EQ(weir_group_destroy(readers), 0);
     weir_group_cancel(quitters);
