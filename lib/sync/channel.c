@@ -6,6 +6,7 @@
 #include "platform/memory.h"
 #include "platform/misuse.h"
 #include "pool/pool.h"
+#include "workers/carry.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -195,14 +196,6 @@ static int channel_await(weir_channel *channel, bool sends, void *item, weir_tim
     return outcome ? outcome : wait.status;
 }
 
-/* Whether the caller's thread has nothing else to run, and another CPU could be sending. */
-static bool may_linger(void)
-{
-    struct pool_thread *self = current_pool_thread();
-    return self && pool_thread_may_spin(self) &&
-           pool_thread_suspended(self) == self->executor.fibers.current->joiner_count;
-}
-
 /* Handing an item to a waiter on another CPU moves about ten cache lines, and leaving it in the
  * channel moves three. So a receiver watches briefly before it waits, as if it had called later.
  * Needs the lock, and returns as channel_take does. */
@@ -225,7 +218,8 @@ static ALWAYS_INLINE int channel_transfer(weir_channel *channel, bool sends, voi
         return status ? status : -ECANCELED;
     lock_acquire(&channel->lock);
     status = sends ? channel_give(channel, item) : channel_take(channel, item);
-    if (status == -EAGAIN && timeout > 0 && !sends && channel->capacity > 0 && may_linger())
+    if (status == -EAGAIN && timeout > 0 && !sends && channel->capacity > 0 &&
+        scheduler_lets_caller_spin())
         status = channel_linger(channel, item);
     if (status == -EAGAIN && timeout > 0)
         return channel_await(channel, sends, item, timeout);

@@ -104,6 +104,21 @@ void scheduler_enqueue_successor(struct pool_thread *self, struct work *work)
     scheduler_enqueue(self->scheduler, surplus, WEIR_NORMAL);
 }
 
+bool scheduler_lets_caller_spin(void)
+{
+    struct pool_thread *self = current_pool_thread();
+    if (!self || !pool_thread_may_spin(self) || sleeper_expects_mail(&self->sleeper) ||
+        pool_thread_suspended(self) != self->executor.fibers.current->joiner_count)
+        return false;
+    struct scheduler *scheduler = self->scheduler;
+    int index = atomic_get(&self->sleeper.worker, RELAXED);
+    for (int priority = 0; index != NO_WORKER && priority < INJECTOR_COUNT; priority++) {
+        if (!injector_is_empty(&scheduler->injectors[priority]))
+            return false;
+    }
+    return index == NO_WORKER || !worker_has_tasks(&scheduler->workers[index]);
+}
+
 struct worker_run scheduler_audience(struct scheduler *scheduler, int count)
 {
     struct pool_thread *self = scheduler_current_thread(scheduler);

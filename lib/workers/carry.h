@@ -51,6 +51,9 @@ void scheduler_enqueue(struct scheduler *scheduler, struct work *work, weir_prio
  * The thread keeps the last such work, and its next find_job either starts or queues that. */
 void scheduler_enqueue_successor(struct pool_thread *self, struct work *work);
 
+/* Whether the caller is on a pool's thread that may spin, and has no other task at hand. */
+bool scheduler_lets_caller_spin(void);
+
 /* The workers to call to work that has `count` parts. The first is the one that the caller stands
  * in for: its own, or the one on its CPU. */
 struct worker_run scheduler_audience(struct scheduler *scheduler, int count);

@@ -24,10 +24,12 @@ bool dispatch_slowly(struct pool_thread *self, const struct find *find);
 /* Returns whether the job has gone to another thread. The worker may have gone with it. */
 static inline bool dispatch(struct pool_thread *self, const struct find *find)
 {
+    if (UNLIKELY(find->must_stay))
+        return false;
     bool may_share = sharing_may_be_earned(self->scheduler->sharing, find_function(find));
     bool stays = sharing_includes(self) ? may_share && self->unreviewed_starts-- > 0
                                         : !may_share && pool_thread_is_free(self);
-    return UNLIKELY(!stays) && !find->must_stay && dispatch_slowly(self, find);
+    return UNLIKELY(!stays) && dispatch_slowly(self, find);
 }
 
 /* Runs a stolen job on the calling thread. */

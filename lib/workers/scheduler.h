@@ -156,6 +156,12 @@ struct find {
     bool must_stay;             /* the job is for this very thread to start */
 };
 
+/* An estimate. */
+static inline bool worker_has_tasks(struct worker *worker)
+{
+    return deque_size(&worker->tasks) > 0 || deque_size(&worker->intake) > 0;
+}
+
 static inline struct pool_thread *current_pool_thread(void)
 {
     struct executor *executor = current_executor();

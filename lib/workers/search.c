@@ -84,6 +84,7 @@ static weir_time search_prepare_to_park(struct pool_thread *self)
     struct scheduler *scheduler = self->scheduler;
     bool has_spares = scheduler_has_spare_threads(scheduler);
     self->sleeper.is_shared = has_spares && sharing_includes(self);
+    self->unreviewed_starts = 0; /* the right to share may run out meanwhile */
     if (pool_thread_suspended(self) > 0) {
         sharing_note_wait(self, false);
         return WEIR_FOREVER;
@@ -263,7 +264,6 @@ static bool search_begin(struct pool_thread *self)
         self->sleeper.is_searching = true;
         return idle_start_searching(&scheduler->idle) < scheduler->most_spinners;
     }
-    worker->next_look = 0;
     /* The workers of a round all come here at once, and another round often follows. */
     if (!worker->is_in_round)
         search_review(self);

@@ -80,7 +80,8 @@ static bool sharing_make_room(struct sharing *sharing, int entries, int first)
 {
     for (int step = 0; step < entries; step++) {
         struct pool_thread *other = sharing_thread(sharing, (first + step) % entries);
-        if (other && !sleeper_has_worker(&other->sleeper) && pool_thread_is_free(other)) {
+        if (other && !sleeper_has_worker(&other->sleeper) && pool_thread_is_free(other) &&
+            !atomic_get(&other->executor.turn.function, RELAXED)) {
             sharing_remove(other);
             return true;
         }

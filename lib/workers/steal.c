@@ -165,11 +165,6 @@ static bool try_intake(struct pool_thread *self, struct worker *victim, struct f
     return true;
 }
 
-static bool worker_has_tasks(struct worker *worker)
-{
-    return deque_size(&worker->tasks) > 0 || deque_size(&worker->intake) > 0;
-}
-
 static void worker_note_empty(struct worker *victim)
 {
     if (worker_has_tasks(victim))

@@ -1,7 +1,7 @@
 /* steal.h: takes work from other workers and threads. The thread must carry a worker.
  *
  * A look at every worker would cost a large machine microseconds, and slow those that it looks at.
- * So one look covers only a few in the worker's steal order, at first the nearest, unless the
+ * So one look covers only a few in the worker's steal order, unless the
  * thread has set `looks_everywhere`. It also passes over a victim that another thief is at, unless
  * the thread `insists`, as the last searcher must. */
 #ifndef WORKERS_STEAL_H

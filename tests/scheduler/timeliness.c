@@ -243,3 +243,40 @@ TEST(timeliness, a_crowd_that_has_had_a_long_turn_leaves_threads_for_other_work)
     weir_semaphore_destroy(server.stage.semaphore);
     destroy_pool(pool);
 }
+
+typedef struct {
+    scene stage;
+    weir_semaphore *gate; /* NULL: it computes */
+} role;
+
+static int wait_or_compute(void *arg)
+{
+    role *part = arg;
+    return part->gate ? acquire_permit(part->gate) : compute_until_released(&part->stage);
+}
+
+/* Two sizes of crowd, since a shared thread reviews only some of its starts. */
+TEST(timeliness, the_right_to_share_runs_out_when_it_is_not_used)
+{
+    for (int size = 40; size <= 41; size++) {
+        weir_pool *pool = make_pool(1);
+        role early = {.gate = make_semaphore(0)}, last = {.gate = make_semaphore(0)}, late = {0};
+        weir_group *crowd = make_group((weir_group_options){.pool = pool});
+        spawn_members(crowd, size, wait_or_compute, &early);
+        hold_until_suspended(pool, size);
+        weir_task *waiting = spawn(pool, wait_or_compute, &last);
+        hold_until_suspended(pool, size + 1);
+        for (int i = 0; i < size; i++)
+            weir_semaphore_release(early.gate);
+        CHECK_EQ(weir_group_destroy(crowd), 0);
+        hold_for(WEIR_MS(200)); /* twice as long as the right lasts */
+        weir_task *busy = spawn(pool, wait_or_compute, &late);
+        hold_until_count(&late.stage.busy, 1);
+        weir_semaphore_release(last.gate);
+        CHECK_EQ(weir_join(waiting), 0);
+        CHECK_EQ(release_scene(&late.stage) | weir_join(busy), 0);
+        weir_semaphore_destroy(early.gate);
+        weir_semaphore_destroy(last.gate);
+        destroy_pool(pool);
+    }
+}

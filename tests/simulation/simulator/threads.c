@@ -15,7 +15,7 @@
 #include <string.h>
 
 enum {
-    MOST_THREADS = 256,
+    MOST_THREADS = 1024,
     PLACE_COUNTERS = 512,
     MOST_STEPS = 20 * 1000 * 1000,
     /* Time speeds up this often, so that spinning through a long wait is not taken for a hang. */
