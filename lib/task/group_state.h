@@ -76,7 +76,8 @@ struct weir_group {
     unsigned round;                     /* a wait that lets the group start afresh ends one */
     int round_failure;                  /* of the last, for those who waited side by side */
     struct ticket_lock ticket_lock;
-    struct list outside_waits; /* under the pool's lock for them */
+    struct lock outside_waits_lock;
+    struct list outside_waits;
     struct limiter limiter;
     char gap_before_use_table[CACHE_LINE]; /* only submitters use the rest */
     struct use_table use_table;

@@ -7,8 +7,11 @@
 #include <stdalign.h>
 #include <string.h>
 
-/* More predecessors than a task can have. */
-#define SUBMITTER_SHARE (UINT64_C(1) << 48)
+/* More predecessors of each kind than a task can have. */
+#define SUBMITTERS_HANDLES ((uint64_t)NODE_ONE_USER / 2)
+#define SUBMITTERS_USERS ((uint64_t)NODE_ONE_USER << 35)
+
+_Static_assert(WEIR_MAX_DEPENDENCIES < SUBMITTERS_HANDLES / NODE_ONE_HANDLE, "the count fits");
 
 /* What `successors` points at once the task has ended. */
 static struct edge mark_of_success, mark_of_failure;
@@ -39,13 +42,15 @@ static weir_pool *task_pool(const weir_task *task)
     return task->has_handle ? task->pool : task_group(task)->options.pool;
 }
 
-/* ---- The lists of outside waits, both under the pool's lock for them ---- */
+/* ---- The lists of outside waits. The group's has its own lock, as it may outlive the pool. ----
+ */
 
-static void outside_wait_unlist(struct outside_wait *wait, weir_pool *pool, weir_group *group)
+static void outside_wait_leave_pool(struct outside_wait *wait)
 {
+    weir_pool *pool = task_pool(wait->node->task);
+    lock_acquire(&pool->outside_waits_lock);
     list_remove(&pool->outside_waits, &wait->in_pool);
-    if (group)
-        list_remove(&group->outside_waits, &wait->in_group);
+    lock_release(&pool->outside_waits_lock);
 }
 
 static void group_expect_evictions(weir_group *group)
@@ -67,15 +72,19 @@ static bool outside_wait_begin(struct outside_wait *wait)
     weir_task *task = wait->node->task;
     weir_pool *pool = task_pool(task);
     weir_group *group = task_group(task);
-    if (group)
-        group_expect_evictions(group);
     lock_acquire(&pool->outside_waits_lock);
+    list_append(&pool->outside_waits, &wait->in_pool);
+    lock_release(&pool->outside_waits_lock);
+    if (!group)
+        return true;
+    group_expect_evictions(group);
+    lock_acquire(&group->outside_waits_lock);
     bool is_listed = !scope_verdict(task->scope);
     if (is_listed)
-        list_append(&pool->outside_waits, &wait->in_pool);
-    if (is_listed && group)
         list_append(&group->outside_waits, &wait->in_group);
-    lock_release(&pool->outside_waits_lock);
+    lock_release(&group->outside_waits_lock);
+    if (!is_listed)
+        outside_wait_leave_pool(wait);
     return is_listed;
 }
 
@@ -83,10 +92,13 @@ static void node_end_outside_wait(struct task_node *node)
 {
     if (LIKELY(!node->outside_wait))
         return;
-    weir_pool *pool = task_pool(node->task);
-    lock_acquire(&pool->outside_waits_lock);
-    outside_wait_unlist(node->outside_wait, pool, task_group(node->task));
-    lock_release(&pool->outside_waits_lock);
+    weir_group *group = task_group(node->task);
+    if (group) {
+        lock_acquire(&group->outside_waits_lock);
+        list_remove(&group->outside_waits, &node->outside_wait->in_group);
+        lock_release(&group->outside_waits_lock);
+    }
+    outside_wait_leave_pool(node->outside_wait);
 }
 
 /* ---- Leaving the held state ---- */
@@ -118,22 +130,35 @@ static void task_make_ready(weir_task *task)
         task_enqueue_held(task, (weir_priority)task->work.priority);
 }
 
+/* For an evicted node whose state has just fallen by `amount`. If it can now finish, it joins the
+ * caller's list, so that a long chain needs no recursion. */
+static COLD void node_count_down_evicted(struct task_node *node, uint64_t state, uint64_t amount,
+                                         struct task_node **overdue)
+{
+    if ((state & NODE_HAS_ENDED) && amount >= NODE_ONE_USER && state - amount < NODE_ONE_USER) {
+        node->next_overdue = *overdue;
+        *overdue = node;
+    }
+    if (state - amount < NODE_ONE_HANDLE)
+        node_release(node);
+}
+
 /* Returns the task if the caller must now make it ready. */
-static ALWAYS_INLINE weir_task *node_count_down(struct task_node *node, uint64_t predecessors,
-                                                bool has_failed)
+static ALWAYS_INLINE weir_task *node_count_down(struct task_node *node, uint64_t amount,
+                                                bool has_failed, struct task_node **overdue)
 {
     if (UNLIKELY(has_failed))
         (void)atomic_or(&node->state, NODE_IS_DOOMED, RELAXED);
     PREFETCH(node->task);
     PREFETCH((const char *)node->task + CACHE_LINE);
     /* Release and acquire: pairs with itself, so the task sees what all its predecessors did. */
-    uint64_t state = atomic_sub(&node->state, predecessors * NODE_ONE_PREDECESSOR, ACQ_REL);
-    if (state / NODE_ONE_PREDECESSOR > predecessors)
-        return NULL;
+    uint64_t state = atomic_sub(&node->state, amount, ACQ_REL);
     if (UNLIKELY(state & NODE_IS_EVICTED)) {
-        node_release(node);
+        node_count_down_evicted(node, state, amount, overdue);
         return NULL;
     }
+    if (state - amount >= NODE_ONE_HANDLE)
+        return NULL;
     node_end_outside_wait(node);
     if (UNLIKELY(state & NODE_IS_DOOMED))
         node->task->is_doomed = true;
@@ -142,13 +167,14 @@ static ALWAYS_INLINE weir_task *node_count_down(struct task_node *node, uint64_t
 
 /* A worker takes the newest task of its deque first, and a limiter the oldest. The edges come
  * newest first, so those for a limiter are turned round, and both start in the order of submits. */
-void edges_satisfy(struct edge *edges, bool has_failed)
+static void edges_count_down(struct edge *edges, uint64_t unit, bool has_failed,
+                             struct task_node **overdue)
 {
     struct pool_thread *self = current_pool_thread();
     struct link *for_limiters = NULL;
     for (struct edge *next; edges; edges = next) {
         next = edges->next;
-        weir_task *task = node_count_down(edges->node, 1, has_failed);
+        weir_task *task = node_count_down(edges->node, unit, has_failed, overdue);
         if (task && task_goes_to_limiter(task)) {
             task->work.link.next = for_limiters;
             for_limiters = &task->work.link;
@@ -165,13 +191,27 @@ void edges_satisfy(struct edge *edges, bool has_failed)
     }
 }
 
+void edges_satisfy(struct edge *edges, bool has_failed)
+{
+    struct task_node *none = NULL;
+    edges_count_down(edges, NODE_ONE_HANDLE, has_failed, &none);
+}
+
 void node_finish(struct task_node *node, bool has_failed)
 {
-    /* Release: pairs with node_outcome(). Acquire: pairs with linking_follow_node(). */
-    edges_satisfy(
-        atomic_swap(&node->successors, has_failed ? &mark_of_failure : &mark_of_success, ACQ_REL),
-        has_failed);
-    node_release(node);
+    /* Release and acquire: pairs with node_count_down(), which may finish it instead. */
+    if (UNLIKELY(has_failed) && (atomic_get(&node->state, RELAXED) & NODE_IS_EVICTED) &&
+        atomic_or(&node->state, NODE_HAS_ENDED, ACQ_REL) >= NODE_ONE_USER)
+        return;
+    for (struct task_node *overdue = NULL; node; has_failed = true) {
+        /* Release: pairs with node_outcome(). Acquire: pairs with linking_follow_node(). */
+        struct edge *edges = atomic_swap(&node->successors,
+                                         has_failed ? &mark_of_failure : &mark_of_success, ACQ_REL);
+        edges_count_down(edges, NODE_ONE_USER, has_failed, &overdue);
+        node_release(node);
+        if ((node = overdue))
+            overdue = node->next_overdue;
+    }
 }
 
 /* The caller must know that the task has not ended. True if it must now queue the task. */
@@ -199,20 +239,21 @@ void node_evict(struct task_node *node)
 
 void group_evict_outside_waits(weir_group *group)
 {
-    weir_pool *pool = group->options.pool;
     struct list evicted = {0};
-    lock_acquire(&pool->outside_waits_lock);
+    lock_acquire(&group->outside_waits_lock);
     for (struct link *link = group->outside_waits.first, *next; link; link = next) {
-        struct outside_wait *wait = CONTAINER_OF(link, struct outside_wait, in_group);
         next = link->next;
-        if (node_try_evict(wait->node)) {
-            outside_wait_unlist(wait, pool, group);
-            list_append(&evicted, &wait->node->task->work.link);
+        if (node_try_evict(CONTAINER_OF(link, struct outside_wait, in_group)->node)) {
+            list_remove(&group->outside_waits, link);
+            list_append(&evicted, link);
         }
     }
-    lock_release(&pool->outside_waits_lock);
-    for (struct link *link; (link = list_take(&evicted));)
-        task_enqueue_held(CONTAINER_OF(link, weir_task, work.link), WEIR_HIGH);
+    lock_release(&group->outside_waits_lock);
+    for (struct link *link; (link = list_take(&evicted));) {
+        struct outside_wait *wait = CONTAINER_OF(link, struct outside_wait, in_group);
+        outside_wait_leave_pool(wait);
+        task_enqueue_held(wait->node->task, WEIR_HIGH);
+    }
 }
 
 /* ---- Entering it ---- */
@@ -240,7 +281,7 @@ bool linking_begin(struct linking *linking, weir_task *task, const weir_task_spe
         return false;
 
     uint64_t flags = crosses_pools ? NODE_CROSSES_POOLS : 0;
-    atomic_set(&node->state, SUBMITTER_SHARE * NODE_ONE_PREDECESSOR + flags, RELAXED);
+    atomic_set(&node->state, SUBMITTERS_USERS + SUBMITTERS_HANDLES + flags, RELAXED);
     atomic_set(&node->successors, NULL, RELAXED);
     atomic_set(&node->references, 1, RELAXED);
     node->task = task;
@@ -272,7 +313,7 @@ bool linking_follow_node(struct linking *linking, struct task_node *predecessor,
                            linking->node, RELAXED);
             predecessor->early_successor_count +=
                 predecessor->early_successor_count < EARLY_SUCCESSORS;
-            linking->predecessors++;
+            linking->predecessors += NODE_ONE_USER;
             return true;
         }
     }
@@ -289,7 +330,7 @@ void linking_follow_handle(struct linking *linking, weir_task *predecessor)
         struct edge *edge = linking->spare_edges++;
         *edge = (struct edge){predecessor->successors, linking->node};
         predecessor->successors = edge;
-        linking->predecessors++;
+        linking->predecessors += NODE_ONE_HANDLE;
     }
     lock_release(&predecessor->lock);
 }
@@ -310,12 +351,18 @@ void linking_end(struct linking *linking)
         task_make_ready(node->task);
         return;
     }
-    if (UNLIKELY(node->outside_wait) && !outside_wait_begin(node->outside_wait)) {
-        node->outside_wait = NULL;
-        node_evict(node);
+    struct task_node *none = NULL;
+    uint64_t surplus = SUBMITTERS_USERS + SUBMITTERS_HANDLES - linking->predecessors;
+    if (UNLIKELY(node->outside_wait)) {
+        /* It may be evicted from now on, and must not be left for the submitter to finish. */
+        (void)node_count_down(node, surplus - NODE_ONE_HANDLE, false, &none);
+        surplus = NODE_ONE_HANDLE;
+        if (!outside_wait_begin(node->outside_wait)) {
+            node->outside_wait = NULL;
+            node_evict(node);
+        }
     }
-    weir_task *task =
-        node_count_down(node, SUBMITTER_SHARE - linking->predecessors, linking->is_doomed);
+    weir_task *task = node_count_down(node, surplus, linking->is_doomed, &none);
     if (task)
         task_make_ready(task);
 }

@@ -4,6 +4,9 @@
  * the count is above zero the task is held: it is in no queue. Whoever brings the count to zero
  * makes the task ready, unless a cancellation has evicted it first. One word decides both.
  *
+ * An evicted task may end before its predecessors. Those that follow its uses must follow theirs
+ * too, so its node finishes only once the earlier users have. So they have a count of their own.
+ *
  * The submitter counts as a great many predecessors until it has added all the edges. Edges lie
  * inside the nodes, so once a node exists, linking it cannot fail. */
 #ifndef TASK_NODE_H
@@ -21,7 +24,10 @@ enum {
     NODE_IS_EVICTED = 2,
     NODE_CROSSES_POOLS = 4,
     NODE_IS_SURVEYED = 8, /* a census has listed it */
-    NODE_ONE_PREDECESSOR = 16
+    NODE_HAS_ENDED = 16,  /* set only if it was evicted */
+    /* The units of its two counts of predecessors: by `after`, and by `uses`. */
+    NODE_ONE_HANDLE = 32,
+    NODE_ONE_USER = NODE_ONE_HANDLE << 22
 };
 
 /* For a task held behind one that is outside its group or its pool. Neither a cancellation of the
@@ -42,7 +48,10 @@ struct task_node {
      * without waiting for each in turn. */
     ATOMIC(struct task_node *) early_successors[EARLY_SUCCESSORS];
     weir_task *task; /* valid while the task is held */
-    struct outside_wait *outside_wait;
+    union {
+        struct outside_wait *outside_wait; /* while the task is held */
+        struct task_node *next_overdue;    /* see node_finish() */
+    };
     /* One for the task, one for the use table, and if it was evicted, one for its predecessors. */
     ATOMIC(unsigned) references;
     uint8_t size_class;
@@ -56,7 +65,7 @@ struct task_node {
 struct linking {
     struct task_node *node;
     struct edge *spare_edges;
-    uint64_t predecessors;
+    uint64_t predecessors; /* in the units of the node's state */
     bool is_doomed;
 };
 
@@ -86,7 +95,7 @@ void group_evict_outside_waits(weir_group *group);
 
 static inline bool node_state_is_held(uint64_t state)
 {
-    return state >= NODE_ONE_PREDECESSOR && !(state & NODE_IS_EVICTED);
+    return state >= NODE_ONE_HANDLE && !(state & NODE_IS_EVICTED);
 }
 
 static inline bool node_holds_arg(size_t arg_size)

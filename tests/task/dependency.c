@@ -269,6 +269,45 @@ POOL_TEST(after, nor_does_one_that_came_while_its_group_was_being_waited_for)
     destroy_pool(pool);
 }
 
+/* Were the chain finished by recursion, it would overflow the small stacks. */
+POOL_TEST(uses, a_discard_follows_the_earlier_users_of_those_cancelled_before_it)
+{
+    enum { CHAIN = TEST_SCALE(5000, 100) };
+    weir_pool *pool =
+        make_pool_with((weir_pool_options){.workers = workers, .stack_size = 1 << 17});
+    weir_group *group = make_group((weir_group_options){.pool = pool});
+    gate writer = {0};
+    counter discards = 0, last_discards = 0;
+    weir_task *first = submit(using(group, pass_gate, &writer, &writing));
+    for (int i = 0; i < CHAIN; i++) {
+        const weir_use *use = i % 3 ? &reading : &writing;
+        weir_task *task = submit(to_be_discarded(using(group, NULL, NULL, use), &discards));
+        weir_task_cancel(task);
+        CHECK_EQ(weir_join(task), -ECANCELED);
+    }
+    weir_task *last = submit(to_be_discarded(using(group, NULL, NULL, &writing), &last_discards));
+    CHECK_EQ(weir_task_wait(last, WEIR_MS(5)), -ETIMEDOUT);
+    open_latch(&writer.open);
+    CHECK_EQ(weir_join(first), 0);
+    CHECK_EQ(weir_join(last), -ECANCELED);
+    CHECK(count_of(&discards) == CHAIN && count_of(&last_discards) == 1);
+    CHECK_EQ(weir_group_destroy(group), -ECANCELED);
+    destroy_pool(pool);
+}
+
+POOL_TEST(after, a_group_may_be_cancelled_when_its_pool_is_gone)
+{
+    weir_pool *pool = make_pool(workers);
+    weir_group *group = make_group((weir_group_options){.pool = pool});
+    weir_task *outsider = spawn(pool, succeed, NULL);
+    weir_task_spec spec = following(succeed, NULL, &outsider);
+    spec.group = group;
+    CHECK_EQ(weir_join(submit(spec)) | weir_join(outsider) | weir_group_wait(group), 0);
+    destroy_pool(pool);
+    weir_group_cancel(group);
+    CHECK_EQ(weir_group_destroy(group), 0);
+}
+
 /* ---- Bounds ---- */
 
 POOL_TEST(uses, a_held_task_counts_against_capacity_and_a_refused_one_leaves_no_use)
