@@ -222,6 +222,9 @@ void *run_thread(void *arg)
     struct executor *executor = &self->executor;
     run_prepare(self);
     run_hook(self, self->scheduler->options->on_start);
+    /* Only now, or jobs would be sent to wait behind the hook. */
+    if (!scheduler_has_spare_threads(self->scheduler))
+        sharing_enrol(self, self->number);
     thread_keep_float_mode(executor->thread, self->scheduler->float_mode);
     executor->thread->executor = executor;
     fibers_switch(&executor->fibers, fibers_pop_spare(&executor->fibers));

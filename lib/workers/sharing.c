@@ -93,8 +93,8 @@ void sharing_enrol(struct pool_thread *thread, int index)
 {
     struct sharing *sharing = thread->scheduler->sharing;
     int entries = thread->scheduler->worker_count;
-    if (atomic_get(&sharing->count, RELAXED) == entries &&
-        !sharing_make_room(sharing, entries, index))
+    if (sharing_includes(thread) || (atomic_get(&sharing->count, RELAXED) == entries &&
+                                     !sharing_make_room(sharing, entries, index)))
         return;
     lock_acquire(&sharing->lock);
     if (atomic_get(&sharing->count, RELAXED) < entries && !sharing_includes(thread)) {

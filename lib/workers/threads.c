@@ -71,7 +71,7 @@ int threads_start_first(struct scheduler *scheduler)
         struct pool_thread *record = CONTAINER_OF(domain_worker_queue(&scheduler->forks, index),
                                                   struct pool_thread, fork_queue);
         status = pool_thread_start(record);
-        if (status == 0 && !scheduler_has_spare_threads(scheduler))
+        if (status == 0 && !scheduler_has_spare_threads(scheduler) && !scheduler->options->on_start)
             sharing_enrol(record, index);
     }
     lock_release(&scheduler->threads.lock);

@@ -73,6 +73,32 @@ static int run_between_the_hooks(void *arg)
     return 0;
 }
 
+static void hold_the_second_thread(int number, void *released)
+{
+    if (number == 1)
+        hold_until_open(released);
+}
+
+static int meet_the_others(void *arrivals)
+{
+    count_up(arrivals);
+    await_count(arrivals, 50);
+    return 0;
+}
+
+TEST(pool, no_task_is_sent_to_wait_behind_a_slow_hook)
+{
+    for (int workers = 2; workers <= 8; workers *= 4) {
+        latch released = 0;
+        counter arrivals = 0;
+        weir_pool *pool = make_pool_with((weir_pool_options){
+            .workers = workers, .on_start = hold_the_second_thread, .arg = &released});
+        run_members(pool, 50, meet_the_others, &arrivals);
+        open_latch(&released);
+        destroy_pool(pool);
+    }
+}
+
 POOL_TEST(pool, hooks_run_once_on_each_worker_and_never_on_a_caller)
 {
     hook_calls calls = {0};
