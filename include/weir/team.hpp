@@ -15,7 +15,11 @@ template <class Member> void team(int most, Member &&member)
     detail::failure failed;
     auto call = [&](int rank, int size) {
         return failed.guard([&] {
-            static_cast<void>(member(rank, size));
+            try {
+                static_cast<void>(member(rank, size));
+            } catch (const cancelled &) {
+                return -ECANCELED; // it may only have found the barrier broken, by one yet to throw
+            }
             return 0;
         });
     };

@@ -57,12 +57,15 @@ static int team_member_call(void *arg)
     return status;
 }
 
+/* A member that gives up a barrier breaks it, so the others may fail before it does. */
 static void team_fail(struct team *team, int status)
 {
-    int none = 0;
+    int earlier = 0;
     /* Relaxed: the cancellation, or the broken barrier, publishes it. */
-    if (atomic_cas(&team->failure, &none, status, RELAXED))
+    if (atomic_cas(&team->failure, &earlier, status, RELAXED))
         scope_cancel(team->barrier.scope);
+    else if (earlier == -ECANCELED)
+        (void)atomic_cas(&team->failure, &earlier, status, RELAXED);
 }
 
 /* Returns how many barriers it passed. */

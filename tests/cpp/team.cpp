@@ -27,3 +27,15 @@ POOL_TEST(team, an_exception_frees_those_at_the_barrier_and_is_rethrown)
     };
     CHECK(oops_from([&] { weir::team(4, member); }) == 1 && take_unthrown().empty());
 }
+
+POOL_TEST(team, an_exception_outranks_an_earlier_cancellation)
+{
+    counter started{0};
+    auto member = [&](int rank, int size) {
+        if (rank > 0)
+            throw weir::cancelled();
+        CHECK(size == 1 || is_cancelled([&] { sleep_until_cancelled(started); }));
+        throw oops{1};
+    };
+    CHECK(oops_from([&] { weir::team(member); }) == 1);
+}

@@ -39,6 +39,36 @@ POOL_TEST(members, the_first_failure_cancels_the_others_and_is_returned)
     destroy_pool(pool);
 }
 
+static int pass_barrier(void *unused)
+{
+    (void)unused;
+    return weir_team_barrier();
+}
+
+/* Rank 0 gives up the barrier, which breaks it, and fails only after the others have. */
+static int time_out_at_the_barrier(int rank, int size, void *has_given_up)
+{
+    CHECK(size > 1);
+    if (rank > 0) {
+        await_open(has_given_up);
+        return weir_team_barrier();
+    }
+    CHECK_EQ(weir_within(WEIR_MS(1), pass_barrier, NULL), -ETIMEDOUT);
+    open_latch(has_given_up);
+    hold_until_cancelled();
+    return FAILURE;
+}
+
+TEST(members, a_real_failure_outranks_the_broken_barrier_that_came_before_it)
+{
+    for (int workers = 2; workers <= 8; workers *= 4) {
+        weir_pool *pool = make_pool(workers);
+        latch has_given_up = 0;
+        CHECK_EQ(weir_team(pool, 0, time_out_at_the_barrier, &has_given_up), FAILURE);
+        destroy_pool(pool);
+    }
+}
+
 static int wait_for_rank_zero(int rank, int size, void *started)
 {
     (void)size;
