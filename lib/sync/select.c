@@ -1,6 +1,6 @@
 /* select.c: waits for the first of several cases.
  *
- * A select tries its cases one at a time, from a random one on. If none is ready, it puts a single
+ * A select tries its cases one at a time, in a random order. If none is ready, it puts a single
  * waiter in all their lists and parks. A channel that claims the waiter also moves the item, and
  * only one claim can win, so exactly one case is ever performed. Any other wake just means that
  * the cases are worth trying again. No two locks are held at once. */
@@ -11,6 +11,7 @@
 #include <stdlib.h>
 
 enum { CASES_ON_STACK = 4 };
+_Static_assert(WEIR_MAX_CASES <= 1 << 15, "one throw of the dice gives a start and a stride");
 /* Not a status of weir_select: no case has been performed yet. */
 enum { SELECT_UNDECIDED = -EINPROGRESS };
 
@@ -22,7 +23,7 @@ union case_wait {
 struct select {
     weir_case *cases;
     int count, task_count, descriptor_count;
-    struct pollfd *fds; /* the descriptors of the WEIR_READY cases, in order; NULL if none */
+    struct pollfd *fds; /* the WEIR_READY cases' descriptors, sorted and each once; or NULL */
 };
 
 static bool case_uses_channel(const weir_case *choice)
@@ -65,14 +66,14 @@ static int select_check(struct select *select, weir_time timeout)
 }
 
 /* Any fixed order would let one case that is always ready starve the others. */
-static int select_draw_start(int count)
+static uint32_t select_throw_dice(void)
 {
     struct thread *thread = thread_self();
     uint32_t dice = thread ? thread->dice : (uint32_t)clock_rough();
     dice = dice * 1664525 + 1013904223; /* a linear congruential generator of full period */
     if (thread)
         thread->dice = dice;
-    return (int)((uint64_t)dice * (uint32_t)count >> 32);
+    return dice;
 }
 
 static int select_choose(struct select *select, int index, int status)
@@ -90,21 +91,48 @@ static int select_poll(struct select *select)
     return MINIMUM(ready, 0);
 }
 
-static int select_descriptors_before(const struct select *select, int index)
+static int compare_descriptors(const void *left, const void *right)
 {
-    int count = 0;
-    for (int i = 0; i < index && select->descriptor_count > 0; i++)
-        count += select->cases[i].kind == WEIR_READY;
-    return count;
+    const struct pollfd *a = left, *b = right;
+    return (a->fd > b->fd) - (a->fd < b->fd);
+}
+
+/* poll() refuses more entries than the process may have descriptors, so each is listed once. */
+static void select_merge_descriptors(struct select *select)
+{
+    struct pollfd *fds = select->fds;
+    int kept = 0;
+    qsort(fds, (size_t)select->descriptor_count, sizeof *fds, compare_descriptors);
+    for (int i = 0; i < select->descriptor_count; i++) {
+        if (kept > 0 && fds[kept - 1].fd == fds[i].fd)
+            fds[kept - 1].events = (short)(fds[kept - 1].events | fds[i].events);
+        else
+            fds[kept++] = fds[i];
+    }
+    select->descriptor_count = kept;
+}
+
+/* After select_poll. */
+static bool select_descriptor_is_ready(const struct select *select, const weir_case *choice)
+{
+    const struct pollfd *polled =
+        bsearch(&(struct pollfd){.fd = choice->fd}, select->fds, (size_t)select->descriptor_count,
+                sizeof *polled, compare_descriptors);
+    return polled && (polled->revents & (choice->events | POLLERR | POLLHUP));
 }
 
 /* Performs a case that is ready, and returns its index; else an error, or SELECT_UNDECIDED. */
 static int select_try(struct select *select)
 {
-    int index = select_draw_start(select->count);
-    int descriptor = select_descriptors_before(select, index);
+    /* An odd stride visits each of a power of two of places once. */
+    int bits = 32 - __builtin_clz((unsigned)(select->count - 1) | 1), mask = (1 << bits) - 1;
+    uint32_t dice = select_throw_dice();
+    int index = (int)(dice >> (32 - bits)), stride = (int)(dice >> (32 - 2 * bits)) | 1;
     bool has_polled = false;
-    for (int left = select->count; left > 0; left--) {
+    for (int left = select->count; left > 0; index = (index + stride) & mask) {
+        if (index >= select->count)
+            continue;
+        left--;
         weir_case *choice = &select->cases[index];
         int status = -EAGAIN;
         if (case_uses_channel(choice)) {
@@ -116,12 +144,10 @@ static int select_try(struct select *select)
             if (error)
                 return error;
             has_polled = true;
-            status = select->fds[descriptor++].revents ? 0 : -EAGAIN;
+            status = select_descriptor_is_ready(select, choice) ? 0 : -EAGAIN;
         }
         if (status != -EAGAIN)
             return select_choose(select, index, status);
-        if (++index == select->count)
-            index = descriptor = 0;
     }
     return SELECT_UNDECIDED;
 }
@@ -222,6 +248,7 @@ static NOINLINE int select_run_mixed(struct select *select, weir_time timeout)
             handle_begin_visit(choice->task);
     }
     int saved_errno = errno;
+    select_merge_descriptors(select);
     int result = select_run(select, timeout);
     errno = saved_errno;
     for (const weir_case *choice = select->cases; choice < end; choice++) {
