@@ -1,6 +1,7 @@
 /* futex_posix.c: futex.h on condition variables, shared by the words that hash alike. */
 #include "platform/clock.h"
 #include "platform/futex.h"
+#include "platform/thread_cancel.h"
 
 #include <pthread.h>
 
@@ -35,6 +36,7 @@ static struct futex_bucket *lock_futex_bucket(const void *word)
 
 void futex_wait(ATOMIC(unsigned) * word, unsigned expected, weir_time deadline)
 {
+    DEFER_THREAD_CANCEL();
     struct futex_bucket *bucket = lock_futex_bucket(word);
     struct timespec until = time_to_timespec(deadline);
     if (atomic_get(word, RELAXED) == expected) {
@@ -61,6 +63,7 @@ void bell_init(struct bell *bell)
 
 void bell_wait(struct bell *bell, ATOMIC(unsigned) * word, unsigned expected, weir_time deadline)
 {
+    DEFER_THREAD_CANCEL();
     int saved_errno = errno;
     struct timespec until = time_to_timespec(deadline);
     if (atomic_get(word, RELAXED) == expected) {

@@ -1,6 +1,8 @@
 /* loader.c: loader.h on dlopen. */
 #include "platform/loader.h"
 
+#include "platform/atomic.h"
+
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
@@ -51,4 +53,27 @@ void loader_keep(loader_function function)
     Dl_info library;
     if (dladdr && dladdr((void *)(uintptr_t)function, &library))
         (void)loader_open(library.dli_fname);
+}
+
+static int loader_add_thread_locals(struct dl_phdr_info *library, size_t size, void *total)
+{
+    (void)size;
+    for (int index = 0; index < library->dlpi_phnum; index++) {
+        if (library->dlpi_phdr[index].p_type == PT_TLS)
+            *(size_t *)total +=
+                library->dlpi_phdr[index].p_memsz + library->dlpi_phdr[index].p_align;
+    }
+    return 0;
+}
+
+/* That is settled as the program starts, so the loader's lock need be taken only once. */
+size_t loader_thread_local_size(void)
+{
+    static ATOMIC(size_t) known;
+    size_t total = atomic_get(&known, RELAXED);
+    if (total == 0) {
+        (void)dl_iterate_phdr(loader_add_thread_locals, &total);
+        atomic_set(&known, total, RELAXED);
+    }
+    return total;
 }

@@ -12,5 +12,7 @@ typedef void (*loader_function)(void);
 loader_function loader_find(const char *stem, const char *function);
 /* Makes the library that holds this function stay loaded. */
 void loader_keep(loader_function function);
+/* At least the thread-local storage that each new thread has from its start. */
+size_t loader_thread_local_size(void);
 
 #endif

@@ -3,12 +3,14 @@
 
 #include "platform/atomic.h"
 #include "platform/clock.h"
+#include "platform/loader.h"
 #include "platform/stack.h"
+#include "platform/thread_cancel.h"
 
 #include <sched.h>
 #include <string.h>
 
-/* The C library takes thread-local storage out of the stack. */
+/* The C library takes this, and the thread-local storage, out of the stack. */
 enum { THREAD_STACK_OVERHEAD = 256 * 1024 };
 
 int os_thread_start(struct os_thread *thread, size_t stack_size, void *(*run)(void *), void *arg)
@@ -21,8 +23,9 @@ int os_thread_start(struct os_thread *thread, size_t stack_size, void *(*run)(vo
     size_t default_size = 0;
     pthread_attr_init(&attributes);
     pthread_attr_getstacksize(&attributes, &default_size);
-    if (stack_size + THREAD_STACK_OVERHEAD > default_size)
-        pthread_attr_setstacksize(&attributes, stack_size + THREAD_STACK_OVERHEAD);
+    size_t needed = stack_size + THREAD_STACK_OVERHEAD + loader_thread_local_size();
+    if (needed > default_size)
+        pthread_attr_setstacksize(&attributes, needed);
     pthread_attr_setguardsize(&attributes, STACK_GUARD_SIZE);
 
     pthread_sigmask(SIG_SETMASK, &blocked, &callers);
@@ -34,6 +37,7 @@ int os_thread_start(struct os_thread *thread, size_t stack_size, void *(*run)(vo
 
 void os_thread_join(struct os_thread *thread)
 {
+    DEFER_THREAD_CANCEL();
     pthread_join(thread->handle, NULL);
 }
 
@@ -55,6 +59,7 @@ void os_thread_yield(void)
 
 void os_thread_sleep(weir_time duration)
 {
+    DEFER_THREAD_CANCEL();
     struct timespec length = time_to_timespec(duration);
     clock_nanosleep(CLOCK_MONOTONIC, 0, &length, NULL);
 }

@@ -3,6 +3,7 @@
 
 #include "platform/clock.h"
 #include "platform/os_thread.h"
+#include "platform/thread_cancel.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -55,6 +56,7 @@ void parker_park(struct parker *parker, weir_time deadline)
 
 static void parker_interrupt_poll(struct parker *parker)
 {
+    DEFER_THREAD_CANCEL();
     int saved_errno = errno;
     const uint64_t one = 1;
     /* Counted before the descriptor is read: pairs with parker_close(), which does the reverse. */
@@ -88,6 +90,7 @@ int parker_open(struct parker *parker)
 
 void parker_close(struct parker *parker)
 {
+    DEFER_THREAD_CANCEL();
     int write_end = atomic_swap(&parker->write_end, -1, SEQ_CST);
     if (write_end < 0)
         return;
@@ -102,6 +105,7 @@ void parker_close(struct parker *parker)
 
 int poll_until(struct pollfd *fds, size_t count, weir_time deadline)
 {
+    DEFER_THREAD_CANCEL();
     int saved_errno = errno;
     weir_time left = deadline > 0 ? deadline - clock_now() : 0;
     struct timespec timeout = time_to_timespec(MAXIMUM(left, 0));
@@ -114,6 +118,7 @@ int poll_until(struct pollfd *fds, size_t count, weir_time deadline)
 
 int parker_poll(struct parker *parker, struct pollfd *fds, size_t count, weir_time deadline)
 {
+    DEFER_THREAD_CANCEL();
     fds[0] = (struct pollfd){.fd = parker->read_end, .events = POLLIN};
     int ready = poll_until(fds, count, parker_begin(parker, PARKER_POLLING) ? deadline : 0);
     parker_end(parker);

@@ -56,7 +56,7 @@ POOL_TEST(limits, address_space)
 }
 
 /* The limit is on numbers, and poll() refuses more entries than it, so use up the low ones. */
-static int limit_descriptors(int step, const void *workers)
+static int allow_few_descriptors(int step, const void *workers)
 {
     enum { TAKEN = 64 };
     while (dup(STDERR_FILENO) < TAKEN - 1) {
@@ -66,7 +66,7 @@ static int limit_descriptors(int step, const void *workers)
 
 POOL_TEST(limits, descriptors)
 {
-    raise_limit_by_steps(limit_descriptors, 8 + 2 * workers, workers);
+    raise_limit_by_steps(allow_few_descriptors, 8 + 2 * workers, workers);
 }
 
 /* The count is of all the user's threads, so which request fails is left to chance. */

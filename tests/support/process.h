@@ -8,6 +8,7 @@
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum { STATUS_LINE_SIZE = 256 };
@@ -63,6 +64,14 @@ static inline void start_blocked_thread(outside_thread *thread, weir_fn *fn, voi
     start_thread(thread, fn, arg);
     hold_until_open(&thread->kernel_id);
     hold_until_asleep(count_of(&thread->kernel_id));
+}
+
+static inline void limit_descriptors(rlim_t most)
+{
+    struct rlimit limit;
+    CHECK_EQ(getrlimit(RLIMIT_NOFILE, &limit), 0);
+    limit.rlim_cur = most;
+    CHECK_EQ(setrlimit(RLIMIT_NOFILE, &limit), 0);
 }
 
 static inline int count_entries(const char *directory)

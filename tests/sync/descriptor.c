@@ -3,7 +3,6 @@
 #include "process.h"
 
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 
 typedef struct {
@@ -257,14 +256,6 @@ POOL_TEST(descriptor, a_wait_that_has_outlasted_many_others_still_wakes)
 
 /* Sanitizers and emulators need descriptors of their own. */
 #if !TEST_IS_INSTRUMENTED
-
-static void limit_descriptors(rlim_t most)
-{
-    struct rlimit limit;
-    CHECK_EQ(getrlimit(RLIMIT_NOFILE, &limit), 0);
-    limit.rlim_cur = most;
-    CHECK_EQ(setrlimit(RLIMIT_NOFILE, &limit), 0);
-}
 
 POOL_TEST(descriptor, the_waits_together_may_be_longer_than_poll_allows)
 {

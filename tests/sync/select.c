@@ -181,6 +181,54 @@ static int select_the_menu(void *unused)
     return weir_select(menu.cases, KINDS, WEIR_FOREVER);
 }
 
+TEST(select, ready_cases_are_chosen_evenly_among_many_that_are_not)
+{
+    enum { CASES = 100, ROUNDS = 1000 };
+    weir_channel *closed = make_channel(sizeof(int), 0);
+    weir_channel_close(closed);
+    int item = 0, firsts = 0;
+    weir_case cases[CASES] = {receiving(closed, &item), receiving(closed, &item)};
+    for (int round = 0; round < ROUNDS; round++)
+        firsts += weir_select(cases, CASES, 0) == 0;
+    CHECK(firsts > ROUNDS / 3 && firsts < 2 * ROUNDS / 3);
+    weir_channel_destroy(closed);
+}
+
+TEST(select, it_takes_more_descriptor_cases_than_the_process_may_have_descriptors)
+{
+    enum { LIMIT = 64, CASES = 4 * LIMIT };
+    int ends[2];
+    CHECK_EQ(pipe(ends), 0);
+    limit_descriptors(LIMIT);
+    weir_case cases[CASES];
+    for (int i = 0; i < CASES; i++)
+        cases[i] = readable(ends[i % 2]);
+    CHECK_EQ(weir_select(cases, CASES, WEIR_MS(1)), -ETIMEDOUT);
+    cases[CASES - 1].events = POLLOUT;
+    CHECK_EQ(weir_select(cases, CASES, WEIR_FOREVER), CASES - 1);
+    CHECK_EQ(close(ends[0]) | close(ends[1]), 0);
+}
+
+static int select_from_the_menu(void *chosen)
+{
+    *(int *)chosen = weir_select(menu.cases, KINDS, WEIR_FOREVER);
+    return 0;
+}
+
+TEST(select, pthread_cancel_does_not_end_a_thread_inside_it)
+{
+    set_the_menu(0);
+    int chosen = -1, item = 7;
+    outside_thread thread;
+    start_blocked_thread(&thread, select_from_the_menu, &chosen);
+    CHECK_EQ(pthread_cancel(thread.id), 0);
+    hold_for(WEIR_MS(10));
+    CHECK_EQ(weir_channel_send(menu.cases[RECEIVED].channel, &item, WEIR_FOREVER), 0);
+    CHECK_EQ(join_thread(&thread), 0);
+    CHECK(chosen == RECEIVED && menu.incoming == item);
+    clear_the_menu();
+}
+
 POOL_TEST(select, a_closed_channel_is_a_ready_case_with_a_status)
 {
     weir_pool *pool = make_pool(workers);

@@ -17,6 +17,12 @@ if get_option('b_sanitize') != 'none' or meson.is_cross_build()
   subdir_done()
 endif
 
+test(
+  'thread-locals',
+  executable('thread-locals', 'thread_locals.c', link_with: weir_shared, dependencies: program_checks),
+  suite: 'unit',
+)
+
 load = executable(
   'load',
   'load.c',
