@@ -47,7 +47,8 @@ static inline bool deque_push(struct deque *deque, struct work *work)
 
 static inline struct work *deque_pop(struct deque *deque)
 {
-    int64_t last = atomic_get(&deque->bottom, RELAXED) - 1;
+    /* Acquire, as the owner's other takes: pairs with an earlier owner's push, for TSan's sake. */
+    int64_t last = atomic_get(&deque->bottom, ACQUIRE) - 1;
     if (last < atomic_get(&deque->top, RELAXED))
         return NULL;
     atomic_set(&deque->bottom, last, RELEASE);
@@ -78,7 +79,7 @@ static inline struct work *deque_steal(struct deque *deque)
 /* The owner takes the oldest. It cannot race with its own pop, so it needs no fence. */
 static inline struct work *deque_shift(struct deque *deque)
 {
-    int64_t top = atomic_get(&deque->top, RELAXED), bottom = atomic_get(&deque->bottom, RELAXED);
+    int64_t top = atomic_get(&deque->top, RELAXED), bottom = atomic_get(&deque->bottom, ACQUIRE);
     while (top < bottom) {
         struct work *work = atomic_get(deque_slot(deque, top), RELAXED);
         if (atomic_cas(&deque->top, &top, top + 1, SEQ_CST))
@@ -92,7 +93,7 @@ static inline struct work *deque_shift(struct deque *deque)
 static inline bool deque_take(struct deque *deque, const struct work *wanted, bool *has_hidden)
 {
     enum { REACH = 16 };
-    int64_t top = atomic_get(&deque->top, RELAXED), bottom = atomic_get(&deque->bottom, RELAXED);
+    int64_t top = atomic_get(&deque->top, RELAXED), bottom = atomic_get(&deque->bottom, ACQUIRE);
     int depth = 0;
     while (depth < REACH && bottom - depth > top &&
            atomic_get(deque_slot(deque, bottom - depth - 1), RELAXED) != wanted)

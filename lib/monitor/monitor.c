@@ -24,6 +24,7 @@ struct monitor {
     int hurried_looks, watchful_looks; /* how many are left */
     int excused; /* concurrency slots that it has released for blocked external threads */
     weir_time next_host_check;
+    ATOMIC(errand_fn *) errand;
 
     struct lock lock;
     int wanted, allowed; /* active workers: as the program, and as the host, would have it */
@@ -46,6 +47,12 @@ static void monitor_bound_active(struct scheduler *scheduler, int *bound, int va
 void monitor_set_active(struct scheduler *scheduler, int active)
 {
     monitor_bound_active(scheduler, &scheduler->monitor->wanted, active);
+}
+
+void monitor_send_errand(struct scheduler *scheduler, errand_fn *errand)
+{
+    atomic_set(&scheduler->monitor->errand, errand, SEQ_CST);
+    idle_alert_monitor(&scheduler->idle);
 }
 
 static void monitor_follow_host(struct scheduler *scheduler, weir_time now)
@@ -112,6 +119,9 @@ static void monitor_look(struct scheduler *scheduler)
     weir_time now = clock_now();
     monitor->hurried_looks -= monitor->hurried_looks > 0;
     threads_reap(scheduler);
+    errand_fn *errand = atomic_swap(&monitor->errand, NULL, SEQ_CST);
+    if (errand)
+        errand(scheduler);
     /* Nothing may move while the dump reads the pool. */
     if (lock_try(&scheduler->freeze_lock)) {
         if (lend_workers(scheduler, ++monitor->looks, now))
@@ -144,7 +154,8 @@ static bool monitor_has_duty(struct scheduler *scheduler)
 {
     return monitor_sees_busy_thread(scheduler) || scheduler->monitor->watchful_looks > 0 ||
            atomic_get(&scheduler->idle.wants_watch, SEQ_CST) ||
-           atomic_get(&scheduler->threads.has_ended, SEQ_CST);
+           atomic_get(&scheduler->threads.has_ended, SEQ_CST) ||
+           atomic_get(&scheduler->monitor->errand, SEQ_CST);
 }
 
 static bool monitor_must_stop(struct scheduler *scheduler)

@@ -9,6 +9,8 @@
 
 #include "workers/scheduler.h"
 
+typedef void errand_fn(struct scheduler *scheduler);
+
 /* Returns 0 or a negative errno. */
 int monitor_start(struct scheduler *scheduler);
 /* The scheduler must be stopping. Does nothing if the monitor never started. */
@@ -17,5 +19,8 @@ void monitor_join(struct scheduler *scheduler);
 void monitor_destroy(struct scheduler *scheduler);
 /* Lets only this many workers take new work, or fewer if the host allows fewer. */
 void monitor_set_active(struct scheduler *scheduler, int active);
+
+/* Has the monitor call this soon, unless it is stopping. Every caller must pass the same. */
+void monitor_send_errand(struct scheduler *scheduler, errand_fn *errand);
 
 #endif

@@ -3,6 +3,7 @@
  * cancellation can remove a queued call but never abandon a running one. */
 #include "pool/blocking.h"
 
+#include "monitor/monitor.h"
 #include "pool/pool.h"
 
 #include <stdlib.h>
@@ -31,6 +32,21 @@ static void blocking_thread_join(struct blocking_thread *self)
         thread_release(self->thread);
         free(self);
     }
+}
+
+static void blocking_join_retired(struct blocking *blocking)
+{
+    lock_acquire(&blocking->lock);
+    struct blocking_thread *retired = blocking->retired;
+    blocking->retired = NULL;
+    lock_release(&blocking->lock);
+    blocking_thread_join(retired);
+}
+
+/* The default pool is never closed, and a thread that is not joined keeps its stack. */
+static void blocking_reap(struct scheduler *scheduler)
+{
+    blocking_join_retired(&CONTAINER_OF(scheduler, weir_pool, scheduler)->blocking);
 }
 
 static struct waiter *blocking_claim_nested(struct blocking *blocking)
@@ -77,6 +93,7 @@ static void blocking_retire(struct blocking *blocking, struct blocking_thread *s
     struct blocking_thread *previous = blocking->retired;
     struct waiter *closer = --blocking->threads == 0 ? blocking->closer : NULL;
     blocking->retired = self;
+    monitor_send_errand(&self->pool->scheduler, blocking_reap);
     lock_release(&blocking->lock);
     if (closer && waiter_claim(closer, 0))
         waiter_resume(closer);
@@ -217,5 +234,5 @@ void blocking_close(struct blocking *blocking)
     if (waits)
         (void)waiter_park(&closer, WEIR_FOREVER);
     blocking->closer = NULL;
-    blocking_thread_join(blocking->retired);
+    blocking_join_retired(blocking);
 }

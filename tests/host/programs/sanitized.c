@@ -8,6 +8,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <weir.h>
 
 enum { ROUNDS = 50, CELLS = 64 };
@@ -150,6 +151,37 @@ static int hand_over_every_way(void *unused)
     return 0;
 }
 
+static atomic_bool child_has_run;
+
+static int increment_and_tell(void *cell)
+{
+    int status = increment(cell);
+    atomic_store_explicit(&child_has_run, true, memory_order_relaxed);
+    return status;
+}
+
+/* The child runs once the monitor has given this task's worker, and its deque, to another thread.
+ */
+static int spawn_and_block(void *unused)
+{
+    (void)unused;
+    int cell = 1;
+    weir_task *child = NULL;
+    CHECK_EQ(weir_spawn(NULL, increment_and_tell, &cell, &child), 0);
+    while (!atomic_load_explicit(&child_has_run, memory_order_relaxed))
+        nanosleep(&(struct timespec){.tv_nsec = WEIR_MS(20)}, NULL);
+    return weir_join(child);
+}
+
+static void hand_over_a_worker(void)
+{
+    weir_pool *pool = NULL;
+    weir_task *task = NULL;
+    CHECK_EQ(weir_pool_create(&pool, &(weir_pool_options){.workers = 1}), 0);
+    CHECK_EQ(weir_spawn(pool, spawn_and_block, NULL, &task), 0);
+    CHECK_EQ(weir_join(task) | weir_pool_destroy(pool), 0);
+}
+
 /* Still asleep when the program exits, and the only holder of its memory. */
 static int hold_memory_for_ever(void *unused)
 {
@@ -207,6 +239,10 @@ int main(int argc, char **argv)
     weir_fn *body = hand_over_every_way;
     if (argc > 1)
         body = strcmp(argv[1], "thread") == 0 ? race : overrun;
+    /* The default pool's blocking thread ends 2 s later, and must not be left unjoined. */
+    CHECK_EQ(weir_blocking(dawdle, NULL), 0);
+    weir_time retired = weir_now() + WEIR_MS(2200);
+    hand_over_a_worker();
     weir_pool *pool = NULL;
     weir_group *group = NULL;
     CHECK_EQ(weir_pool_create(&pool, &(weir_pool_options){.workers = 3}), 0);
@@ -217,5 +253,6 @@ int main(int argc, char **argv)
     }
     CHECK_EQ(weir_group_destroy(group), 0);
     leave_tasks_asleep();
+    CHECK_EQ(argc > 1 ? 0 : weir_sleep(retired - weir_now()), 0);
     return weir_pool_destroy(pool);
 }
