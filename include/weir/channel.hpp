@@ -84,10 +84,15 @@ template <class Item> class parcel<Item, false>
 };
 
 // An item that was moved into a send goes back where it came from, if the send does not happen.
+// One that was converted on the way cannot.
 template <class From, class Item> void give_back(std::remove_reference_t<From> &from, Item &item)
 {
-    if constexpr (std::is_same_v<From, Item> && std::is_move_assignable_v<Item>)
+    if constexpr (std::is_same_v<From, Item> && std::is_move_assignable_v<Item>) {
         from = std::move(item);
+    } else if constexpr (std::is_same_v<From, Item> && std::is_nothrow_move_constructible_v<Item>) {
+        from.~Item();
+        ::new (static_cast<void *>(std::addressof(from))) Item(std::move(item));
+    }
 }
 
 inline transfer check_transfer(int status, const char *call)
@@ -111,7 +116,8 @@ template <class Item> class channel
         channel_.reset(made);
     }
 
-    // Waits for room. False if the channel is closed. A send that fails leaves `item` as it was.
+    // Waits for room. False if the channel is closed. A send that fails leaves `item` as it was,
+    // unless it was moved from into an Item of another type.
     template <class From = Item> bool send(From &&item)
     {
         return try_send(std::forward<From>(item), forever) == transfer::done;

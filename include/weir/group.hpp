@@ -119,6 +119,8 @@ class group
         if (is_spent_)
             return;
         std::exception_ptr exception = exception_for(status);
+        if (!exception && status == last_status_)
+            return;
         if (!is_unwinding)
             throw_outcome(status, exception);
         else if (exception && (keeps_going_ || !was_joined_ || !*was_joined_))
@@ -154,16 +156,14 @@ class group
     // std::errc::timed_out. A group that has thrown takes no more members, unless it keeps going.
     void wait()
     {
+        unsigned round = rounds_;
         int status = weir_group_wait(group_);
         if (status == -EDEADLK || status == -ESTALE)
             detail::throw_status(status, "weir::group::wait");
         std::exception_ptr exception = exception_for(status);
-        bool starts_afresh = keeps_going_ && exception;
-        if (starts_afresh)
-            (void)failed_.take();
-        if (exception)
-            has_thrown_ = true;
-        if (!starts_afresh && (exception || is_error(status)))
+        if (keeps_going_)
+            exception = end_round(round, status, exception);
+        else if (exception || is_error(status))
             is_spent_ = true;
         throw_outcome(status, exception);
     }
@@ -210,12 +210,25 @@ class group
         return nullptr;
     }
 
+    // A group that keeps going forgets what a wait throws, except for waits that had begun by then.
+    std::exception_ptr end_round(unsigned round, int status, const std::exception_ptr &exception)
+    {
+        std::lock_guard<std::mutex> held(round_lock_);
+        last_status_ = status;
+        if (!exception)
+            return status == detail::threw && round != rounds_ ? last_exception_ : nullptr;
+        last_exception_ = exception;
+        rounds_++;
+        (void)failed_.take();
+        return exception;
+    }
+
     // weir goes on giving the status of an exception that a keep_going group has thrown and
     // forgotten, if the group was also cancelled.
     bool is_error(int status) const noexcept
     {
         return status != 0 && !(status == -ECANCELED && was_told_to_cancel_) &&
-               !(status == detail::threw && has_thrown_);
+               !(status == detail::threw && rounds_ > 0);
     }
 
     void throw_outcome(int status, const std::exception_ptr &exception) const
@@ -232,7 +245,11 @@ class group
     std::once_flag has_handles_;
     std::shared_ptr<std::atomic<bool>> was_joined_; // see detail::membership
     const bool keeps_going_, is_race_;
-    std::atomic<bool> was_told_to_cancel_{false}, has_thrown_{false};
+    std::atomic<bool> was_told_to_cancel_{false};
+    std::mutex round_lock_; // never held across a wait
+    std::exception_ptr last_exception_;
+    std::atomic<unsigned> rounds_{0};
+    std::atomic<int> last_status_{0};
     std::atomic<bool> is_spent_{false}; // wait has thrown, and the group cannot go on
     const int exceptions_at_start_ = std::uncaught_exceptions();
 };

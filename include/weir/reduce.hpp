@@ -47,6 +47,15 @@ template <class Identity> auto make_identity(Identity &identity)
         return identity;
 }
 
+// Calls a fold or a combine that takes its value by reference.
+template <class Value, class Fn, class... Args> void update_in_place(Fn &fn, Args &&...args)
+{
+    using result = std::invoke_result_t<Fn &, Args...>;
+    static_assert(std::is_reference_v<result> || !std::is_convertible_v<result, Value>,
+                  "its result would be lost: take the value by value, or return nothing");
+    static_cast<void>(fn(std::forward<Args>(args)...));
+}
+
 // weir copies and drops accumulators as bytes. So one holds its value only if that is harmless.
 template <class Value> class plain_values
 {
@@ -176,7 +185,7 @@ template <class Identity, class Fold, class Combine> class reducer
         if constexpr (std::is_invocable_v<Combine &, value, Right>)
             left = combine_(std::move(left), std::forward<Right>(right));
         else
-            combine_(left, std::forward<Right>(right));
+            update_in_place<value>(combine_, left, std::forward<Right>(right));
     }
 
     // A combine cannot fail, so the next fold or emit reports its exception.
@@ -193,7 +202,7 @@ template <class Identity, class Fold, class Combine> class reducer
             if constexpr (folds_values) {
                 total = self->fold_(begin, end, std::move(total));
             } else if constexpr (folds_ranges) {
-                self->fold_(begin, end, total);
+                update_in_place<value>(self->fold_, begin, end, total);
             } else {
                 value running = std::move(total); // a local can stay in a register
                 for (int64_t index = begin; index < end; index++)

@@ -11,13 +11,36 @@ namespace weir
 namespace detail
 {
 
-// A case's `prepare` fills in the C case, and may shorten the timeout. Afterwards the chosen one's
-// `perform` is called with its status, and first the `withdraw` of each of the others.
+// A case's `prepare` fills in the C case, and may shorten the timeout. Afterwards each is told by
+// `settle` whether it happened, then all `withdraw` what is left, and the chosen one must
+// `perform`.
 struct select_case {
     static constexpr bool is_timeout = false;
 
+    template <class Other> static void share_with(Other &) noexcept
+    {
+    }
+
+    static void settle(bool) noexcept
+    {
+    }
+
     static void withdraw() noexcept
     {
+    }
+};
+
+// An item on its way into a channel. Cases that are given the same one share it, since it can be
+// moved from only once.
+template <class Item, class From> struct outgoing {
+    From &&item;
+    parcel<Item> sent{};
+    outgoing *first = nullptr;
+    bool is_unsent = false;
+
+    outgoing &packed() noexcept
+    {
+        return first ? *first : *this;
     }
 };
 
@@ -41,29 +64,43 @@ template <class Item, class Fn> struct receive_case : select_case {
 
 template <class Item, class From, class Fn> struct send_case : select_case {
     weir_channel *target;
-    From &&item;
+    outgoing<Item, From> out;
     Fn fn;
-    parcel<Item> sent;
+
+    using select_case::share_with;
+
+    template <class OtherFn> void share_with(send_case<Item, From, OtherFn> &other) noexcept
+    {
+        if (other.out.is_unsent && std::addressof(other.out.item) == std::addressof(out.item))
+            out.first = &other.out;
+    }
 
     void prepare(weir_case &native, weir_time &)
     {
-        sent.pack(std::forward<From>(item));
+        if (!out.first)
+            out.sent.pack(std::forward<From>(out.item));
+        out.is_unsent = !out.first;
         native.kind = WEIR_SEND;
         native.channel = target;
-        native.item = sent.data();
+        native.item = out.packed().sent.data();
+    }
+
+    void settle(bool has_happened) noexcept
+    {
+        if (has_happened) {
+            out.packed().sent.forget();
+            out.packed().is_unsent = false;
+        }
     }
 
     void withdraw()
     {
-        give_back<From>(item, sent.item());
+        if (out.is_unsent)
+            give_back<From>(out.item, out.sent.item());
     }
 
     void perform(int status)
     {
-        if (status == 0)
-            sent.forget();
-        else
-            withdraw();
         fn(status == 0);
     }
 };
@@ -99,11 +136,11 @@ template <class Item, class Fn>
 }
 
 // Calls `fn(true)` once the item is sent, or `fn(false)` if the channel is closed. An item that is
-// not sent is left as it was.
+// not sent is left as a failed send leaves it. Several cases may be given the same item.
 template <class Item, class From = Item, class Fn>
 [[nodiscard]] detail::send_case<Item, From, Fn> on_send(channel<Item> &target, From &&item, Fn fn)
 {
-    return {{}, target.native(), std::forward<From>(item), std::move(fn), {}};
+    return {{}, target.native(), {std::forward<From>(item)}, std::move(fn)};
 }
 
 // Calls `fn()` when the descriptor is ready, as for wait_fd.
@@ -140,12 +177,23 @@ template <class... Cases> int select(Cases &&...cases)
     weir_case native[sizeof...(Cases)] = {};
     weir_time timeout = WEIR_FOREVER;
     int at = 0, timeout_at = -ETIMEDOUT;
-    ((timeout_at = Cases::is_timeout ? at : timeout_at, cases.prepare(native[at++], timeout)), ...);
+    auto prepare = [&](auto &next) {
+        (next.share_with(cases), ...);
+        timeout_at = std::decay_t<decltype(next)>::is_timeout ? at : timeout_at;
+        next.prepare(native[at++], timeout);
+    };
+    try {
+        (prepare(cases), ...);
+    } catch (...) {
+        (cases.withdraw(), ...);
+        throw;
+    }
 
     int chosen = weir_select(native, at, timeout);
     chosen = chosen == -ETIMEDOUT ? timeout_at : chosen;
     at = 0;
-    ((at++ != chosen ? cases.withdraw() : void()), ...);
+    (cases.settle(at++ == chosen && native[chosen].status == 0), ...);
+    (cases.withdraw(), ...);
     check(chosen < 0 ? chosen : 0, "weir::select");
     at = 0;
     ((at++ == chosen ? cases.perform(native[chosen].status) : void()), ...);

@@ -78,3 +78,32 @@ POOL_TEST(select, performs_only_the_case_that_is_ready)
     in.close();
     CHECK(weir::select(weir::on_receive(in, [](std::optional<tracked> got) { CHECK(!got); })) == 0);
 }
+
+POOL_TEST(select, cases_may_be_given_the_same_item_to_move)
+{
+    weir::channel<tracked> full, roomy(1);
+    tracked item(7);
+    auto send_to = [&](auto &first, auto &second) {
+        // NOLINTBEGIN(bugprone-use-after-move): at most one case moves it
+        return weir::select(weir::on_send(first, std::move(item), [](bool) {}),
+                            weir::on_send(second, std::move(item), [](bool) {}),
+                            weir::on_timeout(0s, [] {}));
+        // NOLINTEND(bugprone-use-after-move)
+    };
+    CHECK(send_to(full, full) == 2 && item.value == 7);
+    CHECK(send_to(full, roomy) == 1 && item.value == -1);
+    item = *roomy.receive();
+    CHECK(send_to(roomy, full) == 0 && roomy.receive()->value == 7);
+}
+
+TEST(channel, a_send_that_fails_leaves_an_item_that_cannot_be_assigned)
+{
+    struct job {
+        const int number;
+        tracked data;
+    };
+    weir::channel<job> full;
+    job item{1, tracked(7)};
+    CHECK(full.try_send(std::move(item)) == weir::transfer::timed_out);
+    CHECK(item.data.value == 7); // NOLINT(bugprone-use-after-move): it was given back
+}

@@ -146,6 +146,37 @@ POOL_TEST(group, that_keeps_going_starts_afresh_after_each_wait)
     group.wait();
 }
 
+POOL_TEST(group, that_keeps_going_takes_more_after_a_skipped_member)
+{
+    counter started{0}, ran{0};
+    weir::group group(weir::group_options().keep_going());
+    auto sleeper = group.submit([&] { sleep_until_cancelled(started); });
+    group.spawn([] { CHECK(false); }, weir::after(sleeper));
+    sleeper.cancel();
+    CHECK(is_cancelled([&] { group.wait(); }));
+    CHECK(group.spawn([&] { ran++; }));
+    group.wait();
+    CHECK(ran == 1);
+}
+
+TEST(group, that_keeps_going_throws_at_all_who_wait_together)
+{
+    weir::pool pool(2);
+    weir::semaphore gate(0);
+    weir::group group(weir::group_options().pool(pool).keep_going());
+    group.spawn([&] {
+        gate.acquire();
+        throw oops{1};
+    });
+    auto wait = [&] { return oops_from([&] { group.wait(); }); };
+    auto first = weir::spawn(wait, weir::task_options().pool(pool));
+    auto second = weir::spawn(wait, weir::task_options().pool(pool));
+    for (weir_stats stats{}; stats.suspended < 3; std::this_thread::yield())
+        weir_pool_stats(pool.native(), &stats);
+    gate.release();
+    CHECK(first.join() == 1 && second.join() == 1);
+}
+
 POOL_TEST(group, a_race_throws_only_if_it_is_lost)
 {
     collect_unthrown();
