@@ -26,7 +26,7 @@ struct activity {
     struct work *work;                     /* NULL for a thread's own call */
     struct scope *scope;                   /* the one that the task started in */
     ATOMIC(struct credit *) credit;        /* made when it first spawns above capacity */
-    ATOMIC(struct ancestor *) as_ancestor; /* see task/lineage.h */
+    ATOMIC(struct ancestor *) as_ancestor; /* see pending/lineage.h */
 };
 
 /* A lineage says what code descends from, through any number of forks and spawns. */

@@ -6,9 +6,9 @@
 #include "loop/loop.h"
 
 #include "monitor/freeze.h"
+#include "pending/limiter.h"
+#include "pending/node.h"
 #include "pool/pool.h"
-#include "task/limiter.h"
-#include "task/node.h"
 #include "task/task_run.h"
 #include "workers/sharing.h"
 

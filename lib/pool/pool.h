@@ -23,7 +23,7 @@ struct weir_pool {
     OWN_CACHE_LINE struct blocking blocking;
     OWN_CACHE_LINE struct stall_detector stall_detector;
     struct lock outside_waits_lock;
-    struct list outside_waits; /* see task/node.h */
+    struct list outside_waits; /* see pending/node.h */
 };
 
 /* The default pool has nobody to refuse a wrong setting to, so it warns and does without. */

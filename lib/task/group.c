@@ -1,8 +1,8 @@
 /* group.c: a group's life, and its outcome. */
 #include "task/group.h"
 
-#include "task/limiter.h"
-#include "task/use_table.h"
+#include "pending/limiter.h"
+#include "pending/use_table.h"
 #include "wait/token.h"
 
 static void group_free_memory(weir_group *group)

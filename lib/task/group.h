@@ -2,7 +2,7 @@
 #ifndef TASK_GROUP_H
 #define TASK_GROUP_H
 
-#include "task/group_state.h"
+#include "pending/group_state.h"
 
 /* For a member that did not succeed, or any member of a race. */
 void group_record(weir_group *group, weir_task *member, int status);

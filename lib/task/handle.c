@@ -1,9 +1,9 @@
 /* handle.c: waiting for one task, and cancelling it. */
 #include "task/handle.h"
 
+#include "pending/limiter.h"
+#include "pending/node.h"
 #include "platform/misuse.h"
-#include "task/limiter.h"
-#include "task/node.h"
 
 void handle_complete(weir_task *task, int status)
 {

@@ -3,7 +3,7 @@
 #ifndef TASK_HANDLE_H
 #define TASK_HANDLE_H
 
-#include "task/task.h"
+#include "pending/task.h"
 #include "wait/scope.h"
 
 /* A waiter's place with one task. */

@@ -1,15 +1,7 @@
 library_sources += files(
-  'admit.c',
   'cancel.c',
   'group.c',
   'handle.c',
-  'insider.c',
-  'limiter.c',
-  'limiter_entry.c',
-  'lineage.c',
-  'node.c',
   'spawn.c',
   'task_run.c',
-  'use_table.c',
-  'window.c',
 )

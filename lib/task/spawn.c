@@ -1,9 +1,9 @@
 /* spawn.c: the three ways to make a task. */
-#include "task/admit.h"
+#include "pending/admit.h"
+#include "pending/lineage.h"
+#include "pending/node.h"
 #include "task/group.h"
 #include "task/handle.h"
-#include "task/lineage.h"
-#include "task/node.h"
 #include "task/task_run.h"
 #include "wait/scope.h"
 

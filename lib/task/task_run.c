@@ -2,14 +2,14 @@
 #include "task/task_run.h"
 
 #include "base/trace.h"
+#include "pending/limiter.h"
+#include "pending/lineage.h"
+#include "pending/node.h"
+#include "pending/window.h"
 #include "pool/credit.h"
 #include "pool/entry.h"
 #include "task/group.h"
 #include "task/handle.h"
-#include "task/limiter.h"
-#include "task/lineage.h"
-#include "task/node.h"
-#include "task/window.h"
 
 static ALWAYS_INLINE int task_call(weir_task *task, struct context *context, int refusal)
 {

@@ -19,7 +19,7 @@ fault leaked-permit pool/permits.h \
 fault permit-above-capacity pool/permits.c \
     'permits->reserve += count;' \
     'permits->reserve += count + (permits->minted + count == permits->capacity);'
-fault member-above-limit task/limiter.c \
+fault member-above-limit pending/limiter.c \
     'limiter->pending.first && limiter_headroom(limiter) > 0;' 'limiter->pending.first;'
 fault last-task-taken-twice base/deque.h 'if (top < last)' 'if (top <= last)'
 fault rescue-forgotten forkjoin/fork_queue.c \
@@ -40,16 +40,16 @@ fault pool-freed-under-spawner pool/life_cycle.c '!threads_spawn_into(pool)' tru
 fault cancel-seen-unevenly wait/scope.c 'cancel_confirm();' ';'
 fault leaked-token wait/token.c \
     '(void)atomic_sub(&token->references, 1, RELEASE);' ';'
-fault leaked-ancestor task/lineage.c 'ancestor_release(task->ancestors);' ';'
-fault writer-overtakes-reader task/use_table.c 'if (predecessor != linking->node)' 'if (false)'
-fault sweep-forgets-failure task/use_table.c 'use_table_sweep(table, true);' \
+fault leaked-ancestor pending/lineage.c 'ancestor_release(task->ancestors);' ';'
+fault writer-overtakes-reader pending/use_table.c 'if (predecessor != linking->node)' 'if (false)'
+fault sweep-forgets-failure pending/use_table.c 'use_table_sweep(table, true);' \
     'use_table_sweep(table, false);'
-fault successor-of-failure-runs task/node.c 'node->task->is_doomed = true;' ';'
+fault successor-of-failure-runs pending/node.c 'node->task->is_doomed = true;' ';'
 fault held-member-outlasts-cancel task/group.c 'group_evict_outside_waits(group);' ';'
-fault evicted-node-freed-early task/node.c \
+fault evicted-node-freed-early pending/node.c \
     'if (UNLIKELY(state & NODE_IS_EVICTED)) {' 'if (false) {'
 fault failure-loses-race task/group.c 'group->winning_status = status;' ';'
-fault backlog-of-none-holds-one task/limiter.c 'MAXIMUM(options->backlog, 0)' \
+fault backlog-of-none-holds-one pending/limiter.c 'MAXIMUM(options->backlog, 0)' \
     'MAXIMUM(options->backlog, 1)'
 
 fault select-sleeps-past-a-partner sync/channel.c \

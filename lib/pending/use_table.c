@@ -1,5 +1,5 @@
 /* use_table.c: turns uses of addresses into edges. */
-#include "task/use_table.h"
+#include "pending/use_table.h"
 
 #include <string.h>
 

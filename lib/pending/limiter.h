@@ -2,11 +2,11 @@
  *
  * Members queue here, not in the pool. One stand-in, the starter, is in the pool whenever the first
  * of them may start, and the worker that takes it runs that member. So they start in order. */
-#ifndef TASK_LIMITER_H
-#define TASK_LIMITER_H
+#ifndef PENDING_LIMITER_H
+#define PENDING_LIMITER_H
 
+#include "pending/group_state.h"
 #include "pool/admission.h"
-#include "task/group_state.h"
 
 void limiter_init(weir_group *group);
 /* Reserves a place in the backlog, for limiter_enter or limiter_unreserve. */

@@ -1,5 +1,5 @@
 /* window.c: the submitter's naps. */
-#include "task/window.h"
+#include "pending/window.h"
 
 #include "pool/pool.h"
 

@@ -4,8 +4,8 @@
  * Forks, loops and blocking calls share their task's activity, which leads to the task. A task that
  * a member starts elsewhere holds a chain of ancestors: the limited members that it descends from.
  * So a member that spawns nothing outside its own group makes no record at all. */
-#ifndef TASK_LINEAGE_H
-#define TASK_LINEAGE_H
+#ifndef PENDING_LINEAGE_H
+#define PENDING_LINEAGE_H
 
 #include "base/context.h"
 

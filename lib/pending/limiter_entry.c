@@ -1,5 +1,5 @@
 /* limiter_entry.c: how spawners get a place in the backlog. */
-#include "task/limiter.h"
+#include "pending/limiter.h"
 
 /* Waking a spawner for each place costs more than a short member does. So it first waits for half
  * the backlog to go, which idles nobody, but only for this long. */

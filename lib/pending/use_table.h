@@ -3,10 +3,10 @@
  * Only submitters come here. A task that ends just marks its node, and the table drops such nodes
  * when their address is next written, or in a sweep once it has grown. So it stays in proportion to
  * the members that are unfinished or have failed. */
-#ifndef TASK_USE_TABLE_H
-#define TASK_USE_TABLE_H
+#ifndef PENDING_USE_TABLE_H
+#define PENDING_USE_TABLE_H
 
-#include "task/node.h"
+#include "pending/node.h"
 
 /* Makes the task follow the earlier users of its addresses. Returns 0, or -ENOMEM having changed
  * nothing. */

@@ -9,10 +9,10 @@
  *
  * The submitter counts as a great many predecessors until it has added all the edges. Edges lie
  * inside the nodes, so once a node exists, linking it cannot fail. */
-#ifndef TASK_NODE_H
-#define TASK_NODE_H
+#ifndef PENDING_NODE_H
+#define PENDING_NODE_H
 
-#include "task/group_state.h"
+#include "pending/group_state.h"
 
 struct edge {
     struct edge *next;

@@ -1,10 +1,10 @@
 /* insider.h: when to hold back an insider: a spawner that is itself work of the limited group that
  * it spawns into. Its member keeps a place under the limit while it waits, so holding back all
  * insiders would deadlock, and holding back none would leave the backlog unbounded. */
-#ifndef TASK_INSIDER_H
-#define TASK_INSIDER_H
+#ifndef PENDING_INSIDER_H
+#define PENDING_INSIDER_H
 
-#include "task/lineage.h"
+#include "pending/lineage.h"
 
 /* `member` is the one that the caller is work of. True: the caller may wait for room, and must then
  * call insider_end_hold. False: it must be let in at once. */

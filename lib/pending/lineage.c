@@ -1,8 +1,8 @@
 /* lineage.c: chains of ancestors. A chain is shared and never changes, so a shorter one is a copy.
  */
-#include "task/lineage.h"
+#include "pending/lineage.h"
 
-#include "task/group_state.h"
+#include "pending/group_state.h"
 #include "wait/scope.h"
 
 enum { LEAST_PRUNE_LENGTH = 8 };

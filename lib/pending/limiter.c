@@ -1,5 +1,5 @@
 /* limiter.c: how members leave the backlog: by the starter, or by eviction. */
-#include "task/limiter.h"
+#include "pending/limiter.h"
 
 #include "wait/scope.h"
 

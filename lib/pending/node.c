@@ -1,7 +1,7 @@
 /* node.c: holds a task until its predecessors have ended, and then passes it on. */
-#include "task/node.h"
+#include "pending/node.h"
 
-#include "task/limiter.h"
+#include "pending/limiter.h"
 #include "workers/carry.h"
 
 #include <stdalign.h>

@@ -1,9 +1,9 @@
 /* group_state.h: all that a group holds. The headers named below say how each part works. */
-#ifndef TASK_GROUP_STATE_H
-#define TASK_GROUP_STATE_H
+#ifndef PENDING_GROUP_STATE_H
+#define PENDING_GROUP_STATE_H
 
 #include "base/pace.h"
-#include "task/task.h"
+#include "pending/task.h"
 #include "wait/ticket_lock.h"
 #include "wait/wait_group.h"
 

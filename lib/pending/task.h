@@ -1,6 +1,6 @@
 /* task.h: a task, from its spawn until it ends or, with a handle, until it is joined. */
-#ifndef TASK_TASK_H
-#define TASK_TASK_H
+#ifndef PENDING_TASK_H
+#define PENDING_TASK_H
 
 #include "base/block.h"
 #include "base/values.h"

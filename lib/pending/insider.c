@@ -1,7 +1,7 @@
 /* insider.c: holds insiders back in at most half of a group's places, while the group moves. */
-#include "task/insider.h"
+#include "pending/insider.h"
 
-#include "task/limiter.h"
+#include "pending/limiter.h"
 
 /* The other members may need it, and could then make no progress. */
 static bool caller_holds_lock(void)

@@ -1,10 +1,10 @@
 /* admit.c: the order in which a spawn waits for a place and a permit. */
-#include "task/admit.h"
+#include "pending/admit.h"
 
+#include "pending/insider.h"
+#include "pending/use_table.h"
+#include "pending/window.h"
 #include "pool/credit.h"
-#include "task/insider.h"
-#include "task/use_table.h"
-#include "task/window.h"
 
 struct applicant {
     weir_task *task;

@@ -3,10 +3,10 @@
  * Left alone it would fill the pool's capacity, and every task would have left the caches before it
  * ran. So once many members are unfinished, it naps for as long as they keep ending quickly. If a
  * nap sees none end, they are slow or stuck, and the window widens. No progress depends on this. */
-#ifndef TASK_WINDOW_H
-#define TASK_WINDOW_H
+#ifndef PENDING_WINDOW_H
+#define PENDING_WINDOW_H
 
-#include "task/group_state.h"
+#include "pending/group_state.h"
 
 enum { WINDOW_FOR_EACH_WORKER = 1024, WINDOW_MOST_UNREPORTED = 16 };
 
