@@ -199,10 +199,29 @@ static void survey_edges(struct survey *survey, const struct edge *edge, size_t 
         if (!dependencies)
             return;
         census->dependencies = dependencies;
-        dependencies[census->dependency_count++] = (struct dependency){edge->node, predecessor};
+        dependencies[census->dependency_count++] =
+            (struct dependency){edge->node, predecessor, false};
         /* Such a task may be in a pool that is not frozen. Its own pool has a list of them. */
         if (!(atomic_get(&edge->node->state, RELAXED) & NODE_CROSSES_POOLS))
             survey_node(survey, edge->node);
+    }
+}
+
+/* An evicted task that has ended has no entry, and those behind it wait for its predecessors. */
+static void survey_users(struct survey *survey, struct task_node *node, size_t predecessor)
+{
+    struct census *census = survey->census;
+    size_t next = census->dependency_count;
+    /* Acquire: pairs with linking_follow_node(). */
+    survey_edges(survey, atomic_get(&node->successors, ACQUIRE), predecessor);
+    for (; next < census->dependency_count; next++) {
+        node = census->dependencies[next].successor;
+        if ((atomic_get(&node->state, RELAXED) & (NODE_HAS_ENDED | NODE_IS_SURVEYED)) !=
+            NODE_HAS_ENDED)
+            continue;
+        (void)atomic_or(&node->state, NODE_IS_SURVEYED, RELAXED);
+        census->dependencies[next].is_followed = true;
+        survey_edges(survey, atomic_get(&node->successors, ACQUIRE), predecessor);
     }
 }
 
@@ -216,9 +235,8 @@ static void survey_held_tasks(struct survey *survey, weir_pool *pool)
     lock_release(&pool->outside_waits_lock);
     for (size_t index = 0; index < census->count; index++) {
         weir_task *task = (weir_task *)census->entries[index].task;
-        /* Acquire: pairs with linking_follow_node(). */
         if (task && task->node)
-            survey_edges(survey, atomic_get(&task->node->successors, ACQUIRE), index);
+            survey_users(survey, task->node, index);
         if (task && task->has_handle) {
             lock_acquire(&task->lock);
             survey_edges(survey, task->successors, index);
@@ -229,6 +247,11 @@ static void survey_held_tasks(struct survey *survey, weir_pool *pool)
         if (census->entries[index].node)
             (void)atomic_and(&census->entries[index].node->state, ~(uint64_t)NODE_IS_SURVEYED,
                              RELAXED);
+    }
+    for (size_t index = 0; index < census->dependency_count; index++) {
+        struct task_node *node = census->dependencies[index].successor;
+        if (census->dependencies[index].is_followed)
+            (void)atomic_and(&node->state, ~(uint64_t)NODE_IS_SURVEYED, RELAXED);
     }
 }
 

@@ -46,8 +46,9 @@ struct entry {
 
 /* Says that a held task waits for the task of an entry. */
 struct dependency {
-    const struct task_node *successor;
+    struct task_node *successor;
     size_t predecessor; /* an index, since the entries move as they grow */
+    bool is_followed;   /* the successor has ended, and the survey went on through it */
 };
 
 struct thread_entry {

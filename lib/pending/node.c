@@ -9,7 +9,7 @@
 
 /* More predecessors of each kind than a task can have. */
 #define SUBMITTERS_HANDLES ((uint64_t)NODE_ONE_USER / 2)
-#define SUBMITTERS_USERS ((uint64_t)NODE_ONE_USER << 35)
+#define SUBMITTERS_USERS ((uint64_t)NODE_ONE_USER << 34)
 
 _Static_assert(WEIR_MAX_DEPENDENCIES < SUBMITTERS_HANDLES / NODE_ONE_HANDLE, "the count fits");
 
@@ -153,6 +153,10 @@ static ALWAYS_INLINE weir_task *node_count_down(struct task_node *node, uint64_t
     PREFETCH((const char *)node->task + CACHE_LINE);
     /* Release and acquire: pairs with itself, so the task sees what all its predecessors did. */
     uint64_t state = atomic_sub(&node->state, amount, ACQ_REL);
+    if (UNLIKELY(state & NODE_IS_DUE) && amount == NODE_ONE_USER && state < 2 * amount) {
+        node_evict(node);
+        node_release(node);
+    }
     if (UNLIKELY(state & NODE_IS_EVICTED)) {
         node_count_down_evicted(node, state, amount, overdue);
         return NULL;
@@ -229,6 +233,20 @@ static bool node_try_evict(struct task_node *node)
     return false;
 }
 
+/* A group's cancellation keeps the order of uses. True if an earlier user has yet to end. */
+static bool node_defer_eviction(struct task_node *node)
+{
+    (void)atomic_add(&node->references, 1, RELAXED);
+    uint64_t state = atomic_get(&node->state, RELAXED);
+    /* Release: pairs with node_count_down(), which gives up that reference. */
+    while (state >= NODE_ONE_USER && !(state & NODE_IS_DUE)) {
+        if (atomic_cas(&node->state, &state, state | NODE_IS_DUE, ACQ_REL))
+            return true;
+    }
+    node_release(node);
+    return state >= NODE_ONE_USER;
+}
+
 void node_evict(struct task_node *node)
 {
     if (!node_try_evict(node))
@@ -243,7 +261,8 @@ void group_evict_outside_waits(weir_group *group)
     lock_acquire(&group->outside_waits_lock);
     for (struct link *link = group->outside_waits.first, *next; link; link = next) {
         next = link->next;
-        if (node_try_evict(CONTAINER_OF(link, struct outside_wait, in_group)->node)) {
+        struct task_node *node = CONTAINER_OF(link, struct outside_wait, in_group)->node;
+        if (!node_defer_eviction(node) && node_try_evict(node)) {
             list_remove(&group->outside_waits, link);
             list_append(&evicted, link);
         }
@@ -359,7 +378,8 @@ void linking_end(struct linking *linking)
         surplus = NODE_ONE_HANDLE;
         if (!outside_wait_begin(node->outside_wait)) {
             node->outside_wait = NULL;
-            node_evict(node);
+            if (!node_defer_eviction(node))
+                node_evict(node);
         }
     }
     weir_task *task = node_count_down(node, surplus, linking->is_doomed, &none);

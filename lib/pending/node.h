@@ -25,8 +25,9 @@ enum {
     NODE_CROSSES_POOLS = 4,
     NODE_IS_SURVEYED = 8, /* a census has listed it */
     NODE_HAS_ENDED = 16,  /* set only if it was evicted */
+    NODE_IS_DUE = 32,     /* the last of its earlier users must evict it, and has a reference */
     /* The units of its two counts of predecessors: by `after`, and by `uses`. */
-    NODE_ONE_HANDLE = 32,
+    NODE_ONE_HANDLE = 64,
     NODE_ONE_USER = NODE_ONE_HANDLE << 22
 };
 

@@ -387,6 +387,32 @@ static int join_a_task_behind_itself(void *group)
         submit((weir_task_spec){.fn = must_not_run, .group = group, .uses = &use, .use_count = 1}));
 }
 
+POOL_TEST(dump, shows_tasks_held_behind_one_that_was_cancelled)
+{
+    weir_pool *pool = make_pool(workers);
+    weir_group *group = make_group((weir_group_options){.pool = pool});
+    counter started = 0;
+    weir_task_spec spec = {.fn = sleep_until_cancelled,
+                           .arg = &started,
+                           .group = group,
+                           .uses = &(weir_use){&started, true},
+                           .use_count = 1};
+    submit_member(spec);
+    weir_task *cancelled = submit(spec);
+    spec.name = "behind";
+    submit_member(spec);
+    submit_member(spec);
+    weir_task_cancel(cancelled);
+    CHECK_EQ(weir_join(cancelled), -ECANCELED);
+    hold_until_suspended(pool, 1);
+    char *text = dump_of(pool);
+    check_matches(text, 2, "^#[0-9]+ \"behind\"");
+    free(text);
+    weir_group_cancel(group);
+    CHECK_EQ(weir_group_destroy(group), -ECANCELED);
+    destroy_pool(pool);
+}
+
 POOL_TEST(dump, finds_a_cycle_through_a_dependency)
 {
     weir_pool *pool = make_pool(workers);

@@ -295,6 +295,26 @@ POOL_TEST(uses, a_discard_follows_the_earlier_users_of_those_cancelled_before_it
     destroy_pool(pool);
 }
 
+POOL_TEST(uses, a_cancelled_group_keeps_their_order_for_a_member_that_also_waits_outside)
+{
+    weir_pool *pool = make_pool(workers);
+    weir_group *group = make_group((weir_group_options){.pool = pool});
+    gate writer = {0}, anchor = {0};
+    anchorage self = {.anchor = spawn(pool, pass_gate, &anchor)};
+    submit_member(using(group, pass_gate, &writer, &writing));
+    hold_until_open(&writer.started);
+    CHECK_EQ(submit_two_behind_anchor(&self, group), 2);
+    weir_group_cancel(group);
+    hold_for(WEIR_MS(5));
+    CHECK_EQ(count_of(&self.discards), 0);
+    open_latch(&writer.open);
+    CHECK_EQ(weir_group_destroy(group), -ECANCELED);
+    CHECK_EQ(count_of(&self.discards), 2);
+    open_latch(&anchor.open);
+    CHECK_EQ(weir_join(self.anchor), 0);
+    destroy_pool(pool);
+}
+
 POOL_TEST(after, a_group_may_be_cancelled_when_its_pool_is_gone)
 {
     weir_pool *pool = make_pool(workers);
