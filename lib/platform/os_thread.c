@@ -41,6 +41,11 @@ void os_thread_join(struct os_thread *thread)
     pthread_join(thread->handle, NULL);
 }
 
+bool os_thread_try_join(struct os_thread *thread)
+{
+    return pthread_tryjoin_np(thread->handle, NULL) == 0;
+}
+
 void os_thread_name(const char *prefix, const char *suffix)
 {
     char name[16]; /* the kernel's limit */

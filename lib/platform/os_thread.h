@@ -26,6 +26,8 @@ static inline void signals_add_asynchronous(sigset_t *mask)
  * asynchronous signals until it sets its own mask. Returns 0 or a negative errno. */
 int os_thread_start(struct os_thread *thread, size_t stack_size, void *(*run)(void *), void *arg);
 void os_thread_join(struct os_thread *thread);
+/* False if it has yet to end: the program's thread-local destructors may take any time. */
+bool os_thread_try_join(struct os_thread *thread);
 
 /* The rest concern the calling thread. */
 void os_thread_name(const char *prefix, const char *suffix);

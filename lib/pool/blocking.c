@@ -25,28 +25,32 @@ struct blocking_thread {
     struct waiter *handed; /* under the lock: a claimed call, given while it was idle or new */
 };
 
+static void blocking_thread_free(struct blocking_thread *self)
+{
+    thread_release(self->thread);
+    free(self);
+}
+
 static void blocking_thread_join(struct blocking_thread *self)
 {
     if (self) {
         os_thread_join(&self->os_thread);
-        thread_release(self->thread);
-        free(self);
+        blocking_thread_free(self);
     }
-}
-
-static void blocking_join_retired(struct blocking *blocking)
-{
-    lock_acquire(&blocking->lock);
-    struct blocking_thread *retired = blocking->retired;
-    blocking->retired = NULL;
-    lock_release(&blocking->lock);
-    blocking_thread_join(retired);
 }
 
 /* The default pool is never closed, and a thread that is not joined keeps its stack. */
 static void blocking_reap(struct scheduler *scheduler)
 {
-    blocking_join_retired(&CONTAINER_OF(scheduler, weir_pool, scheduler)->blocking);
+    struct blocking *blocking = &CONTAINER_OF(scheduler, weir_pool, scheduler)->blocking;
+    lock_acquire(&blocking->lock);
+    if (blocking->retired && os_thread_try_join(&blocking->retired->os_thread)) {
+        blocking_thread_free(blocking->retired);
+        blocking->retired = NULL;
+    }
+    if (blocking->retired)
+        monitor_send_errand(scheduler, blocking_reap);
+    lock_release(&blocking->lock);
 }
 
 static struct waiter *blocking_claim_nested(struct blocking *blocking)
@@ -234,5 +238,5 @@ void blocking_close(struct blocking *blocking)
     if (waits)
         (void)waiter_park(&closer, WEIR_FOREVER);
     blocking->closer = NULL;
-    blocking_join_retired(blocking);
+    blocking_thread_join(blocking->retired);
 }

@@ -21,7 +21,7 @@ struct blocking {
 
 /* The caller must be inside the pool, and have an activity. */
 int blocking_call(weir_pool *pool, weir_fn *fn, void *arg);
-/* Joins every thread. No call may be in progress. */
+/* Joins every thread. No call may be in progress, and the monitor must have stopped. */
 void blocking_close(struct blocking *blocking);
 
 #endif

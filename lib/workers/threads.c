@@ -134,21 +134,22 @@ void threads_reap(struct scheduler *scheduler)
     struct threads *threads = &scheduler->threads;
     if (atomic_get(&threads->is_refused, RELAXED))
         atomic_set(&threads->is_refused, false, RELAXED);
-    while (atomic_get(&threads->has_ended, RELAXED)) {
-        lock_acquire(&threads->lock);
-        struct pool_thread *record = threads->ended;
-        threads->ended = record->next;
-        atomic_set(&threads->has_ended, threads->ended != NULL, RELAXED);
-        lock_release(&threads->lock);
-
-        os_thread_join(&record->os_thread);
-        lock_acquire(&threads->lock);
+    if (!atomic_get(&threads->has_ended, RELAXED))
+        return;
+    lock_acquire(&threads->lock);
+    for (struct pool_thread **place = &threads->ended, *record; (record = *place);) {
+        if (!os_thread_try_join(&record->os_thread)) {
+            place = &record->next;
+            continue;
+        }
+        *place = record->next;
         record->is_joinable = false;
         record->next = threads->vacant;
         threads->vacant = record;
         (void)atomic_sub(&threads->alive, 1, RELAXED);
-        lock_release(&threads->lock);
     }
+    atomic_set(&threads->has_ended, threads->ended != NULL, RELAXED);
+    lock_release(&threads->lock);
 }
 
 void threads_join_all(struct scheduler *scheduler)

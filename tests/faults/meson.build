@@ -25,6 +25,7 @@ foreach name : [
   'pipe2',
   'pthread_create',
   'pthread_join',
+  'pthread_tryjoin_np',
   'realloc',
   'sched_getaffinity',
   'sched_setaffinity',

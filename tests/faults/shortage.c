@@ -181,6 +181,13 @@ STAND_IN(int, pthread_join, (pthread_t thread, void **result))
     return __real_pthread_join(thread, result);
 }
 
+STAND_IN(int, pthread_tryjoin_np, (pthread_t thread, void **result))
+{
+    int error = __real_pthread_tryjoin_np(thread, result);
+    ADD(unjoined_threads, -(error == 0));
+    return error;
+}
+
 /* ---- Descriptors ---- */
 
 STAND_IN(int, open64, (const char *path, int flags))

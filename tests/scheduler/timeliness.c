@@ -280,3 +280,43 @@ TEST(timeliness, the_right_to_share_runs_out_when_it_is_not_used)
         destroy_pool(pool);
     }
 }
+
+static pthread_key_t slow_key;
+
+static void hold_in_destructor(void *arg)
+{
+    scene *stage = arg;
+    count_up(&stage->busy);
+    hold_until_open(&stage->released);
+}
+
+static int set_slow_key(void *stage)
+{
+    return pthread_setspecific(slow_key, stage);
+}
+
+static int leave_slow_threads(void *stage)
+{
+    CHECK_EQ(weir_blocking(set_slow_key, stage), 0);
+    weir_task *on_a_spare_thread = spawn(NULL, set_slow_key, stage);
+    CHECK_EQ(weir_task_wait(on_a_spare_thread, WEIR_SECONDS(60)), 0);
+    return weir_join(on_a_spare_thread);
+}
+
+static int block_until_released(void *stage)
+{
+    hold_until_open(&((scene *)stage)->released);
+    return 0;
+}
+
+TEST(timeliness, blocked_tasks_let_others_start_while_ending_threads_run_their_destructors)
+{
+    CHECK_EQ(pthread_key_create(&slow_key, hold_in_destructor), 0);
+    weir_pool *pool = make_pool(1);
+    scene stage = {0};
+    CHECK_EQ(run_as_task(pool, leave_slow_threads, &stage), 0);
+    hold_until_count(&stage.busy, 2);
+    weir_task *blocked = spawn(pool, block_until_released, &stage);
+    CHECK_EQ(run_as_task(pool, release_scene, &stage) | weir_join(blocked), 0);
+    destroy_pool(pool);
+}

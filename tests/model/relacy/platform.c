@@ -19,6 +19,12 @@ void os_thread_join(struct os_thread *thread)
         model_join((struct model_thread *)thread->handle);
 }
 
+bool os_thread_try_join(struct os_thread *thread)
+{
+    os_thread_join(thread);
+    return true;
+}
+
 int vitals_own_id(void)
 {
     return model_thread_index() + 1;

@@ -102,6 +102,12 @@ void os_thread_join(struct os_thread *thread)
     simulated_join((struct simulated_thread *)thread->handle);
 }
 
+bool os_thread_try_join(struct os_thread *thread)
+{
+    os_thread_join(thread);
+    return true;
+}
+
 void os_thread_name(const char *prefix, const char *suffix)
 {
     (void)prefix;
