@@ -148,7 +148,7 @@ class group
         std::call_once(has_handles_,
                        [this] { was_joined_ = std::make_shared<std::atomic<bool>>(); });
         return detail::task_access::start(std::forward<Fn>(fn), options,
-                                          {group_, pool_, &failed_, was_joined_});
+                                          {group_, pool_, &failed_, was_joined_, &last_status_});
     }
 
     // Waits until every member has ended, even if the caller is cancelled. Rethrows the first
@@ -192,11 +192,14 @@ class group
         spec.arg = made.get();
         spec.group = group_;
         int status = weir_submit(&spec, nullptr);
-        if (status == 0)
+        if (status == 0) {
             (void)made.release();
-        // To throw at the owner now would hide the exception that has cancelled the group.
-        else if (status != -ECANCELED || weir_cancelled())
+            if (last_status_ != 0)
+                last_status_ = 0;
+        } else if (status != -ECANCELED || weir_cancelled()) {
+            // To throw at the owner now would hide the exception that has cancelled the group.
             detail::throw_status(status, "weir::group::spawn");
+        }
         return status == 0;
     }
 

@@ -75,6 +75,18 @@ template <class Item, class From, class Fn> struct send_case : select_case {
             out.first = &other.out;
     }
 
+    // An earlier case of other types has moved from the item, so this one would send what is left.
+    template <class OtherItem, class OtherFrom, class OtherFn>
+    void share_with(send_case<OtherItem, OtherFrom, OtherFn> &other)
+    {
+        if constexpr (!std::is_reference_v<OtherFrom> && !std::is_const_v<OtherFrom> &&
+                      !std::is_trivially_copyable_v<OtherFrom>) {
+            const void *moved = std::addressof(other.out.item);
+            if (other.out.is_unsent && moved == std::addressof(out.item))
+                throw_status(-EINVAL, "weir::select: an item that another case moves from");
+        }
+    }
+
     void prepare(weir_case &native, weir_time &)
     {
         if (!out.first)
@@ -136,7 +148,8 @@ template <class Item, class Fn>
 }
 
 // Calls `fn(true)` once the item is sent, or `fn(false)` if the channel is closed. An item that is
-// not sent is left as a failed send leaves it. Several cases may be given the same item.
+// not sent is left as a failed send leaves it. Several cases may move the same item, to channels of
+// one type; any other use of an item that an earlier case moves is an invalid_argument.
 template <class Item, class From = Item, class Fn>
 [[nodiscard]] detail::send_case<Item, From, Fn> on_send(channel<Item> &target, From &&item, Fn fn)
 {

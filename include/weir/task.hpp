@@ -17,6 +17,7 @@ struct membership {
     weir_pool *pool;
     failure *failed;
     std::shared_ptr<std::atomic<bool>> was_joined; // a join has thrown the group's exception
+    std::atomic<int> *last_status;                 // which a new member makes stale
 };
 
 template <class Result> struct task_result : task_outcome {
@@ -103,6 +104,8 @@ struct task_access {
         native.group = in.group;
         weir_task *handle = nullptr;
         int status = weir_submit(&native, &handle);
+        if (status == 0 && in.group && *in.last_status != 0)
+            *in.last_status = 0;
         if (status == -ECANCELED && in.group && !weir_cancelled())
             status = start_stand_in(*made, in, &handle);
         check(status, "weir::spawn");

@@ -96,6 +96,18 @@ POOL_TEST(select, cases_may_be_given_the_same_item_to_move)
     CHECK(send_to(roomy, full) == 0 && roomy.receive()->value == 7);
 }
 
+TEST(select, refuses_to_copy_an_item_that_an_earlier_case_moves)
+{
+    weir::channel<std::string> full, roomy(1);
+    std::string item = "whole";
+    CHECK(fails_with(std::errc::invalid_argument, [&] {
+        const std::string &same = item;
+        weir::select(weir::on_send(full, std::move(item), [](bool) {}),
+                     weir::on_send(roomy, same, [](bool) {}));
+    }));
+    CHECK(item == "whole");
+}
+
 TEST(channel, a_send_that_fails_leaves_an_item_that_cannot_be_assigned)
 {
     struct job {

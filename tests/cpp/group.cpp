@@ -146,17 +146,25 @@ POOL_TEST(group, that_keeps_going_starts_afresh_after_each_wait)
     group.wait();
 }
 
-POOL_TEST(group, that_keeps_going_takes_more_after_a_skipped_member)
+static void add_a_member_that_is_skipped(weir::group &group)
 {
-    counter started{0}, ran{0};
-    weir::group group(weir::group_options().keep_going());
+    counter started{0};
     auto sleeper = group.submit([&] { sleep_until_cancelled(started); });
-    group.spawn([] { CHECK(false); }, weir::after(sleeper));
+    CHECK(group.spawn([] { CHECK(false); }, weir::after(sleeper)));
     sleeper.cancel();
-    CHECK(is_cancelled([&] { group.wait(); }));
-    CHECK(group.spawn([&] { ran++; }));
-    group.wait();
-    CHECK(ran == 1);
+}
+
+POOL_TEST(group, that_keeps_going_takes_more_after_a_skipped_member_and_reports_each)
+{
+    counter rounds{0};
+    CHECK(is_cancelled([&] {
+        weir::group group(weir::group_options().keep_going());
+        add_a_member_that_is_skipped(group);
+        CHECK(is_cancelled([&] { group.wait(); }));
+        add_a_member_that_is_skipped(group);
+        rounds++;
+    }));
+    CHECK(rounds == 1);
 }
 
 TEST(group, that_keeps_going_throws_at_all_who_wait_together)
