@@ -11,7 +11,7 @@ struct request {
     const struct patience *patience;
     struct credit *credit; /* NULL for an outside spawn */
     weir_time since;       /* when it was first held back */
-    bool forces_loan;
+    struct plea plea;
 };
 
 /* Thousands of spawners may be held back for long, so each looks less often as time passes. */
@@ -28,7 +28,7 @@ static void request_reconsider(struct request *request)
 {
     struct permits *permits = &request->pool->permits;
     struct stall stall = pool_stall(request->pool);
-    request->forces_loan = credit_is_overdue(request->credit, stall, clock_now() - request->since);
+    request->plea = (struct plea){.stall = stall, .held_for = clock_now() - request->since};
     if (stall.degree < STALL_LIKELY)
         return;
     size_t allowance = stall_allowance(request->pool, stall.duration);
@@ -41,11 +41,12 @@ static void request_reconsider(struct request *request)
 static bool request_borrow(struct request *request, struct watch *watch)
 {
     struct permits *permits = &request->pool->permits;
-    bool uses_grant = permits->stall_grants > 0 && request->patience->deadline != 0 &&
-                      !credit_borrowers_will_wake(request->credit);
-    if (!credit_borrow(request->credit, request->forces_loan || uses_grant, watch))
+    struct plea plea = request->plea;
+    plea.has_grant = permits->stall_grants > 0 && request->patience->deadline != 0 &&
+                     !credit_borrowers_will_wake(request->credit);
+    if (!credit_borrow(request->credit, plea, watch))
         return false;
-    permits->stall_grants -= uses_grant;
+    permits->stall_grants -= plea.has_grant;
     permits_borrow(permits);
     request->work->lender = request->credit;
     return true;

@@ -7,7 +7,7 @@
 _Static_assert(sizeof(struct credit) <= BLOCK_SIZE, "a credit is one block");
 
 #define CREDIT_LAST_RESORT WEIR_SECONDS(1)
-enum { CREDIT_MOST_DOUBLINGS = 20 };
+enum { CREDIT_MOST_DOUBLINGS = 20, CREDIT_FORCED_A_STEP = 4 };
 
 static struct lock credit_lock;
 
@@ -19,7 +19,8 @@ struct credit *credit_of(struct activity *activity)
     struct credit *fresh = block_allocate();
     if (!fresh)
         return NULL;
-    *fresh = (struct credit){0};
+    struct credit *lender = activity->work ? activity->work->lender : NULL;
+    *fresh = (struct credit){.root = lender ? lender->root : fresh};
     /* Release: pairs with activity_credit() in the activity's forks on other threads. */
     if (atomic_cas(&activity->credit, &credit, fresh, ACQ_REL))
         return fresh;
@@ -27,10 +28,43 @@ struct credit *credit_of(struct activity *activity)
     return credit;
 }
 
-bool credit_borrow(struct credit *credit, bool forced, struct watch *watch)
+/* Needs the lock, as do the next two. */
+static bool credit_borrowers_are_timed(struct credit *credit)
+{
+    return atomic_get(&credit->timed_waits, RELAXED) > credit->children / 2;
+}
+
+/* The spawner that can end a stall must get in, even if another uses up the stall's grants. */
+static bool credit_may_end_stall(struct credit *credit, struct plea plea)
+{
+    size_t periods = (size_t)(plea.stall.duration / STALL_CHECK_PERIOD);
+    size_t periods_held = MINIMUM(periods, (size_t)(plea.held_for / STALL_CHECK_PERIOD));
+    return plea.stall.degree >= STALL_LIKELY && credit->loans <= periods &&
+           credit->root->forced_in_tree / CREDIT_FORCED_A_STEP <= periods_held &&
+           !credit_borrowers_are_timed(credit);
+}
+
+/* A borrower may need its sibling even while other work runs, and behind any kind of wait: it may
+ * poll for it. The delay doubles, so spawners that were only slow gain few. */
+static bool credit_is_overdue(struct credit *credit, struct plea plea)
+{
+    bool may_be_stuck = plea.stall.degree != STALL_NONE || credit->children == 0 ||
+                        atomic_get(&credit->waits, RELAXED) > 0;
+    size_t doublings =
+        MAXIMUM(credit->loans - 1, credit->root->forced_in_tree / CREDIT_FORCED_A_STEP);
+    return may_be_stuck &&
+           plea.held_for >= CREDIT_LAST_RESORT << MINIMUM(doublings, (size_t)CREDIT_MOST_DOUBLINGS);
+}
+
+bool credit_borrow(struct credit *credit, struct plea plea, struct watch *watch)
 {
     lock_acquire(&credit_lock);
-    bool lent = forced || credit->loans == 0;
+    bool lent = plea.has_grant || credit->loans == 0;
+    if (!lent && (credit_may_end_stall(credit, plea) || credit_is_overdue(credit, plea))) {
+        lent = true;
+        credit->forced++;
+        credit->root->forced_in_tree++;
+    }
     if (lent) {
         credit->loans++;
         credit->children++;
@@ -51,32 +85,25 @@ void credit_unwatch(struct credit *credit, struct watch *watch)
 bool credit_borrowers_will_wake(struct credit *credit)
 {
     lock_acquire(&credit_lock);
-    size_t children = credit->children;
+    bool will_wake = credit_borrowers_are_timed(credit);
     lock_release(&credit_lock);
-    return atomic_get(&credit->timed_waits, RELAXED) > children / 2;
+    return will_wake;
 }
 
-bool credit_is_overdue(struct credit *credit, struct stall stall, weir_time held_for)
+/* Returns whether none is left. One loan needs no force, whichever it is. */
+static bool credit_drop_loan(struct credit *credit)
 {
-    lock_acquire(&credit_lock);
-    size_t loans = credit->loans, children = credit->children;
-    lock_release(&credit_lock);
-    /* The spawner that can end a stall must get in, even if another uses up the stall's grants. */
-    if (stall.degree >= STALL_LIKELY && loans <= (size_t)(stall.duration / STALL_CHECK_PERIOD) &&
-        !credit_borrowers_will_wake(credit))
-        return true;
-    /* A borrower may need its sibling even while other work runs, and behind any kind of wait: it
-     * may poll for it. The delay doubles with each loan, so a spawner that was only slow gains few.
-     */
-    bool may_be_stuck =
-        stall.degree != STALL_NONE || children == 0 || atomic_get(&credit->waits, RELAXED) > 0;
-    size_t doublings = MINIMUM(MAXIMUM(loans, 1) - 1, (size_t)CREDIT_MOST_DOUBLINGS);
-    return may_be_stuck && held_for >= CREDIT_LAST_RESORT << doublings;
+    credit->loans--;
+    if (credit->forced > 0 && credit->forced == credit->loans) {
+        credit->forced--;
+        credit->root->forced_in_tree--;
+    }
+    return credit->loans == 0;
 }
 
 static void credit_repay(struct credit *credit, struct waiter **claimed)
 {
-    while (credit && --credit->loans == 0) {
+    while (credit && credit_drop_loan(credit)) {
         if (!credit->owner_has_ended) {
             for (struct link *link = credit->watches.last; link; link = link->previous) {
                 struct waiter *waiter = CONTAINER_OF(link, struct watch, link)->waiter;
@@ -91,10 +118,10 @@ static void credit_repay(struct credit *credit, struct waiter **claimed)
     }
 }
 
-/* Skips ended lenders with no other loan, so that a relay of tasks keeps no chain. */
+/* Skips ended lenders with no other loan, so that a relay of tasks keeps only its root. */
 static struct credit *credit_shorten(struct credit *lender)
 {
-    while (lender && lender->owner_has_ended && lender->loans == 1) {
+    while (lender && lender != lender->root && lender->owner_has_ended && lender->loans == 1) {
         struct credit *next = lender->lender;
         block_free(lender);
         lender = next;

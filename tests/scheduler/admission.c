@@ -192,19 +192,57 @@ static int spawn_two_and_join(void *arg)
     return weir_join(left) | weir_join(right);
 }
 
+/* The manual's bound on the chains of loans under one root. It is 1 for the first second. */
+static uint64_t most_chains_since(weir_time start)
+{
+    uint64_t chains = 1;
+    for (weir_time delay = WEIR_SECONDS(1); delay <= weir_now() - start; delay *= 2)
+        chains += 4;
+    return chains;
+}
+
 POOL_TEST(admission, trees_finish_and_overshoot_by_their_depth_alone)
 {
     enum { HEIGHT = 9, ROOTS = 4 };
     for (size_t capacity = 1; capacity <= ROOTS; capacity *= 2) {
         weir_pool *pool = make_bounded_pool(workers, capacity);
         counter nodes = 0;
+        weir_time start = weir_now();
         run_members(pool, ROOTS, spawn_two_and_join, &(task_tree){HEIGHT, &nodes});
         CHECK_EQ(count_of(&nodes), ROOTS * ((2 << HEIGHT) - 1));
         weir_stats stats = stats_of(pool);
         CHECK_LE(1, stats.over_capacity);
-        CHECK_LE(stats.peak_outstanding, 2 * capacity * (HEIGHT + 1));
+        CHECK_LE(stats.peak_outstanding, (1 + most_chains_since(start)) * capacity * (HEIGHT + 1));
         destroy_pool(pool);
     }
+}
+
+static int grow_sleeping_leaves(void *arg)
+{
+    int height = *(const int *)arg - 1;
+    if (height < 0)
+        return weir_sleep(AN_HOUR);
+    weir_group *group = make_group((weir_group_options){0});
+    int status = weir_group_spawn(group, grow_sleeping_leaves, &height);
+    if (status == 0)
+        status = weir_group_spawn(group, grow_sleeping_leaves, &height);
+    return weir_group_destroy(group) | status;
+}
+
+/* Every ancestor of a leaf is held back, and cannot tell whether the leaf needs its next child. */
+POOL_TEST(admission, a_slow_tree_does_not_spread_past_the_bound)
+{
+    int height = 30;
+    weir_pool *pool = make_bounded_pool(workers, 1);
+    weir_time start = weir_now();
+    weir_task *root = spawn(pool, grow_sleeping_leaves, &height);
+    hold_until_suspended(pool, height + 2);
+    hold_for(WEIR_MS(400));
+    uint64_t peak = stats_of(pool).peak_outstanding;
+    CHECK_LE(peak, most_chains_since(start) * (uint64_t)(height + 1));
+    weir_task_cancel(root);
+    CHECK_EQ(weir_join(root), -ECANCELED);
+    destroy_pool(pool);
 }
 
 typedef struct {
