@@ -30,6 +30,13 @@ static bool pool_is_at_rest(weir_pool *pool)
         if (sleeper_expects_mail(&thread->sleeper) || atomic_get(&executor->thread->woken, RELAXED))
             return false;
     }
+    for (int index = 0; index < scheduler->worker_count; index++) {
+        /* It may have a task in hand, and be starting a thread for it. */
+        const struct pool_thread *holder = scheduler_holder(scheduler, index);
+        if (holder && holder != self &&
+            counters_mode(&scheduler->workers[index].counters) == MODE_BUSY)
+            return false;
+    }
     return !scheduler_has_task_above(scheduler, WEIR_LOW - 1);
 }
 

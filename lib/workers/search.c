@@ -234,6 +234,7 @@ static void search_leave_count(struct pool_thread *self, const struct find *find
 static void search_stop(struct pool_thread *self, const struct find *find)
 {
     self->is_searching = false;
+    (void)counters_switch(&self->worker->counters, MODE_BUSY);
     if (!find->stolen_job.job)
         carry_release_slot(self);
     if (find->work || find->stolen_job.job)
@@ -241,7 +242,6 @@ static void search_stop(struct pool_thread *self, const struct find *find)
     if (self->sleeper.is_searching)
         search_leave_count(self, find);
     self->sleeper.is_searching = false;
-    (void)counters_switch(&self->worker->counters, MODE_BUSY);
 }
 
 /* Whether a thread with no worker should spin for its own wait to end. Just after a hand-over it

@@ -233,15 +233,19 @@ static int grow_sleeping_leaves(void *arg)
 POOL_TEST(admission, a_slow_tree_does_not_spread_past_the_bound)
 {
     int height = 30;
-    weir_pool *pool = make_bounded_pool(workers, 1);
+    weir_pool *pool = make_bounded_pool(workers, 2);
+    weir_group *group = make_group((weir_group_options){.pool = pool});
+    /* With a leaf asleep from the start, a pause while the tree grows is no stall. */
+    spawn_members(group, 1, grow_sleeping_leaves, &(int){0});
+    hold_until_suspended(pool, 1);
     weir_time start = weir_now();
-    weir_task *root = spawn(pool, grow_sleeping_leaves, &height);
-    hold_until_suspended(pool, height + 2);
+    spawn_members(group, 1, grow_sleeping_leaves, &height);
+    hold_until_suspended(pool, 1 + height + 2);
     hold_for(WEIR_MS(400));
     uint64_t peak = stats_of(pool).peak_outstanding;
-    CHECK_LE(peak, most_chains_since(start) * (uint64_t)(height + 1));
-    weir_task_cancel(root);
-    CHECK_EQ(weir_join(root), -ECANCELED);
+    CHECK_LE(peak, 1 + most_chains_since(start) * (uint64_t)(height + 1));
+    weir_group_cancel(group);
+    CHECK_EQ(weir_group_destroy(group), -ECANCELED);
     destroy_pool(pool);
 }
 
