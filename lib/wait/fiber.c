@@ -167,28 +167,40 @@ static bool fibers_may_have_grown(const struct fibers *fibers)
            PAGES_FOR_THREAD + PAGES_FOR_FIBER * (long)fibers->count;
 }
 
+static void fiber_discard_dead_frames(struct fibers *fibers, struct fiber *fiber, bool has_grown)
+{
+    char *bottom = (char *)fiber + FIBER_RECORD_SIZE - fibers->stack_size;
+    size_t live = (size_t)((char *)fiber - fiber->floor), below = (size_t)(fiber->floor - bottom);
+    size_t margin = 2 * stack_round_to_pages(FIBER_OVERHEAD);
+    bool discards = has_grown || fiber->kept > live + margin;
+    if (discards && below > margin)
+        stack_discard(bottom, stack_round_to_pages(below - margin));
+    fiber->kept = discards ? live : MAXIMUM(fiber->kept, live);
+    fibers->has_kept_deep_frames |= fiber->kept > margin;
+}
+
 static void fibers_discard_dead_frames(struct fibers *fibers)
 {
+    bool has_grown = fibers_may_have_grown(fibers);
+    if (!has_grown && !fibers->has_kept_deep_frames)
+        return;
     fibers->current->floor = __builtin_frame_address(0);
+    fibers->has_kept_deep_frames = false;
     for (struct link *link = fibers->all.first; link; link = link->next) {
         struct fiber *fiber = CONTAINER_OF(link, struct fiber, link);
-        if (!fiber->arena)
-            continue;
-        char *bottom = (char *)fiber + FIBER_RECORD_SIZE - fibers->stack_size;
-        size_t below = (size_t)(fiber->floor - bottom),
-               margin = stack_round_to_pages(FIBER_OVERHEAD);
-        if (below > 2 * margin)
-            stack_discard(bottom, stack_round_to_pages(below - 2 * margin));
+        if (fiber->arena)
+            fiber_discard_dead_frames(fibers, fiber, has_grown);
     }
-    fibers->page_faults_at_trim = vitals_own_page_faults();
+    if (has_grown)
+        fibers->page_faults_at_trim = vitals_own_page_faults();
 }
 
 weir_time fibers_trim(struct fibers *fibers)
 {
     if (!fibers->trim_due) {
         /* Asking is a system call, so a thread that parks often just assumes that they have. */
-        if (fibers->spare_count <= SPARES_KEPT && ++fibers->looks_since_trim <= LOOKS_PER_TRIM &&
-            !fibers_may_have_grown(fibers))
+        if (fibers->spare_count <= SPARES_KEPT && !fibers->has_kept_deep_frames &&
+            ++fibers->looks_since_trim <= LOOKS_PER_TRIM && !fibers_may_have_grown(fibers))
             return WEIR_FOREVER;
         fibers->looks_since_trim = 0;
         fibers->trim_due = deadline_after(TRIM_DELAY);
@@ -201,8 +213,7 @@ weir_time fibers_trim(struct fibers *fibers)
             return fibers->trim_due;
         (void)fibers_drop_spare(fibers);
     }
-    if (fibers_may_have_grown(fibers))
-        fibers_discard_dead_frames(fibers);
+    fibers_discard_dead_frames(fibers);
     fibers->trim_due = 0;
     return WEIR_FOREVER;
 }

@@ -24,6 +24,7 @@ struct fiber {
     struct fiber *joiner;
     uint64_t joiner_count;
     char *floor; /* while it is switched out, its frames end a little below this */
+    size_t kept; /* bytes of frames that were live at a trim, and so are still in memory */
 };
 
 struct fibers {
@@ -35,7 +36,8 @@ struct fibers {
     size_t stack_size, mapped_stacks, count;
     long page_faults_at_trim;
     unsigned looks_since_trim;
-    weir_time trim_due; /* 0 if there is nothing to give back */
+    bool has_kept_deep_frames; /* which may end without another page fault */
+    weir_time trim_due;        /* 0 if there is nothing to give back */
     void (*entry)(struct coroutine *self);
     /* The thread's own stack runs no task: thread-local storage takes an unknown share of it. */
     struct fiber home;

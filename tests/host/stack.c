@@ -71,7 +71,7 @@ static int touch_a_megabyte_and_wait(void *semaphore)
     return acquire_permit(semaphore) + deep[0] - 1;
 }
 
-POOL_TEST(stack, the_memory_of_a_burst_goes_back_to_the_system)
+static void expect_burst_to_be_given_back(int workers, weir_time wait)
 {
     enum { TASKS = 100 };
     weir_pool *pool = make_pool(workers);
@@ -81,6 +81,7 @@ POOL_TEST(stack, the_memory_of_a_burst_goes_back_to_the_system)
     spawn_members(group, TASKS, touch_a_megabyte_and_wait, semaphore);
     hold_until_suspended(pool, TASKS);
     CHECK(memory_in_use() - before > (TASKS - 5) << 20);
+    hold_for(wait);
     for (int i = 0; i < TASKS; i++)
         weir_semaphore_release(semaphore);
     CHECK_EQ(weir_group_destroy(group), 0);
@@ -88,5 +89,15 @@ POOL_TEST(stack, the_memory_of_a_burst_goes_back_to_the_system)
         hold_for(WEIR_MS(20));
     weir_semaphore_destroy(semaphore);
     destroy_pool(pool);
+}
+
+POOL_TEST(stack, the_memory_of_a_burst_goes_back_to_the_system)
+{
+    expect_burst_to_be_given_back(workers, 0);
+}
+
+POOL_TEST(stack, so_does_memory_that_was_in_use_when_its_thread_last_trimmed)
+{
+    expect_burst_to_be_given_back(workers, WEIR_MS(1300));
 }
 #endif
