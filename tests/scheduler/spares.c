@@ -101,8 +101,9 @@ POOL_TEST(spares, they_end_when_idle_and_start_again_on_demand)
     CHECK_EQ(count_of(&count.threads.peak), workers + SPARES);
     while (count_of(&count.threads.inside) > workers || count_threads() > threads)
         hold_for(WEIR_MS(20));
+    count.threads.peak = 0;
     run_waiters(pool, workers + SPARES);
-    CHECK(count_of(&count.threads.inside) > workers);
+    CHECK(count_of(&count.threads.peak) > workers);
     destroy_pool(pool);
 }
 
