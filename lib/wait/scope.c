@@ -7,7 +7,7 @@
 
 _Static_assert(sizeof(struct scope) <= BLOCK_SIZE, "a scope is one block");
 
-/* From 1, so that a new scope's clear_at of 0 makes its first asker walk. */
+/* From 1, so that a clear_at of 0 makes the next asker walk. */
 struct cancel_epoch cancel_epoch = {1, 0};
 
 static void scope_retain(struct scope *scope)
@@ -22,7 +22,9 @@ struct scope *scope_open(struct scope *parent, weir_time timeout, weir_token *to
         return NULL;
     weir_time inherited = scope_deadline(parent);
     weir_time own = timeout ? deadline_after(timeout) : WEIR_FOREVER;
-    atomic_set(&scope->clear_at, 0, RELAXED);
+    /* What is known of the parent spares the first asker a walk. */
+    uint64_t clear_at = parent ? atomic_get(&parent->clear_at, RELAXED) : cancel_epoch_now();
+    atomic_set(&scope->clear_at, token ? 0 : clear_at, RELAXED);
     scope->deadline = MINIMUM(own, inherited);
     atomic_set(&scope->verdict, 0, RELAXED);
     atomic_set(&scope->references, 1, RELAXED);
