@@ -16,6 +16,11 @@ enum { CHUNK_MOST_GROWTH = 16, LANES_PER_FRONT = 32 };
 /* What ended a chunk. */
 enum ending { CHUNK_DONE, CHUNK_NOT_NEEDED, CHUNK_CANCELLED };
 
+/* A lane may run the indices below `stop` for as long as the cancellation epoch stays the same. */
+struct clearance {
+    uint64_t epoch, stop;
+};
+
 static enum ending lane_check(struct lane *lane, uint64_t offset)
 {
     struct loop *loop = lane->loop;
@@ -54,15 +59,14 @@ static enum ending lane_check_timed(struct lane *lane, uint64_t offset)
 }
 
 /* The usual inner loop, from an offset already checked. It returns the offset at which something
- * needs attention, and sets *status if that is what the body there returned. A lower cutoff moves
- * the epoch too. */
+ * needs attention, and sets *status if that is what the body there returned. Whoever lowers `stop`
+ * or the cutoff moves the epoch too, so that one word stands for all three. */
 static ALWAYS_INLINE uint64_t lane_step(struct lane *lane, uint64_t begin, uint64_t offset,
-                                        uint64_t epoch, int *status)
+                                        struct clearance clear, int *status)
 {
     int (*body)(int64_t, void *) = lane->loop->index_body;
     void *arg = lane->arg;
     struct share *share = lane->share;
-    uint64_t moved;
     START_CODE_LINE();
     do {
         int result = body((int64_t)(begin + offset), arg);
@@ -72,19 +76,18 @@ static ALWAYS_INLINE uint64_t lane_step(struct lane *lane, uint64_t begin, uint6
         }
         atomic_set(&share->position, ++offset, RELAXED);
         compiler_fence();
-        /* A later epoch sets the top bit, which no offset here has, so one branch tests both. */
-        moved = epoch - atomic_get(&cancel_epoch.count, RELAXED);
-    } while (LIKELY((offset | moved) < atomic_get(&share->stop, RELAXED)));
+    } while (LIKELY(atomic_get(&cancel_epoch.count, RELAXED) == clear.epoch) &&
+             LIKELY(offset < clear.stop));
     return offset;
 }
 
 /* Beside a small body each instruction shows, and most loops begin at 0. */
-static NOINLINE uint64_t lane_run_plainly(struct lane *lane, uint64_t offset, uint64_t epoch,
-                                          int *status)
+static NOINLINE uint64_t lane_run_plainly(struct lane *lane, uint64_t offset,
+                                          struct clearance clear, int *status)
 {
     uint64_t begin = (uint64_t)lane->loop->begin;
-    return begin ? lane_step(lane, begin, offset, epoch, status)
-                 : lane_step(lane, 0, offset, epoch, status);
+    return begin ? lane_step(lane, begin, offset, clear, status)
+                 : lane_step(lane, 0, offset, clear, status);
 }
 
 /* Runs [offset, *to), or less, and leaves in *to how far it got. */
@@ -92,21 +95,22 @@ static enum ending lane_run_indices(struct lane *lane, uint64_t offset, uint64_t
 {
     struct loop *loop = lane->loop;
     /* With one lane there is nobody to split the chunk, and so no need for a barrier. */
-    bool is_plain = !loop->is_timed && loop->total <= INT64_MAX &&
-                    (barrier_is_asymmetric() || !loop->is_shared);
+    bool is_plain = !loop->is_timed && (barrier_is_asymmetric() || !loop->is_shared);
     while (offset < *to) {
         atomic_set(&lane->share->position, offset, RELAXED);
         barrier_light();
-        if (offset >= atomic_get(&lane->share->stop, RELAXED) && lane_chunk_has_ended(lane, offset))
+        /* The epoch first: pairs with share_split_chunk(), which moves it last. */
+        struct clearance clear = {.epoch = cancel_epoch_now()};
+        clear.stop = atomic_get(&lane->share->stop, RELAXED);
+        if (offset >= clear.stop && lane_chunk_has_ended(lane, offset))
             break;
-        uint64_t epoch = cancel_epoch_now();
         enum ending ending =
             loop->is_timed ? lane_check_timed(lane, offset) : lane_check(lane, offset);
         if (ending != CHUNK_DONE)
             return ending;
         int status = 0;
         if (is_plain) {
-            offset = lane_run_plainly(lane, offset, epoch, &status);
+            offset = lane_run_plainly(lane, offset, clear, &status);
         } else {
             status = loop->index_body(loop_index(loop, offset), lane->arg);
             lane->unreported++;

@@ -173,9 +173,10 @@ static uint64_t share_unannounced(struct share *share, uint64_t stop)
     return position < stop ? position + 1 : stop;
 }
 
-/* The owner stores `position`, the index it is about to run, and then loads `stop`. The thief
- * stores `stop`, and loads `position` after a heavy barrier. If they meet, the owner waits for the
- * lock, and the thief leaves it what it had announced. */
+/* The owner stores `position`, the index it is about to run, and then loads the epoch, and `stop`
+ * if that has moved. The thief stores `stop`, moves the epoch, and loads `position` after a heavy
+ * barrier. If they meet, the owner waits for the lock, and the thief leaves it what it had
+ * announced. */
 static bool share_split_chunk(struct share *victim, const struct loop *loop, uint64_t *from,
                               uint64_t *to)
 {
@@ -183,6 +184,7 @@ static bool share_split_chunk(struct share *victim, const struct loop *loop, uin
     uint64_t cut = round_up_to_grain(loop, first + (stop - first) / 2, stop);
     if (cut < stop) {
         atomic_set(&victim->stop, cut, RELAXED);
+        cancel_epoch_advance();
         first = barrier_heavy() ? share_unannounced(victim, stop) : stop;
         cut = MAXIMUM(cut, round_up_to_grain(loop, first, stop));
         atomic_set(&victim->stop, cut, RELAXED);

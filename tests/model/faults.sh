@@ -82,5 +82,8 @@ fault rescue-fork-without-compiler-fence rescue.pml tests/model/spin/rescue.pml 
     'load(OWNER, OPEN, open); store(OWNER, NEWEST, job, RELEASE)'
 fault split-without-membarrier split.pml tests/model/spin/memory.pml \
     'asymmetric -> fence(OWNER);' 'asymmetric ->'
+fault split-without-epoch split.pml tests/model/spin/split.pml 'position + 1, RELEASE' 'position, RELEASE'
+fault split-moves-epoch-early split.pml tests/model/spin/split.pml \
+    'position + 1, RELEASE' 'position + 1, RELAXED'
 fault split-without-light-fence split.pml tests/model/spin/split.pml \
     'else -> fence(OWNER)' 'else'

@@ -1,5 +1,5 @@
-/* split.pml: lane_run_indices() in lib/loop/loop_lane.c against lane_rob() and
- * lane_split_chunk() in loop_share.c, whose names it keeps.
+/* split.pml: lane_run_indices() in lib/loop/loop_lane.c against share_rob() and
+ * share_split_chunk() in loop_share.c, whose names it keeps.
  *
  * The owner takes chunks of any size. Thieves act only under the lock, so one stands for any
  * number. Each index must run once, and each cut must be a whole number of grains. */
@@ -7,7 +7,8 @@
 #define TOTAL 7
 #define POSITION 0
 #define STOP 1
-#define LOCATIONS 2
+#define EPOCH 2
+#define LOCATIONS 3
 #include "memory.pml"
 
 #define MINIMUM(a, b) ((a) < (b) -> (a) : (b))
@@ -50,24 +51,30 @@ inline barrier_light() {
 
 inline lane_run_indices() {
     do
-    :: store(OWNER, POSITION, offset + 1, RELAXED); barrier_light(); load(OWNER, STOP, stop);
+    :: store(OWNER, POSITION, offset + 1, RELAXED); barrier_light(); load(OWNER, EPOCH, seen);
+        /* lane_step() keeps `stop` in a register. */
+        if
+        :: seen != epoch || offset >= stop -> epoch = seen; load(OWNER, STOP, stop)
+        :: else
+        fi;
         if
         :: offset >= stop && offset == chunk_end -> break
         :: offset >= stop && offset != chunk_end ->
             /* lane_chunk_has_ended() */
-            lock_acquire(); load(OWNER, STOP, stop); lock_release(OWNER);
+            lock_acquire(); load(OWNER, STOP, seen); lock_release(OWNER);
             if
-            :: offset >= stop -> break
+            :: offset >= seen -> break
             :: else
             fi
         :: else
         fi;
-        atomic { run_indices(offset, offset + 1); offset++; stop = 0 }
-    od
+        atomic { run_indices(offset, offset + 1); offset++; seen = 0 }
+    od;
+    atomic { stop = 0; epoch = 0; seen = 0 }
 }
 
 proctype owner() {
-    byte offset, chunk_end, stop;
+    byte offset, chunk_end, stop, epoch, seen;
     do
     :: lane_take_chunk();
         if
@@ -78,13 +85,15 @@ proctype owner() {
     assert(ran == RANGE(0, TOTAL))
 }
 
-inline lane_split_chunk() {
+inline share_split_chunk() {
     load(THIEF, STOP, stop);
     load(THIEF, POSITION, position);
     cut = ROUND_UP(position + (stop - MINIMUM(position, stop)) / 2, stop);
     if
     :: cut < stop ->
         store(THIEF, STOP, cut, RELAXED);
+        load(THIEF, EPOCH, position);
+        store(THIEF, EPOCH, position + 1, RELEASE);
         barrier_heavy(succeeded);
         if
         :: succeeded -> load(THIEF, POSITION, position)
@@ -111,7 +120,7 @@ end:
             cut = next + ROUND_DOWN((range_end - next) / 2);
             run_indices(cut, range_end);
             range_end = cut
-        :: next == range_end && chunk_started -> lane_split_chunk()
+        :: next == range_end && chunk_started -> share_split_chunk()
         :: else
         fi;
         d_step { stop = 0; position = 0; cut = 0; succeeded = false }
