@@ -77,7 +77,7 @@ static void recruiter_prepare(struct recruiter *recruiter, const struct context 
                                       .outer = context->theft,
                                       .depth = theft_depth(context->theft) + 1,
                                       .domain = context->fork_queue->domain};
-    recruiter->context = context_inherit(context);
+    context_inherit(&recruiter->context, context);
     recruiter->context.theft = &recruiter->theft;
     recruiter->offer.job.fn_ = recruiter_answer;
     recruiter->offer.job.arg_ = recruiter;

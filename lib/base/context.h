@@ -7,6 +7,7 @@
 #include "platform/float_mode.h"
 #include "platform/unwinding.h"
 
+#include <string.h>
 #include <weir.h>
 
 /* One stolen job or lane in progress. The chain leads to every join that is waiting for it. */
@@ -86,23 +87,12 @@ static inline const struct context *context_read(void)
     return context ? context : &empty_context;
 }
 
-/* A new context that carries on from another, which may belong to another thread. */
-static inline struct context context_inherit(const struct context *from)
+/* Makes a new context carry on from another, which may belong to another thread. */
+static inline void context_inherit(struct context *context, const struct context *from)
 {
-    return (struct context){.scope = from->scope,
-                            .pool = from->pool,
-                            .fork_queue = from->fork_queue,
-                            .theft = from->theft,
-                            .activity = from->activity,
-                            .loop = from->loop,
-                            .lane = from->lane,
-                            .team_member = from->team_member,
-                            .calls = from->calls,
-                            .values = from->values,
-                            .wait_hooks = from->wait_hooks,
-                            .lineage = from->lineage,
-                            .float_mode_reader = from->float_mode_reader,
-                            .float_mode = from->float_mode};
+    /* That thread may be changing the last field. */
+    memcpy(context, from, offsetof(struct context, fork_depth));
+    context->fork_depth = 0;
 }
 
 /* From now on, what is stolen from this context runs in the thread's present mode. */

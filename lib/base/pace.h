@@ -20,7 +20,9 @@ static inline bool rate_is_valid(double rate)
 
 static inline struct pace pace_at_rate(double rate)
 {
-    double interval = rate > 0 ? (double)WEIR_SECONDS(1) / rate : 0;
+    if (rate <= 0)
+        return (struct pace){0};
+    double interval = (double)WEIR_SECONDS(1) / rate;
     weir_time whole = interval < (double)WEIR_FOREVER ? (weir_time)interval : WEIR_FOREVER;
     return (struct pace){whole < WEIR_FOREVER && (double)whole < interval ? whole + 1 : whole, 0};
 }

@@ -124,7 +124,7 @@ void context_return_to_pool(const struct context *context)
 static void visit_start(struct visit *visit, struct fork_domain *domain, struct external *external)
 {
     struct context *context = &visit->context;
-    *context = context_inherit(context_read());
+    context_inherit(context, context_read());
     context->pool = domain->pool;
     if (!context->wait_hooks)
         context->wait_hooks = domain->wait_hook;

@@ -20,7 +20,8 @@ static COLD int theft_call_traced(void *arg)
 void theft_run(struct fork_queue *fork_queue, struct stolen_job stolen_job)
 {
     weir_job *job = stolen_job.job;
-    struct context context = context_inherit(job->context_);
+    struct context context;
+    context_inherit(&context, job->context_);
     struct theft theft = {.join = job,
                           .joiner = stolen_job.owner,
                           .outer = context.theft,

@@ -91,6 +91,7 @@ struct loop {
     uintptr_t user_body; /* names it in the history */
     weir_pool *pool;
     float recalled_cost;
+    float least_share; /* the least time that repays calling a worker */
     float most_cost; /* if not 0: too few lanes were called for indices that cost more than this */
     const struct loop *outer;
     int outer_lane; /* as a context holds it */
@@ -140,8 +141,16 @@ int loop_run(struct loop *loop, int64_t begin, int64_t end, void *arg,
              const weir_for_options *options);
 
 /* loop_plan.c: for lane 0. */
-/* Calls the helpers that the loop seems to need, and cuts the lane's first chunk. */
-void loop_start(struct lane *lane);
+/* What the caller has run before any lane began. */
+struct probe {
+    uint64_t indices;
+    weir_time time, now;
+};
+/* Runs a range loop that is too short to share, and returns true. Otherwise it runs at most the
+ * loop's start, which `probe` describes. */
+bool loop_run_if_brief(struct loop *loop, struct probe *probe);
+/* Calls the helpers that the rest seems to need, and cuts the lane's first chunk. */
+void loop_start(struct lane *lane, struct probe probe);
 /* After a chunk, while `most_cost` is set. Returns whether it has cut the next chunk. */
 bool loop_review(struct lane *lane);
 
@@ -153,6 +162,8 @@ void loop_run_lane(struct helper *helper);
 /* loop_share.c */
 /* Divides the indices from `first` on, of which each costs about `cost`, among `count` lanes. */
 struct layout loop_lay_out(const struct loop *loop, uint64_t first, int count, float cost);
+/* A chunk of about `size` indices, of the `left` that there are. */
+uint64_t loop_chunk_length(const struct loop *loop, uint64_t size, uint64_t left);
 /* Needs the lock. Fills a home share, unless that has been done in the helper's round. */
 void share_open(struct share *share, const struct loop *loop, const struct helper *helper,
                 int rank);

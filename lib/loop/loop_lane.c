@@ -243,7 +243,7 @@ static void lane_finish_callbacks(struct lane *lane, bool has_local)
         loop_finish_local(loop, lane->arg);
 }
 
-void loop_run_first_lane(struct loop *loop)
+static NOINLINE void loop_lead(struct loop *loop, struct probe probe)
 {
     struct helper caller;
     struct lane lane = {.helper = &caller, .loop = loop, .arg = loop->arg};
@@ -252,7 +252,7 @@ void loop_run_first_lane(struct loop *loop)
     if (UNLIKELY(is_traced))
         span_begin(&span, EVENT_LOOP, loop->options->name);
     helper_set_begin(&loop->helper_set, &caller);
-    loop_start(&lane);
+    loop_start(&lane, probe);
     bool has_local = lane_run_chunks(&lane);
     if (loop->has_callbacks) {
         helper_let_go(&caller);
@@ -263,6 +263,13 @@ void loop_run_first_lane(struct loop *loop)
     if (lane.indices > 0 && !lane.is_untimed)
         loop_remember_cost(loop, (float)(lane.time + 1) / (float)lane.indices);
     helper_set_join(&caller);
+}
+
+void loop_run_first_lane(struct loop *loop)
+{
+    struct probe probe;
+    if (!loop_run_if_brief(loop, &probe))
+        loop_lead(loop, probe);
 }
 
 /* Returns whether the helper has a first chunk, from its home share or from the loop's front. */

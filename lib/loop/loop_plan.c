@@ -2,6 +2,8 @@
  * guides speed alone: every lane that it leaves out can still start from the offer. */
 #include "loop/loop.h"
 
+#include "base/trace.h"
+
 /* The least work that repays calling a worker that is spinning, and one that is asleep. Waking may
  * still pay for less, if more loops follow soon. */
 #define LEAST_SHARE_TIME 1000.0F
@@ -41,10 +43,10 @@ static int round_down_to_power_of_two(int count)
 }
 
 /* `time` is what the indices would take on one lane, or 0 if that is unknown. */
-static struct call_plan loop_plan(struct loop *loop, uint64_t indices, float time, weir_time now)
+static struct call_plan loop_plan(struct loop *loop, uint64_t indices, float time)
 {
     struct scheduler *scheduler = &loop->pool->scheduler;
-    float least_share = loop_least_share(scheduler, now);
+    float least_share = loop->least_share;
     if (time > 0 && time < 2 * least_share)
         return (struct call_plan){1, true, 2 * least_share};
 
@@ -124,8 +126,8 @@ static void loop_call(struct lane *lane, uint64_t base, float cost)
     struct scheduler *scheduler = &loop->pool->scheduler;
     uint64_t indices = loop->total - base;
     float time = loop->pace.interval ? 0 : cost * (float)indices;
-    struct call_plan plan = loop->is_shared ? loop_plan(loop, indices, time, lane->now)
-                                            : (struct call_plan){1, true, 0};
+    struct call_plan plan =
+        loop->is_shared ? loop_plan(loop, indices, time) : (struct call_plan){1, true, 0};
     struct worker_run audience =
         plan.count > 1 ? scheduler_audience(scheduler, plan.count) : (struct worker_run){0};
     size_t table_size =
@@ -152,10 +154,56 @@ static void loop_call(struct lane *lane, uint64_t base, float cost)
         lane->now = clock_rough();
 }
 
-void loop_start(struct lane *lane)
+void loop_start(struct lane *lane, struct probe probe)
 {
-    lane->now = clock_rough();
-    loop_call(lane, 0, lane->loop->recalled_cost = loop_recall_cost(lane->loop));
+    lane->indices = probe.indices;
+    lane->time = probe.time;
+    lane->now = probe.now;
+    loop_call(lane, probe.indices,
+              probe.indices ? (float)probe.time / (float)probe.indices : lane->loop->recalled_cost);
+}
+
+static bool loop_skips_history(weir_time now)
+{
+    return (uint64_t)now % TIMED_ONE_IN != 0;
+}
+
+static ALWAYS_INLINE void loop_run_piece(struct loop *loop, uint64_t from, uint64_t to)
+{
+    if (UNLIKELY(from >= loop_cutoff(loop)))
+        return;
+    if (UNLIKELY(scope_verdict(loop->scope))) {
+        loop_note_skipped(loop, from);
+        return;
+    }
+    int status = loop->range_body(loop_index(loop, from), loop_index(loop, to), loop->arg);
+    if (UNLIKELY(status))
+        loop_note_status(loop, from, status, false);
+}
+
+/* No helper could take anything from a single range, so this needs neither a share nor an offer. */
+bool loop_run_if_brief(struct loop *loop, struct probe *probe)
+{
+    weir_time start = clock_rough();
+    uint64_t total = loop->total;
+    float cost = loop->recalled_cost = loop_recall_cost(loop);
+    float most_time = 2 * (loop->least_share = loop_least_share(&loop->pool->scheduler, start));
+    *probe = (struct probe){.now = start};
+    if (!loop->range_body || loop->is_timed || loop->has_callbacks || loop->max_grain < total ||
+        trace_is_on() || cost <= 0 || cost * (float)total >= most_time)
+        return false;
+
+    uint64_t cut = loop_chunk_length(loop, loop_probe_size(total, 1, cost), total);
+    loop_run_piece(loop, 0, cut);
+    weir_time now = clock_rough();
+    *probe = (struct probe){cut, now - start, now};
+    if (UNLIKELY((float)probe->time * (float)total > REVIEW_MARGIN * most_time * (float)cut) &&
+        cut < total && loop_cutoff(loop) == total)
+        return false;
+    loop_run_piece(loop, cut, total);
+    if (!loop_skips_history(now) && loop_cutoff(loop) == total)
+        loop_remember_cost(loop, (float)(MAXIMUM(clock_rough() - start, 0) + 1) / (float)total);
+    return true;
 }
 
 /* For a loop that is as short as expected. */
@@ -166,10 +214,7 @@ static void loop_run_on_in_one_piece(struct lane *lane)
     if (loop->max_grain < loop->total)
         return;
     loop->most_cost = 0;
-    lane->is_untimed = (uint64_t)lane->now % TIMED_ONE_IN != 0;
-    /* A helper could take nothing from a single range. */
-    if (loop->range_body)
-        (void)helper_set_dismiss(lane->helper);
+    lane->is_untimed = loop_skips_history(lane->now);
 }
 
 bool loop_review(struct lane *lane)

@@ -85,8 +85,7 @@ void share_set_hint(struct share *share)
     atomic_set(&share->hint, hint, RELEASE);
 }
 
-/* A chunk of about `size` indices, of the `left` that there are. */
-static uint64_t chunk_length(const struct loop *loop, uint64_t size, uint64_t left)
+uint64_t loop_chunk_length(const struct loop *loop, uint64_t size, uint64_t left)
 {
     size = size >= left ? left : MAXIMUM(round_down_to_cut(loop, size), loop->grain);
     return MINIMUM(MINIMUM(size, loop->max_grain), left);
@@ -103,7 +102,7 @@ static bool lane_take_front(struct lane *lane)
     while (front < loop_cutoff(loop)) {
         uint64_t left = loop->total - front;
         uint64_t fair = MAXIMUM(left / 2 / (uint64_t)lane->helper->called, lane->least);
-        uint64_t end = front + chunk_length(loop, MINIMUM(lane->size, fair), left);
+        uint64_t end = front + loop_chunk_length(loop, MINIMUM(lane->size, fair), left);
         if (atomic_cas(&loop->front, &front, end, ACQ_REL)) {
             lane->share->next = front;
             lane->share->end = end;
@@ -122,7 +121,7 @@ bool lane_cut_chunk(struct lane *lane)
     /* Leave half for others, until that would be too little to be worth their taking. */
     if (loop->is_shared && !is_from_front && left > lane->least)
         size = MINIMUM(size, MAXIMUM(left / 2, lane->least));
-    size = chunk_length(loop, size, left);
+    size = loop_chunk_length(loop, size, left);
     lane->from = share->next;
     lane->to = share->next += size;
     lane->has_more = size < left || is_from_front;

@@ -212,7 +212,8 @@ static int blocking_try(weir_pool *pool, struct blocking_call *call, bool is_nes
 
 int blocking_call(weir_pool *pool, weir_fn *fn, void *arg)
 {
-    struct blocking_call call = {.context = context_inherit(context_read()), .fn = fn, .arg = arg};
+    struct blocking_call call = {.fn = fn, .arg = arg};
+    context_inherit(&call.context, context_read());
     bool is_nested = call.context.lineage & LINEAGE_OF_BLOCKING_CALL;
     call.context.lineage |= LINEAGE_OF_BLOCKING_CALL;
     call.context.fork_queue = NULL;

@@ -59,7 +59,8 @@ int weir_run(weir_pool *pool, weir_fn *fn, void *arg)
     int status = fn ? pool_resolve(&pool) : -EINVAL;
     if (status)
         return status;
-    struct context context = context_inherit(context_read());
+    struct context context;
+    context_inherit(&context, context_read());
     if (context.pool == pool) {
         status = fn(arg);
         FORBID_UNWINDING();

@@ -11,7 +11,8 @@ bool weir_cancelled(void)
 
 static int call_in_scope(struct scope *scope, weir_fn *fn, void *arg)
 {
-    struct context context = context_inherit(context_read());
+    struct context context;
+    context_inherit(&context, context_read());
     context.scope = scope;
     return context_call(&context, fn, arg);
 }

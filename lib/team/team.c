@@ -71,7 +71,8 @@ static void team_fail(struct team *team, int status)
 /* Returns how many barriers it passed. */
 static uint64_t team_run_member(struct team *team, int rank)
 {
-    struct context context = context_inherit(context_current());
+    struct context context;
+    context_inherit(&context, context_current());
     struct team_member member = {team,          rank,         0,           current_thread,
                                  context.theft, context.loop, context.lane};
     context.team_member = &member;

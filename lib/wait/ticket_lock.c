@@ -62,7 +62,7 @@ static void ticket_note_wait(const struct wait_hook *hook, const struct context 
 void ticket_acquire(struct ticket *ticket, struct scope *scope, const struct loop *loop)
 {
     ticket_await(ticket->ticket_lock, ticket);
-    ticket->context = context_inherit(context_read());
+    context_inherit(&ticket->context, context_read());
     ticket->hook =
         (struct wait_hook){.before = ticket_note_wait, .outer = ticket->context.wait_hooks};
     ticket->context.scope = scope;

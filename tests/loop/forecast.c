@@ -34,6 +34,70 @@ POOL_TEST(forecast, a_loop_that_was_quick_before_still_gets_every_worker)
     destroy_pool(pool);
 }
 
+enum { RANGE = 1000, QUICK_RANGES = 200 };
+
+/* A range loop that has been quick so far. */
+typedef struct {
+    bool is_slow;
+    int first_status; /* of the range that begins the loop */
+    weir_token *cancelled_by_first;
+    counter indices, later_ranges;
+} surprise;
+
+static int spring_surprise(int64_t begin, int64_t end, void *arg)
+{
+    surprise *self = arg;
+    if (!self)
+        return 0;
+    atomic_fetch_add(&self->indices, (int)(end - begin));
+    if (begin == 0 && self->cancelled_by_first)
+        weir_token_cancel(self->cancelled_by_first);
+    if (begin == 0 && self->is_slow) {
+        hold_for(WEIR_MS(2));
+    } else if (self->is_slow) {
+        count_up(&self->later_ranges);
+        hold_until_count(&self->later_ranges, weir_pool_workers(NULL) > 1 ? 2 : 1);
+    }
+    return begin == 0 ? self->first_status : 0;
+}
+
+static int run_surprise(surprise *self, weir_for_options options)
+{
+    for (int run = 0; run < QUICK_RANGES; run++)
+        CHECK_EQ(weir_for_range(0, RANGE, spring_surprise, NULL, &options), 0);
+    return weir_for_range(0, RANGE, spring_surprise, self, &options);
+}
+
+POOL_TEST(forecast, a_range_loop_that_starts_slowly_shares_the_rest)
+{
+    weir_pool *pool = make_pool(workers);
+    surprise slow = {.is_slow = true};
+    CHECK_EQ(run_surprise(&slow, (weir_for_options){.pool = pool}), 0);
+    CHECK_EQ(count_of(&slow.indices), RANGE);
+    destroy_pool(pool);
+}
+
+POOL_TEST(forecast, a_quick_range_loop_ends_early_like_any_other)
+{
+    weir_for_result result;
+    weir_for_options options = {.pool = make_pool(workers), .limit = 1, .result = &result};
+    surprise fails = {.first_status = FAILURE}, breaks = {.first_status = WEIR_BREAK};
+    CHECK_EQ(run_surprise(&fails, options), FAILURE);
+    CHECK(count_of(&fails.indices) < RANGE && result.failures == 1);
+    CHECK_EQ(run_surprise(&breaks, options), 0);
+    CHECK(count_of(&breaks.indices) < RANGE && result.broke && result.lowest_break == 0);
+
+    surprise goes_on = {.first_status = FAILURE}, cancels = {.cancelled_by_first = make_token()};
+    options.keep_going = true;
+    CHECK_EQ(run_surprise(&goes_on, options), FAILURE);
+    CHECK_EQ(count_of(&goes_on.indices), RANGE);
+    options.token = cancels.cancelled_by_first;
+    CHECK_EQ(run_surprise(&cancels, options), -ECANCELED);
+    CHECK(count_of(&cancels.indices) < RANGE && !result.completed);
+    weir_token_destroy(options.token);
+    destroy_pool(options.pool);
+}
+
 typedef struct {
     weir_pool *pool, *other_pool;
     weir_semaphore *baton;
