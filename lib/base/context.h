@@ -90,6 +90,10 @@ static inline const struct context *context_read(void)
 /* Makes a new context carry on from another, which may belong to another thread. */
 static inline void context_inherit(struct context *context, const struct context *from)
 {
+    if (!DEBUG_BUILD) {
+        *context = *from;
+        return;
+    }
     /* That thread may be changing the last field. */
     memcpy(context, from, offsetof(struct context, fork_depth));
     context->fork_depth = 0;
