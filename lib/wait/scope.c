@@ -22,16 +22,17 @@ struct scope *scope_open(struct scope *parent, weir_time timeout, weir_token *to
         return NULL;
     weir_time inherited = scope_deadline(parent);
     weir_time own = timeout ? deadline_after(timeout) : WEIR_FOREVER;
+    bool is_under_token = token || (parent && parent->under_token);
     /* What is known of the parent spares the first asker a walk. */
     uint64_t clear_at = parent ? atomic_get(&parent->clear_at, RELAXED) : cancel_epoch_now();
-    atomic_set(&scope->clear_at, token ? 0 : clear_at, RELAXED);
+    atomic_set(&scope->clear_at, is_under_token ? 0 : clear_at, RELAXED);
     scope->deadline = MINIMUM(own, inherited);
     atomic_set(&scope->verdict, 0, RELAXED);
     atomic_set(&scope->references, 1, RELAXED);
     scope->parent = parent;
     scope->token = token;
     scope->owns_deadline = own < inherited;
-    scope->under_token = token || (parent && parent->under_token);
+    scope->under_token = is_under_token;
     scope->holds_parent = scope->in_parent = scope->in_token = scope->delivered = false;
     atomic_set(&scope->is_watched, false, RELAXED);
     atomic_set(&scope->lock.state, LOCK_FREE, RELAXED);
