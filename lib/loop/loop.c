@@ -15,6 +15,7 @@ static void loop_init(struct loop *loop, const struct context *context)
     const weir_for_options *options = loop->options;
     loop->outer = context->loop;
     loop->outer_lane = context->lane;
+    loop->width = loop->outer ? loop->outer->width : 1;
     loop->grain = options->grain ? (uint64_t)options->grain : 1;
     loop->max_grain = options->max_grain ? (uint64_t)options->max_grain : UINT64_MAX;
     if (loop->grain > 1)
