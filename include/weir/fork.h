@@ -6,8 +6,8 @@
 /* A thread's newest forked jobs, which no other thread can see yet. */
 struct weir_forks_ {
     weir_job *newest; /* linked through older_, which is NULL once a job is public */
-    void *context;
-    uintptr_t open; /* all ones, or 0 when the next fork or reclaim must call the library */
+    void *context;    /* of them all; a job learns it as it becomes public */
+    uintptr_t open;   /* all ones, or 0 when the next fork or reclaim must call the library */
 };
 
 /* Without optimisation, inlining would add hundreds of bytes to each frame of a recursion. */
@@ -47,7 +47,6 @@ WEIR_INLINE_ void weir_fork_(weir_job *job, weir_fn *fn, void *arg)
 {
     job->fn_ = fn;
     job->arg_ = arg;
-    job->context_ = weir_forks_v1_.context;
     job->older_ = weir_forks_v1_.newest;
     /* Release: pairs with the thief that makes this thread's jobs public. */
     __atomic_store_n(&weir_forks_v1_.newest, job, __ATOMIC_RELEASE);

@@ -6,7 +6,7 @@
 #ifndef ALGORITHM_STANDBY_H
 #define ALGORITHM_STANDBY_H
 
-#include "wait/ticket_lock.h"
+#include "forkjoin/ticket_lock.h"
 
 struct standby {
     struct ticket_lock ticket_lock; /* its lock also guards what the lanes are waiting for */

@@ -5,7 +5,6 @@
 
 #include "platform/atomic.h"
 #include "platform/float_mode.h"
-#include "platform/unwinding.h"
 
 #include <string.h>
 #include <weir.h>
@@ -115,21 +114,12 @@ static inline bool context_is_inside(const struct context *context, const weir_p
     return call != NULL;
 }
 
-/* Returns the context to restore. If the fork queues differ, call forks_flush() first. */
+/* Returns the context to restore. The thread must have no private forks: see context_enter(). */
 static inline struct context *context_switch_to(struct context *context)
 {
     struct context *previous = context_current();
     weir_forks_v1_.context = context;
     return previous;
-}
-
-static inline int context_call(struct context *context, weir_fn *fn, void *arg)
-{
-    struct context *previous = context_switch_to(context);
-    int status = fn(arg);
-    FORBID_UNWINDING();
-    context_switch_to(previous);
-    return status;
 }
 
 #endif

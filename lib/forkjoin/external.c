@@ -139,7 +139,7 @@ static void visit_start(struct visit *visit, struct fork_domain *domain, struct 
             context->activity = &external->activity;
         external_seize_slot(external);
     }
-    visit->outer = context_switch_to(context);
+    visit->outer = context_enter(context);
 }
 
 int visit_begin_in(struct visit *visit, struct fork_domain *domain)
@@ -159,14 +159,13 @@ bool visit_begin_for_job(struct fork_domain *domain, weir_job *job)
         return false;
     external->first_job = job;
     visit_start(&external->fork_visit, domain, external);
-    job->context_ = &external->fork_visit.context;
     return true;
 }
 
 void visit_end(struct visit *visit)
 {
     struct external *external = visit->external;
-    context_switch_to(visit->outer);
+    context_enter(visit->outer);
     if (!external)
         return;
     context_return_to_pool(context_read());

@@ -3,16 +3,33 @@
 #define FORKJOIN_FORK_H
 
 #include "forkjoin/fork_queue.h"
+#include "platform/unwinding.h"
 
 /* Call after making a fork public. `theft` leads to the joiners who could help with it. */
 void fork_announce(struct fork_queue *fork_queue, const struct theft *theft);
 
-/* Makes the calling code's forks public, before it waits or changes pool. */
+/* Makes the calling code's forks public, before it waits or changes context. */
 static inline void forks_flush(void)
 {
     const struct context *context = context_read();
     if (context->fork_queue && UNLIKELY(fork_queue_flush(context->fork_queue)))
         fork_announce(context->fork_queue, context->theft);
+}
+
+/* Returns the context to restore, through another call of this. */
+static inline struct context *context_enter(struct context *context)
+{
+    forks_flush();
+    return context_switch_to(context);
+}
+
+static inline int context_call(struct context *context, weir_fn *fn, void *arg)
+{
+    struct context *previous = context_enter(context);
+    int status = fn(arg);
+    FORBID_UNWINDING();
+    context_enter(previous);
+    return status;
 }
 
 /* Runs a stolen job on the calling thread, whose fork queue this is. */

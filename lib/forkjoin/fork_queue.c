@@ -5,6 +5,7 @@
 #include "forkjoin/domain.h"
 #include "platform/barrier.h"
 #include "platform/clock.h"
+#include "platform/misuse.h"
 
 /* NOLINTNEXTLINE(performance-no-int-to-ptr): a mark, never followed */
 __thread struct weir_forks_ weir_forks_v1_ WEIR_TLS_MODEL_ = {NO_OLDER_JOB, NULL, 0};
@@ -41,11 +42,13 @@ static bool job_is_private(weir_job *job)
 /* Appends the private jobs, oldest first. */
 static bool fork_queue_append_private(struct fork_queue *fork_queue, weir_job *newest)
 {
+    void *context = fork_queue->forks->context;
     struct link *first = NULL;
     for (weir_job *job = newest, *older; job_is_private(job); job = older) {
         older = atomic_get(&job->older_, RELAXED);
         atomic_set(&job->older_, NULL, RELAXED);
         atomic_set(&job->state_, 0, RELAXED);
+        job->context_ = context;
         job_link(job)->next = first;
         first = job_link(job);
     }
@@ -59,14 +62,13 @@ static bool fork_queue_append_private(struct fork_queue *fork_queue, weir_job *n
 /* The owner publishes everything, and opens the private path if thieves have enough. */
 static bool fork_queue_publish_locked(struct fork_queue *fork_queue, bool may_open)
 {
-    struct weir_forks_ *forks = &weir_forks_v1_;
+    struct weir_forks_ *forks = fork_queue->forks = &weir_forks_v1_;
     bool published = fork_queue_append_private(fork_queue, atomic_get(&forks->newest, RELAXED));
     /* A debug build checks the order of every reclaim. */
     bool open =
         may_open && !DEBUG_BUILD && barrier_is_asymmetric() && !list_is_empty(&fork_queue->jobs);
     atomic_set(&forks->newest, NO_OLDER_JOB, RELAXED);
     atomic_set(&forks->open, open ? UINTPTR_MAX : 0, RELAXED);
-    fork_queue->forks = forks;
     fork_queue_set_state(fork_queue, open ? FORK_QUEUE_PRIVATE : 0);
     return published;
 }
@@ -95,9 +97,16 @@ static bool fork_queue_remove_unless_stolen(struct fork_queue *fork_queue, weir_
     return true;
 }
 
+void fork_report_disorder(void)
+{
+    misuse("weir_reclaim out of order: reclaim each job once, newest first, where it was forked");
+}
+
 bool fork_queue_reclaim(struct fork_queue *fork_queue, weir_job *job, bool *won)
 {
     lock_acquire(&fork_queue->lock);
+    if (!job_is_private(job) && job->context_ != context_current())
+        fork_report_disorder();
     *won = job_is_private(job) || fork_queue_remove_unless_stolen(fork_queue, job);
     bool published = fork_queue_publish_locked(fork_queue, *won);
     lock_release(&fork_queue->lock);

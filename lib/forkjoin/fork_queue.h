@@ -7,7 +7,9 @@
  *
  * The owner stores `newest` and then loads `open`; the thief stored `open`, and loads `newest`
  * after a heavy barrier. So either the thief sees the owner's step, or the owner sees the path
- * closed, and waits for the lock before it goes on. Only the owner ever opens the path. */
+ * closed, and waits for the lock before it goes on. Only the owner ever opens the path.
+ *
+ * The owner also closes it before it changes context. So a private job need not record its own. */
 #ifndef FORKJOIN_FORK_QUEUE_H
 #define FORKJOIN_FORK_QUEUE_H
 
@@ -50,6 +52,7 @@ bool fork_queue_publish(struct fork_queue *fork_queue);
 bool fork_queue_flush_slowly(struct fork_queue *fork_queue);
 /* Also sets *won if the job was not stolen. */
 bool fork_queue_reclaim(struct fork_queue *fork_queue, weir_job *job, bool *won);
+COLD _Noreturn void fork_report_disorder(void);
 /* Adds an offer, which the caller must announce. */
 void fork_queue_offer(struct fork_queue *fork_queue, struct offer *offer);
 

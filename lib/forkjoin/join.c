@@ -139,7 +139,6 @@ static void join_help(struct joiner *joiner, struct stolen_job stolen_job)
         executor_note_steal(current_executor());
     joiner_point_at(joiner, NULL);
     theft_run(joiner->fork_queue, stolen_job);
-    forks_flush();
 }
 
 void join_wait(weir_job *join)

@@ -9,4 +9,5 @@ library_sources += files(
   'join.c',
   'registry.c',
   'theft.c',
+  'ticket_lock.c',
 )

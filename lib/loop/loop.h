@@ -9,9 +9,9 @@
 
 #include "base/pace.h"
 #include "forkjoin/helper_set.h"
+#include "forkjoin/ticket_lock.h"
 #include "pool/entry.h"
 #include "wait/scope.h"
-#include "wait/ticket_lock.h"
 
 /* A share's hint. From SHARE_STOCKED up, it has indices that are in no chunk yet, and each step
  * means twice the work. With SHARE_TIME_BIT, it is the rough time at which its last chunk began. */

@@ -3,8 +3,8 @@
 #define PENDING_GROUP_STATE_H
 
 #include "base/pace.h"
+#include "forkjoin/ticket_lock.h"
 #include "pending/task.h"
-#include "wait/ticket_lock.h"
 #include "wait/wait_group.h"
 
 /* See insider.h. Under the limiter's lock. */

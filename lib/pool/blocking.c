@@ -3,6 +3,7 @@
  * cancellation can remove a queued call but never abandon a running one. */
 #include "pool/blocking.h"
 
+#include "forkjoin/fork.h"
 #include "monitor/monitor.h"
 #include "pool/pool.h"
 

@@ -3,7 +3,6 @@
 #include "pool/entry.h"
 
 #include "forkjoin/fork.h"
-#include "platform/misuse.h"
 #include "wait/wake.h"
 
 /* Failing to make the default pool costs as much as thousands of serial forks, so rest after it. */
@@ -82,11 +81,10 @@ int weir_run(weir_pool *pool, weir_fn *fn, void *arg)
     return status;
 }
 
-/* The context of a job that has a fork queue to go on, else NULL: it simply runs at its reclaim. */
-static struct context *job_context(const weir_job *job)
+/* A job that is forked without one simply runs at its reclaim. */
+static bool context_has_fork_queue(const struct context *context)
 {
-    struct context *context = job->context_;
-    return context && context->fork_queue ? context : NULL;
+    return context && context->fork_queue;
 }
 
 static bool resolve_pool_for_fork(weir_pool **pool)
@@ -112,16 +110,16 @@ static bool enter_pool_for(weir_job *job)
 
 void weir_fork_slowly_(weir_job *job)
 {
-    if (!job_context(job)) {
+    if (!context_has_fork_queue(context_current())) {
         /* Making the pool may itself look at the list. */
         atomic_set(&weir_forks_v1_.newest, NO_OLDER_JOB, RELAXED);
         if (!enter_pool_for(job)) {
-            job->older_ = NULL;
+            job->older_ = job->context_ = NULL;
             return;
         }
         atomic_set(&weir_forks_v1_.newest, job, RELAXED);
     }
-    struct context *context = job->context_;
+    struct context *context = context_current();
     if (!context->float_mode_reader)
         context_read_float_mode(context, job);
     if (DEBUG_BUILD)
@@ -132,14 +130,15 @@ void weir_fork_slowly_(weir_job *job)
 
 static bool job_reclaim(weir_job *job, bool may_run_it)
 {
-    struct context *context = job_context(job);
-    if (!context) {
+    struct context *context = context_current();
+    if (!context_has_fork_queue(context)) {
+        if (job->older_ || job->context_)
+            fork_report_disorder();
         atomic_set(&weir_forks_v1_.newest, NO_OLDER_JOB, RELAXED);
         return true;
     }
-    if (context != context_current() || (DEBUG_BUILD && job->depth_ != context->fork_depth--))
-        misuse(
-            "weir_reclaim out of order: reclaim each job once, newest first, where it was forked");
+    if (DEBUG_BUILD && job->depth_ != context->fork_depth--)
+        fork_report_disorder();
     struct fork_queue *fork_queue = context->fork_queue;
     bool won;
     if (fork_queue_reclaim(fork_queue, job, &won))

@@ -2,6 +2,7 @@
 #include "base/values.h"
 
 #include "base/context.h"
+#include "forkjoin/fork.h"
 
 #include <stdlib.h>
 

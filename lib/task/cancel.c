@@ -1,4 +1,5 @@
 /* cancel.c: asking about cancellation, changing its reach, and tokens. */
+#include "forkjoin/fork.h"
 #include "pool/pool.h"
 #include "wait/token.h"
 

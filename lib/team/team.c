@@ -76,10 +76,10 @@ static uint64_t team_run_member(struct team *team, int rank)
     struct team_member member = {team,          rank,         0,           current_thread,
                                  context.theft, context.loop, context.lane};
     context.team_member = &member;
-    struct context *outer = context_switch_to(&context);
+    struct context *outer = context_enter(&context);
     int status = trace_is_on() ? span_call(EVENT_MEMBER, NULL, team_member_call, &member)
                                : team_member_call(&member);
-    context_switch_to(outer);
+    context_enter(outer);
     if (UNLIKELY(status))
         team_fail(team, status);
     return member.barriers;

@@ -5,7 +5,6 @@ library_sources += files(
   'safepoint.c',
   'scope.c',
   'scope_prune.c',
-  'ticket_lock.c',
   'token.c',
   'wait_group.c',
   'waiter.c',

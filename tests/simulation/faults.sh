@@ -28,6 +28,8 @@ fault joiner-runs-unrelated-job forkjoin/fork_queue.c \
     'return theft && theft->join == join;' 'return true;'
 fault split-without-recheck loop/loop_share.c \
     '? share_unannounced(victim, stop) : stop;' '? first : stop;'
+fault context-changes-under-private-forks forkjoin/fork.h \
+    $'forks_flush();\n    return context_switch_to' 'return context_switch_to'
 fault split-tells-nobody loop/loop_share.c 'cancel_epoch_advance();' ';'
 fault cancelled-loop-leaves-claims loop/loop_lane.c 'lane_revoke_claims(lane);' ';'
 fault thief-without-hold loop/loop_steal.c $'helper_hold(thief->helper);\n    thief->now' thief-\>now

@@ -50,6 +50,56 @@ POOL_TEST(values, they_reach_every_context)
     run_everywhere(workers, expect_first_key, NULL);
 }
 
+enum { LEVELS = 5, JOBS_A_LEVEL = 3 };
+
+struct level {
+    int depth;
+    latch *all_are_forked;
+    counter *checks;
+};
+
+static int expect_own_level(void *arg)
+{
+    const struct level *level = arg;
+    hold_until_open(level->all_are_forked);
+    CHECK_EQ(weir_value(&keys[0]), level);
+    return count_call(level->checks);
+}
+
+/* Thieves take every job, most of which were still private when the next level began. */
+static int fork_at_each_level(void *arg)
+{
+    struct level *level = arg, next = *level;
+    weir_job jobs[JOBS_A_LEVEL];
+    for (int i = 0; i < JOBS_A_LEVEL; i++)
+        weir_fork(&jobs[i], expect_own_level, level);
+    if (++next.depth < LEVELS) {
+        CHECK_EQ(weir_with(&keys[0], &next, fork_at_each_level, &next), 0);
+    } else {
+        open_latch(level->all_are_forked);
+        hold_until_count(level->checks, LEVELS * JOBS_A_LEVEL);
+    }
+    for (int i = JOBS_A_LEVEL - 1; i >= 0; i--)
+        CHECK(!weir_reclaim(&jobs[i]));
+    return 0;
+}
+
+static int fork_from_the_top(void *unused)
+{
+    (void)unused;
+    latch all_are_forked = {0};
+    counter checks = 0;
+    struct level top = {0, &all_are_forked, &checks};
+    return weir_with(&keys[0], &top, fork_at_each_level, &top);
+}
+
+TEST(values, a_stolen_job_has_those_of_the_place_where_it_was_forked)
+{
+    weir_pool *pool = make_pool(2);
+    CHECK_EQ(run_as_task(pool, fork_from_the_top, NULL), 0);
+    destroy_pool(pool);
+}
+
 struct latecomer {
     weir_group *group;
     latch released;

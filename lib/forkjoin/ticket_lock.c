@@ -1,6 +1,7 @@
 /* ticket_lock.c: the line for a ticket lock. */
-#include "wait/ticket_lock.h"
+#include "forkjoin/ticket_lock.h"
 
+#include "forkjoin/fork.h"
 #include "wait/executor.h"
 #include "wait/waiter.h"
 
@@ -68,13 +69,13 @@ void ticket_acquire(struct ticket *ticket, struct scope *scope, const struct loo
     ticket->context.scope = scope;
     ticket->context.loop = loop;
     ticket->context.wait_hooks = &ticket->hook;
-    ticket->restored = context_switch_to(&ticket->context);
+    ticket->restored = context_enter(&ticket->context);
 }
 
 void ticket_release(struct ticket *ticket)
 {
     struct ticket_lock *ticket_lock = ticket->ticket_lock;
-    context_switch_to(ticket->restored);
+    context_enter(ticket->restored);
     lock_acquire(&ticket_lock->lock);
     list_remove(&ticket_lock->line, &ticket->link);
     struct ticket *next = ticket_lock->line.first ? ticket_of_link(ticket_lock->line.first) : NULL;

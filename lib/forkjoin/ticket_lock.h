@@ -1,8 +1,8 @@
 /* ticket_lock.h: runs users' callbacks one at a time, first come first served.
  * Those in line keep their threads, so that nothing unrelated runs in the middle of a loop, until
  * a callback has waited. From then on they suspend, since the holder may need their thread. */
-#ifndef WAIT_TICKET_LOCK_H
-#define WAIT_TICKET_LOCK_H
+#ifndef FORKJOIN_TICKET_LOCK_H
+#define FORKJOIN_TICKET_LOCK_H
 
 #include "base/context.h"
 #include "platform/list.h"
