@@ -37,8 +37,7 @@ NOINLINE void executor_check_clock(struct executor *executor)
     }
 }
 
-/* A ready fiber, if the loop would choose one. */
-static struct waiter *executor_next_fiber(struct executor *executor)
+struct waiter *executor_next_fiber(struct executor *executor)
 {
     if (!executor->thread->ready.first || executor->picks_to_fairness == 0 ||
         executor->must_visit_loop || !injector_is_empty(executor->urgent))

@@ -57,6 +57,8 @@ struct executor {
 
 /* Runs other things until the waiter has been resumed. */
 void executor_suspend(struct executor *executor, struct waiter *waiter, weir_time deadline);
+/* Takes a ready fiber, if the loop would choose one. */
+struct waiter *executor_next_fiber(struct executor *executor);
 /* Switches to the fiber of a waiter that has been taken from the ready or the yielded queue. */
 void executor_resume(struct executor *executor, struct waiter *waiter);
 /* Parks until it is unparked, a timer or a descriptor is due, or the deadline has come. */

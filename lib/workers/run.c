@@ -64,6 +64,9 @@ static void run_start(struct pool_thread *self, const struct find *find)
         self->stackless_since = 0;
     /* It has no private forks left, but the next fiber may fork in another pool. */
     (void)fork_queue_flush(&self->fork_queue);
+    struct waiter *next = joiner && !self->successor ? executor_next_fiber(&self->executor) : NULL;
+    if (next)
+        run_resume(self, next);
 }
 
 static COLD bool run_replace_spare(struct pool_thread *self)

@@ -5,9 +5,9 @@
 #include "forkjoin/helper_set.h"
 #include "workers/carry.h"
 
-#define LONE_TASK_PATIENCE WEIR_US(2)
+#define LONE_TASK_PATIENCE 500
 #define THIEF_TURN WEIR_US(3)
-enum { VICTIMS_PER_LOOK = 8, MOST_TASKS_STOLEN = 32 };
+enum { VICTIMS_PER_LOOK = 4, MOST_TASKS_STOLEN = 32 };
 
 /* Ranks in a steal order. */
 struct victims {
@@ -93,12 +93,13 @@ bool steal_fork(struct pool_thread *self, struct find *find)
     }
     if (try_fork_queue(self, &self->fork_queue, find))
         return true;
-    for (struct fork_queue *queue = registry_first(&domain->registry); queue;
-         queue = registry_next(queue)) {
+    struct victims victims = victims_of_look(self);
+    /* If every look covered these, a whole pool would rush at an external thread's first fork. */
+    for (struct fork_queue *queue = victims.first == 0 ? registry_first(&domain->registry) : NULL;
+         queue; queue = registry_next(queue)) {
         if (try_fork_queue(self, queue, find))
             return true;
     }
-    struct victims victims = victims_of_look(self);
     for (int rank = victims.first; rank < victims.end; rank++) {
         if (try_fork_queue(self, neighbour_queue(self, rank), find))
             return true;
@@ -149,8 +150,11 @@ static void steal_batch(struct pool_thread *self, struct deque *deque)
 
 static bool try_spawned(struct pool_thread *self, struct worker *victim, struct find *find)
 {
+    PREFETCH(&victim->tasks.bottom);
     if (!worker_is_worth_robbing(self->scheduler, victim) || !try_deque(self, &victim->tasks, find))
         return false;
+    PREFETCH_TO_WRITE(find->work);
+    PREFETCH_TO_WRITE((char *)find->work + CACHE_LINE);
     /* Tasks that are joined one by one mostly come from a recursion, whose oldest is half of it. */
     if (find->work->wait_group)
         steal_batch(self, &victim->tasks);
