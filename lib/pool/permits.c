@@ -3,7 +3,7 @@
 
 #include "wait/waiter.h"
 
-enum { MOST_EXACT_CACHES = 32, PLENTY_FOR_EACH_CACHE = 32 };
+enum { MOST_EXACT_CACHES = 32, PLENTY_FOR_EACH_CACHE = 32, GATHER_PREFETCH_DISTANCE = 16 };
 
 static void permit_cache_empty(struct permits *permits, struct permit_cache *permit_cache)
 {
@@ -34,6 +34,10 @@ static void permits_gather(struct permits *permits)
         if (++permits->next_permit_cache == permits->permit_cache_count)
             permits->next_permit_cache = 0;
         permit_cache_empty(permits, &permits->permit_caches[permits->next_permit_cache]);
+        /* In a large pool each yields only a few, so a busy spawner soon comes for the next. */
+        size_t later = permits->next_permit_cache + GATHER_PREFETCH_DISTANCE;
+        if (permits->permit_cache_count > MOST_EXACT_CACHES && later < permits->permit_cache_count)
+            PREFETCH_TO_WRITE(&permits->permit_caches[later]);
     }
 }
 
