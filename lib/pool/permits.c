@@ -3,7 +3,7 @@
 
 #include "wait/waiter.h"
 
-enum { MOST_EXACT_CACHES = 32, PLENTY_FOR_EACH_CACHE = 32, GATHER_PREFETCH_DISTANCE = 16 };
+enum { MOST_EXACT_CACHES = 32, PLENTY_FOR_EACH_CACHE = 32, MOST_SPARE_FOR_EACH_CACHE = 4 };
 
 static void permit_cache_empty(struct permits *permits, struct permit_cache *permit_cache)
 {
@@ -27,6 +27,16 @@ static bool permits_are_scarce(const struct permits *permits)
            permits->minted < PLENTY_FOR_EACH_CACHE * permits->permit_cache_count;
 }
 
+/* A large pool doubles its permits. With none to spare, a spawner would search all the permit
+ * caches for every few tasks. */
+static size_t permits_step(const struct permits *permits)
+{
+    size_t caches = permits->permit_cache_count;
+    if (caches <= MOST_EXACT_CACHES || permits->minted == 0)
+        return 1;
+    return MINIMUM(permits->minted, MOST_SPARE_FOR_EACH_CACHE * caches);
+}
+
 /* Empties permit caches, in rotation, until one yields something. */
 static void permits_gather(struct permits *permits)
 {
@@ -34,10 +44,6 @@ static void permits_gather(struct permits *permits)
         if (++permits->next_permit_cache == permits->permit_cache_count)
             permits->next_permit_cache = 0;
         permit_cache_empty(permits, &permits->permit_caches[permits->next_permit_cache]);
-        /* In a large pool each yields only a few, so a busy spawner soon comes for the next. */
-        size_t later = permits->next_permit_cache + GATHER_PREFETCH_DISTANCE;
-        if (permits->permit_cache_count > MOST_EXACT_CACHES && later < permits->permit_cache_count)
-            PREFETCH_TO_WRITE(&permits->permit_caches[later]);
     }
 }
 
@@ -91,7 +97,7 @@ bool permits_take(struct permits *permits, struct permit_cache *permit_cache, bo
     if (!atomic_get(&permits->strict, RELAXED))
         permits_gather(permits);
     if (permits->reserve == 0 && permits->minted < permits->capacity)
-        permits_mint(permits, 1);
+        permits_mint(permits, permits_step(permits));
     if (permits->reserve == 0)
         permits_tighten(permits, served);
     /* Whatever is in reserve, no debt or waiter has a claim on. */

@@ -2,8 +2,8 @@
  *
  * A task holds a permit from admission to its end. Free permits lie in permit caches, one for each
  * worker and one for everyone else, so spawning and ending write no shared line. A permit is minted
- * only when no permit cache has one, so the number minted is the peak. Only a large pool
- * whose spawners meet at the lock mints ahead.
+ * only when no permit cache has one, so the number minted is the peak. Only a large pool mints
+ * ahead.
  *
  * While anyone waits, or tasks are above capacity, `strict` sends every permit through the lock,
  * where it pays off the excess first and then goes to the longest waiter. A giver fills its permit

@@ -140,8 +140,7 @@ static void group_await_members(weir_group *group)
 {
     struct wait_group *wait_group = &group->wait_group;
     bool has_evicted = false;
-    /* Acquire: pairs with wait_group_subtract(). */
-    while (atomic_get(&wait_group->count, ACQUIRE) > 0) {
+    while (!wait_group_is_empty(wait_group)) {
         struct waiter waiter;
         waiter_init(&waiter, WAIT_GROUP, group);
         waiter.awaited = wait_group;
@@ -210,7 +209,7 @@ static int group_finish(weir_group *group, bool destroys)
     unsigned first_round = group->round;
     group->visitors++;
     group_await_members(group);
-    while (destroys && atomic_get(&group->wait_group.count, RELAXED) > 0)
+    while (destroys && !wait_group_is_empty(&group->wait_group))
         group_await_members(group);
     status = group_outcome(group, first_round);
     use_table_forget_ended(&group->use_table);

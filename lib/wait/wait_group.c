@@ -3,18 +3,16 @@
 
 #include "wait/wake.h"
 
+/* With a compare-and-swap, workers that came together would each fail once for every other. */
 void wait_group_subtract(struct wait_group *wait_group, size_t units)
 {
-    size_t count = atomic_get(&wait_group->count, RELAXED);
-    /* Release: pairs with the subtraction below, which passes it on through the lock. */
-    while (count > units) {
-        if (atomic_cas(&wait_group->count, &count, count - units, RELEASE))
-            return;
-    }
+    /* Release: pairs with wait_group_is_empty(). */
+    if (atomic_sub(&wait_group->count, units, RELEASE) > units)
+        return;
     struct waiter *claimed = NULL;
     lock_acquire(&wait_group->lock);
-    /* Acquire: pairs with the swap above. */
-    if (atomic_sub(&wait_group->count, units, ACQ_REL) == units)
+    (void)atomic_sub(&wait_group->spells, 1, RELAXED);
+    if (wait_group_is_empty(wait_group))
         waiters_claim_all(&wait_group->waiters, 0, &claimed);
     lock_release(&wait_group->lock);
     waiters_resume(claimed);

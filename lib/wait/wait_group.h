@@ -9,9 +9,11 @@
 #include "platform/list.h"
 #include "platform/lock.h"
 
-/* Zeroed is empty. It reaches zero only under its lock, so whoever sees that there may free it. */
+/* Zeroed is empty. A spell begins as the count leaves zero. Whoever brings it back ends the spell
+ * under the lock, so a thread that finds the wait group empty there may free it. */
 struct wait_group {
     ATOMIC(size_t) count;
+    ATOMIC(unsigned) spells; /* that have not ended */
     struct lock lock;
     struct list waiters;
 };
@@ -37,8 +39,16 @@ static inline void wait_group_add(struct wait_group *wait_group, struct wait_gro
 {
     if (held && held->units > 0 && held->wait_group == wait_group)
         held->units--;
-    else
-        (void)atomic_add(&wait_group->count, 1, RELAXED);
+    else if (UNLIKELY(atomic_add(&wait_group->count, 1, RELAXED) == 0))
+        (void)atomic_add(&wait_group->spells, 1, RELAXED);
+}
+
+/* Needs the lock. */
+static inline bool wait_group_is_empty(struct wait_group *wait_group)
+{
+    /* Acquire: pairs with wait_group_subtract(), so every spell so far has been counted. */
+    return atomic_get(&wait_group->count, ACQUIRE) == 0 &&
+           atomic_get(&wait_group->spells, RELAXED) == 0;
 }
 
 static inline void wait_group_defer(struct wait_group *wait_group, struct wait_group_batch *held)

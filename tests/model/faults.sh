@@ -57,7 +57,9 @@ fault waiter-resume-without-release waiter.c lib/wait/wake.c \
 fault waiter-push-without-release waiter.c lib/wait/wake.c \
     '&head, waiter, SEQ_CST' '&head, waiter, RELAXED'
 fault wait-group-subtract-without-release wait_group.c lib/wait/wait_group.c \
-    'count - units, RELEASE' 'count - units, RELAXED'
+    'units, RELEASE' 'units, RELAXED'
+fault wait-group-freed-during-its-spell wait_group.c lib/wait/wait_group.h \
+    'atomic_get(&wait_group->spells, RELAXED) == 0' true
 
 fault team-call-without-release team.c lib/workers/roll.c \
     'ROLL_PLACE, RELEASE' 'ROLL_PLACE, RELAXED'

@@ -29,7 +29,7 @@ static void *work(void *index)
 static void *await_and_free(void *unused)
 {
     lock_acquire(&wait_group->lock);
-    while (atomic_get(&wait_group->count, RELAXED) > 0) {
+    while (!wait_group_is_empty(wait_group)) {
         struct waiter waiter;
         waiter_init(&waiter, WAIT_GROUP, wait_group);
         REQUIRE(waiter_park_in(&waiter, &wait_group->waiters, &wait_group->lock, WEIR_FOREVER) ==
