@@ -31,15 +31,16 @@ struct weir_task {
     bool is_pending, counts_against_limit;
     bool is_doomed; /* a task that it depends on did not succeed, so it will be discarded */
 
-    /* The rest serve the handle, under the lock. A task without one has no room for them. */
-    bool has_ended : 1, is_joined : 1;
-    bool has_joiner : 1; /* kept in debug builds only */
+    /* The rest serve the handle. A task without one has no room for them. */
     uint16_t generation;
+    /* All that changes, under the lock, shares one cache line. */
+    struct list waiters;
+    struct list watches; /* of the selects that wait for its end */
     struct lock lock;
     int status;
     unsigned visitors; /* calls of weir_task_wait in progress, which keep it allocated */
-    struct list waiters;
-    struct list watches;     /* of the selects that wait for its end */
+    bool has_ended, is_joined;
+    bool has_joiner;         /* kept in debug builds only */
     struct edge *successors; /* the tasks that have it in `after` */
     weir_pool *pool;         /* never changes; valid until it has ended */
 };

@@ -62,6 +62,7 @@ static int handle_await(weir_task *task, weir_time deadline, struct scope *calle
         waiter.scopes[1] = watches ? task->scope : NULL;
         waiter.awaited = !caller && deadline == WEIR_FOREVER ? &task->work : NULL;
         (void)waiter_park_in(&waiter, &task->waiters, &task->lock, deadline);
+        PREFETCH_TO_WRITE(task->scope); /* a joiner frees it next, and a thief has read it */
         lock_acquire(&task->lock);
     }
     return 0;

@@ -12,6 +12,7 @@ void executor_collect_woken(struct executor *executor)
     /* Acquire: pairs with the push in waiter_resume(). */
     struct waiter *newest = atomic_swap(&executor->thread->woken, NULL, ACQUIRE), *oldest = NULL;
     for (struct waiter *next; newest; newest = next) {
+        waiter_prefetch(newest);
         next = newest->next;
         waiter_chain(&oldest, newest);
     }

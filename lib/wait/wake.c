@@ -18,6 +18,7 @@ void waiters_claim_all(struct list *list, int result, struct waiter **chain)
 {
     for (struct link *link = list->last, *previous; link; link = previous) {
         struct waiter *waiter = waiter_of_link(link);
+        waiter_prefetch(waiter);
         previous = link->previous;
         if (waiter_claim(waiter, 0)) {
             list_remove(list, link);
@@ -37,7 +38,8 @@ void waiter_resume(struct waiter *waiter)
     } else if (thread == current_thread) {
         waiter_queue_append(&thread->ready, waiter);
     } else {
-        struct waiter *head = atomic_get(&thread->woken, RELAXED);
+        /* A guess, since a load would fetch the cache line only for the swap to fetch it again. */
+        struct waiter *head = NULL;
         /* Release: pairs with executor_collect_woken(). */
         do
             waiter->next = head;

@@ -23,6 +23,7 @@ struct waiter {
     struct waiter *next;  /* once claimed */
     struct thread *thread;
     struct fiber *fiber; /* NULL if it blocks the thread */
+    int result;          /* the object's own */
     struct timer timer;
 
     /* Set before parking, if wanted: cancelling either ends the wait. */
@@ -30,9 +31,7 @@ struct waiter {
     /* For a blocked thread: descriptors that end the wait, after one spare entry. */
     struct pollfd *descriptors;
     size_t descriptor_count;
-    /* The object's own, to pass things in and out. */
-    void *item;
-    int result;
+    void *item; /* the object's own, to pass things in and out */
 
     /* If nothing else can end the wait: the work, or the wait group of the work, that it is for. */
     const void *awaited;
@@ -40,6 +39,13 @@ struct waiter {
     const void *object;
     weir_time since;
 };
+
+/* All that passes between a waker and the waiter's thread. Each reads it and then writes it. */
+static inline void waiter_prefetch(struct waiter *waiter)
+{
+    PREFETCH_TO_WRITE(waiter);
+    PREFETCH_TO_WRITE(&waiter->result);
+}
 
 static inline bool waiter_claim(struct waiter *waiter, int outcome)
 {

@@ -153,8 +153,7 @@ static bool try_spawned(struct pool_thread *self, struct worker *victim, struct 
     PREFETCH(&victim->tasks.bottom);
     if (!worker_is_worth_robbing(self->scheduler, victim) || !try_deque(self, &victim->tasks, find))
         return false;
-    PREFETCH_TO_WRITE(find->work);
-    PREFETCH_TO_WRITE((char *)find->work + CACHE_LINE);
+    PREFETCH((char *)find->work + CACHE_LINE);
     /* Tasks that are joined one by one mostly come from a recursion, whose oldest is half of it. */
     if (find->work->wait_group)
         steal_batch(self, &victim->tasks);
