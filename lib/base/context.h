@@ -98,6 +98,14 @@ static inline void context_inherit(struct context *context, const struct context
     context->fork_depth = 0;
 }
 
+/* For a thief: another thread has just written it, and each line would be a miss of its own. */
+static inline void context_prefetch(const struct context *context)
+{
+    for (size_t offset = 0; offset < sizeof *context; offset += CACHE_LINE)
+        PREFETCH((const char *)context + offset);
+    PREFETCH((const char *)(context + 1) - 1);
+}
+
 /* From now on, what is stolen from this context runs in the thread's present mode. */
 static inline void context_read_float_mode(struct context *context, const void *reader)
 {

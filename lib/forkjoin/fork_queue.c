@@ -197,16 +197,6 @@ static bool fork_queue_lock_for_thief(struct fork_queue *fork_queue, bool certai
     return certain || lock_try_if_free(&fork_queue->lock);
 }
 
-/* Its forker has just written these, and the thief would otherwise wait for each in turn. */
-static void job_prefetch(const weir_job *job)
-{
-    const char *context = job->context_;
-    for (size_t offset = 0; offset < sizeof(struct context); offset += CACHE_LINE)
-        PREFETCH(context + offset);
-    PREFETCH(context + sizeof(struct context) - 1);
-    PREFETCH(job->arg_);
-}
-
 bool fork_queue_steal(struct fork_queue *fork_queue, const weir_job *join, size_t depth,
                       bool certain, struct stolen_job *stolen_job)
 {
@@ -214,7 +204,8 @@ bool fork_queue_steal(struct fork_queue *fork_queue, const weir_job *join, size_
         return false;
     weir_job *job = fork_queue_find(fork_queue, join, depth);
     if (job) {
-        job_prefetch(job);
+        context_prefetch(job->context_);
+        PREFETCH(job->arg_);
         list_remove(&fork_queue->jobs, job_link(job));
         atomic_set(&job->links_[JOB_HINT], NULL, RELAXED);
         atomic_set(&job->state_, atomic_get(&job->state_, RELAXED) | JOB_STOLEN, RELAXED);

@@ -81,8 +81,7 @@ bool helper_set_answer(struct board *board, uint64_t round, int rank, struct sto
     /* The caller has just written these, so each would be a miss of its own. */
     for (int offset = -PREFETCH_REACH; offset < CACHE_LINE; offset += CACHE_LINE)
         PREFETCH((const void *)((uintptr_t)set + (uintptr_t)offset));
-    PREFETCH(board->context);
-    PREFETCH((const char *)(board->context + 1) - 1);
+    context_prefetch(board->context);
 
     struct offer *offer = &board->claims[rank].offer;
     atomic_set(&offer->job.state_, JOB_OFFER | JOB_CLAIM, RELAXED);

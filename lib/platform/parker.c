@@ -118,11 +118,11 @@ int poll_until(struct pollfd *fds, size_t count, weir_time deadline)
 
 int parker_poll(struct parker *parker, struct pollfd *fds, size_t count, weir_time deadline)
 {
-    DEFER_THREAD_CANCEL();
     fds[0] = (struct pollfd){.fd = parker->read_end, .events = POLLIN};
     int ready = poll_until(fds, count, parker_begin(parker, PARKER_POLLING) ? deadline : 0);
     parker_end(parker);
     if (ready > 0 && fds[0].revents) {
+        DEFER_THREAD_CANCEL();
         int saved_errno = errno;
         uint64_t drained[8];
         (void)(read(parker->read_end, drained, sizeof drained) > 0);

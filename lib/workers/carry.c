@@ -112,11 +112,13 @@ bool scheduler_lets_caller_spin(void)
         return false;
     struct scheduler *scheduler = self->scheduler;
     int index = atomic_get(&self->sleeper.worker, RELAXED);
-    for (int priority = 0; index != NO_WORKER && priority < INJECTOR_COUNT; priority++) {
+    if (index == NO_WORKER)
+        return true;
+    for (int priority = 0; priority < INJECTOR_COUNT; priority++) {
         if (!injector_is_empty(&scheduler->injectors[priority]))
             return false;
     }
-    return index == NO_WORKER || !worker_has_tasks(&scheduler->workers[index]);
+    return !worker_has_tasks(&scheduler->workers[index]);
 }
 
 struct worker_run scheduler_audience(struct scheduler *scheduler, int count)

@@ -136,10 +136,8 @@ static bool roll_take_place(struct pool_thread *self, struct find *find)
     /* Release: pairs with roll_await_answers(). */
     if (atomic_add(&roll->word, ROLL_READER, RELEASE) & ROLL_CALLER_PARKS)
         thread_unpark(job.joiner);
-    /* The caller has just written these, so each would be a miss of its own. */
     PREFETCH(job.arg);
-    PREFETCH(job.context);
-    PREFETCH((const char *)(job.context + 1) - 1);
+    context_prefetch(job.context);
 
     struct answer *answer = &self->answer;
     answer->arg = job.arg;

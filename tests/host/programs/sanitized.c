@@ -1,10 +1,11 @@
 /* sanitized.c: a correct program, built with a sanitizer against a weir that has none. Its plain
  * variables are ordered by weir alone, so any hand-over that weir leaves unannounced is reported.
  * With an argument it commits a real fault, which must still be caught. */
-#include "test.h"
+#include "process.h"
 
 #include <sched.h>
 #include <setjmp.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -234,14 +235,20 @@ static int overrun(void *unused)
     return array[past_the_end] * 0; /* NOLINT(clang-analyzer-core.*): the fault to be caught */
 }
 
+static int note_thread(void *id)
+{
+    *(pid_t *)id = gettid();
+    return 0;
+}
+
 int main(int argc, char **argv)
 {
     weir_fn *body = hand_over_every_way;
     if (argc > 1)
         body = strcmp(argv[1], "thread") == 0 ? race : overrun;
     /* The default pool's blocking thread ends 2 s later, and must not be left unjoined. */
-    CHECK_EQ(weir_blocking(dawdle, NULL), 0);
-    weir_time retired = weir_now() + WEIR_MS(2200);
+    pid_t blocking_thread;
+    CHECK_EQ(weir_blocking(note_thread, &blocking_thread), 0);
     hand_over_a_worker();
     weir_pool *pool = NULL;
     weir_group *group = NULL;
@@ -253,6 +260,8 @@ int main(int argc, char **argv)
     }
     CHECK_EQ(weir_group_destroy(group), 0);
     leave_tasks_asleep();
-    CHECK_EQ(argc > 1 ? 0 : weir_sleep(retired - weir_now()), 0);
+    while (argc == 1 && tgkill(getpid(), blocking_thread, 0) == 0)
+        hold_for(WEIR_MS(20));
+    hold_until_others_sleep();
     return weir_pool_destroy(pool);
 }
