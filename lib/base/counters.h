@@ -39,7 +39,7 @@ static inline uint64_t counters_completed(struct counters *counters)
            atomic_get(&counters->completed_elsewhere, RELAXED);
 }
 
-/* Exact for the thread that carries the worker. */
+/* For the thread that carries the worker. */
 static inline enum mode counters_mode(struct counters *counters)
 {
     uint64_t switches = atomic_get(&counters->switches, RELAXED);

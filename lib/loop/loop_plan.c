@@ -201,7 +201,7 @@ bool loop_run_if_brief(struct loop *loop, struct probe *probe)
         cut < total && loop_cutoff(loop) == total)
         return false;
     loop_run_piece(loop, cut, total);
-    if (!loop_skips_history(now) && loop_cutoff(loop) == total)
+    if (!loop_skips_history(now) && MINIMUM(loop_cutoff(loop), loop->lowest_skipped) == total)
         loop_remember_cost(loop, (float)(MAXIMUM(clock_rough() - start, 0) + 1) / (float)total);
     return true;
 }

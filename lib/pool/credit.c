@@ -28,7 +28,12 @@ struct credit *credit_of(struct activity *activity)
     return credit;
 }
 
-/* Needs the lock, as do the next two. */
+/* Needs the lock, as do the next four. */
+static size_t credit_steps(const struct credit *credit, enum force force)
+{
+    return credit->root->forced_in_tree[force] / CREDIT_FORCED_A_STEP;
+}
+
 static bool credit_borrowers_are_timed(struct credit *credit)
 {
     return atomic_get(&credit->timed_waits, RELAXED) > credit->children / 2;
@@ -40,7 +45,7 @@ static bool credit_may_end_stall(struct credit *credit, struct plea plea)
     size_t periods = (size_t)(plea.stall.duration / STALL_CHECK_PERIOD);
     size_t periods_held = MINIMUM(periods, (size_t)(plea.held_for / STALL_CHECK_PERIOD));
     return plea.stall.degree >= STALL_LIKELY && credit->loans <= periods &&
-           credit->root->forced_in_tree / CREDIT_FORCED_A_STEP <= periods_held &&
+           credit_steps(credit, FORCED_BY_STALL) <= periods_held &&
            !credit_borrowers_are_timed(credit);
 }
 
@@ -50,21 +55,25 @@ static bool credit_is_overdue(struct credit *credit, struct plea plea)
 {
     bool may_be_stuck = plea.stall.degree != STALL_NONE || credit->children == 0 ||
                         atomic_get(&credit->waits, RELAXED) > 0;
-    size_t doublings =
-        MAXIMUM(credit->loans - 1, credit->root->forced_in_tree / CREDIT_FORCED_A_STEP);
+    size_t doublings = MAXIMUM(credit->loans - 1, credit_steps(credit, FORCED_BY_TIME));
     return may_be_stuck &&
            plea.held_for >= CREDIT_LAST_RESORT << MINIMUM(doublings, (size_t)CREDIT_MOST_DOUBLINGS);
+}
+
+static bool credit_try_force(struct credit *credit, struct plea plea)
+{
+    enum force force = credit_may_end_stall(credit, plea) ? FORCED_BY_STALL : FORCED_BY_TIME;
+    if (force == FORCED_BY_TIME && !credit_is_overdue(credit, plea))
+        return false;
+    credit->forced[force]++;
+    credit->root->forced_in_tree[force]++;
+    return true;
 }
 
 bool credit_borrow(struct credit *credit, struct plea plea, struct watch *watch)
 {
     lock_acquire(&credit_lock);
-    bool lent = plea.has_grant || credit->loans == 0;
-    if (!lent && (credit_may_end_stall(credit, plea) || credit_is_overdue(credit, plea))) {
-        lent = true;
-        credit->forced++;
-        credit->root->forced_in_tree++;
-    }
+    bool lent = plea.has_grant || credit->loans == 0 || credit_try_force(credit, plea);
     if (lent) {
         credit->loans++;
         credit->children++;
@@ -94,9 +103,11 @@ bool credit_borrowers_will_wake(struct credit *credit)
 static bool credit_drop_loan(struct credit *credit)
 {
     credit->loans--;
-    if (credit->forced > 0 && credit->forced == credit->loans) {
-        credit->forced--;
-        credit->root->forced_in_tree--;
+    size_t forced = credit->forced[FORCED_BY_TIME] + credit->forced[FORCED_BY_STALL];
+    if (forced > 0 && forced == credit->loans) {
+        enum force force = credit->forced[FORCED_BY_TIME] > 0 ? FORCED_BY_TIME : FORCED_BY_STALL;
+        credit->forced[force]--;
+        credit->root->forced_in_tree[force]--;
     }
     return credit->loans == 0;
 }

@@ -15,15 +15,18 @@
 #include "wait/scope.h"
 #include "wait/waiter.h"
 
+/* What forces a loan. Each has its own count, since a stall's loans come much faster. */
+enum force { FORCED_BY_TIME, FORCED_BY_STALL, FORCE_COUNT };
+
 /* All credits share one lock, which only work above capacity takes. */
 struct credit {
-    size_t loans;          /* not yet repaid */
-    size_t children;       /* borrowers that have not ended */
-    size_t forced;         /* of those loans */
-    struct credit *root;   /* the top of its chain, which outlives it; may be itself */
-    size_t forced_in_tree; /* in a root: the forced loans of all its credits */
-    bool owner_has_ended;  /* the last repayment frees it */
-    struct credit *lender; /* once it has: whom to repay then */
+    size_t loans;                       /* not yet repaid */
+    size_t children;                    /* borrowers that have not ended */
+    size_t forced[FORCE_COUNT];         /* of those loans */
+    struct credit *root;                /* the top of its chain, which outlives it; may be itself */
+    size_t forced_in_tree[FORCE_COUNT]; /* in a root: the forced loans of all its credits */
+    bool owner_has_ended;               /* the last repayment frees it */
+    struct credit *lender;              /* once it has: whom to repay then */
     struct list watches;
     /* Its borrowers' waits: all of them, and those that will end by themselves. */
     ATOMIC(unsigned) waits, timed_waits;

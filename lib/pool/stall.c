@@ -27,14 +27,9 @@ static bool pool_is_at_rest(weir_pool *pool)
             safepoint_is_entered(&executor->safepoint))
             return false;
         /* It has been given something to run, and may be waiting for a CPU. */
-        if (sleeper_expects_mail(&thread->sleeper) || atomic_get(&executor->thread->woken, RELAXED))
-            return false;
-    }
-    for (int index = 0; index < scheduler->worker_count; index++) {
-        /* It may have a task in hand, and be starting a thread for it. */
-        const struct pool_thread *holder = scheduler_holder(scheduler, index);
-        if (holder && holder != self &&
-            counters_mode(&scheduler->workers[index].counters) == MODE_BUSY)
+        if (sleeper_expects_mail(&thread->sleeper) ||
+            atomic_get(&thread->has_job_in_hand, RELAXED) ||
+            atomic_get(&executor->thread->woken, RELAXED))
             return false;
     }
     return !scheduler_has_task_above(scheduler, WEIR_LOW - 1);

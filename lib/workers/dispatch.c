@@ -156,6 +156,7 @@ NOINLINE bool dispatch_slowly(struct pool_thread *self, const struct find *find)
     /* A thread with no stack to spare takes a task only to refuse it. */
     if (UNLIKELY(!self->executor.fibers.spares))
         return false;
+    atomic_set(&self->has_job_in_hand, true, RELAXED);
     /* Counted now, so that a crowd of waits earns sharing before each has started a thread. */
     sharing_note_wait(self, false);
     bool may_queue = find_may_queue(find), is_earned = sharing_is_earned(self, find_function(find));
@@ -164,5 +165,7 @@ NOINLINE bool dispatch_slowly(struct pool_thread *self, const struct find *find)
         self->unreviewed_starts = SPREAD_LEAST_MARGIN;
     if (!target)
         target = dispatch_choose_own(self, may_queue);
-    return target && target != self && dispatch_send(self, target, find);
+    bool is_sent = target && target != self && dispatch_send(self, target, find);
+    atomic_set(&self->has_job_in_hand, false, RELAXED);
+    return is_sent;
 }

@@ -95,6 +95,8 @@ struct pool_thread {
     int unreviewed_starts;     /* that it may make as a shared thread before it compares loads */
     struct record *counted_in; /* see sharing_note_wait() */
     weir_time stackless_since, free_since;
+    /* It has found a new job, and first wakes or starts another thread, which may take its CPU. */
+    ATOMIC(bool) has_job_in_hand;
     struct answer answer;
     bool stands_by; /* for another roll call, so its next spin is as long as a team's */
 

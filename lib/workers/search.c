@@ -234,7 +234,7 @@ static void search_leave_count(struct pool_thread *self, const struct find *find
 static void search_stop(struct pool_thread *self, const struct find *find)
 {
     self->is_searching = false;
-    (void)counters_switch(&self->worker->counters, MODE_BUSY);
+    atomic_set(&self->has_job_in_hand, find->work || find->stolen_job.job, RELAXED);
     if (!find->stolen_job.job)
         carry_release_slot(self);
     if (find->work || find->stolen_job.job)
@@ -242,6 +242,8 @@ static void search_stop(struct pool_thread *self, const struct find *find)
     if (self->sleeper.is_searching)
         search_leave_count(self, find);
     self->sleeper.is_searching = false;
+    (void)counters_switch(&self->worker->counters, MODE_BUSY);
+    atomic_set(&self->has_job_in_hand, false, RELAXED);
 }
 
 /* Whether a thread with no worker should spin for its own wait to end. Just after a hand-over it

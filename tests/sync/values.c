@@ -87,7 +87,7 @@ static int fork_at_each_level(void *arg)
 static int fork_from_the_top(void *unused)
 {
     (void)unused;
-    latch all_are_forked = {0};
+    latch all_are_forked = 0;
     counter checks = 0;
     struct level top = {0, &all_are_forked, &checks};
     return weir_with(&keys[0], &top, fork_at_each_level, &top);
