@@ -81,10 +81,16 @@ static uint64_t pool_thread_load(struct pool_thread *thread)
            atomic_get(&thread->sleeper.expected, RELAXED);
 }
 
-/* Reserves the thread at an entry, which it fills first if it is vacant. NULL if that fails. */
-static struct pool_thread *dispatch_reserve_shared(struct scheduler *scheduler, int index)
+/* Reserves another thread at an entry, which it fills first if it is vacant. NULL if that fails. */
+static struct pool_thread *dispatch_reserve_shared(struct pool_thread *self, int index)
 {
+    struct scheduler *scheduler = self->scheduler;
     struct pool_thread *thread = sharing_reserve(scheduler->sharing, index);
+    /* The caller's entry outlasts its index, while the monitor is removing it. */
+    if (thread == self) {
+        sleeper_deliver(&self->sleeper, NULL);
+        return NULL;
+    }
     if (!thread && scheduler_has_spare_threads(scheduler) &&
         (thread = threads_reserve_free(scheduler)))
         sharing_enrol(thread, index);
@@ -120,11 +126,11 @@ static struct pool_thread *dispatch_choose_shared(struct pool_thread *self, bool
     if (index == own_index)
         index = (int)(self->next_neighbour++ % (unsigned)active);
     if (own_index == NOT_SHARED)
-        return dispatch_reserve_shared(scheduler, index);
+        return dispatch_reserve_shared(self, index);
     struct pool_thread *other = sharing_thread(scheduler->sharing, index);
     if (other && load <= pool_thread_load(other) + margin)
         return self;
-    other = dispatch_reserve_shared(scheduler, index);
+    other = dispatch_reserve_shared(self, index);
     return other ? other : self;
 }
 
