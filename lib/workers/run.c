@@ -112,6 +112,10 @@ static COLD void run_repay(struct pool_thread *self)
     self->has_just_handed_over =
         idle_hand_over(&self->scheduler->idle, &self->sleeper, &loan.lender->sleeper);
     thread_unpark(loan.lender->executor.thread);
+    /* The worker had no holder for a moment, and the lender will not pick it up while it computes.
+     */
+    atomic_fence(); /* pairs with the fence in monitor_park_until_alerted() */
+    idle_alert_monitor(&self->scheduler->idle);
 }
 
 /* Sees that the thread carries a worker if it should, and none if it should not. */
