@@ -85,7 +85,7 @@ TEST(admission, rival_spawners_fill_a_large_pool_exactly)
 
 POOL_TEST(admission, the_default_capacity_is_16384_queued_or_running)
 {
-    weir_pool *pool = make_pool(workers);
+    weir_pool *pool = make_pool_without_spares(workers);
     occupation busy;
     occupy_workers(&busy, pool, workers);
     int admitted = workers;
