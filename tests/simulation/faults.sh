@@ -68,7 +68,8 @@ fault mutex-handed-over-unlocked sync/mutex.c \
 fault condition-forgets-other-waiters sync/condition.c '!list_is_empty(&queue->waiters)' false
 fault condition-keeps-a-dead-waiter sync/condition.c '!waiter.is_passed' false
 fault values-miss-a-task task/spawn.c 'UNLIKELY(context->values)' false
-fault values-miss-a-thief base/context.h '.values = from->values' '.values = NULL'
+fault values-miss-a-thief forkjoin/theft.c 'context.theft = &theft;' \
+    'context.theft = &theft, context.values = NULL;'
 fault stage-out-of-order algorithm/stream.c 'stage->next_sequence != slot->sequence' false
 fault stage-forgets-the-next-item algorithm/stream.c 'next && next->stage == call->stage' false
 fault stage-above-limit algorithm/stream.c \
