@@ -103,12 +103,41 @@ static struct pool_thread *threads_start_spare(struct scheduler *scheduler)
     return NULL;
 }
 
+static void threads_join_ended(struct scheduler *scheduler)
+{
+    struct threads *threads = &scheduler->threads;
+    if (!atomic_get(&threads->has_ended, RELAXED))
+        return;
+    lock_acquire(&threads->lock);
+    /* From then on threads_join_all() joins them, without the lock. */
+    bool is_stopping = atomic_get(&scheduler->is_stopping, RELAXED);
+    for (struct pool_thread **place = &threads->ended, *record;
+         !is_stopping && (record = *place);) {
+        if (!os_thread_try_join(&record->os_thread)) {
+            place = &record->next;
+            continue;
+        }
+        *place = record->next;
+        record->is_joinable = false;
+        record->next = threads->vacant;
+        threads->vacant = record;
+        (void)atomic_sub(&threads->alive, 1, RELAXED);
+    }
+    atomic_set(&threads->has_ended, threads->ended != NULL, RELAXED);
+    lock_release(&threads->lock);
+}
+
 struct pool_thread *threads_reserve_free(struct scheduler *scheduler)
 {
     struct threads *threads = &scheduler->threads;
     struct pool_thread *thread = pool_thread_of_sleeper(idle_reserve_free(&scheduler->idle));
-    if (thread || !scheduler_has_spare_threads(scheduler) || !threads_may_grow(scheduler))
+    if (thread || !scheduler_has_spare_threads(scheduler))
         return thread;
+    /* A thread counts against the bound until it is joined, and the monitor may be late. */
+    if (!threads_may_grow(scheduler))
+        threads_join_ended(scheduler);
+    if (!threads_may_grow(scheduler))
+        return NULL;
     lock_acquire(&threads->lock);
     if (threads_may_grow(scheduler) && !(thread = threads_start_spare(scheduler)))
         atomic_set(&threads->is_refused, true, RELAXED);
@@ -134,22 +163,7 @@ void threads_reap(struct scheduler *scheduler)
     struct threads *threads = &scheduler->threads;
     if (atomic_get(&threads->is_refused, RELAXED))
         atomic_set(&threads->is_refused, false, RELAXED);
-    if (!atomic_get(&threads->has_ended, RELAXED))
-        return;
-    lock_acquire(&threads->lock);
-    for (struct pool_thread **place = &threads->ended, *record; (record = *place);) {
-        if (!os_thread_try_join(&record->os_thread)) {
-            place = &record->next;
-            continue;
-        }
-        *place = record->next;
-        record->is_joinable = false;
-        record->next = threads->vacant;
-        threads->vacant = record;
-        (void)atomic_sub(&threads->alive, 1, RELAXED);
-    }
-    atomic_set(&threads->has_ended, threads->ended != NULL, RELAXED);
-    lock_release(&threads->lock);
+    threads_join_ended(scheduler);
 }
 
 void threads_join_all(struct scheduler *scheduler)
