@@ -95,6 +95,7 @@ LOOP_SIZES = "1us 3us 10us 30us 100us 300us 1ms 3ms 10ms".split()
 # On longer loops a grain changes nothing, so it is not tried.
 TUNED = {"1us": GRAINS, "3us": GRAINS, "10us": GRAINS[:1], "30us": GRAINS[:1]}
 CHOLESKY_TILES = (16, 32, 64, 128)
+GUARDS = ("token", "timeout", "limit")
 SLOW_PLACES = ("start", "middle", "end")
 
 FIB = Workload(
@@ -427,6 +428,12 @@ WORKLOADS = (
         in_cpp("loop") + peers("tbb tbb:static tbb:grain tbb:affinity"),
     ),
     Workload(
+        "guarded_loop",
+        "cpp",
+        "100,000 additions through for_each: plain, and with a token, a timeout or a limit of 8",
+        weir("cpp", *GUARDS) + peers("libgomp libomp"),
+    ),
+    Workload(
         "inlined_sort",
         "cpp",
         "10 million random 64-bit keys, with a lambda that both C++ sides inline",
@@ -455,6 +462,17 @@ WORKLOADS = (
             rounds=0.6,
         )
         for place in SLOW_PLACES
+    ),
+    *(
+        Workload(
+            name,
+            "alone",
+            f"a range loop that was quick, whose last {part} now take 500 ms",
+            (Entry(WEIR, "weir-loop", "range"),),
+            swept="weir",
+            rounds=0.6,
+        )
+        for name, part in (("turns_slow", "900 of 1,000 indices"), ("turns_slow_late", "10"))
     ),
     Workload(
         "wait_compute",

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from .catalog import BASELINES, CHOLESKY_TILES, LOOP_SIZES, SLOW_PLACES, WEIR, WORKLOADS
+from .catalog import BASELINES, CHOLESKY_TILES, GUARDS, LOOP_SIZES, SLOW_PLACES, WEIR, WORKLOADS
 from .results import Outcome, Results, Series, ratio
 
 BEST = "the best peer"
@@ -114,6 +114,8 @@ TARGETS = (
         if w.group == "hard"
     ),
     *(Target(f"slow_{place}", ALONE, faster=1.7) for place in SLOW_PLACES),
+    *(Target(name, ALONE, faster=1.8) for name in ("turns_slow", "turns_slow_late")),
+    *(Target("guarded_loop", WEIR, within=1.2, label=f"weir:{guard}") for guard in GUARDS),
     Target("wait_compute", ALONE, faster=1.8),
     *(Target(w.name, TENTH, within=1.1, metric="memory") for w in WORKLOADS if w.also_tenfold),
 )

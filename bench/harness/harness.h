@@ -75,6 +75,8 @@ void offer_nested(for_each_fn *for_each);
 /* Calls churn_item for each index, in a body that the compiler can inline. */
 typedef void inlined_loop_fn(uint32_t *visits, int64_t count);
 void offer_inlined_loop(inlined_loop_fn *loop);
+/* guarded_loop. Adds one array to another, in a body that the compiler can vectorise. */
+void offer_guarded_loop(void (*add)(float *sums, const float *terms, int64_t count));
 /* range_8us, whose body takes a range. */
 void offer_range(for_range_fn *for_range);
 /* transpose and stencil_3d. Covers a box from 0 to `sides` with tiles no larger than `tile`. */

@@ -1,6 +1,10 @@
-/* increments.c: a loop too short to be worth sharing, run back to back and run after a rest. */
+/* increments.c: loops whose bodies vectorise. One is too short to be worth sharing, and runs back
+ * to back and after a rest. The other is longer, for a runtime to run with its ways to stop a loop.
+ */
 #include "measure.h"
 
+#include <float.h>
+#include <math.h>
 #include <stdalign.h>
 #include <stdlib.h>
 
@@ -55,4 +59,29 @@ void offer_increments(void (*increment)(int32_t *cells, int count))
         run_hot();
     if (chosen("loop_cold"))
         run_cold();
+}
+
+enum { TERMS = 100000 };
+
+static alignas(128) float sums[TERMS], terms[TERMS];
+static void (*add_terms)(float *sums, const float *terms, int64_t count);
+
+static void run_addition(void *unused)
+{
+    (void)unused;
+    add_terms(sums, terms, TERMS);
+}
+
+void offer_guarded_loop(void (*add)(float *sums, const float *terms, int64_t count))
+{
+    if (!chosen("guarded_loop"))
+        return;
+    add_terms = add;
+    for (int i = 0; i < TERMS; i++)
+        terms[i] = 1;
+    int64_t loops;
+    report("time", time_repeated(run_addition, NULL, &loops) / 1e3, "us/loop");
+    for (int i = 0; i < TERMS; i++)
+        VERIFY(sums[i] == fminf((float)loops, 1 << FLT_MANT_DIG));
+    report_work(loops);
 }

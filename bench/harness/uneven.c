@@ -14,6 +14,8 @@ enum {
     TRIVIAL_INDICES = 1000000,
     SLOW_INDICES = 10,
     SLOW_NANOSECONDS = 50000000,
+    TURNING_INDICES = 1000,
+    QUICK_RUNS = 200,
 };
 
 static int64_t skew_steps(int64_t index)
@@ -69,30 +71,48 @@ static void run_empty(for_each_fn *for_each)
 }
 
 struct slow_run {
-    int64_t first;
+    int64_t first, end, nanoseconds;
     unsigned char *visits;
 };
 
 static int slow_or_trivial(int64_t index, void *arg)
 {
     const struct slow_run *run = arg;
-    if (index >= run->first && index < run->first + SLOW_INDICES)
-        burn_cpu(scaled(SLOW_NANOSECONDS));
+    if (index >= run->first && index < run->end)
+        burn_cpu(run->nanoseconds);
     run->visits[index]++;
     return 0;
 }
 
+static void time_slow(for_each_fn *for_each, int64_t count, struct slow_run run, int visits)
+{
+    double start = wall_time();
+    for_each(count, slow_or_trivial, &run);
+    double elapsed = wall_time() - start;
+    for (int64_t i = 0; i < count; i++)
+        VERIFY(run.visits[i] == visits);
+    report("time", elapsed / 1e6, "ms");
+    report_work(count);
+    free(run.visits);
+}
+
 static void run_slow(for_each_fn *for_each, int64_t first)
 {
-    struct slow_run run = {first, allocate(TRIVIAL_INDICES, 1)};
-    double start = wall_time();
-    for_each(TRIVIAL_INDICES, slow_or_trivial, &run);
-    double elapsed = wall_time() - start;
-    for (int64_t i = 0; i < TRIVIAL_INDICES; i++)
-        VERIFY(run.visits[i] == 1);
-    report("time", elapsed / 1e6, "ms");
-    report_work(TRIVIAL_INDICES);
-    free(run.visits);
+    struct slow_run run = {first, first + SLOW_INDICES, scaled(SLOW_NANOSECONDS),
+                           allocate(TRIVIAL_INDICES, 1)};
+    time_slow(for_each, TRIVIAL_INDICES, run, 1);
+}
+
+/* The same loop runs many times with nothing slow in it, and then once with a slow tail. */
+static void run_turning(for_each_fn *for_each, int64_t slow_indices)
+{
+    struct slow_run run = {TURNING_INDICES, TURNING_INDICES,
+                           SLOW_INDICES * scaled(SLOW_NANOSECONDS) / slow_indices,
+                           allocate(TURNING_INDICES, 1)};
+    for (int quick = 0; quick < QUICK_RUNS; quick++)
+        for_each(TURNING_INDICES, slow_or_trivial, &run);
+    run.first -= slow_indices;
+    time_slow(for_each, TURNING_INDICES, run, QUICK_RUNS + 1);
 }
 
 void offer_uneven_loops(for_each_fn *for_each)
@@ -107,4 +127,8 @@ void offer_uneven_loops(for_each_fn *for_each)
         run_slow(for_each, TRIVIAL_INDICES / 2);
     if (chosen("slow_end"))
         run_slow(for_each, TRIVIAL_INDICES - SLOW_INDICES);
+    if (chosen("turns_slow"))
+        run_turning(for_each, TURNING_INDICES * 9 / 10);
+    if (chosen("turns_slow_late"))
+        run_turning(for_each, TURNING_INDICES / 100);
 }

@@ -46,6 +46,13 @@ void increment_with_grain(int32_t *cells, int count)
         cells[i] += 1;
 }
 
+void add(float *sums, const float *terms, int64_t count)
+{
+#pragma omp parallel for simd num_threads(workers) firstprivate(sums, terms)
+    for (int64_t i = 0; i < count; i++)
+        sums[i] += terms[i];
+}
+
 void for_each(int64_t count, item_fn *item, void *arg)
 {
 #pragma omp parallel for num_threads(workers) firstprivate(item, arg)
@@ -93,6 +100,7 @@ int main(int argc, char **argv)
     bool tuned = harness_variant_is("grain");
     offer_increments(tuned ? increment_with_grain : increment);
     offer_loops(tuned ? for_each_with_grain : loop);
+    offer_guarded_loop(add);
     offer_nested(loop);
     offer_teams(workers, team, barrier);
     graphs::offer(workers);

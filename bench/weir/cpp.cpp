@@ -20,8 +20,24 @@ void churn(uint32_t *visits, int64_t count)
     weir::for_each(0, count, [visits](int64_t i) { churn_item(visits, i); });
 }
 
+weir::loop_options guard;
+
+void add(float *sums, const float *terms, int64_t count)
+{
+    weir::for_each(
+        0, count, [=](int64_t i) { sums[i] += terms[i]; }, guard);
+}
+
 int offer_workloads(void *)
 {
+    weir::token token;
+    if (harness_variant_is("token"))
+        guard.token(token);
+    if (harness_variant_is("timeout"))
+        guard.timeout(std::chrono::minutes(1));
+    if (harness_variant_is("limit"))
+        guard.limit(8);
+    offer_guarded_loop(add);
     offer_fib(fib);
     offer_inlined_loop(churn);
     offer_inlined_sort([](uint64_t *keys, size_t count) {
@@ -34,5 +50,5 @@ int offer_workloads(void *)
 
 int main(int argc, char **argv)
 {
-    return run_in_pool(harness_begin(argc, argv, ""), offer_workloads);
+    return run_in_pool(harness_begin(argc, argv, "token timeout limit"), offer_workloads);
 }

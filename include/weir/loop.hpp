@@ -176,11 +176,10 @@ template <class Body> class loop
     }
 
   private:
-    // These options promise something of each index, or are for bodies that wait.
+    // These options promise something of each index.
     bool needs_single_indices() const noexcept
     {
-        return options_.by_index_ || native_.limit != 0 || !(native_.rate <= 0) ||
-               native_.keep_going || native_.timeout != 0 || native_.token;
+        return options_.by_index_ || !(native_.rate <= 0) || native_.keep_going;
     }
 
     loop_result finish(int status)

@@ -1,6 +1,7 @@
 /* loop.c: weir_for and weir_for_range: their arguments, and the loop that they make. */
 #include "loop/loop.h"
 
+#include "platform/unwinding.h"
 #include "pool/entry.h"
 #include "wait/token.h"
 
@@ -35,6 +36,8 @@ static void loop_init(struct loop *loop, const struct context *context)
     /* While this holds, a lane need not read the scope, which the caller writes for each loop. */
     uint64_t epoch = cancel_epoch_now();
     loop->clear_at = loop->is_timed || scope_verdict(loop->scope) ? 0 : epoch;
+    loop->is_stoppable = loop->scope->deadline != WEIR_FOREVER || loop->scope->under_token;
+    loop->longest_range = loop_longest_range(loop);
     loop->has_callbacks = options->local_init || options->on_progress;
 
     struct helper_set *set = &loop->helper_set;

@@ -3,7 +3,10 @@
  * Every index not yet run lies in one lane's share. The lanes that a board calls each begin with a
  * home share, an even part of the loop that is the same from one loop to the next. A lane takes
  * chunks from the front of its share, sized by measured time. A lane with nothing left takes the
- * back half of another's, or the whole of one whose worker has not come. */
+ * back half of another's, or the whole of one whose worker has not come.
+ *
+ * A lane runs a chunk one index or one range at a time, and announces each before it starts. So if
+ * the chunk turns out to be slow, a thief can still take the rest of it. */
 #ifndef LOOP_LOOP_H
 #define LOOP_LOOP_H
 
@@ -77,12 +80,13 @@ struct loop {
     void *arg;
     uint64_t clear_at;         /* a cancel_epoch at which nothing had cancelled it, or 0 */
     uint64_t grain, max_grain; /* max_grain is a multiple of grain */
+    uint64_t longest_range;    /* for a range body */
     struct layout layout;
     uint64_t first_chunk;
     ATOMIC(uint64_t) cutoff; /* no index from here on need run */
     const weir_for_options *options;
     int width; /* the lanes that it and the loops around it have called, multiplied */
-    bool is_shared, is_timed, has_callbacks, is_from_front;
+    bool is_shared, is_stoppable, is_timed, has_callbacks, is_from_front;
     struct helper_set helper_set;
 
     struct scope *scope;
@@ -93,6 +97,7 @@ struct loop {
     float recalled_cost;
     float least_share; /* the least time that repays calling a worker */
     float most_cost; /* if not 0: too few lanes were called for indices that cost more than this */
+    uint64_t probe_size; /* the indices by which that is judged */
     const struct loop *outer;
     int outer_lane; /* as a context holds it */
 
@@ -141,16 +146,8 @@ int loop_run(struct loop *loop, int64_t begin, int64_t end, void *arg,
              const weir_for_options *options);
 
 /* loop_plan.c: for lane 0. */
-/* What the caller has run before any lane began. */
-struct probe {
-    uint64_t indices;
-    weir_time time, now;
-};
-/* Runs a range loop that is too short to share, and returns true. Otherwise it runs at most the
- * loop's start, which `probe` describes. */
-bool loop_run_if_brief(struct loop *loop, struct probe *probe);
-/* Calls the helpers that the rest seems to need, and cuts the lane's first chunk. */
-void loop_start(struct lane *lane, struct probe probe);
+/* Calls the helpers that the loop seems to need, and cuts the lane's first chunk. */
+void loop_start(struct lane *lane);
 /* After a chunk, while `most_cost` is set. Returns whether it has cut the next chunk. */
 bool loop_review(struct lane *lane);
 
@@ -162,8 +159,9 @@ void loop_run_lane(struct helper *helper);
 /* loop_share.c */
 /* Divides the indices from `first` on, of which each costs about `cost`, among `count` lanes. */
 struct layout loop_lay_out(const struct loop *loop, uint64_t first, int count, float cost);
-/* A chunk of about `size` indices, of the `left` that there are. */
-uint64_t loop_chunk_length(const struct loop *loop, uint64_t size, uint64_t left);
+/* Where the range that starts at `from` ends, in the lane's chunk, which now ends at `to`. */
+uint64_t lane_range_end(const struct lane *lane, uint64_t from, uint64_t to);
+uint64_t loop_longest_range(const struct loop *loop);
 /* Needs the lock. Fills a home share, unless that has been done in the helper's round. */
 void share_open(struct share *share, const struct loop *loop, const struct helper *helper,
                 int rank);
@@ -171,8 +169,8 @@ void share_open(struct share *share, const struct loop *loop, const struct helpe
  * needs the lock, once others can see the share. */
 bool lane_cut_chunk(struct lane *lane);
 bool lane_take_chunk(struct lane *lane);
-/* After seeing `stop` at or below this offset: whether that is final. */
-bool lane_chunk_has_ended(struct lane *lane, uint64_t offset);
+/* Where the chunk ends. A `stop` that is read without the lock may yet be raised again. */
+uint64_t lane_final_stop(struct lane *lane);
 /* Gives up all that the lane has left. */
 void lane_drop(struct lane *lane);
 

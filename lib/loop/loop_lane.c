@@ -21,7 +21,7 @@ struct clearance {
     uint64_t epoch, stop;
 };
 
-static enum ending lane_check(struct lane *lane, uint64_t offset)
+static ALWAYS_INLINE enum ending lane_check(struct lane *lane, uint64_t offset)
 {
     struct loop *loop = lane->loop;
     if (offset >= loop_cutoff(loop))
@@ -29,7 +29,7 @@ static enum ending lane_check(struct lane *lane, uint64_t offset)
     if (LIKELY(cancel_epoch_now() == loop->clear_at) || !scope_verdict(loop->scope))
         return CHUNK_DONE;
     /* Before its first index, a thief may have taken the whole chunk, and run it. */
-    if (!lane_chunk_has_ended(lane, offset))
+    if (offset < lane_final_stop(lane))
         loop_note_skipped(loop, offset);
     return CHUNK_CANCELLED;
 }
@@ -102,7 +102,7 @@ static enum ending lane_run_indices(struct lane *lane, uint64_t offset, uint64_t
         /* The epoch first: pairs with share_split_chunk(), which moves it last. */
         struct clearance clear = {.epoch = cancel_epoch_now()};
         clear.stop = atomic_get(&lane->share->stop, RELAXED);
-        if (offset >= clear.stop && lane_chunk_has_ended(lane, offset))
+        if (offset >= clear.stop && offset >= lane_final_stop(lane))
             break;
         enum ending ending =
             loop->is_timed ? lane_check_timed(lane, offset) : lane_check(lane, offset);
@@ -123,22 +123,34 @@ static enum ending lane_run_indices(struct lane *lane, uint64_t offset, uint64_t
     return CHUNK_DONE;
 }
 
-static enum ending lane_run_range(struct lane *lane, uint64_t from, uint64_t to)
+/* The same for a range body. */
+static enum ending lane_run_ranges(struct lane *lane, uint64_t from, uint64_t *to)
 {
     struct loop *loop = lane->loop;
-    enum ending ending = loop->is_timed ? lane_check_timed(lane, from) : lane_check(lane, from);
-    if (ending != CHUNK_DONE)
-        return ending;
-    int status = loop->range_body(loop_index(loop, from), loop_index(loop, to), lane->arg);
-    lane->unreported += to - from;
-    if (UNLIKELY(status))
-        loop_note_status(loop, from, status, false);
+    while (from < *to) {
+        uint64_t end = lane_range_end(lane, from, *to);
+        atomic_set(&lane->share->position, end - 1, RELAXED);
+        barrier_light();
+        /* The position, then the stop: pairs with share_split_chunk(), which does the reverse. */
+        if (UNLIKELY(atomic_get(&lane->share->stop, RELAXED) < *to)) {
+            *to = lane_final_stop(lane);
+            continue;
+        }
+        enum ending ending = loop->is_timed ? lane_check_timed(lane, from) : lane_check(lane, from);
+        if (ending != CHUNK_DONE)
+            return ending;
+        int status = loop->range_body(loop_index(loop, from), loop_index(loop, end), lane->arg);
+        lane->unreported += end - from;
+        if (UNLIKELY(status))
+            loop_note_status(loop, from, status, false);
+        from = end;
+    }
     return CHUNK_DONE;
 }
 
 static enum ending lane_run_chunk(struct lane *lane, uint64_t from, uint64_t *to)
 {
-    return lane->loop->range_body ? lane_run_range(lane, from, *to)
+    return lane->loop->range_body ? lane_run_ranges(lane, from, to)
                                   : lane_run_indices(lane, from, to);
 }
 
@@ -243,7 +255,7 @@ static void lane_finish_callbacks(struct lane *lane, bool has_local)
         loop_finish_local(loop, lane->arg);
 }
 
-static NOINLINE void loop_lead(struct loop *loop, struct probe probe)
+void loop_run_first_lane(struct loop *loop)
 {
     struct helper caller;
     struct lane lane = {.helper = &caller, .loop = loop, .arg = loop->arg};
@@ -252,7 +264,7 @@ static NOINLINE void loop_lead(struct loop *loop, struct probe probe)
     if (UNLIKELY(is_traced))
         span_begin(&span, EVENT_LOOP, loop->options->name);
     helper_set_begin(&loop->helper_set, &caller);
-    loop_start(&lane, probe);
+    loop_start(&lane);
     bool has_local = lane_run_chunks(&lane);
     if (loop->has_callbacks) {
         helper_let_go(&caller);
@@ -263,13 +275,6 @@ static NOINLINE void loop_lead(struct loop *loop, struct probe probe)
     if (lane.indices > 0 && !lane.is_untimed)
         loop_remember_cost(loop, (float)(lane.time + 1) / (float)lane.indices);
     helper_set_join(&caller);
-}
-
-void loop_run_first_lane(struct loop *loop)
-{
-    struct probe probe;
-    if (!loop_run_if_brief(loop, &probe))
-        loop_lead(loop, probe);
 }
 
 /* Returns whether the helper has a first chunk, from its home share or from the loop's front. */

@@ -2,8 +2,6 @@
  * guides speed alone: every lane that it leaves out can still start from the offer. */
 #include "loop/loop.h"
 
-#include "base/trace.h"
-
 /* The least work that repays calling a worker that is spinning, and one that is asleep. Waking may
  * still pay for less, if more loops follow soon. */
 #define LEAST_SHARE_TIME 1000.0F
@@ -18,6 +16,8 @@ enum { FIRST_CHUNK_DIVISOR = 8 };
 enum { TIMED_ONE_IN = 7 };
 /* A probe's time includes the loop's own start, so it must be this far off to change the plan. */
 #define REVIEW_MARGIN 4.0F
+/* About ten times what a review costs. */
+#define LEAST_REVIEWED_TIME 200.0F
 
 struct call_plan {
     int count;         /* lanes to call through a board, with the caller's */
@@ -140,7 +140,10 @@ static void loop_call(struct lane *lane, uint64_t base, float cost)
     loop->width = (loop->outer ? loop->outer->width : 1) * (board ? audience.count : 1);
     loop->has_brief_shares = time > 0 && time < (float)plan.count * LEAST_WAKING_SHARE_TIME;
     loop->most_cost = is_as_planned ? REVIEW_MARGIN * plan.most_time / (float)indices : 0;
-    lane->size = lane->least = loop->first_chunk = loop_probe_size(indices, plan.count, cost);
+    loop->probe_size = loop_probe_size(indices, plan.count, cost);
+    /* A loop that may have to stop promptly does not stake a whole range on its history. */
+    loop->first_chunk = loop->range_body && loop->is_stoppable ? 1 : loop->probe_size;
+    lane->size = lane->least = loop->first_chunk;
     atomic_set(&loop->front, base, RELAXED);
     if (board)
         loop_start_ranked(lane, base, board, audience.count, cost);
@@ -154,13 +157,13 @@ static void loop_call(struct lane *lane, uint64_t base, float cost)
         lane->now = clock_rough();
 }
 
-void loop_start(struct lane *lane, struct probe probe)
+void loop_start(struct lane *lane)
 {
-    lane->indices = probe.indices;
-    lane->time = probe.time;
-    lane->now = probe.now;
-    loop_call(lane, probe.indices,
-              probe.indices ? (float)probe.time / (float)probe.indices : lane->loop->recalled_cost);
+    struct loop *loop = lane->loop;
+    lane->now = clock_rough();
+    loop->recalled_cost = loop_recall_cost(loop);
+    loop->least_share = loop_least_share(&loop->pool->scheduler, lane->now);
+    loop_call(lane, 0, loop->recalled_cost);
 }
 
 static bool loop_skips_history(weir_time now)
@@ -168,50 +171,16 @@ static bool loop_skips_history(weir_time now)
     return (uint64_t)now % TIMED_ONE_IN != 0;
 }
 
-static ALWAYS_INLINE void loop_run_piece(struct loop *loop, uint64_t from, uint64_t to)
-{
-    if (UNLIKELY(from >= loop_cutoff(loop)))
-        return;
-    if (UNLIKELY(scope_verdict(loop->scope))) {
-        loop_note_skipped(loop, from);
-        return;
-    }
-    int status = loop->range_body(loop_index(loop, from), loop_index(loop, to), loop->arg);
-    if (UNLIKELY(status))
-        loop_note_status(loop, from, status, false);
-}
-
-/* No helper could take anything from a single range, so this needs neither a share nor an offer. */
-bool loop_run_if_brief(struct loop *loop, struct probe *probe)
-{
-    weir_time start = clock_rough();
-    uint64_t total = loop->total;
-    float cost = loop->recalled_cost = loop_recall_cost(loop);
-    float most_time = 2 * (loop->least_share = loop_least_share(&loop->pool->scheduler, start));
-    *probe = (struct probe){.now = start};
-    if (!loop->range_body || loop->is_timed || loop->has_callbacks || loop->max_grain < total ||
-        trace_is_on() || cost <= 0 || cost * (float)total >= most_time)
-        return false;
-
-    uint64_t cut = loop_chunk_length(loop, loop_probe_size(total, 1, cost), total);
-    loop_run_piece(loop, 0, cut);
-    weir_time now = clock_rough();
-    *probe = (struct probe){cut, now - start, now};
-    if (UNLIKELY((float)probe->time * (float)total > REVIEW_MARGIN * most_time * (float)cut) &&
-        cut < total && loop_cutoff(loop) == total)
-        return false;
-    loop_run_piece(loop, cut, total);
-    if (!loop_skips_history(now) && MINIMUM(loop_cutoff(loop), loop->lowest_skipped) == total)
-        loop_remember_cost(loop, (float)(MAXIMUM(clock_rough() - start, 0) + 1) / (float)total);
-    return true;
-}
-
-/* For a loop that is as short as expected. */
-static void loop_run_on_in_one_piece(struct lane *lane)
+/* For a loop that is as short as expected so far. It runs the rest as one chunk, after one more
+ * review halfway if it can afford that. */
+static void loop_run_on(struct lane *lane)
 {
     struct loop *loop = lane->loop;
-    lane->size = lane->least = UINT64_MAX;
-    if (loop->max_grain < loop->total)
+    uint64_t left = loop->total - lane->to;
+    bool is_worth_review =
+        lane->to < loop->total / 4 && loop->recalled_cost * (float)left > LEAST_REVIEWED_TIME;
+    lane->size = lane->least = is_worth_review ? left - left / 2 : UINT64_MAX;
+    if (is_worth_review || loop->max_grain < loop->total)
         return;
     loop->most_cost = 0;
     lane->is_untimed = loop_skips_history(lane->now);
@@ -221,9 +190,9 @@ bool loop_review(struct lane *lane)
 {
     struct loop *loop = lane->loop;
     bool is_ranked = lane->helper->board != NULL;
-    if ((float)lane->time <= loop->most_cost * (float)lane->indices) {
+    if ((float)lane->time <= loop->most_cost * (float)MAXIMUM(lane->indices, loop->probe_size)) {
         if (!is_ranked && loop->most_cost * (float)loop->total < TIME_SLICE)
-            loop_run_on_in_one_piece(lane);
+            loop_run_on(lane);
         return false;
     }
     loop->most_cost = 0;

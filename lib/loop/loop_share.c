@@ -16,16 +16,19 @@
 /* Home shares are cut so if that makes none longer than another by more than one part in this. */
 enum { LEAST_ROUND_UNITS = 32 };
 
+/* A range cannot be taken back from its body, so ranges are also bounded as parts of the whole. */
+enum { RANGES_PER_LANE = 8, FINEST_PARTS = 256 };
+
 static uint64_t round_down_to_grain(const struct loop *loop, uint64_t count)
 {
     return loop->grain == 1 ? count : count - count % loop->grain;
 }
 
-/* How many of `count` indices go before a cut. */
-static uint64_t round_down_to_cut(const struct loop *loop, uint64_t count)
+/* How many of the `count` indices that start at `from` go before a cut. */
+static uint64_t round_down_to_cut(const struct loop *loop, uint64_t from, uint64_t count)
 {
     bool is_free = loop->grain == 1 && count >= 2 * ROUND_COUNT;
-    return is_free ? count - count % ROUND_COUNT : round_down_to_grain(loop, count);
+    return is_free ? count - (from + count) % ROUND_COUNT : round_down_to_grain(loop, count);
 }
 
 /* The first cut at or after `offset`, but no later than `end`. */
@@ -85,10 +88,39 @@ void share_set_hint(struct share *share)
     atomic_set(&share->hint, hint, RELEASE);
 }
 
-uint64_t loop_chunk_length(const struct loop *loop, uint64_t size, uint64_t left)
+/* The length of a piece of about `size` indices, from the front of [from, to). */
+static ALWAYS_INLINE uint64_t loop_piece(const struct loop *loop, uint64_t from, uint64_t to,
+                                         uint64_t size)
 {
-    size = size >= left ? left : MAXIMUM(round_down_to_cut(loop, size), loop->grain);
+    uint64_t left = to - from;
+    size = size >= left ? left : MAXIMUM(round_down_to_cut(loop, from, size), loop->grain);
     return MINIMUM(MINIMUM(size, loop->max_grain), left);
+}
+
+static uint64_t loop_shortest_range(const struct loop *loop)
+{
+    return MAXIMUM(loop->total / FINEST_PARTS, 1);
+}
+
+/* Any index may be the first slow one. That must not keep a loop long past its timeout, nor leave
+ * idle the lanes that its limit asks for. */
+uint64_t loop_longest_range(const struct loop *loop)
+{
+    int limit = loop->options->limit;
+    if (!loop->is_stoppable && limit <= 2)
+        return UINT64_MAX;
+    uint64_t even = loop->total / (uint64_t)MAXIMUM(limit, 2);
+    return MAXIMUM(even / RANGES_PER_LANE, loop_shortest_range(loop));
+}
+
+/* Ranges halve towards the loop's end. However long a slow tail is, the range that first meets it
+ * then holds at most half of it. A chunk that has been split is slow, and halves to its own end. */
+uint64_t lane_range_end(const struct lane *lane, uint64_t from, uint64_t to)
+{
+    const struct loop *loop = lane->loop;
+    uint64_t half = to < lane->to ? (to - from) / 2
+                                  : MAXIMUM((loop->total - from) / 2, loop_shortest_range(loop));
+    return from + loop_piece(loop, from, to, MINIMUM(half, loop->longest_range));
 }
 
 /* Moves the loop's next chunk into an empty share. Returns whether the front may have more. */
@@ -102,7 +134,7 @@ static bool lane_take_front(struct lane *lane)
     while (front < loop_cutoff(loop)) {
         uint64_t left = loop->total - front;
         uint64_t fair = MAXIMUM(left / 2 / (uint64_t)lane->helper->called, lane->least);
-        uint64_t end = front + loop_chunk_length(loop, MINIMUM(lane->size, fair), left);
+        uint64_t end = front + loop_piece(loop, front, loop->total, MINIMUM(lane->size, fair));
         if (atomic_cas(&loop->front, &front, end, ACQ_REL)) {
             lane->share->next = front;
             lane->share->end = end;
@@ -121,12 +153,13 @@ bool lane_cut_chunk(struct lane *lane)
     /* Leave half for others, until that would be too little to be worth their taking. */
     if (loop->is_shared && !is_from_front && left > lane->least)
         size = MINIMUM(size, MAXIMUM(left / 2, lane->least));
-    size = loop_chunk_length(loop, size, left);
+    size = loop_piece(loop, share->next, share->end, size);
     lane->from = share->next;
     lane->to = share->next += size;
     lane->has_more = size < left || is_from_front;
     /* At the very end of all 64 bits `position` wraps, and would mislead a thief. */
-    bool can_split = loop->index_body && size > loop->grain && lane->to < UINT64_MAX;
+    bool can_split = size > loop->grain && lane->to < UINT64_MAX &&
+                     (loop->index_body || lane_range_end(lane, lane->from, lane->to) < lane->to);
     share->chunk_started = can_split ? lane->now | SHARE_TIME_BIT : SHARE_EMPTY;
     share->least_bits = (uint8_t)bits_in(lane->least);
     lane->is_in_view = can_split || size < left;
@@ -146,12 +179,12 @@ bool lane_take_chunk(struct lane *lane)
     return has_chunk;
 }
 
-bool lane_chunk_has_ended(struct lane *lane, uint64_t offset)
+uint64_t lane_final_stop(struct lane *lane)
 {
     lock_acquire(&lane->share->lock);
-    bool has_ended = offset >= atomic_get(&lane->share->stop, RELAXED);
+    uint64_t stop = atomic_get(&lane->share->stop, RELAXED);
     lock_release(&lane->share->lock);
-    return has_ended;
+    return stop;
 }
 
 void lane_drop(struct lane *lane)
@@ -172,9 +205,9 @@ static uint64_t share_unannounced(struct share *share, uint64_t stop)
     return position < stop ? position + 1 : stop;
 }
 
-/* The owner stores `position`, the index it is about to run, and then loads the epoch, and `stop`
- * if that has moved. The thief stores `stop`, moves the epoch, and loads `position` after a heavy
- * barrier. If they meet, the owner waits for the lock, and the thief leaves it what it had
+/* The owner stores `position`, the last index it is about to run, and then loads the epoch, and
+ * `stop` if that has moved. The thief stores `stop`, moves the epoch, and loads `position` after a
+ * heavy barrier. If they meet, the owner waits for the lock, and the thief leaves it what it had
  * announced. */
 static bool share_split_chunk(struct share *victim, const struct loop *loop, uint64_t *from,
                               uint64_t *to)
@@ -209,7 +242,8 @@ enum haul share_rob(struct share *victim, struct loop *loop, uint64_t *from, uin
         victim->end = MAXIMUM(victim->next, round_up_to_grain(loop, cutoff, victim->end));
     if (victim->next < victim->end) {
         *to = victim->end;
-        *from = victim->end = victim->next + round_down_to_cut(loop, (*to - victim->next) / 2);
+        uint64_t half = (*to - victim->next) / 2;
+        *from = victim->end = victim->next + round_down_to_cut(loop, victim->next, half);
         return HAUL_TAKEN;
     }
     enum haul haul = cutoff > 0 ? hint_haul(victim->chunk_started, clock_rough()) : HAUL_NOTHING;

@@ -113,6 +113,34 @@ POOL_TEST(loop, obeys_its_limit_timeout_and_token)
     CHECK(is_cancelled([&] { weir::for_each(0, 9, sleeper, weir::loop_options().token(token)); }));
 }
 
+POOL_TEST(loop, that_was_quick_still_obeys_its_limit_and_token)
+{
+    counter started{0};
+    std::function<void()> slow;
+    auto body = [&](int64_t i) {
+        if (slow && i >= 500)
+            slow();
+    };
+    auto after_quick_runs = [&](const weir::loop_options &options, std::function<void()> turned) {
+        slow = nullptr;
+        started = 0;
+        for (int run = 0; run < 20; run++)
+            weir::for_each(0, 1000, body);
+        slow = std::move(turned);
+        weir::for_each(0, 1000, body, options);
+    };
+    after_quick_runs(weir::loop_options().limit(10), [&] { started++, await(started, 10); });
+    CHECK(started == 500);
+    weir::token token;
+    auto options = weir::loop_options().limit(1).token(token);
+    auto cancel = [&] { started++, token.cancel(); };
+    CHECK(is_cancelled([&] { after_quick_runs(options, cancel); }) && started <= 1000 / 16);
+    weir::token second;
+    options.by_index().token(second);
+    auto cancel_second = [&] { started++, second.cancel(); };
+    CHECK(is_cancelled([&] { after_quick_runs(options, cancel_second); }) && started == 1);
+}
+
 POOL_TEST(loop, reports_progress_and_passes_on_its_exception)
 {
     auto options = weir::loop_options().on_progress([](uint64_t done, uint64_t total) {

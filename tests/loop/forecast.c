@@ -98,6 +98,87 @@ POOL_TEST(forecast, a_quick_range_loop_ends_early_like_any_other)
     destroy_pool(options.pool);
 }
 
+/* A loop whose indices have been quick so far, and are now slow from `first_slow` on. */
+typedef struct {
+    int64_t count, first_slow;
+    int parties; /* the slow ranges that must be in progress at once */
+    weir_for_options options;
+    counter slow_ranges, indices;
+} turning;
+
+static int meet_if_slow(int64_t begin, int64_t end, void *arg)
+{
+    turning *self = arg;
+    if (!self)
+        return 0;
+    atomic_fetch_add(&self->indices, (int)(end - begin));
+    if (end > self->first_slow) {
+        count_up(&self->slow_ranges);
+        (self->options.limit ? await_count : hold_until_count)(&self->slow_ranges, self->parties);
+    }
+    return 0;
+}
+
+static int run_turning(turning *self, int (*body)(int64_t, int64_t, void *))
+{
+    weir_for_options quick = {.pool = self->options.pool};
+    for (int run = 0; run < QUICK_RANGES; run++)
+        CHECK_EQ(weir_for_range(0, self->count, body, NULL, &quick), 0);
+    return weir_for_range(0, self->count, body, self, &self->options);
+}
+
+POOL_TEST(forecast, a_slow_tail_of_a_range_loop_is_shared_even_if_it_is_only_a_hundredth)
+{
+    weir_pool *pool = make_pool(workers);
+    for (int count = 200; count <= 2000000; count *= 10) {
+        const int tails[] = {count, count / 10 * 9, count / 3, count / 100};
+        for (int i = 0; i < LENGTH_OF(tails); i++) {
+            turning loop = {count, count - tails[i], .parties = workers > 1 ? 2 : 1,
+                            .options.pool = pool};
+            CHECK_EQ(run_turning(&loop, meet_if_slow), 0);
+            CHECK_EQ(count_of(&loop.indices), count);
+        }
+    }
+    destroy_pool(pool);
+}
+
+POOL_TEST(forecast, a_range_loop_that_begins_to_wait_reaches_its_limit)
+{
+    turning loop = {RANGE, RANGE / 2, .parties = 20,
+                    .options = {.pool = make_pool(workers), .limit = 20}};
+    CHECK_EQ(run_turning(&loop, meet_if_slow), 0);
+    CHECK_EQ(count_of(&loop.indices), RANGE);
+    destroy_pool(loop.options.pool);
+}
+
+static int end_if_slow(int64_t begin, int64_t end, void *arg)
+{
+    turning *self = arg;
+    if (!self || end <= self->first_slow)
+        return 0;
+    atomic_fetch_add(&self->indices, (int)(end - begin));
+    weir_token_cancel(self->options.token);
+    hold_until_cancelled();
+    return 0;
+}
+
+POOL_TEST(forecast, a_range_loop_with_a_timeout_or_a_token_stakes_little_on_being_quick)
+{
+    weir_pool *pool = make_pool(workers);
+    for (int first_slow = 0; first_slow <= 100; first_slow += 100) {
+        turning timed = {RANGE, first_slow,
+                         .options = {.pool = pool, .limit = 1, .timeout = WEIR_MS(5)}};
+        turning cancelled = {RANGE, first_slow,
+                             .options = {.pool = pool, .limit = 1, .token = make_token()}};
+        CHECK_EQ(run_turning(&timed, end_if_slow), -ETIMEDOUT);
+        CHECK_EQ(run_turning(&cancelled, end_if_slow), -ECANCELED);
+        CHECK_LE(count_of(&timed.indices), first_slow ? RANGE / 16 : 1);
+        CHECK_LE(count_of(&cancelled.indices), first_slow ? RANGE / 16 : 1);
+        weir_token_destroy(cancelled.options.token);
+    }
+    destroy_pool(pool);
+}
+
 typedef struct {
     weir_pool *pool, *other_pool;
     weir_semaphore *baton;

@@ -31,6 +31,8 @@ fault split-without-recheck loop/loop_share.c \
 fault context-changes-under-private-forks forkjoin/fork.h \
     $'forks_flush();\n    return context_switch_to' 'return context_switch_to'
 fault split-tells-nobody loop/loop_share.c 'cancel_epoch_advance();' ';'
+fault range-ignores-a-split loop/loop_lane.c \
+    'atomic_get(&lane->share->stop, RELAXED) < *to' false
 fault cancelled-loop-leaves-claims loop/loop_lane.c 'lane_revoke_claims(lane);' ';'
 fault thief-without-hold loop/loop_steal.c $'helper_hold(thief->helper);\n    thief->now' thief-\>now
 fault lane-number-given-twice forkjoin/helper_set.c 'lane >= helper->called ||' 'true ||'
