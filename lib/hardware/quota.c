@@ -2,6 +2,7 @@
 #include "hardware/quota.h"
 
 #include "hardware/cgroup.h"
+#include "platform/standard_streams.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,7 +19,7 @@ static int quota_open(const char *root, const char *directory, const char *name)
 
     if (snprintf(path, sizeof path, "%s%s/%s", root, directory, name) >= (int)sizeof path)
         return -1;
-    return open(path, O_RDONLY | O_CLOEXEC);
+    return above_standard_streams(open(path, O_RDONLY | O_CLOEXEC));
 }
 
 /* Returns less than `size` only at the end of the file, or on an error. */

@@ -3,9 +3,11 @@
 
 #include "platform/clock.h"
 #include "platform/os_thread.h"
+#include "platform/standard_streams.h"
 #include "platform/thread_cancel.h"
 
 #include <fcntl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { PARKER_AWAKE, PARKER_WOKEN, PARKER_ASLEEP, PARKER_POLLING };
@@ -13,17 +15,35 @@ enum { PARKER_AWAKE, PARKER_WOKEN, PARKER_ASLEEP, PARKER_POLLING };
 #ifdef WEIR_PLATFORM_POSIX
 static int open_wake_ends(int ends[2])
 {
-    return pipe2(ends, O_CLOEXEC | O_NONBLOCK);
+    if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)
+        return -1;
+    ends[0] = above_standard_streams(ends[0]);
+    ends[1] = above_standard_streams(ends[1]);
+    if (ends[0] >= 0 && ends[1] >= 0)
+        return 0;
+    if (ends[0] >= 0 || ends[1] >= 0)
+        close(MAXIMUM(ends[0], ends[1]));
+    return -1;
 }
 #else
 #include <sys/eventfd.h>
 
 static int open_wake_ends(int ends[2])
 {
-    ends[0] = ends[1] = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    ends[0] = ends[1] = above_standard_streams(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
     return ends[0];
 }
 #endif
+
+/* Linux restarts a stopped process's poll with its deadline, but a ppoll with the time that was
+ * left. Newer architectures have only ppoll, so there a stop costs up to one such sleep. */
+#ifdef SYS_poll
+#define LONGEST_POLL WEIR_MS(INT_MAX)
+#else
+#define LONGEST_POLL WEIR_MS(250)
+#endif
+/* Linux lets either run over by a 1,000th of its timeout, or a 200th if the thread is niced. */
+enum { POLL_MARGIN_PARTS = 128 };
 
 void parker_init(struct parker *parker)
 {
@@ -103,13 +123,28 @@ void parker_close(struct parker *parker)
     parker->read_end = -1;
 }
 
+/* Sleeps in whole milliseconds until just short of the deadline, and then for the rest. */
+static int poll_in_steps(struct pollfd *fds, size_t count, weir_time deadline)
+{
+    for (;;) {
+        weir_time left = deadline > 0 ? deadline - clock_now() : 0;
+        weir_time step = MINIMUM(left - left / POLL_MARGIN_PARTS, LONGEST_POLL);
+        if (step < WEIR_MS(1)) {
+            struct timespec rest = time_to_timespec(MAXIMUM(left, 0));
+            return ppoll(fds, count, &rest, NULL);
+        }
+        int ready = poll(fds, count, (int)(step / WEIR_MS(1)));
+        if (ready != 0)
+            return ready;
+    }
+}
+
 int poll_until(struct pollfd *fds, size_t count, weir_time deadline)
 {
     DEFER_THREAD_CANCEL();
     int saved_errno = errno;
-    weir_time left = deadline > 0 ? deadline - clock_now() : 0;
-    struct timespec timeout = time_to_timespec(MAXIMUM(left, 0));
-    int ready = ppoll(fds, count, deadline == WEIR_FOREVER ? NULL : &timeout, NULL);
+    int ready = deadline == WEIR_FOREVER ? ppoll(fds, count, NULL, NULL)
+                                         : poll_in_steps(fds, count, deadline);
     if (ready < 0)
         ready = errno == EINTR ? 0 : -errno;
     errno = saved_errno;

@@ -1,6 +1,8 @@
 /* poller_linux.c: poller.h on epoll. */
 #include "platform/poller.h"
 
+#include "platform/standard_streams.h"
+
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <unistd.h>
@@ -12,7 +14,7 @@ struct poller {
 
 int poller_create(struct poller **poller)
 {
-    int epoll = epoll_create1(EPOLL_CLOEXEC);
+    int epoll = above_standard_streams(epoll_create1(EPOLL_CLOEXEC));
     if (epoll < 0)
         return -errno;
     *poller = malloc(sizeof **poller);

@@ -1,6 +1,7 @@
 test_sources += files(
   'affinity.c',
   'children.c',
+  'descriptors.c',
   'exit.c',
   'float_mode.c',
   'fork.c',
@@ -10,6 +11,6 @@ test_sources += files(
   'thread_state.c',
   'threads.c',
 )
-test_link_args += '-Wl,--wrap=pthread_create'
+test_link_args += '-Wl,--wrap=pthread_create,--wrap=poll'
 
 subdir('programs')

@@ -5,7 +5,7 @@
 #include "platform/clock.h"
 #include "program/host.h"
 
-enum { MOST_EVENTS = 128 };
+enum { FIRST_EVENT = 3, MOST_EVENTS = FIRST_EVENT + 128 };
 
 static enum event_state { CLOSED, CLEAR, SET } events[MOST_EVENTS];
 
@@ -18,7 +18,7 @@ static enum event_state *open_event(int event)
 
 int event_open(void)
 {
-    for (int event = 0; event < MOST_EVENTS; event++) {
+    for (int event = FIRST_EVENT; event < MOST_EVENTS; event++) {
         if (events[event] == CLOSED) {
             events[event] = CLEAR;
             return event;

@@ -6,6 +6,7 @@
 #include "platform/sanitizer.h"
 #include "simulator/simulator.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,6 +24,9 @@
 
 #define eventfd(count, flags) event_open()
 #define ppoll(fds, count, timeout, mask) events_poll(fds, count, timeout)
+#define poll(fds, count, milliseconds)                                                             \
+    events_poll(fds, count,                                                                        \
+                &(struct timespec){(milliseconds) / 1000, WEIR_MS((milliseconds) % 1000)})
 #define close(descriptor) event_close(descriptor)
 
 #define syscall(number, command, ...) simulated_membarrier(command)
