@@ -22,31 +22,32 @@ static size_t trace_size_setting(void)
 }
 
 /* Replaces %p, and holds the path to the directory that the program is in now. NULL on failure. */
-static char *trace_path_from(const char *pattern)
+static char *trace_path_from(struct text pattern)
 {
     char *path = NULL;
     size_t size;
     FILE *stream = open_memstream(&path, &size);
     if (!stream)
         return NULL;
-    char *directory = *pattern == '/' ? NULL : getcwd(NULL, 0);
+    char *directory = *pattern.start == '/' ? NULL : getcwd(NULL, 0);
     if (directory)
         (void)fprintf(stream, "%s/", directory);
     free(directory);
-    for (const char *mark; (mark = strstr(pattern, "%p")); pattern = mark + 2)
-        (void)fprintf(stream, "%.*s%ld", (int)(mark - pattern), pattern, (long)getpid());
-    (void)fputs(pattern, stream);
+    const char *rest = pattern.start, *end = rest + pattern.length;
+    for (const char *mark; (mark = strstr(rest, "%p")); rest = mark + 2)
+        (void)fprintf(stream, "%.*s%ld", (int)(mark - rest), rest, (long)getpid());
+    (void)fprintf(stream, "%.*s", (int)(end - rest), rest);
     (void)fclose(stream);
     return path;
 }
 
 static void trace_start(void)
 {
-    const char *pattern = secure_getenv("WEIR_TRACE");
-    if (text_trim(text_of(pattern)).length == 0 || text_means_no(text_of(pattern)))
+    struct text pattern = text_trim(text_of(secure_getenv("WEIR_TRACE")));
+    if (pattern.length == 0 || text_means_no(pattern))
         return;
-    if (text_means_yes(text_of(pattern)))
-        pattern = "weir-trace-%p.json";
+    if (text_means_yes(pattern))
+        pattern = text_of("weir-trace-%p.json");
     trace.size = trace_size_setting();
     if (!trace.size) {
         (void)fprintf(stderr,

@@ -2,6 +2,7 @@
  * Workers may still be running. No number has a locale's decimal point. */
 #include "base/trace.h"
 #include "inspect/words.h"
+#include "platform/standard_streams.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -39,18 +40,20 @@ static void write_slice(struct timeline *timeline, const char *category, const c
     (void)fputs(is_resumed ? ",\"args\":{\"resumed\":true}}" : "}", timeline->out);
 }
 
-/* Waits overlap, so each is a pair of asynchronous events, off its thread's own row. */
+/* Waits overlap, so each is a pair of asynchronous events, off its thread's own row. A plain `id`
+ * would be matched across processes when their traces are joined. */
 static void write_wait(struct timeline *timeline, const struct event *event)
 {
     char name[64];
     (void)snprintf(name, sizeof name, "wait for %s", wait_reason_words(event->detail));
     timeline->waits++;
     write_head(timeline, "b", "wait", name, event->begin);
-    (void)fprintf(timeline->out, ",\"id\":%" PRIu64 ",\"args\":{\"in\":\"", timeline->waits);
+    (void)fprintf(timeline->out, ",\"id2\":{\"local\":\"%" PRIu64 "\"},\"args\":{\"in\":\"",
+                  timeline->waits);
     write_escaped(timeline->out, event->name);
     (void)fputs("\"}}", timeline->out);
     write_head(timeline, "e", "wait", name, event->end);
-    (void)fprintf(timeline->out, ",\"id\":%" PRIu64 "}", timeline->waits);
+    (void)fprintf(timeline->out, ",\"id2\":{\"local\":\"%" PRIu64 "\"}}", timeline->waits);
 }
 
 static void write_event(struct timeline *timeline, const struct event *event)
@@ -163,12 +166,23 @@ static int write_timeline(FILE *out, uint64_t dropped)
     return finish_writing(out);
 }
 
+/* NULL with errno set if it fails. */
+static FILE *open_timeline(void)
+{
+    int file =
+        above_standard_streams(open(trace.path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+    FILE *out = file >= 0 ? fdopen(file, "w") : NULL;
+    if (file >= 0 && !out)
+        close(file);
+    return out;
+}
+
 __attribute__((destructor)) static void write_timeline_at_exit(void)
 {
     if (!trace_is_ours())
         return;
     uint64_t dropped = atomic_get(&trace.dropped, RELAXED);
-    FILE *out = fopen(trace.path, "we");
+    FILE *out = open_timeline();
     int status = out ? write_timeline(out, dropped) : -errno;
     if (out && fclose(out) != 0 && status == 0)
         status = -errno;

@@ -22,7 +22,8 @@ def nested:
 
 def is_well_formed:
   (rows | map(nested) | length > 0)
-  and (events("wait") | group_by(.id) | all(map(.ph) == ["b", "e"] and .[0].ts <= .[1].ts));
+  and (events("wait") | group_by(.id2.local)
+    | all(map(.ph) == ["b", "e"] and .[0].ts <= .[1].ts and all(has("id") | not)));
 
 # A worker that is still running may have counted a park that it has yet to begin.
 def agrees_with_counters($unfinished_parks):

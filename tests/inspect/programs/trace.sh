@@ -54,3 +54,5 @@ wait $!
 WEIR_TRACE=1 "$program" plain >/dev/null &
 wait $!
 [[ -s weir-trace-$!.json ]] || fail "a yes did not choose a name: $(ls)"
+WEIR_TRACE=$' two words.json\r' "$program" plain >/dev/null
+[[ -s 'two words.json' ]] || fail "the path was not trimmed: $(ls -q)"
