@@ -1,7 +1,14 @@
 /* barrier.c: the heavy side of the asymmetric fence, on membarrier. */
 #include "platform/barrier.h"
 
+#include "platform/clock.h"
+
 #include <errno.h>
+
+/* Linux takes microseconds. gVisor waits for the whole host, which costs more than the light side
+ * saves. It takes several slow calls to tell that from a thread that lost its CPU. */
+#define SLOW_BARRIER WEIR_MS(1)
+enum { BARRIER_TRIALS = 3 };
 
 ATOMIC(unsigned char) barrier_mode;
 
@@ -27,11 +34,25 @@ static bool call_membarrier(bool registering)
 }
 #endif
 
+static bool membarrier_is_quick(void)
+{
+    for (int trial = 0; trial < BARRIER_TRIALS; trial++) {
+        weir_time began = clock_now();
+        if (!call_membarrier(false))
+            return false;
+        if (clock_now() - began < SLOW_BARRIER)
+            return true;
+    }
+    return false;
+}
+
 void barrier_prepare(void)
 {
     unsigned char undecided = BARRIER_UNDECIDED;
+    if (atomic_get(&barrier_mode, RELAXED) != undecided)
+        return;
     /* TSan cannot follow the ordering that the kernel gives. */
-    bool has_kernel = !tsan_is_present() && call_membarrier(true);
+    bool has_kernel = !tsan_is_present() && call_membarrier(true) && membarrier_is_quick();
     /* A filter may refuse one thread and not another, while an older pool relies on the mode. */
     (void)atomic_cas(&barrier_mode, &undecided, has_kernel ? BARRIER_ASYMMETRIC : BARRIER_SYMMETRIC,
                      RELAXED);

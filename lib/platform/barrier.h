@@ -5,8 +5,8 @@
 
 #include "platform/atomic.h"
 
-/* Whether the kernel does the heavy side. If not, both sides are ordinary fences. The first pool
- * decides, and the only later change is from asymmetric to withdrawn. */
+/* Whether the kernel does the heavy side, and quickly. If not, both sides are ordinary fences. The
+ * first pool decides, and the only later change is from asymmetric to withdrawn. */
 enum { BARRIER_UNDECIDED, BARRIER_SYMMETRIC, BARRIER_ASYMMETRIC, BARRIER_WITHDRAWN };
 extern ATOMIC(unsigned char) barrier_mode;
 

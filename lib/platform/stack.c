@@ -7,13 +7,15 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum guard_method { GUARD_UNKNOWN, GUARD_BY_ADVICE, GUARD_BY_PROTECTION };
-
-/* Each mprotect guard costs two of the 65,530 mappings that a process gets by default. */
+/* A guard by protection costs two of the 65,530 mappings that a process gets by default. One by
+ * advice costs none, but gdb's gcore leaves out the mapping that holds it. So the first stacks get
+ * the former, and more do only where the kernel lacks the latter. */
 enum { MOST_PROTECTED_GUARDS = 24 * 1024 };
 
-static ATOMIC(int) guard_method;
-static ATOMIC(long) protected_guards;
+enum guard_advice { ADVICE_UNTRIED, ADVICE_WORKS, ADVICE_FAILS };
+
+static ATOMIC(int) guard_advice;
+static ATOMIC(long) live_guards;
 
 size_t stack_round_to_pages(size_t size)
 {
@@ -37,8 +39,7 @@ void *stack_map(size_t size)
 void stack_unmap(void *mapping, size_t size, size_t guards)
 {
     munmap(mapping, size);
-    if (atomic_get(&guard_method, RELAXED) == GUARD_BY_PROTECTION)
-        (void)atomic_sub(&protected_guards, (long)guards, RELAXED);
+    (void)atomic_sub(&live_guards, (long)guards, RELAXED);
 }
 
 #ifdef WEIR_PLATFORM_POSIX
@@ -63,25 +64,31 @@ static bool guard_by_advice(void *address, bool verify)
 
 static bool guard_by_protection(void *address)
 {
-    if (atomic_add(&protected_guards, 1, RELAXED) < MOST_PROTECTED_GUARDS &&
-        mprotect(address, STACK_GUARD_SIZE, PROT_NONE) == 0)
+    return mprotect(address, STACK_GUARD_SIZE, PROT_NONE) == 0;
+}
+
+static bool guard_one_of_many(void *address, long others)
+{
+    int advice = atomic_get(&guard_advice, RELAXED);
+    if (advice != ADVICE_FAILS && guard_by_advice(address, advice == ADVICE_UNTRIED)) {
+        atomic_set(&guard_advice, ADVICE_WORKS, RELAXED);
         return true;
-    (void)atomic_sub(&protected_guards, 1, RELAXED);
-    return false;
+    }
+    if (advice == ADVICE_WORKS && errno == ENOMEM)
+        return false;
+    /* Advice that worked can stop working: mlockall() rules it out. */
+    atomic_set(&guard_advice, ADVICE_FAILS, RELAXED);
+    return others < MOST_PROTECTED_GUARDS && guard_by_protection(address);
 }
 
 bool stack_guard(void *address)
 {
-    int method = atomic_get(&guard_method, RELAXED);
-    if (method != GUARD_BY_PROTECTION && guard_by_advice(address, method == GUARD_UNKNOWN)) {
-        atomic_set(&guard_method, GUARD_BY_ADVICE, RELAXED);
+    long others = atomic_add(&live_guards, 1, RELAXED);
+    if (others < STACK_FIRST_GUARDS ? guard_by_protection(address)
+                                    : guard_one_of_many(address, others))
         return true;
-    }
-    if (method == GUARD_BY_ADVICE && errno == ENOMEM)
-        return false;
-    /* Advice that worked can stop working: mlockall() rules it out. */
-    atomic_set(&guard_method, GUARD_BY_PROTECTION, RELAXED);
-    return guard_by_protection(address);
+    (void)atomic_sub(&live_guards, 1, RELAXED);
+    return false;
 }
 
 void stack_discard(void *address, size_t size)

@@ -66,7 +66,15 @@ POOL_TEST(refusal, of_membarrier)
     run_in_new_pool(workers + 1, fork_then_hold, &(fan){0});
 }
 
-/* The same, but jobs that were private when the service went may be left to their owner. */
+POOL_TEST(refusal, of_a_quick_membarrier)
+{
+    slow_down_membarrier();
+    run_in_new_pool(workers + 1, fork_then_hold, &(fan){0});
+    CHECK(!barrier_is_asymmetric());
+}
+
+/* Like fork_then_hold, but jobs that were private when the service went may be left to their owner.
+ */
 static int fork_then_meet_the_refusal(void *arg)
 {
     fan *jobs = arg;
@@ -94,24 +102,28 @@ POOL_TEST(refusal, of_membarrier_once_the_pool_runs)
 
 POOL_TEST(refusal, of_guard_advice)
 {
+    use_up_the_first_guards();
     refuse_service(GUARD_ADVICE, EINVAL);
     expect_no_denial(workers);
 }
 
 TEST(refusal, of_guard_advice_still_leaves_guards)
 {
+    use_up_the_first_guards();
     refuse_service(GUARD_ADVICE, EINVAL);
     expect_overflows_to_hit_guards();
 }
 
 TEST(refusal, by_ignoring_guard_advice_still_leaves_guards)
 {
+    use_up_the_first_guards();
     ignore_advice();
     expect_overflows_to_hit_guards();
 }
 
 TEST(refusal, of_guard_advice_that_once_worked_still_leaves_guards)
 {
+    use_up_the_first_guards();
     run_in_new_pool(1, succeed, NULL);
     refuse_service(GUARD_ADVICE, EINVAL);
     expect_overflows_to_hit_guards();

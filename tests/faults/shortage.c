@@ -45,6 +45,13 @@ void refuse_service(enum service service, int error)
     SET(service_errors[service], error);
 }
 
+static bool is_membarrier_slow;
+
+void slow_down_membarrier(void)
+{
+    SET(is_membarrier_slow, true);
+}
+
 void ignore_advice(void)
 {
     SET(ignores_advice, true);
@@ -240,5 +247,7 @@ STAND_IN(long, syscall, (long number, ...))
     va_end(arguments);
     if (number == SYS_membarrier && is_refused(MEMBARRIER))
         return -1;
+    if (number == SYS_membarrier && GET(is_membarrier_slow))
+        usleep(8000);
     return __real_syscall(number, words[0], words[1], words[2], words[3], words[4], words[5]);
 }

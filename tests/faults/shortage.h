@@ -22,6 +22,8 @@ enum service { MEMBARRIER, READING_AFFINITY, PINNING, GUARD_ADVICE, SERVICE_COUN
 void refuse_service(enum service service, int error);
 /* As qemu-user does: all advice succeeds, and does nothing. */
 void ignore_advice(void);
+/* As under gVisor: each call takes milliseconds. */
+void slow_down_membarrier(void);
 int count_refusals(enum service service);
 
 int64_t count_mapped_bytes(void);

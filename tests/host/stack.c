@@ -60,6 +60,8 @@ POOL_TEST(stack, every_task_starts_with_stack_size_free)
 TEST(stack, an_overflow_faults_on_a_guard_whichever_stack_it_is)
 {
     expect_overflows_to_hit_guards();
+    use_up_the_first_guards();
+    expect_overflows_to_hit_guards();
 }
 
 #if !TEST_IS_INSTRUMENTED

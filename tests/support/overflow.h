@@ -4,6 +4,8 @@
 
 #include "child.h"
 
+#include "platform/stack.h"
+
 /* ASan would move small frames off the stack, and pad large ones. */
 #define ON_THE_REAL_STACK __attribute__((noinline, no_sanitize("address")))
 
@@ -50,6 +52,14 @@ static inline int overflow_behind_sleepers(void *sleepers)
     spawn_members(group, *(const int *)sleepers, sleep_until_cancelled, &started);
     hold_until_suspended(pool, *(const int *)sleepers);
     return run_as_task(pool, overflow, NULL);
+}
+
+/* Later stacks get the other kind of guard, if the kernel has it. */
+static inline void use_up_the_first_guards(void)
+{
+    char *mapping = stack_map(STACK_GUARD_SIZE);
+    for (int guard = 0; guard < STACK_FIRST_GUARDS; guard++)
+        CHECK(mapping && stack_guard(mapping));
 }
 
 static inline void expect_overflows_to_hit_guards(void)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# backtrace.sh gdb|perf PROGRAM: each backtrace from nested.c's `innermost` runs unbroken to its
+# backtrace.sh gdb|gcore|perf PROGRAM: each backtrace from nested.c's `innermost` runs unbroken to its
 # fiber's first frame, on a thread that has the pool's name.
 program=$(realpath "$2")
 source "$(dirname "$0")/common.sh"
@@ -13,6 +13,16 @@ with_gdb() {
     ! grep -q 'Backtrace stopped' log || fail "$(<log)"
     awk '/^Thread .* hit Breakpoint/ { gsub(/"/, ""); printf "\n%s", $3 }
         /^#[0-9]/ { printf " %s", $2 }' log
+}
+
+# A core has no names for its threads.
+with_gcore() {
+    gdb -nx -batch -ex 'break innermost' -ex run -ex 'gcore core.1' -ex continue -ex 'gcore core.2' \
+        "$program" >log 2>&1 || fail "$(<log)"
+    for core in core.1 core.2; do
+        gdb -nx -batch -ex 'set width 0' -ex 'set print address off' -ex backtrace "$program" "$core"
+    done 2>log | awk '/^#0/ { printf "\nnested-0" } /^#[0-9]/ { printf " %s", $2 }' |
+        grep -v 'innermost$'
 }
 
 with_perf() {

@@ -23,7 +23,7 @@ if get_option('b_sanitize') == 'none'
 endif
 if get_option('b_sanitize') == 'none' and platform == 'linux'
   nested = executable('nested', 'nested.c', dependencies: watched_dep)
-  foreach tool : ['gdb', 'perf']
+  foreach tool : ['gdb', 'gcore', 'perf']
     test(tool, files('backtrace.sh'), args: [tool, nested], suite: 'watched', timeout: 120)
   endforeach
 endif
