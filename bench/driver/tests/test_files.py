@@ -1,6 +1,9 @@
 """Saved runs: writing, reading, showing and drawing them."""
 
 import json
+import os
+import subprocess
+import sys
 from collections.abc import Iterator
 from typing import Any
 from xml.etree import ElementTree
@@ -50,6 +53,12 @@ class Files(Case):
         output = invoke("show", self.scratch / "run.json")[1]
         self.assertRegex(output, r"serial:calls +1 +2\.89")
         self.assertRegex(output, r"(?s)retired: work.*weir:old +2 +7\.00")
+
+    def test_an_ascii_locale(self) -> None:
+        locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+        command = [sys.executable, "-B", "-m", "driver", "show", str(SAMPLE)]
+        output = subprocess.check_output(command, env=os.environ | locale, cwd=SAMPLE.parents[2])
+        self.assertRegex(output.decode("ascii"), r"weir +2 +2\.00 +\?5%")
 
     def test_markdown(self) -> None:
         output = invoke("show", SAMPLE, "--markdown", "fib")[1]
