@@ -40,6 +40,15 @@ static int condition_await(struct condition *condition, weir_mutex *mutex, weir_
     return status;
 }
 
+/* A caller may loop on a wait that ends at once, and its predicate changes only under the mutex. */
+static int condition_give_way(weir_mutex *mutex, int status)
+{
+    weir_mutex_unlock(mutex);
+    (void)weir_yield();
+    weir_mutex_lock(mutex);
+    return status;
+}
+
 int weir_condition_wait(weir_condition *condition, weir_mutex *mutex, weir_time timeout)
 {
     if (!condition || !mutex)
@@ -47,9 +56,9 @@ int weir_condition_wait(weir_condition *condition, weir_mutex *mutex, weir_time 
     if (!mutex_is_locked(mutex_of(mutex)))
         return -EPERM;
     if (weir_cancelled())
-        return -ECANCELED;
+        return condition_give_way(mutex, -ECANCELED);
     if (timeout <= 0)
-        return -ETIMEDOUT;
+        return condition_give_way(mutex, -ETIMEDOUT);
     return condition_await(condition_of(condition), mutex, deadline_after(timeout));
 }
 

@@ -55,6 +55,11 @@ void weir_token_cancel(weir_token *token)
         token_cancel(token);
 }
 
+bool weir_token_is_cancelled(weir_token *token)
+{
+    return token && token_is_cancelled(token);
+}
+
 void weir_token_destroy(weir_token *token)
 {
     if (!token || token_is_inherited(token))

@@ -235,6 +235,30 @@ POOL_TEST(condition, every_cancellation_ends_a_wait_with_the_mutex_held)
     check_is_free();
 }
 
+static int loop_on_the_wait(void *status)
+{
+    weir_time timeout = *(int *)status == -ECANCELED ? WEIR_FOREVER : 0;
+    while (guarded == 0)
+        CHECK_EQ(weir_condition_wait(&condition, &mutex, timeout), *(int *)status);
+    return 0;
+}
+
+static int loop_beside_a_producer(void *status)
+{
+    weir_mutex_lock(&mutex);
+    guarded = 0;
+    weir_task *producer = spawn(NULL, add_one, NULL);
+    CHECK_EQ(weir_within(*(int *)status == -ECANCELED ? 0 : AN_HOUR, loop_on_the_wait, status), 0);
+    weir_mutex_unlock(&mutex);
+    return weir_join(producer);
+}
+
+POOL_TEST(condition, a_wait_that_ends_at_once_lets_others_take_the_mutex)
+{
+    run_everywhere(workers, loop_beside_a_producer, &(int){-ECANCELED});
+    run_everywhere(workers, loop_beside_a_producer, &(int){-ETIMEDOUT});
+}
+
 /* A waiter may be suspended on the mutex, or on the condition, so only the mutex can tell. */
 static int announce_and_await_signal(void *waiting)
 {
