@@ -16,7 +16,72 @@ enum class transfer { done, closed, timed_out };
 namespace detail
 {
 
+// Whether making an Item of a `From &&` could leave that emptied.
+template <class From>
+inline constexpr bool is_consumed =
+    std::is_object_v<From> && !std::is_const_v<From> && !std::is_trivially_copyable_v<From>;
+
+// What a send holds while it waits. A conversion cannot be undone, so one that would empty its
+// source is left to the receiver if it cannot throw or there is no other way, and else made from a
+// copy.
+template <class Item, class From> constexpr bool is_held_unconverted()
+{
+    if constexpr (!is_consumed<From> || std::is_same_v<From, Item> ||
+                  std::is_trivially_copyable_v<Item>)
+        return false;
+    else
+        return std::is_move_constructible_v<From> && (std::is_nothrow_constructible_v<Item, From> ||
+                                                      !std::is_copy_constructible_v<From> ||
+                                                      !std::is_constructible_v<Item, const From &>);
+}
+
+template <class Item, class From> decltype(auto) harmless_source(From &&from) noexcept
+{
+    if constexpr (is_consumed<From> && !std::is_same_v<From, Item> &&
+                  !is_held_unconverted<Item, From>()) {
+        static_assert(std::is_constructible_v<Item, const From &>,
+                      "a failed send would lose this item: convert it to the channel's type first");
+        return static_cast<const From &>(from);
+    } else {
+        return std::forward<From>(from);
+    }
+}
+
+template <class Value> void move_back(Value &to, Value &from) noexcept
+{
+    if constexpr (std::is_move_assignable_v<Value>) {
+        to = std::move(from);
+    } else {
+        to.~Value();
+        ::new (static_cast<void *>(std::addressof(to))) Value(std::move(from));
+    }
+}
+
+// An item on the heap, or the makings of one.
+template <class Item> struct crate {
+    virtual ~crate() = default;
+    virtual Item &open() = 0; // at most once
+};
+
+template <class Item, class Held> struct crate_of final : crate<Item> {
+    template <class From> explicit crate_of(From &&from) : held(std::forward<From>(from))
+    {
+    }
+
+    Item &open() override
+    {
+        if constexpr (std::is_same_v<Held, Item>)
+            return held;
+        else
+            return converted.emplace(std::move(held));
+    }
+
+    Held held;
+    std::conditional_t<std::is_same_v<Held, Item>, nothing, std::optional<Item>> converted;
+};
+
 // What the C channel copies as bytes: the item itself where that is harmless, else its address.
+// After a send, call `forget` if the channel has the item, and otherwise `give_back`.
 template <class Item, bool IsPlain = std::is_trivially_copyable_v<Item>> class parcel
 {
   public:
@@ -24,7 +89,7 @@ template <class Item, bool IsPlain = std::is_trivially_copyable_v<Item>> class p
 
     template <class From> void pack(From &&item)
     {
-        ::new (data()) Item(std::forward<From>(item));
+        ::new (data()) Item(harmless_source<Item>(std::forward<From>(item)));
     }
 
     void *data() noexcept
@@ -32,12 +97,16 @@ template <class Item, bool IsPlain = std::is_trivially_copyable_v<Item>> class p
         return bytes_;
     }
 
-    Item &item() noexcept
+    Item &open() noexcept
     {
         return *std::launder(static_cast<Item *>(data()));
     }
 
     void forget() noexcept
+    {
+    }
+
+    template <class From> void give_back(std::remove_reference_t<From> &) noexcept
     {
     }
 
@@ -55,45 +124,40 @@ template <class Item> class parcel<Item, false>
     parcel &operator=(const parcel &) = delete;
     ~parcel()
     {
-        delete item_;
+        delete crate_;
     }
 
     template <class From> void pack(From &&item)
     {
-        item_ = new Item(std::forward<From>(item));
+        using held = std::conditional_t<is_held_unconverted<Item, From>(), From, Item>;
+        crate_ = new crate_of<Item, held>(harmless_source<Item>(std::forward<From>(item)));
     }
 
     void *data() noexcept
     {
-        return &item_;
+        return &crate_;
     }
 
-    Item &item() noexcept
+    Item &open()
     {
-        return *item_;
+        return crate_->open();
     }
 
-    // Call once the channel has the item.
     void forget() noexcept
     {
-        item_ = nullptr;
+        crate_ = nullptr;
+    }
+
+    template <class From>
+    void give_back([[maybe_unused]] std::remove_reference_t<From> &item) noexcept
+    {
+        if constexpr (std::is_same_v<From, Item> || is_held_unconverted<Item, From>())
+            move_back(item, static_cast<crate_of<Item, From> *>(crate_)->held);
     }
 
   private:
-    Item *item_ = nullptr;
+    crate<Item> *crate_ = nullptr;
 };
-
-// An item that was moved into a send goes back where it came from, if the send does not happen.
-// One that was converted on the way cannot.
-template <class From, class Item> void give_back(std::remove_reference_t<From> &from, Item &item)
-{
-    if constexpr (std::is_same_v<From, Item> && std::is_move_assignable_v<Item>) {
-        from = std::move(item);
-    } else if constexpr (std::is_same_v<From, Item> && std::is_nothrow_move_constructible_v<Item>) {
-        from.~Item();
-        ::new (static_cast<void *>(std::addressof(from))) Item(std::move(item));
-    }
-}
 
 inline transfer check_transfer(int status, const char *call)
 {
@@ -116,8 +180,7 @@ template <class Item> class channel
         channel_.reset(made);
     }
 
-    // Waits for room. False if the channel is closed. A send that fails leaves `item` as it was,
-    // unless it was moved from into an Item of another type.
+    // Waits for room. False if the channel is closed. A send that fails leaves `item` as it was.
     template <class From = Item> bool send(From &&item)
     {
         return try_send(std::forward<From>(item), forever) == transfer::done;
@@ -132,7 +195,7 @@ template <class Item> class channel
         if (status == 0)
             sent.forget();
         else // NOLINTNEXTLINE(bugprone-use-after-move): it is being assigned
-            detail::give_back<From>(item, sent.item());
+            sent.template give_back<From>(item);
         return detail::check_transfer(status, "weir::channel::send");
     }
 
@@ -151,7 +214,7 @@ template <class Item> class channel
         item.reset();
         int status = weir_channel_receive(native(), received.data(), timeout.native());
         if (status == 0)
-            item.emplace(std::move(received.item()));
+            item.emplace(std::move(received.open()));
         return detail::check_transfer(status, "weir::channel::receive");
     }
 

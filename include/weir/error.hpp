@@ -11,7 +11,9 @@
 #include <atomic>
 #include <cstdio>
 #include <exception>
+#include <memory>
 #include <mutex>
+#include <new>
 #include <string>
 #include <system_error>
 #include <utility>
@@ -69,11 +71,25 @@ inline constexpr int threw = 1;
     throw std::system_error(status, status_category(), call);
 }
 
-// For a destructor that cannot free its object, which other threads still use.
 [[noreturn, gnu::cold]] inline void fatal(const char *what) noexcept
 {
     (void)std::fprintf(stderr, "weir: %s\n", what);
     std::terminate();
+}
+
+// For what an object's work still uses after that work has destroyed the object, as a task that
+// calls exit() does to a static one. A list holds it, so that no leak checker fails the program.
+[[gnu::cold]] inline void keep_for_ever(std::shared_ptr<void> used) noexcept
+{
+    struct kept {
+        std::shared_ptr<void> used;
+        kept *older;
+    };
+    static std::atomic<kept *> newest{nullptr};
+    auto *made = new (std::nothrow) kept{std::move(used), nullptr};
+    if (!made)
+        fatal("no memory is left to end an object from its own work");
+    made->older = newest.exchange(made);
 }
 
 inline bool is_cancellation(const std::exception_ptr &exception) noexcept
@@ -128,7 +144,10 @@ class failure
     void keep(const std::exception_ptr &exception) noexcept
     {
         std::unique_lock<std::mutex> held(lock_);
-        if (!first_) {
+        if (const char *owner = lost_owner_) {
+            held.unlock();
+            report_orphaned(exception, owner);
+        } else if (!first_) {
             first_ = exception;
             is_set_.store(true, std::memory_order_relaxed);
         } else if (first_ != exception) {
@@ -160,6 +179,13 @@ class failure
         return std::exchange(first_, nullptr);
     }
 
+    // Nobody will ask again, so each later exception is reported as it comes.
+    void lose_owner(const char *owner) noexcept
+    {
+        std::lock_guard<std::mutex> held(lock_);
+        lost_owner_ = owner;
+    }
+
     // Call once every callback has ended, with the status that weir then gave.
     void check(int status, const char *call)
     {
@@ -184,6 +210,7 @@ class failure
     std::atomic<bool> is_set_{false};
     std::mutex lock_; // never held across a wait
     std::exception_ptr first_;
+    const char *lost_owner_ = nullptr;
 };
 
 } // namespace detail

@@ -54,12 +54,14 @@ class group_options
     group_options &token(const weir::token &canceller) noexcept
     {
         native_.token = canceller.native();
+        token_ = canceller.token_;
         return *this;
     }
 
   private:
     friend class group;
     weir_group_options native_{};
+    std::shared_ptr<weir_token> token_;
 };
 
 namespace detail
@@ -96,7 +98,8 @@ class group
 {
   public:
     explicit group(const group_options &options = {})
-        : pool_(options.native_.pool), keeps_going_(options.native_.keep_going),
+        : pool_(options.native_.pool), token_(options.token_),
+          keeps_going_(options.native_.keep_going),
           is_race_(options.native_.first_success || options.native_.first_to_end)
     {
         check(weir_group_create(&group_, &options.native_), "weir::group");
@@ -105,8 +108,9 @@ class group
     group(const group &) = delete;
     group &operator=(const group &) = delete;
 
-    // Like wait, but silent about what wait has already thrown. If an exception is ending the
-    // scope, it first cancels the members, and one of theirs goes to the unthrown handler.
+    // Like wait, but silent about what wait has already thrown, and about a stop by its own token.
+    // If an exception is ending the scope, it first cancels the members, and one of theirs goes to
+    // the unthrown handler. A member, and the child of a fork(), wait for nothing.
     // NOLINTNEXTLINE(bugprone-exception-escape): that is its job
     ~group() noexcept(false)
     {
@@ -115,11 +119,11 @@ class group
             weir_group_cancel(group_);
         int status = weir_group_destroy(group_);
         if (status == -EDEADLK)
-            detail::fatal("a weir::group was destroyed by its own member");
-        if (is_spent_)
+            leave_running();
+        if (status == -EDEADLK || status == -ESTALE || is_spent_)
             return;
         std::exception_ptr exception = exception_for(status);
-        if (!exception && status == last_status_)
+        if (!exception && (status == last_status_ || was_stopped(status)))
             return;
         if (!is_unwinding)
             throw_outcome(status, exception);
@@ -203,6 +207,20 @@ class group
         return status == 0;
     }
 
+    bool was_stopped(int status) const noexcept
+    {
+        return status == -ECANCELED && weir_token_is_cancelled(token_.get());
+    }
+
+    void leave_running() noexcept
+    {
+        const char *owner = "a member of a group that another destroyed";
+        detail::keep_for_ever(shared_failure_);
+        failed_.lose_owner(owner);
+        if (failed_.is_set() && !is_spent_)
+            detail::report_orphaned(failed_.peek(), owner);
+    }
+
     // The losers of a race that was won have failed at nothing.
     std::exception_ptr exception_for(int status) noexcept
     {
@@ -244,7 +262,9 @@ class group
 
     weir_group *group_ = nullptr;
     weir_pool *const pool_;
-    detail::failure failed_;
+    const std::shared_ptr<weir_token> token_;
+    const std::shared_ptr<detail::failure> shared_failure_ = std::make_shared<detail::failure>();
+    detail::failure &failed_ = *shared_failure_;
     std::once_flag has_handles_;
     std::shared_ptr<std::atomic<bool>> was_joined_; // see detail::membership
     const bool keeps_going_, is_race_;

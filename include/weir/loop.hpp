@@ -302,15 +302,17 @@ loop_result for_box(const box<Dimensions> &space, const decltype(box<Dimensions>
     return detail::loop<std::remove_reference_t<Body>>(body, options).boxes(space, tile.data());
 }
 
-// Calls each, in parallel as far as workers are free. It costs a loop where `both` costs a fork,
-// and an exception cancels even those that have begun.
+// Calls each, in parallel as far as workers are free, and they may wait for each other through
+// weir. It costs a loop where `both` costs a fork, and an exception cancels even those that have
+// begun.
 template <class... Fns> void invoke(Fns &&...fns)
 {
     auto call = [&](int64_t wanted) {
         int64_t index = 0;
         ((index++ == wanted ? static_cast<void>(std::forward<Fns>(fns)()) : void()), ...);
     };
-    weir::for_each(0, sizeof...(Fns), call, loop_options().by_index());
+    weir::for_each(0, sizeof...(Fns), call,
+                   loop_options().limit(int{sizeof...(Fns)}).max_grain(1).by_index());
 }
 
 // In a body or a parallel stage: its lane, from 0 to below the limit. Else -1.

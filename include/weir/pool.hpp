@@ -83,13 +83,13 @@ class pool
     {
     }
 
-    explicit pool(const pool_options &options) : hooks_(options.hooks_)
+    explicit pool(const pool_options &options) : hooks_(std::make_shared<hooks>(options.hooks_))
     {
         weir_pool_options native = options.native_;
-        native.arg = &hooks_;
-        if (hooks_.on_start)
+        native.arg = hooks_.get();
+        if (hooks_->on_start)
             native.on_start = call_hook<&hooks::on_start>;
-        if (hooks_.on_stop)
+        if (hooks_->on_stop)
             native.on_stop = call_hook<&hooks::on_stop>;
         check(weir_pool_create(&pool_, &native), "weir::pool");
     }
@@ -97,11 +97,12 @@ class pool
     pool(const pool &) = delete;
     pool &operator=(const pool &) = delete;
 
-    // Waits for all of its work, and cancels none.
+    // Waits for all of its work, and cancels none. Its own work cannot wait for it, and leaves it
+    // running.
     ~pool()
     {
         if (weir_pool_destroy(pool_) == -EDEADLK)
-            detail::fatal("a weir::pool was destroyed by its own work");
+            detail::keep_for_ever(hooks_);
     }
 
     // Calls `fn` on this thread, and gives this pool whatever work it starts.
@@ -150,7 +151,7 @@ class pool
         return count;
     }
 
-    hooks hooks_;
+    std::shared_ptr<hooks> hooks_;
     weir_pool *pool_ = nullptr;
 };
 

@@ -58,7 +58,7 @@ template <class Item, class Fn> struct receive_case : select_case {
 
     void perform(int status)
     {
-        fn(status == 0 ? std::optional<Item>(std::move(received.item())) : std::nullopt);
+        fn(status == 0 ? std::optional<Item>(std::move(received.open())) : std::nullopt);
     }
 };
 
@@ -79,8 +79,7 @@ template <class Item, class From, class Fn> struct send_case : select_case {
     template <class OtherItem, class OtherFrom, class OtherFn>
     void share_with(send_case<OtherItem, OtherFrom, OtherFn> &other)
     {
-        if constexpr (!std::is_reference_v<OtherFrom> && !std::is_const_v<OtherFrom> &&
-                      !std::is_trivially_copyable_v<OtherFrom>) {
+        if constexpr (is_consumed<OtherFrom>) {
             const void *moved = std::addressof(other.out.item);
             if (other.out.is_unsent && moved == std::addressof(out.item))
                 throw_status(-EINVAL, "weir::select: an item that another case moves from");
@@ -108,7 +107,7 @@ template <class Item, class From, class Fn> struct send_case : select_case {
     void withdraw()
     {
         if (out.is_unsent)
-            give_back<From>(out.item, out.sent.item());
+            out.sent.template give_back<From>(out.item);
     }
 
     void perform(int status)

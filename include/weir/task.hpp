@@ -146,7 +146,8 @@ template <class Result = void> class [[nodiscard]] task
     }
 
     // Waits for a task that was not joined, and cancels it first if an exception is ending the
-    // scope. It cannot throw, so the task's own exception goes to the unthrown handler.
+    // scope. It cannot throw, so the task's own exception goes to the unthrown handler. The task
+    // itself, and the child of a fork(), wait for nothing.
     ~task()
     {
         if (!handle_)
@@ -154,9 +155,11 @@ template <class Result = void> class [[nodiscard]] task
         if (std::uncaught_exceptions() > exceptions_at_start_)
             weir_task_cancel(handle_);
         int status = weir_join(handle_);
-        if (status == -EDEADLK)
-            detail::fatal("a weir::task was destroyed by the task itself");
-        if (state_->is_reported)
+        if (status == -EDEADLK) {
+            state_->failed.lose_owner("a task that destroyed its own handle");
+            detail::keep_for_ever(state_);
+        }
+        if (status == -EDEADLK || status == -ESTALE || state_->is_reported)
             return;
         if (std::exception_ptr exception = state_->failed.peek())
             detail::report_orphaned(exception, "a task that nobody joined");

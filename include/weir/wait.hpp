@@ -38,13 +38,21 @@ class token
     {
         weir_token *made = nullptr;
         check(weir_token_create(&made), "weir::token");
-        token_.reset(made);
+        token_.reset(made, weir_token_destroy);
     }
+
+    token(token &&) noexcept = default;
+    token &operator=(token &&) noexcept = default;
 
     // Safe in a signal handler.
     void cancel() const noexcept
     {
         weir_token_cancel(token_.get());
+    }
+
+    [[nodiscard]] bool is_cancelled() const noexcept
+    {
+        return weir_token_is_cancelled(token_.get());
     }
 
     weir_token *native() const noexcept
@@ -53,7 +61,8 @@ class token
     }
 
   private:
-    std::unique_ptr<weir_token, detail::destroyer<weir_token_destroy>> token_;
+    friend class group_options;
+    std::shared_ptr<weir_token> token_; // a group may outlive it, and asks it at the end
 };
 
 [[nodiscard]] inline bool is_cancelled() noexcept

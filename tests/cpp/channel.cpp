@@ -119,3 +119,33 @@ TEST(channel, a_send_that_fails_leaves_an_item_that_cannot_be_assigned)
     CHECK(full.try_send(std::move(item)) == weir::transfer::timed_out);
     CHECK(item.data.value == 7); // NOLINT(bugprone-use-after-move): it was given back
 }
+
+// Sends `item` in vain, in both ways, and then for good.
+template <class Item, class From> static Item send_at_the_third_try(From item)
+{
+    weir::channel<Item> full, roomy(1);
+    // NOLINTBEGIN(bugprone-use-after-move): it is given back
+    CHECK(full.try_send(std::move(item)) == weir::transfer::timed_out);
+    CHECK(weir::select(weir::on_send(full, std::move(item), [](bool) {}),
+                       weir::on_timeout(0s, [] {})) == 1);
+    CHECK(roomy.send(std::move(item)));
+    // NOLINTEND(bugprone-use-after-move)
+    return *roomy.receive();
+}
+
+TEST(channel, a_send_that_fails_leaves_an_item_that_it_would_have_converted)
+{
+    using pointer = std::unique_ptr<const tracked>;
+    const std::string text(100, 'x');
+    CHECK(send_at_the_third_try<pointer>(std::make_unique<tracked>(1))->value == 1);
+    CHECK(send_at_the_third_try<std::shared_ptr<tracked>>(std::make_unique<tracked>(2))->value ==
+          2);
+    CHECK(send_at_the_third_try<std::optional<tracked>>(tracked(3)).value().value == 3);
+    CHECK(send_at_the_third_try<std::function<size_t()>>(
+              [own = text + "y"] { return own.size(); })() == 101);
+    CHECK(send_at_the_third_try<std::string>("plain") == "plain");
+    CHECK(send_at_the_third_try<std::pair<const std::string, tracked>>(
+              std::pair<const std::string, tracked>(text, 4))
+              .second.value == 4);
+    CHECK(tracked::alive == 0);
+}

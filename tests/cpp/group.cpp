@@ -126,6 +126,7 @@ POOL_TEST(group, says_why_work_was_cut_short_unless_it_was_told_to_cancel)
         weir::group group(weir::group_options().token(token));
         group.spawn(sleeper);
         token.cancel();
+        group.wait();
     }));
 }
 

@@ -166,3 +166,25 @@ POOL_TEST(loop, invoke_calls_each_and_cancels_those_that_have_begun)
     };
     CHECK(oops_from([&] { weir::invoke(thrower, [&] { sleep_until_cancelled(started); }); }) == 1);
 }
+
+POOL_TEST(loop, the_callables_of_invoke_may_wait_for_each_other)
+{
+    // A loop that was once quick is planned as if it would be again.
+    for (int items : {0, 0, 0, 20}) {
+        weir::channel<int> raw, cooked;
+        int sum = 0;
+        auto produce = [&] {
+            for (int i = 1; i <= items; i++)
+                raw.send(i);
+            raw.close();
+        };
+        auto convert = [&] {
+            for (int i : raw)
+                cooked.send(2 * i);
+            cooked.close();
+        };
+        weir::invoke(produce, convert,
+                     [&] { sum = std::accumulate(cooked.begin(), cooked.end(), 0); });
+        CHECK(sum == items * (items + 1));
+    }
+}

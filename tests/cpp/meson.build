@@ -5,6 +5,7 @@ cpp_tests = executable(
   'both.cpp',
   'channel.cpp',
   'dependencies.cpp',
+  'ending.cpp',
   'group.cpp',
   'lock.cpp',
   'loop.cpp',

@@ -31,12 +31,14 @@ TEST(pool, its_errors_are_system_errors_that_name_the_cause)
     }
 }
 
-TEST(pool, destroying_it_from_its_own_work_aborts_with_a_message)
+TEST(pool, that_its_own_work_destroys_goes_on_running)
 {
-    std::string text = stderr_of([] {
-        std::optional<weir::pool> pool(std::in_place, 1);
-        pool->run([&] { pool.reset(); });
+    static counter started;
+    auto pool = std::make_unique<weir::pool>(weir::pool_options().workers(8).on_start(
+        [own = std::make_shared<int>(1)](int) { started += *own; }));
+    pool->run([&] {
+        pool.reset();
+        CHECK(weir::spawn(weir::workers).join() == 8);
     });
-    CHECK(text.find("destroyed by its own work") != std::string::npos);
-    CHECK(text.find("(aborted)") != std::string::npos);
+    await(started, 8);
 }
