@@ -191,6 +191,8 @@ SYNC = (
             ("mutex_alone", "one task locks and unlocks", LOCKERS),
             ("mutex_pair", "two tasks do nothing but compete for a mutex", LOCKERS),
             ("mutex_crowd", "16 tasks share a mutex, with a little work between locks", LOCKERS),
+            ("semaphore_pair", "as mutex_pair, with a semaphore of one permit", LOCKERS),
+            ("semaphore_crowd", "as mutex_crowd, with a semaphore of one permit", LOCKERS),
         )
     ),
     Workload("poll", "sync", "a wait for one of 900 descriptors", LOCKERS, ("cpu",), counted=True),

@@ -96,6 +96,7 @@ TARGETS = (
     Target("sort", "tbb", faster=1.5),
     *(Target(name, "go", within=1.05) for name in ("select", "select_ready")),
     *(Target(f"mutex_{name}", "threads", within=1.1) for name in ("alone", "pair", "crowd")),
+    *(Target(f"semaphore_{name}", "threads", faster=1) for name in ("pair", "crowd")),
     Target("poll", "threads", within=3, metric="cpu"),
     *(Target(f"pipeline_{name}", "tbb", within=1.05) for name in ("fine", "coarse", "loop")),
     Target("pipeline_source", "tbb", within=1.05),

@@ -70,6 +70,14 @@ void offer_mutex(contend_fn *contend)
         time_contention(contend, 16, 1500000, 50);
 }
 
+void offer_semaphore(contend_fn *contend)
+{
+    if (chosen("semaphore_pair"))
+        time_contention(contend, 2, 1000000, 0);
+    if (chosen("semaphore_crowd"))
+        time_contention(contend, 16, 500000, 50);
+}
+
 enum { ANOTHER_FOLLOWS = 1, LAST_REQUEST = 2 };
 
 static struct pollfd descriptors[POLL_DESCRIPTORS];

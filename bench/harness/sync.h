@@ -18,6 +18,8 @@ void offer_select_ready(int64_t (*send_and_select)(int64_t count));
  * lock, work_locked, unlock, work_unlocked. */
 typedef void contend_fn(int contenders, int64_t rounds, int steps_unlocked);
 void offer_mutex(contend_fn *contend);
+/* semaphore_pair and semaphore_crowd: the same, with a semaphore of one permit for the lock. */
+void offer_semaphore(contend_fn *contend);
 void work_locked(void);
 void work_unlocked(int steps);
 

@@ -1,8 +1,9 @@
-/* threads_sync.c: plain threads, with the C library's mutex and poll, and a serial histogram. */
+/* threads_sync.c: plain threads, with the C library's locks and poll, and a serial histogram. */
 #include "stream.h"
 #include "sync.h"
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <string.h>
 
 enum { MOST_CONTENDERS = 64 };
@@ -26,16 +27,40 @@ static void *lock_repeatedly(void *arg)
     return NULL;
 }
 
-/* A lone contender has a thread too: glibc uses no atomic instruction until there is a second. */
-static void contend(int contenders, int64_t rounds, int steps_unlocked)
+static _Alignas(128) sem_t semaphore;
+
+static void *acquire_repeatedly(void *arg)
 {
-    struct contest contest = {rounds, steps_unlocked};
+    const struct contest contest = *(const struct contest *)arg;
+    for (int64_t round = 0; round < contest.rounds; round++) {
+        VERIFY(sem_wait(&semaphore) == 0);
+        work_locked();
+        sem_post(&semaphore);
+        work_unlocked(contest.steps_unlocked);
+    }
+    return NULL;
+}
+
+/* A lone contender has a thread too: glibc uses no atomic instruction until there is a second. */
+static void run_contest(void *(*contender)(void *), int contenders, struct contest contest)
+{
     pthread_t threads[MOST_CONTENDERS];
     VERIFY(contenders <= MOST_CONTENDERS);
     for (int i = 0; i < contenders; i++)
-        VERIFY(pthread_create(&threads[i], NULL, lock_repeatedly, &contest) == 0);
+        VERIFY(pthread_create(&threads[i], NULL, contender, &contest) == 0);
     for (int i = 0; i < contenders; i++)
         VERIFY(pthread_join(threads[i], NULL) == 0);
+}
+
+static void contend(int contenders, int64_t rounds, int steps_unlocked)
+{
+    run_contest(lock_repeatedly, contenders, (struct contest){rounds, steps_unlocked});
+}
+
+static void contend_for_permit(int contenders, int64_t rounds, int steps_unlocked)
+{
+    VERIFY(sem_init(&semaphore, 0, 1) == 0);
+    run_contest(acquire_repeatedly, contenders, (struct contest){rounds, steps_unlocked});
 }
 
 static void serve(struct pollfd *fds, size_t count)
@@ -56,6 +81,7 @@ int main(int argc, char **argv)
 {
     harness_begin(argc, argv, "");
     offer_mutex(contend);
+    offer_semaphore(contend_for_permit);
     offer_poll(serve);
     offer_histogram(count_values);
     return harness_end();

@@ -103,14 +103,39 @@ static int lock_repeatedly(void *arg)
     return 0;
 }
 
-static void contend(int contenders, int64_t rounds, int steps_unlocked)
+static weir_semaphore *semaphore;
+
+static int acquire_repeatedly(void *arg)
 {
-    struct contest contest = {rounds, steps_unlocked};
+    const struct contest contest = *(const struct contest *)arg;
+    for (int64_t round = 0; round < contest.rounds; round++) {
+        VERIFY(weir_semaphore_acquire(semaphore, WEIR_FOREVER) == 0);
+        work_locked();
+        weir_semaphore_release(semaphore);
+        work_unlocked(contest.steps_unlocked);
+    }
+    return 0;
+}
+
+static void run_contest(weir_fn *contender, int contenders, struct contest contest)
+{
     weir_group *group;
     VERIFY(weir_group_create(&group, NULL) == 0);
     for (int i = 0; i < contenders; i++)
-        VERIFY(weir_group_spawn(group, lock_repeatedly, &contest) == 0);
+        VERIFY(weir_group_spawn(group, contender, &contest) == 0);
     VERIFY(weir_group_destroy(group) == 0);
+}
+
+static void contend(int contenders, int64_t rounds, int steps_unlocked)
+{
+    run_contest(lock_repeatedly, contenders, (struct contest){rounds, steps_unlocked});
+}
+
+static void contend_for_permit(int contenders, int64_t rounds, int steps_unlocked)
+{
+    VERIFY(weir_semaphore_create(&semaphore, 1) == 0);
+    run_contest(acquire_repeatedly, contenders, (struct contest){rounds, steps_unlocked});
+    weir_semaphore_destroy(semaphore);
 }
 
 static int poll_repeatedly(void *fds)
@@ -133,6 +158,7 @@ static int offer_workloads(void *unused)
     offer_select(fan_in);
     offer_select_ready(send_and_select);
     offer_mutex(contend);
+    offer_semaphore(contend_for_permit);
     offer_poll(serve);
     return 0;
 }

@@ -17,12 +17,6 @@
 #include "wait/executor.h"
 #include "wait/waiter.h"
 
-/* How long a waiter lets running code go ahead of it. */
-#define MUTEX_PATIENCE WEIR_MS(1)
-/* A few microseconds in all. A holder that takes longer is probably waiting, or has lost its CPU.
- */
-enum { MUTEX_TRIES = 5, MUTEX_FIRST_BEATS = 8 };
-
 struct mutex_wait {
     struct waiter waiter;
     bool wants_handover;
@@ -44,9 +38,7 @@ static ALWAYS_INLINE void mutex_note_holder(struct mutex *mutex)
 static bool mutex_spin(struct mutex *mutex)
 {
     for (int tries = 0; tries < MUTEX_TRIES; tries++) {
-        /* Backing off lets the holder go on with the line in its cache. */
-        for (int beat = MUTEX_FIRST_BEATS << tries; beat > 0; beat--)
-            cpu_relax();
+        mutex_back_off(tries);
         if (!mutex_is_locked(mutex) && mutex_try(mutex))
             return true;
     }

@@ -1,10 +1,16 @@
-/* mutex.h: what lies inside a weir_mutex. */
+/* mutex.h: what lies inside a weir_mutex, and the pace of its waiters, which a semaphore shares. */
 #ifndef SYNC_MUTEX_H
 #define SYNC_MUTEX_H
 
 #include "sync/wait_queue.h"
 
 #include <weir.h>
+
+/* How long a waiter lets running code go ahead of it. */
+#define MUTEX_PATIENCE WEIR_MS(1)
+/* A few microseconds in all. A holder that takes longer is probably waiting, or has lost its CPU.
+ */
+enum { MUTEX_TRIES = 5, MUTEX_FIRST_BEATS = 8 };
 
 /* The last two bits are set, and MUTEX_HAS_WAITERS is cleared, only under the queue's lock. */
 enum {
@@ -28,6 +34,13 @@ static inline struct mutex *mutex_of(weir_mutex *mutex)
 static inline bool mutex_is_locked(struct mutex *mutex)
 {
     return atomic_get(&mutex->state, RELAXED) & MUTEX_LOCKED;
+}
+
+/* Backing off lets the holder go on with the line in its cache. */
+static inline void mutex_back_off(int tries)
+{
+    for (int beat = MUTEX_FIRST_BEATS << tries; beat > 0; beat--)
+        cpu_relax();
 }
 
 #endif

@@ -67,6 +67,8 @@ fault mutex-stays-waking sync/mutex.c '~(unsigned)MUTEX_WAKING' '~0U'
 fault mutex-forgets-other-waiters sync/mutex.c '? 0 : MUTEX_HAS_WAITERS' '? 0 : 0'
 fault mutex-handed-over-unlocked sync/mutex.c \
     'hands_over ? MUTEX_LOCKED : MUTEX_WAKING' 'hands_over ? 0 : MUTEX_WAKING'
+fault semaphore-keeps-its-contender sync/semaphore.c '~(uint64_t)SEMAPHORE_HAS_CONTENDER' UINT64_MAX
+fault semaphore-forgets-its-queue sync/semaphore.c '? 0 : SEMAPHORE_HAS_QUEUE' '? 0 : 0'
 fault condition-forgets-other-waiters sync/condition.c '!list_is_empty(&queue->waiters)' false
 fault condition-keeps-a-dead-waiter sync/condition.c '!waiter.is_passed' false
 fault values-miss-a-task task/spawn.c 'UNLIKELY(context->values)' false

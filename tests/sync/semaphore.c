@@ -90,3 +90,99 @@ POOL_TEST(semaphore, each_release_wakes_one_waiter_and_passes_over_those_that_le
     weir_semaphore_destroy(semaphore);
     destroy_pool(pool);
 }
+
+typedef struct {
+    weir_semaphore *semaphore;
+    counter arrived, served;
+} line;
+
+static int wait_for_own_turn(void *arg)
+{
+    line *queue = arg;
+    int place = count_up(&queue->arrived);
+    CHECK_EQ(acquire_permit(queue->semaphore), 0);
+    CHECK_EQ(count_up(&queue->served), place);
+    return release_permit(queue->semaphore);
+}
+
+/* The holder takes its permit straight back, so the first waiter keeps being woken to lose. */
+POOL_TEST(semaphore, waiters_keep_their_order_and_none_starves_behind_a_greedy_holder)
+{
+    weir_pool *pool = make_pool(workers);
+    line queue = {.semaphore = make_semaphore(0)};
+    weir_task *waiters[6];
+    for (int i = 0; i < LENGTH_OF(waiters); i++) {
+        waiters[i] = spawn(pool, wait_for_own_turn, &queue);
+        hold_until_suspended(pool, i + 1);
+    }
+    while (count_of(&queue.served) < LENGTH_OF(waiters)) {
+        weir_semaphore_release(queue.semaphore);
+        CHECK_EQ(acquire_permit(queue.semaphore), 0);
+        hold_briefly();
+    }
+    for (int i = 0; i < LENGTH_OF(waiters); i++)
+        CHECK_EQ(weir_join(waiters[i]), 0);
+    CHECK_EQ(take_all_permits(queue.semaphore), 0);
+    weir_semaphore_destroy(queue.semaphore);
+    destroy_pool(pool);
+}
+
+/* The first waiter's only thread is kept busy, so it cannot act on being woken. */
+TEST(semaphore, a_woken_waiter_that_cannot_run_keeps_its_place_and_holds_up_nobody)
+{
+    weir_pool *stuck = make_pool_without_spares(1), *pool = make_pool(1);
+    weir_semaphore *semaphore = make_semaphore(0);
+    weir_task *first = spawn(stuck, acquire_permit, semaphore);
+    hold_until_suspended(stuck, 1);
+    weir_task *second = spawn(pool, acquire_permit, semaphore);
+    hold_until_suspended(pool, 1);
+    occupation busy;
+    occupy_workers(&busy, stuck, 1);
+
+    weir_semaphore_release(semaphore);
+    CHECK_EQ(take_all_permits(semaphore), 1);
+    weir_semaphore_release(semaphore);
+    CHECK_EQ(weir_task_wait(second, WEIR_MS(2)), -ETIMEDOUT);
+    weir_semaphore_release(semaphore);
+    CHECK_EQ(weir_join(second), 0);
+    CHECK_EQ(take_all_permits(semaphore), 0);
+
+    release_workers(&busy);
+    CHECK_EQ(weir_join(first), 0);
+    weir_semaphore_destroy(semaphore);
+    destroy_pool(pool);
+    destroy_pool(stuck);
+}
+
+TEST(semaphore, a_waiter_that_is_woken_and_loses_can_still_be_cancelled)
+{
+    weir_pool *stuck = make_pool_without_spares(1);
+    weir_semaphore *semaphore = make_semaphore(0);
+    weir_task *waiter = spawn(stuck, acquire_permit, semaphore);
+    hold_until_suspended(stuck, 1);
+    occupation busy;
+    occupy_workers(&busy, stuck, 1);
+    weir_semaphore_release(semaphore);
+    CHECK_EQ(take_all_permits(semaphore), 1);
+    weir_task_cancel(waiter);
+    release_workers(&busy);
+    CHECK_EQ(weir_join(waiter), -ECANCELED);
+    weir_semaphore_release(semaphore);
+    CHECK_EQ(take_all_permits(semaphore), 1);
+    weir_semaphore_destroy(semaphore);
+    destroy_pool(stuck);
+}
+
+POOL_TEST(semaphore, may_be_destroyed_as_soon_as_its_permit_is_taken)
+{
+    weir_pool *pool = make_pool(workers);
+    for (int round = 0; round < RACE_ROUNDS / 4; round++) {
+        weir_semaphore *semaphore = make_semaphore(0);
+        weir_task *giver = spawn(pool, release_permit, semaphore);
+        stagger(round);
+        CHECK_EQ(acquire_permit(semaphore), 0);
+        weir_semaphore_destroy(semaphore);
+        CHECK_EQ(weir_join(giver), 0);
+    }
+    destroy_pool(pool);
+}
