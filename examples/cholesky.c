@@ -13,7 +13,10 @@ enum { MOST_ORDER = 40000, NOT_POSITIVE_DEFINITE = 1 };
 void dpotrf_(const char *half, const int *order, double *matrix, const int *stride, int *info,
              size_t half_length);
 
-/* weir supplies the threads, so a threaded BLAS must keep each call on one. */
+/* weir supplies the threads, so a threaded BLAS must keep each call on one. OpenBLAS's pthreads
+ * build is told once. Its OpenMP build asks OpenMP, which has a number for each thread. */
+#pragma weak omp_set_num_threads
+void omp_set_num_threads(int threads);
 #pragma weak openblas_set_num_threads
 void openblas_set_num_threads(int threads); /* NOLINT(readability-redundant-declaration) */
 
@@ -55,6 +58,8 @@ static int run_call(void *arg)
     const struct matrix *a = call->matrix;
     int i = call->i, j = call->j, k = call->k, n = a->order;
     int rows = tile_size(a, i), columns = tile_size(a, j), depth = tile_size(a, k);
+    if (omp_set_num_threads)
+        omp_set_num_threads(1);
     if (i == k)
         return factor_in_place(tile_at(a, k, k), depth, n);
     if (j == k)

@@ -13,6 +13,7 @@ struct client {
     CURL *easy;
     struct pollfd sockets[MOST_SOCKETS];
     size_t socket_count;
+    weir_time timer; /* when libcurl wants to be called, or WEIR_FOREVER */
     struct client *next_idle;
 };
 
@@ -38,14 +39,24 @@ static int watch_socket(CURL *easy, curl_socket_t socket, int wanted, void *arg,
     return 0;
 }
 
-/* Waits for a socket or for libcurl's next timer. One socket a call is enough, since any
- * other that is ready ends the next wait at once. */
+/* libcurl calls this when its one timer changes. */
+static int set_timer(CURLM *multi, long milliseconds, void *arg)
+{
+    (void)multi;
+    struct client *client = arg;
+    client->timer = milliseconds < 0 ? WEIR_FOREVER : weir_now() + WEIR_MS(milliseconds);
+    return 0;
+}
+
+/* Waits for a socket or for the timer. One socket a call is enough, since any other that is ready
+ * ends the next wait at once. libcurl also looks at its timeouts whenever it is told of a socket.
+ */
 static int wait_for_socket(struct client *client, curl_socket_t *ready)
 {
-    long milliseconds = -1;
-    curl_multi_timeout(client->multi, &milliseconds);
-    weir_time timeout = milliseconds < 0 ? WEIR_FOREVER : WEIR_MS(milliseconds);
+    weir_time timeout = client->timer == WEIR_FOREVER ? WEIR_FOREVER : client->timer - weir_now();
     int status = weir_poll(client->sockets, client->socket_count, timeout);
+    if (status == -ETIMEDOUT)
+        client->timer = WEIR_FOREVER; /* it does not repeat */
     *ready = CURL_SOCKET_TIMEOUT;
     for (size_t i = 0; i < client->socket_count && status == 0; i++)
         if (client->sockets[i].revents != 0)
@@ -103,6 +114,9 @@ static struct client *create_client(void)
     }
     curl_multi_setopt(client->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
     curl_multi_setopt(client->multi, CURLMOPT_SOCKETDATA, client);
+    client->timer = WEIR_FOREVER;
+    curl_multi_setopt(client->multi, CURLMOPT_TIMERFUNCTION, set_timer);
+    curl_multi_setopt(client->multi, CURLMOPT_TIMERDATA, client);
     curl_multi_setopt(client->multi, CURLMOPT_MAX_TOTAL_CONNECTIONS, 1L);
     return client;
 }

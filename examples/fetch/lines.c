@@ -26,7 +26,7 @@ static int refill(struct lines *lines)
 static const char *trim(char *text, char *end)
 {
     static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    while (end > text && strchr(" \t\r", end[-1]))
+    while (end > text && strchr(" \t", end[-1]))
         end--;
     *end = '\0';
     /* On any line, because files that were joined together each bring their own. */
@@ -35,11 +35,24 @@ static const char *trim(char *text, char *end)
     return text + strspn(text, " \t");
 }
 
+/* A line ends in LF, CRLF or CR. NULL if no end has been read yet. */
+static char *find_line_end(struct lines *lines)
+{
+    if (lines->is_after_return && lines->begin < lines->end) {
+        lines->begin += lines->buffer[lines->begin] == '\n';
+        lines->is_after_return = false;
+    }
+    for (size_t at = lines->begin; at < lines->end; at++)
+        if (lines->buffer[at] == '\n' || lines->buffer[at] == '\r')
+            return lines->buffer + at;
+    return NULL;
+}
+
 int lines_next(struct lines *lines, struct line *line)
 {
     *line = (struct line){0};
     char *newline;
-    while (!(newline = memchr(lines->buffer + lines->begin, '\n', lines->end - lines->begin))) {
+    while (!(newline = find_line_end(lines))) {
         if (lines->end - lines->begin == LINE_BYTES) {
             line->problem = "the line is 64 KiB or longer";
             lines->begin = lines->end;
@@ -56,6 +69,7 @@ int lines_next(struct lines *lines, struct line *line)
     }
     char *text = lines->buffer + lines->begin;
     lines->begin += (size_t)(newline - text) + 1;
+    lines->is_after_return = *newline == '\r';
     lines->number++;
     if (memchr(text, '\0', (size_t)(newline - text)))
         line->problem = "the line holds a NUL byte; if the file is UTF-16, save it as UTF-8";

@@ -12,6 +12,7 @@ struct lines {
     int fd;
     long number; /* of the latest line, from 1 */
     bool ended;
+    bool is_after_return; /* the latest line ended in CR, which an LF may yet follow */
     size_t begin, end;
     char buffer[LINE_BYTES];
 };

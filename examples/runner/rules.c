@@ -9,6 +9,7 @@
 enum { EXIT_TROUBLE = 2 };
 
 static const char blanks[] = " \t";
+static const char expected[] = "expected 'TARGET: NEEDS...', or a tab and its command";
 static void *by_target;
 static struct array order;
 
@@ -43,44 +44,109 @@ static struct rule *rule_named(char *target)
     return *(struct rule **)checked(tsearch(rule, &by_target, compare_targets));
 }
 
-/* NULL unless the line has one target before its one colon. */
-static struct rule *parse_header(char *line)
+struct parser {
+    const char *path;
+    long line;
+    struct rule *first, *current;
+    bool is_overriding; /* an earlier header of the current rule had commands */
+};
+
+/* What make would read in another way is refused, and never guessed at. */
+static void require(const struct parser *parser, bool holds, const char *otherwise)
+{
+    if (!holds)
+        errx(EXIT_TROUBLE, "%s:%ld: %s", parser->path, parser->line, otherwise);
+}
+
+static struct rule *parse_name(const struct parser *parser, char *name)
+{
+    require(parser, !strpbrk(name, "$%*?[\\(|&") && *name != '~',
+            "variables, patterns and escapes are not supported");
+    require(parser, *name != '.', "no name but .PHONY may start with a dot");
+    return rule_named(name);
+}
+
+static void parse_header(struct parser *parser, char *line)
 {
     char *colon = strchr(line, ':'), *rest;
-    if (!colon || strpbrk(colon + 1, ":=;"))
-        return NULL;
+    require(parser, colon && colon == strrchr(line, ':') && !strpbrk(line, "=;"), expected);
     *colon = '\0';
     char *target = strtok_r(line, blanks, &rest);
-    if (!target || strtok_r(NULL, blanks, &rest))
-        return NULL;
-    struct rule *rule = rule_named(target);
-    rule->is_defined = true;
-    for (char *need = strtok_r(colon + 1, blanks, &rest); need;
-         need = strtok_r(NULL, blanks, &rest))
-        array_add(&rule->needs, rule_named(need));
-    return rule;
+    require(parser, target && !strtok_r(NULL, blanks, &rest), expected);
+
+    /* Every target is phony here, so .PHONY only makes its names known. */
+    struct rule *rule = strcmp(target, ".PHONY") == 0 ? NULL : parse_name(parser, target);
+    for (char *name = strtok_r(colon + 1, blanks, &rest); name;
+         name = strtok_r(NULL, blanks, &rest)) {
+        if (rule)
+            array_add(&rule->needs, parse_name(parser, name));
+        else
+            parse_name(parser, name)->is_defined = true;
+    }
+    if (rule)
+        rule->is_defined = true;
+    parser->current = rule;
+    parser->first = parser->first ? parser->first : rule;
+    parser->is_overriding = rule && rule->commands.count > 0;
+}
+
+/* Returns the command with make's $@ and $$ replaced. */
+static char *expand(const struct parser *parser, const char *text)
+{
+    char *command = NULL;
+    size_t size;
+    FILE *out = checked(open_memstream(&command, &size));
+    for (const char *sign; (sign = strchr(text, '$')); text = sign + 2) {
+        require(parser, sign[1] == '@' || sign[1] == '$',
+                "the only variable is $@; write $$ for the shell's $");
+        (void)fprintf(out, "%.*s%s", (int)(sign - text), text,
+                      sign[1] == '@' ? parser->current->target : "$");
+    }
+    (void)fputs(text, out);
+    return checked(fclose(out) == 0 ? command : NULL);
+}
+
+static void parse_command(const struct parser *parser, const char *text)
+{
+    require(parser, parser->current, expected);
+    require(parser, !parser->is_overriding, "this target already has commands");
+    text += strspn(text, " \t@+"); /* no command is echoed, and every one is run */
+    require(parser, *text != '-', "a command's failure cannot be ignored with '-'; add '|| true'");
+    array_add(&parser->current->commands, expand(parser, text));
+}
+
+static void parse_line(struct parser *parser, char *line, size_t length)
+{
+    static const char byte_order_mark[] = "\xEF\xBB\xBF";
+    require(parser, strlen(line) == length,
+            "there is a NUL byte; if the file is UTF-16, save it as UTF-8");
+    while (length > 0 && strchr("\r\n", line[length - 1]))
+        line[--length] = '\0';
+    require(parser, !strchr(line, '\r'), "lines must end in LF or CRLF, and not in CR alone");
+    require(parser, length == 0 || line[length - 1] != '\\',
+            "a line cannot be continued with '\\'");
+    if (strncmp(line, byte_order_mark, strlen(byte_order_mark)) == 0)
+        line += strlen(byte_order_mark);
+    if (line[0] != '\t')
+        line[strcspn(line, "#")] = '\0';
+    if (line[strspn(line, blanks)] == '\0')
+        return;
+    if (line[0] == '\t')
+        parse_command(parser, line);
+    else
+        parse_header(parser, line);
 }
 
 /* Returns the first rule, or NULL. */
 static struct rule *parse_file(const char *path, FILE *file)
 {
-    struct rule *first = NULL, *current = NULL;
+    struct parser parser = {.path = path, .line = 1};
     char *line = NULL;
     size_t room = 0;
-    for (long number = 1; getline(&line, &room, file) >= 0; number++) {
-        bool is_command = line[0] == '\t';
-        line[strcspn(line, is_command ? "\r\n" : "\r\n#")] = '\0';
-        if (line[strspn(line, blanks)] == '\0')
-            continue;
-        if (is_command && current)
-            array_add(&current->commands, checked(strdup(line + 1)));
-        else if (is_command || !(current = parse_header(line)))
-            errx(EXIT_TROUBLE, "%s:%ld: expected 'TARGET: NEEDS...', or a tab and its command",
-                 path, number);
-        first = first ? first : current;
-    }
+    for (ssize_t length; (length = getline(&line, &room, file)) >= 0; parser.line++)
+        parse_line(&parser, line, (size_t)length);
     free(line);
-    return first;
+    return parser.first;
 }
 
 /* A depth-first search that keeps its path in the rules, so that a chain may be of any length. */

@@ -164,8 +164,10 @@ class WithNginx(FetchTest):
             "",
             f"\ufeff{base}/12",
         ]
-        for workers in WORKER_COUNTS:
-            feed = "\n".join(lines).encode()
+        tidy = [line.rstrip("\r") for line in lines]
+        texts = ["\n".join(lines), "\r".join(tidy), "\r\n".join(tidy)]
+        for workers, text in zip(WORKER_COUNTS, texts, strict=True):
+            feed = text.encode()
             output, errors = self.run_program([program()], environment(workers), 1, feed)
             expected = [f"{n}\t200\t{len(str(n)) + 2}\t{base}/{n}" for n in (1, 3, 12)]
             self.assertCountEqual(output.splitlines(), expected)

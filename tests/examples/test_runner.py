@@ -36,7 +36,7 @@ def is_running(process_id: int) -> bool:
 class Runner(ExampleTest):
     def command(self, rules: str, *options: str) -> list[str]:
         path = self.scratch / "rules"
-        path.write_text(rules)
+        path.write_bytes(rules.encode())
         return [program(), "-f", str(path), *options]
 
     def test_runs_what_make_runs_in_a_valid_order_within_the_limit(self) -> None:
@@ -57,6 +57,18 @@ class Runner(ExampleTest):
                         continue
                     for need in needs:
                         self.assertLess(lines.index(f"made {need}"), lines.index(f"start {name}"))
+
+    def test_reads_what_make_reads(self) -> None:
+        for rules, printed in (
+            (".PHONY: all clean\nall:\n\techo built\nclean:\n\techo cleaned\n", "built\n"),
+            ("all: bare\n\t@echo out=$@\n.PHONY: bare\n", "out=all\n"),
+            ("all:\n\t+ x=5; echo $$x '$$@'\n", "5 $@\n"),
+            ("\ufeff# A comment.\nall:\n\techo b\nall: a\na:\n\techo a\n", "a\nb\n"),
+        ):
+            command, env = self.command(rules), environment(2)
+            make = ["make", "-srC", str(self.scratch), *command[1:]]
+            self.assertEqual(self.run_program(make, {"PATH": env["PATH"]})[0], printed)
+            self.assertEqual(self.run_program(command, env)[0], printed)
 
     def test_jobs_run_together_on_one_worker(self) -> None:
         pipe = self.scratch / "pipe"
@@ -81,8 +93,8 @@ class Runner(ExampleTest):
     def test_ctrl_c_ends_every_command_even_one_that_resists(self) -> None:
         rules = (
             "all: polite stubborn\n\techo never\n"
-            "polite:\n\ttrap 'echo cleaned; exit' TERM; echo $$; while :; do sleep 0.05; done\n"
-            "stubborn:\n\ttrap '' TERM; sleep 600 & echo $!; wait\n"
+            "polite:\n\ttrap 'echo cleaned; exit' TERM; echo $$$$; while :; do sleep .05; done\n"
+            "stubborn:\n\ttrap '' TERM; sleep 600 & echo $$!; wait\n"
         )
         command, pipe = self.command(rules, "-j2"), subprocess.PIPE
         with subprocess.Popen(
@@ -109,6 +121,16 @@ class Runner(ExampleTest):
             (good + "    echo spaces\n", "", "rules:4: expected"),
             (good + "CC := gcc\n", "", "rules:4: expected"),
             ("\techo early\n", "", "rules:1: expected"),
+            (good + "rest:\n\techo $(CC)\n", "", "rules:5: the only variable"),
+            (good + "rest:\n\techo $\n", "", "rules:5: the only variable"),
+            (good + "rest:\n\t@-false\n", "", "rules:5: a command's failure"),
+            (good + "rest:\nfirst:\n\techo new\n", "", "rules:6: this target already"),
+            (good + "# rest \\\nrest:\n", "", "rules:4: a line cannot be continued"),
+            (good + "rest:\n%.o: %.c\n", "", "rules:5: variables, patterns"),
+            (good + "rest:\nA=b:c\n", "", "rules:5: expected"),
+            (good + "rest:\n.ONESHELL:\n", "", "rules:5: no name but .PHONY"),
+            (good.replace("\n", "\r"), "", "rules:1: lines must end"),
+            ("\0".join(good), "", "rules:1: there is a NUL"),
             ("", "", "has no rules"),
             (good, "missing", "no rule for 'missing'"),
             (good, "-j 0", "-j needs"),
