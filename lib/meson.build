@@ -1,5 +1,5 @@
-# Builds the library once, as a single unit so that calls inline across layers, and packs that
-# unit three ways: with its internals showing, as a static library and as a shared one.
+# Builds the library as a single unit, so that calls inline across layers, and packs that unit
+# three ways: with its internals showing, as a static library and as a shared one.
 
 library_sources = []
 library_args = [
@@ -27,16 +27,26 @@ subdir('team')
 subdir('algorithm')
 subdir('inspect')
 
+unit = {
+  'dependencies': library_dependencies,
+  'include_directories': [public_include, internal_include],
+  'gnu_symbol_visibility': 'hidden',
+  'pic': true,
+  'override_options': ['unity=on', 'unity_size=1000', 'b_lto=false'],
+  'build_by_default': false,
+}
 weir_internal = static_library(
   'weir-internal',
   library_sources,
-  c_args: library_args,
-  dependencies: library_dependencies,
-  include_directories: [public_include, internal_include],
-  gnu_symbol_visibility: 'hidden',
-  pic: true,
-  override_options: ['unity=on', 'unity_size=1000', 'b_lto=false'],
+  c_args: library_args + '-DWEIR_SHARED',
+  kwargs: unit,
 )
+# The archive may become part of a plugin, which needs a slower model of thread-locals. A sanitized
+# build is only for tests, and saves the second compilation.
+archive_unit = weir_internal
+if get_option('b_staticpic') and get_option('b_sanitize') == 'none'
+  archive_unit = static_library('weir-unit', library_sources, c_args: library_args, kwargs: unit)
+endif
 
 # Any release before 1.0 may alter a struct's layout, so the soname holds the minor version.
 version_parts = meson.project_version().split('.')
@@ -54,7 +64,7 @@ weir_shared = shared_library(
 # Visibility means nothing to a static link, so internal names could clash with a user's.
 # Merge the objects first: once local, a name can be reached only from its own object.
 merged_object = custom_target(
-  input: weir_internal,
+  input: archive_unit,
   output: 'weir-merged.o',
   command: [cc.cmd_array(), '-r', '-nostdlib', '-Wl,--whole-archive', '@INPUT@', '-o', '@OUTPUT@'],
 )
@@ -72,8 +82,10 @@ weir_static = custom_target(
   install_tag: 'devel',
 )
 
+links_shared = get_option('default_library') == 'shared'
 weir_dep = declare_dependency(
-  link_with: get_option('default_library') == 'shared' ? weir_shared : weir_static,
+  link_with: links_shared ? weir_shared : weir_static,
+  compile_args: links_shared ? ['-DWEIR_SHARED'] : [],
   include_directories: public_include,
   dependencies: library_dependencies,
 )

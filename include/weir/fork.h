@@ -17,7 +17,9 @@ struct weir_forks_ {
 #define WEIR_INLINE_ static inline
 #endif
 
-#ifdef __GLIBC__
+/* The quick model makes glibc put all the thread-locals of the file that defines them in a small
+ * reserve. So code that may be part of a plugin takes it only if weir is a library of its own. */
+#if defined(__GLIBC__) && (defined(WEIR_SHARED) || defined(__PIE__) || !defined(__PIC__))
 #define WEIR_TLS_MODEL_ __attribute__((__tls_model__("initial-exec")))
 #else
 #define WEIR_TLS_MODEL_

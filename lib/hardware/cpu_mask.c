@@ -32,6 +32,14 @@ bool cpu_mask_equals(const struct cpu_mask *a, const struct cpu_mask *b)
     return CPU_EQUAL_S(sizeof a->sets, a->sets, b->sets);
 }
 
+bool cpu_mask_is_within(const struct cpu_mask *mask, const struct cpu_mask *bound)
+{
+    struct cpu_mask common;
+
+    CPU_AND_S(sizeof common.sets, common.sets, mask->sets, bound->sets);
+    return cpu_mask_equals(&common, mask);
+}
+
 void cpu_mask_confine(struct cpu_mask *mask, const struct cpu_mask *bound)
 {
     CPU_AND_S(sizeof mask->sets, mask->sets, mask->sets, bound->sets);

@@ -30,6 +30,7 @@ void cpu_mask_apply(const struct cpu_mask *mask);
 bool cpu_mask_of(int os_id, struct cpu_mask *mask);
 void cpu_mask_apply_to(int os_id, const struct cpu_mask *mask);
 bool cpu_mask_equals(const struct cpu_mask *a, const struct cpu_mask *b);
+bool cpu_mask_is_within(const struct cpu_mask *mask, const struct cpu_mask *bound);
 /* Keeps the CPUs that are also in `bound`, or takes all of those if none is. */
 void cpu_mask_confine(struct cpu_mask *mask, const struct cpu_mask *bound);
 

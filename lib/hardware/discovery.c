@@ -24,8 +24,10 @@ static void discovery_trim(hwloc_topology_t source)
 
     /* Left alone, hwloc moves the caller to each CPU in turn to run CPUID there. CPUs outside
      * today's cpuset stay in, because the result is kept and the cpuset may grow. */
-    hwloc_topology_set_flags(source, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING |
-                                         HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
+    unsigned long flags = hwloc_topology_get_flags(source) |
+                          HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING |
+                          HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED;
+    hwloc_topology_set_flags(source, flags);
 }
 
 static int discovery_place(hwloc_obj_t cpu, hwloc_obj_type_t type)

@@ -6,8 +6,9 @@
 
 #include <hwloc.h>
 
-/* Loads `source`, which is initialised and may have been given a synthetic or XML description.
- * Returns 0, -ENOMEM, or -EINVAL if hwloc cannot load it or a CPU's number is past the limit. */
+/* Loads `source`, which is initialised and may have been given flags, or a synthetic or XML
+ * description. Returns 0, -ENOMEM, or -EINVAL if hwloc cannot load it or a CPU's number is past the
+ * limit. */
 int discovery_load(struct topology *topology, hwloc_topology_t source);
 
 #endif

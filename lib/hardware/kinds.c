@@ -3,6 +3,7 @@
 #include "hardware/kinds.h"
 
 #include "hardware/text.h"
+#include "platform/compat_hwloc.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,13 +14,11 @@ enum { KINDS_LEAST_GAP_PERCENT = 10 };
 /* Empty if the kind does not say. */
 static const char *kinds_info(hwloc_topology_t source, int kind, const char *name)
 {
-    struct hwloc_info_s *infos = NULL;
-    unsigned count = 0;
+    struct kind_facts facts = compat_kind_facts(source, kind);
 
-    hwloc_cpukinds_get_info(source, (unsigned)kind, NULL, NULL, &count, &infos, 0);
-    for (unsigned i = 0; i < count; i++) {
-        if (strcmp(infos[i].name, name) == 0)
-            return infos[i].value;
+    for (unsigned i = 0; i < facts.count; i++) {
+        if (strcmp(facts.infos[i].name, name) == 0)
+            return facts.infos[i].value;
     }
     return "";
 }
@@ -47,10 +46,7 @@ static bool kinds_are_alike(hwloc_topology_t source, int one, int other)
 /* hwloc lists kinds slowest first, or with an efficiency of -1 if it cannot rank them. */
 static int kinds_count_ranked(hwloc_topology_t source)
 {
-    int efficiency = -1;
-
-    hwloc_cpukinds_get_info(source, 0, NULL, &efficiency, NULL, NULL, 0);
-    return efficiency < 0 ? 0 : hwloc_cpukinds_get_nr(source, 0);
+    return compat_kind_facts(source, 0).efficiency < 0 ? 0 : hwloc_cpukinds_get_nr(source, 0);
 }
 
 int *kinds_merge(hwloc_topology_t source, int *count)

@@ -8,6 +8,7 @@ library_sources += files(
   'placement.c',
   'plan.c',
   'quota.c',
+  'service.c',
   'settings.c',
   'shares.c',
   'steal_order.c',

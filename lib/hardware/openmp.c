@@ -4,7 +4,6 @@
 #include "platform/loader.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 WEAK_HOOK void GOMP_barrier(void); /* LLVM's and Intel's runtimes have it too */
@@ -12,13 +11,14 @@ WEAK_HOOK int omp_get_num_places(void);
 WEAK_HOOK int omp_get_place_num_procs(int place);
 WEAK_HOOK void omp_get_place_proc_ids(int place, int *cpus);
 
+static const char *const openmp_stems[] = {"libgomp", "libomp", "libiomp5"};
+enum { OPENMP_STEMS = sizeof openmp_stems / sizeof *openmp_stems };
+
 /* A weak symbol misses a runtime that came after weir, or that a plugin loaded for itself. */
 static loader_function openmp_find(loader_function linked, const char *name)
 {
-    static const char *const stems[] = {"libgomp", "libomp", "libiomp5"};
-
-    for (size_t i = 0; !linked && i < sizeof stems / sizeof *stems; i++)
-        linked = loader_find(stems[i], name);
+    for (int i = 0; !linked && i < OPENMP_STEMS; i++)
+        linked = loader_find(openmp_stems[i], name);
     return linked;
 }
 
@@ -26,7 +26,11 @@ static loader_function openmp_find(loader_function linked, const char *name)
 
 bool openmp_is_loaded(void)
 {
-    return OPENMP_FUNCTION(GOMP_barrier) != NULL;
+    bool is_loaded = GOMP_barrier != NULL;
+
+    for (int i = 0; !is_loaded && i < OPENMP_STEMS; i++)
+        is_loaded = loader_has(openmp_stems[i]);
+    return is_loaded;
 }
 
 /* A question would start a runtime that has not started, so ask only if it could have bound us. */
@@ -37,19 +41,17 @@ static bool openmp_may_have_bound(const struct cpu_mask *mask)
            cpu_mask_count(mask) < sysconf(_SC_NPROCESSORS_CONF);
 }
 
-void openmp_widen_mask(struct cpu_mask *mask)
+/* Adds all the places to *all, and returns whether the mask is one of them. */
+static bool openmp_read_places(const struct cpu_mask *mask, struct cpu_mask *all)
 {
-    if (!openmp_may_have_bound(mask))
-        return;
     int (*count_places)(void) = OPENMP_FUNCTION(omp_get_num_places);
     int (*count_cpus)(int) = OPENMP_FUNCTION(omp_get_place_num_procs);
     void (*list_cpus)(int, int *) = OPENMP_FUNCTION(omp_get_place_proc_ids);
     if (!count_places || !count_cpus || !list_cpus)
-        return;
+        return false;
 
     int *cpus = malloc(CPU_MASK_LIMIT * sizeof *cpus);
-    struct cpu_mask all = {0};
-    bool is_bound = false;
+    bool is_a_place = false;
     for (int place = cpus ? count_places() : 0; place-- > 0;) {
         struct cpu_mask one = {0};
         int count = count_cpus(place);
@@ -58,11 +60,22 @@ void openmp_widen_mask(struct cpu_mask *mask)
         list_cpus(place, cpus);
         for (int i = 0; i < count; i++) {
             cpu_mask_add(&one, cpus[i]);
-            cpu_mask_add(&all, cpus[i]);
+            cpu_mask_add(all, cpus[i]);
         }
-        is_bound |= memcmp(&one, mask, sizeof one) == 0;
+        is_a_place |= cpu_mask_equals(&one, mask);
     }
     free(cpus);
-    if (is_bound)
+    return is_a_place;
+}
+
+void openmp_widen_mask(struct cpu_mask *mask)
+{
+    struct cpu_mask own, all = {0};
+
+    if (!openmp_may_have_bound(mask) || !openmp_is_loaded() || !cpu_mask_of(0, &own))
+        return;
+    if (openmp_read_places(mask, &all))
         *mask = all;
+    /* LLVM's runtime binds each thread the first time that it asks. */
+    cpu_mask_apply(&own);
 }

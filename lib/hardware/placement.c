@@ -5,31 +5,53 @@
 #include "hardware/openmp.h"
 #include "hardware/plan.h"
 #include "hardware/quota.h"
+#include "hardware/service.h"
 #include "platform/atomic.h"
 #include "platform/vitals.h"
 
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 struct placement {
     struct plan plan;
-    bool mask_is_known;      /* if not, it is only a count, and must not be applied */
-    bool creator_was_bound;  /* to fewer CPUs than the plan's mask, which its threads inherit */
+    bool may_set_masks;      /* not if the mask is only a count, or asking might be fatal */
+    bool creator_was_bound;  /* to other CPUs than the plan's mask, which its threads inherit */
     ATOMIC(int) watcher;     /* its id in the kernel, or 0 */
     struct cpu_mask watched; /* as the watcher last saw it */
+    struct quota_memo quota;
 };
 
-/* What pins the calling thread. Its mask is the one that the thread had before. */
+/* What pins the calling thread. It knows the mask that the thread would have otherwise. */
 static _Thread_local const struct placement *placement_of_thread;
 
+/* The CPUs that the pool may use now. */
+static void placement_present_mask(const struct placement *placement, struct cpu_mask *mask)
+{
+    int watcher = atomic_get(&placement->watcher, RELAXED);
+
+    if (!watcher || !cpu_mask_of(watcher, mask))
+        *mask = placement->plan.mask;
+}
+
+/* False if the mask is only a count. */
 static bool placement_creator_mask(struct cpu_mask *mask)
 {
     if (placement_of_thread)
-        *mask = placement_of_thread->plan.mask;
+        placement_present_mask(placement_of_thread, mask);
     else if (cpu_mask_of_thread(mask))
         openmp_widen_mask(mask);
     else
         return false;
+    return true;
+}
+
+/* The default pool serves the whole program, whichever thread happens to be the first to use it. */
+static bool placement_program_mask(struct cpu_mask *mask)
+{
+    if (!cpu_mask_of(getpid(), mask))
+        return placement_creator_mask(mask);
+    openmp_widen_mask(mask);
     return true;
 }
 
@@ -42,37 +64,43 @@ static unsigned placement_rotation(void)
     return (unsigned)(((uint64_t)now.tv_nsec * 0x9E3779B97F4A7C15u) >> 32);
 }
 
-static int placement_plan(struct placement *placement, struct plan_request *request)
+static int placement_plan(struct placement *placement, struct plan_request *request,
+                          bool is_for_program)
 {
     const struct topology *machine = NULL;
+    bool mask_is_known =
+        (is_for_program ? placement_program_mask : placement_creator_mask)(&request->mask);
 
-    /* Looking for OpenMP reads the names of libraries, which hwloc frees as it unloads its plugins.
-     * The loader's own lock orders the two, but a thread sanitizer cannot see that one. */
-    host_lock();
-    placement->mask_is_known = placement_creator_mask(&request->mask);
-    request->has_openmp = openmp_is_loaded();
-    host_unlock();
     placement->creator_was_bound = cpu_mask_of(0, &placement->watched) &&
                                    !cpu_mask_equals(&placement->watched, &request->mask);
     placement->watched = request->mask;
-    atomic_set(&placement->watcher, 0, RELAXED);
-    request->blind = !placement->mask_is_known || !host_is_readable(&request->mask);
+    request->blind = !mask_is_known || !host_is_readable(&request->mask);
     int status = plan_needs_topology(request) ? host_topology(&machine) : 0;
-    return status != 0 ? status : plan_make(&placement->plan, request, machine);
+    if (status == 0)
+        status = plan_make(&placement->plan, request, machine);
+    /* A filter that has let the creator be pinned will let the threads go. */
+    placement->may_set_masks =
+        mask_is_known &&
+        (!request->is_filtered || plan_is_pinned(&placement->plan) || placement_of_thread);
+    return status;
 }
 
-static int placement_create_with(struct placement **placement, struct settings settings)
+static int placement_create_with(struct placement **placement, struct settings settings,
+                                 bool is_for_program)
 {
-    struct plan_request request = {.settings = settings, .rotation = placement_rotation()};
+    struct plan_request request = {.settings = settings,
+                                   .quota = quota_read(""),
+                                   .has_openmp = openmp_is_loaded(),
+                                   .is_filtered = service_is_filtered(),
+                                   .rotation = placement_rotation()};
 
-    request.quota = quota_read("");
     if (request.quota < 0)
         return request.quota;
 
-    struct placement *made = malloc(sizeof *made);
+    struct placement *made = calloc(1, sizeof *made);
     if (!made)
         return -ENOMEM;
-    int status = placement_plan(made, &request);
+    int status = placement_plan(made, &request, is_for_program);
     if (status == 0)
         *placement = made;
     else
@@ -85,12 +113,12 @@ int placement_create(struct placement **placement, int workers, weir_pinning pin
     struct settings settings;
     int status = settings_resolve(&settings, workers, pinning);
 
-    return status != 0 ? status : placement_create_with(placement, settings);
+    return status != 0 ? status : placement_create_with(placement, settings, false);
 }
 
 int placement_create_default(struct placement **placement)
 {
-    return placement_create_with(placement, settings_or_defaults());
+    return placement_create_with(placement, settings_or_defaults(), true);
 }
 
 void placement_destroy(struct placement *placement)
@@ -100,6 +128,7 @@ void placement_destroy(struct placement *placement)
     if (placement_of_thread == placement)
         placement_of_thread = NULL;
     plan_free(&placement->plan);
+    quota_forget(&placement->quota);
     free(placement);
 }
 
@@ -113,22 +142,25 @@ int placement_cpus(const struct placement *placement)
     return placement->plan.cpus;
 }
 
+/* Shares cover only the mask that they were dealt from, so none holds once that has grown. */
 static void placement_apply(const struct placement *placement, int os_id, int worker)
 {
-    struct cpu_mask share = placement->plan.mask, allowed;
-    int watcher = atomic_get(&placement->watcher, RELAXED);
+    const struct plan *plan = &placement->plan;
+    struct cpu_mask share, allowed;
 
-    if (worker >= 0)
-        plan_share(&placement->plan, worker, &share);
-    if (watcher && cpu_mask_of(watcher, &allowed))
+    placement_present_mask(placement, &allowed);
+    share = allowed;
+    if (worker >= 0 && plan_is_pinned(plan) && cpu_mask_is_within(&allowed, &plan->mask)) {
+        plan_share(plan, worker, &share);
         cpu_mask_confine(&share, &allowed);
+    }
     cpu_mask_apply_to(os_id, &share);
 }
 
 /* An unpinned worker gets the whole mask: it may have inherited another pool's narrow share. */
 void placement_bind(const struct placement *placement, int worker)
 {
-    if (!placement->mask_is_known)
+    if (!placement->may_set_masks)
         return;
     placement_apply(placement, 0, worker);
     placement_of_thread = plan_is_pinned(&placement->plan) ? placement : NULL;
@@ -162,19 +194,19 @@ bool placement_mask_has_changed(struct placement *placement)
     return true;
 }
 
-int placement_workers_allowed(const struct placement *placement)
+int placement_workers_allowed(struct placement *placement)
 {
     const struct plan *plan = &placement->plan;
 
     if (plan->reason == PLAN_BY_OPTION || plan->reason == PLAN_BY_ENVIRONMENT)
         return plan->workers;
-    int cpus = plan_usable_cpus(&placement->watched, quota_read(""));
+    int cpus = plan_usable_cpus(&placement->watched, quota_follow("", &placement->quota));
     return MINIMUM(cpus, plan->workers);
 }
 
 void placement_unbind(const struct placement *placement)
 {
-    if (placement->mask_is_known)
+    if (placement->may_set_masks)
         placement_apply(placement, 0, -1);
     placement_of_thread = NULL;
 }

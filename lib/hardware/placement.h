@@ -8,10 +8,12 @@
 struct placement;
 
 /* Takes the pool's options: 0 workers means WEIR_WORKERS, else the smaller of mask and quota.
- * The mask is the calling thread's, or the one it had before placement_bind.
+ * The mask is the calling thread's, or the one it would have without placement_bind.
+ * It may wait for the loader's lock, so hold none of weir's.
  * Returns 0, -EINVAL, -ENOMEM, WEIR_BAD_WORKERS or WEIR_BAD_PIN. */
 int placement_create(struct placement **placement, int workers, weir_pinning pinning);
-/* The same for the default pool, which warns of a wrong variable and ignores it. */
+/* The same for the default pool, which takes the main thread's mask, and warns of a wrong variable
+ * and ignores it. */
 int placement_create_default(struct placement **placement);
 /* Other threads that were bound to it must have ended, or called placement_unbind. NULL is fine. */
 void placement_destroy(struct placement *placement);
@@ -25,7 +27,7 @@ int placement_cpus(const struct placement *placement);
 void placement_bind(const struct placement *placement, int worker);
 /* The same for a thread that has called placement_bind, named by its id in the kernel. */
 void placement_move(const struct placement *placement, int os_id, int worker);
-/* Gives the calling thread the creator's mask. It neither allocates nor locks, so the child of a
+/* Gives the calling thread the pool's whole mask. It neither allocates nor locks, so the child of a
  * fork may call it. */
 void placement_unbind(const struct placement *placement);
 
@@ -41,7 +43,7 @@ void placement_unwatch_mask(struct placement *placement);
 /* Whether it has changed since the last call. If so, move each thread again. */
 bool placement_mask_has_changed(struct placement *placement);
 /* How many workers that mask and the present quota allow. A count that the user set stands. */
-int placement_workers_allowed(const struct placement *placement);
+int placement_workers_allowed(struct placement *placement);
 
 /* For atfork handlers. Call the second in both parent and child. */
 void placement_before_fork(void);

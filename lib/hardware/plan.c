@@ -40,6 +40,7 @@ static enum plan_binding plan_wanted_binding(const struct plan_request *request)
 {
     enum plan_reason reason;
     bool to_cores = request->settings.pinning == WEIR_PIN_CORES;
+    bool is_insisted_on = to_cores || request->settings.insists_on_pins;
     int cpus = cpu_mask_count(&request->mask);
     int workers = plan_count(request, 0, &reason);
 
@@ -49,8 +50,10 @@ static enum plan_binding plan_wanted_binding(const struct plan_request *request)
         return PLAN_UNPINNED_ALONE;
     if (workers > cpus && !to_cores)
         return PLAN_UNPINNED_CROWDED;
-    if (request->has_openmp && !to_cores && !request->settings.pins_beside_openmp)
+    if (request->has_openmp && !is_insisted_on)
         return PLAN_UNPINNED_OPENMP;
+    if (request->is_filtered && !is_insisted_on)
+        return PLAN_UNPINNED_FILTERED;
     if (request->blind)
         return PLAN_UNPINNED_BLIND;
     return to_cores ? PLAN_PINNED_TO_CORES : PLAN_PINNED_TO_SHARES;

@@ -13,6 +13,7 @@ struct plan_request {
     int quota;            /* thousandths of a CPU; 0 for none */
     bool blind;           /* the machine's topology cannot be read */
     bool has_openmp;      /* an OpenMP runtime is loaded */
+    bool is_filtered;     /* the process is a service whose filter may forbid pinning */
     unsigned rotation;    /* with WEIR_PIN_CORES, picks which core of its share a worker gets */
 };
 
@@ -29,10 +30,11 @@ enum plan_binding {
     PLAN_PINNED_TO_SHARES,
     PLAN_PINNED_TO_CORES,
     PLAN_UNPINNED_BY_REQUEST,
-    PLAN_UNPINNED_ALONE,   /* one worker or one CPU: its share is the whole mask */
-    PLAN_UNPINNED_CROWDED, /* more workers than CPUs: pinned, two could queue beside an idle CPU */
-    PLAN_UNPINNED_OPENMP,  /* a region that a worker began would be confined to its share */
-    PLAN_UNPINNED_BLIND,   /* the topology is unknown */
+    PLAN_UNPINNED_ALONE,    /* one worker or one CPU: its share is the whole mask */
+    PLAN_UNPINNED_CROWDED,  /* more workers than CPUs: pinned, two could queue beside an idle CPU */
+    PLAN_UNPINNED_OPENMP,   /* a region that a worker began would be confined to its share */
+    PLAN_UNPINNED_FILTERED, /* a request to pin might kill the process */
+    PLAN_UNPINNED_BLIND,    /* the topology is unknown */
 };
 
 struct plan {

@@ -46,11 +46,19 @@ static struct text quota_read_value(const char *root, const char *directory, con
     return value;
 }
 
-/* Reads a file of /proc/self, which has no size to ask for. Returns the memory to free, or NULL
+/* /proc/self is the main thread's, and says nothing once that has ended. */
+static int quota_open_own(const char *root, const char *name)
+{
+    int file = quota_open(root, "/proc/thread-self", name);
+
+    return file >= 0 ? file : quota_open(root, "/proc/self", name);
+}
+
+/* Reads a file of /proc, which has no size to ask for. Returns the memory to free, or NULL
  * if it ran out. A missing file reads as empty. */
 static char *quota_read_list(const char *root, const char *name, struct text *list)
 {
-    int file = quota_open(root, "/proc/self", name);
+    int file = quota_open_own(root, name);
     size_t size = QUOTA_FIRST_LIST_BYTES;
     size_t length = 0;
     char *buffer = malloc(size);
@@ -107,33 +115,87 @@ static int quota_of_ancestors(const char *root, struct cgroup_directory *directo
     }
 }
 
-/* A hierarchy may be mounted many times, each showing a different part of it. */
-static int quota_of_group(const char *root, const struct cgroup *group)
+/* Moves the lines that show the group to the front of the memory, and returns those. */
+static struct text quota_select_mounts(char *memory, struct text mounts, const struct cgroup *group)
 {
-    struct text mounts;
-    char *memory = quota_read_list(root, "mountinfo", &mounts);
+    size_t length = 0;
+
+    while (mounts.length > 0) {
+        struct cgroup_directory directory;
+        struct text line = text_take(&mounts, '\n');
+        if (!cgroup_parse_mount(line, group, &directory))
+            continue;
+        memmove(memory + length, line.start, line.length);
+        length += line.length;
+        memory[length++] = '\n'; /* a list never fills its memory */
+    }
+    return (struct text){memory, length};
+}
+
+/* A hierarchy may be mounted many times, each showing a different part of it. */
+static int quota_of_group(const char *root, struct text mounts, const struct cgroup *group)
+{
     int quota = 0;
 
-    if (!memory)
-        return -ENOMEM;
     while (mounts.length > 0) {
         struct cgroup_directory directory;
         if (cgroup_parse_mount(text_take(&mounts, '\n'), group, &directory))
             quota = quota_tighter(quota, quota_of_ancestors(root, &directory, group->version));
     }
-    free(memory);
     return quota;
+}
+
+static bool quota_knows_mounts(const struct quota_memo *memo, struct text membership)
+{
+    return memo->has_mounts && memo->membership.length == membership.length &&
+           memcmp(memo->membership.start, membership.start, membership.length) == 0;
+}
+
+/* Returns 0 or -ENOMEM. */
+static int quota_learn_mounts(const char *root, struct quota_memo *memo, const struct cgroup *group)
+{
+    struct text all;
+    char *memory = quota_read_list(root, "mountinfo", &all);
+
+    if (!memory)
+        return -ENOMEM;
+    memo->mounts = quota_select_mounts(memory, all, group);
+    /* An empty list was not read, perhaps for want of a descriptor. */
+    memo->has_mounts = all.length > 0;
+    return 0;
+}
+
+int quota_follow(const char *root, struct quota_memo *memo)
+{
+    struct text membership;
+    struct cgroup group;
+
+    if (!quota_read_list(root, "cgroup", &membership))
+        return -ENOMEM;
+    bool knows_mounts = quota_knows_mounts(memo, membership);
+    if (knows_mounts)
+        free((void *)memo->membership.start);
+    else
+        quota_forget(memo);
+    memo->membership = membership;
+    if (!cgroup_parse_membership(membership, &group))
+        return 0;
+    int status = knows_mounts ? 0 : quota_learn_mounts(root, memo, &group);
+    return status != 0 ? status : quota_of_group(root, memo->mounts, &group);
+}
+
+void quota_forget(struct quota_memo *memo)
+{
+    free((void *)memo->membership.start);
+    free((void *)memo->mounts.start);
+    *memo = (struct quota_memo){0};
 }
 
 int quota_read(const char *root)
 {
-    struct text membership;
-    struct cgroup group;
-    char *memory = quota_read_list(root, "cgroup", &membership);
+    struct quota_memo memo = {0};
+    int quota = quota_follow(root, &memo);
 
-    if (!memory)
-        return -ENOMEM;
-    int quota = cgroup_parse_membership(membership, &group) ? quota_of_group(root, &group) : 0;
-    free(memory);
+    quota_forget(&memo);
     return quota;
 }

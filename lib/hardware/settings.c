@@ -2,6 +2,7 @@
 #include "hardware/settings.h"
 
 #include "hardware/text.h"
+#include "platform/atomic.h"
 
 #include <stdlib.h>
 
@@ -46,7 +47,7 @@ static int settings_read_pinning(struct settings *settings)
 {
     const char *value = secure_getenv("WEIR_PIN");
 
-    settings->pins_beside_openmp = text_means_yes(text_of(value));
+    settings->insists_on_pins = text_means_yes(text_of(value));
     return settings_parse_pinning(value, &settings->pinning);
 }
 
@@ -70,11 +71,13 @@ static void settings_warn(const char *name, const char *expected)
 
 struct settings settings_or_defaults(void)
 {
+    static ATOMIC(bool) has_read;
     struct settings settings = {.pinning = WEIR_PIN_AUTO};
+    bool warns = !atomic_swap(&has_read, true, RELAXED);
 
-    if (settings_read_workers(&settings) != 0)
+    if (settings_read_workers(&settings) != 0 && warns)
         settings_warn("WEIR_WORKERS", SETTINGS_WORKERS_VALUES);
-    if (settings_read_pinning(&settings) != 0)
+    if (settings_read_pinning(&settings) != 0 && warns)
         settings_warn("WEIR_PIN", SETTINGS_PIN_VALUES);
     return settings;
 }

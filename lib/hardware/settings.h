@@ -13,7 +13,7 @@ struct settings {
     int workers; /* 0: the hardware decides */
     bool workers_from_environment;
     weir_pinning pinning;
-    bool pins_beside_openmp; /* WEIR_PIN is a yes, which is otherwise the same as auto */
+    bool insists_on_pins; /* WEIR_PIN is a yes, which is otherwise the same as auto */
 };
 
 /* Both allow spaces around the value, and take NULL or a blank as unset: 0, or WEIR_PIN_AUTO.
@@ -23,7 +23,7 @@ int settings_parse_pinning(const char *value, weir_pinning *pinning);
 
 /* An option that is set wins, and its variable is not read. -EINVAL for a bad option. */
 int settings_resolve(struct settings *settings, int workers, weir_pinning pinning);
-/* With no options. A wrong variable gets a line on stderr, and counts as unset. */
+/* With no options. A wrong variable counts as unset, and the first call names it on stderr. */
 struct settings settings_or_defaults(void);
 
 #endif

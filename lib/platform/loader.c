@@ -12,7 +12,6 @@
 #include <string.h>
 
 /* Weak, so that weir needs no libdl. A program that lacks them has loaded nothing late. */
-#pragma weak dladdr
 #pragma weak dlopen
 #pragma weak dlsym
 
@@ -24,7 +23,7 @@ struct loader_search {
 /* The handle is never closed. */
 static void *loader_open(const char *path)
 {
-    return dlopen && dlsym ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    return dlopen && dlsym ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) : NULL;
 }
 
 static int loader_match(struct dl_phdr_info *library, size_t size, void *arg)
@@ -41,6 +40,12 @@ static int loader_match(struct dl_phdr_info *library, size_t size, void *arg)
     return matches;
 }
 
+bool loader_has(const char *stem)
+{
+    struct loader_search search = {.stem = stem};
+    return dl_iterate_phdr(loader_match, &search) != 0;
+}
+
 loader_function loader_find(const char *stem, const char *function)
 {
     struct loader_search search = {.stem = stem};
@@ -48,11 +53,37 @@ loader_function loader_find(const char *stem, const char *function)
     return library ? (loader_function)(uintptr_t)dlsym(library, function) : NULL;
 }
 
+struct loader_place {
+    uintptr_t address;
+    const char *path;
+};
+
+static int loader_locate(struct dl_phdr_info *library, size_t size, void *arg)
+{
+    struct loader_place *place = arg;
+    (void)size;
+    for (int index = 0; index < library->dlpi_phnum && !place->path; index++) {
+        const ElfW(Phdr) *segment = &library->dlpi_phdr[index];
+        if (segment->p_type == PT_LOAD &&
+            place->address - library->dlpi_addr - segment->p_vaddr < segment->p_memsz)
+            place->path = library->dlpi_name;
+    }
+    return place->path != NULL;
+}
+
 void loader_keep(loader_function function)
 {
-    Dl_info library;
-    if (dladdr && dladdr((void *)(uintptr_t)function, &library))
-        (void)loader_open(library.dli_fname);
+    struct loader_place place = {.address = (uintptr_t)function};
+    /* The program itself has an empty name. */
+    if (dl_iterate_phdr(loader_locate, &place) && *place.path)
+        (void)loader_open(place.path);
+}
+
+/* weir's threads and exit handlers outlive a dlclose, also of a plugin that has weir linked in. A
+ * constructor is the one place where the loader's lock is sure to be had. */
+__attribute__((constructor)) static void loader_keep_weir(void)
+{
+    loader_keep(loader_keep_weir);
 }
 
 static int loader_add_thread_locals(struct dl_phdr_info *library, size_t size, void *total)

@@ -4,14 +4,22 @@
 
 #include "platform/compiler.h"
 
+#include <stdbool.h>
+
 /* Any function. Cast it to its own type. */
 typedef void (*loader_function)(void);
 
-/* A function of the first library whose file is named `stem`, then '.' or '-' and anything.
- * NULL if there is none. That library then stays loaded. */
+/* Whether a library's file is named `stem`, then '.' or '-' and anything. */
+bool loader_has(const char *stem);
+
+/* The next two wait for the loader's lock. A plugin's constructor runs under that, and may use
+ * weir, so hold no lock of weir's. */
+
+/* A function of the first such library, which then stays loaded. NULL if there is none. */
 loader_function loader_find(const char *stem, const char *function);
 /* Makes the library that holds this function stay loaded. */
 void loader_keep(loader_function function);
+
 /* At least the thread-local storage that each new thread has from its start. */
 size_t loader_thread_local_size(void);
 

@@ -3,8 +3,10 @@ platform = get_option('platform')
 library_sources += files(
   'barrier.c',
   'clock.c',
+  'compat_hwloc.c',
   'coroutine.c',
   'cxx_runtime.c',
+  'environment.c',
   'futex_@0@.c'.format(platform),
   'loader.c',
   'lock.c',

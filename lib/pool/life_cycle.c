@@ -124,7 +124,7 @@ static int pool_start(weir_pool *pool)
     return status;
 }
 
-int pool_create(weir_pool **pool, const weir_pool_options *options, bool is_default)
+int pool_create(weir_pool **pool, const weir_pool_options *options, struct placement **of_default)
 {
     static const weir_pool_options defaults;
     if (!pool)
@@ -139,10 +139,13 @@ int pool_create(weir_pool **pool, const weir_pool_options *options, bool is_defa
         return -ENOMEM;
     made->options = *options;
     options_fill_defaults(&made->options);
-    status = is_default
-                 ? placement_create_default(&made->scheduler.placement)
-                 : placement_create(&made->scheduler.placement, options->workers, options->pinning);
-    made->scheduler.follows_host = is_default;
+    made->scheduler.follows_host = of_default != NULL;
+    if (of_default) {
+        made->scheduler.placement = *of_default;
+        *of_default = NULL;
+    } else {
+        status = placement_create(&made->scheduler.placement, options->workers, options->pinning);
+    }
     if (status == 0)
         status = pool_configure(made) ? pool_start(made) : -ENOMEM;
     if (status)
@@ -154,7 +157,7 @@ int pool_create(weir_pool **pool, const weir_pool_options *options, bool is_defa
 
 int weir_pool_create(weir_pool **pool, const weir_pool_options *options)
 {
-    return pool_create(pool, options, false);
+    return pool_create(pool, options, NULL);
 }
 
 int weir_pool_destroy(weir_pool *pool)

@@ -26,8 +26,9 @@ struct weir_pool {
     struct list outside_waits; /* see pending/node.h */
 };
 
-/* The default pool has nobody to refuse a wrong setting to, so it warns and does without. */
-int pool_create(weir_pool **pool, const weir_pool_options *options, bool is_default);
+/* `of_default` is NULL, or points at the default pool's placement, and is cleared if that is taken.
+ */
+int pool_create(weir_pool **pool, const weir_pool_options *options, struct placement **of_default);
 int pool_get_default(weir_pool **pool);
 /* Call before making anything that a fork's child could inherit. */
 int process_prepare(void);

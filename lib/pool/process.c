@@ -63,15 +63,20 @@ __attribute__((constructor)) static void process_prepare_early(void)
 
 static COLD int default_pool_create(weir_pool **pool)
 {
+    struct placement *placement = NULL;
     int status = process_prepare();
+    /* Outside the lock: this may wait for a plugin's constructor, which may need the pool. */
+    if (status == 0)
+        status = placement_create_default(&placement);
     if (status)
         return status;
     lock_acquire(&default_pool_lock);
     *pool = atomic_get(&default_pool, RELAXED);
-    status = *pool ? 0 : pool_create(pool, NULL, true);
+    status = *pool ? 0 : pool_create(pool, NULL, &placement);
     /* Release: pairs with pool_get_default(). */
     atomic_set(&default_pool, *pool, RELEASE);
     lock_release(&default_pool_lock);
+    placement_destroy(placement);
     return status;
 }
 

@@ -25,6 +25,35 @@ static int quota_with(const char *membership, const char *mounts)
     return quota_read(tree_root());
 }
 
+TEST(cgroup, the_mounts_are_read_again_only_when_the_group_changes)
+{
+    struct quota_memo memo = {0};
+
+    tree_write("/cg/job/cpu.max", "100000 100000\n");
+    tree_write("/proc/self/cgroup", "0::/job\n");
+    CHECK_EQ(quota_follow(tree_root(), &memo), 0);
+    tree_write("/proc/self/mountinfo", DISK_MOUNT V2_MOUNT("/", "/cg") DISK_MOUNT);
+    CHECK_EQ(quota_follow(tree_root(), &memo), 1000);
+
+    tree_write("/proc/self/mountinfo", V2_MOUNT("/other", "/moved"));
+    tree_write("/cg/job/cpu.max", "200000 100000\n");
+    tree_write("/moved/cpu.max", "300000 100000\n");
+    CHECK_EQ(quota_follow(tree_root(), &memo), 2000);
+    tree_write("/proc/self/cgroup", "0::/other\n");
+    CHECK_EQ(quota_follow(tree_root(), &memo), 3000);
+    quota_forget(&memo);
+    tree_remove();
+}
+
+TEST(cgroup, the_quota_is_found_after_the_main_thread_has_ended)
+{
+    tree_write("/cg/job/cpu.max", "100000 100000\n");
+    tree_write("/proc/thread-self/cgroup", "0::/job\n");
+    tree_write("/proc/thread-self/mountinfo", V2_MOUNT("/", "/cg"));
+    CHECK_EQ(quota_with("0::/\n", ""), 1000);
+    tree_remove();
+}
+
 TEST(cgroup, v2_values)
 {
     const struct {

@@ -5,6 +5,10 @@
 #include "hardware/discovery.h"
 #include "hardware/host.h"
 
+#include <link.h>
+#include <stdlib.h>
+#include <unistd.h>
+
 static int places(const struct topology *machine, enum topology_level level)
 {
     return topology_runs(machine->cpus, machine->count, level);
@@ -78,4 +82,25 @@ TEST(discovery, this_machine_covers_the_mask)
     CHECK_EQ(topology_within(&part, machine, &mask), 0);
     CHECK_EQ(part.count, cpu_mask_count(&mask));
     topology_free(&part);
+}
+
+static int read_count_of_loads(struct dl_phdr_info *library, size_t size, void *count)
+{
+    (void)size;
+    *(unsigned long long *)count = library->dlpi_adds;
+    return 1;
+}
+
+TEST(discovery, loads_no_plugin_and_leaves_the_environment_as_it_was)
+{
+    const struct topology *machine;
+    unsigned long long before, after;
+
+    CHECK_EQ(unsetenv("HWLOC_PLUGINS_PATH"), 0);
+    char **variables = environ;
+    dl_iterate_phdr(read_count_of_loads, &before);
+    CHECK_EQ(host_topology(&machine), 0);
+    dl_iterate_phdr(read_count_of_loads, &after);
+    CHECK_EQ(after, before);
+    CHECK(environ == variables && !getenv("HWLOC_PLUGINS_PATH"));
 }

@@ -7,8 +7,10 @@
 #include <fcntl.h>
 #include <hwloc.h>
 #include <limits.h>
+#include <linux/seccomp.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
 
 #define WRAP(result, name, parameters)                                                             \
     result __real_##name parameters;                                                               \
@@ -68,7 +70,8 @@ WRAP(int, sched_getaffinity, (pid_t thread, size_t size, cpu_set_t *set))
         return refuse(EPERM);
     if (!fake_system.mask)
         return __real_sched_getaffinity(thread, size, set);
-    memcpy(set, fake_system.mask, size);
+    memcpy(set, thread && fake_system.others_mask ? fake_system.others_mask : fake_system.mask,
+           size);
     return 0;
 }
 
@@ -81,6 +84,11 @@ WRAP(int, sched_setaffinity, (pid_t thread, size_t size, const cpu_set_t *set))
         return __real_sched_setaffinity(thread, size, set);
     memcpy(fake_system.mask, set, size);
     return 0;
+}
+
+WRAP(int, prctl, (int option, ...))
+{
+    return option == PR_GET_SECCOMP && fake_system.has_filter ? SECCOMP_MODE_FILTER : 0;
 }
 
 WRAP(int, hwloc_topology_init, (hwloc_topology_t * topology))

@@ -12,7 +12,9 @@ struct fake_system {
     bool hides_sys;
     bool hides_affinity;
     bool refuses_pinning;
-    int failing_allocation; /* counts down; the allocation that takes it to 0 fails */
+    bool has_filter;
+    struct cpu_mask *others_mask; /* if set, that of a thread which is named by its id */
+    int failing_allocation;       /* counts down; the allocation that takes it to 0 fails */
 
     atomic_int pin_requests;
     atomic_int topology_loads;

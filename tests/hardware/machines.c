@@ -46,6 +46,18 @@ static struct topology reloaded(hwloc_topology_t original)
     return machine;
 }
 
+/* `info` may be NULL. */
+static void add_kind(hwloc_topology_t machine, hwloc_bitmap_t cpus, int rank,
+                     struct hwloc_info_s *info)
+{
+#if HWLOC_API_VERSION >= 0x00030000
+    struct hwloc_infos_s infos = {.array = info, .count = info != NULL};
+    CHECK_EQ(hwloc_cpukinds_register(machine, cpus, rank, &infos, 0), 0);
+#else
+    CHECK_EQ(hwloc_cpukinds_register(machine, cpus, rank, info != NULL, info, 0), 0);
+#endif
+}
+
 struct topology rated_machine(const char *description, const char *rating,
                               const char *const values[])
 {
@@ -55,7 +67,7 @@ struct topology rated_machine(const char *description, const char *rating,
     for (unsigned core = 0; values[core]; core++) {
         hwloc_obj_t found = hwloc_get_obj_by_type(original, HWLOC_OBJ_CORE, core);
         struct hwloc_info_s info = {(char *)rating, (char *)values[core]};
-        CHECK_EQ(hwloc_cpukinds_register(original, found->cpuset, (int)core, 1, &info, 0), 0);
+        add_kind(original, found->cpuset, (int)core, &info);
     }
     return reloaded(original);
 }
@@ -72,7 +84,7 @@ struct topology saved_machine(const char *description, const char *absent,
     CHECK_EQ(hwloc_topology_restrict(original, cpus, 0), 0);
     for (int kind = 0; kinds[kind]; kind++) {
         CHECK_EQ(hwloc_bitmap_list_sscanf(cpus, kinds[kind]), 0);
-        CHECK_EQ(hwloc_cpukinds_register(original, cpus, 100 - kind, 0, NULL, 0), 0);
+        add_kind(original, cpus, 100 - kind, NULL);
     }
     hwloc_bitmap_free(cpus);
     return reloaded(original);

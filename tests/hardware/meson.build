@@ -19,6 +19,7 @@ foreach name : [
   'malloc',
   'open',
   'open64',
+  'prctl',
   'sched_getaffinity',
   'sched_setaffinity',
 ]

@@ -275,7 +275,81 @@ TEST(placement, the_environment_is_obeyed_or_named)
     placement_destroy(placement);
 }
 
+/* ---- Masks that change ---- */
+
+static struct cpu_mask watchers_mask;
+
+static struct placement *place_and_watch(const char *cpus)
+{
+    pretend_host("core:8 pu:1", cpus);
+    watchers_mask = mask_of(cpus);
+    fake_system.others_mask = &watchers_mask;
+    struct placement *placement = place(0, WEIR_PIN_AUTO);
+    placement_watch_mask(placement);
+    return placement;
+}
+
+/* As `taskset --all-tasks` does. */
+static void set_every_mask(const char *cpus)
+{
+    *fake_system.mask = watchers_mask = mask_of(cpus);
+}
+
+TEST(placement, a_pool_made_on_a_pinned_thread_stays_in_a_mask_that_has_narrowed)
+{
+    struct placement *outer = place_and_watch("0-7");
+    placement_bind(outer, 0);
+    set_every_mask("0,4-5");
+    struct placement *inner = place(0, WEIR_PIN_AUTO);
+    CHECK_EQ(placement_workers(inner), 3);
+    CHECK_STR(bound_cpus(inner, 1), "4");
+    CHECK_STR(bound_cpus(inner, -1), "0,4-5");
+    placement_destroy(inner);
+    placement_destroy(outer);
+}
+
+TEST(placement, no_thread_narrows_itself_once_the_mask_has_widened)
+{
+    static const char *const first_masks[] = {"0", "0-3"};
+    for (int i = 0; i < LENGTH_OF(first_masks); i++) {
+        struct placement *placement = place_and_watch(first_masks[i]);
+        set_every_mask("0-7");
+        CHECK_STR(bound_cpus(placement, 0), "0-7");
+        CHECK_STR(bound_cpus(placement, -1), "0-7");
+        set_every_mask(first_masks[i]);
+        CHECK_STR(bound_cpus(placement, 0), "0");
+        placement_destroy(placement);
+    }
+}
+
 /* ---- Systems that refuse ---- */
+
+static void check_first_share(weir_pinning pinning, const char *expected)
+{
+    struct placement *placement = place(0, pinning);
+
+    CHECK_STR(bound_cpus(placement, 0), expected);
+    placement_destroy(placement);
+}
+
+TEST(placement, only_a_service_with_a_filter_goes_unpinned_and_only_by_default)
+{
+    pretend_host("core:4 pu:1", "0-3");
+    setenv("INVOCATION_ID", "1", 1);
+    fake_system.has_filter = true;
+    check_first_share(WEIR_PIN_AUTO, "0-3");
+    CHECK_EQ(fake_system.pin_requests, 0);
+    check_first_share(WEIR_PIN_CORES, "0");
+    setenv("WEIR_PIN", "on", 1);
+    check_first_share(WEIR_PIN_AUTO, "0");
+    unsetenv("WEIR_PIN");
+
+    fake_system.has_filter = false;
+    check_first_share(WEIR_PIN_AUTO, "0");
+    unsetenv("INVOCATION_ID");
+    fake_system.has_filter = true;
+    check_first_share(WEIR_PIN_AUTO, "0");
+}
 
 static void check_four_unpinned_workers(void)
 {

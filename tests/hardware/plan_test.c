@@ -124,7 +124,7 @@ TEST(plan, openmp_turns_only_automatic_pinning_off)
 {
     machine = synthetic_machine("core:3 pu:1");
     CHECK_STR(shares_of(PLAN(.has_openmp = true)), "0-2 0-2 0-2");
-    CHECK_STR(shares_of(PLAN(.has_openmp = true, .settings.pins_beside_openmp = true)), "0 1 2");
+    CHECK_STR(shares_of(PLAN(.has_openmp = true, .settings.insists_on_pins = true)), "0 1 2");
     CHECK_STR(shares_of(PLAN(.has_openmp = true, .settings.pinning = WEIR_PIN_CORES)), "0 1 2");
 }
 

@@ -83,12 +83,12 @@ TEST(settings, zero_and_auto_leave_the_count_to_the_hardware)
     }
 }
 
-TEST(settings, only_a_yes_pins_beside_openmp)
+TEST(settings, only_a_yes_insists_on_pins)
 {
     CHECK_EQ(resolve_with("", "on"), 0);
-    CHECK(settings.pins_beside_openmp);
+    CHECK(settings.insists_on_pins);
     CHECK_EQ(resolve_with("", "auto"), 0);
-    CHECK(!settings.pins_beside_openmp);
+    CHECK(!settings.insists_on_pins);
 }
 
 TEST(settings, an_option_wins_even_over_a_bad_variable)

@@ -177,3 +177,20 @@ TEST(affinity, the_default_pool_follows_a_mask_that_shrinks_and_returns)
     set_every_threads_mask(&original);
     work_until_active(workers);
 }
+
+static int use_the_default_pool_from_one_cpu(void *unused)
+{
+    keep_to_the_last_cpu();
+    return use_the_default_pool(unused);
+}
+
+TEST(affinity, the_default_pool_has_the_main_threads_cpus_whoever_calls_first)
+{
+    outside_thread first;
+    cpu_set_t original = own_mask();
+    CHECK_EQ(unsetenv("WEIR_WORKERS"), 0);
+    start_thread(&first, use_the_default_pool_from_one_cpu, NULL);
+    CHECK_EQ(join_thread(&first), 0);
+    CHECK_EQ(weir_pool_workers(NULL), count_default_workers(NULL));
+    CHECK_EQ(run_as_task(NULL, expect_mask_in_a_blocking_call, &original), 0);
+}

@@ -6,6 +6,7 @@ test_sources += files(
   'float_mode.c',
   'fork.c',
   'quiet.c',
+  'service.c',
   'signals.c',
   'stack.c',
   'thread_state.c',

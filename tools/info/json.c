@@ -11,7 +11,7 @@ static const char *const binding_names[] = {
     [PLAN_PINNED_TO_SHARES] = "shares",    [PLAN_PINNED_TO_CORES] = "cores",
     [PLAN_UNPINNED_BY_REQUEST] = "off",    [PLAN_UNPINNED_ALONE] = "alone",
     [PLAN_UNPINNED_CROWDED] = "crowded",   [PLAN_UNPINNED_OPENMP] = "openmp",
-    [PLAN_UNPINNED_BLIND] = "no_topology",
+    [PLAN_UNPINNED_FILTERED] = "filtered", [PLAN_UNPINNED_BLIND] = "no_topology",
 };
 
 static const char *const level_names[TOPOLOGY_LEVELS] = {

@@ -5,6 +5,7 @@
 #include "hardware/host.h"
 #include "hardware/openmp.h"
 #include "hardware/quota.h"
+#include "hardware/service.h"
 
 #include <ctype.h>
 #include <signal.h>
@@ -111,6 +112,7 @@ static int find_host(struct report *report)
 
     request->blind = !cpu_mask_of_thread(&request->mask) || !host_is_readable(&request->mask);
     request->has_openmp = openmp_is_loaded();
+    request->is_filtered = service_is_filtered();
     openmp_widen_mask(&request->mask);
     request->quota = quota_read("");
     if (request->quota < 0 || (!request->blind && host_load(&report->machine) != 0))

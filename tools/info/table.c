@@ -17,6 +17,7 @@ static const char *const bindings[] = {
     [PLAN_UNPINNED_ALONE] = "none: there is only one worker or one CPU",
     [PLAN_UNPINNED_CROWDED] = "none: the workers outnumber the CPUs",
     [PLAN_UNPINNED_OPENMP] = "none: an OpenMP runtime is loaded",
+    [PLAN_UNPINNED_FILTERED] = "none: this service has a system call filter",
     [PLAN_UNPINNED_BLIND] = "none: the topology of the mask is unknown",
 };
 

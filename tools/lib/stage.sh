@@ -49,7 +49,7 @@ fresh_directory() {
 configure() {
     local compiler options=(-Dwerror=true -Dtests=enabled)
     local sanitized=(-Doptimization=1 -Ddebug=true -Db_lundef=false -Dexamples=disabled)
-    need_packages "${build_packages[@]}" libcriterion-dev "${example_packages[@]}" g++ clang
+    need_packages "${build_packages[@]}" libcriterion-dev "${example_packages[@]}" g++ clang libomp-dev
     case $1 in
     gcc) compiler=gcc options+=(-Dexamples=enabled) ;;
     clang) compiler=clang options+=(-Dexamples=enabled -Dbuildtype=debug) ;;
@@ -79,6 +79,8 @@ configure() {
     esac
     # The tests of weir.hpp are slow to compile, and these two builds cover both compilers.
     [[ $1 == asan || $1 == tsan ]] || options+=(-Dhpp_tests=false)
+    # An archive that suits a plugin takes a second compilation of the library.
+    [[ $1 == gcc || $1 == clang ]] || options+=(-Db_staticpic=false)
     local cpp_compiler=g++
     [[ $compiler == gcc ]] || cpp_compiler=clang++
     [[ -e $builds/$1/build.ninja ]] ||

@@ -69,7 +69,7 @@ bool placement_mask_has_changed(struct placement *placement)
     return false;
 }
 
-int placement_workers_allowed(const struct placement *placement)
+int placement_workers_allowed(struct placement *placement)
 {
     return placement->workers;
 }
