@@ -61,6 +61,14 @@ fault wait-group-subtract-without-release wait_group.c lib/wait/wait_group.c \
 fault wait-group-freed-during-its-spell wait_group.c lib/wait/wait_group.h \
     'atomic_get(&wait_group->spells, RELAXED) == 0' true
 
+fault select-enlists-beside-a-partner select.c lib/sync/channel.c \
+    'waiter != own && atomic_get' 'false && own && atomic_get'
+fault select-enlists-beside-an-item select.c lib/sync/channel.c \
+    'channel->is_closed || channel_is_ready(channel, sends) ||' 'channel->is_closed ||'
+fault select-claimed-twice select.c lib/sync/channel.c \
+    $'0)) {\n            wait->is_chosen' $'0) || status == 0) {\n            wait->is_chosen'
+fault select-resumed-without-release select.c lib/wait/wake.c 'true, RELEASE' 'true, RELAXED'
+
 fault team-call-without-release team.c lib/workers/roll.c \
     'ROLL_PLACE, RELEASE' 'ROLL_PLACE, RELAXED'
 fault team-arrival-without-release team.c lib/team/event_count.h \
