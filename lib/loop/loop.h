@@ -150,6 +150,8 @@ int loop_run(struct loop *loop, int64_t begin, int64_t end, void *arg,
 void loop_start(struct lane *lane);
 /* After a chunk, while `most_cost` is set. Returns whether it has cut the next chunk. */
 bool loop_review(struct lane *lane);
+/* Whoever takes a board first furnishes it, so all must leave room for a loop's shares. */
+struct board *loop_take_board(struct scheduler *scheduler);
 
 /* loop_lane.c */
 void loop_run_first_lane(struct loop *loop);

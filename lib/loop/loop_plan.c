@@ -119,6 +119,13 @@ static uint64_t loop_probe_size(uint64_t indices, int lanes, float cost)
     return cost * (float)part <= FIRST_CHUNK_TIME ? part : (uint64_t)(FIRST_CHUNK_TIME / cost) + 1;
 }
 
+struct board *loop_take_board(struct scheduler *scheduler)
+{
+    size_t table_size =
+        sizeof(struct share_table) + (size_t)scheduler->worker_count * sizeof(struct share);
+    return boards_take(scheduler->forks.boards, scheduler->worker_count, table_size);
+}
+
 /* For a caller that is alone. Its first chunk is cut before any helper can see its share. */
 static void loop_call(struct lane *lane, uint64_t base, float cost)
 {
@@ -130,11 +137,7 @@ static void loop_call(struct lane *lane, uint64_t base, float cost)
         loop->is_shared ? loop_plan(loop, indices, time) : (struct call_plan){1, true, 0};
     struct worker_run audience =
         plan.count > 1 ? scheduler_audience(scheduler, plan.count) : (struct worker_run){0};
-    size_t table_size =
-        sizeof(struct share_table) + (size_t)scheduler->worker_count * sizeof(struct share);
-    struct board *board = audience.count > 1 ? boards_take(scheduler->forks.boards,
-                                                           scheduler->worker_count, table_size)
-                                             : NULL;
+    struct board *board = audience.count > 1 ? loop_take_board(scheduler) : NULL;
     bool is_as_planned = plan.count == (board ? audience.count : 1);
 
     loop->width = (loop->outer ? loop->outer->width : 1) * (board ? audience.count : 1);
