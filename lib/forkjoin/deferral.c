@@ -19,7 +19,12 @@ void offer_defer(struct fork_queue *fork_queue, struct offer *offer)
 
 bool offer_take_back(struct fork_queue *fork_queue, struct offer *offer)
 {
-    return deferred_offer(fork_queue) == offer && atomic_swap(&fork_queue->deferred, 0, RELAXED);
+    uintptr_t word = atomic_get(&fork_queue->deferred, RELAXED);
+    while ((word & ~(uintptr_t)DEFERRAL_SEEN) == (uintptr_t)offer) {
+        if (atomic_cas(&fork_queue->deferred, &word, 0, RELAXED))
+            return true;
+    }
+    return false;
 }
 
 /* The lock keeps the owner from withdrawing the offer, and so keeps its context alive. */

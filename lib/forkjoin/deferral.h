@@ -10,7 +10,7 @@
 
 /* For the queue's owner. An offer that was deferred before goes on the queue. */
 void offer_defer(struct fork_queue *fork_queue, struct offer *offer);
-/* For the owner: true if it was still deferred. */
+/* True if it was still deferred. */
 bool offer_take_back(struct fork_queue *fork_queue, struct offer *offer);
 /* Puts it on the queue, if it is still deferred. The offer need no longer exist. */
 void offer_hurry(struct fork_queue *fork_queue, struct offer *offer);

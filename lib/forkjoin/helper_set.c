@@ -96,13 +96,22 @@ bool helper_set_answer(struct board *board, uint64_t round, int rank, struct sto
 }
 
 /* Takes back the offer, unless a thief has it. Needs the lock, and a hold. */
-static void helper_set_close(struct helper *helper)
+static bool helper_take_offer_back(struct helper *helper)
 {
     struct helper_set *set = helper->set;
-    if (set->offered_on && fork_queue_withdraw(set->offered_on, &set->offer))
+    struct fork_queue *queue = set->offered_on;
+    bool won =
+        queue && (offer_take_back(queue, &set->offer) || fork_queue_withdraw(queue, &set->offer));
+    if (won)
         helper_release(helper, HOLD_OF_OFFER);
     set->offered_on = NULL;
-    set->is_closed = true;
+    return won;
+}
+
+static void helper_set_close(struct helper *helper)
+{
+    (void)helper_take_offer_back(helper);
+    helper->set->is_closed = true;
 }
 
 /* Needs the lock. Gives the helper the lowest number that no lane has had, if there is one. */
@@ -151,6 +160,60 @@ static int helper_run_offer(void *set)
     return helper_leave(&helper);
 }
 
+static int helper_run_recruit(void *set)
+{
+    struct helper helper = helper_of(set);
+    helper_stay(&helper);
+    lock_acquire(&helper.set->lock);
+    helper.set->offered_on = NULL;
+    helper_release(&helper, HOLD_OF_OFFER);
+    atomic_set(&helper.set->is_recruiting, false, SEQ_CST);
+    bool is_closed = helper.set->is_closed;
+    lock_release(&helper.set->lock);
+    if (!is_closed)
+        helper.set->run_lane(&helper);
+    return helper_leave(&helper);
+}
+
+void helper_set_recruit(struct helper *helper)
+{
+    struct helper_set *set = helper->set;
+    const struct context *context = context_current();
+    lock_acquire(&set->lock);
+    bool offers = !set->is_closed && !helper_set_is_recruiting(set);
+    if (offers) {
+        atomic_set(&set->is_recruiting, true, RELAXED);
+        (void)atomic_add(helper->holds, HOLD_OF_OFFER, RELAXED);
+        set->offered_on = context->fork_queue;
+        fork_queue_offer(context->fork_queue, &set->offer);
+    }
+    lock_release(&set->lock);
+    if (offers)
+        fork_announce(context->fork_queue, context->theft);
+}
+
+void helper_set_withdraw(struct helper *helper)
+{
+    struct helper_set *set = helper->set;
+    lock_acquire(&set->lock);
+    if (helper_take_offer_back(helper))
+        atomic_set(&set->is_recruiting, false, SEQ_CST);
+    lock_release(&set->lock);
+}
+
+void helper_set_await(struct helper *caller)
+{
+    weir_job *join = &caller->set->join;
+    join_wait(join);
+    /* Relaxed: the next to end the join must first hear from the caller. */
+    (void)atomic_and(&join->state_, (unsigned short)~(JOB_DONE | JOB_AWAITED), RELAXED);
+}
+
+void helper_set_rouse(struct helper_set *set)
+{
+    join_complete(&set->join, set->offer.joiner);
+}
+
 static void helper_set_prepare(struct helper_set *set, struct context *context)
 {
     set->callers_queue = set->offered_on = context->fork_queue;
@@ -160,7 +223,8 @@ static void helper_set_prepare(struct helper_set *set, struct context *context)
     atomic_set(&set->holds, HOLD_OF_CALLER + HOLD_OF_OFFER, RELAXED);
     atomic_set(&set->join.state_, JOB_STOLEN, RELAXED);
     atomic_set(&set->join.links_[JOB_HINT], NULL, RELAXED);
-    set->offer.job.fn_ = helper_run_offer;
+    atomic_set(&set->is_recruiting, true, RELAXED);
+    set->offer.job.fn_ = set->limit == HELPERS_ON_DEMAND ? helper_run_recruit : helper_run_offer;
     set->offer.job.arg_ = set;
     set->offer.job.context_ = context;
     set->offer.join = &set->join;
@@ -178,6 +242,10 @@ void helper_set_call(struct helper *caller, struct board *board, struct worker_r
     set->called = caller->called = board ? audience.count : 1;
     caller->holds = board ? &board->holds : &set->holds;
     helper_set_prepare(set, context);
+    /* A lane from the board must not withdraw the offer before it is out. */
+    bool locks = board && set->limit == HELPERS_ON_DEMAND;
+    if (locks)
+        lock_acquire(&set->lock);
     if (board) {
         caller->round = board_round(board) + 1;
         caller->has_claim = true;
@@ -193,6 +261,8 @@ void helper_set_call(struct helper *caller, struct board *board, struct worker_r
         offer_defer(fork_queue, &set->offer);
     else
         fork_queue_offer(fork_queue, &set->offer);
+    if (locks)
+        lock_release(&set->lock);
     if (board)
         idle_announce_to_run(fork_queue->domain->idle, audience);
     if (!defers_offer)
@@ -227,7 +297,8 @@ void helper_set_join(struct helper *caller)
         return;
     helper_let_go(caller);
     unsigned own_holds = HOLD_OF_CALLER + HOLD_OF_OFFER;
-    if (!offer_take_back(set->callers_queue, &set->offer)) {
+    /* On demand, another lane may be withdrawing the offer. */
+    if (set->limit == HELPERS_ON_DEMAND || !offer_take_back(set->callers_queue, &set->offer)) {
         lock_acquire(&set->lock);
         helper_set_close(caller);
         lock_release(&set->lock);

@@ -5,6 +5,10 @@
  * makes the next. That reaches whoever is not called, and starts lanes beyond the worker count as
  * earlier ones wait. The board is only for speed.
  *
+ * Work whose need for lanes comes and goes has them on demand instead. Then a lane from the offer
+ * has no number and makes no offer of its own accord, any lane may recruit another, and a lane with
+ * nothing to do just returns.
+ *
  * The set, and the work that it is part of, last while anyone has a hold on it. A lane that the
  * board started may release its hold and go on looking for work in the board's own memory. The
  * caller does not wait for it then. */
@@ -15,6 +19,9 @@
 
 /* In the word that counts the holds. The offer has one while it is out. */
 enum { HOLD_OF_LANE = 1, HOLD_OF_OFFER = 1 << 29, HOLD_OF_CALLER = 1 << 30 };
+
+/* As a set's limit. Its work must then bound the lanes itself. */
+enum { HELPERS_ON_DEMAND = 0 };
 
 /* One lane's part in a set. */
 struct helper {
@@ -36,6 +43,7 @@ struct helper_set {
     int called; /* the lanes below this number have ranks on the board */
     struct board *board;
     struct fork_queue *callers_queue;
+    ATOMIC(bool) is_recruiting; /* on demand: the offer is out, or its lane has yet to begin */
 
     __attribute__((aligned(CACHE_LINE))) struct lock lock;
     int next_lane; /* for the offer: no lower number is free */
@@ -83,6 +91,24 @@ static inline bool helper_is_done(const struct helper *helper)
     return helper->board && (atomic_get(helper->holds, RELAXED) % HOLD_OF_OFFER == 0 ||
                              board_round(helper->board) != helper->round);
 }
+
+/* ---- For a set whose lanes come on demand. These need a hold. ---- */
+
+/* Sequentially consistent, like the stores that clear it. So a lane that begins, or that has
+ * withdrawn the offer, sees whatever was made for it by those who saw this true. */
+static inline bool helper_set_is_recruiting(struct helper_set *set)
+{
+    return atomic_get(&set->is_recruiting, SEQ_CST);
+}
+
+/* Puts the offer out, unless it is. The lane must call helper_set_withdraw before it returns. */
+void helper_set_recruit(struct helper *helper);
+/* Takes the offer back, wherever it is, unless a thief has it. */
+void helper_set_withdraw(struct helper *helper);
+/* For the caller. Waits as a join does, helping with what the other lanes fork, until one of them
+ * rouses it. There must be exactly one rousing for each wait, and it may come first. */
+void helper_set_await(struct helper *caller);
+void helper_set_rouse(struct helper_set *set);
 
 /* ---- For a worker ---- */
 
