@@ -6,8 +6,8 @@
 enum { LEAST_USE_ENTRIES = 64, SWEEP_PREFETCH_DISTANCE = 16 };
 
 struct use_entry {
-    const void *address; /* NULL if the entry is free */
-    struct task_node *writer;
+    const void *address;      /* NULL if the entry is free */
+    struct task_node *writer; /* in a graph's table, each of these is a lasting user */
     /* Each lies in its reader's node, and points at that. The next writer turns it into the edge
      * from the reader to itself. */
     struct edge *readers;
@@ -114,18 +114,36 @@ static void use_table_resize(struct use_table *table, size_t capacity)
     use_entries_free(old, old_capacity);
 }
 
+static bool use_table_has_room(const struct use_table *table, size_t count)
+{
+    return 2 * (table->addresses + count) <= table->capacity;
+}
+
+static size_t use_table_wanted_capacity(const struct use_table *table, size_t count)
+{
+    size_t wanted = LEAST_USE_ENTRIES;
+    while (wanted < 4 * (table->addresses + count))
+        wanted *= 2;
+    return wanted;
+}
+
 /* Leaves the table at most a quarter full, so that the submits before the next sweep pay for it. */
 static NOINLINE bool use_table_make_room(struct use_table *table, size_t count)
 {
     if (table->entries)
         use_table_sweep(table, true);
-    size_t wanted = LEAST_USE_ENTRIES;
-    while (wanted < 4 * (table->addresses + count))
-        wanted *= 2;
+    size_t wanted = use_table_wanted_capacity(table, count);
     if (wanted > table->capacity || wanted < table->capacity / 16)
         use_table_resize(table, wanted);
     table->most_readers = 2 * table->readers + table->capacity;
-    return 2 * (table->addresses + count) <= table->capacity;
+    return use_table_has_room(table, count);
+}
+
+void use_table_discard(struct use_table *table)
+{
+    use_entries_free(table->entries, table->capacity);
+    table->entries = NULL;
+    table->capacity = 0;
 }
 
 void use_table_forget_ended(struct use_table *table)
@@ -133,55 +151,136 @@ void use_table_forget_ended(struct use_table *table)
     lock_acquire(&table->lock);
     if (table->entries)
         use_table_sweep(table, false);
-    if (table->addresses == 0) {
-        use_entries_free(table->entries, table->capacity);
-        table->entries = NULL;
-        table->capacity = 0;
-    }
+    if (table->addresses == 0)
+        use_table_discard(table);
     lock_release(&table->lock);
 }
 
-/* ---- Adding a task ---- */
+/* ---- The rule, for tasks and for graphs ---- */
 
-static void use_table_add_reader(struct use_table *table, struct use_entry *entry,
-                                 struct linking *linking)
+/* One user that is being added. Its functions are constants, which the compiler calls directly. */
+struct use_adder {
+    struct task_node *user;
+    struct edge **spare_edges;
+    /* Makes it follow an earlier user. Returns whether that has taken the edge. */
+    bool (*follow)(void *arg, struct task_node *earlier, struct edge *edge);
+    /* An entry has let go of that user. */
+    void (*drop)(struct task_node *earlier);
+    void *arg;
+};
+
+static ALWAYS_INLINE void use_entry_follow_writer(struct use_entry *entry, struct use_adder adder)
 {
     if (entry->writer)
-        linking->spare_edges += linking_follow_node(linking, entry->writer, linking->spare_edges);
-    struct edge *reader = linking->spare_edges++;
-    *reader = (struct edge){entry->readers, linking->node};
+        *adder.spare_edges += adder.follow(adder.arg, entry->writer, *adder.spare_edges);
+}
+
+static ALWAYS_INLINE void use_table_add_reader(struct use_table *table, struct use_entry *entry,
+                                               struct use_adder adder)
+{
+    use_entry_follow_writer(entry, adder);
+    struct edge *reader = (*adder.spare_edges)++;
+    *reader = (struct edge){entry->readers, adder.user};
     entry->readers = reader;
     entry->reader_count++;
     table->readers++;
 }
 
 /* The readers already follow the last writer, so following them is enough. */
-static void use_table_add_writer(struct use_table *table, struct use_entry *entry,
-                                 struct linking *linking)
+static ALWAYS_INLINE void use_table_add_writer(struct use_table *table, struct use_entry *entry,
+                                               struct use_adder adder)
 {
-    if (entry->writer && !entry->readers)
-        linking->spare_edges += linking_follow_node(linking, entry->writer, linking->spare_edges);
+    if (!entry->readers)
+        use_entry_follow_writer(entry, adder);
     if (entry->writer)
-        use_table_drop(entry->writer);
+        adder.drop(entry->writer);
     for (struct edge *reader = entry->readers, *next; reader; reader = next) {
         struct task_node *predecessor = reader->node;
         next = reader->next;
-        if (predecessor != linking->node)
-            (void)linking_follow_node(linking, predecessor, reader);
-        use_table_drop(predecessor);
+        if (predecessor != adder.user)
+            (void)adder.follow(adder.arg, predecessor, reader);
+        adder.drop(predecessor);
     }
-    entry->writer = linking->node;
+    entry->writer = adder.user;
     entry->readers = NULL;
     table->readers -= entry->reader_count;
     entry->reader_count = 0;
+}
+
+/* The address's entry, or NULL if this use adds nothing. A user may name an address twice, and
+ * must not follow itself. */
+static ALWAYS_INLINE struct use_entry *use_table_enter(struct use_table *table, const weir_use *use,
+                                                       const struct task_node *user)
+{
+    struct use_entry *entry = use_table_probe(table, use->address);
+    table->addresses += !entry->address;
+    entry->address = use->address;
+    return entry->writer == user ? NULL : entry;
+}
+
+static ALWAYS_INLINE void use_table_add_use(struct use_table *table, struct use_entry *entry,
+                                            bool writes, struct use_adder adder)
+{
+    if (writes)
+        use_table_add_writer(table, entry, adder);
+    else
+        use_table_add_reader(table, entry, adder);
+}
+
+/* ---- Adding a graph's node ---- */
+
+struct lasting_follower {
+    void (*follow)(void *arg, uint32_t earlier);
+    void *arg;
+};
+
+static bool lasting_user_follow(void *arg, struct task_node *earlier, struct edge *edge)
+{
+    (void)edge;
+    const struct lasting_follower *follower = arg;
+    follower->follow(follower->arg, ((struct lasting_user *)(void *)earlier)->number);
+    return false;
+}
+
+static void lasting_user_drop(struct task_node *earlier)
+{
+    (void)earlier;
+}
+
+bool use_table_reserve(struct use_table *table, int count)
+{
+    if (!use_table_has_room(table, (size_t)count))
+        use_table_resize(table, use_table_wanted_capacity(table, (size_t)count));
+    return use_table_has_room(table, (size_t)count);
+}
+
+void use_table_add_lasting(struct use_table *table, struct lasting_user *user, const weir_use *uses,
+                           int count, void (*follow)(void *arg, uint32_t earlier), void *arg)
+{
+    struct edge *spare_edges = user->reads;
+    struct lasting_follower follower = {follow, arg};
+    struct use_adder adder = {(void *)user, &spare_edges, lasting_user_follow, lasting_user_drop,
+                              &follower};
+    for (const weir_use *use = uses; use < uses + count; use++) {
+        struct use_entry *entry = use_table_enter(table, use, adder.user);
+        if (entry)
+            use_table_add_use(table, entry, use->writes, adder);
+    }
+}
+
+/* ---- Adding a task ---- */
+
+static bool task_user_follow(void *linking, struct task_node *earlier, struct edge *edge)
+{
+    return linking_follow_node(linking, earlier, edge);
 }
 
 int use_table_add(struct use_table *table, struct linking *linking, const weir_use *uses, int count)
 {
     struct task_node *node = linking->node;
     lock_acquire(&table->lock);
-    bool is_crowded = 2 * (table->addresses + (size_t)count) > table->capacity ||
-                      table->readers > table->most_readers;
+    bool is_crowded =
+        !use_table_has_room(table, (size_t)count) || table->readers > table->most_readers;
     if (UNLIKELY(is_crowded) && !use_table_make_room(table, (size_t)count)) {
         lock_release(&table->lock);
         return -ENOMEM;
@@ -190,18 +289,14 @@ int use_table_add(struct use_table *table, struct linking *linking, const weir_u
     for (const weir_use *use = uses; use < uses + count; use++)
         PREFETCH_TO_WRITE(&table->entries[use_table_home(table, use->address)]);
     atomic_set(&node->references, 2, RELAXED);
+    struct use_adder adder = {node, &linking->spare_edges, task_user_follow, use_table_drop,
+                              linking};
     for (const weir_use *use = uses; use < uses + count; use++) {
-        struct use_entry *entry = use_table_probe(table, use->address);
-        table->addresses += !entry->address;
-        entry->address = use->address;
-        /* A task may name an address twice, and must not follow itself. */
-        if (entry->writer == node)
-            continue;
-        node->table_entries++;
-        if (use->writes)
-            use_table_add_writer(table, entry, linking);
-        else
-            use_table_add_reader(table, entry, linking);
+        struct use_entry *entry = use_table_enter(table, use, node);
+        if (entry) {
+            node->table_entries++;
+            use_table_add_use(table, entry, use->writes, adder);
+        }
     }
     lock_release(&table->lock);
     return 0;
