@@ -32,7 +32,7 @@ test_support_dep = declare_dependency(
   dependencies: support_dependencies,
 )
 
-foreach area : ['hardware', 'scheduler', 'task', 'sync', 'loop', 'team', 'algorithm', 'inspect', 'host', 'faults']
+foreach area : ['hardware', 'scheduler', 'task', 'sync', 'loop', 'graph', 'team', 'algorithm', 'inspect', 'host', 'faults']
   test_sources = []
   test_args = ['-DTEST_SOURCE_DIR="@0@"'.format(meson.current_source_dir() / area)]
   test_link_args = []

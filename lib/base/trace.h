@@ -16,6 +16,7 @@ enum event_kind {
     EVENT_MEMBER,
     EVENT_PIPELINE,
     EVENT_STAGE,
+    EVENT_NODE,
     EVENT_STEALING,
     EVENT_ASLEEP,
     EVENT_STEAL,

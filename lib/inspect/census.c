@@ -3,6 +3,7 @@
 #include "inspect/census.h"
 
 #include "base/trace.h"
+#include "graph/graph_run.h"
 #include "loop/loop.h"
 
 #include "monitor/freeze.h"
@@ -99,6 +100,8 @@ static void survey_wait(struct survey *survey, struct entry *entry, struct waite
     entry->descriptor = polled ? polled->fd : -1;
     if (context && context->loop)
         entry->loop_name = survey_copy_name(survey, context->loop->options->name);
+    if (context)
+        entry->node_name = survey_copy_name(survey, graph_node_name_in(context));
     if (!entry->task && context && context->activity && context->activity->work)
         entry->origin = task_of_work(context->activity->work);
 }
@@ -309,6 +312,7 @@ void census_destroy(struct census *census)
     for (size_t index = 0; index < census->count; index++) {
         free(census->entries[index].name);
         free(census->entries[index].loop_name);
+        free(census->entries[index].node_name);
     }
     free(census->dependencies);
     free(census->entries);

@@ -21,7 +21,7 @@ struct entry {
     const void *origin; /* a stolen job's task; NULL if an ordinary thread forked it */
     const void *group;
     uintptr_t function;
-    char *name, *loop_name; /* either may be NULL */
+    char *name, *loop_name, *node_name; /* any may be NULL */
     bool has_handle;
     enum entry_state state;
     int thread;       /* -1 if it has not started */

@@ -61,6 +61,7 @@ static void dump_wait(FILE *out, const struct census *census, const struct entry
     if (entry->blocker_count > 1)
         (void)fprintf(out, " and %zu more", entry->blocker_count - 1);
     dump_name(out, ", in loop ", entry->loop_name);
+    dump_name(out, ", in node ", entry->node_name);
     dump_seconds(out, ", since ", census->time - entry->since);
     (void)fputs(" ago", out);
     if (entry->deadline != WEIR_FOREVER)

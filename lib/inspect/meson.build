@@ -2,6 +2,7 @@ library_sources += files(
   'blockers.c',
   'census.c',
   'dump.c',
+  'picture.c',
   'stats.c',
   'status.c',
   'timeline.c',

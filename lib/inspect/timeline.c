@@ -62,7 +62,8 @@ static void write_event(struct timeline *timeline, const struct event *event)
         [EVENT_TASK] = "task",     [EVENT_STOLEN_JOB] = "stolen job",
         [EVENT_LOOP] = "loop",     [EVENT_PIPELINE] = "pipeline",
         [EVENT_STAGE] = "stage",   [EVENT_STEALING] = "stealing",
-        [EVENT_ASLEEP] = "asleep", [EVENT_MEMBER] = "team"};
+        [EVENT_ASLEEP] = "asleep", [EVENT_MEMBER] = "team",
+        [EVENT_NODE] = "node"};
     if (event->kind == EVENT_WAIT) {
         write_wait(timeline, event);
     } else if (event->kind == EVENT_STEAL) {

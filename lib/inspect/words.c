@@ -1,6 +1,8 @@
 /* words.c: names as text, and words for weir's states. */
 #include "inspect/words.h"
 
+#include "base/trace.h"
+
 /* The length of the character at `text`, or 0 if it is not valid UTF-8. */
 static int utf8_decode(const unsigned char *text, uint32_t *character)
 {
@@ -28,6 +30,29 @@ static bool character_is_control(uint32_t character)
     return character < 0x20 || (character >= 0x7F && character < 0xA0) ||
            (character >= 0x2028 && character <= 0x202E) ||
            (character >= 0x2066 && character <= 0x2069);
+}
+
+void write_label(FILE *out, const char *text)
+{
+    for (const char *start = text; *text;) {
+        uint32_t character;
+        int length = utf8_decode((const unsigned char *)text, &character);
+        if (text - start >= NAME_MOST_BYTES) {
+            (void)fputs("...", out);
+            return;
+        }
+        if (length == 0 || character == 0xFFFE || character == 0xFFFF)
+            (void)fputs("\xEF\xBF\xBD", out);
+        else if (character == '"' || character == '\\')
+            (void)fprintf(out, "\\%c", *text);
+        else if (character == '&')
+            (void)fputs("&amp;", out);
+        else if (character_is_control(character))
+            (void)fprintf(out, "\\\\u%04x", (unsigned)character);
+        else
+            (void)fwrite(text, 1, (size_t)length, out);
+        text += MAXIMUM(length, 1);
+    }
 }
 
 void write_escaped(FILE *out, const char *text)

@@ -3,6 +3,7 @@ library_sources += files(
   'condition.c',
   'mutex.c',
   'poll.c',
+  'scratch.c',
   'select.c',
   'semaphore.c',
   'values.c',

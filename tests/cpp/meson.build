@@ -6,6 +6,7 @@ cpp_tests = executable(
   'channel.cpp',
   'dependencies.cpp',
   'ending.cpp',
+  'graph.cpp',
   'group.cpp',
   'lock.cpp',
   'loop.cpp',

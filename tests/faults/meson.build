@@ -1,4 +1,5 @@
 test_sources += files(
+  'graph_scenarios.c',
   'in_turn.c',
   'limits.c',
   'refusals.c',

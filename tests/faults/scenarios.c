@@ -484,7 +484,8 @@ int use_each_in_turn(void *unused)
         use_tasks,     use_dependencies, use_inside_spawns, use_a_limited_group, use_nested_spawns,
         use_a_channel, use_cancellation, use_descriptors,   use_blocking_calls,  use_forks,
         use_loops,     use_reductions,   use_sorts,         use_a_pipeline,      use_a_dump,
-        use_a_select,  use_locks,        use_values,        use_stages,          use_a_team};
+        use_a_select,  use_locks,        use_values,        use_stages,          use_a_team,
+        use_a_graph,   use_scratch};
     for (int i = 0; i < LENGTH_OF(scenarios); i++)
         CHECK_EQ(scenarios[i](unused), 0);
     return 0;

@@ -61,6 +61,65 @@ TEST(misuse, unlocking_a_free_mutex)
     check_stops_with(1, unlock_a_free_mutex, "weir: weir_mutex_unlock: the mutex is not locked");
 }
 
+static void *take_from_new_scratch(weir_scratch **scratch)
+{
+    void *slot = NULL;
+    CHECK_EQ(weir_scratch_create(scratch, &(weir_scratch_spec){.size = 1}), 0);
+    CHECK_EQ(weir_scratch_take(*scratch, &slot), 0);
+    return slot;
+}
+
+static void give_a_slot_twice(weir_pool *pool)
+{
+    (void)pool;
+    weir_scratch *scratch;
+    void *slot = take_from_new_scratch(&scratch);
+    weir_scratch_give(scratch, slot);
+    weir_scratch_give(scratch, slot);
+}
+
+static void give_a_slot_to_another(weir_pool *pool)
+{
+    (void)pool;
+    weir_scratch *first, *second;
+    (void)take_from_new_scratch(&first);
+    weir_scratch_give(first, take_from_new_scratch(&second));
+}
+
+static void destroy_scratch_in_use(weir_pool *pool)
+{
+    (void)pool;
+    weir_scratch *scratch;
+    (void)take_from_new_scratch(&scratch);
+    weir_scratch_destroy(scratch);
+}
+
+TEST(misuse, mishandling_a_slot_of_scratch)
+{
+    check_stops_with(1, give_a_slot_twice, "weir: weir_scratch_give: the slot has already been");
+    check_stops_with(1, give_a_slot_to_another, "weir: weir_scratch_give: the slot is not from");
+    check_stops_with(1, destroy_scratch_in_use, "weir: weir_scratch_destroy: a slot is still held");
+}
+
+static int destroy_graph(void *graph)
+{
+    weir_graph_destroy(graph);
+    return 0;
+}
+
+static void destroy_a_running_graph(weir_pool *pool)
+{
+    weir_graph *graph = NULL;
+    CHECK_EQ(weir_graph_create(&graph), 0);
+    CHECK_EQ(weir_graph_add(graph, &(weir_node_spec){.fn = destroy_graph, .arg = graph}), 0);
+    (void)weir_graph_run(graph, &(weir_graph_options){.pool = pool});
+}
+
+TEST(misuse, destroying_a_running_graph)
+{
+    check_stops_with(1, destroy_a_running_graph, "weir: weir_graph_destroy: the graph is running");
+}
+
 static int send_one(void *channel)
 {
     return weir_channel_send(channel, "x", WEIR_FOREVER);

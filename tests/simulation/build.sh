@@ -11,7 +11,8 @@ shrunken_constants=(NORMAL_INJECTOR_SLOTS=4 OTHER_INJECTOR_SLOTS=1 FAIRNESS_INTE
     LEAST_USE_ENTRIES=2 SLAB_SHIFT=16 EMPTY_BYTES_KEPT=0 SPARES_KEPT=2 SPARES_DROPPED_AT_ONCE=1
     SPREAD_LEAST_MARGIN=1 WAITS_TO_EARN=2 HAND_OVERS_TO_EARN=4
     PATIENT_BACKLOG=2 RESIDENT_EXTERNALS=1 SHALLOW_LEVELS=1
-    ITEMS_BETWEEN_ESTIMATES=1 MUTEX_TRIES=1 VICTIMS_PER_LOOK=1)
+    ITEMS_BETWEEN_ESTIMATES=1 MUTEX_TRIES=1 VICTIMS_PER_LOOK=1
+    READY_FAN_OUT=3 SCRATCH_HINTS=4 SCRATCH_GROWTH_DIVISOR=2)
 
 # copy_library DIRECTORY: with its constants shrunk.
 copy_library() {
@@ -42,7 +43,7 @@ copy_whole_library() {
 compile_library() {
     local locals
     (cd "$1" && printf '#include "%s"\n' lib/platform/{barrier,lock,parker,poller_posix}.c \
-        lib/{base,wait,sleep,forkjoin,workers,monitor,pool,pending,task,sync,loop,team,algorithm,inspect}/*.c >library.c)
+        lib/{base,wait,sleep,forkjoin,workers,monitor,pool,pending,task,sync,loop,graph,team,algorithm,inspect}/*.c >library.c)
     quietly "${CC:-cc}" "${simulation_flags[@]}" "${@:2}" -fmacro-prefix-map="$1/"= -I"$1/include" -I"$1/lib" \
         -DWEIR_VERSION='"simulated"' -include simulator/runtime.h -fno-zero-initialized-in-bss \
         -c "$1/library.c" -o "$1/library.o"

@@ -46,7 +46,7 @@ fault cancel-seen-unevenly wait/scope.c 'cancel_confirm();' ';'
 fault leaked-token wait/token.c \
     '(void)atomic_sub(&token->references, 1, RELEASE);' ';'
 fault leaked-ancestor pending/lineage.c 'ancestor_release(task->ancestors);' ';'
-fault writer-overtakes-reader pending/use_table.c 'if (predecessor != linking->node)' 'if (false)'
+fault writer-overtakes-reader pending/use_table.c 'if (predecessor != adder.user)' 'if (false)'
 fault sweep-forgets-failure pending/use_table.c 'use_table_sweep(table, true);' \
     'use_table_sweep(table, false);'
 fault successor-of-failure-runs pending/node.c 'node->task->is_doomed = true;' ';'
@@ -101,3 +101,26 @@ fault team-barrier-opens-early team/barrier.c 'uint64_t releases = above > 1;' \
     'uint64_t releases = above = 1; releases = 0;'
 fault team-break-wakes-nobody team/barrier.c \
     'atomic_set(&barrier->has_had_waiters, true, SEQ_CST);' ';'
+
+fault graph-gate-opens-early graph/graph_lane.c 'count, ACQ_REL) != count' 'count, ACQ_REL) > count + 1'
+fault graph-gate-stays-unwound graph/graph_run.c 'plan_wind_gates(&graph->plan);' ';'
+fault graph-failure-reports-its-siblings graph/graph_lane.c \
+    $'lane->siblings = 0;\n        return NO_RANK;' 'return NO_RANK;'
+fault graph-step-taken-twice graph/ready_set.h 'return before & ready_bit(rank);' 'return true;'
+fault graph-prune-hides-a-step graph/ready_set.h \
+    'if (atomic_get(&set[shape->starts[level] + index], SEQ_CST))' 'if (false)'
+fault graph-errand-moves-home graph/graph_lane.c ' && home != CALLERS_HOME)' ')'
+fault graph-caller-sleeps-without-recheck graph/crew.c 'if (!has_news || !crew_end_sleep(crew))' \
+    'if (true)'
+fault graph-caller-sleeps-through-work graph/crew.c \
+    $'helped with. */\n    crew_rouse_caller(crew);' 'helped with. */'
+fault graph-helper-leaves-without-recheck graph/crew.c \
+    'crew_sees_shared_step(hand) && crew_enter(crew)' false
+fault graph-helper-above-limit graph/crew.c 'while (crew_count(word, CREW_HELPER) <' \
+    'while (crew_count(word, CREW_HELPER) <='
+fault graph-offer-withdrawn-before-it-is-out forkjoin/helper_set.c \
+    'board && set->limit == HELPERS_ON_DEMAND' false
+fault graph-reader-overtakes-writer pending/use_table.c \
+    $'use_entry_follow_writer(entry, adder);\n    struct edge' 'struct edge'
+fault scratch-slot-taken-twice sync/scratch.c '!atomic_swap(&slot->is_held, true, ACQUIRE)' \
+    '(atomic_swap(&slot->is_held, true, ACQUIRE), true)'

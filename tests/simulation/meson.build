@@ -7,6 +7,7 @@ executable(
     'program/run_algorithms.c',
     'program/run_channels.c',
     'program/run_dependencies.c',
+    'program/run_graph.c',
     'program/run_locks.c',
     'program/run_loop.c',
     'program/run_meeting.c',

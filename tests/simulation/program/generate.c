@@ -239,6 +239,18 @@ static void draw_loop(struct node *node, struct setting setting)
         draw_failures(node);
 }
 
+static void draw_replay(struct node *node, struct setting setting)
+{
+    bool may_fail = draw_common_options(node, &setting);
+    setting.is_nested = true;
+    for (int wanted = draw_child_count(); wants_child(node, wanted);)
+        add_child(node, setting);
+    node->indices = node->count * between(1, 3);
+    node->cases = between(1, 1 << 30);
+    if (may_fail)
+        draw_failures(node);
+}
+
 static void draw_algorithm(struct node *node, struct setting setting)
 {
     draw_pool(node, &setting);
@@ -339,6 +351,8 @@ static void draw_details(struct node *node, struct setting setting)
         draw_group(node, setting);
     } else if (node->kind == LOOP) {
         draw_loop(node, setting);
+    } else if (node->kind == GRAPH) {
+        draw_replay(node, setting);
     } else if (node->kind == TEAM) {
         draw_team(node, setting);
     } else if (node->kind == STREAM) {

@@ -29,6 +29,7 @@ static const char *const kind_names[KIND_COUNT] = {
     [GROUP] = "group",
     [TEAM] = "team",
     [LOOP] = "loop",
+    [GRAPH] = "graph",
     [PIPELINE] = "pipeline",
     [REDUCTION] = "reduction",
 };
@@ -107,8 +108,8 @@ static void print_node(const struct node *node, int depth, FILE *out)
 
 void program_print(const struct program *program, FILE *out)
 {
-    static const char *const meetings[] = {"none", "tasks", "forks", "bodies",
-                                           "bodies in a stolen job"};
+    static const char *const meetings[] = {"none",   "tasks", "forks",
+                                           "bodies", "nodes", "bodies in a stolen job"};
     for (int i = 0; i < program->pool_count; i++) {
         const weir_pool_options *pool = &program->pools[i];
         fprintf(out, "pool %d: workers=%d capacity=%zu blocking_threads=%d spare_threads=%d\n", i,

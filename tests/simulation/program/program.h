@@ -52,6 +52,7 @@ enum kind {
     GROUP,
     TEAM,
     LOOP,
+    GRAPH,
     PIPELINE,
     REDUCTION,
     KIND_COUNT
@@ -97,7 +98,8 @@ struct node {
     /* For STREAM, where no consumers means that the caller receives. */
     int producers, consumers, items, capacity;
     bool selects; /* between two channels */
-    /* For SELECT: a bit for each of a send, a receive and an event. */
+    /* For GRAPH, `cases` seeds the edges. For SELECT: a bit for each of a send, a receive and an
+     * event. */
     int cases;
     /* For PIPELINE, where no stages means a transform. The children run in `busy_stage`. In a TEAM,
      * a barrier follows each child that is `in_order`, and with `keep_going` one member leaves
@@ -114,6 +116,7 @@ enum meeting {
     MEETING_OF_TASKS,
     MEETING_OF_FORKS,
     MEETING_OF_BODIES,
+    MEETING_OF_NODES,
     MEETING_IN_THEFT
 };
 

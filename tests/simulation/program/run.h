@@ -140,6 +140,11 @@ void run_timeliness(const struct timeliness *plan);
 /* run_loop.c */
 void run_loop(const struct node *node);
 
+/* run_graph.c */
+void run_graph(const struct node *node);
+/* Runs a graph in which `attend` is called that many times, between narrow stretches. */
+int meet_as_nodes(const struct round *round, weir_fn *attend, void *arg);
+
 /* run_algorithms.c */
 void run_pipeline(const struct node *node);
 void run_reduction(const struct node *node);

@@ -75,6 +75,8 @@ static int meet(void *arg)
         return meet_as_forks(&(struct share){gathering, round->attendance});
     if (round->meeting == MEETING_OF_BODIES)
         return meet_as_bodies(gathering);
+    if (round->meeting == MEETING_OF_NODES)
+        return meet_as_nodes(round, attend, gathering);
     if (round->meeting == MEETING_IN_THEFT)
         return weir_both(await_theft, gathering, meet_as_bodies, gathering);
     meet_as_tasks(gathering);

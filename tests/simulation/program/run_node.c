@@ -227,6 +227,7 @@ static void (*const runners[KIND_COUNT])(const struct node *node) = {
     [GROUP] = run_group,
     [TEAM] = run_team,
     [LOOP] = run_loop,
+    [GRAPH] = run_graph,
     [PIPELINE] = run_pipeline,
     [REDUCTION] = run_reduction,
 };

@@ -1,0 +1,129 @@
+/* graph_run.c: weir_graph_run: how many workers it calls, which runs are timed, and the outcome. */
+#include "graph/graph_run.h"
+
+#include "loop/loop.h"
+#include "wait/token.h"
+#include "workers/carry.h"
+
+/* The least that a node must take, on average, to repay its passing between CPUs, and the least
+ * work that repays calling a worker. */
+#define LEAST_SHARED_NODE_TIME 100
+#define LEAST_LANE_TIME WEIR_US(2)
+/* A run is timed once the runs before it have taken this long for each node. Timing a node and
+ * ranking it again costs about a thousandth of that. */
+#define TIMING_PERIOD_PER_NODE WEIR_US(100)
+
+/* How many lanes to call at once. Any that this leaves out can still be recruited. */
+static int graph_wanted_lanes(const struct graph_plan *plan, int most)
+{
+    /* Twice the mean breadth covers most peaks, and a chain still gets one. */
+    float lanes = 2 * plan->breadth;
+    if (plan->is_measured && plan->work < (weir_time)plan->step_count * LEAST_SHARED_NODE_TIME)
+        return 1;
+    if (plan->is_measured)
+        lanes = MINIMUM(lanes, (float)plan->work / (float)LEAST_LANE_TIME);
+    return plan->breadth > 1 && lanes >= 2 ? (int)MINIMUM(lanes, (float)most) : 1;
+}
+
+/* Returns the caller's worker, or the one whose CPU it is on. */
+static int graph_call_helpers(struct graph_run *run, struct helper *caller)
+{
+    struct crew *crew = &run->crew;
+    struct scheduler *scheduler = run->scheduler;
+    int cpus = MINIMUM(atomic_get(&scheduler->idle.active, RELAXED), scheduler->cpus);
+    int wanted = graph_wanted_lanes(crew->plan, MINIMUM(cpus, crew->most_helpers + 1));
+    struct worker_run audience = scheduler_audience(scheduler, wanted);
+    if (crew->most_helpers == 0)
+        return audience.first;
+    struct board *board = audience.count > 1 ? loop_take_board(scheduler) : NULL;
+    /* A thread that is waiting to join the caller watches no board, and needs the offer. */
+    bool needs_no_more = board ? wanted == cpus && !context_current()->theft : wanted == 1;
+    crew->helper_set.limit = HELPERS_ON_DEMAND;
+    crew->helper_set.run_lane = graph_run_helper;
+    crew->helper_set.offer.function = (uintptr_t)crew->plan->steps[0].fn;
+    helper_set_call(caller, board, audience, needs_no_more && crew->plan->is_measured);
+    return audience.first;
+}
+
+static void graph_run_lanes(struct graph_run *run)
+{
+    struct helper caller;
+    helper_set_begin(&run->crew.helper_set, &caller);
+    graph_run_caller(run, &caller, graph_call_helpers(run, &caller));
+    for (int rank = 1; rank < caller.called; rank++) {
+        if (board_revoke_claim(caller.board, caller.round, rank))
+            helper_report_revoked(&caller, rank);
+    }
+    helper_set_join(&caller);
+}
+
+static bool graph_is_due_for_timing(const weir_graph *graph)
+{
+    return graph->runs_timed < TIMINGS_TO_SETTLE ||
+           graph->untimed_time >= (weir_time)graph->node_count * TIMING_PERIOD_PER_NODE;
+}
+
+/* Returns the run's status. */
+static int graph_conclude(weir_graph *graph, struct graph_run *run, weir_time elapsed)
+{
+    int status = atomic_get(&run->failure, RELAXED);
+    if (status == 0 && atomic_get(&run->is_cut_short, RELAXED))
+        status = scope_verdict(run->scope);
+    if (status)
+        plan_wind_gates(&graph->plan);
+    graph->untimed_time = run->is_timed ? 0 : graph->untimed_time + MAXIMUM(elapsed, 0);
+    if (run->is_timed) {
+        /* A run that was cancelled may have timed nothing. */
+        graph->runs_timed += graph->runs_timed < TIMINGS_TO_SETTLE && !scope_verdict(run->scope);
+        graph->plan.is_current = false;
+    }
+    return status;
+}
+
+static int graph_run_in(weir_graph *graph, weir_pool *pool, const weir_graph_options *options)
+{
+    struct graph_run run;
+    int status = visit_begin(&run.visit, pool);
+    if (status)
+        return status;
+    struct context *context = &run.visit.context;
+    run.scope = scope_open(context->scope, options->timeout, options->token);
+    if (run.scope) {
+        context->scope = run.scope;
+        context->lane = 0;
+        context->team_member = NULL;
+        run.nodes = graph->nodes;
+        run.scheduler = &pool->scheduler;
+        run.keeps_going = options->keep_going;
+        run.is_timed = graph_is_due_for_timing(graph);
+        atomic_set(&run.is_cut_short, false, RELAXED);
+        atomic_set(&run.failure, 0, RELAXED);
+        crew_init(&run.crew, &graph->plan, options->limit,
+                  pool->scheduler.forks.may_spin ? pool->scheduler.cpus : 0);
+        weir_time start = clock_rough();
+        graph_run_lanes(&run);
+        status = graph_conclude(graph, &run, clock_rough() - start);
+        scope_close(run.scope);
+    } else {
+        status = -ENOMEM;
+    }
+    visit_end(&run.visit);
+    return status;
+}
+
+int weir_graph_run(weir_graph *graph, const weir_graph_options *options)
+{
+    static const weir_graph_options defaults;
+    options = options ? options : &defaults;
+    if (!graph || options->limit < 0)
+        return -EINVAL;
+    weir_pool *pool = options->pool;
+    int status = token_is_inherited(options->token) ? -ESTALE : pool_resolve(&pool);
+    if (status || (status = graph_acquire(graph)))
+        return status;
+    if (graph->node_count > 0 && (status = graph_plan(graph, pool->scheduler.worker_count)) == 0)
+        status = graph_run_in(graph, pool, options);
+    FORBID_UNWINDING();
+    graph_release(graph);
+    return status;
+}
