@@ -17,6 +17,7 @@ harness = static_library(
   'harness/loops.c',
   'harness/matmul.c',
   'harness/measure.c',
+  'harness/replays.c',
   'harness/server.c',
   'harness/sort.c',
   'harness/stencil.c',
@@ -40,7 +41,7 @@ executable(
   dependencies: harness_needs,
 )
 
-foreach name : ['channel', 'deque', 'fib', 'fork', 'graph', 'loop', 'server', 'sort', 'stream', 'sync', 'task', 'team']
+foreach name : ['channel', 'deque', 'fib', 'fork', 'graph', 'loop', 'replay', 'server', 'sort', 'stream', 'sync', 'task', 'team']
   executable(
     'weir-' + name,
     'weir' / name + '.c',

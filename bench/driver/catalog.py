@@ -95,6 +95,11 @@ LOOP_SIZES = "1us 3us 10us 30us 100us 300us 1ms 3ms 10ms".split()
 # On longer loops a grain changes nothing, so it is not tried.
 TUNED = {"1us": GRAINS, "3us": GRAINS, "10us": GRAINS[:1], "30us": GRAINS[:1]}
 CHOLESKY_TILES = (16, 32, 64, 128)
+REPLAYS = {
+    f"replay_{shape}_{size}": f"a {words} of {count} empty nodes"
+    for shape, words in (("chain", "chain"), ("fan", "fan"), ("random", "random graph"))
+    for size, count in (("10", "10"), ("1k", "1,000"), ("1m", "a million"))
+}
 GUARDS = ("token", "timeout", "limit")
 SLOW_PLACES = ("start", "middle", "end")
 
@@ -237,6 +242,31 @@ def graphs() -> tuple[Workload, ...]:
             counted=True,
             also_tenfold=True,
             rounds=0.2,
+        ),
+    )
+
+
+def replays() -> tuple[Workload, ...]:
+    entries = weir("replay") + peers("tbb taskflow")
+    frames = {
+        "frame": "a graph of 200 nodes of 1 us, built once and run again and again",
+        "frame_paused": "the same, with 1 ms between frames",
+    }
+    return (
+        *(
+            Workload(name, "graphs", about, entries + peers("serial"), metrics=("time", "p99"))
+            for name, about in frames.items()
+        ),
+        *(
+            Workload(name, "graphs", f"{about}, built once", entries, rounds=0.6, seconds=10)
+            for name, about in REPLAYS.items()
+        ),
+        Workload(
+            "scratch",
+            "graphs",
+            "every worker gets its scratch state, again and again",
+            weir("replay") + peers("tbb"),
+            counted=True,
         ),
     )
 
@@ -418,6 +448,7 @@ WORKLOADS = (
     *servers("task", "in a child task"),
     *servers("loop", "as a parallel loop"),
     *graphs(),
+    *replays(),
     replace(
         under("cpp", FIB, "cpp", "through weir::both, beside weir_both"),
         entries=in_cpp("fork", "both") + peers("tbb tbb:group", shrink=0.09),

@@ -3,7 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from .catalog import BASELINES, CHOLESKY_TILES, GUARDS, LOOP_SIZES, SLOW_PLACES, WEIR, WORKLOADS
+from .catalog import (
+    BASELINES,
+    CHOLESKY_TILES,
+    GUARDS,
+    LOOP_SIZES,
+    REPLAYS,
+    SLOW_PLACES,
+    WEIR,
+    WORKLOADS,
+)
 from .results import Outcome, Results, Series, ratio
 
 BEST = "the best peer"
@@ -93,6 +102,10 @@ TARGETS = (
     Target("sparse_lu", BEST, faster=1),
     Target("wavefront", BEST, faster=1),
     Target("metg", BEST, within=0.5),
+    Target("frame", "serial", faster=1.7),
+    *(Target(name, BEST, faster=1, metric="p99") for name in ("frame", "frame_paused")),
+    *(Target(name, BEST, within=0.5) for name in REPLAYS),
+    Target("scratch", "tbb", within=1),
     Target("sort", "tbb", faster=1.5),
     *(Target(name, "go", within=1.05) for name in ("select", "select_ready")),
     *(Target(f"mutex_{name}", "threads", within=1.1) for name in ("alone", "pair", "crowd")),

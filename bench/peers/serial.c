@@ -3,6 +3,7 @@
 #include "graphs.h"
 #include "harness.h"
 #include "kernels.h"
+#include "replays.h"
 
 #include <stdlib.h>
 
@@ -78,6 +79,20 @@ static void run_graph(graph_fn *graph)
     graph(run_step_at_once);
 }
 
+static int replay_nodes;
+
+static void add_replay_node(int number, const int *after, int after_count)
+{
+    (void)after, (void)after_count;
+    replay_nodes = number + 1;
+}
+
+static void replay(void)
+{
+    for (int number = 0; number < replay_nodes; number++)
+        run_replay_node(number);
+}
+
 int main(int argc, char **argv)
 {
     harness_begin(argc, argv, "calls");
@@ -92,5 +107,6 @@ int main(int argc, char **argv)
     offer_nested(for_each_serially);
     offer_sort(sort, false);
     offer_graphs(&(struct graph_runtime){1, run_graph, NULL});
+    offer_replays(&(struct replay_runtime){add_replay_node, replay});
     return harness_end();
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "last_writers.hpp"
+#include "replays.h"
 
 #include <taskflow/taskflow.hpp>
 
@@ -54,6 +55,17 @@ inline void run_stream(graph_fn *graph)
     stream->tasks.corun();
 }
 
+// Built once, and run many times.
+inline tf::Taskflow *kept;
+inline std::vector<tf::Task> kept_tasks;
+
+inline void add_to_kept(int number, const int *after, int after_count)
+{
+    kept_tasks.push_back(kept->emplace([number] { run_replay_node(number); }));
+    for (int i = 0; i < after_count; i++)
+        kept_tasks[after[i]].precede(kept_tasks.back());
+}
+
 inline void offer(tf::Executor &running)
 {
     executor = &running;
@@ -61,6 +73,10 @@ inline void offer(tf::Executor &running)
     const graph_runtime as_whole{workers, run_whole, [] { delete whole; }};
     const graph_runtime as_stream{workers, run_stream, [] { delete stream; }};
     offer_graphs(harness_variant_is("async") ? &as_stream : &as_whole);
+    tf::Taskflow flow;
+    kept = &flow;
+    const replay_runtime replays{add_to_kept, [] { executor->corun(*kept); }};
+    offer_replays(&replays);
 }
 
 } // namespace graphs

@@ -9,6 +9,7 @@
 #include <semaphore>
 #include <tbb/blocked_range2d.h>
 #include <tbb/blocked_range3d.h>
+#include <tbb/enumerable_thread_specific.h>
 #include <tbb/global_control.h>
 #include <tbb/parallel_for.h>
 #include <tbb/parallel_invoke.h>
@@ -142,6 +143,17 @@ void roundtrip()
     done.acquire();
 }
 
+void offer_thread_specific()
+{
+    static tbb::enumerable_thread_specific<int64_t> counters;
+    auto use = [](int64_t count) {
+        for (; count > 0; count--)
+            counters.local()++;
+    };
+    offer_scratch(threads, for_each<tbb::static_partitioner>, use,
+                  [] { return counters.combine(std::plus<int64_t>()); });
+}
+
 void offer_in_arena()
 {
     harness_variant_is("group") ? Forks<Group>::offer() : Forks<Invoke>::offer();
@@ -162,6 +174,7 @@ void offer_in_arena()
     });
     offer_submit(submit);
     graphs::offer(threads);
+    offer_thread_specific();
 }
 
 } // namespace

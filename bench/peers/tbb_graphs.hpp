@@ -2,6 +2,7 @@
 #pragma once
 
 #include "last_writers.hpp"
+#include "replays.h"
 
 #include <deque>
 #include <tbb/flow_graph.h>
@@ -33,19 +34,41 @@ inline void submit(const step *listed)
     flow->writers.set(*listed, &node);
 }
 
+inline void run_flow()
+{
+    for (Node *root : flow->roots)
+        root->try_put(Message());
+    flow->graph.wait_for_all();
+}
+
 inline void run(graph_fn *graph)
 {
     flow = new Flow;
     graph(submit);
-    for (Node *root : flow->roots)
-        root->try_put(Message());
-    flow->graph.wait_for_all();
+    run_flow();
+}
+
+// For a graph that is built once, and run many times.
+inline void add(int number, const int *after, int after_count)
+{
+    Node &node = flow->nodes.emplace_back(flow->graph, [number](const Message &) {
+        run_replay_node(number);
+        return Message();
+    });
+    for (int i = 0; i < after_count; i++)
+        tbb::flow::make_edge(flow->nodes[after[i]], node);
+    if (after_count == 0)
+        flow->roots.push_back(&node);
 }
 
 inline void offer(int workers)
 {
     const graph_runtime runtime{workers, run, [] { delete flow; }};
     offer_graphs(&runtime);
+    Flow kept;
+    flow = &kept;
+    const replay_runtime replays{add, run_flow};
+    offer_replays(&replays);
 }
 
 } // namespace graphs
