@@ -55,7 +55,11 @@ TEST(graph, a_node_of_another_graph_is_refused)
           weir::node_options().reads(static_cast<int *>(nullptr))})
         CHECK(fails_with(std::errc::invalid_argument,
                          [&] { second.add(options, [held = tracked(1)] {}); }));
-    std::string picture = stderr_of([&] { second.write(stderr); });
+    char text[512] = "";
+    std::FILE *out = fmemopen(text, sizeof text, "w");
+    second.write(out);
+    CHECK(std::fclose(out) == 0);
+    std::string picture = text;
     CHECK(tracked::alive == 0 && picture.find("\"own\"") != picture.npos &&
           picture.find("n1") == picture.npos);
 }
