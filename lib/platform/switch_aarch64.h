@@ -3,10 +3,6 @@
 #ifndef PLATFORM_SWITCH_AARCH64_H
 #define PLATFORM_SWITCH_AARCH64_H
 
-#ifdef __ARM_FEATURE_GCS_DEFAULT
-#error "this object must not be marked as compatible with guarded control stacks"
-#endif
-
 /* What switch_stacks leaves on the stack, lowest address first. */
 struct switch_frame {
     uintptr_t x19, x20_to_x28[9], frame_pointer, return_address;

@@ -3,10 +3,6 @@
 #ifndef PLATFORM_SWITCH_X86_64_H
 #define PLATFORM_SWITCH_X86_64_H
 
-#if defined(__CET__) && (__CET__ & 2)
-#error "this object must not be marked as compatible with shadow stacks"
-#endif
-
 /* What switch_stacks leaves on the stack, lowest address first. */
 struct switch_frame {
     uint32_t mxcsr;
