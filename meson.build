@@ -28,24 +28,29 @@ add_project_arguments(
 )
 
 threads_dep = dependency('threads')
-hwloc_dep = dependency('hwloc', version: '>=2.5')
+hwloc_dep = dependency(
+  'hwloc',
+  version: '>=2.5',
+  required: get_option('hwloc'),
+  not_found_message: 'To build without hwloc, and never pin, pass -Dhwloc=disabled.',
+)
 
 # A project that wraps weir wants the library alone.
 tests_option = get_option('tests').disable_auto_if(meson.is_subproject())
+tests_option = tests_option.require(hwloc_dep.found(), error_message: 'the tests need hwloc')
 bench_option = get_option('bench').disable_auto_if(meson.is_subproject())
 examples_option = get_option('examples').disable_auto_if(meson.is_subproject())
+installs = get_option('install').disable_auto_if(meson.is_subproject()).allowed()
 
 public_include = include_directories('include')
-install_subdir(
-  'include',
-  install_dir: get_option('includedir'),
-  strip_directory: true,
-  install_tag: 'devel',
-)
 
 subdir('lib')
-subdir('packaging')
-subdir('tools')
+if installs
+  subdir('packaging')
+endif
+if hwloc_dep.found() and (installs or tests_option.allowed())
+  subdir('tools')
+endif
 if examples_option.allowed()
   subdir('examples')
 endif

@@ -1,10 +1,14 @@
 # Builds the library as a single unit, so that calls inline across layers, and packs that unit
 # three ways: with its internals showing, as a static library and as a shared one.
 
+# Every lib/*/*.c is a source, which is all that CMakeLists.txt and tools/amalgamate know. A name that
+# ends in _linux, _posix, _hwloc or _blind is for that back end, or for a build with or without hwloc.
 library_sources = []
 library_args = [
   '-DWEIR_VERSION="@0@"'.format(meson.project_version()),
   '-fno-semantic-interposition',
+  '-ffunction-sections', # so that --gc-sections can drop what a program does not call
+  '-fdata-sections',
   '-fno-lto', # objcopy cannot localise symbols in compiler bytecode
 ]
 library_dependencies = [threads_dep, hwloc_dep]
@@ -59,7 +63,8 @@ weir_shared = shared_library(
   dependencies: library_dependencies,
   version: meson.project_version(),
   soversion: soversion,
-  install: true,
+  build_by_default: installs,
+  install: installs,
 )
 
 # Visibility means nothing to a static link, so internal names could clash with a user's.
@@ -78,7 +83,7 @@ weir_static = custom_target(
   input: localised_object,
   output: 'libweir.a',
   command: [find_program('ar'), 'rcsD', '@OUTPUT@', '@INPUT@'],
-  install: true,
+  install: installs,
   install_dir: get_option('libdir'),
   install_tag: 'devel',
 )

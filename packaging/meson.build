@@ -1,5 +1,14 @@
 # How other build systems find an installed weir.
 
+install_subdir(
+  '../include',
+  install_dir: get_option('includedir'),
+  strip_directory: true,
+  install_tag: 'devel',
+)
+
+meson.add_dist_script('add-one-file')
+
 import('pkgconfig').generate(
   weir_shared,
   libraries_private: library_dependencies,
@@ -15,6 +24,8 @@ foreach name : ['weir-config.cmake', 'weir-config-version.cmake']
     configuration: {
       'VERSION': meson.project_version(),
       'SOVERSION': soversion,
+      'POINTER_SIZE': cc.sizeof('void *'),
+      'NEEDS_HWLOC': hwloc_dep.found().to_string(),
       'LIBDIR': get_option('prefix') / get_option('libdir'),
       'INCLUDEDIR': get_option('prefix') / get_option('includedir'),
     },

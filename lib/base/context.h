@@ -5,6 +5,7 @@
 
 #include "platform/atomic.h"
 #include "platform/float_mode.h"
+#include "platform/unwinding.h"
 
 #include <string.h>
 #include <weir.h>

@@ -1,4 +1,4 @@
-/* discovery.c: turns hwloc's picture of a machine into a topology. */
+/* discovery_hwloc.c: turns hwloc's picture of a machine into a topology. */
 #include "hardware/discovery.h"
 
 #include "hardware/kinds.h"

@@ -1,5 +1,6 @@
-/* kinds.c: merges hwloc's kinds of CPU. It makes one of every difference in frequency, and on some
- * processors each core has its own. Kinds are dealt one by one, so that would skew the shares. */
+/* kinds_hwloc.c: merges hwloc's kinds of CPU. It makes one of every difference in frequency, and on
+ * some processors each core has its own. Kinds are dealt one by one, so that would skew the shares.
+ */
 #include "hardware/kinds.h"
 
 #include "hardware/text.h"

@@ -1,9 +1,7 @@
 library_sources += files(
   'cgroup.c',
   'cpu_mask.c',
-  'discovery.c',
   'host.c',
-  'kinds.c',
   'openmp.c',
   'placement.c',
   'plan.c',
@@ -15,3 +13,9 @@ library_sources += files(
   'text.c',
   'topology.c',
 )
+
+if hwloc_dep.found()
+  library_sources += files('discovery_hwloc.c', 'host_hwloc.c', 'kinds_hwloc.c')
+else
+  library_sources += files('host_blind.c')
+endif

@@ -3,7 +3,6 @@ platform = get_option('platform')
 library_sources += files(
   'barrier.c',
   'clock.c',
-  'compat_hwloc.c',
   'coroutine.c',
   'cxx_runtime.c',
   'environment.c',
@@ -19,6 +18,9 @@ library_sources += files(
   'vitals.c',
 )
 
+if hwloc_dep.found()
+  library_sources += files('compat_hwloc.c')
+endif
 if platform == 'posix'
   library_args += '-DWEIR_PLATFORM_POSIX'
 endif

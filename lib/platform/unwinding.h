@@ -10,8 +10,13 @@
 #if defined(__GCC_HAVE_DWARF2_CFI_ASM) && !defined(__arm__)
 
 /* The unwinder asks each frame's personality routine whether it has a handler, before it destroys
- * anything. So a debugger still shows where the exception was thrown. */
-__attribute__((used, cold)) static void unwinding_refuse(int version, int actions)
+ * anything. So a debugger still shows where the exception was thrown. Only assembly names it, so
+ * link-time optimisation would lose one that was static. */
+__attribute__((used, cold, weak, visibility("hidden"))) void weir_refuse_unwinding_(int version,
+                                                                                    int actions);
+
+/* NOLINTNEXTLINE(misc-definitions-in-headers): it is weak */
+void weir_refuse_unwinding_(int version, int actions)
 {
     enum { FORCED_UNWIND = 8 };
     (void)version;
@@ -22,7 +27,7 @@ __attribute__((used, cold)) static void unwinding_refuse(int version, int action
 /* Makes that the personality routine of the enclosing function, at no cost in instructions. Put it
  * straight after a call that may reach the program's code: there it also prevents a tail call, and
  * stays with the call if the compiler splits the function. 0x1b: the address is relative. */
-#define FORBID_UNWINDING() __asm__ volatile(".cfi_personality 0x1b, unwinding_refuse")
+#define FORBID_UNWINDING() __asm__ volatile(".cfi_personality 0x1b, weir_refuse_unwinding_")
 
 #else
 

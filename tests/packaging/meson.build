@@ -3,3 +3,4 @@ project('consumer', 'c', 'cpp', default_options: ['cpp_std=c++17'])
 
 executable('program', 'program.c', dependencies: dependency('weir', version: '>=0.2'))
 executable('program-cpp', 'program.cpp', dependencies: dependency('weir'))
+executable('waits', 'waits.c', dependencies: dependency('weir'), install: true)

@@ -2,5 +2,5 @@ weir_info = executable(
   'weir-info',
   files('arguments.c', 'json.c', 'machine.c', 'main.c', 'table.c'),
   dependencies: weir_internal_dep,
-  install: true,
+  install: installs,
 )

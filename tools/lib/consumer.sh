@@ -31,3 +31,27 @@ expect_runs() {
     [[ -n $output ]] || fail "$1: the $2 program printed nothing"
     echo "$1, $2: ${output%%$'\n'*}"
 }
+
+# expect_pins WAY yes|no PROGRAM: a build of waits.c pins its workers or not, unless it has only
+# one, and takes their number from its mask.
+expect_pins() {
+    local output expected=unpinned
+    output=$(env -u WEIR_WORKERS -u WEIR_PIN -u INVOCATION_ID timeout 30 "$3") || fail "$1: it failed"
+    [[ $2 == no || $output == '1 workers'* ]] || expected=pinned
+    [[ $output == *", $expected" ]] || fail "$1: $output"
+    [[ $(taskset -c "$(taskset -cp $$ | grep -oE '[0-9]+$')" "$3") == '1 workers'* ]] ||
+        fail "$1: the worker count ignores the mask"
+    [[ $2 == yes || $(readelf -d "$3") != *hwloc* ]] || fail "$1: it links hwloc"
+    echo "$1: $output"
+}
+
+# expect_own_names FILE: the object or archive exports only names that start with weir_.
+expect_own_names() {
+    ! nm -j --defined-only --extern-only "$1" | grep -v '^weir_\|^$\|:$' ||
+        fail "$1 exports the names above"
+}
+
+# expect_only_program PREFIX: a parent's install has put its own program there, and nothing of weir's.
+expect_only_program() {
+    [[ $(find "$1" -type f -printf '%f') == waits ]] || fail "weir installed: $(find "$1" -type f)"
+}
