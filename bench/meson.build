@@ -22,6 +22,7 @@ harness = static_library(
   'harness/sort.c',
   'harness/stencil.c',
   'harness/stream.c',
+  'harness/sums.c',
   'harness/sync.c',
   'harness/tasks.c',
   'harness/teams.c',

@@ -186,6 +186,8 @@ def teams(name: str, about: str) -> tuple[Workload, ...]:
 
 SELECTORS = weir("sync", "no-spares") + peers("go")
 LOCKERS = (*weir("sync"), Entry("threads", "threads-sync"))
+SUM_SIZES = ("1k", "10k", "30k")
+SUMMERS = weir("stream") + peers("serial")
 STREAMERS = (*weir("stream"), Entry("tbb", "tbb-stream"))
 SYNC = (
     *(
@@ -441,6 +443,11 @@ WORKLOADS = (
         counted=True,
         rounds=0.6,
         seconds=10,
+    ),
+    *(
+        Workload(f"{kind}_{size}", "algorithms", f"{about} of {size} floats", SUMMERS)
+        for kind, about in (("sum", "the sum"), ("scan", "the running sums"))
+        for size in SUM_SIZES
     ),
     *STREAMS,
     *SYNC,

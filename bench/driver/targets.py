@@ -114,6 +114,8 @@ TARGETS = (
     *(Target(f"pipeline_{name}", "tbb", within=1.05) for name in ("fine", "coarse", "loop")),
     Target("pipeline_source", "tbb", within=1.05),
     Target("pipeline_source", "tbb", within=0.6, metric="cpu"),
+    *(Target(name, "serial", within=1.5) for name in ("sum_1k", "sum_10k", "scan_1k", "scan_10k")),
+    *(Target(name, "serial", faster=1) for name in ("sum_30k", "scan_30k")),
     Target("histogram", "serial", faster=1),
     *(Target(name, "weir:c", within=1.05) for name in IN_CPP),
     *(Target(name, "tbb", faster=1) for name in IN_CPP),

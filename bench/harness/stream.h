@@ -30,6 +30,14 @@ void offer_pipelines(void (*run)(const struct stream_stage *stages, int count),
 /* Sets the bins to how often each value occurs. */
 void offer_histogram(void (*count_values)(const uint16_t *values, int64_t count, uint32_t *bins));
 
+/* sum_SIZE and scan_SIZE, over floats. `scan` stores the running sum at each index. */
+typedef float sum_fn(const float *terms, int64_t count);
+typedef void scan_fn(const float *terms, float *sums, int64_t count);
+void offer_sums(sum_fn *sum, scan_fn *scan);
+/* The serial loops, for a runtime to call on each range. Both return the new total. */
+float sum_range(const float *terms, int64_t begin, int64_t end, float total);
+float scan_range(const float *terms, float *sums, int64_t begin, int64_t end, float total);
+
 #ifdef __cplusplus
 }
 #endif

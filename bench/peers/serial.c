@@ -4,6 +4,7 @@
 #include "harness.h"
 #include "kernels.h"
 #include "replays.h"
+#include "stream.h"
 
 #include <stdlib.h>
 
@@ -74,6 +75,16 @@ static void sort(uint64_t *keys, size_t count, compare_fn *compare)
     qsort_r(keys, count, sizeof *keys, compare, NULL);
 }
 
+static float sum(const float *terms, int64_t count)
+{
+    return sum_range(terms, 0, count, 0);
+}
+
+static void scan(const float *terms, float *sums, int64_t count)
+{
+    (void)scan_range(terms, sums, 0, count, 0);
+}
+
 static void run_graph(graph_fn *graph)
 {
     graph(run_step_at_once);
@@ -105,6 +116,7 @@ int main(int argc, char **argv)
     offer_loops(for_each_serially);
     offer_range(for_range);
     offer_nested(for_each_serially);
+    offer_sums(sum, scan);
     offer_sort(sort, false);
     offer_graphs(&(struct graph_runtime){1, run_graph, NULL});
     offer_replays(&(struct replay_runtime){add_replay_node, replay});

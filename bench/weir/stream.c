@@ -61,10 +61,52 @@ static void count_values(const uint16_t *values, int64_t count, uint32_t *bins)
     VERIFY(weir_reduce(0, count, &reducer, (void *)values, bins) == 0);
 }
 
+struct arrays {
+    const float *terms;
+    float *sums;
+};
+
+static int add_terms(int64_t begin, int64_t end, void *total, void *arg)
+{
+    const struct arrays *arrays = arg;
+    *(float *)total = sum_range(arrays->terms, begin, end, *(float *)total);
+    return 0;
+}
+
+static void add_totals(void *left, const void *right, void *arrays)
+{
+    (void)arrays;
+    *(float *)left += *(const float *)right;
+}
+
+static int store_sums(int64_t begin, int64_t end, const void *before, void *arg)
+{
+    const struct arrays *arrays = arg;
+    (void)scan_range(arrays->terms, arrays->sums, begin, end, *(const float *)before);
+    return 0;
+}
+
+static const float zero;
+static const weir_reducer adder = {
+    .size = sizeof zero, .identity = &zero, .fold = add_terms, .combine = add_totals};
+
+static float sum(const float *terms, int64_t count)
+{
+    float total;
+    VERIFY(weir_reduce(0, count, &adder, &(struct arrays){terms, NULL}, &total) == 0);
+    return total;
+}
+
+static void scan(const float *terms, float *sums, int64_t count)
+{
+    VERIFY(weir_scan(0, count, &adder, store_sums, &(struct arrays){terms, sums}, NULL) == 0);
+}
+
 static int offer_workloads(void *unused)
 {
     (void)unused;
     offer_pipelines(run_pipeline, for_each);
+    offer_sums(sum, scan);
     offer_histogram(count_values);
     return 0;
 }

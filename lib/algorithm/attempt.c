@@ -16,7 +16,7 @@ COLD void attempt_fail(struct attempt *attempt, int status)
         scope_cancel(attempt->scope);
 }
 
-static int attempt_outcome(struct attempt *attempt)
+int attempt_outcome(struct attempt *attempt)
 {
     int failure = atomic_get(&attempt->failure, RELAXED);
     return !failure && atomic_get(&attempt->is_cut_short, RELAXED) ? -ECANCELED : failure;

@@ -3,9 +3,10 @@
 
 /* Changing any of these changes users' floating-point results. */
 enum {
-    USUAL_LEAVES = 1024,
+    FEWEST_LEAVES = 16,
     MOST_DEFAULT_LEAVES = 4096,
-    FEWEST_WIDE_LEAVES = 16,
+    /* This many cheap indices hide a leaf's calls. */
+    USUAL_GRAIN = 64,
     /* Copying and combining this many bytes of accumulators takes some tens of
      * microseconds, which any reduction is allowed. */
     ALLOWED_BYTES = 256 << 10,
@@ -18,17 +19,18 @@ static uint64_t pieces_to_cover(uint64_t total, uint64_t piece)
     return total / piece + (total % piece != 0);
 }
 
-/* An index's cost is unknown, and may not be measured, since results must not depend on timing. A
- * short range gets a leaf for each index, so that slow neighbours can be shared out. A long one
- * gets about the square root of its length, so that each leaf holds enough cheap indices to hide a
- * fork. Each leaf also costs a copy and a combine, so a wide accumulator gets fewer. */
+/* An index's cost is unknown, and may not be measured, since results must not depend on timing. So
+ * even a short range gets enough leaves to share, in case its indices are slow. A long one gets
+ * about the square root of its length, as a power of two, which most machines divide evenly. Each
+ * leaf also costs a copy and a combine, so a wide accumulator gets fewer. */
 static uint64_t leaves_default_grain(uint64_t total, size_t size)
 {
-    uint64_t count = USUAL_LEAVES;
-    while (count < MOST_DEFAULT_LEAVES && count * count / 4 < total)
+    uint64_t count = FEWEST_LEAVES;
+    while (count < MOST_DEFAULT_LEAVES && count * count / 4 < total &&
+           total / (2 * count) >= USUAL_GRAIN)
         count *= 2;
     uint64_t affordable = MAXIMUM(total / INDICES_FOR_EACH_BYTE, (uint64_t)ALLOWED_BYTES) / size;
-    count = MINIMUM(count, MAXIMUM(affordable, (uint64_t)FEWEST_WIDE_LEAVES));
+    count = MINIMUM(count, MAXIMUM(affordable, (uint64_t)FEWEST_LEAVES));
     return total ? pieces_to_cover(total, count) : 1;
 }
 

@@ -4,8 +4,12 @@
 #define ALGORITHM_LEAVES_H
 
 #include "algorithm/attempt.h"
+#include "loop/sweep.h"
 
 #include <string.h>
+
+/* This bounds the memory of a sweep, which keeps a value for each leaf. It changes no result. */
+enum { MOST_SWEPT_LEAVES = 4096 };
 
 struct leaves {
     struct attempt attempt;
@@ -26,14 +30,28 @@ static inline int64_t leaf_begin(const struct leaves *leaves, uint64_t leaf)
                                  : (int64_t)((uint64_t)leaves->begin + leaf * leaves->grain);
 }
 
-static inline int leaf_fold(struct leaves *leaves, uint64_t leaf, void *accumulator)
+/* Names one callback's sweeps over leaves of about this grain. */
+static inline uintptr_t leaves_kind(const struct leaves *leaves, uintptr_t callback)
+{
+    return callback + (uintptr_t)__builtin_clzll(leaves->grain) * CACHE_LINE;
+}
+
+static ALWAYS_INLINE void leaves_copy(const struct leaves *leaves, void *to, const void *from)
+{
+    size_t size = leaves->reducer->size;
+    /* A copy of a known size needs no call, and most accumulators are one number. */
+    if (size == sizeof(uint64_t))
+        memcpy(to, from, sizeof(uint64_t));
+    else if (size == sizeof(uint32_t))
+        memcpy(to, from, sizeof(uint32_t));
+    else
+        memcpy(to, from, size);
+}
+
+static ALWAYS_INLINE int leaf_fold(struct leaves *leaves, uint64_t leaf, void *accumulator)
 {
     const weir_reducer *reducer = leaves->reducer;
-    /* A copy of a known size needs no call, and most accumulators are one number. */
-    if (reducer->size == sizeof(uint64_t))
-        memcpy(accumulator, reducer->identity, sizeof(uint64_t));
-    else
-        memcpy(accumulator, reducer->identity, reducer->size);
+    leaves_copy(leaves, accumulator, reducer->identity);
     int status = reducer->fold(leaf_begin(leaves, leaf), leaf_begin(leaves, leaf + 1), accumulator,
                                leaves->arg);
     return attempt_note(&leaves->attempt, status);

@@ -1,4 +1,8 @@
-/* reduce.c: weir_reduce. It combines the leaves in a balanced tree, whoever runs each branch. */
+/* reduce.c: weir_reduce. It combines the leaves in a balanced tree, whoever runs each branch.
+ *
+ * Usually a sweep runs the leaves, so a short reduction calls nobody, and in a long one each worker
+ * keeps its part. That needs a place for each leaf's value. If those would take too much memory,
+ * the tree forks instead. */
 #include "algorithm/leaves.h"
 
 /* The allocator may give a block this large back to the kernel, and then faulting it in again costs
@@ -60,6 +64,8 @@ static void accumulator_close(struct accumulator *accumulator, struct reduction 
         reduction_free(reduction, value);
 }
 
+/* ---- By forks ---- */
+
 struct branch {
     struct reduction *reduction;
     uint64_t first, count;
@@ -105,9 +111,101 @@ static int branch_split(const struct branch *branch)
     return status;
 }
 
+/* ---- By a sweep ---- */
+
+/* The tree, as a chunk sees it. It combines each branch that lies within it. Where it has only one
+ * side of a branch, it leaves that side's value at the side's first leaf; and whichever chunk
+ * brings the second side combines them, and goes on up. */
+struct meeting {
+    struct branch *root;
+    char *values;
+    ATOMIC(bool) * has_side; /* for each branch, at the first leaf of its right side */
+};
+
+struct climb {
+    struct meeting meeting;
+    struct leaves *leaves;
+    struct lane *lane;
+    uint64_t end; /* lowered once the chunk has ended */
+};
+
+/* Brings one side of the branch that is cut at `middle`. True if `value` is now the whole's. */
+static NOINLINE bool climb_meet(const struct climb *climb, uint64_t first, uint64_t middle,
+                                bool is_left, const void *side, void *value)
+{
+    const struct leaves *leaves = climb->leaves;
+    size_t size = leaves->reducer->size;
+    char *left = climb->meeting.values + first * size, *right = left + (middle - first) * size;
+    leaves_copy(leaves, is_left ? left : right, side);
+    /* Release and acquire: pairs with the same swap by the chunk that has the other side. */
+    if (!atomic_swap(&climb->meeting.has_side[middle], true, ACQ_REL))
+        return false;
+    leaves_copy(leaves, value, left);
+    leaves->reducer->combine(value, right, leaves->arg);
+    return true;
+}
+
+static bool climb_split(struct climb *climb, uint64_t first, uint64_t count, void *value);
+
+/* Runs the chunk's part of a branch. True if `value` is now the whole branch's. */
+static ALWAYS_INLINE bool climb_branch(struct climb *climb, uint64_t first, uint64_t count,
+                                       void *value)
+{
+    if (first >= climb->end || first + count <= climb->lane->from)
+        return false;
+    if (count > 1)
+        return climb_split(climb, first, count, value);
+    if (lane_admits(climb->lane, first))
+        return leaf_fold(climb->leaves, first, value) == 0;
+    climb->end = first;
+    return false;
+}
+
+static bool climb_split(struct climb *climb, uint64_t first, uint64_t count, void *value)
+{
+    struct accumulator right;
+    uint64_t half = count / 2;
+    bool has_left = climb_branch(climb, first, half, value);
+    bool has_right = climb_branch(climb, first + half, count - half, right.small);
+    if (has_left != has_right)
+        return climb_meet(climb, first, first + half, has_left, has_left ? value : right.small,
+                          value);
+    if (has_left)
+        climb->leaves->reducer->combine(value, right.small, climb->leaves->arg);
+    return has_left;
+}
+
+static void reduce_chunk(struct lane *lane, void *arg)
+{
+    const struct meeting *meeting = arg;
+    struct branch *root = meeting->root;
+    struct climb climb = {*meeting, &root->reduction->leaves, lane, lane->to};
+    struct accumulator whole;
+    if (climb_split(&climb, 0, root->count, whole.small))
+        leaves_copy(climb.leaves, root->value, whole.small);
+}
+
+static int reduce_by_sweep(struct branch *root)
+{
+    const struct leaves *leaves = &root->reduction->leaves;
+    struct room room;
+    char *values = room_open(&room, root->count, leaves->reducer->size + sizeof(ATOMIC(bool)));
+    if (!values)
+        return branch_reduce(root);
+    struct meeting meeting = {root, values, (void *)(values + root->count * leaves->reducer->size)};
+    memset(meeting.has_side, 0, root->count * sizeof *meeting.has_side);
+    int status =
+        sweep_run(&(struct sweep){reduce_chunk, &meeting, root->count,
+                                  leaves_kind(leaves, (uintptr_t)leaves->reducer->fold), "reduce"});
+    room_close(&room, values);
+    return status;
+}
+
 static int reduce_root(void *arg)
 {
     struct branch *root = arg;
+    if (root->value && root->count > 1 && root->count <= MOST_SWEPT_LEAVES)
+        return reduce_by_sweep(root);
     return root->count > 0 ? branch_reduce(root) : 0;
 }
 

@@ -1,5 +1,5 @@
-/* loop.c: weir_for and weir_for_range: their arguments, and the loop that they make. */
-#include "loop/loop.h"
+/* loop.c: weir_for, weir_for_range and sweeps: their arguments, and the loop that they make. */
+#include "loop/sweep.h"
 
 #include "platform/unwinding.h"
 #include "pool/entry.h"
@@ -37,7 +37,7 @@ static void loop_init(struct loop *loop, const struct context *context)
     uint64_t epoch = cancel_epoch_now();
     loop->clear_at = loop->is_timed || scope_verdict(loop->scope) ? 0 : epoch;
     loop->is_stoppable = loop->scope->deadline != WEIR_FOREVER || loop->scope->under_token;
-    loop->longest_range = loop_longest_range(loop);
+    loop->longest_range = loop->range_body ? loop_longest_range(loop) : 1;
     loop->has_callbacks = options->local_init || options->on_progress;
 
     struct helper_set *set = &loop->helper_set;
@@ -61,7 +61,8 @@ static int loop_run_in(struct loop *loop, weir_pool *pool)
         loop_init(loop, &visit->context);
         visit->context.scope = loop->scope;
         visit->context.loop = loop;
-        visit->context.lane = 1;
+        if (!loop->sweep_body)
+            visit->context.lane = 1;
         loop_run_first_lane(loop);
         if (options->on_progress)
             loop_report_progress(loop, 0, true);
@@ -91,7 +92,7 @@ int loop_run(struct loop *loop, int64_t begin, int64_t end, void *arg,
     options = options ? options : &defaults;
     if (options->result)
         *options->result = (weir_for_result){0};
-    if ((!loop->index_body && !loop->range_body) || !loop_options_are_valid(options))
+    if (!loop->user_body || !loop_options_are_valid(options))
         return -EINVAL;
     weir_pool *pool = options->pool;
     int status = token_is_inherited(options->token) ? -ESTALE : pool_resolve(&pool);
@@ -121,6 +122,7 @@ int weir_for(int64_t begin, int64_t end, int (*body)(int64_t index, void *arg), 
     struct loop loop;
     loop.index_body = body;
     loop.range_body = NULL;
+    loop.sweep_body = NULL;
     loop.user_body = (uintptr_t)body;
     return loop_run(&loop, begin, end, arg, options);
 }
@@ -131,13 +133,27 @@ int weir_for_range(int64_t begin, int64_t end, int (*body)(int64_t begin, int64_
     struct loop loop;
     loop.index_body = NULL;
     loop.range_body = body;
+    loop.sweep_body = NULL;
     loop.user_body = (uintptr_t)body;
     return loop_run(&loop, begin, end, arg, options);
+}
+
+int sweep_run(const struct sweep *sweep)
+{
+    struct loop loop;
+    loop.index_body = NULL;
+    loop.range_body = NULL;
+    loop.sweep_body = sweep->body;
+    loop.user_body = sweep->kind;
+    return loop_run(&loop, 0, (int64_t)sweep->count, sweep->arg,
+                    &(weir_for_options){.limit = WEIR_UNBOUNDED, .name = sweep->name});
 }
 
 bool weir_for_should_exit(int64_t index)
 {
     struct loop *loop = (struct loop *)context_read()->loop;
+    while (loop && loop->sweep_body)
+        loop = (struct loop *)loop->outer;
     if (!loop)
         return false;
     if ((uint64_t)index - (uint64_t)loop->begin < loop_cutoff(loop))

@@ -46,6 +46,9 @@ struct share_table {
     struct list listed; /* the shares of lanes with no rank, the next victim first */
 };
 
+/* What ended a chunk. */
+enum ending { CHUNK_DONE, CHUNK_NOT_NEEDED, CHUNK_CANCELLED };
+
 /* A lane's own state. */
 struct lane {
     struct helper *helper;
@@ -61,6 +64,8 @@ struct lane {
     uint64_t indices;     /* in all its chunks so far, which took `time` */
     weir_time time;
     void *arg;
+    uint64_t admitted;  /* in a sweep: how far the chunk has got, */
+    enum ending ending; /* and what ended it */
     uint64_t unreported;
     weir_time next_look;
 };
@@ -75,8 +80,9 @@ struct loop {
     /* Every lane reads these two cache lines, and the first of the helper set, as it starts. */
     int64_t begin;
     uint64_t total;
-    int (*index_body)(int64_t index, void *arg); /* one of the two is set */
+    int (*index_body)(int64_t index, void *arg); /* one of the three is set */
     int (*range_body)(int64_t begin, int64_t end, void *arg);
+    void (*sweep_body)(struct lane *lane, void *arg);
     void *arg;
     uint64_t clear_at;         /* a cancel_epoch at which nothing had cancelled it, or 0 */
     uint64_t grain, max_grain; /* max_grain is a multiple of grain */
@@ -141,7 +147,7 @@ static inline bool lane_has_rank(const struct lane *lane)
     return lane->helper->board && lane->helper->lane < lane->helper->called;
 }
 
-/* loop.c: the caller has set the bodies, and nothing else. */
+/* loop.c: the caller has set the bodies and `user_body`, and nothing else. */
 int loop_run(struct loop *loop, int64_t begin, int64_t end, void *arg,
              const weir_for_options *options);
 
@@ -201,7 +207,7 @@ void loop_finish_local(struct loop *loop, void *local);
 int loop_outcome(struct loop *loop, weir_for_result *result);
 
 /* loop_history.c: nanoseconds an index, as this body last took; 0 if unknown. */
-float loop_recall_cost(const struct loop *loop);
+float loop_recall_cost(uintptr_t body, uint64_t total);
 void loop_remember_cost(const struct loop *loop, float cost);
 
 #endif

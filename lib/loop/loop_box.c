@@ -119,6 +119,7 @@ int weir_for_box(int dimensions, const weir_box *space, const int64_t *tile,
         tiles_choose(&tiled, options);
     tiled.loop.index_body = tile_run;
     tiled.loop.range_body = NULL;
+    tiled.loop.sweep_body = NULL;
     tiled.loop.user_body = (uintptr_t)body;
     return loop_run(&tiled.loop, 0, tiles_count(&tiled), arg, options);
 }

@@ -1,5 +1,5 @@
 /* loop_lane.c: one lane: it runs chunks, times them, and sizes the next. */
-#include "loop/loop.h"
+#include "loop/sweep.h"
 
 #include "base/trace.h"
 #include "platform/barrier.h"
@@ -12,9 +12,6 @@
 #define COARSE_CLOCK_LAG WEIR_MS(10)
 /* With from_front, chunks lengthen for each so many lanes, which all take them from one word. */
 enum { CHUNK_MOST_GROWTH = 16, LANES_PER_FRONT = 32 };
-
-/* What ended a chunk. */
-enum ending { CHUNK_DONE, CHUNK_NOT_NEEDED, CHUNK_CANCELLED };
 
 /* A lane may run the indices below `stop` for as long as the cancellation epoch stays the same. */
 struct clearance {
@@ -56,6 +53,11 @@ static enum ending lane_check_timed(struct lane *lane, uint64_t offset)
                     loop->scope->deadline - now > COARSE_CLOCK_LAG &&
                     !scope_may_be_flagged(loop->scope);
     return is_clear ? CHUNK_DONE : lane_check(lane, offset);
+}
+
+static ALWAYS_INLINE enum ending lane_check_before(struct lane *lane, uint64_t offset)
+{
+    return lane->loop->is_timed ? lane_check_timed(lane, offset) : lane_check(lane, offset);
 }
 
 /* The usual inner loop, from an offset already checked. It returns the offset at which something
@@ -104,8 +106,7 @@ static enum ending lane_run_indices(struct lane *lane, uint64_t offset, uint64_t
         clear.stop = atomic_get(&lane->share->stop, RELAXED);
         if (offset >= clear.stop && offset >= lane_final_stop(lane))
             break;
-        enum ending ending =
-            loop->is_timed ? lane_check_timed(lane, offset) : lane_check(lane, offset);
+        enum ending ending = lane_check_before(lane, offset);
         if (ending != CHUNK_DONE)
             return ending;
         int status = 0;
@@ -136,7 +137,7 @@ static enum ending lane_run_ranges(struct lane *lane, uint64_t from, uint64_t *t
             *to = lane_final_stop(lane);
             continue;
         }
-        enum ending ending = loop->is_timed ? lane_check_timed(lane, from) : lane_check(lane, from);
+        enum ending ending = lane_check_before(lane, from);
         if (ending != CHUNK_DONE)
             return ending;
         int status = loop->range_body(loop_index(loop, from), loop_index(loop, end), lane->arg);
@@ -148,10 +149,27 @@ static enum ending lane_run_ranges(struct lane *lane, uint64_t from, uint64_t *t
     return CHUNK_DONE;
 }
 
+NOINLINE bool lane_admits_after_all(struct lane *lane, uint64_t index)
+{
+    bool is_stolen =
+        index >= atomic_get(&lane->share->stop, RELAXED) && index >= lane_final_stop(lane);
+    if (!is_stolen)
+        lane->ending = lane_check_before(lane, index);
+    return !is_stolen && lane->ending == CHUNK_DONE;
+}
+
 static enum ending lane_run_chunk(struct lane *lane, uint64_t from, uint64_t *to)
 {
-    return lane->loop->range_body ? lane_run_ranges(lane, from, to)
-                                  : lane_run_indices(lane, from, to);
+    const struct loop *loop = lane->loop;
+    if (loop->index_body)
+        return lane_run_indices(lane, from, to);
+    if (loop->range_body)
+        return lane_run_ranges(lane, from, to);
+    lane->admitted = from;
+    lane->ending = CHUNK_DONE;
+    loop->sweep_body(lane, lane->arg);
+    *to = lane->admitted;
+    return lane->ending;
 }
 
 static uint64_t indices_in(float time, float cost, uint64_t most)
@@ -319,7 +337,8 @@ void loop_run_lane(struct helper *helper)
         span_begin(&span, EVENT_LOOP, loop->options->name);
     if (has_callbacks)
         helper_stay(helper);
-    context_current()->lane = helper->lane + 1;
+    if (!loop->sweep_body)
+        context_current()->lane = helper->lane + 1;
     bool has_local = (lane_open(&lane, &own_share) || lane_steal(&lane)) && lane_run_chunks(&lane);
     if (has_callbacks)
         lane_finish_callbacks(&lane, has_local);

@@ -1,6 +1,6 @@
 /* loop_plan.c: how many workers a loop calls, judged by what its body cost last time. The plan
  * guides speed alone: every lane that it leaves out can still start from the offer. */
-#include "loop/loop.h"
+#include "loop/sweep.h"
 
 /* The least work that repays calling a worker that is spinning, and one that is asleep. Waking may
  * still pay for less, if more loops follow soon. */
@@ -164,7 +164,7 @@ void loop_start(struct lane *lane)
 {
     struct loop *loop = lane->loop;
     lane->now = clock_rough();
-    loop->recalled_cost = loop_recall_cost(loop);
+    loop->recalled_cost = loop_recall_cost(loop->user_body, loop->total);
     loop->least_share = loop_least_share(&loop->pool->scheduler, lane->now);
     loop_call(lane, 0, loop->recalled_cost);
 }
@@ -207,4 +207,10 @@ bool loop_review(struct lane *lane)
     if (base < loop->total)
         loop_call(lane, base, (float)lane->time / (float)MAXIMUM(lane->indices, 1));
     return base < loop->total;
+}
+
+bool sweep_is_brief(const struct sweep *sweep)
+{
+    float time = loop_recall_cost(sweep->kind, sweep->count) * (float)sweep->count;
+    return time > 0 && time < 2 * LEAST_SHARE_TIME;
 }

@@ -92,9 +92,17 @@ static int default_leaves(int64_t length, size_t size)
 }
 
 /* These fix the bits of users' results. */
+TEST(reduce, a_longer_range_gets_more_leaves_by_default)
+{
+    const int leaves[][2] = {{16, 16},        {17, 9},         {1000, 16},     {2047, 16},
+                             {2048, 32},      {30000, 255},    {65536, 512},   {65537, 1009},
+                             {1 << 18, 1024}, {1 << 19, 2048}, {1 << 24, 4096}};
+    for (int i = 0; i < LENGTH_OF(leaves); i++)
+        CHECK_EQ(default_leaves(leaves[i][0], 8), leaves[i][1]);
+}
+
 TEST(reduce, a_wider_accumulator_gets_fewer_leaves_by_default)
 {
-    CHECK_EQ(default_leaves(1000, 8), 1000);
     CHECK_EQ(default_leaves(1 << 24, 64), 4096);
     CHECK_EQ(default_leaves(1 << 20, 1 << 10), 256);
     CHECK_EQ(default_leaves(1 << 24, 1 << 15), 128);
@@ -123,12 +131,95 @@ static int fold_slow_neighbours(int64_t begin, int64_t end, void *accumulator, v
 
 POOL_TEST(reduce, slow_neighbours_are_spread_over_the_workers)
 {
-    weir_reducer reducer = span_reducer(make_pool(workers), 0);
+    weir_reducer reducer = span_reducer(make_pool(workers), 1);
     struct span span = {0};
     reducer.fold = fold_slow_neighbours;
+    for (int quick_runs = 0; quick_runs < 50; quick_runs++)
+        CHECK_EQ(weir_reduce(0, 1000, &reducer, &(struct neighbours){0}, &span), 0);
     CHECK_EQ(weir_reduce(0, 1000, &reducer, &(struct neighbours){.count = workers}, &span), 0);
     CHECK_EQ(span.end, 1000);
     destroy_pool(reducer.pool);
+}
+
+static int fold_after_all_have_begun(int64_t begin, int64_t end, void *accumulator, void *begun)
+{
+    count_up(begun);
+    await_count(begun, 16);
+    return fold_span(begin, end, accumulator, NULL);
+}
+
+POOL_TEST(reduce, leaves_that_wait_are_not_limited_by_the_workers)
+{
+    weir_reducer reducer = span_reducer(make_pool(workers), 0);
+    struct span span;
+    counter begun = 0;
+    reducer.fold = fold_after_all_have_begun;
+    CHECK_EQ(weir_reduce(0, 1000, &reducer, &begun, &span), 0);
+    CHECK(span.end == 1000 && span.leaves == 16);
+    destroy_pool(reducer.pool);
+}
+
+/* A combine that is not associative, so its result shows the shape of the tree. */
+static void join_shapes(void *left, const void *right, void *arg)
+{
+    (void)arg;
+    *(uint64_t *)left = scramble(*(uint64_t *)left * 3 + *(const uint64_t *)right);
+}
+
+static int fold_shape(int64_t begin, int64_t end, void *accumulator, void *arg)
+{
+    (void)end, (void)arg;
+    if (scramble((uint64_t)begin) % 64 == 0)
+        stagger((int)begin);
+    *(uint64_t *)accumulator = (uint64_t)begin;
+    return 0;
+}
+
+static uint64_t balanced_shape(uint64_t first, uint64_t count)
+{
+    if (count == 1)
+        return first;
+    uint64_t left = balanced_shape(first, count / 2);
+    uint64_t right = balanced_shape(first + count / 2, count - count / 2);
+    join_shapes(&left, &right, NULL);
+    return left;
+}
+
+POOL_TEST(reduce, combines_in_the_same_balanced_tree_however_the_leaves_are_shared)
+{
+    static const uint64_t zeros[16];
+    weir_reducer reducer = {0, zeros, fold_shape, join_shapes, 1, make_pool(workers)};
+    uint64_t seed = workers, result[16];
+    for (int round = 0; round < TEST_SCALE(200, 50); round++) {
+        int64_t count = 1 + random_magnitude(&seed, 13);
+        reducer.size = sizeof *zeros << round % 5;
+        CHECK_EQ(weir_reduce(0, count, &reducer, NULL, result), 0);
+        CHECK_EQ(result[0], balanced_shape(0, (uint64_t)count));
+    }
+    destroy_pool(reducer.pool);
+}
+
+static int fold_checking_lane(int64_t begin, int64_t end, void *accumulator, void *lane)
+{
+    CHECK_EQ(weir_lane(), *(const int *)lane);
+    CHECK(!weir_for_should_exit(5001));
+    return fold_span(begin, end, accumulator, NULL);
+}
+
+static int reduce_in_lane(int64_t index, void *unused)
+{
+    (void)index, (void)unused;
+    weir_reducer reducer = span_reducer(NULL, 1);
+    reducer.fold = fold_checking_lane;
+    return weir_reduce(0, 1000, &reducer, &(int){weir_lane()}, &(struct span){0});
+}
+
+POOL_TEST(reduce, a_fold_sees_the_lane_and_the_loop_of_its_caller)
+{
+    weir_for_options options = {.pool = make_pool(workers)};
+    CHECK_EQ(reduce_in_lane(0, NULL), 0);
+    CHECK_EQ(weir_for(5000, 5020, reduce_in_lane, NULL, &options), 0);
+    destroy_pool(options.pool);
 }
 
 TEST(reduce, empty_or_reversed_range_gives_the_identity)

@@ -143,6 +143,40 @@ POOL_TEST(scan, takes_large_accumulators_and_no_total)
     destroy_pool(reducer.pool);
 }
 
+struct turning_scan {
+    int status;
+    counter emits;
+};
+
+static int emit_turning_slow(int64_t begin, int64_t end, const void *before, void *arg)
+{
+    struct turning_scan *scan = arg;
+    CHECK(begin < end && ((const struct span *)before)->leaves == (uint64_t)begin);
+    if (!scan)
+        return 0;
+    /* The first leaves take long enough for the rest to be shared. */
+    if (count_up(&scan->emits) <= 8)
+        hold_for(WEIR_MS(1));
+    return begin == 3 ? scan->status : 0;
+}
+
+/* A scan that has been quick emits each leaf as soon as it is folded. */
+POOL_TEST(scan, one_that_was_quick_emits_each_leaf_once_and_stops_at_a_failure)
+{
+    weir_reducer reducer = span_reducer(make_pool(workers), 1);
+    for (int status = 0; status <= FAILURE; status += FAILURE) {
+        struct turning_scan scan = {.status = status};
+        struct span total;
+        for (int quick_runs = 0; quick_runs < 200; quick_runs++)
+            CHECK_EQ(weir_scan(0, 16, &reducer, emit_turning_slow, NULL, &total), 0);
+        total.leaves = 99;
+        CHECK_EQ(weir_scan(0, 16, &reducer, emit_turning_slow, &scan, &total), status);
+        CHECK_EQ(total.leaves, status ? 99 : 16);
+        CHECK(status || count_of(&scan.emits) == 16);
+    }
+    destroy_pool(reducer.pool);
+}
+
 /* ---- Failure and cancellation. A scan that kept each of these leaves could not start. ---- */
 
 static int scan_endlessly(void *scan)

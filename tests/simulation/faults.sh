@@ -33,6 +33,8 @@ fault context-changes-under-private-forks forkjoin/fork.h \
 fault split-tells-nobody loop/loop_share.c 'cancel_epoch_advance();' ';'
 fault range-ignores-a-split loop/loop_lane.c \
     'atomic_get(&lane->share->stop, RELAXED) < *to' false
+fault sweep-ignores-a-split loop/loop_lane.c 'index >= lane_final_stop(lane)' false
+fault reduction-swaps-its-sides algorithm/reduce.c 'is_left ? left : right' 'is_left ? right : left'
 fault cancelled-loop-leaves-claims loop/loop_lane.c 'lane_revoke_claims(lane);' ';'
 fault thief-without-hold loop/loop_steal.c $'helper_hold(thief->helper);\n    thief->now' thief-\>now
 fault lane-number-given-twice forkjoin/helper_set.c 'lane >= helper->called ||' 'true ||'

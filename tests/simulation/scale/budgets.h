@@ -19,10 +19,12 @@ static const struct budget {
     {"index-loop", {7.3, 58, 220}, 90},
     {"paused-loop", {6.4, 45, 160}, 90},
     {"skewed-loop", {7.4, 56, 200}, 0},
+    {"reduce-100us", {7.5, 55, 190}, 0},
     {"spawn-tree", {2.2, 42, 120}, 0},
     {"producer", {3.4, 6, 6}, 0},
     /* A little below what it reaches. The fork tree's aim on 64 CPUs is 50. */
     {"fork-tree", {6.6, 48, 160}, 0},
+    {"reduce-10us", {5.7, 42, 20}, 0},
     {"team-100us", {7.4, 48, 125}, 0},
     {"barrier-1us", {5.1, 30, 90}, 0},
 };

@@ -134,6 +134,26 @@ static void run_barriers(weir_pool *pool, int64_t indices)
     check(weir_team(pool, 0, work_in_phases, &(struct phases){indices, PHASES}));
 }
 
+static int fold_range(int64_t begin, int64_t end, void *total, void *arg)
+{
+    *(int64_t *)total += end - begin;
+    return work_on_range(begin, end, arg);
+}
+
+static void add_totals(void *left, const void *right, void *arg)
+{
+    (void)arg;
+    *(int64_t *)left += *(const int64_t *)right;
+}
+
+static void run_reduce(weir_pool *pool, int64_t indices)
+{
+    int64_t zero = 0, total;
+    check(weir_reduce(0, indices,
+                      &(weir_reducer){sizeof zero, &zero, fold_range, add_totals, 0, pool}, NULL,
+                      &total));
+}
+
 /* The yardstick, which does not use weir: pinned threads that never sleep, each with a fixed share,
  * started and joined down a tree. */
 static struct member {
@@ -200,6 +220,8 @@ const struct shape shapes[] = {
     SHAPE("index-loop", run_index_loop, 100, .mean_cost = 100, .rounds = 5),
     SHAPE("paused-loop", run_range_loop, 100, .mean_cost = 100, .rounds = 5, .pause = WEIR_MS(2)),
     SHAPE("skewed-loop", run_range_loop, 1000, .mean_cost = 1000, .rounds = 3, .is_skewed = true),
+    SHAPE("reduce-100us", run_reduce, 100, .mean_cost = 100, .rounds = 7),
+    SHAPE("reduce-10us", run_reduce, 10, .mean_cost = 10, .rounds = 7),
     SHAPE("fork-tree", run_fork_tree, 100, .mean_cost = 100, .rounds = 11),
     SHAPE("spawn-tree", run_spawn_tree, 100, .mean_cost = 100, .rounds = 11),
     SHAPE("producer", run_producer, 25, .mean_cost = 1000, .rounds = 7),

@@ -1,0 +1,44 @@
+/* sweep.h: a loop for weir's own algorithms. Its body gets a whole chunk, and asks before each
+ * index, so it can carry state from one index to the next and still let thieves take the rest.
+ *
+ * Like forks, a sweep has no limit, and the code in it sees the lane and the loop of its caller. */
+#ifndef LOOP_SWEEP_H
+#define LOOP_SWEEP_H
+
+#include "loop/loop.h"
+#include "platform/barrier.h"
+
+struct sweep {
+    /* Runs the indices from `lane->from` up, for as long as lane_admits() lets it. */
+    void (*body)(struct lane *lane, void *arg);
+    void *arg;
+    uint64_t count;
+    uintptr_t kind; /* sweeps of one kind are expected to cost the same for each index */
+    const char *name;
+};
+
+/* Returns 0, -ENOMEM, or -ECANCELED if cancellation cut any work short. */
+int sweep_run(const struct sweep *sweep);
+/* Whether it was too short to share when it last ran. */
+bool sweep_is_brief(const struct sweep *sweep);
+
+/* The slow path of lane_admits(). */
+bool lane_admits_after_all(struct lane *lane, uint64_t index);
+
+/* Ask for each index in turn, and for none after a refusal. */
+static ALWAYS_INLINE bool lane_admits(struct lane *lane, uint64_t index)
+{
+    if (index >= lane->to)
+        return false;
+    atomic_set(&lane->share->position, index, RELAXED);
+    barrier_light();
+    /* The position, then the stop: pairs with share_split_chunk(), which does the reverse. */
+    bool is_clear = index < atomic_get(&lane->share->stop, RELAXED) &&
+                    cancel_epoch_now() == lane->loop->clear_at;
+    if (UNLIKELY(!is_clear) && !lane_admits_after_all(lane, index))
+        return false;
+    lane->admitted = index + 1;
+    return true;
+}
+
+#endif
