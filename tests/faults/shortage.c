@@ -45,7 +45,7 @@ void refuse_service(enum service service, int error)
     SET(service_errors[service], error);
 }
 
-static bool is_membarrier_slow;
+static atomic_bool is_membarrier_slow;
 
 void slow_down_membarrier(void)
 {
