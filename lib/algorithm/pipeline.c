@@ -2,7 +2,7 @@
  * pipeline_lane.c makes the calls. */
 #include "algorithm/pipeline.h"
 
-#include "pool/pool.h"
+#include "pool/entry.h"
 
 enum { DEFAULT_WINDOW_PER_LANE = 4, STAGES_ON_STACK = 8 };
 
@@ -56,6 +56,9 @@ static int pipeline_run(void *arg)
 {
     struct pipeline *pipeline = arg;
     pipeline_set_bounds(pipeline);
+    pool_prepare_lanes(pipeline->attempt.pool, context_current(), pipeline->spec->share_threads,
+                       pipeline->spec->limit == WEIR_UNBOUNDED ? 0
+                                                               : pipeline->recruiter.most_lanes);
     pipeline->recruiter.lock = &pipeline->standby.ticket_lock.lock;
     pipeline->recruiter.lane = pipeline_run_lane;
     pipeline->recruiter.offer.function = (uintptr_t)pipeline->spec->read;

@@ -3,7 +3,7 @@
 #ifndef BASE_CONTEXT_H
 #define BASE_CONTEXT_H
 
-#include "platform/atomic.h"
+#include "base/work.h"
 #include "platform/float_mode.h"
 #include "platform/unwinding.h"
 
@@ -23,10 +23,8 @@ struct theft {
 
 /* One task, or one outermost call by an ordinary thread, with all that it forks. */
 struct activity {
-    weir_priority priority;
     struct work *work;                     /* NULL for a thread's own call */
-    struct scope *scope;                   /* the one that the task started in */
-    ATOMIC(struct credit *) credit;        /* made when it first spawns above capacity */
+    ATOMIC(struct account *) account;      /* see pool/overdraft.h */
     ATOMIC(struct ancestor *) as_ancestor; /* see pending/lineage.h */
 };
 
@@ -63,6 +61,8 @@ struct context {
     const void *float_mode_reader;
     float_mode float_mode;
     uint8_t lineage;
+    bool is_in_hook;           /* of on_start or on_stop */
+    bool shares_threads;       /* what is stolen from it may */
     int lane;                  /* one more than the innermost lane's number, or 0 outside any */
     unsigned short fork_depth; /* kept in debug builds only */
 };
@@ -85,6 +85,12 @@ static inline const struct context *context_read(void)
 {
     const struct context *context = context_current();
     return context ? context : &empty_context;
+}
+
+static inline weir_priority context_priority(const struct context *context)
+{
+    const struct work *work = context->activity ? context->activity->work : NULL;
+    return work ? work_priority(work) : WEIR_NORMAL;
 }
 
 /* Makes a new context carry on from another, which may belong to another thread. */
@@ -121,6 +127,15 @@ static inline bool context_is_inside(const struct context *context, const weir_p
     while (call && call->pool != pool)
         call = call->outer;
     return call != NULL;
+}
+
+/* The pool's threads may all be in the same hook, so none of its tasks need ever start. */
+static inline bool context_is_in_hook_of(const struct context *context, const weir_pool *pool)
+{
+    const struct call *call = context->is_in_hook ? context->calls : NULL;
+    while (call && call->outer)
+        call = call->outer;
+    return call && call->pool == pool;
 }
 
 /* Returns the context to restore. The thread must have no private forks: see context_enter(). */

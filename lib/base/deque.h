@@ -2,29 +2,30 @@
  * thread steals from the top. Zeroed is empty.
  *
  * The owner lowers `bottom` and then reads `top`; a thief reads `top` and then `bottom`. With a
- * fence between each pair, they can both want one item only if it is the last, and then a
- * compare-and-swap on `top` decides. */
+ * fence between each pair, they can both want one cell only if it is the last, and then a
+ * compare-and-swap on `top` keeps the indices right. Whoever moves an index past a cell empties
+ * that cell, and has whatever was in it (cell.h). A slow thief may not have done so when the owner
+ * comes round to the cell again, and the deque then counts as full. */
 #ifndef BASE_DEQUE_H
 #define BASE_DEQUE_H
 
-#include "platform/atomic.h"
-
-#include <stdint.h>
+#include "base/cell.h"
 
 struct deque {
     OWN_CACHE_LINE ATOMIC(int64_t) top;
     OWN_CACHE_LINE ATOMIC(int64_t) bottom;
     ATOMIC(int64_t) surplus_end; /* the owner has said that it will not get to those below soon */
     int64_t known_top; /* the owner's: `top` is no lower, and thieves keep that line busy */
-    ATOMIC(struct work *) slots[DEQUE_SLOTS];
+    unsigned number;   /* in its tasks' positions */
+    struct cell cells[DEQUE_SLOTS];
 };
 
-static inline ATOMIC(struct work *) * deque_slot(struct deque *deque, int64_t index)
+static inline struct cell *deque_cell(struct deque *deque, int64_t index)
 {
-    return &deque->slots[(uint64_t)index % DEQUE_SLOTS];
+    return &deque->cells[(uint64_t)index % DEQUE_SLOTS];
 }
 
-/* An estimate, which may be negative. */
+/* An estimate, which counts empty cells too, and may be negative. */
 static inline int64_t deque_size(struct deque *deque)
 {
     int64_t top = atomic_get(&deque->top, RELAXED);
@@ -35,81 +36,92 @@ static inline int64_t deque_size(struct deque *deque)
 static inline bool deque_push(struct deque *deque, struct work *work)
 {
     int64_t bottom = atomic_get(&deque->bottom, RELAXED);
-    /* Acquire: pairs with the swap in deque_steal(), which has finished reading the slot. */
     if (UNLIKELY(bottom - deque->known_top >= DEQUE_SLOTS) &&
-        bottom - (deque->known_top = atomic_get(&deque->top, ACQUIRE)) >= DEQUE_SLOTS)
+        bottom - (deque->known_top = atomic_get(&deque->top, RELAXED)) >= DEQUE_SLOTS)
         return false;
-    atomic_set(deque_slot(deque, bottom), work, RELAXED);
+    struct cell *cell = deque_cell(deque, bottom);
+    if (UNLIKELY(!cell_is_empty(cell)))
+        return false;
+    cell_fill(cell, work, position_of(deque->number, (uint64_t)bottom % DEQUE_SLOTS));
     /* Release, like every store to bottom: pairs with the load in deque_steal(). */
     atomic_set(&deque->bottom, bottom + 1, RELEASE);
     return true;
 }
 
-static inline struct work *deque_pop(struct deque *deque)
+/* For the owner: the cell that it would pop next, or NULL. */
+static inline struct cell *deque_newest(struct deque *deque)
 {
-    /* Acquire, as the owner's other takes: pairs with an earlier owner's push, for TSan's sake. */
+    /* Acquire: pairs with an earlier owner's push, for TSan's sake. */
     int64_t last = atomic_get(&deque->bottom, ACQUIRE) - 1;
-    if (last < atomic_get(&deque->top, RELAXED))
-        return NULL;
+    return last < atomic_get(&deque->top, RELAXED) ? NULL : deque_cell(deque, last);
+}
+
+/* Removes the cell that deque_newest has just returned. NULL if it was empty. */
+static inline struct work *deque_pop_cell(struct deque *deque)
+{
+    int64_t last = atomic_get(&deque->bottom, RELAXED) - 1;
     atomic_set(&deque->bottom, last, RELEASE);
-    atomic_fence(); /* pairs with the fence in deque_steal() */
+    struct work *work = cell_take(deque_cell(deque, last));
+    atomic_fence_after_update(); /* pairs with the fence in deque_steal() */
     int64_t top = atomic_get(&deque->top, RELAXED);
-    struct work *work = atomic_get(deque_slot(deque, last), RELAXED);
     if (top < last)
         return work;
-    if (top > last || !atomic_cas(&deque->top, &top, last + 1, SEQ_CST))
-        work = NULL;
+    if (top == last)
+        (void)atomic_cas(&deque->top, &top, last + 1, SEQ_CST);
     atomic_set(&deque->bottom, last + 1, RELEASE);
     return work;
 }
 
-/* NULL if it is empty, or another thread won the item. */
+static inline struct work *deque_pop(struct deque *deque)
+{
+    struct work *work = NULL;
+    while (!work && deque_newest(deque))
+        work = deque_pop_cell(deque);
+    return work;
+}
+
+/* NULL if it is empty, or another thread won the oldest cell. */
 static inline struct work *deque_steal(struct deque *deque)
 {
+    struct work *work = NULL;
+    while (!work) {
+        int64_t top = atomic_get(&deque->top, RELAXED);
+        atomic_fence(); /* pairs with the fence in deque_pop_cell() */
+        /* Acquire: pairs with the owner's stores to bottom. */
+        if (atomic_get(&deque->bottom, ACQUIRE) <= top ||
+            !atomic_cas(&deque->top, &top, top + 1, SEQ_CST))
+            return NULL;
+        work = cell_take(deque_cell(deque, top));
+    }
+    return work;
+}
+
+/* Moves the top past the empty cells that claims have left there, and returns it. A cell that is
+ * seen empty after the fence has been emptied for good, or else the top has moved since. */
+static inline int64_t deque_skip_empty(struct deque *deque)
+{
     int64_t top = atomic_get(&deque->top, RELAXED);
-    atomic_fence(); /* pairs with the fence in deque_pop() */
-    /* Acquire: pairs with the owner's stores to bottom. */
-    if (atomic_get(&deque->bottom, ACQUIRE) <= top)
-        return NULL;
-    struct work *work = atomic_get(deque_slot(deque, top), RELAXED);
-    /* Release: pairs with deque_push(), which may then reuse the slot. */
-    return atomic_cas(&deque->top, &top, top + 1, SEQ_CST) ? work : NULL;
+    while (top < atomic_get(&deque->bottom, RELAXED) && cell_is_empty(deque_cell(deque, top))) {
+        atomic_fence(); /* pairs with the fence in deque_pop_cell() */
+        /* Acquire: pairs with the owner's stores to bottom. */
+        if (top < atomic_get(&deque->bottom, ACQUIRE) && cell_is_empty(deque_cell(deque, top)) &&
+            atomic_cas(&deque->top, &top, top + 1, SEQ_CST))
+            top++;
+    }
+    return top;
 }
 
 /* The owner takes the oldest. It cannot race with its own pop, so it needs no fence. */
 static inline struct work *deque_shift(struct deque *deque)
 {
+    /* Acquire: as in deque_newest(). */
     int64_t top = atomic_get(&deque->top, RELAXED), bottom = atomic_get(&deque->bottom, ACQUIRE);
-    while (top < bottom) {
-        struct work *work = atomic_get(deque_slot(deque, top), RELAXED);
+    struct work *work = NULL;
+    while (!work && top < bottom) {
         if (atomic_cas(&deque->top, &top, top + 1, SEQ_CST))
-            return work;
+            work = cell_take(deque_cell(deque, top++));
     }
-    return NULL;
-}
-
-/* The owner takes this item, if it is the oldest or among the newest few. Sets *has_hidden if it
- * had to take others out and put them back, since a thief may have missed those. */
-static inline bool deque_take(struct deque *deque, const struct work *wanted, bool *has_hidden)
-{
-    enum { REACH = 16 };
-    int64_t top = atomic_get(&deque->top, RELAXED), bottom = atomic_get(&deque->bottom, ACQUIRE);
-    int depth = 0;
-    while (depth < REACH && bottom - depth > top &&
-           atomic_get(deque_slot(deque, bottom - depth - 1), RELAXED) != wanted)
-        depth++;
-    if (depth == REACH || bottom - depth <= top)
-        return top < bottom && atomic_get(deque_slot(deque, top), RELAXED) == wanted &&
-               atomic_cas(&deque->top, &top, top + 1, SEQ_CST);
-    struct work *newer[REACH];
-    int count = 0;
-    while (count < depth && (newer[count] = deque_pop(deque)))
-        count++;
-    bool is_taken = count == depth && deque_pop(deque);
-    *has_hidden = count > 0;
-    while (count > 0)
-        (void)deque_push(deque, newer[--count]);
-    return is_taken;
+    return work;
 }
 
 #endif

@@ -6,44 +6,56 @@
 /* Keeps producers from waiting long for the lock. */
 enum { INJECTOR_REFILL_MOST = 128, INJECTOR_PREFETCH_DISTANCE = 24 };
 
-bool injector_init(struct injector *injector, size_t slots)
+bool injector_init(struct injector *injector, size_t cells, unsigned number)
 {
-    injector->slots = (ATOMIC(struct work *) *)malloc(slots * sizeof(ATOMIC(struct work *)));
-    injector->mask = slots - 1;
-    return injector->slots != NULL;
+    injector->cells = calloc(cells, sizeof *injector->cells);
+    injector->mask = cells - 1;
+    injector->number = number;
+    return injector->cells != NULL;
 }
 
 void injector_destroy(struct injector *injector)
 {
-    free(injector->slots);
+    free(injector->cells);
 }
 
-static bool injector_has_slot(struct injector *injector)
+static void injector_advance_tail(struct injector *injector, uint64_t tail)
 {
-    uint64_t tail = atomic_get(&injector->tail, RELAXED);
-    /* Acquire: pairs with the swap in injector_take(), which has finished reading the slots. */
-    if (UNLIKELY(tail - injector->known_head > injector->mask))
-        injector->known_head = atomic_get(&injector->head, ACQUIRE);
-    return tail - injector->known_head <= injector->mask;
-}
-
-static void injector_fill_slot(struct injector *injector, struct work *work)
-{
-    uint64_t tail = atomic_get(&injector->tail, RELAXED);
-    atomic_set(&injector->slots[tail & injector->mask], work, RELAXED);
-    PREFETCH_TO_WRITE(&injector->slots[(tail + INJECTOR_PREFETCH_DISTANCE) & injector->mask]);
     /* Release: pairs with the load of tail in injector_take(). */
     atomic_set(&injector->tail, tail + 1, RELEASE);
+}
+
+/* Needs the lock. Returns whether the cell at the tail is now free to fill. */
+static bool injector_find_cell(struct injector *injector)
+{
+    for (uint64_t tail = atomic_get(&injector->tail, RELAXED);; tail++) {
+        if (UNLIKELY(tail - injector->known_head > injector->mask) &&
+            tail - (injector->known_head = atomic_get(&injector->head, RELAXED)) > injector->mask)
+            return false;
+        if (LIKELY(cell_is_empty(injector_cell(injector, tail))))
+            return true;
+        injector_advance_tail(injector, tail);
+    }
+}
+
+static void injector_fill_cell(struct injector *injector, struct work *work)
+{
+    uint64_t tail = atomic_get(&injector->tail, RELAXED);
+    cell_fill(injector_cell(injector, tail), work,
+              position_of(injector->number, tail & injector->mask));
+    PREFETCH_TO_WRITE(injector_cell(injector, tail + INJECTOR_PREFETCH_DISTANCE));
+    injector_advance_tail(injector, tail);
 }
 
 void injector_push(struct injector *injector, struct work *work)
 {
     lock_acquire(&injector->lock);
-    if (LIKELY(list_is_empty(&injector->overflow) && injector_has_slot(injector))) {
-        injector_fill_slot(injector, work);
+    if (LIKELY(list_is_empty(&injector->overflow) && injector_find_cell(injector))) {
+        injector_fill_cell(injector, work);
     } else {
         if (list_is_empty(&injector->overflow))
             atomic_set(&injector->has_overflow, true, RELAXED);
+        atomic_set(&work->position, position_of(injector->number, INDEX_OF_OVERFLOW), RELAXED);
         list_append(&injector->overflow, &work->link);
     }
     lock_release(&injector->lock);
@@ -53,9 +65,9 @@ static NOINLINE void injector_refill(struct injector *injector)
 {
     lock_acquire(&injector->lock);
     for (int moved = 0; moved < INJECTOR_REFILL_MOST && !list_is_empty(&injector->overflow) &&
-                        injector_has_slot(injector);
+                        injector_find_cell(injector);
          moved++)
-        injector_fill_slot(injector,
+        injector_fill_cell(injector,
                            CONTAINER_OF(list_take(&injector->overflow), struct work, link));
     /* Release: pairs with injector_is_empty(). */
     if (list_is_empty(&injector->overflow))
@@ -68,7 +80,7 @@ size_t injector_take(struct injector *injector, struct work **batch, size_t most
     for (;;) {
         /* Acquire: pairs with the swap below, so that tail is no older than head. */
         uint64_t head = atomic_get(&injector->head, ACQUIRE);
-        /* Acquire: pairs with injector_fill_slot(). */
+        /* Acquire: pairs with injector_advance_tail(). */
         uint64_t queued = atomic_get(&injector->tail, ACQUIRE) - head;
         if (queued == 0) {
             if (LIKELY(!atomic_get(&injector->has_overflow, RELAXED)))
@@ -76,11 +88,42 @@ size_t injector_take(struct injector *injector, struct work **batch, size_t most
             injector_refill(injector);
             continue;
         }
-        size_t count = (size_t)MINIMUM(queued, (uint64_t)most);
-        for (size_t i = 0; i < count; i++)
-            batch[i] = atomic_get(&injector->slots[(head + i) & injector->mask], RELAXED);
-        /* Release: pairs with injector_has_slot(), and with the load of head above. */
-        if (atomic_cas(&injector->head, &head, head + count, RELEASE))
+        uint64_t end = head + MINIMUM(queued, (uint64_t)most);
+        /* Release: pairs with the load of head above. */
+        if (!atomic_cas(&injector->head, &head, end, RELEASE))
+            continue;
+        size_t count = 0;
+        for (; head != end; head++)
+            count += (batch[count] = cell_take(injector_cell(injector, head))) != NULL;
+        if (count > 0)
             return count;
     }
+}
+
+uint64_t injector_skip_empty(struct injector *injector)
+{
+    /* Acquire: both as in injector_take(). */
+    uint64_t head = atomic_get(&injector->head, ACQUIRE), end = head;
+    uint64_t tail = atomic_get(&injector->tail, ACQUIRE);
+    while (end != tail && cell_is_empty(injector_cell(injector, end)))
+        end++;
+    /* Release: as in injector_take(). */
+    if (end != head && !atomic_cas(&injector->head, &head, end, RELEASE))
+        return head;
+    if (end == tail && atomic_get(&injector->has_overflow, RELAXED))
+        injector_refill(injector);
+    return end;
+}
+
+bool injector_claim_overflow(struct injector *injector, struct work *work)
+{
+    lock_acquire(&injector->lock);
+    bool is_there =
+        atomic_get(&work->position, RELAXED) == position_of(injector->number, INDEX_OF_OVERFLOW);
+    if (is_there) {
+        atomic_set(&work->position, POSITION_NONE, RELAXED);
+        list_remove(&injector->overflow, &work->link);
+    }
+    lock_release(&injector->lock);
+    return is_there;
 }

@@ -27,6 +27,18 @@ static inline struct pace pace_at_rate(double rate)
     return (struct pace){whole < WEIR_FOREVER && (double)whole < interval ? whole + 1 : whole, 0};
 }
 
+/* The next start is spaced from the last by the new rate. An unbounded pace keeps no times, so its
+ * last start counts as now. */
+static inline void pace_change_rate(struct pace *pace, double rate)
+{
+    struct pace old = *pace;
+    *pace = pace_at_rate(rate);
+    if (old.interval == 0 || old.next == WEIR_FOREVER)
+        pace->next = time_add(clock_now(), pace->interval);
+    else if (old.next)
+        pace->next = time_add(old.next - old.interval, pace->interval);
+}
+
 /* Uses up one start, if one is due. If not, wait until `next`. */
 static inline bool pace_try(struct pace *pace)
 {

@@ -1,24 +1,24 @@
-/* sample.h: tells whether a thread is blocked in the kernel, from two looks at it in a row. */
+/* sample.h: tells whether a thread is blocked in the kernel, from a series of looks at it. */
 #ifndef BASE_SAMPLE_H
 #define BASE_SAMPLE_H
 
+#include "base/prober.h"
 #include "platform/vitals.h"
 
-/* The last look at a thread. Zeroed, there has been none. */
+/* What the looks at a thread have shown. Zeroed, there has been none. */
 struct sample {
     int os_id;
-    weir_time time, cpu_time;
+    weir_time time, cpu_time; /* at the last look */
+    weir_time last_ran;       /* the last look at which its CPU time had grown */
+    /* The first of the latest looks that all found it awake, but mostly off its CPU. */
+    weir_time first_time, first_cpu_time;
+    struct vitals first_vitals;
 };
 
-/* Takes a new look. The thread's CPU time is cheap to read and its state is not, so the state is
- * read only for a thread that has been off its CPU for most of the time since the last look. */
-static inline bool sample_shows_blocked(struct sample *sample, int os_id, weir_time now)
-{
-    struct sample last = *sample;
-    *sample = (struct sample){os_id, now, vitals_cpu_time(os_id)};
-    weir_time elapsed = now - last.time;
-    return last.os_id == os_id && 2 * (sample->cpu_time - last.cpu_time) < elapsed &&
-           vitals_is_blocked(os_id);
-}
+/* Takes a new look. True if the thread is asleep, or has mostly been so of late. Where its state
+ * cannot be read: if it has had no CPU time for long. */
+bool sample_shows_blocked(struct sample *sample, struct prober *prober, int os_id);
+/* From one look: true only if the kernel says that it is asleep now. */
+bool sample_shows_asleep(struct prober *prober, int os_id);
 
 #endif

@@ -45,6 +45,13 @@ static inline struct spin spin_begin(struct spinner *spinner)
     return (struct spin){spinner, now, now, SPIN_LONGEST >> halvings, now};
 }
 
+/* For a joiner, whose park costs two hand-overs. It learns nothing, and so needs no spin_end. */
+static inline struct spin spin_begin_fixed(void)
+{
+    weir_time now = clock_rough();
+    return (struct spin){NULL, now, now, SPIN_LONGEST, now};
+}
+
 /* It learns nothing, and so needs no spin_end. */
 static inline struct spin spin_begin_in_team(void)
 {

@@ -6,6 +6,7 @@
 #include "base/block.h"
 #include "base/spinner.h"
 #include "platform/float_mode.h"
+#include "platform/os_thread.h"
 #include "platform/parker.h"
 #include "platform/vitals.h"
 
@@ -20,12 +21,18 @@ struct thread {
     ATOMIC(unsigned) token_listeners; /* its waits that a token could cancel */
     ATOMIC(bool) in_use;
     struct thread *next;
+    ATOMIC(bool) listens_for_cancels;
+    bool has_listened;
+    struct thread *next_listener; /* once it has */
 
     OWN_CACHE_LINE struct executor *executor; /* set while waits on this thread can suspend */
-    struct waiter_queue ready;                /* its fibers whose waits have ended */
+    /* If set, it calls this before it resumes a waiter of another executor. */
+    void (*before_wake)(struct executor *own, struct waiter *waiter);
+    struct waiter_queue ready; /* its fibers whose waits have ended */
     struct block_cache blocks;
     struct spinner spinner;
     int os_id;                      /* 0 until thread_os_id() is first called */
+    struct stack_bounds stack;      /* of an outside thread, once it has first joined a task */
     uint32_t dice;                  /* the state of its random numbers */
     weir_time last_loop;            /* when it last began one, in rough time */
     struct external *last_external; /* valid in the pool whose identity is last_external_pool */
@@ -42,6 +49,8 @@ extern __thread struct thread *current_thread WEIR_TLS_MODEL_;
 /* Counts the forks of the process. An object made under another count is inherited, and dead. */
 extern uint16_t process_generation;
 
+/* Follow `next` from here for every record. */
+struct thread *thread_newest(void);
 /* A record for a thread about to start, or NULL if memory is short. */
 struct thread *thread_acquire(void);
 /* Forgets the thread that used the record, and keeps the record. */
@@ -56,7 +65,10 @@ static inline struct thread *thread_self(void)
 }
 
 void thread_unpark(struct thread *thread);
-/* Safe in a signal handler. */
+/* For the few threads that must hear of every cancellation. */
+void thread_listen_for_cancels(struct thread *thread, bool listens);
+/* These two are safe in a signal handler. */
+void threads_wake_cancel_listeners(void);
 void threads_wake_token_listeners(void);
 bool threads_spawn_into(const weir_pool *pool);
 void threads_after_fork_in_child(void);

@@ -2,11 +2,15 @@
 #ifndef BASE_WORK_H
 #define BASE_WORK_H
 
+#include "platform/atomic.h"
 #include "platform/list.h"
 
 #include <weir.h>
 
 struct pool_thread;
+
+/* Where work was last queued: the number of a queue, from 1, above the index of a cell. */
+enum { POSITION_NONE = 0, POSITION_INDEX_BITS = 16, INDEX_OF_OVERFLOW = UINT16_MAX };
 
 struct work {
     struct link link; /* for whichever list holds it */
@@ -14,8 +18,19 @@ struct work {
     void (*run)(struct work *work, struct pool_thread *thread, int refusal);
     weir_fn *fn;                   /* the program's function that it will call */
     struct wait_group *wait_group; /* its group's count, or NULL */
-    struct credit *lender;         /* set if it was admitted above capacity */
-    signed char priority;          /* a weir_priority */
+    ATOMIC(uint32_t) position;
+    ATOMIC(signed char) priority; /* its own, or WEIR_HIGH while urgent work needs it */
+    bool shares_thread;
 };
+
+static inline uint32_t position_of(unsigned queue, uint64_t index)
+{
+    return queue << POSITION_INDEX_BITS | (uint32_t)index;
+}
+
+static inline weir_priority work_priority(const struct work *work)
+{
+    return (weir_priority)atomic_get(&work->priority, RELAXED);
+}
 
 #endif

@@ -184,13 +184,13 @@ bool externals_are_idle(struct externals *externals)
     return is_idle;
 }
 
-int externals_count_blocked(struct externals *externals, weir_time now)
+int externals_count_blocked(struct externals *externals, struct prober *prober)
 {
     int count = 0;
     for (struct external *external = externals_newest(externals); external;
          external = external->older) {
         int os_id = atomic_get(&external->slot_holder, RELAXED);
-        count += os_id && sample_shows_blocked(&external->sample, os_id, now);
+        count += os_id && sample_shows_blocked(&external->sample, prober, os_id);
     }
     return count;
 }

@@ -52,7 +52,7 @@ static inline struct external *externals_newest(struct externals *externals)
 }
 
 /* For the monitor: how many hold a concurrency slot though they are blocked in the kernel. */
-int externals_count_blocked(struct externals *externals, weir_time now);
+int externals_count_blocked(struct externals *externals, struct prober *prober);
 bool externals_are_idle(struct externals *externals);
 /* Calls `end` on each record's activity, and frees the record. */
 void externals_destroy(struct externals *externals, void (*end)(struct activity *activity));

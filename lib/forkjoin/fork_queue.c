@@ -39,6 +39,18 @@ static bool job_is_private(weir_job *job)
     return job && job != NO_OLDER_JOB && atomic_get(&job->older_, RELAXED);
 }
 
+static bool job_is_urgent(const weir_job *job)
+{
+    return context_priority(job->context_) == WEIR_HIGH;
+}
+
+/* Call once the queue's state shows its newest job. */
+static void fork_queue_note_urgency(struct fork_queue *fork_queue)
+{
+    if (UNLIKELY(job_is_urgent(job_of_link(fork_queue->jobs.last))))
+        idle_note_urgent(fork_queue->domain->idle, URGENT_FORKS);
+}
+
 /* Appends the private jobs, oldest first. */
 static bool fork_queue_append_private(struct fork_queue *fork_queue, weir_job *newest)
 {
@@ -70,6 +82,8 @@ static bool fork_queue_publish_locked(struct fork_queue *fork_queue, bool may_op
     atomic_set(&forks->newest, NO_OLDER_JOB, RELAXED);
     atomic_set(&forks->open, open ? UINTPTR_MAX : 0, RELAXED);
     fork_queue_set_state(fork_queue, open ? FORK_QUEUE_PRIVATE : 0);
+    if (published)
+        fork_queue_note_urgency(fork_queue);
     return published;
 }
 
@@ -118,6 +132,7 @@ void fork_queue_append_offer(struct fork_queue *fork_queue, struct offer *offer)
     atomic_set(&offer->job.state_, JOB_OFFER, RELAXED);
     list_append(&fork_queue->jobs, job_link(&offer->job));
     fork_queue_set_state(fork_queue, atomic_get(&fork_queue->state, RELAXED));
+    fork_queue_note_urgency(fork_queue);
 }
 
 void fork_queue_offer(struct fork_queue *fork_queue, struct offer *offer)
@@ -197,12 +212,10 @@ static bool fork_queue_lock_for_thief(struct fork_queue *fork_queue, bool certai
     return certain || lock_try_if_free(&fork_queue->lock);
 }
 
-bool fork_queue_steal(struct fork_queue *fork_queue, const weir_job *join, size_t depth,
-                      bool certain, struct stolen_job *stolen_job)
+/* Releases the lock. The job may be NULL. */
+static bool fork_queue_give_to_thief(struct fork_queue *fork_queue, weir_job *job,
+                                     struct stolen_job *stolen_job)
 {
-    if (!fork_queue_lock_for_thief(fork_queue, certain))
-        return false;
-    weir_job *job = fork_queue_find(fork_queue, join, depth);
     if (job) {
         context_prefetch(job->context_);
         PREFETCH(job->arg_);
@@ -216,6 +229,26 @@ bool fork_queue_steal(struct fork_queue *fork_queue, const weir_job *join, size_
     }
     lock_release(&fork_queue->lock);
     return job != NULL;
+}
+
+bool fork_queue_steal(struct fork_queue *fork_queue, const weir_job *join, size_t depth,
+                      bool certain, struct stolen_job *stolen_job)
+{
+    return fork_queue_lock_for_thief(fork_queue, certain) &&
+           fork_queue_give_to_thief(fork_queue, fork_queue_find(fork_queue, join, depth),
+                                    stolen_job);
+}
+
+bool fork_queue_steal_urgent(struct fork_queue *fork_queue, struct stolen_job *stolen_job)
+{
+    lock_acquire(&fork_queue->lock);
+    struct link *link = fork_queue->jobs.first;
+    /* Urgent work is what the owner is running, or else ran last, so its jobs are the newest. */
+    if (link && !job_is_urgent(job_of_link(fork_queue->jobs.last)))
+        link = NULL;
+    while (link && !job_is_urgent(job_of_link(link)))
+        link = link->next;
+    return fork_queue_give_to_thief(fork_queue, link ? job_of_link(link) : NULL, stolen_job);
 }
 
 bool fork_queue_rescue(struct fork_queue *fork_queue, bool certain)
@@ -233,6 +266,8 @@ bool fork_queue_rescue(struct fork_queue *fork_queue, bool certain)
             published = fork_queue_append_private(fork_queue,
                                                   atomic_get(&fork_queue->forks->newest, ACQUIRE));
             fork_queue_set_state(fork_queue, 0);
+            if (published)
+                fork_queue_note_urgency(fork_queue);
         } else {
             /* Only the owner can publish them now. It has been asked, and will announce them. */
             fork_queue_set_state(fork_queue, FORK_QUEUE_PRIVATE);

@@ -67,6 +67,8 @@ bool fork_queue_withdraw(struct fork_queue *fork_queue, struct offer *offer);
  * `certain`, this and the next give up if the queue is locked. */
 bool fork_queue_steal(struct fork_queue *fork_queue, const weir_job *join, size_t depth,
                       bool certain, struct stolen_job *stolen_job);
+/* Takes the oldest job of WEIR_HIGH work. */
+bool fork_queue_steal_urgent(struct fork_queue *fork_queue, struct stolen_job *stolen_job);
 /* Forces private jobs public. Unless `certain`, it gives the owner time, and may miss one. */
 bool fork_queue_rescue(struct fork_queue *fork_queue, bool certain);
 

@@ -246,6 +246,8 @@ void helper_set_call(struct helper *caller, struct board *board, struct worker_r
     bool locks = board && set->limit == HELPERS_ON_DEMAND;
     if (locks)
         lock_acquire(&set->lock);
+    /* Workers that are busy with tasks see only the offer. */
+    defers_offer &= context_priority(context) != WEIR_HIGH;
     if (board) {
         caller->round = board_round(board) + 1;
         caller->has_claim = true;

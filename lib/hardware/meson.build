@@ -1,4 +1,5 @@
 library_sources += files(
+  'ceilings.c',
   'cgroup.c',
   'cpu_mask.c',
   'host.c',

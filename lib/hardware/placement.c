@@ -15,9 +15,10 @@
 
 struct placement {
     struct plan plan;
-    bool may_set_masks;      /* not if the mask is only a count, or asking might be fatal */
-    bool creator_was_bound;  /* to other CPUs than the plan's mask, which its threads inherit */
-    ATOMIC(int) watcher;     /* its id in the kernel, or 0 */
+    bool may_set_masks;     /* not if the mask is only a count, or asking might be fatal */
+    bool creator_was_bound; /* to other CPUs than the plan's mask, which its threads inherit */
+    ATOMIC(int) watcher;    /* its id in the kernel, or 0 */
+    ATOMIC(int) active;
     struct cpu_mask watched; /* as the watcher last saw it */
     struct quota_memo quota;
 };
@@ -74,6 +75,7 @@ static int placement_plan(struct placement *placement, struct plan_request *requ
     placement->creator_was_bound = cpu_mask_of(0, &placement->watched) &&
                                    !cpu_mask_equals(&placement->watched, &request->mask);
     placement->watched = request->mask;
+    atomic_set(&placement->active, INT_MAX, RELAXED);
     request->blind = !mask_is_known || !host_is_readable(&request->mask);
     int status = plan_needs_topology(request) ? host_topology(&machine) : 0;
     if (status == 0)
@@ -137,6 +139,17 @@ int placement_workers(const struct placement *placement)
     return placement->plan.workers;
 }
 
+bool placement_has_chosen_workers(const struct placement *placement)
+{
+    return placement->plan.reason == PLAN_BY_OPTION ||
+           placement->plan.reason == PLAN_BY_ENVIRONMENT;
+}
+
+void placement_set_active(struct placement *placement, int active)
+{
+    atomic_set(&placement->active, active, RELAXED);
+}
+
 int placement_cpus(const struct placement *placement)
 {
     return placement->plan.cpus;
@@ -147,11 +160,17 @@ static void placement_apply(const struct placement *placement, int os_id, int wo
 {
     const struct plan *plan = &placement->plan;
     struct cpu_mask share, allowed;
+    int active = atomic_get(&placement->active, RELAXED);
 
     placement_present_mask(placement, &allowed);
     share = allowed;
-    if (worker >= 0 && plan_is_pinned(plan) && cpu_mask_is_within(&allowed, &plan->mask)) {
-        plan_share(plan, worker, &share);
+    bool has_share = worker >= 0 && worker < active;
+    if ((has_share || (worker != PIN_TO_ALL && active < plan->workers)) && plan_is_pinned(plan) &&
+        cpu_mask_is_within(&allowed, &plan->mask)) {
+        if (has_share)
+            plan_share(plan, worker, &share);
+        else
+            plan_shares_below(plan, active, &share);
         cpu_mask_confine(&share, &allowed);
     }
     cpu_mask_apply_to(os_id, &share);
@@ -198,7 +217,7 @@ int placement_workers_allowed(struct placement *placement)
 {
     const struct plan *plan = &placement->plan;
 
-    if (plan->reason == PLAN_BY_OPTION || plan->reason == PLAN_BY_ENVIRONMENT)
+    if (placement_has_chosen_workers(placement))
         return plan->workers;
     int cpus = plan_usable_cpus(&placement->watched, quota_follow("", &placement->quota));
     return MINIMUM(cpus, plan->workers);
@@ -207,7 +226,7 @@ int placement_workers_allowed(struct placement *placement)
 void placement_unbind(const struct placement *placement)
 {
     if (placement->may_set_masks)
-        placement_apply(placement, 0, -1);
+        placement_apply(placement, 0, PIN_TO_ALL);
     placement_of_thread = NULL;
 }
 

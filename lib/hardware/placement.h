@@ -7,6 +7,9 @@
 
 struct placement;
 
+/* In place of a worker: the shares of all the active ones, or the creator's mask. */
+enum { PIN_TO_ACTIVE = -1, PIN_TO_ALL = -2 };
+
 /* Takes the pool's options: 0 workers means WEIR_WORKERS, else the smaller of mask and quota.
  * The mask is the calling thread's, or the one it would have without placement_bind.
  * It may wait for the loader's lock, so hold none of weir's.
@@ -19,11 +22,14 @@ int placement_create_default(struct placement **placement);
 void placement_destroy(struct placement *placement);
 
 int placement_workers(const struct placement *placement);
+/* Whether the program or the environment has said how many. */
+bool placement_has_chosen_workers(const struct placement *placement);
+/* From now on, a worker from this number up stands for PIN_TO_ACTIVE. Move each thread again. */
+void placement_set_active(struct placement *placement, int active);
 /* CPUs usable at once: the smaller of mask and quota. */
 int placement_cpus(const struct placement *placement);
 
-/* Gives the calling thread a worker's share, or the whole mask if `worker` is negative. Failure is
- * silent. */
+/* Gives the calling thread a worker's share, or what stands in its place. Failure is silent. */
 void placement_bind(const struct placement *placement, int worker);
 /* The same for a thread that has called placement_bind, named by its id in the kernel. */
 void placement_move(const struct placement *placement, int os_id, int worker);

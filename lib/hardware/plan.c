@@ -176,11 +176,23 @@ static bool plan_gives(const struct plan *plan, int worker, const struct topolog
     return plan->owners[cpu->number] == worker;
 }
 
+static void plan_shares_of(const struct plan *plan, int first, int end, struct cpu_mask *shares)
+{
+    *shares = plan_is_pinned(plan) ? (struct cpu_mask){0} : plan->mask;
+    for (int worker = first; worker < end; worker++) {
+        for (int i = 0; i < plan->topology.count; i++) {
+            if (plan_gives(plan, worker, &plan->topology.cpus[i]))
+                cpu_mask_add(shares, plan->topology.cpus[i].number);
+        }
+    }
+}
+
 void plan_share(const struct plan *plan, int worker, struct cpu_mask *share)
 {
-    *share = plan_is_pinned(plan) ? (struct cpu_mask){0} : plan->mask;
-    for (int i = 0; i < plan->topology.count; i++) {
-        if (plan_gives(plan, worker, &plan->topology.cpus[i]))
-            cpu_mask_add(share, plan->topology.cpus[i].number);
-    }
+    plan_shares_of(plan, worker, worker + 1, share);
+}
+
+void plan_shares_below(const struct plan *plan, int workers, struct cpu_mask *shares)
+{
+    plan_shares_of(plan, 0, workers, shares);
 }

@@ -66,5 +66,7 @@ void plan_free(struct plan *plan);
 bool plan_is_pinned(const struct plan *plan);
 /* The CPUs that a worker may run on. */
 void plan_share(const struct plan *plan, int worker, struct cpu_mask *share);
+/* Those of all the workers below a number. */
+void plan_shares_below(const struct plan *plan, int workers, struct cpu_mask *shares);
 
 #endif

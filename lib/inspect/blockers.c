@@ -1,5 +1,5 @@
 /* blockers.c: links each waiting entry of a census to one that it waits for, and finds cycles. */
-#include "inspect/census.h"
+#include "inspect/blockers.h"
 
 #include <stdlib.h>
 

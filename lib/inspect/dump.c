@@ -1,9 +1,46 @@
 /* dump.c: prints a census. The pool has thawed by then, so a slow stream holds nothing up. */
-#include "inspect/census.h"
+#include "base/trace.h"
+#include "graph/graph_run.h"
+#include "inspect/blockers.h"
 #include "inspect/words.h"
-#include "pool/pool.h"
+#include "loop/loop.h"
+#include "monitor/freeze.h"
+#include "pending/task.h"
 
 #include <inttypes.h>
+
+static char *census_copy_name(struct census *census, const char *name)
+{
+    char *copy = name ? strndup(name, NAME_MOST_BYTES) : NULL;
+    census->lacks_memory |= name && !copy;
+    return copy;
+}
+
+/* Copies what will not outlast the freeze. */
+static void census_describe(struct census *census, struct entry *entry)
+{
+    const struct context *context = entry->context;
+    entry->name = entry->task ? census_copy_name(census, entry->task->name) : NULL;
+    if (context && context->loop)
+        entry->loop_name = census_copy_name(census, context->loop->options->name);
+    if (context)
+        entry->node_name = census_copy_name(census, graph_node_name_in(context));
+    entry->is_at_ceiling = context && context->activity &&
+                           (entry->reason == WAIT_CAPACITY || entry->reason == WAIT_BACKLOG) &&
+                           overdraft_is_at_ceiling(context->activity);
+}
+
+/* Returns 0, -ENOMEM, or -ETIMEDOUT if a thread could not be stopped. */
+static int census_take(struct census *census, weir_pool *pool)
+{
+    bool is_frozen = scheduler_freeze(&pool->scheduler);
+    if (is_frozen && census_collect(census, pool)) {
+        for (size_t index = 0; index < census->count; index++)
+            census_describe(census, &census->entries[index]);
+    }
+    scheduler_thaw(&pool->scheduler);
+    return !is_frozen ? -ETIMEDOUT : census->lacks_memory ? -ENOMEM : 0;
+}
 
 static void dump_name(FILE *out, const char *before, const char *name)
 {
@@ -38,7 +75,8 @@ static void dump_identity(FILE *out, const struct entry *entry)
             (void)fputs("stolen job of a calling thread", out);
         return;
     }
-    (void)fprintf(out, "task %p, function 0x%" PRIxPTR ", owned by ", entry->task, entry->function);
+    (void)fprintf(out, "task %p, function 0x%" PRIxPTR ", owned by ", (void *)entry->task,
+                  entry->function);
     if (entry->group)
         (void)fprintf(out, "group %p%s", entry->group, entry->has_handle ? " and " : "");
     if (entry->has_handle)
@@ -67,6 +105,10 @@ static void dump_wait(FILE *out, const struct census *census, const struct entry
     if (entry->deadline != WEIR_FOREVER)
         dump_seconds(out, ", for at most another ", entry->deadline - census->time);
     (void)fputc('\n', out);
+    if (entry->is_at_ceiling)
+        (void)fprintf(
+            out, "    has all %d of its overdrafts: raise the pool's `overdraft`, or the %s\n",
+            MOST_OVERDRAFTS, reason == WAIT_CAPACITY ? "pool's `capacity`" : "group's `backlog`");
 }
 
 static void dump_dependencies(FILE *out, const struct census *census, const struct entry *entry)
@@ -93,6 +135,8 @@ static void dump_entry(FILE *out, const struct census *census, const struct entr
     (void)fprintf(out, ": %s", states[entry->state]);
     if (entry->thread >= 0)
         (void)fprintf(out, " on thread %d", entry->thread);
+    else if (entry->joiner)
+        (void)fputs(" on the outside thread that joins it", out);
     (void)fputs("; ", out);
     dump_identity(out, entry);
     (void)fputc('\n', out);
@@ -145,11 +189,34 @@ static void dump_census(FILE *out, const struct census *census)
     }
 }
 
+static void dump_shortage(FILE *out, struct scheduler *scheduler)
+{
+    static const char *const ceilings[] = {[CEILING_THREADS] = "threads",
+                                           [CEILING_MAPPINGS] = "mappings",
+                                           [CEILING_ADDRESS_SPACE] = "address space"};
+    if (!scheduler_has_spare_threads(scheduler) ||
+        (!atomic_get(&scheduler->idle.lacks_thread, RELAXED) &&
+         injector_is_empty(&scheduler->injectors[INJECTOR_THREADLESS])))
+        return;
+    enum ceiling reached = atomic_get(&scheduler->threads.reached_ceiling, RELAXED);
+    int bound = atomic_get(&scheduler->threads.bound, RELAXED);
+    (void)fputs("queued work lacks a thread: ", out);
+    if (scheduler_spare_threads(scheduler) >= bound)
+        (void)fprintf(out, "all %d spare threads are in use", bound);
+    else if (reached < CEILING_COUNT)
+        (void)fprintf(out, "weir holds as much of the system's limit on %s as is free",
+                      ceilings[reached]);
+    else
+        (void)fputs("the system refuses one", out);
+    (void)fputs("; tasks with `share_threads` need none of their own\n", out);
+}
+
 static void dump_workers(FILE *out, weir_pool *pool)
 {
     dump_name(out, "pool ", pool->options.name);
-    (void)fprintf(out, " %p: workers %d, capacity %zu\n", (void *)pool,
-                  pool->scheduler.worker_count, pool->options.capacity);
+    (void)fprintf(out, " %p: workers %d, capacity %zu, overdraft %d\n", (void *)pool,
+                  pool->scheduler.worker_count, pool->options.capacity, pool->options.overdraft);
+    dump_shortage(out, &pool->scheduler);
     for (int index = 0; index < pool->scheduler.worker_count; index++) {
         struct reading reading;
         counters_read(&pool->scheduler.workers[index].counters, &reading);

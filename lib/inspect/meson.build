@@ -1,6 +1,5 @@
 library_sources += files(
   'blockers.c',
-  'census.c',
   'dump.c',
   'picture.c',
   'stats.c',

@@ -10,13 +10,16 @@ void weir_pool_stats(weir_pool *pool, weir_stats *stats)
         return;
     lock_acquire(&pool->permits.lock);
     stats->outstanding = permits_held(&pool->permits);
-    stats->peak_outstanding = pool->permits.peak;
-    stats->over_capacity = pool->permits.overdrafts;
+    stats->peak_outstanding = permits_peak(&pool->permits);
+    stats->over_capacity = atomic_get(&pool->permits.borrowings, RELAXED);
     lock_release(&pool->permits.lock);
     stats->suspended = atomic_get(&pool->blocked_callers, RELAXED);
     for (struct pool_thread *thread = scheduler_newest_thread(&pool->scheduler); thread;
          thread = thread->older)
-        stats->suspended += pool_thread_suspended(thread);
+        stats->suspended +=
+            pool_thread_suspended(thread) + atomic_get(&thread->executor.joiners, RELAXED);
+    stats->threads = (uint64_t)atomic_get(&pool->scheduler.threads.alive, RELAXED);
+    stats->peak_threads = (uint64_t)atomic_get(&pool->scheduler.threads.peak, RELAXED);
     for (int index = 0; index < pool->scheduler.worker_count; index++) {
         struct counters *counters = &pool->scheduler.workers[index].counters;
 

@@ -63,6 +63,7 @@ static int loop_run_in(struct loop *loop, weir_pool *pool)
         visit->context.loop = loop;
         if (!loop->sweep_body)
             visit->context.lane = 1;
+        pool_prepare_lanes(pool, &visit->context, options->share_threads, options->limit);
         loop_run_first_lane(loop);
         if (options->on_progress)
             loop_report_progress(loop, 0, true);

@@ -1,64 +1,102 @@
-/* lend.c: a blocked thread loses its worker for good. A running thread lends it for as long as work
- * of a higher priority is queued. Either way, the thread goes on without one. */
+/* lend.c: a blocked thread loses its worker, and goes on without one. A running thread keeps its
+ * worker, but work of a higher priority overtakes it, on a thread that has none. */
 #include "monitor/lend.h"
 
 #include "workers/carry.h"
+#include "workers/queues.h"
 #include "workers/sharing.h"
-#include "workers/steal.h"
 #include "workers/threads.h"
 
-/* A turn is long if it spans two looks, and the thread is blocked or has computed for this long. */
-#define LONG_TURN WEIR_MS(1)
-
-/* Jobs that were sent to a thread, and that it has not started, go back to the whole pool. */
-static void lend_recall_mail(struct pool_thread *thread)
-{
-    for (struct work *work; (work = sleeper_take_mail(&thread->sleeper));)
-        scheduler_enqueue(thread->scheduler, work, work->priority);
-}
+enum { MOST_MOVED_IN_A_LOOK = 64 };
 
 /* Returns what it saw, or NULL if the thread is not running the program's code. */
-static struct observation *lend_observe(struct pool_thread *thread, uint64_t look, weir_time now)
+static struct observation *lend_observe(struct pool_thread *thread, uint64_t look)
 {
     struct observation *seen = &thread->observation;
-    uintptr_t function = atomic_get(&thread->executor.turn.function, RELAXED);
-    int os_id = atomic_get(&thread->os_id, RELAXED);
-    if (!function || !os_id)
+    if (!atomic_get(&thread->executor.turn.function, RELAXED) ||
+        !atomic_get(&thread->os_id, RELAXED))
         return NULL;
     if (seen->look == look)
         return seen;
     unsigned turn = atomic_get(&thread->executor.turn.number, RELAXED);
     if (seen->look + 1 != look)
         seen->sample = (struct sample){0};
-    seen->is_in_same_turn = seen->sample.os_id == os_id && seen->turn == turn;
-    seen->is_blocked = sample_shows_blocked(&seen->sample, os_id, now);
+    seen->is_in_same_turn = seen->look + 1 == look && seen->turn == turn;
     seen->look = look;
     seen->turn = turn;
-    if (!seen->is_in_same_turn) {
-        seen->turn_cpu_time = seen->sample.cpu_time;
-    } else if ((seen->is_blocked || seen->sample.cpu_time - seen->turn_cpu_time >= LONG_TURN) &&
-               safepoint_is_entered(&thread->executor.safepoint)) {
-        sharing_note_long_turn(thread->scheduler->sharing, function);
-        sharing_remove(thread);
-        lend_recall_mail(thread);
-    }
     return seen;
 }
 
-void lend_supply_thread(struct scheduler *scheduler)
+static bool thread_has_unattended(struct pool_thread *thread)
 {
-    struct idle *idle = &scheduler->idle;
-    if (!atomic_get(&idle->lacks_thread, RELAXED))
+    return thread &&
+           (sleeper_expects_mail(&thread->sleeper) || atomic_get(&thread->has_batons, SEQ_CST));
+}
+
+/* Visits the threads that can be given anything while they run a job, until `visit` is true. */
+static bool lend_visit_shared(struct scheduler *scheduler, uint64_t look,
+                              bool (*visit)(struct pool_thread *thread, uint64_t look))
+{
+    bool is_done = false;
+    if (scheduler_shares_all(scheduler)) {
+        for (struct pool_thread *thread = scheduler_newest_thread(scheduler); thread && !is_done;
+             thread = thread->older)
+            is_done = thread_has_unattended(thread) && visit(thread, look);
+        return is_done;
+    }
+    for (int index = 0; index < scheduler->worker_count && !is_done; index++) {
+        struct pool_thread *thread = sharing_thread(scheduler->sharing, index);
+        is_done = thread_has_unattended(thread) && visit(thread, look);
+    }
+    return is_done;
+}
+
+static bool lend_always(struct pool_thread *thread, uint64_t look)
+{
+    (void)thread, (void)look;
+    return true;
+}
+
+bool lend_sees_unattended(struct scheduler *scheduler)
+{
+    return lend_visit_shared(scheduler, 0, lend_always);
+}
+
+/* What waits behind a long turn goes to others: jobs to the whole pool, and batons onward. */
+static bool lend_relieve(struct pool_thread *thread, uint64_t look)
+{
+    struct observation *seen = lend_observe(thread, look);
+    if (!seen || !seen->is_in_same_turn || !safepoint_is_entered(&thread->executor.safepoint))
+        return false;
+    for (struct work *work; (work = sleeper_take_mail(&thread->sleeper));)
+        scheduler_enqueue(thread->scheduler, work);
+    batons_pass_on(thread);
+    return false;
+}
+
+static void lend_requeue_threadless(struct scheduler *scheduler)
+{
+    if (injector_is_empty(&scheduler->injectors[INJECTOR_THREADLESS]))
         return;
-    atomic_set(&idle->lacks_thread, false, SEQ_CST);
-    if (!idle_needs_waking(idle_observe(idle)) || !scheduler_has_work(scheduler))
-        return;
-    /* It looks for work before it parks. */
     struct pool_thread *thread = threads_reserve_free(scheduler);
-    if (thread)
-        sleeper_deliver(&thread->sleeper, NULL);
-    else
-        atomic_set(&idle->lacks_thread, true, RELAXED);
+    if (!thread)
+        return;
+    sleeper_deliver(&thread->sleeper, NULL);
+    struct work *work;
+    for (int moved = 0; moved < MOST_MOVED_IN_A_LOOK &&
+                        (work = scheduler_take_injected(scheduler, INJECTOR_THREADLESS));
+         moved++)
+        scheduler_inject(scheduler, work,
+                         MAXIMUM(injector_above((int)work_priority(work) - 1), INJECTOR_JOINED));
+}
+
+void lend_supply_threads(struct scheduler *scheduler)
+{
+    lend_requeue_threadless(scheduler);
+    if (atomic_get(&scheduler->idle.lacks_thread, RELAXED)) {
+        atomic_set(&scheduler->idle.lacks_thread, false, SEQ_CST);
+        scheduler_wake_for_work(scheduler);
+    }
 }
 
 /* Freezes the thread, and returns whether its worker may now be taken. Thaw it either way. */
@@ -73,86 +111,92 @@ static bool lend_freeze(struct pool_thread *thread, int worker)
            scheduler_holder(thread->scheduler, worker) == thread;
 }
 
-static void lend_thaw(struct pool_thread *thread)
-{
-    safepoint_barrier();
-    safepoint_thaw(&thread->executor.safepoint, ATTENTION_LENDING);
-}
-
 static bool lend_from_blocked(struct pool_thread *thread, int worker)
 {
     bool lends = lend_freeze(thread, worker);
-    if (lends)
-        carry_give_up(thread);
-    lend_thaw(thread);
     if (lends) {
-        sharing_remove(thread);
-        lend_recall_mail(thread);
+        carry_give_up(thread);
+        thread->was_seen_blocked = true;
+        thread->awake_since = 0;
+    }
+    safepoint_barrier();
+    safepoint_thaw(&thread->executor.safepoint, ATTENTION_LENDING);
+    if (lends)
         scheduler_wake_for_work(thread->scheduler);
-        lend_supply_thread(thread->scheduler);
-    }
     return lends;
 }
 
-/* The thread is frozen, and the borrower reserved. */
-static bool lend_make_loan(struct pool_thread *thread, struct worker *worker,
-                           struct pool_thread *borrower)
+/* Each would be given a worker, and keep it from the queued work until it was seen blocked. */
+static void lend_clear_line(struct scheduler *scheduler)
 {
-    struct loan loan = {thread, atomic_get(&thread->executor.turn.number, RELAXED),
-                        atomic_get(&thread->executor.turn.priority, RELAXED)};
-    /* A borrower may be running a fiber of its own, whose priority is no higher than its lender's.
-     */
-    int count = worker->loan_count;
-    bool is_new = count == 0 || loan.priority > worker->loans[count - 1].priority;
-    if (loan.priority == WEIR_HIGH || sleeper_has_worker(&borrower->sleeper))
-        return false;
-    carry_put_down(thread);
-    if (is_new)
-        worker->loans[worker->loan_count++] = loan;
-    bool lends = idle_hand_over(&thread->scheduler->idle, &thread->sleeper, &borrower->sleeper);
-    if (!lends)
-        worker->loan_count = count;
-    return lends;
+    struct pool_thread *first;
+    for (int moved = 0;
+         moved < MOST_MOVED_IN_A_LOOK &&
+         (first = pool_thread_of_sleeper(idle_first_in_line(&scheduler->idle))) &&
+         scheduler_has_work(scheduler) && atomic_get(&first->executor.turn.function, RELAXED) &&
+         sample_shows_asleep(&scheduler->prober, atomic_get(&first->os_id, RELAXED));
+         moved++)
+        idle_leave_line(&scheduler->idle, &first->sleeper);
 }
 
-static bool lend_for_urgent_work(struct pool_thread *thread, int worker)
+/* The first job of a thread that has been sent to overtake. */
+static void lend_begin_overtaking(struct work *work, struct pool_thread *self, int refusal)
 {
-    struct scheduler *scheduler = thread->scheduler;
+    (void)work, (void)refusal;
+    struct scheduler *scheduler = self->scheduler;
+    self->overtaken = scheduler->overtaking.priority;
+    self->overtakes = !self->worker;
+    idle_leave_line(&scheduler->idle, &self->sleeper);
+    idle_take_worker(&scheduler->idle, &self->sleeper, self->overtaken + 1);
+    /* Release: pairs with lend_overtake(), which may then send the same work again. */
+    atomic_set(&scheduler->overtaking.is_sent, false, RELEASE);
+}
+
+/* `kept` counts the workers that one turn has kept since the last look, by its priority. One thread
+ * may overtake each of them, and those that do are in line. */
+static bool lend_overtake(struct scheduler *scheduler, const int kept[LINE_COUNT])
+{
+    struct overtaking *overtaking = &scheduler->overtaking;
     unsigned word = atomic_get(&scheduler->idle.word, RELAXED);
+    /* Acquire: pairs with lend_begin_overtaking(). */
     if (idle_searching(word) > 0 || idle_sleeping(word) > 0 ||
-        !scheduler_has_task_above(scheduler, atomic_get(&thread->executor.turn.priority, RELAXED)))
+        atomic_get(&overtaking->is_sent, ACQUIRE))
         return false;
-    struct pool_thread *borrower = threads_reserve_free(scheduler);
-    if (!borrower)
-        return false;
-    bool lends = lend_freeze(thread, worker) &&
-                 lend_make_loan(thread, &scheduler->workers[worker], borrower);
-    lend_thaw(thread);
-    sleeper_deliver(&borrower->sleeper, NULL);
-    return lends;
+    for (int priority = WEIR_LOW, lower = 0; priority <= WEIR_HIGH; priority++) {
+        lower += kept[priority - WEIR_LOW];
+        if (lower == 0 || !scheduler_has_work_above(scheduler, priority) ||
+            idle_count_line_above(&scheduler->idle, priority, lower) == lower)
+            continue;
+        struct pool_thread *thread = threads_reserve_free(scheduler);
+        if (!thread)
+            return false;
+        overtaking->work.run = lend_begin_overtaking;
+        overtaking->priority = priority;
+        atomic_set(&overtaking->is_sent, true, RELAXED);
+        sleeper_deliver(&thread->sleeper, &overtaking->work);
+        return true;
+    }
+    return false;
 }
 
-bool lend_workers(struct scheduler *scheduler, uint64_t look, weir_time now)
+bool lend_workers(struct scheduler *scheduler, uint64_t look)
 {
-    bool has_lent = false, has_made_loan = false;
-    /* A slow sender may deliver to a thread that by then is not shared, and has no worker. */
-    for (struct pool_thread *thread = scheduler_newest_thread(scheduler); thread;
-         thread = thread->older) {
-        if (sleeper_expects_mail(&thread->sleeper))
-            (void)lend_observe(thread, look, now);
-    }
+    (void)lend_visit_shared(scheduler, look, lend_relieve);
+    if (!scheduler_has_spare_threads(scheduler))
+        return false;
+    lend_clear_line(scheduler);
+    bool has_lent = false;
+    int kept[LINE_COUNT] = {0};
     for (int index = 0; index < scheduler->worker_count; index++) {
-        struct pool_thread *shared = sharing_thread(scheduler->sharing, index);
-        if (shared)
-            (void)lend_observe(shared, look, now);
         struct pool_thread *holder = scheduler_holder(scheduler, index);
-        struct observation *seen = holder ? lend_observe(holder, look, now) : NULL;
-        if (!seen || !scheduler_has_spare_threads(scheduler))
+        struct observation *seen = holder ? lend_observe(holder, look) : NULL;
+        if (!seen)
             continue;
-        if (seen->is_blocked)
+        if (sample_shows_blocked(&seen->sample, &scheduler->prober,
+                                 atomic_get(&holder->os_id, RELAXED)))
             has_lent |= lend_from_blocked(holder, index);
-        else if (seen->is_in_same_turn && !has_made_loan) /* one borrower may do all of that work */
-            has_made_loan = lend_for_urgent_work(holder, index);
+        else if (seen->is_in_same_turn)
+            kept[atomic_get(&holder->executor.turn.priority, RELAXED) - WEIR_LOW]++;
     }
-    return has_lent || has_made_loan;
+    return lend_overtake(scheduler, kept) || has_lent;
 }

@@ -5,8 +5,7 @@
 #include "forkjoin/external.h"
 #include "hardware/placement.h"
 #include "monitor/lend.h"
-#include "workers/sharing.h"
-#include "workers/steal.h"
+#include "workers/queues.h"
 #include "workers/threads.h"
 
 #include <stdlib.h>
@@ -24,11 +23,18 @@ struct monitor {
     int hurried_looks, watchful_looks; /* how many are left */
     int excused; /* concurrency slots that it has released for blocked external threads */
     weir_time next_host_check;
-    ATOMIC(errand_fn *) errand;
+    int probed; /* what the last reading of the host allowed */
 
     struct lock lock;
     int wanted, allowed; /* active workers: as the program, and as the host, would have it */
 };
+
+static void monitor_pin_all_again(struct scheduler *scheduler)
+{
+    for (struct pool_thread *thread = scheduler_newest_thread(scheduler); thread;
+         thread = thread->older)
+        sleeper_follow_home(&thread->sleeper, scheduler->placement, true);
+}
 
 /* Sets one of the two bounds on the active workers, and applies them. */
 static void monitor_bound_active(struct scheduler *scheduler, int *bound, int value)
@@ -39,6 +45,10 @@ static void monitor_bound_active(struct scheduler *scheduler, int *bound, int va
     int active = MINIMUM(monitor->wanted, monitor->allowed);
     int added = active - idle_set_active(&scheduler->idle, active);
     (void)atomic_add(&scheduler->forks.slots.free, added, SEQ_CST);
+    if (added != 0) {
+        placement_set_active(scheduler->placement, active);
+        monitor_pin_all_again(scheduler);
+    }
     lock_release(&monitor->lock);
     /* Fewer may leave work on the deque of a worker that has just stopped being idle. */
     scheduler_wake_for_work(scheduler);
@@ -49,10 +59,10 @@ void monitor_set_active(struct scheduler *scheduler, int active)
     monitor_bound_active(scheduler, &scheduler->monitor->wanted, active);
 }
 
-void monitor_send_errand(struct scheduler *scheduler, errand_fn *errand)
+static void monitor_read_host(void *arg)
 {
-    atomic_set(&scheduler->monitor->errand, errand, SEQ_CST);
-    idle_alert_monitor(&scheduler->idle);
+    struct scheduler *scheduler = arg;
+    scheduler->monitor->probed = placement_workers_allowed(scheduler->placement);
 }
 
 static void monitor_follow_host(struct scheduler *scheduler, weir_time now)
@@ -61,15 +71,25 @@ static void monitor_follow_host(struct scheduler *scheduler, weir_time now)
     if (now < monitor->next_host_check)
         return;
     monitor->next_host_check = now + HOST_PERIOD;
-    if (placement_mask_has_changed(scheduler->placement)) {
-        for (struct pool_thread *thread = scheduler_newest_thread(scheduler); thread;
-             thread = thread->older)
-            sleeper_follow_home(&thread->sleeper, scheduler->placement, true);
+    if (placement_mask_has_changed(scheduler->placement))
+        monitor_pin_all_again(scheduler);
+    if (scheduler->follows_host && !scheduler->has_chosen_workers &&
+        prober_call(&scheduler->prober, monitor_read_host, scheduler) &&
+        monitor->probed != monitor->allowed)
+        monitor_bound_active(scheduler, &monitor->allowed, monitor->probed);
+}
+
+/* A worker's pin goes to the thread that has had the worker at two looks in a row. */
+static void monitor_move_pins(struct scheduler *scheduler)
+{
+    for (int index = 0; index < scheduler->worker_count; index++) {
+        struct sleeper *keeper = idle_keeper(&scheduler->idle, index);
+        struct worker *worker = &scheduler->workers[index];
+        if (keeper && keeper == worker->seen_keeper && !keeper->is_guest &&
+            atomic_get(&keeper->home, RELAXED) != index)
+            idle_move_pin(&scheduler->idle, index, keeper);
+        worker->seen_keeper = keeper;
     }
-    int allowed = scheduler->follows_host ? placement_workers_allowed(scheduler->placement)
-                                          : monitor->allowed;
-    if (allowed != monitor->allowed)
-        monitor_bound_active(scheduler, &monitor->allowed, allowed);
 }
 
 static bool monitor_sees_fork_without_slot(struct scheduler *scheduler)
@@ -80,13 +100,13 @@ static bool monitor_sees_fork_without_slot(struct scheduler *scheduler)
 }
 
 /* A blocked external thread leaves its CPU idle, so its concurrency slot should not count. */
-static void monitor_excuse_externals(struct scheduler *scheduler, weir_time now)
+static void monitor_excuse_externals(struct scheduler *scheduler)
 {
     struct monitor *monitor = scheduler->monitor;
     struct fork_domain *domain = &scheduler->forks;
     if (monitor->excused == 0 && !monitor_sees_fork_without_slot(scheduler))
         return;
-    int blocked = externals_count_blocked(&domain->externals, now);
+    int blocked = externals_count_blocked(&domain->externals, &scheduler->prober);
     for (; monitor->excused < blocked; monitor->excused++)
         domain_release_slot(domain);
     for (; monitor->excused > blocked; monitor->excused--)
@@ -118,20 +138,19 @@ static void monitor_look(struct scheduler *scheduler)
     struct monitor *monitor = scheduler->monitor;
     weir_time now = clock_now();
     monitor->hurried_looks -= monitor->hurried_looks > 0;
-    threads_reap(scheduler);
-    errand_fn *errand = atomic_swap(&monitor->errand, NULL, SEQ_CST);
-    if (errand)
-        errand(scheduler);
+    threads_review(scheduler, now);
     /* Nothing may move while the dump reads the pool. */
     if (lock_try(&scheduler->freeze_lock)) {
-        if (lend_workers(scheduler, ++monitor->looks, now))
+        if (lend_workers(scheduler, ++monitor->looks))
             monitor->hurried_looks = HURRIED_LOOKS;
+        lend_supply_threads(scheduler);
         lock_release(&scheduler->freeze_lock);
     }
-    monitor_excuse_externals(scheduler, now);
+    monitor_excuse_externals(scheduler);
     monitor_watch_loops(scheduler);
-    lend_supply_thread(scheduler);
+    monitor_move_pins(scheduler);
     monitor_follow_host(scheduler, now);
+    (void)scheduler->on_look(scheduler);
 }
 
 /* Whether there is a thread to watch: one with a worker, or one that other jobs are waiting for. */
@@ -141,12 +160,8 @@ static bool monitor_sees_busy_thread(struct scheduler *scheduler)
         if (scheduler_holder(scheduler, index))
             return true;
     }
-    for (struct pool_thread *thread = scheduler_newest_thread(scheduler); thread;
-         thread = thread->older) {
-        if (sleeper_expects_mail(&thread->sleeper))
-            return true;
-    }
-    return atomic_get(&scheduler->idle.lacks_thread, SEQ_CST) ||
+    return lend_sees_unattended(scheduler) || atomic_get(&scheduler->idle.lacks_thread, SEQ_CST) ||
+           !injector_is_empty(&scheduler->injectors[INJECTOR_THREADLESS]) ||
            monitor_sees_fork_without_slot(scheduler);
 }
 
@@ -154,8 +169,7 @@ static bool monitor_has_duty(struct scheduler *scheduler)
 {
     return monitor_sees_busy_thread(scheduler) || scheduler->monitor->watchful_looks > 0 ||
            atomic_get(&scheduler->idle.wants_watch, SEQ_CST) ||
-           atomic_get(&scheduler->threads.has_ended, SEQ_CST) ||
-           atomic_get(&scheduler->monitor->errand, SEQ_CST);
+           atomic_get(&scheduler->threads.has_ended, SEQ_CST);
 }
 
 static bool monitor_must_stop(struct scheduler *scheduler)
@@ -168,16 +182,22 @@ static void monitor_park_until_alerted(struct scheduler *scheduler)
     struct idle *idle = &scheduler->idle;
     (void)atomic_and(&idle->word, ~(unsigned)IDLE_WATCHING, SEQ_CST);
     atomic_fence(); /* pairs with idle_alert_monitor() and idle_observe() */
-    if (!monitor_has_duty(scheduler) && !monitor_must_stop(scheduler))
-        parker_park(&idle->monitor->parker, WEIR_FOREVER);
+    weir_time due = scheduler->on_look(scheduler);
+    if (!monitor_has_duty(scheduler) && !monitor_must_stop(scheduler)) {
+        prober_stop(&scheduler->prober);
+        parker_park(&idle->monitor->parker, due);
+    }
     (void)atomic_or(&idle->word, IDLE_WATCHING, SEQ_CST);
 }
 
 static void monitor_pause(struct scheduler *scheduler, weir_time duration)
 {
     weir_time deadline = deadline_after(duration);
-    while (!monitor_must_stop(scheduler) && !deadline_has_passed(deadline))
+    while (!monitor_must_stop(scheduler) && !deadline_has_passed(deadline)) {
+        if (atomic_swap(&scheduler->idle.needs_hurry, false, SEQ_CST))
+            scheduler_wake_for_work(scheduler);
         parker_park(&scheduler->idle.monitor->parker, deadline);
+    }
 }
 
 static void *monitor_main(void *arg)
@@ -185,6 +205,7 @@ static void *monitor_main(void *arg)
     struct scheduler *scheduler = arg;
     struct monitor *monitor = scheduler->monitor;
     os_thread_name(scheduler->options->name, "-monitor");
+    current_thread = scheduler->idle.monitor;
     placement_watch_mask(scheduler->placement);
     monitor->next_host_check = deadline_after(HOST_PERIOD);
     for (int quiet_looks = QUIET_LOOKS; !monitor_must_stop(scheduler);) {
@@ -199,6 +220,7 @@ static void *monitor_main(void *arg)
             monitor_pause(scheduler, is_busy ? MONITOR_PERIOD : MONITOR_PERIOD * QUIET_FACTOR);
     }
     placement_unwatch_mask(scheduler->placement);
+    current_thread = NULL;
     return NULL;
 }
 

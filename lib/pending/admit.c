@@ -4,7 +4,6 @@
 #include "pending/insider.h"
 #include "pending/use_table.h"
 #include "pending/window.h"
-#include "pool/credit.h"
 
 struct applicant {
     weir_task *task;
@@ -34,17 +33,14 @@ static struct applicant applicant_of(weir_task *task, const weir_task_spec *spec
 
 static int applicant_take_permit(struct applicant *applicant, const struct patience *patience)
 {
-    return admission_acquire(applicant->pool, applicant->permit_cache, &applicant->task->work,
+    return admission_acquire(applicant->pool, applicant->permit_cache, &applicant->task->parentage,
                              patience);
 }
 
 static void applicant_return_permit(struct applicant *applicant)
 {
-    struct work *work = &applicant->task->work;
     permits_give(&applicant->pool->permits, applicant->permit_cache);
-    if (work->lender)
-        (void)credit_end(NULL, work->lender);
-    work->lender = NULL;
+    overdraft_refund(&applicant->task->parentage);
 }
 
 /* The place comes first, since a permit held while waiting for one starves other groups. But it is
@@ -68,26 +64,26 @@ static int applicant_wait(struct applicant *applicant)
     return status;
 }
 
-/* An insider waits as others do, but only for as long as that cannot stop the group. */
-static int applicant_wait_as_insider(struct applicant *applicant, struct ancestor *member)
+/* An insider goes above the backlog on its overdraft. Once that is used up it waits as others do,
+ * but only where that cannot stop the group. -EAGAIN: it should try again. */
+static int applicant_try_as_insider(struct applicant *applicant, struct ancestor *member)
 {
     weir_group *group = applicant->limited_group;
     struct patience *patience = &applicant->patience;
-    if (insider_begin_hold(group, member)) {
-        int status;
-        patience->will_retry = true;
-        do {
-            patience->deadline = deadline_after(STALL_CHECK_PERIOD);
-            status = applicant_wait(applicant);
-        } while (status == -ETIMEDOUT && !insider_must_enter(group));
+    *patience = (struct patience){.scope = patience->scope, .goes_first = true};
+    int status = applicant_wait(applicant);
+    if (status != -EAGAIN)
+        return status;
+    status = overdraft_charge(applicant->pool, &applicant->task->parentage);
+    if (status == -ENOMEM)
+        return status;
+    patience->deadline = WEIR_FOREVER;
+    patience->is_insider = status && insider_begin_hold(group, member);
+    patience->is_exempt = !patience->is_insider;
+    status = applicant_wait(applicant);
+    if (patience->is_insider)
         insider_end_hold(group, member);
-        if (status != -ETIMEDOUT)
-            return status;
-    }
-    if (!applicant->needs_place)
-        insider_note_held_member(group);
-    patience->is_exempt = true;
-    return applicant_wait(applicant);
+    return status;
 }
 
 static int applicant_secure(struct applicant *applicant)
@@ -97,11 +93,15 @@ static int applicant_secure(struct applicant *applicant)
     struct ancestor *member = NULL;
     if (group && (context->lineage & group->lineage) && lineage_find(context, group, &member))
         return -ENOMEM;
-    applicant->patience.is_insider = member != NULL;
     /* A wait with a deadline cannot deadlock. */
-    return member && applicant->patience.deadline == WEIR_FOREVER
-               ? applicant_wait_as_insider(applicant, member)
-               : applicant_wait(applicant);
+    applicant->patience.goes_first = member != NULL;
+    if (!member || applicant->patience.deadline != WEIR_FOREVER)
+        return applicant_wait(applicant);
+    int status;
+    do
+        status = applicant_try_as_insider(applicant, member);
+    while (status == -EAGAIN);
+    return status;
 }
 
 NOINLINE int task_admit_slowly(weir_task *task, const weir_task_spec *spec, weir_pool *pool,
@@ -112,7 +112,7 @@ NOINLINE int task_admit_slowly(weir_task *task, const weir_task_spec *spec, weir
     if (status == 0 && applicant.needs_place)
         limiter_enter(spec->group, task);
     else if (status == 0)
-        work_enqueue(pool, &task->work, spec->priority);
+        work_enqueue(pool, &task->work);
     return status;
 }
 
@@ -121,7 +121,7 @@ NOINLINE int task_admit_slowly(weir_task *task, const weir_task_spec *spec, weir
 static bool handle_has_succeeded(weir_task *task)
 {
     lock_acquire(&task->lock);
-    bool has_succeeded = task->has_ended && task->status == 0;
+    bool has_succeeded = atomic_get(&task->has_ended, RELAXED) && task->status == 0;
     lock_release(&task->lock);
     return has_succeeded;
 }

@@ -3,20 +3,10 @@
 #define PENDING_GROUP_STATE_H
 
 #include "base/pace.h"
+#include "base/timers.h"
 #include "forkjoin/ticket_lock.h"
 #include "pending/task.h"
 #include "wait/wait_group.h"
-
-/* See insider.h. Under the limiter's lock. */
-struct insiders {
-    size_t held_places; /* members with work that is being held back */
-    /* Since `idle_since`, no member has started. `ceiling` is how long the queue may grow by now.
-     */
-    bool is_idle;
-    weir_time idle_since;
-    size_t queued_when_idle, ceiling;
-    size_t held_members; /* let in since then, which count as queued though they are not yet */
-};
 
 /* Spawners leave members here, in backlog places that were set aside for them, so that they need
  * not take the lock that workers use. It is open only while a member is pending, and is merged into
@@ -30,6 +20,7 @@ struct arrivals {
 /* See limiter.h. */
 struct limiter {
     struct arrivals arrivals;
+    ATOMIC(uint32_t) submits;
     char gap_after_arrivals[CACHE_SPAN];
 
     struct lock lock;
@@ -39,13 +30,16 @@ struct limiter {
     ATOMIC(bool) starter_is_out;
     ATOMIC(size_t) running;
     size_t limit, backlog;
-    size_t queued;       /* places reserved count too */
-    struct list pending; /* of tasks */
+    size_t queued;          /* places reserved count too */
+    struct list pending;    /* of tasks, in the order of their submits */
+    struct timers ready;    /* the same, for those that were held; keyed by that order */
+    weir_time latest_order; /* the last key, from which the next is unwrapped */
     /* Waiters for room in the backlog. Insiders are served first, since they keep their places. */
     struct list spawners, inside_spawners;
     struct list pacer; /* the starter's waiter, while it waits for the rate */
+    struct list paced_spawners;
     struct pace pace;
-    struct insiders insiders;
+    size_t held_places; /* members with work that is being held back: see insider.h */
     struct work starter;
 };
 
@@ -70,14 +64,11 @@ struct weir_group {
     int failure, cut_short;
     int winning_status;
     bool is_won, is_destroyed;
-    bool has_skipped; /* a member was discarded for a failed dependency, since the last wait */
-    ATOMIC(bool) has_had_outside_waits; /* see node.h */
-    unsigned visitors;                  /* waits in progress, which keep it allocated */
-    unsigned round;                     /* a wait that lets the group start afresh ends one */
-    int round_failure;                  /* of the last, for those who waited side by side */
+    bool has_skipped;  /* a member was discarded for a failed dependency, since the last wait */
+    unsigned visitors; /* waits and cancels in progress, which keep it allocated */
+    unsigned round;    /* a wait that lets the group start afresh ends one */
+    int round_failure; /* of the last, for those who waited side by side */
     struct ticket_lock ticket_lock;
-    struct lock outside_waits_lock;
-    struct list outside_waits;
     struct limiter limiter;
     char gap_before_use_table[CACHE_LINE]; /* only submitters use the rest */
     struct use_table use_table;

@@ -1,6 +1,6 @@
-/* insider.h: when to hold back an insider: a spawner that is itself work of the limited group that
- * it spawns into. Its member keeps a place under the limit while it waits, so holding back all
- * insiders would deadlock, and holding back none would leave the backlog unbounded. */
+/* insider.h: when to hold back an insider whose overdraft is used up. An insider is a spawner that
+ * is itself work of the limited group that it spawns into. Its member keeps a place under the limit
+ * while it waits, so holding back all insiders would deadlock. */
 #ifndef PENDING_INSIDER_H
 #define PENDING_INSIDER_H
 
@@ -9,10 +9,6 @@
 /* `member` is the one that the caller is work of. True: the caller may wait for room, and must then
  * call insider_end_hold. False: it must be let in at once. */
 bool insider_begin_hold(weir_group *group, struct ancestor *member);
-/* Ask each STALL_CHECK_PERIOD. True if the other members may be waiting for the caller. */
-bool insider_must_enter(weir_group *group);
 void insider_end_hold(weir_group *group, struct ancestor *member);
-/* For a member that is let in at once, and that its dependencies will hold. */
-void insider_note_held_member(weir_group *group);
 
 #endif

@@ -1,7 +1,9 @@
 /* limiter.c: how members leave the backlog: by the starter, or by eviction. */
 #include "pending/limiter.h"
 
-#include "wait/scope.h"
+#include "pending/node.h"
+#include "workers/sharing.h"
+#include "workers/threads.h"
 
 /* What to do once the lock is released. */
 struct limiter_actions {
@@ -18,7 +20,39 @@ static weir_task *task_of_link(struct link *link)
 static size_t limiter_headroom(struct limiter *limiter)
 {
     /* Acquire: pairs with limiter_leave(), so a member's end comes before its successor's start. */
-    return limiter->limit - atomic_get(&limiter->running, SEQ_CST);
+    size_t running = atomic_get(&limiter->running, SEQ_CST);
+    return limiter->limit - MINIMUM(running, limiter->limit);
+}
+
+static weir_task *task_of_rank(struct timer *rank)
+{
+    return rank ? CONTAINER_OF(rank, struct node_rank, timer)->task : NULL;
+}
+
+static bool task_comes_before(const weir_task *task, const weir_task *other)
+{
+    return (int32_t)(task->order - other->order) < 0;
+}
+
+weir_task *limiter_first(struct limiter *limiter)
+{
+    weir_task *pending = limiter->pending.first ? task_of_link(limiter->pending.first) : NULL;
+    weir_task *ready = task_of_rank(timers_first(&limiter->ready));
+    return ready && (!pending || task_comes_before(ready, pending)) ? ready : pending;
+}
+
+void limiter_lock_in_order(struct limiter *limiter)
+{
+    struct list merged = {0};
+    limiter_lock_whole(limiter);
+    for (weir_task *task; timers_first(&limiter->ready) && (task = limiter_first(limiter));) {
+        limiter_remove(limiter, task);
+        limiter->queued++;
+        task->is_pending = true;
+        list_append(&merged, &task->work.link);
+    }
+    list_splice(&merged, &limiter->pending);
+    limiter->pending = merged;
 }
 
 bool limiter_has_room(struct limiter *limiter)
@@ -39,9 +73,13 @@ static bool limiter_serves_spawner(struct limiter *limiter)
                                         : limiter_has_room(limiter));
 }
 
-static void limiter_remove(struct limiter *limiter, weir_task *task)
+void limiter_remove(struct limiter *limiter, weir_task *task)
 {
-    list_remove(&limiter->pending, &task->work.link);
+    struct node_rank *rank = task->node ? node_rank(task->node) : NULL;
+    if (rank && rank->timer.place != TIMER_UNSET)
+        timers_remove(&limiter->ready, &rank->timer);
+    else
+        list_remove(&limiter->pending, &task->work.link);
     task->is_pending = false;
     limiter->queued--;
     if (!limiter->pending.first)
@@ -58,23 +96,24 @@ static void limiter_plan_eviction(struct limiter *limiter, weir_task *task,
 /* The starter stands in for the first pending member. */
 static void limiter_aim_starter(struct limiter *limiter)
 {
-    const struct work *first = &task_of_link(limiter->pending.first)->work;
+    const struct work *first = &limiter_first(limiter)->work;
     limiter->starter.fn = first->fn;
-    limiter->starter.priority = first->priority;
+    limiter->starter.shares_thread = first->shares_thread;
+    atomic_set(&limiter->starter.priority, (signed char)work_priority(first), RELAXED);
 }
 
 static void limiter_plan(weir_group *group, struct limiter_actions *actions)
 {
     struct limiter *limiter = &group->limiter;
-    while (limiter->pending.first && UNLIKELY(scope_verdict(group->scope)))
-        limiter_plan_eviction(limiter, task_of_link(limiter->pending.first), actions);
+    while (limiter_first(limiter) && UNLIKELY(scope_verdict(group->scope)))
+        limiter_plan_eviction(limiter, limiter_first(limiter), actions);
     for (struct waiter *spawner; limiter_serves_spawner(limiter) &&
                                  ((spawner = waiters_claim_first(&limiter->inside_spawners)) ||
                                   (spawner = waiters_claim_first(&limiter->spawners)));) {
         limiter->queued++;
         waiter_chain(&actions->woken, spawner);
     }
-    if (!limiter->pending.first) {
+    if (!limiter_first(limiter)) {
         waiters_claim_all(&limiter->pacer, 0, &actions->woken);
     } else if (!atomic_get(&limiter->starter_is_out, RELAXED) && limiter_headroom(limiter) > 0) {
         atomic_set(&limiter->starter_is_out, true, RELAXED);
@@ -99,9 +138,9 @@ static void limiter_advance(weir_group *group, struct limiter_actions *actions)
 
     waiters_resume(actions->woken);
     if (actions->sends_starter)
-        work_enqueue(pool, &group->limiter.starter, group->limiter.starter.priority);
+        work_enqueue(pool, &group->limiter.starter);
     for (struct link *link; (link = list_take(&actions->evicted));)
-        work_enqueue(pool, &task_of_link(link)->work, WEIR_HIGH);
+        work_discard(pool, &task_of_link(link)->work);
     if (enqueues && !self)
         pool_call_end(pool);
 }
@@ -119,13 +158,31 @@ void limiter_unlock(weir_group *group)
     limiter_advance(group, &actions);
 }
 
+void limiter_unlock_and_discard(weir_group *group, struct list *removed)
+{
+    struct limiter_actions actions = {.evicted = *removed};
+    limiter_advance(group, &actions);
+}
+
+/* Needs the lock. The first member, if the limit lets it start, on the kind of thread that was
+ * chosen for the starter. Both may have changed since the starter was sent. */
+static weir_task *limiter_first_to_start(weir_group *group)
+{
+    struct limiter *limiter = &group->limiter;
+    weir_task *first = limiter_first(limiter);
+    return first && first->work.shares_thread == limiter->starter.shares_thread &&
+                   limiter_headroom(limiter) > 0 && !scope_verdict(group->scope)
+               ? first
+               : NULL;
+}
+
 /* Needs the lock. Returns the member that may start now, or NULL. */
 static weir_task *limiter_next_member(weir_group *group)
 {
     struct limiter *limiter = &group->limiter;
-    while (limiter->pending.first && !scope_verdict(group->scope)) {
+    for (weir_task *first; (first = limiter_first_to_start(group));) {
         if (pace_try(&limiter->pace))
-            return task_of_link(limiter->pending.first);
+            return first;
         struct waiter waiter;
         waiter_init(&waiter, WAIT_SLEEP, group);
         waiter.scopes[0] = group->scope;
@@ -150,6 +207,13 @@ static void limiter_prefetch(const struct limiter *limiter)
     }
 }
 
+static void limiter_give_place(struct limiter *limiter, weir_task *member)
+{
+    limiter_remove(limiter, member);
+    (void)atomic_add(&limiter->running, 1, RELAXED);
+    member->counts_against_limit = true;
+}
+
 static void limiter_run_starter(struct work *starter, struct pool_thread *self, int refusal)
 {
     weir_group *group = CONTAINER_OF(starter, weir_group, limiter.starter);
@@ -157,14 +221,12 @@ static void limiter_run_starter(struct work *starter, struct pool_thread *self, 
     lock_acquire(&limiter->lock);
     weir_task *member = limiter_next_member(group);
     if (member) {
-        limiter_remove(limiter, member);
-        (void)atomic_add(&limiter->running, 1, RELAXED);
-        member->counts_against_limit = true;
-        limiter->insiders.is_idle = false;
-        limiter->insiders.ceiling = limiter->insiders.held_members = 0;
+        limiter_give_place(limiter, member);
+        if (!member->work.shares_thread)
+            threads_allow_for_limit(self->scheduler, (int)limiter->limit);
         limiter_prefetch(limiter);
     }
-    bool goes_again = member && limiter->pending.first && limiter_headroom(limiter) > 0;
+    bool goes_again = member && limiter_first(limiter) && limiter_headroom(limiter) > 0;
     if (goes_again) {
         limiter_aim_starter(limiter);
     } else {
@@ -173,11 +235,16 @@ static void limiter_run_starter(struct work *starter, struct pool_thread *self, 
     }
     limiter_unlock(group);
     if (goes_again)
-        work_enqueue(pool_of_thread(self), starter, starter->priority);
+        work_enqueue(pool_of_thread(self), starter);
     if (member) {
-        self->executor.fibers.current->work = &member->work;
+        executor_job(&self->executor)->work = &member->work;
         member->work.run(&member->work, self, refusal);
     }
+}
+
+static size_t limit_of_option(int limit)
+{
+    return (size_t)(limit ? limit : WEIR_UNBOUNDED);
 }
 
 void limiter_init(weir_group *group)
@@ -185,12 +252,51 @@ void limiter_init(weir_group *group)
     enum { DEFAULT_BACKLOG = 1024 };
     const weir_group_options *options = &group->options;
     group->limiter = (struct limiter){
-        .limit = (size_t)(options->limit ? options->limit : WEIR_UNBOUNDED),
+        .limit = limit_of_option(options->limit),
         .backlog = (size_t)(options->backlog ? MAXIMUM(options->backlog, 0) : DEFAULT_BACKLOG),
         .pace = pace_at_rate(options->rate),
         .starter = {.run = limiter_run_starter, .wait_group = &group->wait_group},
     };
     group->has_limiter = group->limiter.limit != WEIR_UNBOUNDED || group->limiter.pace.interval > 0;
+}
+
+void limiter_set_limit(weir_group *group, int limit)
+{
+    struct limiter *limiter = &group->limiter;
+    limiter_lock_whole(limiter);
+    limiter->limit = limit_of_option(limit);
+    /* While any is held the pool is alive, and too many may be held now. */
+    if (limiter->held_places > limiter->limit / 2)
+        overdrafts_wake(group->options.pool, true);
+    limiter_advance(group, &(struct limiter_actions){0});
+}
+
+void limiter_set_rate(weir_group *group, double rate)
+{
+    struct limiter *limiter = &group->limiter;
+    struct limiter_actions actions = {0};
+    limiter_lock_whole(limiter);
+    pace_change_rate(&limiter->pace, rate);
+    waiters_claim_all(&limiter->pacer, 0, &actions.woken);
+    waiters_claim_all(&limiter->paced_spawners, 0, &actions.woken);
+    limiter_advance(group, &actions);
+}
+
+COLD void limiter_leave_blocked(weir_group *group, struct pool_thread *self)
+{
+    struct limiter *limiter = &group->limiter;
+    self->was_seen_blocked = !executor_job(&self->executor)->joiner && pool_thread_is_free(self) &&
+                             !sharing_includes(self) && pool_thread_keeps_blocking(self);
+    lock_acquire(&limiter->lock);
+    (void)atomic_sub(&limiter->running, 1, SEQ_CST);
+    weir_task *next = self->was_seen_blocked ? limiter_first(limiter) : NULL;
+    if (next && !next->work.shares_thread && limiter->limit != WEIR_UNBOUNDED &&
+        limiter_headroom(limiter) > 0 && !scope_verdict(group->scope) && pace_try(&limiter->pace)) {
+        limiter_give_place(limiter, next);
+        sleeper_reserve(&self->sleeper);
+        sleeper_deliver(&self->sleeper, &next->work);
+    }
+    limiter_unlock(group);
 }
 
 void limiter_leave(weir_group *group)
@@ -223,7 +329,8 @@ void limiter_enter_unreserved(weir_group *group, weir_task *task)
     } else {
         limiter->queued++;
         task->is_pending = true;
-        list_append(&limiter->pending, &task->work.link);
+        limiter->latest_order += (int32_t)(task->order - (uint32_t)limiter->latest_order);
+        timers_add(&limiter->ready, &node_rank(task->node)->timer, limiter->latest_order);
     }
     limiter_advance(group, &actions);
 }

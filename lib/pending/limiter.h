@@ -17,8 +17,16 @@ void limiter_unreserve(weir_group *group);
 void limiter_enter(weir_group *group, weir_task *task);
 /* For a member that was held, and so is never refused. */
 void limiter_enter_unreserved(weir_group *group, weir_task *task);
-/* Locks the limiter, with all its queued members in `pending`. */
+/* Locks the limiter, with all its queued members in `pending` or `ready`. */
 void limiter_lock_whole(struct limiter *limiter);
+/* The same, and they are all in `pending`. It takes as long as there are members. */
+void limiter_lock_in_order(struct limiter *limiter);
+/* Each takes what the option would. */
+void limiter_set_limit(weir_group *group, int limit);
+void limiter_set_rate(weir_group *group, double rate);
+/* For a member that ends on a thread which it has cost its worker, by blocking. Like a lane of a
+ * loop, the thread goes on with the next member, for as long as they mostly sleep. */
+void limiter_leave_blocked(weir_group *group, struct pool_thread *self);
 /* A member that had a place under the limit has ended. */
 void limiter_leave(weir_group *group);
 /* Sends a cancelled member, or all if the group is cancelled, to the pool to be discarded.
@@ -26,11 +34,25 @@ void limiter_leave(weir_group *group);
 void limiter_evict(weir_group *group, weir_task *task);
 
 /* These need the lock. */
+/* The member to start next, or NULL. */
+weir_task *limiter_first(struct limiter *limiter);
+void limiter_remove(struct limiter *limiter, weir_task *task);
 bool limiter_has_room(struct limiter *limiter);
 /* Moves the arrivals to `pending`. Their list stays open only if asked, and if there were some. */
 void limiter_merge_arrivals(struct limiter *limiter, bool may_stay_open);
 /* Does whatever the limiter's state now calls for, and releases the lock. */
 void limiter_unlock(weir_group *group);
+/* The same, and sends members that the caller has removed to be discarded. */
+void limiter_unlock_and_discard(weir_group *group, struct list *removed);
+
+/* For a new member, before any other thread can see it. */
+static inline uint32_t limiter_next_order(struct limiter *limiter, bool may_be_held)
+{
+    /* Only the order of those that may be held is in question, so only they move the count. Each
+     * comes between the members before it and those after. */
+    return may_be_held ? atomic_add(&limiter->submits, 2, RELAXED) + 1
+                       : atomic_get(&limiter->submits, RELAXED);
+}
 
 static inline bool limiter_has_spawners(const struct limiter *limiter)
 {

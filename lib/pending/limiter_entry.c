@@ -57,21 +57,30 @@ static int limiter_await_place(weir_group *group, const struct patience *patienc
 {
     struct limiter *limiter = &group->limiter;
     weir_time deadline = patience->deadline;
-    if (deadline == 0) {
+    if (deadline == 0 ||
+        (deadline == WEIR_FOREVER && context_is_in_hook_of(context_read(), group->options.pool))) {
         lock_release(&limiter->lock);
-        return -EAGAIN;
+        return deadline == 0 ? -EAGAIN : -EDEADLK;
     }
     bool is_patient = may_be_patient && !limiter_has_spawners(limiter) &&
-                      (deadline == WEIR_FOREVER || patience->will_retry) &&
-                      limiter->backlog >= PATIENT_BACKLOG;
+                      deadline == WEIR_FOREVER && limiter->backlog >= PATIENT_BACKLOG;
     limiter->spawner_is_patient = is_patient;
     struct waiter waiter;
     waiter_init_cancellable(&waiter, WAIT_BACKLOG, group);
     waiter.scopes[1] = group->scope;
-    struct list *queue = patience->is_insider ? &limiter->inside_spawners : &limiter->spawners;
-    int status = waiter_park_in(&waiter, queue, &limiter->lock,
-                                is_patient ? deadline_after(SPAWNER_PATIENCE) : deadline);
+    struct list *queue = patience->goes_first ? &limiter->inside_spawners : &limiter->spawners;
+    if (is_patient)
+        deadline = deadline_after(SPAWNER_PATIENCE);
+    int status = patience->is_insider ? overdraft_park_in(group->options.pool, &waiter, queue,
+                                                          &limiter->lock, deadline)
+                                      : waiter_park_in(&waiter, queue, &limiter->lock, deadline);
     return is_patient && status == -ETIMEDOUT ? WAITER_UNCLAIMED : status;
+}
+
+/* Needs the lock. With no backlog, a member may not queue for the rate, so its spawner waits. */
+static bool limiter_spawners_keep_pace(const struct limiter *limiter)
+{
+    return limiter->backlog == 0 && limiter->pace.interval;
 }
 
 static int limiter_take_place(weir_group *group, const struct patience *patience)
@@ -97,32 +106,31 @@ static int limiter_take_place(weir_group *group, const struct patience *patience
     return status;
 }
 
-/* With no backlog, a member may not queue for the rate, so its spawner waits instead. */
-static bool limiter_spawners_keep_pace(const struct limiter *limiter)
-{
-    return limiter->backlog == 0 && limiter->pace.interval;
-}
-
+/* A change of the rate ends the wait with 0, and the time is then worked out again. */
 static int limiter_await_pace(weir_group *group, weir_time deadline)
 {
-    lock_acquire(&group->limiter.lock);
-    weir_time due = group->limiter.pace.next;
-    lock_release(&group->limiter.lock);
-    if (clock_now() >= due)
-        return 0;
-    if (deadline == 0)
-        return -EAGAIN;
-    struct waiter waiter;
-    waiter_init_cancellable(&waiter, WAIT_SLEEP, group);
-    waiter.scopes[1] = group->scope;
-    int status = waiter_park(&waiter, MINIMUM(due, deadline));
-    return status == -ETIMEDOUT && due <= deadline ? 0 : status;
+    struct limiter *limiter = &group->limiter;
+    for (;;) {
+        lock_acquire(&limiter->lock);
+        weir_time due = limiter_spawners_keep_pace(limiter) ? limiter->pace.next : 0;
+        bool is_due = deadline_has_passed(due);
+        if (is_due || deadline_has_passed(deadline)) {
+            lock_release(&limiter->lock);
+            return is_due ? 0 : deadline == 0 ? -EAGAIN : -ETIMEDOUT;
+        }
+        struct waiter waiter;
+        waiter_init_cancellable(&waiter, WAIT_SLEEP, group);
+        waiter.scopes[1] = group->scope;
+        if (waiter_park_in(&waiter, &limiter->paced_spawners, &limiter->lock,
+                           MINIMUM(due, deadline)) == -ECANCELED)
+            return -ECANCELED;
+    }
 }
 
 int limiter_reserve(weir_group *group, const struct patience *patience)
 {
     int status = limiter_take_place(group, patience);
-    if (status || patience->is_exempt || !limiter_spawners_keep_pace(&group->limiter))
+    if (status || patience->is_exempt || group->limiter.backlog > 0)
         return status;
     status = limiter_await_pace(group, patience->deadline);
     if (status)

@@ -4,8 +4,8 @@
  * the count is above zero the task is held: it is in no queue. Whoever brings the count to zero
  * makes the task ready, unless a cancellation has evicted it first. One word decides both.
  *
- * An evicted task may end before its predecessors. Those that follow its uses must follow theirs
- * too, so its node finishes only once the earlier users have. So they have a count of their own.
+ * A discard must not overtake an earlier user of its addresses, so those have a count of their own,
+ * and an eviction waits until it is zero.
  *
  * The submitter counts as a great many predecessors until it has added all the edges. Edges lie
  * inside the nodes, so once a node exists, linking it cannot fail. */
@@ -24,18 +24,24 @@ enum {
     NODE_IS_EVICTED = 2,
     NODE_CROSSES_POOLS = 4,
     NODE_IS_SURVEYED = 8, /* a census has listed it */
-    NODE_HAS_ENDED = 16,  /* set only if it was evicted */
+    NODE_IS_URGENT = 16,  /* its task has WEIR_HIGH, for a triage of another pool to see */
     NODE_IS_DUE = 32,     /* the last of its earlier users must evict it, and has a reference */
     /* The units of its two counts of predecessors: by `after`, and by `uses`. */
     NODE_ONE_HANDLE = 64,
     NODE_ONE_USER = NODE_ONE_HANDLE << 22
 };
 
-/* For a task held behind one that is outside its group or its pool. Neither a cancellation of the
- * group nor a census of the pool could reach it by following edges, so both keep a list. */
+/* For a task held behind one of another pool. A census of its own pool could not reach it by
+ * following edges, so the pool keeps a list. */
 struct outside_wait {
-    struct link in_group, in_pool;
+    struct link link;
     struct task_node *node;
+};
+
+/* For a member of a group with a limiter: its place among those that have become ready. */
+struct node_rank {
+    struct timer timer;
+    weir_task *task;
 };
 
 /* A small copied argument lies in the node too, so that one prefetch brings both. */
@@ -48,18 +54,16 @@ struct task_node {
     /* Its first successors again. They are only prefetched, which following the edges could not do
      * without waiting for each in turn. */
     ATOMIC(struct task_node *) early_successors[EARLY_SUCCESSORS];
-    weir_task *task; /* valid while the task is held */
-    union {
-        struct outside_wait *outside_wait; /* while the task is held */
-        struct task_node *next_overdue;    /* see node_finish() */
-    };
+    weir_task *task;                   /* valid while the task is held */
+    struct outside_wait *outside_wait; /* or NULL */
     /* One for the task, one for the use table, and if it was evicted, one for its predecessors. */
     ATOMIC(unsigned) references;
     uint8_t size_class;
+    bool has_rank; /* which then lies before the edges */
     /* Under the use table's lock. */
     uint8_t early_successor_count;
     unsigned table_entries;
-    struct edge edges[];
+    struct edge tail[];
 };
 
 /* A submit in progress. */
@@ -89,10 +93,27 @@ void node_release(struct task_node *node);
 void node_finish(struct task_node *node, bool has_failed);
 void edges_satisfy(struct edge *edges, bool has_failed);
 
-/* These send held tasks that are cancelled to their pool, to be discarded. */
+/* Sends a task that is cancelled to its pool to be discarded, if it is held: at once, or when the
+ * earlier users of its addresses have ended. The task must not have ended. */
 void node_evict(struct task_node *node);
-/* The group's other held members follow in turn, as their predecessors end. */
-void group_evict_outside_waits(weir_group *group);
+
+static inline struct node_rank *node_rank(struct task_node *node)
+{
+    return node->has_rank ? (struct node_rank *)(void *)node->tail : NULL;
+}
+
+static inline bool node_is_urgent(struct task_node *node)
+{
+    return atomic_get(&node->state, RELAXED) & NODE_IS_URGENT;
+}
+
+static inline void node_set_urgent(struct task_node *node, bool is_urgent)
+{
+    if (is_urgent)
+        (void)atomic_or(&node->state, NODE_IS_URGENT, RELAXED);
+    else
+        (void)atomic_and(&node->state, ~(uint64_t)NODE_IS_URGENT, RELAXED);
+}
 
 static inline bool node_state_is_held(uint64_t state)
 {

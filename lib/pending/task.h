@@ -8,6 +8,7 @@
 #include "platform/compiler.h"
 #include "platform/float_mode.h"
 #include "platform/lock.h"
+#include "pool/overdraft.h"
 #include "wait/scope.h"
 
 enum { ARG_IS_BORROWED = -1 };
@@ -22,7 +23,10 @@ struct weir_task {
     struct binding *values;     /* its own copy of its spawner's, or NULL */
     struct ancestor *ancestors; /* see lineage.h */
     struct task_node *node;     /* see node.h; NULL without `after` or `uses` */
-    float_mode float_mode;      /* its spawner's */
+    struct parentage parentage;
+    float_mode float_mode; /* its spawner's */
+    uint32_t order;        /* of its submit, in a group with a limiter */
+    signed char own_priority;
     uint8_t lineage;
     bool has_handle;
     /* The class of the block that holds its copy of the argument, or ARG_IS_BORROWED. */
@@ -39,7 +43,8 @@ struct weir_task {
     struct lock lock;
     int status;
     unsigned visitors; /* calls of weir_task_wait in progress, which keep it allocated */
-    bool has_ended, is_joined;
+    ATOMIC(bool) has_ended;
+    bool is_joined;
     bool has_joiner;         /* kept in debug builds only */
     struct edge *successors; /* the tasks that have it in `after` */
     weir_pool *pool;         /* never changes; valid until it has ended */

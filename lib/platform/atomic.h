@@ -8,6 +8,7 @@
 #ifdef WEIR_ATOMICS_HEADER
 #include WEIR_ATOMICS_HEADER
 #define atomic_set_unannounced atomic_set
+#define atomic_fence_after_update atomic_fence
 #else
 
 #include "platform/sanitizer.h"
@@ -83,6 +84,17 @@ static inline void atomic_fence(void)
 static inline void compiler_fence(void)
 {
     __atomic_signal_fence(SEQ_CST);
+}
+
+/* The same as atomic_fence, straight after a sequentially consistent update. On x86 that update has
+ * already fenced. */
+static inline void atomic_fence_after_update(void)
+{
+#if defined(__x86_64__)
+    compiler_fence();
+#else
+    atomic_fence();
+#endif
 }
 
 /* One beat of a spin loop. */

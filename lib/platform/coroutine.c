@@ -2,8 +2,10 @@
 #include "platform/coroutine.h"
 
 #include "platform/cxx_runtime.h"
+#include "platform/float_mode.h"
 #include "platform/sanitizer.h"
 
+#include <errno.h>
 #include <netdb.h>
 #include <stdint.h>
 
@@ -27,7 +29,7 @@ static void coroutine_begin(struct coroutine *from, struct coroutine *self)
 
 void coroutine_adopt_thread(struct coroutine *coroutine)
 {
-    coroutine->first_locale = (locale_t)0;
+    coroutine->first_locale = uselocale((locale_t)0);
     coroutine->tsan_fiber = tsan_is_present() ? __tsan_get_current_fiber() : NULL;
 }
 
@@ -123,7 +125,7 @@ static COLD void switch_with_exceptions(struct coroutine *from, struct coroutine
 static COLD void switch_locale(const struct coroutine *from, struct coroutine *to)
 {
     if (!to->locale)
-        to->locale = to->first_locale = from->first_locale ? from->first_locale : from->locale;
+        to->locale = to->first_locale = from->first_locale;
     uselocale(to->locale);
 }
 
@@ -140,4 +142,20 @@ void coroutine_switch(struct coroutine *from, struct coroutine *to)
     else
         switch_watched(from, to);
     *resolver_error = own_resolver_error;
+}
+
+void coroutine_call_apart(struct coroutine *running, void (*fn)(void *arg), void *arg)
+{
+    int *error = &errno, own_error = *error;
+    int *resolver_error = &h_errno, own_resolver_error = *resolver_error;
+    float_mode own_mode = float_mode_get();
+    locale_t own_locale = uselocale(running->first_locale);
+    if (UNLIKELY(cxx_has_exceptions()))
+        cxx_call_without_exceptions(fn, arg);
+    else
+        fn(arg);
+    uselocale(own_locale);
+    (void)float_mode_set(own_mode);
+    *resolver_error = own_resolver_error;
+    *error = own_error;
 }

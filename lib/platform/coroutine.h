@@ -31,7 +31,8 @@ struct coroutine {
     unsigned shown_size; /* how much of its stack LeakSanitizer has been told to search */
 };
 
-/* Stands for the calling thread's own stack. It needs no coroutine_destroy. */
+/* Stands for the calling thread's own stack, and takes its present locale for the first. It needs
+ * no coroutine_destroy. */
 void coroutine_adopt_thread(struct coroutine *coroutine);
 /* The first switch to it calls entry, which must not return. */
 void coroutine_create(struct coroutine *coroutine, void *bottom, size_t size,
@@ -40,5 +41,7 @@ void coroutine_create(struct coroutine *coroutine, void *bottom, size_t size,
 void coroutine_destroy(struct coroutine *coroutine);
 /* Returns when something switches back to `from`. */
 void coroutine_switch(struct coroutine *from, struct coroutine *to);
+/* Calls fn(arg) on the running coroutine, with as little of its state as a new one would have. */
+void coroutine_call_apart(struct coroutine *running, void (*fn)(void *arg), void *arg);
 
 #endif

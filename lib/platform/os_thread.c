@@ -9,9 +9,9 @@
 
 #include <sched.h>
 #include <string.h>
-
-/* The C library takes this, and the thread-local storage, out of the stack. */
-enum { THREAD_STACK_OVERHEAD = 256 * 1024 };
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 int os_thread_start(struct os_thread *thread, size_t stack_size, void *(*run)(void *), void *arg)
 {
@@ -20,12 +20,9 @@ int os_thread_start(struct os_thread *thread, size_t stack_size, void *(*run)(vo
     signals_add_asynchronous(&blocked);
 
     pthread_attr_t attributes;
-    size_t default_size = 0;
     pthread_attr_init(&attributes);
-    pthread_attr_getstacksize(&attributes, &default_size);
-    size_t needed = stack_size + THREAD_STACK_OVERHEAD + loader_thread_local_size();
-    if (needed > default_size)
-        pthread_attr_setstacksize(&attributes, needed);
+    pthread_attr_setstacksize(&attributes,
+                              stack_size + THREAD_STACK_HEADROOM + loader_thread_local_size());
     pthread_attr_setguardsize(&attributes, STACK_GUARD_SIZE);
 
     pthread_sigmask(SIG_SETMASK, &blocked, &callers);
@@ -57,6 +54,33 @@ void os_thread_name(const char *prefix, const char *suffix)
     pthread_setname_np(pthread_self(), name);
 }
 
+struct os_priority os_thread_priority(void)
+{
+    struct sched_param parameters = {0};
+    (void)sched_getparam(0, &parameters);
+    return (struct os_priority){sched_getscheduler(0), parameters.sched_priority,
+                                getpriority(PRIO_PROCESS, 0)};
+}
+
+struct stack_bounds os_thread_stack(void)
+{
+    DEFER_THREAD_CANCEL();
+    pthread_attr_t attributes;
+    void *bottom;
+    size_t size;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
+        return (struct stack_bounds){1, 1};
+    pthread_attr_getstack(&attributes, &bottom, &size);
+    pthread_attr_destroy(&attributes);
+    return (struct stack_bounds){(uintptr_t)bottom, (uintptr_t)bottom + size};
+}
+
+bool os_thread_leave_descriptors(void)
+{
+    enum { CALL_CLOSE_RANGE = 436, UNSHARE_FIRST = 2 }; /* Linux 5.9, on every architecture */
+    return syscall(CALL_CLOSE_RANGE, 0, ~0U, UNSHARE_FIRST) == 0;
+}
+
 void os_thread_yield(void)
 {
     sched_yield();
@@ -77,6 +101,11 @@ void os_thread_get_signal_mask(sigset_t *mask)
 void os_thread_set_signal_mask(const sigset_t *mask)
 {
     pthread_sigmask(SIG_SETMASK, mask, NULL);
+}
+
+void os_thread_swap_signal_mask(const sigset_t *mask, sigset_t *earlier)
+{
+    pthread_sigmask(SIG_SETMASK, mask, earlier);
 }
 
 /* It takes no lock, which a fork's child could inherit held. */

@@ -2,6 +2,7 @@
 #include "platform/vitals.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <time.h>
@@ -12,11 +13,21 @@ int vitals_own_id(void)
     return gettid();
 }
 
-long vitals_own_page_faults(void)
+static struct rusage vitals_own_usage(void)
 {
     struct rusage usage = {0};
     (void)getrusage(RUSAGE_THREAD, &usage);
-    return usage.ru_minflt;
+    return usage;
+}
+
+long vitals_own_page_faults(void)
+{
+    return vitals_own_usage().ru_minflt;
+}
+
+long vitals_own_sleeps(void)
+{
+    return vitals_own_usage().ru_nvcsw;
 }
 
 weir_time vitals_cpu_time(int id)
@@ -28,16 +39,37 @@ weir_time vitals_cpu_time(int id)
     return WEIR_SECONDS(time.tv_sec) + time.tv_nsec;
 }
 
-bool vitals_is_blocked(int id)
+/* A file that cannot be read is empty. The path does not go through /proc/self, which is lost once
+ * the main thread has ended. */
+static void vitals_read_file(int id, const char *name, char *text, size_t size)
 {
-    char text[64]; /* enough for "id (name) state" */
-    (void)snprintf(text, sizeof text, "/proc/self/task/%d/stat", id);
+    (void)snprintf(text, size, "/proc/thread-self/../%d/%s", id, name);
     int file = open(text, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return true;
-    ssize_t length = read(file, text, sizeof text - 1);
-    close(file);
+    ssize_t length = file < 0 ? 0 : read(file, text, size - 1);
+    if (file >= 0)
+        close(file);
     text[length > 0 ? length : 0] = '\0';
-    const char *end_of_name = strrchr(text, ')');
-    return !end_of_name || strncmp(end_of_name, ") R", 3) != 0;
+}
+
+/* What follows the label, or NULL. */
+static const char *vitals_field(const char *text, const char *label)
+{
+    const char *found = strstr(text, label);
+    return found ? found + strlen(label) : NULL;
+}
+
+bool vitals_read(int id, struct vitals *vitals)
+{
+    char text[8192]; /* the status of a thread on a large machine has long masks */
+    vitals_read_file(id, "status", text, sizeof text);
+    const char *state = vitals_field(text, "\nState:\t");
+    const char *sleeps = vitals_field(text, "\nvoluntary_ctxt_switches:");
+    if (!state)
+        return false;
+    *vitals = (struct vitals){*state != 'R', sleeps ? strtol(sleeps, NULL, 10) : 0, -1};
+    vitals_read_file(id, "schedstat", text, sizeof text);
+    char *rest;
+    if (strtoll(text, &rest, 10) > 0)
+        vitals->queued_time = strtoll(rest, NULL, 10);
+    return true;
 }

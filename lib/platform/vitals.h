@@ -10,7 +10,16 @@ int vitals_own_id(void);
 long vitals_own_page_faults(void);
 /* The CPU time that a thread has used, or 0 if it has ended. */
 weir_time vitals_cpu_time(int id);
-/* False if the kernel says that the thread is running, or is waiting only for a CPU. */
-bool vitals_is_blocked(int id);
+/* How often the calling thread has gone to sleep. */
+long vitals_own_sleeps(void);
+
+struct vitals {
+    bool is_asleep;        /* and not running, or waiting only for a CPU */
+    long sleeps;           /* so far */
+    weir_time queued_time; /* that it has waited for a CPU, up to its last turn; -1 if unknown */
+};
+
+/* This opens files. False if they cannot be read. */
+bool vitals_read(int id, struct vitals *vitals);
 
 #endif

@@ -2,19 +2,22 @@
 #ifndef POOL_ADMISSION_H
 #define POOL_ADMISSION_H
 
-#include "pool/pool.h"
+#include "pool/overdraft.h"
 
 /* How a spawn may wait. */
 struct patience {
     weir_time deadline;  /* 0: -EAGAIN instead of waiting */
     struct scope *scope; /* ends the wait, as the caller's own does; may be NULL */
     bool is_exempt;      /* it goes above capacity rather than wait */
-    bool is_insider;     /* it is work of the limited group that it spawns into */
-    bool will_retry;     /* the deadline is only when it next looks for a stall */
+    bool goes_first;     /* in the queue for a backlog, since it keeps a place under the limit */
+    /* It is held as work of the limited group that it spawns into, and gets -EAGAIN once it should
+     * decide afresh. */
+    bool is_insider;
 };
 
-/* Returns 0, -EAGAIN, -ETIMEDOUT, -ECANCELED, -ESHUTDOWN or -ENOMEM. May set work->lender. */
-int admission_acquire(weir_pool *pool, struct permit_cache *permit_cache, struct work *work,
+/* Returns 0, -EAGAIN, -ETIMEDOUT, -ECANCELED, -ESHUTDOWN, -EDEADLK or -ENOMEM. It may charge the
+ * child to its spawner. */
+int admission_acquire(weir_pool *pool, struct permit_cache *permit_cache, struct parentage *child,
                       const struct patience *patience);
 
 /* `thread` is the calling one, if it is one of the pool's. */

@@ -1,11 +1,12 @@
-/* blocking.c: runs calls that block, off the workers.
+/* blocking.c: runs calls that block, without a worker.
  * A thread claims the caller's waiter as it starts the call, and resumes it only at the end, so
  * cancellation can remove a queued call but never abandon a running one. */
 #include "pool/blocking.h"
 
+#include "base/ration.h"
 #include "forkjoin/fork.h"
-#include "monitor/monitor.h"
 #include "pool/pool.h"
+#include "workers/aside.h"
 
 #include <stdlib.h>
 
@@ -14,6 +15,7 @@
 struct blocking_call {
     struct waiter waiter;
     struct context context;
+    weir_pool *pool;
     weir_fn *fn;
     void *arg;
 };
@@ -26,9 +28,81 @@ struct blocking_thread {
     struct waiter *handed; /* under the lock: a claimed call, given while it was idle or new */
 };
 
+/* ---- Places ---- */
+
+/* Needs the lock. Calls that hold every place may be waiting for one that they started, through a
+ * loop or a task. If none has moved for a while, that one gets a place above the limit. */
+static bool blocking_has_place(struct blocking *blocking, bool has_waited)
+{
+    return blocking->running < blocking->most_running ||
+           (has_waited && atomic_get(&blocking->waiting, RELAXED) >= blocking->running &&
+            clock_now() - blocking->last_start >= BLOCKING_STANDSTILL);
+}
+
+static int blocking_take_place(weir_pool *pool, bool is_nested)
+{
+    struct blocking *blocking = &pool->blocking;
+    int status = -ETIMEDOUT;
+    for (bool has_waited = false; status == -ETIMEDOUT; has_waited = true) {
+        lock_acquire(&blocking->lock);
+        if (blocking_has_place(blocking, has_waited)) {
+            blocking->running++;
+            blocking->last_start = clock_coarse();
+            lock_release(&blocking->lock);
+            return 0;
+        }
+        struct waiter waiter;
+        waiter_init_cancellable(&waiter, WAIT_BLOCKING_CALL, pool);
+        status = waiter_park_in(&waiter, is_nested ? &blocking->nested_callers : &blocking->callers,
+                                &blocking->lock,
+                                is_nested ? deadline_after(BLOCKING_STANDSTILL) : WEIR_FOREVER);
+    }
+    return status;
+}
+
+/* Needs the lock. Returns the caller that now has the place, if any, to be resumed. */
+static struct waiter *blocking_pass_place(struct blocking *blocking)
+{
+    struct waiter *next = waiters_claim_first(&blocking->nested_callers);
+    if (next)
+        blocking->last_start = clock_coarse();
+    else if (blocking->running <= blocking->most_running)
+        next = waiters_claim_first(&blocking->callers);
+    blocking->running -= !next;
+    return next;
+}
+
+static void blocking_leave_place(struct blocking *blocking)
+{
+    lock_acquire(&blocking->lock);
+    struct waiter *next = blocking_pass_place(blocking);
+    lock_release(&blocking->lock);
+    waiters_resume(next);
+}
+
+/* The call is the program's own, so block_signals covers only the time between calls. */
+static void blocking_run(void *arg)
+{
+    struct blocking_call *call = arg;
+    struct thread *thread = current_thread;
+    sigset_t own_signals;
+    (void)float_mode_set(call->context.float_mode);
+    os_thread_swap_signal_mask(&call->pool->creator_signals, &own_signals);
+    thread->runs_blocking_calls = true;
+    thread->sleepers = &call->pool->blocking.waiting;
+    call->waiter.result = context_call(&call->context, call->fn, call->arg);
+    thread->sleepers = NULL;
+    thread->runs_blocking_calls = false;
+    os_thread_set_signal_mask(&own_signals);
+}
+
+/* ---- Threads ---- */
+
 static void blocking_thread_free(struct blocking_thread *self)
 {
-    thread_release(self->thread);
+    ration_count(-1, self->pool->options.stack_size);
+    if (self->thread)
+        thread_release(self->thread);
     free(self);
 }
 
@@ -41,45 +115,37 @@ static void blocking_thread_join(struct blocking_thread *self)
 }
 
 /* The default pool is never closed, and a thread that is not joined keeps its stack. */
-static void blocking_reap(struct scheduler *scheduler)
+bool blocking_reap(struct blocking *blocking)
 {
-    struct blocking *blocking = &CONTAINER_OF(scheduler, weir_pool, scheduler)->blocking;
+    if (!atomic_get(&blocking->has_retired, SEQ_CST))
+        return false;
     lock_acquire(&blocking->lock);
-    if (blocking->retired && os_thread_try_join(&blocking->retired->os_thread)) {
-        blocking_thread_free(blocking->retired);
+    struct blocking_thread *retired = blocking->retired;
+    bool is_joined = os_thread_try_join(&retired->os_thread);
+    if (is_joined) {
         blocking->retired = NULL;
+        atomic_set(&blocking->has_retired, false, RELAXED);
     }
-    if (blocking->retired)
-        monitor_send_errand(scheduler, blocking_reap);
     lock_release(&blocking->lock);
-}
-
-static struct waiter *blocking_claim_nested(struct blocking *blocking)
-{
-    struct waiter *nested = waiters_claim_first(&blocking->nested_calls);
-    if (nested)
-        blocking->last_start = clock_now();
-    return nested;
+    if (is_joined)
+        blocking_thread_free(retired);
+    return !is_joined;
 }
 
 /* Needs the lock. Returns the next call, or NULL when it is time to go. */
 static struct waiter *blocking_next(struct blocking *blocking, struct blocking_thread *self,
                                     struct waiter *finished)
 {
-    bool is_extra = blocking->threads - blocking->leaving > blocking->most_threads;
-    struct waiter *next = blocking_claim_nested(blocking);
-    if (!next && !is_extra)
-        next = waiters_claim_first(&blocking->calls);
-    bool leaves = is_extra && !next;
-    blocking->leaving += leaves;
-    if (!next && !leaves)
+    struct waiter *next = waiters_claim_first(&blocking->calls);
+    if (!next)
         list_append(&blocking->idle, &self->link);
-    /* Only now, so that the caller's next call finds this thread. */
+    /* Only now, so that the next call finds this thread. */
+    struct waiter *to_resume = blocking_pass_place(blocking);
+    waiter_chain(&to_resume, finished);
     lock_release(&blocking->lock);
-    waiter_resume(finished);
+    waiters_resume(to_resume);
     lock_acquire(&blocking->lock);
-    blocking->leaving -= leaves;
-    if (next || leaves)
+    if (next)
         return next;
     weir_time deadline = deadline_after(SPARE_THREAD_LIFE);
     while (!self->handed && !blocking->is_closing && !deadline_has_passed(deadline)) {
@@ -98,24 +164,13 @@ static void blocking_retire(struct blocking *blocking, struct blocking_thread *s
     struct blocking_thread *previous = blocking->retired;
     struct waiter *closer = --blocking->threads == 0 ? blocking->closer : NULL;
     blocking->retired = self;
-    monitor_send_errand(&self->pool->scheduler, blocking_reap);
+    atomic_set(&blocking->has_retired, true, SEQ_CST);
+    idle_alert_monitor(&self->pool->scheduler.idle);
     lock_release(&blocking->lock);
     if (closer && waiter_claim(closer, 0))
         waiter_resume(closer);
     current_thread = NULL;
     blocking_thread_join(previous);
-}
-
-/* The call is the program's own, so block_signals covers only the time between calls. */
-static int blocking_run(const weir_pool *pool, struct blocking_call *call)
-{
-    (void)float_mode_set(call->context.float_mode);
-    if (pool->options.block_signals)
-        os_thread_set_signal_mask(&pool->creator_signals);
-    int status = context_call(&call->context, call->fn, call->arg);
-    if (pool->options.block_signals)
-        os_thread_set_signal_mask(&pool->scheduler.signal_mask);
-    return status;
 }
 
 static void *blocking_main(void *arg)
@@ -127,102 +182,95 @@ static void *blocking_main(void *arg)
     placement_unbind(pool->scheduler.placement);
     os_thread_set_signal_mask(&pool->scheduler.signal_mask);
     current_thread = self->thread;
-    self->thread->runs_blocking_calls = true;
 
     lock_acquire(&blocking->lock);
     for (struct waiter *waiter = self->handed; waiter;
          waiter = blocking_next(blocking, self, waiter)) {
-        struct blocking_call *call = CONTAINER_OF(waiter, struct blocking_call, waiter);
         self->handed = NULL;
         lock_release(&blocking->lock);
-        (void)atomic_add(&blocking->running, 1, RELAXED);
-        self->thread->sleepers = &blocking->waiting;
-        waiter->result = blocking_run(pool, call);
-        self->thread->sleepers = NULL;
-        (void)atomic_sub(&blocking->running, 1, RELAXED);
+        blocking_run(CONTAINER_OF(waiter, struct blocking_call, waiter));
         lock_acquire(&blocking->lock);
     }
     blocking_retire(blocking, self);
     return NULL;
 }
 
-/* Needs the lock. Returns 0 or a negative errno. */
-static int blocking_thread_start(weir_pool *pool, struct blocking_thread **started)
+/* Needs the lock. Returns 0 or a negative errno. A call that could not wait for another thread is
+ * not held to the ration. */
+static int blocking_thread_start(weir_pool *pool, bool may_wait, struct blocking_thread **started)
 {
+    size_t stack_size = pool->options.stack_size;
     struct blocking_thread *self = calloc(1, sizeof *self);
     if (!self)
         return -ENOMEM;
+    if (may_wait && ration_take(&pool->scheduler.prober, stack_size) != CEILING_COUNT) {
+        free(self);
+        return -EAGAIN;
+    }
+    ration_count(!may_wait, stack_size);
     self->pool = pool;
     self->thread = thread_acquire();
-    int status = self->thread ? os_thread_start(&self->os_thread, pool->options.stack_size,
-                                                blocking_main, self)
-                              : -ENOMEM;
-    if (status == 0) {
-        pool->blocking.threads++;
-        *started = self;
-        return 0;
+    int status =
+        self->thread ? os_thread_start(&self->os_thread, stack_size, blocking_main, self) : -ENOMEM;
+    if (status) {
+        blocking_thread_free(self);
+        return status;
     }
-    if (self->thread)
-        thread_release(self->thread);
-    free(self);
-    return status;
+    pool->blocking.threads++;
+    *started = self;
+    return 0;
 }
 
-/* Needs the lock. Calls that hold every thread may be waiting for one that they started, through a
- * loop or a task. If none has moved for a while, that one gets a thread above the limit. */
-static bool blocking_may_grow(struct blocking *blocking, bool has_waited)
+/* Returns 0 once the call has run and left its place, or an error. */
+static int blocking_call_elsewhere(struct blocking_call *call, bool is_nested)
 {
-    return blocking->threads - blocking->leaving < blocking->most_threads ||
-           (has_waited && atomic_get(&blocking->waiting, RELAXED) >= blocking->threads &&
-            clock_now() - blocking->last_start >= BLOCKING_STANDSTILL);
-}
-
-/* Returns 0 once the call has run, or an error. -ETIMEDOUT: a nested call should try again. */
-static int blocking_try(weir_pool *pool, struct blocking_call *call, bool is_nested,
-                        bool has_waited)
-{
-    struct blocking *blocking = &pool->blocking;
+    struct blocking *blocking = &call->pool->blocking;
     struct blocking_thread *taker = NULL;
-    int status = 0;
-    waiter_init(&call->waiter, WAIT_BLOCKING_CALL, pool);
     lock_acquire(&blocking->lock);
-    if (blocking->idle.last) {
-        taker = CONTAINER_OF(blocking->idle.last, struct blocking_thread, link);
-        list_remove(&blocking->idle, &taker->link);
-    } else if (blocking_may_grow(blocking, has_waited)) {
-        status = blocking_thread_start(pool, &taker);
-        blocking->last_start = clock_now();
+    bool may_wait = blocking->threads > 0 && !is_nested;
+    int status = blocking->idle.last ? 0 : blocking_thread_start(call->pool, may_wait, &taker);
+    if (status && may_wait) {
+        call->waiter.scopes[0] = call->context.scope;
+        return waiter_park_in(&call->waiter, &blocking->calls, &blocking->lock, WEIR_FOREVER);
     }
-    if (taker) {
-        struct thread *thread = taker->thread;
-        (void)waiter_claim(&call->waiter, 0);
-        taker->handed = &call->waiter;
-        lock_release(&blocking->lock);
-        thread_unpark(thread);
-        return waiter_park(&call->waiter, WEIR_FOREVER);
-    }
-    if (status && (blocking->threads == 0 || has_waited)) {
+    if (status) {
         lock_release(&blocking->lock);
         return status;
     }
-    call->waiter.scopes[0] = call->context.scope;
-    return waiter_park_in(&call->waiter, is_nested ? &blocking->nested_calls : &blocking->calls,
-                          &blocking->lock,
-                          is_nested ? deadline_after(BLOCKING_STANDSTILL) : WEIR_FOREVER);
+    if (!taker) {
+        taker = CONTAINER_OF(blocking->idle.last, struct blocking_thread, link);
+        list_remove(&blocking->idle, &taker->link);
+    }
+    struct thread *thread = taker->thread;
+    (void)waiter_claim(&call->waiter, 0);
+    taker->handed = &call->waiter;
+    lock_release(&blocking->lock);
+    thread_unpark(thread);
+    return waiter_park(&call->waiter, WEIR_FOREVER);
 }
 
 int blocking_call(weir_pool *pool, weir_fn *fn, void *arg)
 {
-    struct blocking_call call = {.fn = fn, .arg = arg};
+    struct blocking_call call = {.pool = pool, .fn = fn, .arg = arg};
     context_inherit(&call.context, context_read());
     bool is_nested = call.context.lineage & LINEAGE_OF_BLOCKING_CALL;
     call.context.lineage |= LINEAGE_OF_BLOCKING_CALL;
     call.context.fork_queue = NULL;
     call.context.theft = NULL;
+    call.context.shares_threads = false;
     context_read_float_mode(&call.context, &call);
-    int status = blocking_try(pool, &call, is_nested, false);
-    while (status == -ETIMEDOUT)
-        status = blocking_try(pool, &call, is_nested, true);
+    int status = blocking_take_place(pool, is_nested);
+    if (status)
+        return status;
+    waiter_init(&call.waiter, WAIT_BLOCKING_CALL, pool);
+    struct pool_thread *self = pool_current_thread(pool);
+    bool is_in_place = self && !self->sleeper.is_guest && executor_job_is_alone(&self->executor);
+    if (is_in_place)
+        aside_call(&call.waiter, blocking_run, &call);
+    else
+        status = blocking_call_elsewhere(&call, is_nested);
+    if (is_in_place || status)
+        blocking_leave_place(&pool->blocking);
     return status ? status : call.waiter.result;
 }
 

@@ -1,4 +1,6 @@
-/* blocking.h: a pool's threads for calls that block. They come on demand, and go when idle. */
+/* blocking.h: a pool's calls that block. Each needs one of `blocking_threads` places. It then runs
+ * on the caller's own thread, if that is the pool's and is not shared, and otherwise on one of the
+ * threads here, which come on demand and go when idle. */
 #ifndef POOL_BLOCKING_H
 #define POOL_BLOCKING_H
 
@@ -7,20 +9,25 @@
 
 struct blocking {
     struct lock lock;
-    int threads, most_threads, leaving;
-    ATOMIC(int) running; /* threads that are in a call */
-    ATOMIC(int) waiting; /* threads whose call is waiting through weir */
+    int running, most_running; /* calls that have a place */
+    ATOMIC(int) waiting;       /* of those, the ones that are waiting through weir */
     weir_time last_start;
+    struct list callers;        /* the waiters for a place */
+    struct list nested_callers; /* the same, which other calls may be waiting for */
+
+    int threads;
     bool is_closing;
-    struct list calls;               /* of waiters that no thread has taken */
-    struct list nested_calls;        /* the same, which other calls may be waiting for */
+    struct list calls;               /* that have a place, and for which no thread could start */
     struct list idle;                /* of threads */
     struct blocking_thread *retired; /* the last to leave, which joined the one before */
+    ATOMIC(bool) has_retired;
     struct waiter *closer;
 };
 
 /* The caller must be inside the pool, and have an activity. */
 int blocking_call(weir_pool *pool, weir_fn *fn, void *arg);
+/* For the monitor: joins a thread that has left. Returns whether to call it again soon. */
+bool blocking_reap(struct blocking *blocking);
 /* Joins every thread. No call may be in progress, and the monitor must have stopped. */
 void blocking_close(struct blocking *blocking);
 

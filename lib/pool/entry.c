@@ -16,22 +16,10 @@ static ATOMIC(size_t) *
     return is_counted ? &context->pool->blocked_callers : NULL;
 }
 
-static ALWAYS_INLINE void pool_count_wait(weir_pool *pool, const struct waiter *waiter,
-                                          size_t change)
-{
-    struct pool_thread *thread = pool_current_thread(pool);
-    if (LIKELY(thread))
-        counter_add(&thread->executor.waits.by_outlook[waiter->outlook], change);
-    else
-        (void)atomic_add(&pool->stall_detector.outside_waits.by_outlook[waiter->outlook], change,
-                         RELAXED);
-}
-
 static void pool_before_wait(const struct wait_hook *hook, const struct context *context,
                              const struct waiter *waiter)
 {
     (void)hook;
-    pool_count_wait(context->pool, waiter, 1);
     context_leave_pool(context);
     if (context->theft)
         theft_note_wait(context->theft);
@@ -47,7 +35,6 @@ static void pool_after_wait(const struct wait_hook *hook, const struct context *
     ATOMIC(size_t) *blocked_callers = blocked_callers_of(context, waiter);
     if (blocked_callers)
         (void)atomic_sub(blocked_callers, 1, RELAXED);
-    pool_count_wait(context->pool, waiter, SIZE_MAX);
     context_return_to_pool(context);
 }
 

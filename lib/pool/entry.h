@@ -4,6 +4,7 @@
 
 #include "forkjoin/external.h"
 #include "pool/pool.h"
+#include "workers/threads.h"
 
 /* The outermost hook of all code in any pool. */
 extern const struct wait_hook pool_wait_hook;
@@ -12,6 +13,15 @@ extern const struct wait_hook pool_wait_hook;
 static inline int visit_begin(struct visit *visit, weir_pool *pool)
 {
     return visit_begin_in(visit, &pool->scheduler.forks);
+}
+
+/* For the context of a visit that may have up to `limit` lanes. */
+static inline void pool_prepare_lanes(weir_pool *pool, struct context *context, bool share_threads,
+                                      int limit)
+{
+    context->shares_threads |= share_threads;
+    if (!context->shares_threads)
+        threads_allow_for_limit(&pool->scheduler, limit);
 }
 
 #endif

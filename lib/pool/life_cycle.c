@@ -2,13 +2,16 @@
 
 #include "monitor/monitor.h"
 #include "platform/memory.h"
-#include "pool/credit.h"
 #include "pool/entry.h"
+#include "pool/overdraft.h"
 #include "pool/scheduler_setup.h"
 
 enum {
     DEFAULT_CAPACITY = 16384,
-    DEFAULT_STACK_SIZE = 8 << 20,
+    /* Below the usual 8 MiB of a main thread, which can then run the tasks that it joins. */
+    DEFAULT_STACK_SIZE = 7 << 20,
+    LEAST_DEFAULT_OVERDRAFT = 16,
+    MOST_DEFAULT_OVERDRAFT = 1024,
     DEFAULT_BLOCKING_THREADS = 512,
     LEAST_STACK_SIZE = 16 << 10
 };
@@ -19,13 +22,18 @@ enum {
 static bool options_are_valid(const weir_pool_options *options)
 {
     return options->capacity <= WEIR_MAX_CAPACITY && options->stack_size <= WEIR_MAX_STACK_SIZE &&
-           options->blocking_threads >= 0 && options->spare_threads >= WEIR_NONE;
+           options->blocking_threads >= 0 && options->spare_threads >= WEIR_NONE &&
+           options->overdraft >= 0;
 }
 
 static void options_fill_defaults(weir_pool_options *options)
 {
     if (!options->capacity)
         options->capacity = DEFAULT_CAPACITY;
+    if (!options->overdraft)
+        options->overdraft =
+            MINIMUM(MAXIMUM((int)(options->capacity / MOST_OVERDRAFTS), LEAST_DEFAULT_OVERDRAFT),
+                    MOST_DEFAULT_OVERDRAFT);
     if (!options->stack_size)
         options->stack_size = DEFAULT_STACK_SIZE;
     options->stack_size = MAXIMUM(options->stack_size, (size_t)LEAST_STACK_SIZE);
@@ -34,14 +42,28 @@ static void options_fill_defaults(weir_pool_options *options)
     options->name = strdup(options->name ? options->name : "weir");
 }
 
-static void activity_end(struct activity *activity)
+/* Ends the batching of wakes, which could otherwise leave a worker idle. */
+static void pool_on_idle(struct scheduler *scheduler)
 {
-    credit_end(activity_credit(activity), NULL);
+    weir_pool *pool = CONTAINER_OF(scheduler, weir_pool, scheduler);
+    permits_serve_waiters(&pool->permits);
+    if (UNLIKELY(atomic_get(&pool->has_holds_to_wake, RELAXED)))
+        overdrafts_wake(pool, false);
+}
+
+static weir_time pool_on_look(struct scheduler *scheduler)
+{
+    weir_pool *pool = CONTAINER_OF(scheduler, weir_pool, scheduler);
+    permits_serve_waiters(&pool->permits);
+    weir_time valve_due = overdrafts_review(pool);
+    triage_reviewer *review = atomic_get(&pool->triage.review, RELAXED);
+    weir_time triage_due = review ? review(pool) : WEIR_FOREVER;
+    return blocking_reap(&pool->blocking) ? 0 : MINIMUM(valve_due, triage_due);
 }
 
 static void pool_free(weir_pool *pool)
 {
-    scheduler_destroy(&pool->scheduler, activity_end);
+    scheduler_destroy(&pool->scheduler, overdraft_close);
     placement_destroy(pool->scheduler.placement);
     free(pool->permits.permit_caches);
     free((void *)pool->options.name);
@@ -67,13 +89,16 @@ static bool pool_configure(weir_pool *pool)
     struct permits *permits = &pool->permits;
     pool->generation = process_generation;
     pool->call.pool = pool;
-    pool->blocking.most_threads = pool->options.blocking_threads;
+    pool->blocking.most_running = pool->options.blocking_threads;
     pool->scheduler.options = &pool->options;
-    pool->scheduler.hook_context =
-        (struct context){.pool = pool, .calls = &pool->call, .wait_hooks = &pool_wait_hook};
+    pool->scheduler.hook_context = (struct context){
+        .pool = pool, .calls = &pool->call, .wait_hooks = &pool_wait_hook, .is_in_hook = true};
+    pool->scheduler.on_idle = pool_on_idle;
+    pool->scheduler.on_look = pool_on_look;
+    atomic_set(&pool->triage.due, WEIR_FOREVER, RELAXED);
     pool_take_signal_mask(pool);
-    permits->capacity = pool->options.capacity;
-    permits->permit_cache_count = (size_t)placement_workers(pool->scheduler.placement) + 1;
+    permits_init(permits, pool->options.capacity,
+                 (size_t)placement_workers(pool->scheduler.placement) + 1);
     permits->permit_caches =
         allocate_lines(permits->permit_cache_count * sizeof *permits->permit_caches);
     return pool->options.name && permits->permit_caches;
@@ -83,6 +108,7 @@ static void pool_stop(weir_pool *pool)
 {
     scheduler_stop(&pool->scheduler);
     blocking_close(&pool->blocking);
+    prober_stop(&pool->scheduler.prober);
 }
 
 static bool pool_is_drained(weir_pool *pool)

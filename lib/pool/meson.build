@@ -1,11 +1,11 @@
 library_sources += files(
   'admission.c',
   'blocking.c',
-  'credit.c',
   'entry.c',
   'life_cycle.c',
+  'overdraft.c',
   'permits.c',
   'process.c',
   'scheduler_setup.c',
-  'stall.c',
+  'triage_due.c',
 )

@@ -5,6 +5,18 @@
 
 enum { MOST_EXACT_CACHES = 32, PLENTY_FOR_EACH_CACHE = 32, MOST_SPARE_FOR_EACH_CACHE = 4 };
 
+/* A batch is this part of the capacity, and is handed in in as many shares. */
+enum { BATCH_DIVISOR = 16, LEAST_BATCH_SHARE = 2, MOST_BATCH = 1024 };
+
+void permits_init(struct permits *permits, size_t capacity, size_t permit_cache_count)
+{
+    size_t batch = MINIMUM(capacity / BATCH_DIVISOR, (size_t)MOST_BATCH);
+    permits->capacity = capacity;
+    permits->permit_cache_count = permit_cache_count;
+    permits->batch = batch / BATCH_DIVISOR >= LEAST_BATCH_SHARE ? batch : 0;
+    atomic_set(&permits->hand_in_at, SIZE_MAX, RELAXED);
+}
+
 static void permit_cache_empty(struct permits *permits, struct permit_cache *permit_cache)
 {
     /* Acquire: pairs with permits_give(). */
@@ -17,7 +29,6 @@ static void permits_mint(struct permits *permits, size_t wanted)
     size_t count = MINIMUM(wanted, permits->capacity - permits->minted);
     permits->reserve += count;
     permits->minted += count;
-    permits->peak = MAXIMUM(permits->peak, permits->minted);
 }
 
 /* With few permits, many spawners would queue for the lock only to take each other's. */
@@ -47,46 +58,109 @@ static void permits_gather(struct permits *permits)
     }
 }
 
-static void permits_distribute(struct permits *permits, struct waiter **served)
+static bool permits_owe_waiter(const struct permits *permits)
 {
-    size_t repaid = MINIMUM(permits->reserve, permits->debt);
-    permits->reserve -= repaid;
-    permits->debt -= repaid;
-    if (permits->debt == 0)
-        permits->stall_grants = 0;
-    for (struct waiter *waiter;
-         permits->reserve > 0 && (waiter = waiters_claim_first(&permits->waiters));) {
+    const struct link *first = permits->waiters.first;
+    return first &&
+           (!permits->batch || (intptr_t)((uintptr_t)waiter_of_link((struct link *)first)->item -
+                                          permits->owed_below) < 0);
+}
+
+static bool permits_serve_first(struct permits *permits, struct waiter **served)
+{
+    struct waiter *waiter = waiters_claim_first(&permits->waiters);
+    if (waiter) {
         permits->reserve--;
         waiter_chain(served, waiter);
+    }
+    return waiter != NULL;
+}
+
+static void permits_repay(struct permits *permits)
+{
+    size_t debt = atomic_get(&permits->debt, RELAXED);
+    while (debt > 0 &&
+           !atomic_cas(&permits->debt, &debt, debt - MINIMUM(permits->reserve, debt), RELAXED))
+        continue;
+    permits->reserve -= MINIMUM(permits->reserve, debt);
+}
+
+static void permits_distribute(struct permits *permits, struct waiter **served)
+{
+    permits_repay(permits);
+    while (permits->reserve > 0 && permits_owe_waiter(permits) &&
+           permits_serve_first(permits, served))
+        continue;
+    /* The rest of the batch goes where an outside submitter will look for it. */
+    if (!permits_are_strict(permits) && permits->reserve >= MAXIMUM(permits->batch, 1) &&
+        permits_serve_first(permits, served)) {
+        (void)atomic_add(&permits->permit_caches[permits->permit_cache_count - 1].count,
+                         permits->reserve, SEQ_CST);
+        permits->reserve = 0;
     }
 }
 
 static void permits_tighten(struct permits *permits, struct waiter **served)
 {
-    if (atomic_get(&permits->strict, RELAXED))
-        return;
-    atomic_set(&permits->strict, true, SEQ_CST);
-    for (size_t i = 0; i < permits->permit_cache_count; i++)
-        permit_cache_empty(permits, &permits->permit_caches[i]);
+    if (!permits_are_strict(permits)) {
+        atomic_set(&permits->hand_in_at, 1, SEQ_CST);
+        for (size_t i = 0; i < permits->permit_cache_count; i++)
+            permit_cache_empty(permits, &permits->permit_caches[i]);
+    }
     permits_distribute(permits, served);
+}
+
+static void permits_loosen(struct permits *permits, bool has_waiters)
+{
+    if (atomic_get(&permits->debt, RELAXED) > 0 || atomic_get(&permits->is_closing, RELAXED) ||
+        permits_owe_waiter(permits) || (has_waiters && !permits->batch))
+        return;
+    size_t hand_in_at = has_waiters ? permits->batch / BATCH_DIVISOR : SIZE_MAX;
+    if (hand_in_at != atomic_get(&permits->hand_in_at, RELAXED))
+        atomic_set(&permits->hand_in_at, hand_in_at, SEQ_CST);
 }
 
 void permits_relax(struct permits *permits)
 {
-    if (permits->debt == 0 && list_is_empty(&permits->waiters) && !permits->closing &&
-        atomic_get(&permits->strict, RELAXED))
-        atomic_set(&permits->strict, false, SEQ_CST);
+    permits_loosen(permits, !list_is_empty(&permits->waiters));
 }
 
-NOINLINE void permits_give_strictly(struct permits *permits, struct permit_cache *permit_cache)
+void permits_note_waiter(struct permits *permits, struct waiter *waiter)
+{
+    waiter->item = (void *)permits->next_turn++;
+    /* A pool that is closing has no monitor's looks to count on for long. */
+    if (atomic_get(&permits->is_closing, RELAXED))
+        permits->owed_below = permits->next_turn;
+    permits_loosen(permits, true);
+}
+
+/* Releases the lock. */
+static void permits_settle(struct permits *permits, struct waiter *served)
+{
+    permits_relax(permits);
+    lock_release(&permits->lock);
+    waiters_resume(served);
+}
+
+NOINLINE void permits_hand_in(struct permits *permits, struct permit_cache *permit_cache)
 {
     struct waiter *served = NULL;
     lock_acquire(&permits->lock);
     permit_cache_empty(permits, permit_cache);
     permits_distribute(permits, &served);
-    permits_relax(permits);
-    lock_release(&permits->lock);
-    waiters_resume(served);
+    permits_settle(permits, served);
+}
+
+void permits_serve_waiters(struct permits *permits)
+{
+    size_t hand_in_at = atomic_get(&permits->hand_in_at, SEQ_CST);
+    if (LIKELY(hand_in_at == 1 || hand_in_at == SIZE_MAX))
+        return;
+    struct waiter *served = NULL;
+    lock_acquire(&permits->lock);
+    permits->owed_below = permits->next_turn;
+    permits_tighten(permits, &served);
+    permits_settle(permits, served);
 }
 
 bool permits_take(struct permits *permits, struct permit_cache *permit_cache, bool was_contended,
@@ -94,18 +168,20 @@ bool permits_take(struct permits *permits, struct permit_cache *permit_cache, bo
 {
     if (was_contended && permits->reserve == 0 && permits_are_scarce(permits))
         permits_mint(permits, PLENTY_FOR_EACH_CACHE);
-    if (!atomic_get(&permits->strict, RELAXED))
+    if (!permits_are_strict(permits))
         permits_gather(permits);
+    if (permits->reserve == 0)
+        permits->peak = MAXIMUM(permits->peak, MINIMUM(permits->minted + 1, permits->capacity));
     if (permits->reserve == 0 && permits->minted < permits->capacity)
         permits_mint(permits, permits_step(permits));
     if (permits->reserve == 0)
         permits_tighten(permits, served);
-    /* Whatever is in reserve, no debt or waiter has a claim on. */
+    /* Whatever is in reserve, neither the debt nor a waiter is owed. */
     if (permits->reserve == 0)
         return false;
     permits->reserve--;
     permits_relax(permits);
-    if (permits->reserve > 0 && !atomic_get(&permits->strict, RELAXED)) {
+    if (permits->reserve > 0 && !permits_are_strict(permits)) {
         /* Half, so that two spawners do not keep taking everything from each other. */
         size_t share = (permits->reserve + 1) / 2;
         permits->reserve -= share;
@@ -114,26 +190,64 @@ bool permits_take(struct permits *permits, struct permit_cache *permit_cache, bo
     return true;
 }
 
+static void permits_note_borrowing(struct permits *permits, size_t debt)
+{
+    (void)atomic_add(&permits->borrowings, 1, RELAXED);
+    size_t peak = atomic_get(&permits->peak_debt, RELAXED);
+    while (peak < debt && !atomic_cas(&permits->peak_debt, &peak, debt, RELAXED))
+        continue;
+}
+
 void permits_borrow(struct permits *permits)
 {
-    permits->debt++;
-    permits->overdrafts++;
-    permits->peak = MAXIMUM(permits->peak, permits->minted + permits->debt);
+    permits_note_borrowing(permits, atomic_add(&permits->debt, 1, RELAXED) + 1);
+}
+
+bool permits_borrow_more(struct permits *permits)
+{
+    size_t debt = atomic_get(&permits->debt, RELAXED);
+    while (debt > 0 && !atomic_cas(&permits->debt, &debt, debt + 1, RELAXED))
+        continue;
+    if (debt > 0)
+        permits_note_borrowing(permits, debt + 1);
+    return debt > 0;
+}
+
+NOINLINE bool permits_repay_some(struct permits *permits)
+{
+    size_t debt = atomic_get(&permits->debt, RELAXED);
+    /* Release: pairs with permits_held(), so that whoever finds the pool empty sees all it did. */
+    while (debt > 1 && !atomic_cas(&permits->debt, &debt, debt - 1, RELEASE))
+        continue;
+    return debt > 1;
 }
 
 void permits_close(struct permits *permits, struct waiter **served)
 {
-    permits->closing = true;
+    atomic_set(&permits->is_closing, true, SEQ_CST);
+    permits->owed_below = permits->next_turn;
     permits_tighten(permits, served);
 }
 
 size_t permits_held(struct permits *permits)
 {
-    size_t issued = permits->minted + permits->debt, unused = permits->reserve;
-    if (!atomic_get(&permits->strict, RELAXED)) {
+    /* Acquire: pairs with permits_repay_some(). */
+    size_t issued = permits->minted + atomic_get(&permits->debt, ACQUIRE),
+           unused = permits->reserve;
+    if (!permits_are_strict(permits)) {
         for (size_t i = 0; i < permits->permit_cache_count; i++)
             unused += atomic_get(&permits->permit_caches[i].count, RELAXED);
     }
     /* A permit that moves between permit caches meanwhile may be counted twice. */
     return issued - MINIMUM(unused, issued);
+}
+
+size_t permits_peak(struct permits *permits)
+{
+    size_t peak = permits->peak + atomic_get(&permits->peak_debt, RELAXED),
+           held = permits_held(permits);
+    /* A large pool may have used permits that it minted ahead. */
+    if (held > peak)
+        permits->peak = MINIMUM(held, permits->capacity);
+    return MAXIMUM(peak, held);
 }

@@ -5,9 +5,23 @@
 #include "hardware/placement.h"
 #include "pool/blocking.h"
 #include "pool/permits.h"
-#include "pool/stall.h"
 #include "wait/waiter.h"
 #include "workers/carry.h"
+#include "workers/queues.h"
+
+typedef weir_time triage_reviewer(weir_pool *pool);
+
+/* See task/triage.h. */
+struct triage {
+    ATOMIC(triage_reviewer *) review; /* NULL until the pool has tasks */
+    ATOMIC(weir_time) due;
+    ATOMIC(bool) may_have_unqueued, may_have_needs;
+
+    /* The monitor's own. */
+    OWN_CACHE_LINE unsigned cancels;
+    bool has_cancellation;
+    weir_time planned, rested;
+};
 
 struct weir_pool {
     /* These do not change once the pool runs. */
@@ -21,7 +35,9 @@ struct weir_pool {
     OWN_CACHE_LINE ATOMIC(size_t) callers; /* from outside, but for external threads */
     ATOMIC(size_t) blocked_callers;
     OWN_CACHE_LINE struct blocking blocking;
-    OWN_CACHE_LINE struct stall_detector stall_detector;
+    OWN_CACHE_LINE ATOMIC(size_t) holds; /* see overdraft.h */
+    OWN_CACHE_LINE ATOMIC(bool) has_holds_to_wake;
+    struct triage triage;
     struct lock outside_waits_lock;
     struct list outside_waits; /* see pending/node.h */
 };
@@ -66,8 +82,19 @@ static inline void pool_call_end(weir_pool *pool)
     (void)atomic_sub(&pool->callers, 1, RELEASE);
 }
 
-/* The same for a spawn, without a shared write where the thread can hold just one at a time.
- * The permit that it takes next carries the mark to whoever finds the pool empty. */
+/* For a caller that only knows that one of the pool's threads has yet to end. False once the pool's
+ * destruction has begun, which may have passed the point where it waits. */
+static inline bool pool_call_try_begin(weir_pool *pool)
+{
+    pool_call_begin(pool);
+    if (LIKELY(!atomic_get(&pool->permits.is_closing, SEQ_CST)))
+        return true;
+    pool_call_end(pool);
+    return false;
+}
+
+/* The same as the first two for a spawn, without a shared write where the thread can hold just one
+ * at a time. The permit that it takes next carries the mark to whoever finds the pool empty. */
 static inline struct thread *pool_spawn_begin(weir_pool *pool)
 {
     struct thread *thread = current_thread;
@@ -88,9 +115,21 @@ static inline void pool_spawn_end(weir_pool *pool, struct thread *marked)
         pool_call_end(pool);
 }
 
-static inline void work_enqueue(weir_pool *pool, struct work *work, weir_priority priority)
+/* Urgent work waits for a task of this pool, or depends on one. */
+static inline void pool_note_urgent_need(weir_pool *pool)
 {
-    scheduler_enqueue(&pool->scheduler, work, priority);
+    if (!atomic_get(&pool->triage.may_have_needs, RELAXED))
+        atomic_set(&pool->triage.may_have_needs, true, RELAXED);
+}
+
+static inline void work_enqueue(weir_pool *pool, struct work *work)
+{
+    scheduler_enqueue(&pool->scheduler, work);
+}
+
+static inline void work_discard(weir_pool *pool, struct work *work)
+{
+    scheduler_inject(&pool->scheduler, work, INJECTOR_CANCELLED);
 }
 
 #endif

@@ -1,7 +1,7 @@
 /* process.c: what weir keeps once for the whole process: the default pool, and its fork handlers.
  */
-#include "pool/credit.h"
-#include "pool/pool.h"
+#include "base/ration.h"
+#include "pool/overdraft.h"
 #include "wait/token.h"
 
 static struct lock default_pool_lock;
@@ -10,14 +10,12 @@ static ATOMIC(weir_pool *) default_pool;
 static void before_fork(void)
 {
     placement_before_fork();
-    credits_before_fork();
     slabs_before_fork();
 }
 
 static void after_fork_in_parent(void)
 {
     slabs_after_fork();
-    credits_after_fork();
     placement_after_fork();
 }
 
@@ -26,12 +24,14 @@ static void after_fork_in_child(void)
     futex_after_fork();
     after_fork_in_parent();
     threads_after_fork_in_child();
+    ration_after_fork_in_child();
+    overdrafts_after_fork_in_child();
     atomic_set(&default_pool_lock.state, LOCK_FREE, RELAXED);
     atomic_set(&deep_scopes_lock.state, LOCK_FREE, RELAXED);
     atomic_set(&default_pool, NULL, RELAXED);
     atomic_set(&undelivered_tokens, NULL, RELAXED);
     struct pool_thread *thread = current_pool_thread();
-    if (thread) {
+    if (thread && !thread->sleeper.is_guest) {
         const weir_pool *pool = pool_of_thread(thread);
         placement_unbind(pool->scheduler.placement);
         if (pool->options.block_signals)

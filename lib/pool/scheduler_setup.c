@@ -7,6 +7,7 @@
 #include "monitor/monitor.h"
 #include "platform/barrier.h"
 #include "platform/memory.h"
+#include "workers/queues.h"
 #include "workers/run.h"
 #include "workers/sharing.h"
 #include "workers/threads.h"
@@ -14,20 +15,33 @@
 enum {
     /* The injectors' rings, behind which a list takes the rest. */
     NORMAL_INJECTOR_SLOTS = 16384,
-    OTHER_INJECTOR_SLOTS = 256,
-    /* There is also one for each worker, since that many may be shared. */
-    DEFAULT_SPARE_THREADS = 96
+    OTHER_INJECTOR_SLOTS = 256
 };
 
-static int scheduler_most_threads(const struct scheduler *scheduler)
+static void scheduler_configure_threads(struct scheduler *scheduler)
 {
     const weir_pool_options *options = scheduler->options;
-    int workers = scheduler->worker_count, spares = options->spare_threads;
+    struct threads *threads = &scheduler->threads;
+    bool has_hooks = options->on_start || options->on_stop;
+    int spares = options->spare_threads;
     /* Such a program may keep something for each number below the worker count, and no more. */
     if (spares == 0)
-        spares =
-            options->on_start || options->on_stop ? WEIR_NONE : DEFAULT_SPARE_THREADS + workers;
-    return spares == WEIR_NONE ? workers : workers + MINIMUM(spares, INT_MAX - workers);
+        spares = has_hooks ? WEIR_NONE : WEIR_UNBOUNDED;
+    scheduler->spare_threads = MAXIMUM(spares, 0);
+    scheduler->joins_in_place = options->spare_threads != WEIR_UNBOUNDED;
+    /* An outside thread has not run the hooks, and has a signal mask of its own. */
+    scheduler->takes_guests = !has_hooks && !options->block_signals;
+    scheduler->has_chosen_workers = placement_has_chosen_workers(scheduler->placement);
+    scheduler->prober.placement = scheduler->placement;
+    scheduler->prober.pool_name = options->name;
+    scheduler->idle.start_thread = threads_start_for_idle_worker;
+    threads->run_thread = run_thread;
+    threads->run_on_fiber = run_on_fiber;
+    threads->creators_priority = os_thread_priority();
+    atomic_set(&threads->bound,
+               scheduler_shares_all(scheduler) ? scheduler->spare_threads : FIRST_SPARE_BOUND,
+               RELAXED);
+    atomic_set(&threads->reached_ceiling, CEILING_COUNT, RELAXED);
 }
 
 static void scheduler_configure(struct scheduler *scheduler)
@@ -37,9 +51,8 @@ static void scheduler_configure(struct scheduler *scheduler)
     int workers = scheduler->worker_count = placement_workers(scheduler->placement);
     scheduler->most_spinners = cpus == 1 ? 0 : (unsigned)MAXIMUM(MINIMUM(workers, cpus) / 2, 1);
     scheduler->float_mode = float_mode_get();
-    scheduler->threads.run_thread = run_thread;
-    scheduler->threads.run_on_fiber = run_on_fiber;
-    scheduler->threads.most = scheduler_most_threads(scheduler);
+    scheduler_configure_threads(scheduler);
+    atomic_set(&scheduler->idle.line_priority, NOT_IN_LINE, RELAXED);
     scheduler->idle.placement = scheduler->placement;
     atomic_set(&scheduler->idle.active, workers, RELAXED);
 
@@ -64,10 +77,11 @@ static bool scheduler_allocate(struct scheduler *scheduler)
     scheduler->forks.worker_queues = calloc(count, sizeof(ATOMIC(struct fork_queue *)));
     bool has_all = scheduler->workers && scheduler->sharing && scheduler->idle.workers &&
                    scheduler->forks.worker_queues;
-    for (int priority = 0; has_all && priority < INJECTOR_COUNT; priority++)
-        has_all = injector_init(&scheduler->injectors[priority], priority == INJECTOR_NORMAL
-                                                                     ? NORMAL_INJECTOR_SLOTS
-                                                                     : OTHER_INJECTOR_SLOTS);
+    for (unsigned kind = 0; has_all && kind < INJECTOR_COUNT; kind++)
+        has_all =
+            injector_init(&scheduler->injectors[kind],
+                          kind == INJECTOR_NORMAL ? NORMAL_INJECTOR_SLOTS : OTHER_INJECTOR_SLOTS,
+                          FIRST_INJECTOR_NUMBER + kind);
     return has_all && threads_prepare(scheduler);
 }
 
@@ -81,6 +95,8 @@ int scheduler_start(struct scheduler *scheduler)
     for (int index = 0; index < scheduler->worker_count; index++) {
         struct worker *worker = &scheduler->workers[index];
         worker->index = index;
+        worker->tasks.number = FIRST_DEQUE_NUMBER + 2 * (unsigned)index;
+        worker->intake.number = worker->tasks.number + 1;
         worker->steal_order = placement_steal_order(scheduler->placement, index);
         counters_start(&worker->counters);
         trace_worker_starts(scheduler->options->name, index, &worker->counters);
@@ -103,8 +119,8 @@ void scheduler_destroy(struct scheduler *scheduler, void (*end)(struct activity 
     threads_destroy(scheduler);
     monitor_destroy(scheduler);
     externals_destroy(&scheduler->forks.externals, end);
-    for (int priority = 0; priority < INJECTOR_COUNT; priority++)
-        injector_destroy(&scheduler->injectors[priority]);
+    for (int kind = 0; kind < INJECTOR_COUNT; kind++)
+        injector_destroy(&scheduler->injectors[kind]);
     boards_destroy(scheduler->forks.boards);
     free(scheduler->forks.worker_queues);
     free(scheduler->idle.workers);

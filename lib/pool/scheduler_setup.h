@@ -4,8 +4,9 @@
 
 #include "workers/scheduler.h"
 
-/* The scheduler must be zeroed but for its placement, options, hook context, signal mask and
- * follows_host. Returns 0 or a negative errno, after which some threads may be running. */
+/* The scheduler must be zeroed but for its placement, options, hook context, signal mask,
+ * follows_host and callbacks. Returns 0 or a negative errno, after which some threads may be
+ * running. */
 int scheduler_start(struct scheduler *scheduler);
 /* Joins every thread. No task may be left. */
 void scheduler_stop(struct scheduler *scheduler);

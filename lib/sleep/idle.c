@@ -3,21 +3,35 @@
 
 #include "hardware/placement.h"
 
-/* What a change under the lock leaves to do after it: threads to pin again, either may be NULL. */
-struct repins {
-    struct sleeper *arrived, *displaced;
-};
-
 static struct sleeper *sleeper_of_link(struct link *link)
 {
     return link ? CONTAINER_OF(link, struct sleeper, link) : NULL;
 }
 
-static void sleeper_unlist(struct sleeper *sleeper)
+static struct list *idle_line(struct idle *idle, int priority)
+{
+    return &idle->lines[priority - WEIR_LOW];
+}
+
+static void idle_note_line_priority(struct idle *idle)
+{
+    int priority = NOT_IN_LINE + LINE_COUNT;
+    while (priority > NOT_IN_LINE && list_is_empty(idle_line(idle, priority)))
+        priority--;
+    if (priority != atomic_get(&idle->line_priority, RELAXED))
+        atomic_set(&idle->line_priority, priority, RELAXED);
+}
+
+static void idle_unlist_thread(struct idle *idle, struct sleeper *sleeper)
 {
     if (sleeper->parked_in)
         list_remove(sleeper->parked_in, &sleeper->link);
     sleeper->parked_in = NULL;
+    if (atomic_get(&sleeper->is_in_line, RELAXED)) {
+        /* Release: pairs with idle_leave_line(). */
+        atomic_set(&sleeper->is_in_line, false, RELEASE);
+        idle_note_line_priority(idle);
+    }
 }
 
 static bool sleeper_is_free(struct sleeper *sleeper, uint64_t suspended)
@@ -53,23 +67,12 @@ static void idle_leave_home(struct idle *idle, struct sleeper *sleeper)
 }
 
 /* Gives the thread a worker that no thread holds, and that is not listed as idle. */
-static struct repins idle_assign(struct idle *idle, struct sleeper *sleeper, int index)
+static void idle_assign(struct idle *idle, struct sleeper *sleeper, int index)
 {
-    struct idle_worker *worker = &idle->workers[index];
-    struct repins repins = {0};
-    sleeper_unlist(sleeper);
-    if (worker->resident != sleeper) {
-        repins = (struct repins){sleeper, worker->resident};
-        if (worker->resident)
-            idle_leave_home(idle, worker->resident);
-        idle_leave_home(idle, sleeper);
-        worker->resident = sleeper;
-        atomic_set(&sleeper->home, index, RELAXED);
-    }
-    /* Release: these pair with idle_holder() and carry_pick_up(). */
-    atomic_set(&worker->holder, sleeper, RELEASE);
+    /* Release: these pair with idle_keeper() and carry_pick_up(). */
+    atomic_set(&idle->workers[index].holder, sleeper, RELEASE);
     atomic_set(&sleeper->worker, index, RELEASE);
-    return repins;
+    idle_unlist_thread(idle, sleeper);
 }
 
 static int idle_unassign(struct idle *idle, struct sleeper *sleeper)
@@ -78,13 +81,6 @@ static int idle_unassign(struct idle *idle, struct sleeper *sleeper)
     atomic_set(&sleeper->worker, NO_WORKER, RELAXED);
     atomic_set(&idle->workers[index].holder, NULL, RELAXED);
     return index;
-}
-
-static void idle_unlock(struct idle *idle, struct repins repins)
-{
-    lock_release(&idle->lock);
-    sleeper_follow_home(repins.arrived, idle->placement, false);
-    sleeper_follow_home(repins.displaced, idle->placement, false);
 }
 
 /* Lists a worker that no thread holds, if it is active. `leaving` is taken from the word. */
@@ -173,8 +169,8 @@ static bool idle_has_worker(struct idle *idle, struct sleeper *sleeper, int near
 }
 
 /* Some worker must be listed. Prefers the thread's home, then `near`, and takes `shunned` last. */
-static struct repins idle_assign_any(struct idle *idle, struct sleeper *sleeper, unsigned searchers,
-                                     int near, int shunned)
+static void idle_assign_any(struct idle *idle, struct sleeper *sleeper, unsigned searchers,
+                            int near, int shunned)
 {
     int index = idle_home_is_idle(idle, sleeper) ? atomic_get(&sleeper->home, RELAXED) : near;
     if (!idle_worker_is_idle(idle, index)) {
@@ -184,15 +180,17 @@ static struct repins idle_assign_any(struct idle *idle, struct sleeper *sleeper,
         index = idle_worker_of_link(idle, link);
     }
     idle_unlist_worker(idle, index, searchers);
-    return idle_assign(idle, sleeper, index);
+    idle_assign(idle, sleeper, index);
 }
 
-/* A shared thread can start most work itself, so it is not worth taking its pin away. */
+/* A shared thread can often start the work itself, and has the worker's pin. */
 static struct sleeper *idle_shared_resident(struct idle *idle)
 {
     int index = idle_worker_of_link(idle, idle->idle_workers.first);
     struct sleeper *resident = idle->workers[index].resident;
-    return resident && resident->parked_in && resident->is_shared ? resident : NULL;
+    return resident && resident->parked_in == &idle->loaded_threads && resident->is_shared
+               ? resident
+               : NULL;
 }
 
 static struct sleeper *idle_choose_thread(struct idle *idle, int shunned)
@@ -209,25 +207,24 @@ static struct sleeper *idle_choose_thread(struct idle *idle, int shunned)
 }
 
 /* Releases the lock. The thread has just been given a worker, as a searcher. */
-static void idle_unlock_and_call(struct idle *idle, struct sleeper *sleeper, struct repins repins)
+static void idle_unlock_and_call(struct idle *idle, struct sleeper *sleeper)
 {
     struct thread *thread = sleeper ? sleeper->thread : NULL;
     if (sleeper)
         sleeper->is_called = true;
-    idle_unlock(idle, repins);
+    lock_release(&idle->lock);
     thread_unpark(thread);
 }
 
 /* Releases the lock. Some worker must be listed. Returns whether a thread was parked to take it. */
 static bool idle_unlock_and_call_any(struct idle *idle, int shunned)
 {
-    struct repins repins = {0};
     struct sleeper *sleeper = idle_choose_thread(idle, shunned);
     if (sleeper) {
-        repins = idle_assign_any(idle, sleeper, IDLE_SEARCHING, NO_WORKER, shunned);
+        idle_assign_any(idle, sleeper, IDLE_SEARCHING, NO_WORKER, shunned);
         sleeper->shares_cpu = atomic_get(&sleeper->worker, RELAXED) == shunned;
     }
-    idle_unlock_and_call(idle, sleeper, repins);
+    idle_unlock_and_call(idle, sleeper);
     return sleeper != NULL;
 }
 
@@ -255,7 +252,7 @@ void idle_wake_listed(struct idle *idle, int shunned)
         (void)idle_list_resting(idle, idle_keeper(idle, shunned));
     if (!is_needed || !idle->idle_workers.first) {
         lock_release(&idle->lock);
-    } else if (!idle_unlock_and_call_any(idle, shunned)) {
+    } else if (!idle_unlock_and_call_any(idle, shunned) && !idle->start_thread(idle)) {
         atomic_set(&idle->lacks_thread, true, SEQ_CST);
         idle_alert_monitor(idle);
     }
@@ -273,7 +270,6 @@ void idle_wake_listed_extra(struct idle *idle)
 
 void idle_wake_listed_worker(struct idle *idle, int worker)
 {
-    struct repins repins = {0};
     struct sleeper *sleeper = NULL;
     lock_acquire(&idle->lock);
     if (idle_worker_is_idle(idle, worker)) {
@@ -285,9 +281,9 @@ void idle_wake_listed_worker(struct idle *idle, int worker)
     }
     if (sleeper) {
         idle_unlist_worker(idle, worker, IDLE_SEARCHING);
-        repins = idle_assign(idle, sleeper, worker);
+        idle_assign(idle, sleeper, worker);
     }
-    idle_unlock_and_call(idle, sleeper, repins);
+    idle_unlock_and_call(idle, sleeper);
 }
 
 unsigned idle_start_searching(struct idle *idle)
@@ -334,6 +330,7 @@ bool idle_begin_park(struct idle *idle, struct sleeper *sleeper, bool has_worker
         if (has_worker)
             idle_list_worker(idle, idle_unassign(idle, sleeper), searchers, is_free);
         if ((parks = !sleeper_has_worker(sleeper))) {
+            idle_unlist_thread(idle, sleeper);
             sleeper->is_called = sleeper->shares_cpu = false;
             sleeper->suspended = suspended;
             idle_list_thread(idle, sleeper, is_free);
@@ -370,57 +367,93 @@ bool idle_end_park(struct idle *idle, struct sleeper *sleeper, bool has_seen_wor
     }
     if (idle_end_rest(idle, sleeper))
         return true;
-    struct repins repins = {0};
     int near = has_seen_work ? placement_nearest_worker(idle->placement) : NO_WORKER;
     lock_acquire(&idle->lock);
     if (!idle_list_resting(idle, sleeper) && atomic_get(&sleeper->rest, RELAXED) != REST_NONE) {
         lock_release(&idle->lock);
         return idle_end_rest(idle, sleeper);
     }
-    sleeper_unlist(sleeper);
+    idle_unlist_thread(idle, sleeper);
     bool searches = sleeper->is_called;
     if (!searches && has_seen_work && sleeper_has_worker(sleeper)) {
         (void)idle_start_searching(idle);
         searches = true;
     } else if (!searches && has_seen_work && idle_has_worker(idle, sleeper, near)) {
-        repins = idle_assign_any(idle, sleeper, IDLE_SEARCHING, near, NO_WORKER);
+        idle_assign_any(idle, sleeper, IDLE_SEARCHING, near, NO_WORKER);
         searches = true;
     } else if (may_retire && !sleeper_has_worker(sleeper) && !sleeper_expects_mail(sleeper)) {
         idle_leave_home(idle, sleeper);
         sleeper->has_retired = true;
     }
-    idle_unlock(idle, repins);
+    lock_release(&idle->lock);
     return sleeper->is_searching = searches;
 }
 
-/* Taking a pin costs both threads a system call, so it is left to a resident that has as many
- * waits. */
-static bool idle_worker_suits(struct idle *idle, int index, struct sleeper *sleeper,
-                              uint64_t suspended)
+void idle_take_worker(struct idle *idle, struct sleeper *sleeper, int priority)
 {
-    if (!idle_worker_is_idle(idle, index))
-        return false;
-    const struct sleeper *resident = idle->workers[index].resident;
-    return !resident || resident == sleeper || resident->suspended < MAXIMUM(suspended, 1);
-}
-
-void idle_take_worker(struct idle *idle, struct sleeper *sleeper, uint64_t suspended)
-{
-    struct repins repins = {0};
     int near = placement_nearest_worker(idle->placement);
     lock_acquire(&idle->lock);
-    if (!sleeper_has_worker(sleeper))
-        (void)idle_has_worker(idle, sleeper, near);
-    int choices[] = {atomic_get(&sleeper->home, RELAXED), near,
-                     idle_worker_of_link(idle, idle->idle_workers.first),
-                     idle_worker_of_link(idle, idle->idle_workers.last)};
-    for (size_t i = 0; i < sizeof choices / sizeof *choices && !sleeper_has_worker(sleeper); i++) {
-        if (idle_worker_suits(idle, choices[i], sleeper, suspended)) {
-            idle_unlist_worker(idle, choices[i], 0);
-            repins = idle_assign(idle, sleeper, choices[i]);
-        }
+    if (!sleeper_has_worker(sleeper) && idle_has_worker(idle, sleeper, near)) {
+        idle_assign_any(idle, sleeper, 0, near, NO_WORKER);
+    } else if (!sleeper_has_worker(sleeper) && priority != NOT_IN_LINE && !sleeper->parked_in) {
+        sleeper->parked_in = idle_line(idle, priority);
+        list_append(sleeper->parked_in, &sleeper->link);
+        atomic_set(&sleeper->is_in_line, true, RELAXED);
+        idle_note_line_priority(idle);
     }
-    idle_unlock(idle, repins);
+    lock_release(&idle->lock);
+}
+
+void idle_leave_line(struct idle *idle, struct sleeper *sleeper)
+{
+    /* Acquire: pairs with idle_unlist_thread(), so that a worker which it was given shows. */
+    if (!atomic_get(&sleeper->is_in_line, ACQUIRE))
+        return;
+    lock_acquire(&idle->lock);
+    if (atomic_get(&sleeper->is_in_line, RELAXED))
+        idle_unlist_thread(idle, sleeper);
+    lock_release(&idle->lock);
+}
+
+static struct sleeper *idle_head_of_line(struct idle *idle)
+{
+    int priority = atomic_get(&idle->line_priority, RELAXED);
+    return priority == NOT_IN_LINE ? NULL : sleeper_of_link(idle_line(idle, priority)->first);
+}
+
+bool idle_pass_to_line(struct idle *idle, struct sleeper *from)
+{
+    lock_acquire(&idle->lock);
+    struct sleeper *first = idle_head_of_line(idle);
+    if (first) {
+        idle_assign(idle, first, idle_unassign(idle, from));
+        counter_add(&idle->line_turns, 1);
+    }
+    lock_release(&idle->lock);
+    return first != NULL;
+}
+
+struct sleeper *idle_first_in_line(struct idle *idle)
+{
+    if (atomic_get(&idle->line_priority, RELAXED) == NOT_IN_LINE)
+        return NULL;
+    lock_acquire(&idle->lock);
+    struct sleeper *first = idle_head_of_line(idle);
+    lock_release(&idle->lock);
+    return first;
+}
+
+int idle_count_line_above(struct idle *idle, int priority, int most)
+{
+    int count = 0;
+    lock_acquire(&idle->lock);
+    while (++priority <= NOT_IN_LINE + LINE_COUNT) {
+        for (struct link *link = idle_line(idle, priority)->first; link && count < most;
+             link = link->next)
+            count++;
+    }
+    lock_release(&idle->lock);
+    return count;
 }
 
 void idle_release_worker(struct idle *idle, struct sleeper *sleeper)
@@ -434,17 +467,16 @@ void idle_release_worker(struct idle *idle, struct sleeper *sleeper)
 bool idle_hand_over_avoiding(struct idle *idle, struct sleeper *from, struct sleeper *to,
                              int shunned)
 {
-    struct repins repins = {0};
     lock_acquire(&idle->lock);
     (void)idle_list_resting(idle, to);
     bool needs_one = !sleeper_has_worker(to) && !to->has_retired;
     bool passes =
         needs_one && (!idle_home_is_idle(idle, to) || atomic_get(&to->home, RELAXED) == shunned);
     if (passes)
-        repins = idle_assign(idle, to, idle_unassign(idle, from));
+        idle_assign(idle, to, idle_unassign(idle, from));
     else if (needs_one)
-        repins = idle_assign_any(idle, to, 0, NO_WORKER, NO_WORKER);
-    idle_unlock(idle, repins);
+        idle_assign_any(idle, to, 0, NO_WORKER, NO_WORKER);
+    lock_release(&idle->lock);
     return passes;
 }
 
@@ -452,7 +484,7 @@ bool idle_hand_over_avoiding(struct idle *idle, struct sleeper *from, struct sle
 static struct sleeper *idle_reserve(struct idle *idle, struct sleeper *sleeper)
 {
     if (sleeper) {
-        sleeper_unlist(sleeper);
+        idle_unlist_thread(idle, sleeper);
         sleeper_reserve(sleeper);
     }
     lock_release(&idle->lock);
@@ -480,12 +512,41 @@ struct sleeper *idle_reserve_loaded(struct idle *idle, uint64_t most)
     return idle_reserve(idle, sleeper);
 }
 
-void idle_add_thread(struct idle *idle, struct sleeper *sleeper, int worker)
+static void idle_make_resident(struct idle *idle, struct sleeper *sleeper, int worker)
+{
+    idle->workers[worker].resident = sleeper;
+    atomic_set(&sleeper->home, worker, RELAXED);
+}
+
+void idle_add_first_thread(struct idle *idle, struct sleeper *sleeper, int worker)
 {
     lock_acquire(&idle->lock);
-    sleeper->has_retired = false;
-    if (worker != NO_WORKER)
-        (void)idle_assign(idle, sleeper, worker);
+    idle_assign(idle, sleeper, worker);
+    idle_make_resident(idle, sleeper, worker);
+    lock_release(&idle->lock);
+}
+
+void idle_move_pin(struct idle *idle, int worker, struct sleeper *sleeper)
+{
+    lock_acquire(&idle->lock);
+    struct sleeper *displaced = idle->workers[worker].resident;
+    if (idle_keeper(idle, worker) == sleeper) {
+        if (displaced)
+            idle_leave_home(idle, displaced);
+        idle_leave_home(idle, sleeper);
+        idle_make_resident(idle, sleeper, worker);
+    }
+    lock_release(&idle->lock);
+    sleeper_follow_home(displaced, idle->placement, false);
+    sleeper_follow_home(sleeper, idle->placement, false);
+}
+
+void idle_drop_pin(struct idle *idle, struct sleeper *sleeper)
+{
+    if (atomic_get(&sleeper->home, RELAXED) == NO_WORKER)
+        return;
+    lock_acquire(&idle->lock);
+    idle_leave_home(idle, sleeper);
     lock_release(&idle->lock);
 }
 

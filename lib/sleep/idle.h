@@ -14,12 +14,16 @@
  *
  * An idle worker either rests with its thread (rest.h), or has no thread and is listed. To wake a
  * listed one is to give it to a parked thread. A free thread, which holds no suspended fiber, is
- * chosen before a loaded one. If no thread is parked, the monitor is asked to start one; and each
- * thread looks for work before it parks, so that even this need not succeed. A worker that a
- * producer wakes counts as searching from that moment, so that the next producer wakes no other.
+ * chosen before a loaded one. If no thread is parked, the waker starts one, or else the monitor
+ * keeps trying; and each thread looks for work before it parks, so that neither need succeed. A
+ * worker that a producer wakes counts as searching from that moment, so that the next producer
+ * wakes no other.
  *
- * A thread keeps a worker's pin until another thread takes that worker. So a thread that parks and
- * comes back to the same worker makes no system call for it. */
+ * A thread whose wait has ended runs at once. If no worker is idle, it gets in line, and a worker
+ * that comes free goes to the first in line before it takes new work of the same priority.
+ *
+ * Each worker's pin is on at most one thread, its resident. Moving a pin costs two system calls, so
+ * it does not move with the worker: the monitor moves it to a thread that has kept the worker. */
 #ifndef SLEEP_IDLE_H
 #define SLEEP_IDLE_H
 
@@ -31,6 +35,15 @@ enum {
     IDLE_WATCHING = 1 << 30, /* the monitor is awake, and will look again by itself */
     IDLE_COUNT_MASK = IDLE_SLEEPING - 1
 };
+
+/* There is a line for each priority, and one above them for threads that discard cancelled tasks.
+ */
+enum { NOT_IN_LINE = WEIR_LOW - 1, LINE_COUNT = WEIR_HIGH + 1 - NOT_IN_LINE };
+/* Queued work has a turn once the lines have had this many workers in a row. */
+enum { LINE_MOST_TURNS = 16 };
+
+/* What goes before ordinary tasks, and may be queued. */
+enum { URGENT_TASKS = 1, URGENT_FORKS = 2 };
 
 /* A worker, as this layer sees it. It changes under the lock. */
 struct idle_worker {
@@ -48,16 +61,24 @@ struct idle {
     struct idle_worker *workers;
     const struct placement *placement;
     struct thread *monitor;
+    /* Starts a thread, and gives it an idle worker. False if it has not. */
+    bool (*start_thread)(struct idle *idle);
+    ATOMIC(unsigned) urgent;   /* whoever clears a bit must then look once more */
+    ATOMIC(bool) needs_hurry;  /* the monitor should not wait for its next look */
     ATOMIC(bool) wants_watch;  /* a loop has deferred an offer since the monitor last looked */
     ATOMIC(bool) lacks_thread; /* a wake-up has found no thread parked */
 
     /* A bit for each worker that may be resting. Only whoever has the worker changes its bit. */
     OWN_CACHE_LINE ATOMIC(uint64_t) resting[WEIR_MAX_WORKERS / 64];
 
+    OWN_CACHE_LINE ATOMIC(int) line_priority; /* the highest with a thread in it, or NOT_IN_LINE */
+    ATOMIC(unsigned) line_turns;
+
     OWN_CACHE_LINE ATOMIC(bool) has_waker; /* see idle_lock_for_all_wakers() */
     OWN_CACHE_LINE struct lock lock;
     /* In the first two, those that would need no new pin come last. */
     struct list idle_workers, free_threads, loaded_threads;
+    struct list lines[LINE_COUNT];
 };
 
 static inline unsigned idle_searching(unsigned word)
@@ -131,6 +152,20 @@ static inline void idle_alert_monitor(struct idle *idle)
         thread_unpark(idle->monitor);
 }
 
+static inline void idle_hurry_monitor(struct idle *idle)
+{
+    atomic_set(&idle->needs_hurry, true, SEQ_CST);
+    thread_unpark(idle->monitor);
+}
+
+/* Call after making such work visible, and before announcing it. */
+static inline void idle_note_urgent(struct idle *idle, unsigned kind)
+{
+    atomic_fence(); /* pairs with the fence in find_urgent() */
+    if (!(atomic_get(&idle->urgent, RELAXED) & kind))
+        (void)atomic_or(&idle->urgent, kind, SEQ_CST);
+}
+
 /* ---- Searching and parking, for the thread itself ---- */
 
 /* Returns how many others are searching. */
@@ -147,8 +182,22 @@ bool idle_end_park(struct idle *idle, struct sleeper *sleeper, bool has_seen_wor
 
 /* ---- Moving workers. None of these counts a thread as searching. ---- */
 
-/* Gives the calling thread, which holds this many fibers, an idle worker if one suits it. */
-void idle_take_worker(struct idle *idle, struct sleeper *sleeper, uint64_t suspended);
+/* Gives a thread an idle worker, if it has none. Failing that, it gets in line at this priority. */
+void idle_take_worker(struct idle *idle, struct sleeper *sleeper, int priority);
+/* Afterwards nobody gives the thread a worker, though someone may just have. */
+void idle_leave_line(struct idle *idle, struct sleeper *sleeper);
+/* Gives a thread's worker to the first in line. False if there is nobody. */
+bool idle_pass_to_line(struct idle *idle, struct sleeper *from);
+/* The first in line, or NULL. */
+struct sleeper *idle_first_in_line(struct idle *idle);
+/* How many are in line above this priority, counted up to `most`. */
+int idle_count_line_above(struct idle *idle, int priority, int most);
+
+static inline void idle_owe_queued_a_turn(struct idle *idle)
+{
+    atomic_set(&idle->line_turns, LINE_MOST_TURNS, RELAXED);
+}
+
 /* Makes a thread's worker idle. Look for visible work next. */
 void idle_release_worker(struct idle *idle, struct sleeper *sleeper);
 /* Sees that `to` has a worker: its own, or its idle home unless that is `shunned`, or else the one
@@ -165,8 +214,12 @@ static inline bool idle_hand_over(struct idle *idle, struct sleeper *from, struc
 struct sleeper *idle_reserve_free(struct idle *idle);
 struct sleeper *idle_reserve_loaded(struct idle *idle, uint64_t most);
 
-/* Before a thread starts: gives it this worker, unless that is NO_WORKER. */
-void idle_add_thread(struct idle *idle, struct sleeper *sleeper, int worker);
+/* Before a thread starts: gives it this worker, and its pin. */
+void idle_add_first_thread(struct idle *idle, struct sleeper *sleeper, int worker);
+/* Moves a worker's pin to this thread, if it still has the worker. */
+void idle_move_pin(struct idle *idle, int worker, struct sleeper *sleeper);
+/* Frees the pin that a thread has, for the monitor to give out again. */
+void idle_drop_pin(struct idle *idle, struct sleeper *sleeper);
 /* Returns how many were active. Look for visible work next. */
 int idle_set_active(struct idle *idle, int active);
 

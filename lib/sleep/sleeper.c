@@ -3,6 +3,8 @@
 
 #include "hardware/placement.h"
 
+_Static_assert((int)NO_WORKER == (int)PIN_TO_ACTIVE, "a home is a pin");
+
 void sleeper_start_pinning(struct sleeper *sleeper, const struct placement *placement)
 {
     lock_acquire(&sleeper->pin_lock);
@@ -25,11 +27,23 @@ void sleeper_follow_home(struct sleeper *sleeper, const struct placement *placem
     if (!sleeper)
         return;
     lock_acquire(&sleeper->pin_lock);
-    int home = atomic_get(&sleeper->home, RELAXED);
+    int home = sleeper->is_unbound ? PIN_TO_ALL : atomic_get(&sleeper->home, RELAXED);
     if (sleeper->os_id && (is_forced || home != sleeper->pin))
         placement_move(placement, sleeper->os_id, home);
     sleeper->pin = home;
     lock_release(&sleeper->pin_lock);
+}
+
+void sleeper_set_unbound(struct sleeper *sleeper, const struct placement *placement,
+                         bool is_unbound, bool has_inactive_workers)
+{
+    lock_acquire(&sleeper->pin_lock);
+    sleeper->is_unbound = is_unbound;
+    /* While all workers are active these two are the same mask, so no system call is needed. */
+    if (sleeper->pin < 0 && !has_inactive_workers)
+        sleeper->pin = is_unbound ? PIN_TO_ALL : PIN_TO_ACTIVE;
+    lock_release(&sleeper->pin_lock);
+    sleeper_follow_home(sleeper, placement, false);
 }
 
 void sleeper_deliver(struct sleeper *sleeper, struct work *work)

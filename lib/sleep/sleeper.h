@@ -22,12 +22,15 @@ struct sleeper {
     bool is_called;     /* it counts as searching, from the moment that a producer chose it */
     bool shares_cpu;    /* with that producer, which its spinning would only delay */
     bool has_retired;
-    bool is_shared;    /* the thread sets this itself, before it parks */
-    bool is_searching; /* the thread's own: it is in the count of those that search */
+    bool is_guest;           /* an outside thread, which is never pinned or parked here */
+    ATOMIC(bool) is_in_line; /* it is running, and `parked_in` is one of the lines */
+    bool is_shared;          /* the thread sets this itself, before it parks */
+    bool is_searching;       /* the thread's own: it is in the count of those that search */
     struct thread *thread;
 
     struct lock pin_lock;
-    int os_id, pin; /* os_id is 0 while the thread is not running */
+    int os_id, pin;  /* os_id is 0 while the thread is not running */
+    bool is_unbound; /* it keeps the creator's mask for now */
 
     /* Jobs that other threads have taken for this one to start. A sender first adds to `expected`,
      * which keeps the thread from counting as free, and the job counts there until it is taken. */
@@ -44,6 +47,10 @@ void sleeper_stop_pinning(struct sleeper *sleeper);
  * `is_forced`, it does nothing if the home has not changed. */
 void sleeper_follow_home(struct sleeper *sleeper, const struct placement *placement,
                          bool is_forced);
+
+/* For the thread itself: gives it the creator's mask, whatever its home, or ends that. */
+void sleeper_set_unbound(struct sleeper *sleeper, const struct placement *placement,
+                         bool is_unbound, bool has_inactive_workers);
 
 static inline void sleeper_reserve(struct sleeper *sleeper)
 {

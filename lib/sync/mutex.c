@@ -9,6 +9,9 @@
  * The holder then sees that, and wakes a waiter, unless one is awake already; and that one either
  * takes the mutex, or finds it locked and joins the queue again.
  *
+ * A waiter that shares its thread cannot try while another job keeps that thread. So its wake is a
+ * baton (workers/sharing.h), which the monitor then passes to the next waiter.
+ *
  * The next holder may free the mutex at once. So an unlock touches it after letting go only while
  * it has a waiter in hand that it has yet to resume. */
 #include "sync/mutex.h"
@@ -16,11 +19,17 @@
 #include "platform/misuse.h"
 #include "wait/executor.h"
 #include "wait/waiter.h"
+#include "workers/sharing.h"
 
 struct mutex_wait {
     struct waiter waiter;
+    struct baton baton; /* used only if its `pass_on` is set */
     bool wants_handover;
 };
+
+enum mutex_outcome { MUTEX_IS_TAKEN, MUTEX_WOKEN_TO_TRY, MUTEX_PASSED_ON };
+
+static void mutex_unlock_contended(struct mutex *mutex, unsigned state);
 
 static ALWAYS_INLINE bool mutex_try(struct mutex *mutex)
 {
@@ -32,7 +41,7 @@ static ALWAYS_INLINE void mutex_note_holder(struct mutex *mutex)
 {
     struct executor *executor = current_executor();
     if (executor)
-        holdings_add(&executor->fibers.current->holdings, holding_for_mutex(mutex));
+        holdings_add(&executor_job(executor)->holdings, holding_for_mutex(mutex));
 }
 
 static bool mutex_spin(struct mutex *mutex)
@@ -63,22 +72,44 @@ static bool mutex_take_or_mark(struct mutex *mutex, bool was_woken)
     return !(state & MUTEX_LOCKED);
 }
 
-/* Returns true if the caller has the mutex, and false if it has been woken to try again. */
-static bool mutex_await(struct mutex *mutex, bool was_woken, bool wants_handover)
+/* Acts for a waiter that cannot: takes the mutex if it is free, or was handed over, and unlocks it.
+ */
+static void mutex_pass_baton(struct baton *baton, struct lock *lock)
+{
+    struct mutex_wait *wait = CONTAINER_OF(baton, struct mutex_wait, baton);
+    struct mutex *mutex = (struct mutex *)wait->waiter.object;
+    unsigned state = atomic_get(&mutex->state, RELAXED);
+    /* Acquire: as in mutex_try(). */
+    while (!wait->wants_handover &&
+           !atomic_cas(&mutex->state, &state, (state | MUTEX_LOCKED) & ~(unsigned)MUTEX_WAKING,
+                       ACQUIRE))
+        continue;
+    bool is_taken = wait->wants_handover || !(state & MUTEX_LOCKED);
+    lock_release(lock);
+    if (is_taken)
+        mutex_unlock_contended(mutex, atomic_get(&mutex->state, RELAXED));
+}
+
+/* `last` is how the caller's last wait ended, or NULL for its first. */
+static enum mutex_outcome mutex_await(struct mutex *mutex, const enum mutex_outcome *last,
+                                      bool wants_handover)
 {
     struct mutex_wait wait;
     wait.wants_handover = wants_handover;
     waiter_init(&wait.waiter, WAIT_MUTEX, mutex);
+    bool shares = wait.waiter.fiber && !executor_job_is_alone(current_executor());
+    wait.baton.pass_on = shares ? mutex_pass_baton : NULL;
     mutex_lock_queue(mutex);
-    bool is_taken = mutex_take_or_mark(mutex, was_woken);
-    if (!is_taken && was_woken)
-        list_prepend(&mutex->queue.waiters, &wait.waiter.link);
-    else if (!is_taken)
-        list_append(&mutex->queue.waiters, &wait.waiter.link);
-    wait_queue_unlock(&mutex->queue);
+    bool is_taken = mutex_take_or_mark(mutex, last && *last == MUTEX_WOKEN_TO_TRY);
     if (!is_taken)
-        (void)waiter_park(&wait.waiter, WEIR_FOREVER);
-    return is_taken || wants_handover;
+        (last ? list_prepend : list_append)(&mutex->queue.waiters, &wait.waiter.link);
+    wait_queue_unlock(&mutex->queue);
+    if (is_taken)
+        return MUTEX_IS_TAKEN;
+    (void)waiter_park(&wait.waiter, WEIR_FOREVER);
+    if (shares && !baton_take(current_pool_thread(), &wait.baton))
+        return MUTEX_PASSED_ON;
+    return wants_handover ? MUTEX_IS_TAKEN : MUTEX_WOKEN_TO_TRY;
 }
 
 static NOINLINE void mutex_lock_contended(struct mutex *mutex, unsigned state)
@@ -89,9 +120,9 @@ static NOINLINE void mutex_lock_contended(struct mutex *mutex, unsigned state)
     if ((!(state & MUTEX_LOCKED) && mutex_try(mutex)) || mutex_spin(mutex))
         return;
     weir_time began = clock_rough();
-    bool has_mutex = mutex_await(mutex, false, false);
-    while (!has_mutex)
-        has_mutex = mutex_await(mutex, true, rough_elapsed(began, clock_rough(), MUTEX_PATIENCE));
+    enum mutex_outcome outcome = mutex_await(mutex, NULL, false);
+    while (outcome != MUTEX_IS_TAKEN)
+        outcome = mutex_await(mutex, &outcome, rough_elapsed(began, clock_rough(), MUTEX_PATIENCE));
 }
 
 void weir_mutex_lock(weir_mutex *mutex)
@@ -126,13 +157,16 @@ static bool mutex_wake_first(struct mutex *mutex)
 {
     mutex_lock_queue(mutex);
     struct waiter *first = waiters_claim_first(&mutex->queue.waiters);
-    if (first) {
-        bool hands_over = CONTAINER_OF(first, struct mutex_wait, waiter)->wants_handover;
+    struct mutex_wait *wait = first ? CONTAINER_OF(first, struct mutex_wait, waiter) : NULL;
+    if (wait) {
+        bool hands_over = wait->wants_handover;
         unsigned others = list_is_empty(&mutex->queue.waiters) ? 0 : MUTEX_HAS_WAITERS;
         /* Nobody else can change the state now. Release: pairs with mutex_try(). */
         atomic_set(&mutex->state, others | (hands_over ? MUTEX_LOCKED : MUTEX_WAKING), RELEASE);
     }
     wait_queue_unlock(&mutex->queue);
+    if (wait && wait->baton.pass_on)
+        baton_give(pool_thread_of_executor(first->thread->executor), &wait->baton);
     waiters_resume(first);
     return first != NULL;
 }
@@ -157,7 +191,7 @@ void weir_mutex_unlock(weir_mutex *mutex)
     unsigned state = MUTEX_LOCKED;
     struct executor *executor = current_executor();
     if (executor)
-        holdings_remove(&executor->fibers.current->holdings, holding_for_mutex(mutex));
+        holdings_remove(&executor_job(executor)->holdings, holding_for_mutex(mutex));
     if (UNLIKELY(!mutex_let_go(mutex_of(mutex), &state)))
         mutex_unlock_contended(mutex_of(mutex), state);
 }

@@ -17,7 +17,7 @@ enum { SELECT_UNDECIDED = -EINPROGRESS };
 
 union case_wait {
     struct channel_wait channel;
-    struct handle_wait handle;
+    struct watch handle;
 };
 
 struct select {
@@ -59,7 +59,7 @@ static int select_check(struct select *select, weir_time timeout)
         skipped += choice->kind == WEIR_SKIP;
         select->descriptor_count += choice->kind == WEIR_READY;
         select->task_count += choice->kind == WEIR_ENDED;
-        own_ends += choice->kind == WEIR_ENDED && handle_is_callers(choice->task);
+        own_ends += choice->kind == WEIR_ENDED && handle_wait_would_deadlock(choice->task);
     }
     bool only_awaits_itself = own_ends > 0 && own_ends + skipped == select->count;
     return only_awaits_itself && timeout == WEIR_FOREVER ? -EDEADLK : 0;
@@ -153,11 +153,10 @@ static int select_try(struct select *select)
 }
 
 /* False, with nothing done, if the case may have become ready. */
-static bool case_enlist(const weir_case *choice, union case_wait *wait, struct waiter *waiter,
-                        weir_time *deadline)
+static bool case_enlist(const weir_case *choice, union case_wait *wait, struct waiter *waiter)
 {
     if (choice->kind == WEIR_ENDED)
-        return handle_enlist(choice->task, &wait->handle, waiter, deadline);
+        return handle_enlist(choice->task, &wait->handle, waiter);
     if (!case_uses_channel(choice))
         return true;
     wait->channel.waiter = waiter;
@@ -191,7 +190,7 @@ static int select_await(struct select *select, union case_wait *waits, weir_time
     waiter_init_cancellable(&waiter, descriptors ? WAIT_POLLING_SELECT : WAIT_SELECT, NULL);
     int enlisted = 0, outcome = 0;
     while (enlisted < select->count &&
-           case_enlist(&select->cases[enlisted], &waits[enlisted], &waiter, &deadline))
+           case_enlist(&select->cases[enlisted], &waits[enlisted], &waiter))
         enlisted++;
     if (enlisted < select->count)
         outcome = waiter_withdraw(&waiter, 0);
@@ -201,7 +200,7 @@ static int select_await(struct select *select, union case_wait *waits, weir_time
         outcome = waiter_park(&waiter, deadline);
 
     int chosen = select_delist(select, waits, enlisted);
-    /* The deadline or the cancellation may be that of an awaited task, so the caller asks again. */
+    /* After a timeout or a cancellation, the caller tries the cases once more. */
     bool has_failed = outcome != 0 && outcome != -ETIMEDOUT && outcome != -ECANCELED;
     return chosen == SELECT_UNDECIDED && has_failed ? outcome : chosen;
 }

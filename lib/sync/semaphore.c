@@ -52,7 +52,7 @@ int weir_semaphore_create(weir_semaphore **semaphore, int permits)
 static struct holdings *semaphore_holdings(const weir_semaphore *semaphore)
 {
     struct executor *executor = semaphore->is_held ? current_executor() : NULL;
-    return executor ? &executor->fibers.current->holdings : NULL;
+    return executor ? &executor_job(executor)->holdings : NULL;
 }
 
 static ALWAYS_INLINE bool semaphore_try(weir_semaphore *semaphore)

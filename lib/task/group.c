@@ -1,73 +1,74 @@
-/* group.c: a group's life, and its outcome. */
+/* group.c: the calls on a group, and its outcome. */
 #include "task/group.h"
 
 #include "pending/limiter.h"
 #include "pending/use_table.h"
+#include "pool/triage_due.h"
 #include "wait/token.h"
+#include "workers/joining.h"
 
-static void group_free_memory(weir_group *group)
+static int group_check(const weir_group *group)
 {
-    block_free_in_class(group, block_class_for(sizeof *group));
+    return !group ? -EINVAL : group->generation != process_generation ? -ESTALE : 0;
 }
 
-int weir_group_create(weir_group **group, const weir_group_options *options)
+/* Needs the wait group's lock, and releases it. */
+static void group_end_visit(weir_group *group)
 {
-    static const weir_group_options defaults;
-    if (!group)
-        return -EINVAL;
-    *group = NULL;
-    options = options ? options : &defaults;
-    if (options->limit < 0 || options->backlog < WEIR_NONE || !rate_is_valid(options->rate) ||
-        (options->first_success && options->first_to_end))
-        return -EINVAL;
-    weir_pool *pool = options->pool;
-    int status = token_is_inherited(options->token) ? -ESTALE : pool_resolve(&pool);
-    if (status)
-        return status;
-
-    const struct context *context = context_read();
-    weir_group *made = block_allocate_sized(sizeof *made);
-    if (!made)
-        return -ENOMEM;
-    struct scope *scope = scope_create(context->scope, options->timeout, options->token);
-    if (!scope) {
-        group_free_memory(made);
-        return -ENOMEM;
+    bool is_last = --group->visitors == 0 && group->is_destroyed;
+    lock_release(&group->wait_group.lock);
+    if (is_last) {
+        scope_retire(group->scope);
+        group_free_memory(group);
     }
-    *made = (weir_group){.options = *options, .scope = scope, .generation = process_generation};
-    made->options.pool = pool;
-    made->is_race = options->first_success || options->first_to_end;
-    limiter_init(made);
-    if (made->limiter.limit != WEIR_UNBOUNDED)
-        made->lineage = LINEAGE_OF_LIMITED_MEMBER;
-    *group = made;
-    return 0;
 }
 
-/* Whether a cancellation must fetch its members from where they wait to start. */
-static bool group_needs_evictions(weir_group *group)
+/* Its owner may destroy it the moment that a change lets the last member end. */
+static void group_begin_change(weir_group *group)
 {
-    return group->has_limiter || atomic_get(&group->has_had_outside_waits, SEQ_CST);
+    lock_acquire(&group->wait_group.lock);
+    group->visitors++;
+    lock_release(&group->wait_group.lock);
 }
 
-static void group_evict(weir_group *group)
+static void group_end_change(weir_group *group)
 {
-    if (group->has_limiter)
-        limiter_evict(group, NULL);
-    /* A canceller sets its flag and then reads this one. A submitter does the reverse. */
-    if (atomic_get(&group->has_had_outside_waits, SEQ_CST))
-        group_evict_outside_waits(group);
+    lock_acquire(&group->wait_group.lock);
+    group_end_visit(group);
 }
 
 void weir_group_cancel(weir_group *group)
 {
-    if (!group || group->generation != process_generation)
+    if (group_check(group))
         return;
-    /* Its owner may destroy it the moment the last member sees this. */
-    wait_group_add(&group->wait_group, NULL);
+    group_begin_change(group);
     scope_cancel(group->scope);
-    group_evict(group);
-    wait_group_subtract(&group->wait_group, 1);
+    /* A triage would find these too, a little later. */
+    if (group->has_limiter)
+        limiter_evict(group, NULL);
+    group_end_change(group);
+}
+
+int weir_group_set_limit(weir_group *group, int limit)
+{
+    int status = group_check(group);
+    if (status || limit < 0 || !group->has_limiter)
+        return status ? status : -EINVAL;
+    group_begin_change(group);
+    limiter_set_limit(group, limit);
+    group_end_change(group);
+    return 0;
+}
+
+int weir_group_set_rate(weir_group *group, double rate)
+{
+    int status = group_check(group);
+    if (status || !rate_is_valid(rate) || !group->has_limiter)
+        return status ? status : -EINVAL;
+    group_begin_change(group);
+    limiter_set_rate(group, rate);
+    group_end_change(group);
+    return 0;
 }
 
 static void group_note_cut_short(weir_group *group, int verdict)
@@ -135,26 +136,32 @@ NOINLINE void group_record(weir_group *group, weir_task *member, int status)
     }
 }
 
-/* Call with the wait group's lock held; it is held again on return. */
+/* These two need the wait group's lock, which is held again on return. While the group has members,
+ * one of the pool's threads has yet to end. */
+static void group_run_members(weir_group *group)
+{
+    weir_pool *pool = group->options.pool;
+    bool is_outside = !pool_current_thread(pool);
+    if (wait_group_is_empty(&group->wait_group) || (is_outside && !pool_call_try_begin(pool)))
+        return;
+    lock_release(&group->wait_group.lock);
+    joining_run_members(&pool->scheduler, &group->wait_group, group);
+    if (is_outside)
+        pool_call_end(pool);
+    lock_acquire(&group->wait_group.lock);
+}
+
 static void group_await_members(weir_group *group)
 {
     struct wait_group *wait_group = &group->wait_group;
-    bool has_evicted = false;
-    while (!wait_group_is_empty(wait_group)) {
-        struct waiter waiter;
-        waiter_init(&waiter, WAIT_GROUP, group);
-        waiter.awaited = wait_group;
-        /* A deadline or a token tells nobody, so the waiter evicts the members for them. */
-        waiter.scopes[0] = !has_evicted && group_needs_evictions(group) ? group->scope : NULL;
-        int outcome =
-            waiter_park_in(&waiter, &wait_group->waiters, &wait_group->lock, WEIR_FOREVER);
-        if (outcome)
-            group_evict(group);
-        has_evicted |= outcome != 0;
-        lock_acquire(&wait_group->lock);
-        if (outcome == 0 && waiter.result == 0)
-            return;
-    }
+    group_run_members(group);
+    if (wait_group_is_empty(wait_group))
+        return;
+    struct waiter waiter;
+    waiter_init(&waiter, WAIT_GROUP, group);
+    triage_note_wait(group->options.pool);
+    (void)waiter_park_in(&waiter, &wait_group->waiters, &wait_group->lock, WEIR_FOREVER);
+    lock_acquire(&wait_group->lock);
 }
 
 /* A race without keep_going keeps its first failure, to return if nothing ever wins. */
@@ -181,31 +188,27 @@ static int group_outcome(weir_group *group, unsigned first_round)
                               : skipped;
 }
 
-static int group_check_waitable(weir_group *group)
+/* The wait group of the task that the calling code is part of, or NULL. */
+static struct wait_group *callers_wait_group(void)
 {
-    if (!group)
-        return -EINVAL;
-    if (group->generation != process_generation)
-        return -ESTALE;
     const struct activity *activity = context_read()->activity;
-    return activity && activity->work && activity->work->wait_group == &group->wait_group ? -EDEADLK
-                                                                                          : 0;
-}
-
-/* Needs the wait group's lock, and releases it. Returns whether the caller must free the group. */
-static bool group_leave(weir_group *group)
-{
-    bool is_last = --group->visitors == 0 && group->is_destroyed;
-    lock_release(&group->wait_group.lock);
-    return is_last;
+    return activity && activity->work ? activity->work->wait_group : NULL;
 }
 
 static int group_finish(weir_group *group, bool destroys)
 {
-    int status = group_check_waitable(group);
-    if (status)
-        return status;
+    int status = group_check(group);
+    if (status || callers_wait_group() == &group->wait_group)
+        return status ? status : -EDEADLK;
     lock_acquire(&group->wait_group.lock);
+    if (UNLIKELY(context_is_in_hook_of(context_read(), group->options.pool)) &&
+        !wait_group_is_empty(&group->wait_group)) {
+        lock_release(&group->wait_group.lock);
+        return -EDEADLK;
+    }
+    /* Release: pairs with wait_group_awaited_by(). */
+    if (destroys)
+        atomic_set(&group->wait_group.awaited_by, callers_wait_group(), RELEASE);
     unsigned first_round = group->round;
     group->visitors++;
     group_await_members(group);
@@ -214,10 +217,7 @@ static int group_finish(weir_group *group, bool destroys)
     status = group_outcome(group, first_round);
     use_table_forget_ended(&group->use_table);
     group->is_destroyed |= destroys;
-    if (group_leave(group)) {
-        scope_retire(group->scope);
-        group_free_memory(group);
-    }
+    group_end_visit(group);
     return status;
 }
 

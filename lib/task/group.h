@@ -4,6 +4,11 @@
 
 #include "pending/group_state.h"
 
+static inline void group_free_memory(weir_group *group)
+{
+    block_free_in_class(group, block_class_for(sizeof *group));
+}
+
 /* For a member that did not succeed, or any member of a race. */
 void group_record(weir_group *group, weir_task *member, int status);
 /* 0, or -ECANCELED after noting that a spawn was refused. */

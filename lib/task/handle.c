@@ -4,13 +4,15 @@
 #include "pending/limiter.h"
 #include "pending/node.h"
 #include "platform/misuse.h"
+#include "pool/triage_due.h"
+#include "workers/joining.h"
 
 void handle_complete(weir_task *task, int status)
 {
     struct waiter *claimed = NULL;
     lock_acquire(&task->lock);
     task->status = status;
-    task->has_ended = true;
+    atomic_set(&task->has_ended, true, RELAXED);
     waiters_claim_all(&task->waiters, 0, &claimed);
     for (struct link *link = task->watches.first; link; link = link->next) {
         struct waiter *waiter = CONTAINER_OF(link, struct watch, link)->waiter;
@@ -25,33 +27,16 @@ void handle_complete(weir_task *task, int status)
         edges_satisfy(successors, status != 0);
 }
 
-/* Needs the lock. A cancelled task must not stay held, or in a backlog. But a deadline or a token
- * tells nobody, so whoever waits for the task calls this too. Returns whether to call it again once
- * the task is cancelled. */
-static bool handle_evict_if_cancelled(weir_task *task)
+/* Needs the lock. Until then, the task's pool, its group and its node are alive. */
+static bool task_has_ended(weir_task *task)
 {
-    /* Until the task has ended, its group and its node are alive. */
-    if (task->has_ended)
-        return false;
-    weir_group *group = task_group(task);
-    bool has_limiter = group && group->has_limiter;
-    if (!has_limiter && !task->node)
-        return false;
-    if (!scope_verdict(task->scope))
-        return true;
-    if (task->node)
-        node_evict(task->node);
-    if (has_limiter)
-        limiter_evict(group, task);
-    return false;
+    return atomic_get(&task->has_ended, RELAXED);
 }
 
 /* Needs the lock, which is held again on return. */
 static int handle_await(weir_task *task, weir_time deadline, struct scope *caller)
 {
-    bool watches = true;
-    while (!task->has_ended) {
-        watches = watches && handle_evict_if_cancelled(task);
+    while (!task_has_ended(task)) {
         if (scope_verdict(caller))
             return -ECANCELED;
         if (deadline_has_passed(deadline))
@@ -59,8 +44,7 @@ static int handle_await(weir_task *task, weir_time deadline, struct scope *calle
         struct waiter waiter;
         waiter_init(&waiter, WAIT_TASK, task);
         waiter.scopes[0] = caller;
-        waiter.scopes[1] = watches ? task->scope : NULL;
-        waiter.awaited = !caller && deadline == WEIR_FOREVER ? &task->work : NULL;
+        triage_note_wait(task->pool);
         (void)waiter_park_in(&waiter, &task->waiters, &task->lock, deadline);
         PREFETCH_TO_WRITE(task->scope); /* a joiner frees it next, and a thief has read it */
         lock_acquire(&task->lock);
@@ -68,15 +52,42 @@ static int handle_await(weir_task *task, weir_time deadline, struct scope *calle
     return 0;
 }
 
+/* Runs the task here, or else has it start next, if it is still queued. */
+static void handle_hasten(weir_task *task)
+{
+    weir_pool *pool = task->pool;
+    if (atomic_get(&task->has_ended, RELAXED))
+        return;
+    if (pool_current_thread(pool)) {
+        joining_run_task(&pool->scheduler, &task->work, task, &task->has_ended);
+        return;
+    }
+    lock_acquire(&task->lock);
+    bool has_begun = !task_has_ended(task) && scheduler_has_queued(&pool->scheduler, &task->work) &&
+                     pool_call_try_begin(pool);
+    lock_release(&task->lock);
+    if (has_begun) {
+        joining_run_task(&pool->scheduler, &task->work, task, &task->has_ended);
+        pool_call_end(pool);
+    }
+}
+
 int handle_check(const weir_task *task)
 {
     return !task ? -EINVAL : task->generation != process_generation ? -ESTALE : 0;
 }
 
-bool handle_is_callers(const weir_task *task)
+static bool handle_is_callers(const weir_task *task)
 {
     const struct activity *activity = context_read()->activity;
     return activity && activity->work == &task->work;
+}
+
+bool handle_wait_would_deadlock(weir_task *task)
+{
+    return handle_is_callers(task) ||
+           (UNLIKELY(context_is_in_hook_of(context_read(), task->pool)) &&
+            !atomic_get(&task->has_ended, RELAXED));
 }
 
 /* Keeps the latest joined handles from being reused, so that a second join finds its own. */
@@ -107,14 +118,17 @@ static void handle_unlock(weir_task *task)
 int weir_join(weir_task *task)
 {
     int status = handle_check(task);
-    if (status || handle_is_callers(task))
+    if (status || handle_wait_would_deadlock(task))
         return status ? status : -EDEADLK;
-    lock_acquire(&task->lock);
     if (DEBUG_BUILD) {
+        lock_acquire(&task->lock);
         if (task->has_joiner)
             misuse("weir_join: a second join of one task: join each handle exactly once");
         task->has_joiner = true;
+        lock_release(&task->lock);
     }
+    handle_hasten(task);
+    lock_acquire(&task->lock);
     (void)handle_await(task, WEIR_FOREVER, NULL);
     status = task->status;
     task->is_joined = true;
@@ -125,7 +139,7 @@ int weir_join(weir_task *task)
 int weir_task_wait(weir_task *task, weir_time timeout)
 {
     int status = handle_check(task);
-    if (status || (timeout == WEIR_FOREVER && handle_is_callers(task)))
+    if (status || (timeout == WEIR_FOREVER && handle_wait_would_deadlock(task)))
         return status ? status : -EDEADLK;
     lock_acquire(&task->lock);
     task->visitors++;
@@ -152,43 +166,28 @@ void handle_end_visit(weir_task *task)
 bool handle_has_ended(weir_task *task)
 {
     lock_acquire(&task->lock);
-    (void)handle_evict_if_cancelled(task);
-    bool has_ended = task->has_ended;
+    bool has_ended = task_has_ended(task);
     lock_release(&task->lock);
     return has_ended;
 }
 
-bool handle_enlist(weir_task *task, struct handle_wait *wait, struct waiter *waiter,
-                   weir_time *deadline)
+bool handle_enlist(weir_task *task, struct watch *watch, struct waiter *waiter)
 {
-    wait->for_end.waiter = waiter;
-    wait->for_cancellation.scope = NULL;
+    watch->waiter = waiter;
     lock_acquire(&task->lock);
-    bool has_ended = task->has_ended;
-    if (!has_ended)
-        list_append(&task->watches, &wait->for_end.link);
-    if (handle_evict_if_cancelled(task)) {
-        scope_watch(task->scope, &wait->for_cancellation, waiter);
-        if (task->scope->under_token && waiter->thread)
-            (void)atomic_add(&waiter->thread->token_listeners, 1, SEQ_CST);
-        *deadline = MINIMUM(*deadline, task->scope->deadline);
-        /* A cancellation that came just before the watch has woken nobody. */
-        (void)handle_evict_if_cancelled(task);
+    bool has_ended = task_has_ended(task);
+    if (!has_ended) {
+        list_append(&task->watches, &watch->link);
+        triage_note_wait(task->pool);
     }
     lock_release(&task->lock);
     return !has_ended;
 }
 
-void handle_delist(weir_task *task, struct handle_wait *wait)
+void handle_delist(weir_task *task, struct watch *watch)
 {
-    struct thread *thread = wait->for_end.waiter->thread;
-    if (wait->for_cancellation.scope) {
-        if (task->scope->under_token && thread)
-            (void)atomic_sub(&thread->token_listeners, 1, RELAXED);
-        scope_unwatch(&wait->for_cancellation);
-    }
     lock_acquire(&task->lock);
-    list_remove(&task->watches, &wait->for_end.link);
+    list_remove(&task->watches, &watch->link);
     lock_release(&task->lock);
 }
 
@@ -199,6 +198,11 @@ void weir_task_cancel(weir_task *task)
     /* The lock keeps a joiner from freeing it meanwhile. */
     lock_acquire(&task->lock);
     scope_cancel(task->scope);
-    (void)handle_evict_if_cancelled(task);
+    /* A triage would find it too, a little later. */
+    weir_group *group = task_has_ended(task) ? NULL : task_group(task);
+    if (!task_has_ended(task) && task->node)
+        node_evict(task->node);
+    if (group && group->has_limiter)
+        limiter_evict(group, task);
     lock_release(&task->lock);
 }

@@ -1,7 +1,10 @@
 library_sources += files(
   'cancel.c',
+  'census.c',
   'group.c',
+  'group_create.c',
   'handle.c',
   'spawn.c',
   'task_run.c',
+  'triage.c',
 )

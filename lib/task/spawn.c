@@ -2,9 +2,11 @@
 #include "pending/admit.h"
 #include "pending/lineage.h"
 #include "pending/node.h"
+#include "pool/triage_due.h"
 #include "task/group.h"
 #include "task/handle.h"
 #include "task/task_run.h"
+#include "task/triage.h"
 #include "wait/scope.h"
 
 #include <string.h>
@@ -27,6 +29,7 @@ static void task_abandon(weir_task *task)
 {
     task_free_arg(task);
     lineage_end(task, NULL);
+    overdraft_refund(&task->parentage);
     task_free(task);
 }
 
@@ -35,7 +38,9 @@ static bool task_add_handle(weir_task *task, weir_pool *pool)
     task->pool = pool;
     task->successors = NULL;
     task->has_handle = true;
-    task->has_ended = task->is_joined = false;
+    task->is_joined = false;
+    atomic_set(&task->has_ended, false, RELAXED);
+    triage_prepare(pool);
     if (DEBUG_BUILD)
         task->has_joiner = false;
     atomic_set(&task->lock.state, LOCK_FREE, RELAXED);
@@ -66,7 +71,9 @@ static ALWAYS_INLINE weir_task *task_create(const weir_task_spec *spec, weir_poo
         return NULL;
     task->work.run = task_run;
     task->work.wait_group = group ? &group->wait_group : NULL;
-    task->work.lender = NULL;
+    atomic_set(&task->work.position, POSITION_NONE, RELAXED);
+    task->work.shares_thread = spec->share_threads || (group && group->options.share_threads);
+    task->parentage.word = (uintptr_t)context->activity;
     task->work.fn = spec->fn;
     task->arg = spec->arg;
     task->discard = spec->discard;
@@ -77,7 +84,8 @@ static ALWAYS_INLINE weir_task *task_create(const weir_task_spec *spec, weir_poo
     task->node = NULL;
     task->values = NULL;
     task->float_mode = float_mode_get();
-    task->work.priority = (signed char)spec->priority;
+    task->own_priority = (signed char)spec->priority;
+    atomic_set(&task->work.priority, task->own_priority, RELAXED);
     task->arg_class = ARG_IS_BORROWED;
     task->has_handle = task->is_pending = task->counts_against_limit = task->is_doomed = false;
     if ((has_handle && !task_add_handle(task, pool)) ||
@@ -97,7 +105,7 @@ static ALWAYS_INLINE bool task_admit_quickly(weir_task *task, const weir_task_sp
     if (UNLIKELY(!permits_take_quickly(&pool->permits, permit_cache)))
         return false;
     if (!spec->group || !spec->group->has_limiter) {
-        work_enqueue(pool, &task->work, spec->priority);
+        work_enqueue(pool, &task->work);
     } else if (UNLIKELY(!limiter_try_enter(spec->group, task))) {
         permits_give(&pool->permits, permit_cache);
         return false;
@@ -115,10 +123,23 @@ static COLD void task_refuse(weir_task *task, int status)
         wait_group_subtract(&group->wait_group, 1);
 }
 
+/* The task may have ended by now, and its group with it. */
+static ALWAYS_INLINE void task_note_submitted(weir_pool *pool, bool may_be_unqueued,
+                                              unsigned cancels_before, weir_time cancelled_by)
+{
+    if (may_be_unqueued)
+        triage_note_unqueued(pool);
+    if (UNLIKELY(cancels_so_far() != cancels_before))
+        triage_by(pool, 0);
+    else if (UNLIKELY(cancelled_by != WEIR_FOREVER))
+        triage_by(pool, cancelled_by);
+}
+
 static ALWAYS_INLINE int task_submit(const weir_task_spec *spec, weir_task **handle,
                                      bool is_dependent)
 {
     weir_pool *pool;
+    unsigned cancels = cancels_so_far();
     int status = spec_resolve_pool(spec, &pool);
     if (UNLIKELY(status))
         return status;
@@ -135,6 +156,11 @@ static ALWAYS_INLINE int task_submit(const weir_task_spec *spec, weir_task **han
     /* Counted while it waits for room, so that the group outlives the wait. */
     if (spec->group)
         wait_group_add(&spec->group->wait_group, self ? &self->executor.batch : NULL);
+    bool is_limited = spec->group && spec->group->has_limiter;
+    if (is_limited)
+        task->order = limiter_next_order(&spec->group->limiter, is_dependent);
+    /* A member's group has just been asked. */
+    weir_time cancelled_by = !spec->group && scope_verdict(task->scope) ? 0 : task->scope->deadline;
     if (is_dependent) {
         status = task_admit_dependent(task, spec, pool, permit_cache);
     } else if (UNLIKELY(!task_admit_quickly(task, spec, pool, permit_cache))) {
@@ -146,6 +172,8 @@ static ALWAYS_INLINE int task_submit(const weir_task_spec *spec, weir_task **han
         if (handle)
             *handle = NULL;
         task_refuse(task, status);
+    } else {
+        task_note_submitted(pool, is_dependent || is_limited, cancels, cancelled_by);
     }
     if (!self)
         pool_spawn_end(pool, marked);

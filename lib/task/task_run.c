@@ -6,14 +6,14 @@
 #include "pending/lineage.h"
 #include "pending/node.h"
 #include "pending/window.h"
-#include "pool/credit.h"
 #include "pool/entry.h"
 #include "task/group.h"
 #include "task/handle.h"
+#include "workers/aside.h"
 
 static ALWAYS_INLINE int task_call(weir_task *task, struct context *context, int refusal)
 {
-    if (LIKELY(!refusal && !scope_verdict(task->scope))) {
+    if (LIKELY(!refusal)) {
         int status = task->work.fn(task->arg);
         FORBID_UNWINDING();
         return status;
@@ -27,14 +27,55 @@ static ALWAYS_INLINE int task_call(weir_task *task, struct context *context, int
     return scope_verdict(task->scope) ? -ECANCELED : refusal;
 }
 
-/* A refusal, a failed dependency and a trace are all rare, so they share one branch. */
+/* A refusal and a trace are both rare, so they share one branch. */
 static COLD int task_call_rarely(weir_task *task, struct context *context, int refusal)
 {
     struct span span;
     span_begin(&span, EVENT_TASK, task->name);
-    int status = task_call(task, context, task->is_doomed ? -ECANCELED : refusal);
+    int status = task_call(task, context, refusal);
     span_end(&span);
     return status;
+}
+
+static void task_leave_place(weir_group *group, struct pool_thread *self)
+{
+    if (UNLIKELY(self->was_seen_blocked))
+        limiter_leave_blocked(group, self);
+    else
+        limiter_leave(group);
+}
+
+/* Passes on its end, outside the safepoint. */
+static ALWAYS_INLINE void task_end(weir_task *task, struct activity *activity,
+                                   struct pool_thread *self, int status)
+{
+    weir_group *group = task_group(task);
+    weir_pool *pool = pool_of_thread(self);
+    struct task_node *node = task->node;
+    task_free_arg(task);
+    if (task->lineage & LINEAGE_OF_LIMITED_MEMBER)
+        lineage_end(task, activity);
+    if (task->counts_against_limit)
+        task_leave_place(group, self);
+    /* Its room is free, and the counts are right, before anyone learns that it has ended. */
+    carry_count_completed(self);
+    permits_give(&pool->permits, admission_permit_cache(pool, self));
+    overdraft_note_end(task->parentage);
+    overdraft_close(activity);
+    if (task->has_handle) {
+        struct thread *thread = self->executor.thread;
+        thread->before_wake = executor_job(&self->executor)->joiner ? NULL : aside_pass_worker;
+        handle_complete(task, status);
+        thread->before_wake = NULL;
+    } else {
+        block_free(task);
+    }
+    if (node) {
+        node_finish(node, status != 0);
+        window_report(&self->executor.batch);
+    }
+    if (group)
+        wait_group_defer(&group->wait_group, &self->executor.batch);
 }
 
 void task_run(struct work *work, struct pool_thread *self, int refusal)
@@ -42,24 +83,34 @@ void task_run(struct work *work, struct pool_thread *self, int refusal)
     weir_task *task = task_of_work(work);
     weir_group *group = task_group(task);
     weir_pool *pool = pool_of_thread(self);
-    struct activity activity = {
-        .priority = (weir_priority)task->work.priority, .work = work, .scope = task->scope};
+    if (UNLIKELY(task->is_doomed || scope_verdict(task->scope))) {
+        refusal = -ECANCELED;
+        /* A discard runs on one of the pool's own threads. */
+        if (self->sleeper.is_guest && task->discard) {
+            work_discard(pool, work);
+            return;
+        }
+    }
+    const struct job *joiner = executor_job(&self->executor)->joiner;
+    if (joiner && UNLIKELY(job_priority(joiner) == WEIR_HIGH))
+        atomic_set(&work->priority, WEIR_HIGH, RELAXED);
+    struct activity activity = {.work = work};
     struct context context = {.scope = task->scope,
                               .pool = pool,
                               .fork_queue = &self->fork_queue,
                               .activity = &activity,
                               .calls = &pool->call,
                               .values = task->values,
-                              .wait_hooks = work->lender ? &borrower_wait_hook : &pool_wait_hook,
-                              .lineage = task->lineage};
+                              .wait_hooks = &pool_wait_hook,
+                              .lineage = task->lineage,
+                              .shares_threads = work->shares_thread};
 
-    struct task_node *node = task->node;
-    if (node)
-        node_prefetch_successors(node);
+    if (task->node)
+        node_prefetch_successors(task->node);
     (void)float_mode_set(thread_float_mode_for_task(self->executor.thread, task->float_mode));
     weir_forks_v1_.context = &context;
-    executor_begin_job(&self->executor, (uintptr_t)work->fn, activity.priority);
-    int status = UNLIKELY(refusal | task->is_doomed | atomic_get(&trace.is_on, RELAXED))
+    executor_begin_job(&self->executor, (uintptr_t)work->fn, work_priority(work));
+    int status = UNLIKELY(refusal | atomic_get(&trace.is_on, RELAXED))
                      ? task_call_rarely(task, &context, refusal)
                      : task_call(task, &context, 0);
     if (group && UNLIKELY(status || group->is_race)) {
@@ -68,26 +119,5 @@ void task_run(struct work *work, struct pool_thread *self, int refusal)
     }
     safepoint_leave(&self->executor.safepoint);
     weir_forks_v1_.context = NULL;
-
-    task_free_arg(task);
-    if (task->lineage & LINEAGE_OF_LIMITED_MEMBER)
-        lineage_end(task, &activity);
-    if (task->counts_against_limit)
-        limiter_leave(group);
-    /* Its room is free, and the counts are right, before anyone learns that it has ended. */
-    carry_count_completed(self);
-    permits_give(&pool->permits, admission_permit_cache(pool, self));
-    struct credit *credit = activity_credit(&activity);
-    if (UNLIKELY(credit || work->lender) && credit_end(credit, work->lender))
-        (void)atomic_add(&pool->stall_detector.passers_by, 1, RELAXED);
-    if (task->has_handle)
-        handle_complete(task, status);
-    else
-        block_free(task);
-    if (node) {
-        node_finish(node, status != 0);
-        window_report(&self->executor.batch);
-    }
-    if (group)
-        wait_group_defer(&group->wait_group, &self->executor.batch);
+    task_end(task, &activity, self, status);
 }

@@ -41,7 +41,7 @@ NOINLINE void executor_check_clock(struct executor *executor)
 struct waiter *executor_next_fiber(struct executor *executor)
 {
     if (!executor->thread->ready.first || executor->picks_to_fairness == 0 ||
-        executor->must_visit_loop || !injector_is_empty(executor->urgent))
+        executor->must_visit_loop || atomic_get(executor->urgent, RELAXED))
         return NULL;
     executor_attend(executor);
     executor->picks_to_fairness--;
@@ -63,44 +63,52 @@ static void executor_prefetch_ready(const struct executor *executor)
 void executor_resume(struct executor *executor, struct waiter *waiter)
 {
     executor_prefetch_ready(executor);
-    const struct work *work = waiter->fiber->work;
+    const struct work *work = waiter->fiber->job.work;
     if (!work || work->wait_group != executor->batch.wait_group)
         wait_group_flush(&executor->batch);
     if (waiter->fiber != executor->fibers.current)
         fibers_switch(&executor->fibers, waiter->fiber);
 }
 
-static ALWAYS_INLINE void executor_switch_away(struct executor *executor, struct waiter *waiter,
-                                               weir_time deadline)
+static ALWAYS_INLINE void executor_run_others(struct executor *executor, struct waiter *waiter)
 {
-    waiter->fiber->context = context_switch_to(NULL);
-    bool adds_load = wait_has_trait(waiter->reason, WAIT_ADDS_LOAD);
-    waiter->fiber->waiter = waiter;
-    counter_add(&executor->suspended, 1);
-    if (adds_load)
-        counter_add(&executor->load, 1);
-    executor->newest = waiter->fiber;
     if (waiter->reason == WAIT_YIELD) {
         waiter_queue_append(&executor->yielded, waiter);
         executor->yielded_is_next &= executor->yielded.first != waiter;
-    } else if (deadline != WEIR_FOREVER) {
-        timers_add(&executor->timers, &waiter->timer, deadline);
     }
-
     struct waiter *next = executor_next_fiber(executor);
     if (next)
         executor_resume(executor, next);
     else
         fibers_switch(&executor->fibers, fibers_pop_spare(&executor->fibers));
+}
+
+static ALWAYS_INLINE void executor_switch_away(struct executor *executor, struct waiter *waiter,
+                                               weir_time deadline)
+{
+    waiter->fiber->job.context = context_switch_to(NULL);
+    bool adds_load = wait_has_trait(waiter->reason, WAIT_ADDS_LOAD);
+    waiter->fiber->job.waiter = waiter;
+    counter_add(&executor->suspended, 1);
+    if (adds_load)
+        counter_add(&executor->load, 1);
+    executor->newest = waiter->fiber;
+    if (deadline != WEIR_FOREVER)
+        timers_add(&executor->timers, &waiter->timer, deadline);
+
+    if (executor_job_is_alone(executor))
+        executor->wait_alone(executor, waiter);
+    else
+        executor_run_others(executor, waiter);
 
     timers_remove(&executor->timers, &waiter->timer);
     if (adds_load)
         counter_add(&executor->load, -1);
     counter_add(&executor->suspended, -1);
-    waiter->fiber->waiter = NULL;
+    waiter->fiber->job.waiter = NULL;
     executor->newest = NULL;
     executor_begin_turn(executor, waiter->fiber);
-    context_switch_to(waiter->fiber->context);
+    context_switch_to(waiter->fiber->job.context);
     safepoint_enter(&executor->safepoint);
 }
 
@@ -145,12 +153,19 @@ void executor_park(struct executor *executor, weir_time deadline)
         (void)counters_switch(counters, mode);
 }
 
-void executor_clear(struct executor *executor)
+void executor_forget_waits(struct executor *executor)
 {
     scope_release(executor->local_scope);
     executor->local_scope = NULL;
-    descriptors_destroy(&executor->descriptors);
-    executor->descriptors = (struct descriptors){0};
+    if (executor->descriptors.scan) {
+        descriptors_destroy(&executor->descriptors);
+        executor->descriptors = (struct descriptors){0};
+    }
+}
+
+void executor_clear(struct executor *executor)
+{
+    executor_forget_waits(executor);
     while (fibers_drop_spare(&executor->fibers))
         continue;
     fibers_destroy(&executor->fibers);

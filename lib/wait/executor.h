@@ -1,24 +1,18 @@
-/* executor.h: what lets one thread hold many waits: its fibers, their timers and their descriptors.
+/* executor.h: the waits on one of a pool's threads: their fibers, timers and descriptors.
  *
- * The executor knows nothing of where new work comes from. Every fiber has the scheduler's loop at
- * its base, and when no fiber is ready to resume, the executor switches to a spare one to run that
- * loop. Only the executor's own thread may call these functions. */
+ * A job that keeps its thread to itself waits on its own stack. One that shares the thread is
+ * suspended, and the executor switches to a fiber that is ready, or else to a spare one, at whose
+ * base is the scheduler's loop. The executor knows nothing of workers, or of where new work comes
+ * from. Only its own thread may call these functions. */
 #ifndef WAIT_EXECUTOR_H
 #define WAIT_EXECUTOR_H
 
 #include "base/counters.h"
-#include "base/injector.h"
 #include "wait/descriptors.h"
 #include "wait/fiber.h"
 #include "wait/safepoint.h"
 #include "wait/token.h"
 #include "wait/wait_group.h"
-
-/* The waits in progress, by outlook. A wait may begin in one count and end in another, so only the
- * sum over a pool means anything. */
-struct wait_counts {
-    ATOMIC(size_t) by_outlook[OUTLOOK_COUNT];
-};
 
 /* One fiber's stay on the thread, from its start or resumption until it waits or ends. */
 struct turn {
@@ -33,16 +27,20 @@ struct executor {
     struct turn turn;
     OWN_CACHE_LINE
     ATOMIC(uint64_t) suspended;
-    ATOMIC(uint64_t) load; /* the suspended fibers whose waits have WAIT_ADDS_LOAD */
-    struct wait_counts waits;
+    ATOMIC(uint64_t) load;    /* the suspended fibers whose waits have WAIT_ADDS_LOAD */
+    ATOMIC(uint64_t) joiners; /* jobs in whose place another is running */
 
     OWN_CACHE_LINE struct thread *thread;
     struct counters *counters; /* its worker's, or NULL; see safepoint_hold() */
     struct fiber *newest;      /* the last to suspend, if it is still suspended */
     /* One fiber switches straight to the next, unless one of these three calls for the loop. */
-    struct injector *urgent;
+    ATOMIC(unsigned) * urgent;
     unsigned picks_to_fairness;
     bool must_visit_loop;
+
+    bool shares_all; /* any job is suspended when it waits, since spare threads may run out */
+    /* Returns once the thread's only waiter is ready, or has yielded. */
+    void (*wait_alone)(struct executor *executor, struct waiter *waiter);
 
     bool yielded_is_next;
     struct waiter_queue yielded;
@@ -63,6 +61,8 @@ struct waiter *executor_next_fiber(struct executor *executor);
 void executor_resume(struct executor *executor, struct waiter *waiter);
 /* Parks until it is unparked, a timer or a descriptor is due, or the deadline has come. */
 void executor_park(struct executor *executor, weir_time deadline);
+/* Frees what it has kept for the sake of later waits. */
+void executor_forget_waits(struct executor *executor);
 /* Frees all that it holds, as its thread ends. Another thread may then start on it. */
 void executor_clear(struct executor *executor);
 
@@ -74,21 +74,44 @@ void thread_park(struct thread *thread, weir_time deadline);
 enum mode executor_switch_mode(struct executor *executor, enum mode mode);
 void executor_note_steal(struct executor *executor);
 
+static inline struct job *executor_job(struct executor *executor)
+{
+    return &executor->fibers.current->job;
+}
+
+static inline bool executor_job_is_alone(struct executor *executor)
+{
+    return !executor->shares_all && !executor_job(executor)->shares_thread;
+}
+
+/* If not, a wait blocks the thread and all that it holds. */
+static inline bool executor_can_wait(struct executor *executor)
+{
+    return executor->fibers.spares || executor_job_is_alone(executor);
+}
+
+static inline void executor_show_job(struct executor *executor, const struct job *job)
+{
+    atomic_set(&executor->turn.priority, job_priority(job), RELAXED);
+    atomic_set(&executor->turn.function, job->function, RELAXED);
+}
+
 static inline void executor_begin_turn(struct executor *executor, const struct fiber *fiber)
 {
     counter_add(&executor->turn.number, 1);
-    atomic_set(&executor->turn.priority, fiber->priority, RELAXED);
-    atomic_set(&executor->turn.function, fiber->function, RELAXED);
+    executor_show_job(executor, &fiber->job);
 }
 
 /* Call before the current fiber starts on the program's code. */
 static inline void executor_begin_job(struct executor *executor, uintptr_t function,
                                       weir_priority priority)
 {
-    struct fiber *fiber = executor->fibers.current;
-    fiber->function = function;
-    fiber->priority = priority;
-    executor_begin_turn(executor, fiber);
+    struct job *job = executor_job(executor);
+    job->function = function;
+    job->priority = priority;
+    /* A join is a call, so what it runs is part of the joiner's turn. */
+    counter_add(&executor->turn.number, !job->joiner);
+    executor_show_job(executor, job);
     safepoint_enter(&executor->safepoint);
 }
 

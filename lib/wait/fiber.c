@@ -15,6 +15,8 @@ enum {
     ARENA_MOST_STACKS = 64,
     /* For the record, the scheduler's loop, and a signal frame. */
     FIBER_OVERHEAD = 16 * 1024,
+    /* A stack is larger by one part in this many, for joins that run their tasks in place. */
+    FIBER_HEADROOM_DIVISOR = 8,
     FIBER_RECORD_SIZE = (sizeof(struct fiber) + 63) / 64 * 64
 };
 
@@ -79,14 +81,20 @@ static bool arena_guard(struct fibers *fibers, struct arena *arena, size_t index
     return true;
 }
 
-bool fibers_init(struct fibers *fibers, size_t stack_size, void (*entry)(struct coroutine *self))
+bool fibers_map(struct fibers *fibers, size_t stack_size, void (*entry)(struct coroutine *self))
 {
-    fibers->stack_size = stack_round_to_pages(stack_size + FIBER_OVERHEAD);
+    if (fibers->mapped_stacks > 0)
+        return true;
+    fibers->stack_size =
+        stack_round_to_pages(stack_size + stack_size / FIBER_HEADROOM_DIVISOR + FIBER_OVERHEAD);
     fibers->entry = entry;
     struct arena *arena = arena_create(fibers);
-    /* So that fibers_adopt_thread cannot fail. */
-    return arena && arena->stacks == ARENA_FEWEST_STACKS && arena_guard(fibers, arena, 0) &&
-           arena_guard(fibers, arena, 1);
+    /* So that the first two spares cannot fail. */
+    if (arena && arena->stacks == ARENA_FEWEST_STACKS && arena_guard(fibers, arena, 0) &&
+        arena_guard(fibers, arena, 1))
+        return true;
+    fibers_destroy(fibers);
+    return false;
 }
 
 void fibers_destroy(struct fibers *fibers)
@@ -97,13 +105,30 @@ void fibers_destroy(struct fibers *fibers)
     }
 }
 
-void fibers_adopt_thread(struct fibers *fibers)
+void fibers_adopt_thread(struct fibers *fibers, char *bottom, char *top)
 {
-    coroutine_adopt_thread(&fibers->home.coroutine);
-    fibers->current = &fibers->home;
-    list_append(&fibers->all, &fibers->home.link);
-    for (int i = 0; i < ARENA_FEWEST_STACKS; i++)
-        (void)fibers_add_spare(fibers);
+    struct fiber *home = fibers->current = &fibers->home;
+    coroutine_adopt_thread(&home->coroutine);
+    home->bottom = bottom;
+    home->top = top;
+    if (!fibers->all.first)
+        list_append(&fibers->all, &home->link);
+}
+
+static void fibers_unlist_spare(struct fibers *fibers, struct fiber **place)
+{
+    *place = (*place)->next;
+    fibers->spare_count--;
+}
+
+void fibers_go_home(struct fibers *fibers)
+{
+    struct fiber **place = &fibers->spares;
+    while (*place != &fibers->home)
+        place = &(*place)->next;
+    fibers_unlist_spare(fibers, place);
+    fibers_push_spare(fibers, fibers->current);
+    fibers_switch(fibers, &fibers->home);
 }
 
 bool fibers_add_spare(struct fibers *fibers)
@@ -124,7 +149,8 @@ bool fibers_add_spare(struct fibers *fibers)
     char *bottom = arena->mapping + index * fibers_stride(fibers) + STACK_GUARD_SIZE;
     size_t size = fibers->stack_size - FIBER_RECORD_SIZE;
     struct fiber *fiber = (struct fiber *)(void *)(bottom + size);
-    *fiber = (struct fiber){.arena = arena, .floor = (char *)fiber};
+    *fiber = (struct fiber){
+        .arena = arena, .bottom = bottom, .top = (char *)fiber, .floor = (char *)fiber};
     fibers->count++;
     coroutine_create(&fiber->coroutine, bottom, size, fibers->entry);
     list_append(&fibers->all, &fiber->link);
@@ -153,9 +179,12 @@ static void fiber_destroy(struct fibers *fibers, struct fiber *fiber)
 
 bool fibers_drop_spare(struct fibers *fibers)
 {
-    if (!fibers->spares)
+    struct fiber **place = fibers->spares == &fibers->home ? &fibers->home.next : &fibers->spares;
+    struct fiber *fiber = *place;
+    if (!fiber)
         return false;
-    fiber_destroy(fibers, fibers_pop_spare(fibers));
+    fibers_unlist_spare(fibers, place);
+    fiber_destroy(fibers, fiber);
     return true;
 }
 
@@ -169,8 +198,9 @@ static bool fibers_may_have_grown(const struct fibers *fibers)
 
 static void fiber_discard_dead_frames(struct fibers *fibers, struct fiber *fiber, bool has_grown)
 {
-    char *bottom = (char *)fiber + FIBER_RECORD_SIZE - fibers->stack_size;
-    size_t live = (size_t)((char *)fiber - fiber->floor), below = (size_t)(fiber->floor - bottom);
+    /* That of home may lie inside a page. */
+    char *bottom = fiber->bottom + -(uintptr_t)fiber->bottom % stack_round_to_pages(1);
+    size_t live = (size_t)(fiber->top - fiber->floor), below = (size_t)(fiber->floor - bottom);
     size_t margin = 2 * stack_round_to_pages(FIBER_OVERHEAD);
     bool discards = has_grown || fiber->kept > live + margin;
     if (discards && below > margin)
@@ -186,11 +216,8 @@ static void fibers_discard_dead_frames(struct fibers *fibers)
         return;
     fibers->current->floor = __builtin_frame_address(0);
     fibers->has_kept_deep_frames = false;
-    for (struct link *link = fibers->all.first; link; link = link->next) {
-        struct fiber *fiber = CONTAINER_OF(link, struct fiber, link);
-        if (fiber->arena)
-            fiber_discard_dead_frames(fibers, fiber, has_grown);
-    }
+    for (struct link *link = fibers->all.first; link; link = link->next)
+        fiber_discard_dead_frames(fibers, CONTAINER_OF(link, struct fiber, link), has_grown);
     if (has_grown)
         fibers->page_faults_at_trim = vitals_own_page_faults();
 }

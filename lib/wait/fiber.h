@@ -1,28 +1,41 @@
-/* fiber.h: one thread's stacks. Each has the scheduler's loop at its base, so a fiber is a spare
- * when it is paused in that loop, and suspended when it is paused in work that the loop started. */
+/* fiber.h: one thread's stacks: its own, which is called home, and any that it has mapped in order
+ * to be shared. Each has the scheduler's loop at its base, so a fiber is a spare when it is paused
+ * in that loop, and suspended when it is paused in work that the loop started. */
 #ifndef WAIT_FIBER_H
 #define WAIT_FIBER_H
 
 #include "base/holdings.h"
+#include "base/work.h"
 #include "platform/coroutine.h"
 #include "platform/list.h"
 
 #include <weir.h>
 
-struct fiber {
-    struct coroutine coroutine;
-    struct link link;        /* among all the thread's fibers */
-    struct fiber *next;      /* among the spares */
-    struct arena *arena;     /* NULL for the thread's own stack */
-    struct work *work;       /* the task it is running, if any */
-    struct waiter *waiter;   /* set while it is suspended */
+/* The job that a fiber is running. */
+struct job {
+    struct work *work;       /* NULL unless it is a task */
+    struct waiter *waiter;   /* set while it waits */
     struct context *context; /* valid with `waiter` */
     struct holdings holdings;
     uintptr_t function;     /* the program's function that it was started for */
     weir_priority priority; /* of that */
-    /* If it runs a job in place: the fiber that waits for that job, and how many such lie above. */
-    struct fiber *joiner;
-    uint64_t joiner_count;
+    bool shares_thread;     /* the program has asked for that, and the thread is shared */
+    struct job *joiner;     /* the job below it on the stack, if it runs in the place of a join */
+};
+
+/* That of a task may change while it runs. */
+static inline weir_priority job_priority(const struct job *job)
+{
+    return job->work ? work_priority(job->work) : job->priority;
+}
+
+struct fiber {
+    struct coroutine coroutine;
+    struct link link;    /* among all the thread's fibers */
+    struct fiber *next;  /* among the spares */
+    struct arena *arena; /* NULL for home */
+    struct job job;
+    char *bottom, *top;
     char *floor; /* while it is switched out, its frames end a little below this */
     size_t kept; /* bytes of frames that were live at a trim, and so are still in memory */
 };
@@ -39,19 +52,21 @@ struct fibers {
     bool has_kept_deep_frames; /* which may end without another page fault */
     weir_time trim_due;        /* 0 if there is nothing to give back */
     void (*entry)(struct coroutine *self);
-    /* The thread's own stack runs no task: thread-local storage takes an unknown share of it. */
     struct fiber home;
 };
 
-/* Maps the first stacks. Any thread may call this and fibers_destroy. False if that fails. */
-bool fibers_init(struct fibers *fibers, size_t stack_size, void (*entry)(struct coroutine *self));
+/* Maps the first stacks, unless it has some. Any thread may call this and fibers_destroy, while the
+ * fibers' own is not using them. False if that fails. */
+bool fibers_map(struct fibers *fibers, size_t stack_size, void (*entry)(struct coroutine *self));
 void fibers_destroy(struct fibers *fibers);
 
-/* The rest are for the fibers' own thread alone. This one makes two spares. */
-void fibers_adopt_thread(struct fibers *fibers);
+/* The rest are for the fibers' own thread alone. */
+void fibers_adopt_thread(struct fibers *fibers, char *bottom, char *top);
+/* Switches to home, which must be a spare. The current fiber becomes one. */
+void fibers_go_home(struct fibers *fibers);
 /* False if the system has no stack to give. */
 bool fibers_add_spare(struct fibers *fibers);
-/* Gives one spare back to the system. False if there is none. */
+/* Gives one spare back to the system. False if there is none but home. */
 bool fibers_drop_spare(struct fibers *fibers);
 /* Call before parking. Gives back the memory of a past burst, and returns when to call again. */
 weir_time fibers_trim(struct fibers *fibers);

@@ -35,43 +35,33 @@ enum wait_trait {
     WAIT_ADDS_LOAD = 4,
     /* Its object is one that the program knows, so the dump prints its address. */
     WAIT_NAMES_OBJECT = 8,
-    /* It ends when certain other work does, so that work's own waits tell whether it ever will. */
-    WAIT_FOLLOWS_WORK = 16
+    /* The end of a task ends it. */
+    WAIT_IS_JOIN = 16
 };
 
 static inline bool wait_has_trait(enum wait_reason reason, enum wait_trait trait)
 {
     static const unsigned char traits[] = {
-        [WAIT_TASK] = WAIT_IS_OFTEN_BRIEF | WAIT_NAMES_OBJECT | WAIT_FOLLOWS_WORK,
-        [WAIT_GROUP] = WAIT_IS_OFTEN_BRIEF | WAIT_NAMES_OBJECT | WAIT_FOLLOWS_WORK,
+        [WAIT_TASK] = WAIT_IS_JOIN | WAIT_IS_OFTEN_BRIEF | WAIT_NAMES_OBJECT,
+        [WAIT_GROUP] = WAIT_IS_JOIN | WAIT_IS_OFTEN_BRIEF | WAIT_NAMES_OBJECT,
         [WAIT_SEMAPHORE] = WAIT_IS_OFTEN_BRIEF | WAIT_ADDS_LOAD | WAIT_NAMES_OBJECT,
-        [WAIT_MUTEX] = WAIT_IS_OFTEN_BRIEF | WAIT_ADDS_LOAD | WAIT_NAMES_OBJECT | WAIT_FOLLOWS_WORK,
+        [WAIT_MUTEX] = WAIT_IS_OFTEN_BRIEF | WAIT_ADDS_LOAD | WAIT_NAMES_OBJECT,
         [WAIT_CONDITION] = WAIT_IS_OFTEN_BRIEF | WAIT_ADDS_LOAD | WAIT_NAMES_OBJECT,
         [WAIT_SELECT] = WAIT_IS_OFTEN_BRIEF | WAIT_ADDS_LOAD,
         [WAIT_POLLING_SELECT] = WAIT_ENDS_BY_ITSELF | WAIT_ADDS_LOAD,
         [WAIT_SEND] = WAIT_IS_OFTEN_BRIEF | WAIT_ADDS_LOAD | WAIT_NAMES_OBJECT,
         [WAIT_RECEIVE] = WAIT_IS_OFTEN_BRIEF | WAIT_ADDS_LOAD | WAIT_NAMES_OBJECT,
-        [WAIT_BACKLOG] = WAIT_NAMES_OBJECT | WAIT_FOLLOWS_WORK,
-        [WAIT_CAPACITY] = WAIT_NAMES_OBJECT | WAIT_FOLLOWS_WORK,
-        [WAIT_FORK] = WAIT_IS_OFTEN_BRIEF | WAIT_FOLLOWS_WORK,
-        [WAIT_BARRIER] = WAIT_FOLLOWS_WORK,
-        [WAIT_TICKET] = WAIT_IS_OFTEN_BRIEF | WAIT_FOLLOWS_WORK,
+        [WAIT_BACKLOG] = WAIT_NAMES_OBJECT,
+        [WAIT_CAPACITY] = WAIT_NAMES_OBJECT,
+        [WAIT_FORK] = WAIT_IS_OFTEN_BRIEF,
+        [WAIT_BARRIER] = 0,
+        [WAIT_TICKET] = WAIT_IS_OFTEN_BRIEF,
         [WAIT_SLEEP] = WAIT_ENDS_BY_ITSELF | WAIT_ADDS_LOAD,
         [WAIT_YIELD] = WAIT_ENDS_BY_ITSELF,
         [WAIT_DESCRIPTOR] = WAIT_ENDS_BY_ITSELF | WAIT_ADDS_LOAD,
-        [WAIT_BLOCKING_CALL] = WAIT_ENDS_BY_ITSELF | WAIT_ADDS_LOAD | WAIT_FOLLOWS_WORK,
+        [WAIT_BLOCKING_CALL] = WAIT_ENDS_BY_ITSELF | WAIT_ADDS_LOAD,
     };
     return traits[reason] & trait;
 }
-
-/* What will end one wait, as far as weir can tell. */
-enum wait_outlook {
-    OUTLOOK_FOLLOWS, /* see WAIT_FOLLOWS_WORK */
-    OUTLOOK_TIMED,   /* a timer of its own, or the world outside */
-    OUTLOOK_ENDLESS, /* only what other code may choose to do, such as a send or a cancel */
-    /* Added to any of those if the waiting code holds a lock or a permit. */
-    OUTLOOK_HOLDS_LOCK = 4,
-    OUTLOOK_COUNT = 8
-};
 
 #endif

@@ -8,7 +8,7 @@
 _Static_assert(sizeof(struct scope) <= BLOCK_SIZE, "a scope is one block");
 
 /* From 1, so that a clear_at of 0 makes the next asker walk. */
-struct cancel_epoch cancel_epoch = {1, 0};
+struct cancel_epoch cancel_epoch = {1, 0, 0};
 
 static void scope_retain(struct scope *scope)
 {

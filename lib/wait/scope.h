@@ -6,6 +6,7 @@
 #ifndef WAIT_SCOPE_H
 #define WAIT_SCOPE_H
 
+#include "base/thread.h"
 #include "platform/clock.h"
 #include "platform/list.h"
 #include "platform/lock.h"
@@ -42,6 +43,7 @@ struct watch {
 extern struct cancel_epoch {
     OWN_CACHE_LINE ATOMIC(uint64_t) count;
     ATOMIC(unsigned) unfinished; /* cancels whose flag may show, though the count has not moved */
+    ATOMIC(unsigned) cancels;    /* the count also moves for other reasons, and this does not */
 } cancel_epoch;
 
 /* Both return NULL if memory is short; a timeout of 0 means none, and one below has passed. A
@@ -94,6 +96,14 @@ static inline void cancel_end(void)
 {
     cancel_epoch_advance();
     (void)atomic_sub(&cancel_epoch.unfinished, 1, SEQ_CST);
+    (void)atomic_add(&cancel_epoch.cancels, 1, SEQ_CST);
+    threads_wake_cancel_listeners();
+}
+
+static inline unsigned cancels_so_far(void)
+{
+    /* Acquire: pairs with cancel_end(), so that the flag set before it shows. */
+    return atomic_get(&cancel_epoch.cancels, SEQ_CST);
 }
 
 /* Call on seeing a flag, before acting on it, so that it shows in every scope that it reaches. */

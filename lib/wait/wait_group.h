@@ -16,6 +16,8 @@ struct wait_group {
     ATOMIC(unsigned) spells; /* that have not ended */
     struct lock lock;
     struct list waiters;
+    /* Set once, if a member of that one waits until this is empty for good. */
+    ATOMIC(struct wait_group *) awaited_by;
 };
 
 struct wait_group_batch {
@@ -41,6 +43,12 @@ static inline void wait_group_add(struct wait_group *wait_group, struct wait_gro
         held->units--;
     else if (UNLIKELY(atomic_add(&wait_group->count, 1, RELAXED) == 0))
         (void)atomic_add(&wait_group->spells, 1, RELAXED);
+}
+
+static inline struct wait_group *wait_group_awaited_by(struct wait_group *wait_group)
+{
+    /* Acquire: pairs with group_finish(). */
+    return atomic_get(&wait_group->awaited_by, ACQUIRE);
 }
 
 /* Needs the lock. */

@@ -13,12 +13,14 @@ void waiter_init(struct waiter *waiter, enum wait_reason reason, const void *obj
     atomic_set(&waiter->outcome, WAITER_UNCLAIMED, RELAXED);
     atomic_set(&waiter->resumed, false, RELAXED);
     waiter->thread = thread;
-    waiter->fiber = executor && executor->fibers.spares ? executor->fibers.current : NULL;
+    waiter->fiber = executor && executor_can_wait(executor) ? executor->fibers.current : NULL;
     waiter->timer.place = TIMER_UNSET;
     waiter->scopes[0] = waiter->scopes[1] = NULL;
     waiter->descriptors = NULL;
+    waiter->in_place = NULL;
     waiter->result = 0;
-    waiter->awaited = NULL;
+    atomic_set(&waiter->wants_worker, false, RELAXED);
+    waiter->activity = context_read()->activity;
     waiter->reason = reason;
     waiter->object = object;
     waiter->since = clock_coarse();
@@ -86,19 +88,18 @@ static NOINLINE void waiter_block(struct waiter *waiter, weir_time deadline)
     pause_end(&pause, waiter->reason);
 }
 
-static unsigned waiter_outlook(const struct waiter *waiter, const struct activity *activity,
-                               weir_time deadline)
+void waiter_tell_hooks_before(const struct waiter *waiter, const struct context *context)
 {
-    enum wait_reason reason = waiter->reason;
-    bool holds_lock = waiter->fiber && holdings_have_any(&waiter->fiber->holdings);
-    /* A timeout that the task was born under is most likely its spawner's, and frees no room. */
-    bool is_timed =
-        reason == WAIT_DESCRIPTOR || reason == WAIT_POLLING_SELECT || reason == WAIT_YIELD ||
-        (deadline != WEIR_FOREVER && deadline != scope_deadline(activity ? activity->scope : NULL));
-    return (wait_has_trait(reason, WAIT_FOLLOWS_WORK) ? OUTLOOK_FOLLOWS
-            : is_timed                                ? OUTLOOK_TIMED
-                                                      : OUTLOOK_ENDLESS) |
-           (holds_lock ? OUTLOOK_HOLDS_LOCK : 0);
+    for (const struct wait_hook *hook = context->wait_hooks; hook; hook = hook->outer)
+        hook->before(hook, context, waiter);
+}
+
+void waiter_tell_hooks_after(const struct waiter *waiter, const struct context *context)
+{
+    for (const struct wait_hook *hook = context->wait_hooks; hook; hook = hook->outer) {
+        if (hook->after)
+            hook->after(hook, context, waiter);
+    }
 }
 
 /* Gives up the thread, and through the hooks whatever the calling code holds that others could use.
@@ -106,17 +107,12 @@ static unsigned waiter_outlook(const struct waiter *waiter, const struct activit
 static ALWAYS_INLINE void waiter_stand_aside(struct waiter *waiter, weir_time deadline)
 {
     const struct context *context = context_read();
-    waiter->outlook = (uint8_t)waiter_outlook(waiter, context->activity, deadline);
-    for (const struct wait_hook *hook = context->wait_hooks; hook; hook = hook->outer)
-        hook->before(hook, context, waiter);
+    waiter_tell_hooks_before(waiter, context);
     if (waiter->fiber)
         executor_suspend(current_thread->executor, waiter, deadline);
     else
         waiter_block(waiter, deadline);
-    for (const struct wait_hook *hook = context->wait_hooks; hook; hook = hook->outer) {
-        if (hook->after)
-            hook->after(hook, context, waiter);
-    }
+    waiter_tell_hooks_after(waiter, context);
 }
 
 static bool waiter_is_cancelled(struct waiter *waiter)

@@ -3,6 +3,7 @@
 #ifndef WAIT_WAITER_H
 #define WAIT_WAITER_H
 
+#include "base/context.h"
 #include "wait/executor.h"
 #include "wait/wake.h"
 
@@ -15,6 +16,10 @@ int waiter_park(struct waiter *waiter, weir_time deadline);
 /* Call with the lock held. Joins the list, unlocks and parks; it is off the list on return. */
 int waiter_park_in(struct waiter *waiter, struct list *list, struct lock *lock, weir_time deadline);
 
+/* For code that stands aside without parking, to run something else on its thread. */
+void waiter_tell_hooks_before(const struct waiter *waiter, const struct context *context);
+void waiter_tell_hooks_after(const struct waiter *waiter, const struct context *context);
+
 void waiter_yield_if_others_are_ready(struct executor *executor);
 
 /* Call at the start of a call that may wait this long, with no lock held. A task whose waits are
@@ -22,9 +27,7 @@ void waiter_yield_if_others_are_ready(struct executor *executor);
 static inline void waiter_cooperate(weir_time timeout)
 {
     struct executor *executor = current_executor();
-    if (executor && timeout > 0 &&
-        UNLIKELY(atomic_get(&executor->suspended, RELAXED) >
-                 executor->fibers.current->joiner_count))
+    if (executor && timeout > 0 && UNLIKELY(atomic_get(&executor->suspended, RELAXED) > 0))
         waiter_yield_if_others_are_ready(executor);
 }
 

@@ -38,6 +38,8 @@ void waiter_resume(struct waiter *waiter)
     } else if (thread == current_thread) {
         waiter_queue_append(&thread->ready, waiter);
     } else {
+        if (current_thread && current_thread->before_wake)
+            current_thread->before_wake(current_thread->executor, waiter);
         /* A guess, since a load would fetch the cache line only for the swap to fetch it again. */
         struct waiter *head = NULL;
         /* Release: pairs with executor_collect_woken(). */

@@ -16,13 +16,13 @@ enum { WAITER_UNCLAIMED = 1 };
 
 struct waiter {
     ATOMIC(int) outcome;
-    ATOMIC(bool) resumed; /* for a blocked thread */
-    bool is_passed;       /* a search has removed it, though something else won it */
-    uint8_t outlook;      /* an enum wait_outlook, set as it parks */
-    struct link link;     /* in the list of the object it waits for */
-    struct waiter *next;  /* once claimed */
+    ATOMIC(bool) resumed;      /* for a blocked thread */
+    bool is_passed;            /* a search has removed it, though something else won it */
+    ATOMIC(bool) wants_worker; /* see workers/aside.h */
+    struct link link;          /* in the list of the object it waits for */
+    struct waiter *next;       /* once claimed */
     struct thread *thread;
-    struct fiber *fiber; /* NULL if it blocks the thread */
+    struct fiber *fiber; /* NULL unless an executor has the wait */
     int result;          /* the object's own */
     struct timer timer;
 
@@ -31,10 +31,10 @@ struct waiter {
     /* For a blocked thread: descriptors that end the wait, after one spare entry. */
     struct pollfd *descriptors;
     size_t descriptor_count;
-    void *item; /* the object's own, to pass things in and out */
+    const struct aside_call *in_place; /* what the thread runs instead of parking, or NULL */
+    void *item;                        /* the object's own, to pass things in and out */
 
-    /* If nothing else can end the wait: the work, or the wait group of the work, that it is for. */
-    const void *awaited;
+    const struct activity *activity; /* of the code that waits; may be NULL */
     enum wait_reason reason;
     const void *object;
     weir_time since;

@@ -3,6 +3,7 @@
 
 #include "forkjoin/fork.h"
 #include "hardware/placement.h"
+#include "workers/queues.h"
 
 void carry_pick_up(struct pool_thread *self, enum mode mode)
 {
@@ -13,6 +14,10 @@ void carry_pick_up(struct pool_thread *self, enum mode mode)
         return;
     self->worker = &scheduler->workers[index];
     self->last_worker = index;
+    self->overtakes = self->was_seen_blocked = false;
+    /* A thread may make only one choice with it, so the round of sources goes with the worker. */
+    self->executor.picks_to_fairness = self->worker->fairness.picks_left;
+    self->fairness_source = self->worker->fairness.source;
     self->executor.counters = &self->worker->counters;
     if (counters_mode(self->executor.counters) != mode)
         (void)counters_switch(self->executor.counters, mode);
@@ -20,6 +25,7 @@ void carry_pick_up(struct pool_thread *self, enum mode mode)
     if (domain_worker_queue(&scheduler->forks, index) != &self->fork_queue)
         atomic_set(&scheduler->forks.worker_queues[index], &self->fork_queue, RELEASE);
     (void)fork_queue_set_transient(&self->fork_queue, false);
+    atomic_fence(); /* pairs with the fence in monitor_park_until_alerted() */
     idle_alert_monitor(&scheduler->idle);
 }
 
@@ -28,6 +34,8 @@ void carry_put_down(struct pool_thread *self)
     if (!self->worker)
         return;
     carry_release_slot(self);
+    self->worker->fairness =
+        (struct fairness){self->executor.picks_to_fairness, self->fairness_source};
     self->worker = NULL;
     self->executor.counters = NULL;
     /* Its forks have moved, and need no slot now. */
@@ -40,7 +48,6 @@ void carry_give_up(struct pool_thread *self)
     struct scheduler *scheduler = self->scheduler;
     struct worker *worker = &scheduler->workers[atomic_get(&self->sleeper.worker, RELAXED)];
     carry_put_down(self);
-    worker->loan_count = 0;
     if (counters_mode(&worker->counters) != MODE_ASLEEP)
         (void)counters_switch(&worker->counters, MODE_ASLEEP);
     idle_release_worker(&scheduler->idle, &self->sleeper);
@@ -59,66 +66,69 @@ bool carry_take_slot(struct pool_thread *self)
     return worker->has_slot;
 }
 
-void worker_announce_tasks(struct worker *worker, struct idle *idle)
+bool carry_line_goes_first(struct pool_thread *self)
 {
-    /* The fence in here also pairs with the one in worker_note_empty(). */
-    unsigned word = idle_observe(idle);
-    if (UNLIKELY(!atomic_get(&worker->may_have_tasks, RELAXED)))
-        atomic_set(&worker->may_have_tasks, true, RELAXED);
-    if (UNLIKELY(idle_needs_waking(word)))
-        idle_wake_one(idle);
+    struct scheduler *scheduler = self->scheduler;
+    struct idle *idle = &scheduler->idle;
+    if (!self->worker || !carry_worker_is_active(self))
+        return false;
+    if (atomic_get(&idle->line_turns, RELAXED) >= LINE_MOST_TURNS && scheduler_has_work(scheduler))
+        return false;
+    int priority = atomic_get(&idle->line_priority, RELAXED);
+    return priority > WEIR_HIGH || !scheduler_has_work_above(scheduler, priority);
 }
 
-/* Returns the worker on whose deque it is, or NULL. */
-static struct worker *carry_push(struct pool_thread *self, struct work *work)
+bool carry_pass_to_line(struct pool_thread *self)
 {
-    safepoint_hold(&self->executor.safepoint);
-    struct worker *worker =
-        self->worker && deque_push(&self->worker->tasks, work) ? self->worker : NULL;
-    safepoint_let_go(&self->executor.safepoint);
-    return worker;
+    carry_put_down(self);
+    bool has_passed = idle_pass_to_line(&self->scheduler->idle, &self->sleeper);
+    if (!has_passed)
+        carry_pick_up(self, MODE_BUSY);
+    return has_passed;
 }
 
-void scheduler_enqueue(struct scheduler *scheduler, struct work *work, weir_priority priority)
+void carry_find_deque(struct pool_thread *self)
 {
-    struct pool_thread *self = priority == WEIR_NORMAL ? scheduler_current_thread(scheduler) : NULL;
-    struct worker *worker = self ? carry_push(self, work) : NULL;
-    if (worker) {
-        worker_announce_tasks(worker, &scheduler->idle);
-    } else {
-        injector_push(&scheduler->injectors[INJECTOR_NORMAL + priority], work);
-        idle_announce(&scheduler->idle);
-    }
+    if (self->sleeper.is_guest && !sleeper_has_worker(&self->sleeper) &&
+        !atomic_get(&self->sleeper.is_in_line, RELAXED) && executor_job(&self->executor)->work)
+        idle_take_worker(&self->scheduler->idle, &self->sleeper,
+                         job_priority(executor_job(&self->executor)));
+    /* Between jobs, the thread's loop sees to this. */
+    if (atomic_get(&self->executor.safepoint.is_entered, RELAXED))
+        carry_pick_up(self, MODE_BUSY);
 }
 
-void scheduler_enqueue_successor(struct pool_thread *self, struct work *work)
+bool carry_has_work_at_hand(struct pool_thread *self)
 {
-    struct work *surplus = self->successor;
-    self->successor = work;
-    if (!surplus)
-        return;
-    /* It is not at its safepoint, so its worker cannot be taken meanwhile. */
-    struct deque *deque = self->worker ? &self->worker->tasks : NULL;
-    if (deque)
-        atomic_set(&deque->surplus_end, atomic_get(&deque->bottom, RELAXED) + 1, RELAXED);
-    scheduler_enqueue(self->scheduler, surplus, WEIR_NORMAL);
+    struct scheduler *scheduler = self->scheduler;
+    int index = atomic_get(&self->sleeper.worker, RELAXED);
+    return index != NO_WORKER &&
+           (worker_has_tasks(&scheduler->workers[index]) ||
+            atomic_get(&scheduler->idle.line_priority, RELAXED) != NOT_IN_LINE ||
+            atomic_get(&scheduler->idle.urgent, RELAXED) ||
+            !injector_is_empty(&scheduler->injectors[INJECTOR_NORMAL]) ||
+            !injector_is_empty(&scheduler->injectors[INJECTOR_LOW]));
+}
+
+bool pool_thread_keeps_blocking(struct pool_thread *self)
+{
+    weir_time now = clock_now(), cpu_time = vitals_cpu_time(thread_os_id(self->executor.thread));
+    long sleeps = vitals_own_sleeps();
+    /* The first time, the monitor's word is enough. */
+    bool keeps_blocking =
+        !self->awake_since ||
+        (sleeps > self->sleeps && 2 * (cpu_time - self->cpu_time) < now - self->awake_since);
+    self->awake_since = now;
+    self->cpu_time = cpu_time;
+    self->sleeps = sleeps;
+    return keeps_blocking;
 }
 
 bool scheduler_lets_caller_spin(void)
 {
     struct pool_thread *self = current_pool_thread();
-    if (!self || !pool_thread_may_spin(self) || sleeper_expects_mail(&self->sleeper) ||
-        pool_thread_suspended(self) != self->executor.fibers.current->joiner_count)
-        return false;
-    struct scheduler *scheduler = self->scheduler;
-    int index = atomic_get(&self->sleeper.worker, RELAXED);
-    if (index == NO_WORKER)
-        return true;
-    for (int priority = 0; priority < INJECTOR_COUNT; priority++) {
-        if (!injector_is_empty(&scheduler->injectors[priority]))
-            return false;
-    }
-    return !worker_has_tasks(&scheduler->workers[index]);
+    return self && pool_thread_may_spin(self) && pool_thread_is_free(self) &&
+           !carry_has_work_at_hand(self);
 }
 
 struct worker_run scheduler_audience(struct scheduler *scheduler, int count)

@@ -42,14 +42,23 @@ static inline void carry_count_completed(struct pool_thread *self)
                          1, RELAXED);
 }
 
-/* Call after pushing on one of the worker's deques. */
-void worker_announce_tasks(struct worker *worker, struct idle *idle);
-/* Queues work on the deque of the caller's worker, if it has one, and otherwise in an injector. */
-void scheduler_enqueue(struct scheduler *scheduler, struct work *work, weir_priority priority);
+/* Whether the thread's worker should go to the first thread in line, and not to new work. */
+bool carry_line_goes_first(struct pool_thread *self);
 
-/* For work of normal priority that a task's end has made ready, as the thread returns to its loop.
- * The thread keeps the last such work, and its next find_job either starts or queues that. */
-void scheduler_enqueue_successor(struct pool_thread *self, struct work *work);
+static inline bool carry_line_is_next(struct pool_thread *self)
+{
+    return UNLIKELY(atomic_get(&self->scheduler->idle.line_priority, RELAXED) != NOT_IN_LINE) &&
+           carry_line_goes_first(self);
+}
+
+/* False, with the worker still in use, if nobody is in line any longer. */
+bool carry_pass_to_line(struct pool_thread *self);
+/* For a spawn on a thread that uses no worker, under safepoint_hold. It may have one afterwards. */
+COLD void carry_find_deque(struct pool_thread *self);
+/* Whether the thread's worker, if it has one, could turn to something else without stealing. */
+bool carry_has_work_at_hand(struct pool_thread *self);
+/* For a thread that has lost its worker by blocking: whether it has mostly slept since it asked. */
+bool pool_thread_keeps_blocking(struct pool_thread *self);
 
 /* Whether the caller is on a pool's thread that may spin, and has no other task at hand. */
 bool scheduler_lets_caller_spin(void);

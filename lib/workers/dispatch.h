@@ -1,9 +1,8 @@
 /* dispatch.h: decides on which thread a new job starts, and sends it there.
  *
- * A job starts on the thread that found it if that delays nobody. Otherwise it goes to a shared
- * thread if its function has earned that, and else to a free thread, with the finder's worker. Only
- * when no thread can be had does it start beside suspended tasks that have not asked for company.
- */
+ * A job that shares goes to one of the shared threads. Any other needs a free thread: the one that
+ * found it, or else another, which gets the finder's worker too. If none can be had, it waits for
+ * one; unless the program has fixed their number, and so has let it start beside suspended jobs. */
 #ifndef WORKERS_DISPATCH_H
 #define WORKERS_DISPATCH_H
 
@@ -19,16 +18,23 @@ static inline uintptr_t find_function(const struct find *find)
     return is_offer ? CONTAINER_OF(job, struct offer, job)->function : (uintptr_t)job->fn_;
 }
 
+static inline bool find_shares_thread(const struct find *find)
+{
+    return find->work ? find->work->shares_thread
+                      : ((const struct context *)find->stolen_job.job->context_)->shares_threads;
+}
+
 bool dispatch_slowly(struct pool_thread *self, const struct find *find);
 
-/* Returns whether the job has gone to another thread. The worker may have gone with it. */
+/* Returns whether the job has gone elsewhere. The worker may have gone with it. */
 static inline bool dispatch(struct pool_thread *self, const struct find *find)
 {
     if (UNLIKELY(find->must_stay))
         return false;
-    bool may_share = sharing_may_be_earned(self->scheduler->sharing, find_function(find));
-    bool stays = sharing_includes(self) ? may_share && self->unreviewed_starts-- > 0
-                                        : !may_share && pool_thread_is_free(self);
+    bool shares = find_shares_thread(find);
+    bool stays = shares && sharing_includes(self) ? self->unreviewed_starts-- > 0
+                 : sharing_includes(self) ? self->executor.shares_all && pool_thread_is_free(self)
+                                          : !shares && pool_thread_is_free(self);
     return UNLIKELY(!stays) && dispatch_slowly(self, find);
 }
 

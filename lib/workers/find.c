@@ -3,6 +3,7 @@
 #include "workers/find.h"
 
 #include "workers/carry.h"
+#include "workers/queues.h"
 #include "workers/roll.h"
 #include "workers/steal.h"
 
@@ -11,13 +12,9 @@ enum { FAIRNESS_INTERVAL = 61, BATCH_MOST = 64 };
 /* Taking old work early costs the stacks and cache that depth-first order saves. */
 #define FAIRNESS_STEAL_PERIOD WEIR_MS(1)
 
-static bool take_from_injector(struct pool_thread *self, int priority, struct find *find)
+static bool take_from_injector(struct pool_thread *self, enum injector_kind kind, struct find *find)
 {
-    struct injector *injector = &self->scheduler->injectors[priority];
-    /* A take that loses a race has written to its batch all the same. */
-    struct work *work;
-    return !injector_is_empty(injector) && injector_take(injector, &work, 1) > 0 &&
-           (find->work = work);
+    return (find->work = scheduler_take_injected(self->scheduler, kind)) != NULL;
 }
 
 static NOINLINE struct work *take_batch(struct pool_thread *self)
@@ -28,7 +25,7 @@ static NOINLINE struct work *take_batch(struct pool_thread *self)
     if (count == 0)
         return NULL;
     for (size_t i = 1; i < count; i++) {
-        PREFETCH(batch[i]);
+        PREFETCH_TO_WRITE(batch[i]);
         PREFETCH((char *)batch[i] + BLOCK_SIZE / 2);
         if (!deque_push(&self->worker->intake, batch[i]))
             injector_push(injector, batch[i]);
@@ -47,19 +44,9 @@ static bool take_submitted(struct pool_thread *self, struct find *find)
     return find->work != NULL;
 }
 
-/* The task that a joiner waits for comes first, since only that one can run in its place. */
 static bool take_spawned(struct pool_thread *self, struct find *find)
 {
-    struct deque *deque = &self->worker->tasks;
-    struct fiber *joiner = find_sole_joiner(self);
-    if (joiner && joiner->waiter->reason == WAIT_TASK) {
-        bool has_hidden = false;
-        if (deque_take(deque, joiner->waiter->awaited, &has_hidden))
-            find->work = (struct work *)joiner->waiter->awaited;
-        if (has_hidden)
-            worker_announce_tasks(self->worker, &self->scheduler->idle);
-    }
-    return find->work || (find->work = deque_pop(deque));
+    return (find->work = deque_pop(&self->worker->tasks)) != NULL;
 }
 
 static bool take_waiter(struct waiter_queue *queue, struct find *find)
@@ -90,21 +77,14 @@ static bool take_fairness_steal(struct pool_thread *self, struct find *find)
     }
 }
 
-/* The lowest priority of new work that the thread may take, which is above all if it may take none.
- */
-static ALWAYS_INLINE int lowest_priority(struct pool_thread *self)
+static ALWAYS_INLINE bool may_take_new_work(struct pool_thread *self)
 {
-    struct worker *worker = self->worker;
-    if (UNLIKELY(!worker || !self->may_start || !carry_worker_is_active(self)))
-        return WEIR_HIGH + 1;
     /* A thread that was chosen for being free stays so until its job has come. */
-    if (UNLIKELY(sleeper_expects_mail(&self->sleeper)) && pool_thread_suspended(self) == 0)
-        return WEIR_HIGH + 1;
-    return LIKELY(worker->loan_count == 0) ? WEIR_LOW
-                                           : worker->loans[worker->loan_count - 1].priority + 1;
+    return LIKELY(self->worker && self->may_start && carry_worker_is_active(self)) &&
+           (LIKELY(!sleeper_expects_mail(&self->sleeper)) || pool_thread_suspended(self) > 0);
 }
 
-enum source { READY, YIELDED, MAIL, OWN, SUBMITTED, LOW, FAIRNESS_STEAL, SOURCE_COUNT };
+enum source { READY, YIELDED, MAIL, OWN, SUBMITTED, JOINED, LOW, FAIRNESS_STEAL, SOURCE_COUNT };
 
 static bool take_from(struct pool_thread *self, enum source source, struct find *find)
 {
@@ -113,42 +93,94 @@ static bool take_from(struct pool_thread *self, enum source source, struct find 
             source == READY ? &self->executor.thread->ready : &self->executor.yielded, find);
     if (source == MAIL)
         return take_mail(self, find);
-    if (lowest_priority(self) > WEIR_LOW)
+    if (!may_take_new_work(self))
         return false;
     if (source == OWN)
         return take_spawned(self, find);
     if (source == SUBMITTED)
         return take_submitted(self, find);
-    if (source == LOW)
-        return take_from_injector(self, INJECTOR_LOW, find);
+    if (source == JOINED || source == LOW)
+        return take_from_injector(self, source == LOW ? INJECTOR_LOW : INJECTOR_JOINED, find);
     return take_fairness_steal(self, find);
 }
 
-static bool take_new(struct pool_thread *self, int lowest, struct find *find)
+static bool take_urgent(struct pool_thread *self, unsigned kinds, enum injector_kind least,
+                        struct find *find)
 {
-    if (UNLIKELY(take_mail(self, find)))
+    for (enum injector_kind kind = INJECTOR_CANCELLED; kinds & URGENT_TASKS && kind >= least;
+         kind--) {
+        if (take_from_injector(self, kind, find))
+            return true;
+    }
+    return kinds & URGENT_FORKS && steal_urgent_fork(self, find);
+}
+
+/* Clears the bits of the kinds that it has looked through in vain. */
+static NOINLINE bool find_urgent(struct pool_thread *self, enum injector_kind least,
+                                 struct find *find)
+{
+    ATOMIC(unsigned) *urgent = &self->scheduler->idle.urgent;
+    unsigned kinds = atomic_get(urgent, RELAXED);
+    if (least > INJECTOR_HIGH)
+        kinds &= ~(unsigned)URGENT_FORKS;
+    if (take_urgent(self, kinds, least, find))
         return true;
-    return lowest <= WEIR_NORMAL &&
-           (take_spawned(self, find) || take_submitted(self, find) ||
-            (lowest == WEIR_LOW && steal_fork(self, find)) || steal_task(self, find) ||
-            (lowest == WEIR_LOW && take_from_injector(self, INJECTOR_LOW, find)));
+    if (least > INJECTOR_JOINED)
+        kinds &= URGENT_FORKS;
+    (void)atomic_and(urgent, ~kinds, SEQ_CST);
+    atomic_fence(); /* pairs with idle_note_urgent() */
+    if (!take_urgent(self, kinds, least, find))
+        return false;
+    (void)atomic_or(urgent, kinds, SEQ_CST);
+    return true;
+}
+
+static bool take_ordinary(struct pool_thread *self, struct find *find)
+{
+    return take_spawned(self, find) || take_submitted(self, find) || steal_fork(self, find) ||
+           steal_task(self, find) || take_from_injector(self, INJECTOR_LOW, find);
+}
+
+/* For a thread that has no worker, and is in line for one. */
+static COLD bool take_overtaking(struct pool_thread *self, struct find *find)
+{
+    enum injector_kind least = injector_above(self->overtaken);
+    bool takes_ordinary = least == INJECTOR_NORMAL;
+    self->overtakes =
+        atomic_get(&self->sleeper.is_in_line, RELAXED) && pool_thread_is_free(self) &&
+        (find_urgent(self, MAXIMUM(least, INJECTOR_JOINED), find) ||
+         (takes_ordinary && (take_from_injector(self, least, find) || steal_any_task(self, find))));
+    return find->must_stay = self->overtakes;
+}
+
+/* Yielded fibers alternate with new work, or every queued task would soon hold a stack. */
+static ALWAYS_INLINE bool take_new_or_yielded(struct pool_thread *self, bool takes_new,
+                                              struct find *find)
+{
+    struct executor *executor = &self->executor;
+    if (!(executor->yielded_is_next && executor->yielded.first) &&
+        (UNLIKELY(take_mail(self, find)) || (takes_new && take_ordinary(self, find))))
+        return executor->yielded_is_next = true;
+    executor->yielded_is_next = false;
+    return take_waiter(&executor->yielded, find);
 }
 
 static bool take_preferred(struct pool_thread *self, struct find *find)
 {
-    struct executor *executor = &self->executor;
-    int lowest = lowest_priority(self);
-    if (lowest <= WEIR_HIGH && take_from_injector(self, INJECTOR_HIGH, find))
+    struct idle *idle = &self->scheduler->idle;
+    bool is_for_line = carry_line_is_next(self),
+         takes_new = !is_for_line && may_take_new_work(self);
+    if (UNLIKELY(atomic_get(&idle->urgent, RELAXED)) && takes_new &&
+        find_urgent(self, INJECTOR_JOINED, find))
         return true;
     if (UNLIKELY(roll_has_places(&self->scheduler->roll)) && roll_answer(self, find))
         return true;
-    if (take_waiter(&executor->thread->ready, find))
+    if (take_waiter(&self->executor.thread->ready, find) ||
+        take_new_or_yielded(self, takes_new, find))
         return true;
-    /* Yielded fibers alternate with new work, or every queued task would soon hold a stack. */
-    if (!(executor->yielded_is_next && executor->yielded.first) && take_new(self, lowest, find))
-        return executor->yielded_is_next = true;
-    executor->yielded_is_next = false;
-    return take_waiter(&executor->yielded, find);
+    if (UNLIKELY(self->overtakes))
+        return take_overtaking(self, find);
+    return find->is_for_line = is_for_line;
 }
 
 /* A successor skips the deque if it is what the thread would take from there at once. */
@@ -157,11 +189,11 @@ static bool take_successor(struct pool_thread *self, struct find *find)
     struct executor *executor = &self->executor;
     struct work *work = self->successor;
     self->successor = NULL;
-    if (executor->picks_to_fairness == 0 || lowest_priority(self) > WEIR_LOW ||
+    if (executor->picks_to_fairness == 0 || !may_take_new_work(self) ||
         executor->thread->ready.first || executor->yielded.first ||
         sleeper_expects_mail(&self->sleeper) ||
-        !injector_is_empty(&self->scheduler->injectors[INJECTOR_HIGH])) {
-        scheduler_enqueue(self->scheduler, work, WEIR_NORMAL);
+        atomic_get(&self->scheduler->idle.urgent, RELAXED) || carry_line_is_next(self)) {
+        scheduler_enqueue(self->scheduler, work);
         return false;
     }
     executor->picks_to_fairness--;
@@ -177,7 +209,7 @@ bool find_job(struct pool_thread *self, struct find *find)
         return true;
     if (UNLIKELY(executor->picks_to_fairness == 0)) {
         executor->picks_to_fairness = FAIRNESS_INTERVAL;
-        if (take_from(self, self->fairness_picks++ % SOURCE_COUNT, find))
+        if (take_from(self, self->fairness_source++ % SOURCE_COUNT, find))
             return true;
     }
     bool found = take_preferred(self, find);

@@ -1,7 +1,12 @@
 library_sources += files(
+  'aside.c',
   'carry.c',
   'dispatch.c',
   'find.c',
+  'guest.c',
+  'joining.c',
+  'members.c',
+  'queues.c',
   'roll.c',
   'run.c',
   'search.c',

@@ -32,7 +32,7 @@ static bool roll_wake_worker(struct scheduler *scheduler, int shunned)
     struct pool_thread *thread = threads_reserve_free(scheduler);
     if (!thread)
         return false;
-    idle_take_worker(&scheduler->idle, &thread->sleeper, UINT64_MAX);
+    idle_take_worker(&scheduler->idle, &thread->sleeper, NOT_IN_LINE);
     bool is_shunned =
         shunned != NO_WORKER && atomic_get(&thread->sleeper.worker, RELAXED) == shunned;
     sleeper_deliver(&thread->sleeper, NULL);
@@ -174,10 +174,11 @@ NOINLINE bool roll_answer(struct pool_thread *self, struct find *find)
         (self->may_start && sleeper_expects_mail(&self->sleeper)))
         return false;
     bool may_take_work =
-        executor->fibers.spares && worker->loan_count == 0 && carry_worker_is_active(self);
+        pool_thread_has_stack(self) && carry_worker_is_active(self) && !carry_line_is_next(self);
     if (may_take_work && pool_thread_suspended(self) == 0) {
-        if (sharing_includes(self) && scheduler_has_spare_threads(scheduler))
-            sharing_remove(self);
+        if (sharing_includes(self) && scheduler_has_spare_threads(scheduler) &&
+            !sharing_leave(self))
+            return false;
         return pool_thread_is_free(self) && roll_take_place(self, find);
     }
     if (may_take_work && !executor->thread->ready.first && !executor->yielded.first &&

@@ -1,13 +1,15 @@
-/* run.c: a thread's loop, which lies at the base of each of its fibers, and its start and end. */
+/* run.c: a thread's loop, which lies at the base of its stack and of each fiber, and its start and
+ * end. */
 #include "workers/run.h"
 
 #include "base/trace.h"
+#include "workers/aside.h"
 #include "workers/carry.h"
 #include "workers/dispatch.h"
 #include "workers/find.h"
+#include "workers/queues.h"
 #include "workers/roll.h"
 #include "workers/search.h"
-#include "workers/steal.h"
 #include "workers/threads.h"
 
 /* How long a thread with no stack to spare, and no fiber ending, waits before it refuses tasks. */
@@ -16,57 +18,57 @@
 
 static void run_resume(struct pool_thread *self, struct waiter *waiter)
 {
-    sharing_end_wait(self);
     carry_release_slot(self);
     /* This fiber becomes a spare, and goes on from here when it is next needed. */
     fibers_push_spare(&self->executor.fibers, self->executor.fibers.current);
     executor_resume(&self->executor, waiter);
 }
 
-static void run_work(struct pool_thread *self, struct work *work)
+static void run_work(struct pool_thread *self, struct work *work, bool has_stack)
 {
     struct executor *executor = &self->executor;
-    struct fiber *fiber = executor->fibers.current;
+    struct job *job = executor_job(executor);
     if (work->wait_group != executor->batch.wait_group)
         wait_group_flush(&executor->batch);
     carry_release_slot(self);
-    fiber->work = work;
-    work->run(work, self, LIKELY(executor->fibers.spares) ? 0 : -ENOMEM);
-    fiber->work = NULL;
+    job->work = work;
+    work->run(work, self, LIKELY(has_stack) ? 0 : -ENOMEM);
+    job->work = NULL;
 }
 
-/* The fiber in whose place this work may run, because it cannot resume until the work has ended. */
-static struct fiber *run_joiner_of(struct pool_thread *self, const struct work *work)
+/* For a job that is about to start on a shared thread, which maps its fibers only now. */
+static bool run_has_spare(struct pool_thread *self)
 {
-    struct fiber *joiner = work ? find_sole_joiner(self) : NULL;
-    if (!joiner || sharing_is_forbidden(self->scheduler) || sleeper_expects_mail(&self->sleeper))
-        return NULL;
-    const void *awaited = joiner->waiter->awaited;
-    return awaited == work || awaited == work->wait_group ? joiner : NULL;
+    struct fibers *fibers = &self->executor.fibers;
+    return LIKELY(fibers->spares) ||
+           (pool_thread_has_stack(self) && sharing_map_stacks(self) && fibers_add_spare(fibers));
 }
 
 static void run_start(struct pool_thread *self, const struct find *find)
 {
-    struct fiber *fiber = self->executor.fibers.current, *joiner = run_joiner_of(self, find->work);
-    if (!joiner && dispatch(self, find))
+    struct idle *idle = &self->scheduler->idle;
+    if (UNLIKELY(atomic_get(&idle->line_turns, RELAXED) >= LINE_MOST_TURNS))
+        atomic_set(&idle->line_turns, 0, RELAXED);
+    if (dispatch(self, find))
         return;
+    struct job *job = executor_job(&self->executor);
+    bool is_shared = sharing_includes(self) || self->executor.shares_all;
+    /* Only if memory is too short to send it elsewhere does it start beside others unasked. */
+    job->shares_thread =
+        is_shared && (find_shares_thread(find) ||
+                      (!self->executor.shares_all && pool_thread_suspended(self) > 0));
+    bool has_stack = executor_job_is_alone(&self->executor) || run_has_spare(self);
     self->free_since = 0;
-    fiber->joiner = joiner;
-    fiber->joiner_count = joiner ? joiner->joiner_count + 1 : 0;
-    holdings_clear(&fiber->holdings);
+    holdings_clear(&job->holdings);
     if (find->work)
-        run_work(self, find->work);
+        run_work(self, find->work, has_stack);
     else
         dispatch_run_stolen(self, find);
-    if (joiner)
-        self->executor.newest = joiner;
     if (LIKELY(self->executor.fibers.spares))
         self->stackless_since = 0;
-    /* It has no private forks left, but the next fiber may fork in another pool. */
+    /* It has no private forks left, but the next job may fork in another pool. */
     (void)fork_queue_flush(&self->fork_queue);
-    struct waiter *next = joiner && !self->successor ? executor_next_fiber(&self->executor) : NULL;
-    if (next)
-        run_resume(self, next);
+    threads_note_free(self);
 }
 
 static COLD bool run_replace_spare(struct pool_thread *self)
@@ -94,28 +96,16 @@ static COLD bool run_stand_back(struct pool_thread *self)
     return true;
 }
 
-static bool loan_has_ended(const struct loan *loan)
+/* The priority of the job that the thread has at hand, or NOT_IN_LINE if it has none. */
+static int run_priority_at_hand(struct pool_thread *self)
 {
-    struct turn *turn = &loan->lender->executor.turn;
-    return atomic_get(&turn->number, RELAXED) != loan->turn ||
-           !atomic_get(&turn->function, RELAXED);
-}
-
-/* For a worker on loan that has no more urgent work. */
-static COLD void run_repay(struct pool_thread *self)
-{
-    struct worker *worker = self->worker;
-    struct loan loan = worker->loans[--worker->loan_count];
-    if (loan_has_ended(&loan))
-        return;
-    carry_put_down(self);
-    self->has_just_handed_over =
-        idle_hand_over(&self->scheduler->idle, &self->sleeper, &loan.lender->sleeper);
-    thread_unpark(loan.lender->executor.thread);
-    /* The worker had no holder for a moment, and the lender will not pick it up while it computes.
-     */
-    atomic_fence(); /* pairs with the fence in monitor_park_until_alerted() */
-    idle_alert_monitor(&self->scheduler->idle);
+    struct executor *executor = &self->executor;
+    executor_attend(executor);
+    struct waiter *waiter = executor->thread->ready.first;
+    if (waiter || (waiter = executor->yielded.first))
+        return job_priority(&waiter->fiber->job);
+    return atomic_get(&self->sleeper.has_mail, RELAXED) && !self->was_seen_blocked ? WEIR_NORMAL
+                                                                                   : NOT_IN_LINE;
 }
 
 /* Sees that the thread carries a worker if it should, and none if it should not. */
@@ -123,59 +113,61 @@ static NOINLINE void run_settle_worker(struct pool_thread *self)
 {
     struct scheduler *scheduler = self->scheduler;
     if (!self->worker) {
-        executor_attend(&self->executor);
-        bool has_job = self->executor.thread->ready.first || self->executor.yielded.first ||
-                       atomic_get(&self->sleeper.has_mail, RELAXED);
-        if (has_job && !sleeper_has_worker(&self->sleeper) &&
-            idle_sleeping(atomic_get(&scheduler->idle.word, RELAXED)) > 0)
-            idle_take_worker(&scheduler->idle, &self->sleeper, pool_thread_suspended(self));
+        int priority = run_priority_at_hand(self);
+        bool is_in_line = atomic_get(&self->sleeper.is_in_line, RELAXED);
+        if (priority != NOT_IN_LINE && !sleeper_has_worker(&self->sleeper) &&
+            (!is_in_line || idle_sleeping(atomic_get(&scheduler->idle.word, RELAXED)) > 0))
+            idle_take_worker(&scheduler->idle, &self->sleeper, priority);
         carry_pick_up(self, MODE_BUSY);
     }
-    struct worker *worker = self->worker;
-    while (worker && worker->loan_count > 0 &&
-           loan_has_ended(&worker->loans[worker->loan_count - 1]))
-        worker->loan_count--;
-    if (worker && !carry_worker_is_active(self)) {
+    if (self->worker && !carry_worker_is_active(self)) {
         carry_give_up(self);
         scheduler_wake_for_work(scheduler);
     }
 }
 
-static void run_loop(struct pool_thread *self)
+/* `is_new`: the thread was started for an idle worker, and its waker has woken no other. */
+static void run_once(struct pool_thread *self, bool is_new)
 {
-    while (LIKELY(!self->has_retired)) {
-        if (UNLIKELY(!self->worker || self->worker->loan_count > 0 ||
-                     !carry_worker_is_active(self)))
-            run_settle_worker(self);
-        /* Whatever it starts may suspend, which must not fail, so it secures a spare stack first.
-         */
-        self->may_start = LIKELY(self->executor.fibers.spares) || run_replace_spare(self);
-        struct find find = {0};
-        bool found = find_job(self, &find);
-        if (!found && UNLIKELY(self->worker && self->worker->loan_count > 0))
-            run_repay(self);
-        else if (!found && (self->executor.fibers.spares || !run_stand_back(self)))
-            found = search_for_job(self, &find);
-        if (found && find.ready)
-            run_resume(self, find.ready);
-        else if (UNLIKELY(find.relief))
-            roll_pass_worker_on(self, find.relief);
-        else if (found)
-            run_start(self, &find);
+    if (UNLIKELY(!self->worker || !carry_worker_is_active(self)))
+        run_settle_worker(self);
+    /* A job that shares may suspend, which must not fail, so it secures a spare stack first. */
+    self->may_start = LIKELY(pool_thread_has_stack(self)) || run_replace_spare(self);
+    struct find find = {0};
+    bool found = find_job(self, &find);
+    if (!found && (pool_thread_has_stack(self) || !run_stand_back(self)))
+        found = search_for_job(self, &find);
+    if (UNLIKELY(is_new))
+        scheduler_wake_for_work(self->scheduler);
+    if (found && find.ready)
+        run_resume(self, find.ready);
+    else if (UNLIKELY(find.is_for_line))
+        (void)carry_pass_to_line(self);
+    else if (UNLIKELY(find.relief))
+        roll_pass_worker_on(self, find.relief);
+    else if (found)
+        run_start(self, &find);
+}
+
+/* Returns only on the thread's own stack, where its first job always starts. */
+static void run_loop(struct pool_thread *self, bool is_new)
+{
+    struct fibers *fibers = &self->executor.fibers;
+    for (; LIKELY(!self->has_retired); is_new = false) {
+        if (UNLIKELY(fibers->current != &fibers->home) && pool_thread_suspended(self) == 0)
+            fibers_go_home(fibers);
+        else
+            run_once(self, is_new);
     }
 }
 
 void run_on_fiber(struct coroutine *coroutine)
 {
     (void)coroutine;
-    struct pool_thread *self = current_pool_thread();
-    struct fibers *fibers = &self->executor.fibers;
-    run_loop(self);
-    fibers_push_spare(fibers, fibers->current);
-    fibers_switch(fibers, &fibers->home);
+    run_loop(current_pool_thread(), false);
 }
 
-/* A hook is not on a fiber, so if it waits, the thread blocks. */
+/* A hook is no job, so if it waits, the thread blocks and keeps its worker. */
 static void run_hook(struct pool_thread *self, void (*hook)(int number, void *arg))
 {
     struct context context = self->scheduler->hook_context;
@@ -206,9 +198,16 @@ static void run_prepare(struct pool_thread *self)
     atomic_set(&self->os_id, thread_os_id(current_thread), RELAXED);
     trace_thread_starts(scheduler->options->name, self->number);
     safepoint_start(&self->executor.safepoint);
-    fibers_adopt_thread(&self->executor.fibers);
     self->has_retired = false;
     self->free_since = 0;
+}
+
+/* Asking the C library for the bounds would give each thread a heap of its own. */
+static void run_adopt_stack(struct pool_thread *self, char *top)
+{
+    size_t size =
+        self->scheduler->options->stack_size + THREAD_STACK_HEADROOM - THREAD_STACK_OVERHEAD;
+    fibers_adopt_thread(&self->executor.fibers, top - size, top);
 }
 
 static void run_finish(struct pool_thread *self)
@@ -229,12 +228,13 @@ void *run_thread(void *arg)
     struct executor *executor = &self->executor;
     run_prepare(self);
     run_hook(self, self->scheduler->options->on_start);
+    run_adopt_stack(self, __builtin_frame_address(0));
     /* Only now, or jobs would be sent to wait behind the hook. */
     if (!scheduler_has_spare_threads(self->scheduler))
-        sharing_enrol(self, self->number);
+        (void)sharing_enrol(self, self->number);
     thread_keep_float_mode(executor->thread, self->scheduler->float_mode);
     executor->thread->executor = executor;
-    fibers_switch(&executor->fibers, fibers_pop_spare(&executor->fibers));
+    run_loop(self, self->number >= self->scheduler->worker_count);
     executor->thread->executor = NULL;
     run_hook(self, self->scheduler->options->on_stop);
     run_finish(self);

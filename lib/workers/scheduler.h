@@ -1,29 +1,37 @@
 /* scheduler.h: the part of a pool that runs jobs: its workers, its threads and its queues.
  *
  * A worker is the right to take new work, with a pin and two deques. There is a fixed set of them.
- * A thread carries at most one, and one that carries none runs only what it already has. A
- * suspended task never changes thread, so when it is in the way of new work, it is the worker that
- * moves. */
+ * A thread carries at most one, and one that carries none runs only what it already has. A job
+ * never changes thread, so when it waits, it is the worker that moves. */
 #ifndef WORKERS_SCHEDULER_H
 #define WORKERS_SCHEDULER_H
 
 #include "base/deque.h"
+#include "base/injector.h"
 #include "base/sample.h"
 #include "forkjoin/domain.h"
-#include "platform/os_thread.h"
+#include "hardware/ceilings.h"
 #include "wait/executor.h"
 
 /* How long a thread that was started on demand lasts with nothing to do. */
 #define SPARE_THREAD_LIFE WEIR_SECONDS(2)
 
-enum { INJECTOR_LOW, INJECTOR_NORMAL, INJECTOR_HIGH, INJECTOR_COUNT };
+/* Up to the last but one, each goes before those above it. */
+enum injector_kind {
+    INJECTOR_LOW,
+    INJECTOR_NORMAL,
+    INJECTOR_JOINED, /* tasks whose joiners could not run them */
+    INJECTOR_HIGH,
+    INJECTOR_CANCELLED,  /* tasks to discard */
+    INJECTOR_THREADLESS, /* jobs that a worker took, and could get no thread for */
+    INJECTOR_COUNT
+};
 
-/* A worker that has been taken from a running thread, for work of a higher priority than its own.
- */
-struct loan {
-    struct pool_thread *lender;
-    unsigned turn; /* the lender's, with whose end the loan ends too */
-    weir_priority priority;
+enum { GUEST_NUMBER = -1 };
+
+/* Where a thread is in its round of the sources of jobs. See find.c. */
+struct fairness {
+    unsigned picks_left, source;
 };
 
 struct worker {
@@ -34,12 +42,12 @@ struct worker {
     OWN_CACHE_LINE ATOMIC(bool) may_have_tasks;
     OWN_CACHE_LINE ATOMIC(weir_time) thief_since; /* when the thief that is at work came, or 0 */
     struct counters counters;
+    OWN_CACHE_LINE const struct sleeper *seen_keeper; /* the monitor's */
 
     /* The rest belong to the thread that carries it. */
     OWN_CACHE_LINE int index;
     bool has_slot, is_in_round; /* the second: its last job came from a board */
-    int loan_count;
-    struct loan loans[WEIR_HIGH - WEIR_LOW]; /* each for a higher priority than the last */
+    struct fairness fairness;   /* while no thread uses it */
     unsigned fairness_steals, false_alarms;
     weir_time last_theft, theft_run_began, last_fairness_steal;
     const uint16_t *steal_order;
@@ -52,8 +60,7 @@ struct observation {
     uint64_t look;
     struct sample sample;
     unsigned turn;
-    weir_time turn_cpu_time; /* the thread's CPU time when that turn was first seen */
-    bool is_blocked, is_in_same_turn;
+    bool is_in_same_turn;
 };
 
 /* See roll.h. */
@@ -91,19 +98,23 @@ struct pool_thread {
     struct work *successor; /* see scheduler_enqueue_successor() */
     int last_worker;
     bool may_start, is_searching, looks_everywhere, insists, has_just_handed_over, has_retired;
-    unsigned fairness_picks, next_neighbour;
-    int unreviewed_starts;     /* that it may make as a shared thread before it compares loads */
-    struct record *counted_in; /* see sharing_note_wait() */
+    bool overtakes;        /* it takes work above `overtaken` without a worker */
+    bool was_seen_blocked; /* and so lost its worker, since its last wait */
+    int overtaken;
+    long sleeps; /* see pool_thread_keeps_blocking() */
+    weir_time awake_since, cpu_time;
+    unsigned fairness_source, next_neighbour, freed_in_period;
+    int unreviewed_starts; /* that it may make as a shared thread before it compares loads */
     weir_time stackless_since, free_since;
-    /* It has found a new job, and first wakes or starts another thread, which may take its CPU. */
-    ATOMIC(bool) has_job_in_hand;
     struct answer answer;
     bool stands_by; /* for another roll call, so its next spin is as long as a team's */
 
     OWN_CACHE_LINE ATOMIC(int) shared_index; /* see sharing.h */
     ATOMIC(int) os_id;                       /* 0 unless the thread is running */
     ATOMIC(unsigned) declined_round;         /* of the roll */
-    ATOMIC(bool) is_in_hook;
+    ATOMIC(bool) is_in_hook, has_batons;
+    struct lock batons_lock;
+    struct list batons; /* see sharing.h */
     int number;
     struct pool_thread *older; /* leads to every other record */
     struct pool_thread *next;  /* among the ended or the vacant ones */
@@ -119,11 +130,21 @@ struct threads {
     struct pool_thread *ended, *vacant;
     void *(*run_thread)(void *record); /* these two are in run.h, which needs threads.h */
     void (*run_on_fiber)(struct coroutine *coroutine);
-    int records, most;
-    ATOMIC(int) alive;       /* started, and not yet joined */
-    ATOMIC(bool) is_refused; /* the system has refused one since the monitor last looked */
+    struct os_priority creators_priority;
+    int records;
+    ATOMIC(int) alive, peak;              /* started, and not yet joined */
+    ATOMIC(int) bound;                    /* on those beyond the first ones */
+    ATOMIC(enum ceiling) reached_ceiling; /* at the last try, or CEILING_COUNT */
+    /* Since the monitor last looked: the system has refused one; the bound has. */
+    ATOMIC(bool) is_refused, are_short;
+    ATOMIC(int) came_free;
+    weir_time period_ends; /* the monitor's; 0 unless they were short as the period began */
     ATOMIC(bool) has_ended;
     bool is_frozen;
+
+    OWN_CACHE_LINE ATOMIC(unsigned) period;
+    OWN_CACHE_LINE struct lock guests_lock;
+    struct pool_thread *guests; /* records that none is using */
 };
 
 struct scheduler {
@@ -133,6 +154,12 @@ struct scheduler {
     unsigned most_spinners; /* 0 on one CPU, where spinning only delays what it waits for */
     ATOMIC(bool) is_stopping;
     bool follows_host; /* its active workers follow the CPU mask and quota */
+    bool has_chosen_workers, joins_in_place, takes_guests;
+    int spare_threads; /* the most, or WEIR_UNBOUNDED unless the program has fixed that */
+    /* Called as a thread runs out of work. */
+    void (*on_idle)(struct scheduler *scheduler);
+    /* Called at each of the monitor's looks. Returns when it next needs one. */
+    weir_time (*on_look)(struct scheduler *scheduler);
     struct placement *placement;
     const weir_pool_options *options;
     struct context hook_context; /* in which on_start and on_stop run */
@@ -147,6 +174,13 @@ struct scheduler {
     struct threads threads;
     struct roll roll;
     struct lock freeze_lock;
+    struct prober prober;
+    /* The mail that sends a thread to overtake. See monitor/lend.c. */
+    struct overtaking {
+        ATOMIC(bool) is_sent;
+        struct work work;
+        int priority; /* it takes the work above this */
+    } overtaking;
 };
 
 /* What a thread will do next. One member is set. */
@@ -155,6 +189,7 @@ struct find {
     struct work *work;
     struct stolen_job stolen_job;
     struct pool_thread *relief; /* see roll_answer() */
+    bool is_for_line;           /* the worker goes to the first thread in line */
     bool must_stay;             /* the job is for this very thread to start */
 };
 
@@ -164,10 +199,15 @@ static inline bool worker_has_tasks(struct worker *worker)
     return deque_size(&worker->tasks) > 0 || deque_size(&worker->intake) > 0;
 }
 
+static inline struct pool_thread *pool_thread_of_executor(struct executor *executor)
+{
+    return CONTAINER_OF(executor, struct pool_thread, executor);
+}
+
 static inline struct pool_thread *current_pool_thread(void)
 {
     struct executor *executor = current_executor();
-    return executor ? CONTAINER_OF(executor, struct pool_thread, executor) : NULL;
+    return executor ? pool_thread_of_executor(executor) : NULL;
 }
 
 /* The calling thread, if it is one of this scheduler's. */
@@ -213,7 +253,26 @@ static inline bool pool_thread_may_spin(const struct pool_thread *self)
 
 static inline bool scheduler_has_spare_threads(const struct scheduler *scheduler)
 {
-    return scheduler->threads.most > scheduler->worker_count;
+    return scheduler->spare_threads > 0;
+}
+
+/* How many are alive. */
+static inline int scheduler_spare_threads(struct scheduler *scheduler)
+{
+    return atomic_get(&scheduler->threads.alive, RELAXED) - scheduler->worker_count;
+}
+
+/* Whether any job may have to share a thread. */
+static inline bool scheduler_shares_all(const struct scheduler *scheduler)
+{
+    return scheduler->spare_threads != WEIR_UNBOUNDED;
+}
+
+/* Whether a job that it started now could wait. Its own stack serves one that does not share. */
+static inline bool pool_thread_has_stack(struct pool_thread *self)
+{
+    return self->executor.fibers.spares ||
+           (!self->executor.shares_all && pool_thread_suspended(self) == 0);
 }
 
 #endif

@@ -2,11 +2,15 @@
 #include "workers/search.h"
 
 #include "forkjoin/fork.h"
+#include "workers/aside.h"
 #include "workers/carry.h"
 #include "workers/find.h"
+#include "workers/queues.h"
 #include "workers/sharing.h"
 #include "workers/steal.h"
 
+/* How long a thread stays shared with no job. */
+#define SHARING_PERIOD WEIR_MS(100)
 #define FIRST_DOZE WEIR_US(50)
 #define THEFT_RUN_TIME WEIR_MS(1)
 #define FALSE_ALARMS_BORNE 3U
@@ -84,18 +88,17 @@ static weir_time search_prepare_to_park(struct pool_thread *self)
     struct scheduler *scheduler = self->scheduler;
     bool has_spares = scheduler_has_spare_threads(scheduler);
     self->sleeper.is_shared = has_spares && sharing_includes(self);
-    self->unreviewed_starts = 0; /* the right to share may run out meanwhile */
-    if (pool_thread_suspended(self) > 0) {
-        sharing_note_wait(self, false);
+    self->was_seen_blocked = false;
+    if (pool_thread_suspended(self) > 0)
         return WEIR_FOREVER;
-    }
     scope_release(self->executor.local_scope);
     self->executor.local_scope = NULL;
     if (sharing_includes(self)) {
         weir_time limit = search_time_limit(self, has_spares ? SHARING_PERIOD : WEIR_FOREVER);
         if (!deadline_has_passed(limit))
             return limit;
-        sharing_remove(self);
+        if (!sharing_leave(self))
+            return WEIR_FOREVER;
         self->sleeper.is_shared = false;
     }
     bool is_spare = self->number >= scheduler->worker_count;
@@ -151,8 +154,8 @@ static void search_doze(struct pool_thread *self)
 
 static bool search_can_take_work(struct pool_thread *self)
 {
-    return self->may_start && self->executor.fibers.spares && carry_worker_is_active(self) &&
-           self->worker->loan_count == 0 && !sleeper_expects_mail(&self->sleeper);
+    return self->may_start && pool_thread_has_stack(self) && carry_worker_is_active(self) &&
+           !sleeper_expects_mail(&self->sleeper);
 }
 
 /* With one successor each, waking a large pool would take a wake-up's latency for every worker. */
@@ -170,7 +173,7 @@ static void search_wake_extras(struct pool_thread *self)
 static bool search_after_waking(struct pool_thread *self, struct find *find)
 {
     bool found = search_everywhere(self, find);
-    if (found && !find->ready && !find->must_stay)
+    if (found && (find->work || find->stolen_job.job) && !find->must_stay)
         search_wake_extras(self);
     return found;
 }
@@ -234,7 +237,6 @@ static void search_leave_count(struct pool_thread *self, const struct find *find
 static void search_stop(struct pool_thread *self, const struct find *find)
 {
     self->is_searching = false;
-    atomic_set(&self->has_job_in_hand, find->work || find->stolen_job.job, RELAXED);
     if (!find->stolen_job.job)
         carry_release_slot(self);
     if (find->work || find->stolen_job.job)
@@ -243,7 +245,6 @@ static void search_stop(struct pool_thread *self, const struct find *find)
         search_leave_count(self, find);
     self->sleeper.is_searching = false;
     (void)counters_switch(&self->worker->counters, MODE_BUSY);
-    atomic_set(&self->has_job_in_hand, false, RELAXED);
 }
 
 /* Whether a thread with no worker should spin for its own wait to end. Just after a hand-over it
@@ -253,7 +254,7 @@ static bool search_expects_brief_wait(struct pool_thread *self)
     const struct fiber *fiber = self->executor.newest;
     bool has_just_handed_over = self->has_just_handed_over;
     self->has_just_handed_over = false;
-    return fiber && wait_has_trait(fiber->waiter->reason, WAIT_IS_OFTEN_BRIEF) &&
+    return fiber && wait_has_trait(fiber->job.waiter->reason, WAIT_IS_OFTEN_BRIEF) &&
            !has_just_handed_over && pool_thread_may_spin(self);
 }
 
@@ -274,9 +275,13 @@ static bool search_begin(struct pool_thread *self)
 
 bool search_for_job(struct pool_thread *self, struct find *find)
 {
+    struct worker *worker = self->worker;
+    self->executor.thread->before_wake = aside_pass_worker;
     wait_group_flush(&self->executor.batch);
-    /* That may have ended a group that one of its own fibers waits for. */
-    if (self->executor.thread->ready.first)
+    self->executor.thread->before_wake = NULL;
+    self->scheduler->on_idle(self->scheduler);
+    /* Those may have ended the wait of one of its own fibers, or have given its worker away. */
+    if (self->executor.thread->ready.first || worker != self->worker)
         return false;
     bool found = false;
     if (self->worker) {

@@ -4,6 +4,7 @@
 #include "forkjoin/fork.h"
 #include "forkjoin/helper_set.h"
 #include "workers/carry.h"
+#include "workers/queues.h"
 
 #define LONE_TASK_PATIENCE 500
 #define THIEF_TURN WEIR_US(3)
@@ -85,7 +86,7 @@ bool steal_fork(struct pool_thread *self, struct find *find)
 {
     struct fork_domain *domain = &self->scheduler->forks;
     /* A fork cannot be refused, so it needs a stack to spare. */
-    if (!self->executor.fibers.spares || !domain_allows_theft(domain))
+    if (!pool_thread_has_stack(self) || !domain_allows_theft(domain))
         return false;
     for (int index = 0; index < BOARD_COUNT; index++) {
         if (try_board(self, index, find))
@@ -236,26 +237,34 @@ bool steal_rescue(struct pool_thread *self)
     return false;
 }
 
-bool scheduler_has_task_above(struct scheduler *scheduler, int priority)
+static bool try_urgent_fork(struct fork_queue *queue, struct find *find)
 {
-    for (int higher = WEIR_HIGH; higher > priority; higher--) {
-        if (!injector_is_empty(&scheduler->injectors[INJECTOR_NORMAL + higher]))
-            return true;
-    }
-    for (int index = 0; priority < WEIR_NORMAL && index < scheduler->worker_count; index++) {
-        if (worker_has_tasks(&scheduler->workers[index]))
-            return true;
-    }
-    return false;
+    return fork_queue_has_job(queue) && fork_queue_steal_urgent(queue, &find->stolen_job);
 }
 
-bool scheduler_has_work(struct scheduler *scheduler)
+bool steal_urgent_fork(struct pool_thread *self, struct find *find)
 {
-    return scheduler_has_task_above(scheduler, WEIR_LOW - 1) || domain_has_work(&scheduler->forks);
+    struct fork_domain *domain = &self->scheduler->forks;
+    if (!pool_thread_has_stack(self) || !domain_allows_theft(domain))
+        return false;
+    bool found = false;
+    for (struct fork_queue *queue = registry_first(&domain->registry); queue && !found;
+         queue = registry_next(queue))
+        found = try_urgent_fork(queue, find);
+    for (int index = 0; index < domain->worker_count && !found; index++)
+        found = try_urgent_fork(domain_worker_queue(domain, index), find);
+    if (found && self->worker)
+        counters_note_steal(&self->worker->counters);
+    return found;
 }
 
-void scheduler_wake_for_work(struct scheduler *scheduler)
+bool steal_any_task(struct pool_thread *self, struct find *find)
 {
-    if (idle_needs_waking(idle_observe(&scheduler->idle)) && scheduler_has_work(scheduler))
-        idle_wake_one(&scheduler->idle);
+    struct scheduler *scheduler = self->scheduler;
+    for (int index = 0; index < scheduler->worker_count && !find->work; index++) {
+        struct worker *victim = &scheduler->workers[index];
+        if (!(find->work = deque_steal(&victim->intake)))
+            find->work = deque_steal(&victim->tasks);
+    }
+    return find->work != NULL;
 }

@@ -1,4 +1,4 @@
-/* steal.h: takes work from other workers and threads. The thread must carry a worker.
+/* steal.h: takes work from other workers and threads. Most of these need a worker.
  *
  * A look at every worker would cost a large machine microseconds, and slow those that it looks at.
  * So one look covers only a few in the worker's steal order, unless the
@@ -16,11 +16,8 @@ bool steal_rescue(struct pool_thread *self);
 /* Makes the next look cover other workers. */
 void steal_move_on(struct pool_thread *self);
 
-/* Any thread may call these. The first asks about tasks of a higher priority than the one given. */
-bool scheduler_has_task_above(struct scheduler *scheduler, int priority);
-/* Whether an idle worker could find anything. */
-bool scheduler_has_work(struct scheduler *scheduler);
-/* Call after making a worker idle, or active. */
-void scheduler_wake_for_work(struct scheduler *scheduler);
+/* These two need no worker, and look everywhere. The first takes only forks of WEIR_HIGH work. */
+bool steal_urgent_fork(struct pool_thread *self, struct find *find);
+bool steal_any_task(struct pool_thread *self, struct find *find);
 
 #endif

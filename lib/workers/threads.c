@@ -1,31 +1,45 @@
 /* threads.c: see threads.h. */
 #include "workers/threads.h"
 
+#include "base/ration.h"
 #include "platform/memory.h"
-
+#include "workers/aside.h"
 #include "workers/sharing.h"
 
-/* Needs the lock. NULL if memory is short. */
-static struct pool_thread *threads_add_record(struct scheduler *scheduler)
+#define SHORTAGE_PERIOD WEIR_MS(100)
+/* The bound doubles unless one thread in this many has come free in that time. */
+enum { SHORTAGE_TURNOVER = 4 };
+
+static void pool_thread_init(struct pool_thread *record, struct scheduler *scheduler)
 {
-    struct threads *threads = &scheduler->threads;
-    struct pool_thread *record = allocate_lines(sizeof *record);
-    struct thread *thread = record ? thread_acquire() : NULL;
-    if (!thread) {
-        free(record);
-        return NULL;
-    }
     record->scheduler = scheduler;
-    record->number = threads->records++;
-    record->last_worker = record->number % scheduler->worker_count;
-    record->executor.thread = record->fork_queue.owner = record->sleeper.thread = thread;
-    record->executor.urgent = &scheduler->injectors[INJECTOR_HIGH];
+    record->executor.urgent = &scheduler->idle.urgent;
+    record->executor.wait_alone = aside_wait;
     record->fork_queue.domain = &scheduler->forks;
     atomic_set(&record->fork_queue.is_transient, true, RELAXED);
     atomic_set(&record->sleeper.worker, NO_WORKER, RELAXED);
     atomic_set(&record->sleeper.home, NO_WORKER, RELAXED);
     atomic_set(&record->shared_index, NOT_SHARED, RELAXED);
     safepoint_enter(&record->executor.safepoint);
+}
+
+/* Needs the lock. NULL if memory is short. */
+static struct pool_thread *threads_add_record(struct scheduler *scheduler, bool is_guest)
+{
+    struct threads *threads = &scheduler->threads;
+    struct pool_thread *record = allocate_lines(sizeof *record);
+    struct thread *thread = record && !is_guest ? thread_acquire() : NULL;
+    if (!record || (!thread && !is_guest)) {
+        free(record);
+        return NULL;
+    }
+    pool_thread_init(record, scheduler);
+    record->sleeper.is_guest = is_guest;
+    record->executor.shares_all = !is_guest && scheduler_shares_all(scheduler);
+    record->number = is_guest ? GUEST_NUMBER : threads->records++;
+    record->last_worker = is_guest ? 0 : record->number % scheduler->worker_count;
+    record->next_neighbour = (unsigned)record->last_worker + 1;
+    record->executor.thread = record->fork_queue.owner = record->sleeper.thread = thread;
     if (threads->is_frozen)
         safepoint_freeze(&record->executor.safepoint, ATTENTION_FROZEN);
     record->older = atomic_get(&threads->newest, RELAXED);
@@ -34,30 +48,69 @@ static struct pool_thread *threads_add_record(struct scheduler *scheduler)
     return record;
 }
 
-static bool pool_thread_map_stacks(struct pool_thread *record)
+struct pool_thread *threads_take_guest_record(struct scheduler *scheduler)
 {
-    return fibers_init(&record->executor.fibers, record->scheduler->options->stack_size,
-                       record->scheduler->threads.run_on_fiber);
+    struct threads *threads = &scheduler->threads;
+    lock_acquire(&threads->guests_lock);
+    struct pool_thread *record = threads->guests;
+    if (record)
+        threads->guests = record->next;
+    lock_release(&threads->guests_lock);
+    if (record)
+        return record;
+    lock_acquire(&threads->lock);
+    record = threads_add_record(scheduler, true);
+    lock_release(&threads->lock);
+    return record;
 }
 
+void threads_return_guest_record(struct pool_thread *record)
+{
+    struct threads *threads = &record->scheduler->threads;
+    lock_acquire(&threads->guests_lock);
+    record->next = threads->guests;
+    threads->guests = record;
+    lock_release(&threads->guests_lock);
+}
+
+/* Where any job may have to share, a thread must be able to suspend it. */
+static bool pool_thread_prepare_stacks(struct pool_thread *record)
+{
+    return !record->executor.shares_all || sharing_map_stacks(record);
+}
+
+/* Needs the lock. The thread has been counted in the ration. */
 static int pool_thread_start(struct pool_thread *record)
 {
-    int status = os_thread_start(&record->os_thread, record->scheduler->options->stack_size,
-                                 record->scheduler->threads.run_thread, record);
+    struct threads *threads = &record->scheduler->threads;
+    size_t stack_size = record->scheduler->options->stack_size;
+    int status = os_thread_start(&record->os_thread, stack_size, threads->run_thread, record);
     record->is_joinable = status == 0;
-    if (status == 0)
-        (void)atomic_add(&record->scheduler->threads.alive, 1, RELAXED);
-    return status;
+    if (status) {
+        ration_count(-1, stack_size);
+        return status;
+    }
+    int alive = atomic_add(&threads->alive, 1, RELAXED) + 1;
+    if (alive > atomic_get(&threads->peak, RELAXED))
+        atomic_set(&threads->peak, alive, RELAXED);
+    return 0;
+}
+
+static void pool_thread_note_joined(struct pool_thread *record)
+{
+    record->is_joinable = false;
+    (void)atomic_sub(&record->scheduler->threads.alive, 1, RELAXED);
+    ration_count(-1, record->scheduler->options->stack_size);
 }
 
 bool threads_prepare(struct scheduler *scheduler)
 {
     for (int index = 0; index < scheduler->worker_count; index++) {
-        struct pool_thread *record = threads_add_record(scheduler);
-        if (!record || !pool_thread_map_stacks(record))
+        struct pool_thread *record = threads_add_record(scheduler, false);
+        if (!record || !pool_thread_prepare_stacks(record))
             return false;
         atomic_set(&scheduler->forks.worker_queues[index], &record->fork_queue, RELAXED);
-        idle_add_thread(&scheduler->idle, &record->sleeper, index);
+        idle_add_first_thread(&scheduler->idle, &record->sleeper, index);
     }
     return true;
 }
@@ -67,40 +120,15 @@ int threads_start_first(struct scheduler *scheduler)
     int status = 0;
     /* Under the lock, so that the bound counts them all before any of them asks for a spare. */
     lock_acquire(&scheduler->threads.lock);
-    for (int index = 0; status == 0 && index < scheduler->worker_count; index++) {
-        struct pool_thread *record = CONTAINER_OF(domain_worker_queue(&scheduler->forks, index),
-                                                  struct pool_thread, fork_queue);
+    struct pool_thread *record = scheduler_newest_thread(scheduler);
+    for (; status == 0 && record; record = record->older) {
+        ration_count(1, scheduler->options->stack_size);
         status = pool_thread_start(record);
         if (status == 0 && !scheduler_has_spare_threads(scheduler) && !scheduler->options->on_start)
-            sharing_enrol(record, index);
+            (void)sharing_enrol(record, record->number);
     }
     lock_release(&scheduler->threads.lock);
     return status;
-}
-
-static bool threads_may_grow(struct scheduler *scheduler)
-{
-    struct threads *threads = &scheduler->threads;
-    return atomic_get(&threads->alive, RELAXED) < threads->most &&
-           !atomic_get(&threads->is_refused, RELAXED) &&
-           !atomic_get(&scheduler->is_stopping, RELAXED);
-}
-
-/* Needs the lock. Returns the thread reserved, or NULL. */
-static struct pool_thread *threads_start_spare(struct scheduler *scheduler)
-{
-    struct threads *threads = &scheduler->threads;
-    if (!threads->vacant && !(threads->vacant = threads_add_record(scheduler)))
-        return NULL;
-    struct pool_thread *record = threads->vacant;
-    sleeper_reserve(&record->sleeper);
-    if (pool_thread_map_stacks(record) && pool_thread_start(record) == 0) {
-        threads->vacant = record->next;
-        return record;
-    }
-    sleeper_deliver(&record->sleeper, NULL);
-    fibers_destroy(&record->executor.fibers);
-    return NULL;
 }
 
 static void threads_join_ended(struct scheduler *scheduler)
@@ -118,33 +146,117 @@ static void threads_join_ended(struct scheduler *scheduler)
             continue;
         }
         *place = record->next;
-        record->is_joinable = false;
         record->next = threads->vacant;
         threads->vacant = record;
-        (void)atomic_sub(&threads->alive, 1, RELAXED);
+        pool_thread_note_joined(record);
     }
+    int twice = MAXIMUM(2 * scheduler_spare_threads(scheduler), FIRST_SPARE_BOUND);
+    if (!scheduler_shares_all(scheduler) && twice < atomic_get(&threads->bound, RELAXED))
+        atomic_set(&threads->bound, twice, RELAXED);
     atomic_set(&threads->has_ended, threads->ended != NULL, RELAXED);
     lock_release(&threads->lock);
 }
 
-struct pool_thread *threads_reserve_free(struct scheduler *scheduler)
+static bool threads_are_at_bound(struct scheduler *scheduler)
+{
+    return scheduler_spare_threads(scheduler) >= atomic_get(&scheduler->threads.bound, RELAXED);
+}
+
+static bool threads_have_creators_priority(const struct threads *threads)
+{
+    struct os_priority own = os_thread_priority(), wanted = threads->creators_priority;
+    return own.policy == wanted.policy && own.level == wanted.level && own.nice == wanted.nice;
+}
+
+/* Whether to try. If not, the monitor hears of the need. */
+static bool threads_may_grow(struct scheduler *scheduler)
 {
     struct threads *threads = &scheduler->threads;
-    struct pool_thread *thread = pool_thread_of_sleeper(idle_reserve_free(&scheduler->idle));
-    if (thread || !scheduler_has_spare_threads(scheduler))
-        return thread;
+    if (!scheduler_has_spare_threads(scheduler) || atomic_get(&threads->is_refused, RELAXED))
+        return false;
     /* A thread counts against the bound until it is joined, and the monitor may be late. */
-    if (!threads_may_grow(scheduler))
+    if (threads_are_at_bound(scheduler))
         threads_join_ended(scheduler);
+    if (threads_are_at_bound(scheduler)) {
+        if (!atomic_get(&threads->are_short, RELAXED))
+            atomic_set(&threads->are_short, true, RELAXED);
+        return false;
+    }
+    if (current_thread == scheduler->idle.monitor || threads_have_creators_priority(threads))
+        return true;
+    idle_hurry_monitor(&scheduler->idle);
+    return false;
+}
+
+/* Needs the lock. Returns a record for a thread that has been counted in the ration, or NULL. */
+static struct pool_thread *threads_find_room(struct scheduler *scheduler)
+{
+    struct threads *threads = &scheduler->threads;
+    if (!threads->vacant && !(threads->vacant = threads_add_record(scheduler, false)))
+        return NULL;
+    if (!pool_thread_prepare_stacks(threads->vacant))
+        return NULL;
+    enum ceiling reached = ration_take(&scheduler->prober, scheduler->options->stack_size);
+    atomic_set(&threads->reached_ceiling, reached, RELAXED);
+    return reached == CEILING_COUNT ? threads->vacant : NULL;
+}
+
+/* Needs the lock. The thread has its worker or its reservation before it starts, so that nobody
+ * starts a second for the same need meanwhile. */
+static struct pool_thread *threads_start_spare(struct scheduler *scheduler, bool takes_worker)
+{
+    struct pool_thread *record = threads_find_room(scheduler);
+    if (!record)
+        return NULL;
+    record->sleeper.has_retired = false;
+    if (takes_worker)
+        idle_take_worker(&scheduler->idle, &record->sleeper, NOT_IN_LINE);
+    else
+        sleeper_reserve(&record->sleeper);
+    if (pool_thread_start(record) == 0) {
+        scheduler->threads.vacant = record->next;
+        return record;
+    }
+    if (!takes_worker)
+        sleeper_deliver(&record->sleeper, NULL);
+    else if (sleeper_has_worker(&record->sleeper))
+        idle_release_worker(&scheduler->idle, &record->sleeper);
+    return NULL;
+}
+
+static struct pool_thread *threads_grow(struct scheduler *scheduler, bool takes_worker)
+{
+    struct threads *threads = &scheduler->threads;
+    struct pool_thread *thread = NULL;
     if (!threads_may_grow(scheduler))
         return NULL;
     lock_acquire(&threads->lock);
-    if (threads_may_grow(scheduler) && !(thread = threads_start_spare(scheduler)))
+    bool is_needed = !takes_worker || idle_needs_waking(atomic_get(&scheduler->idle.word, SEQ_CST));
+    if (is_needed && !threads_are_at_bound(scheduler) &&
+        !atomic_get(&scheduler->is_stopping, RELAXED) &&
+        !(thread = threads_start_spare(scheduler, takes_worker)))
         atomic_set(&threads->is_refused, true, RELAXED);
     lock_release(&threads->lock);
-    if (thread)
-        idle_add_thread(&scheduler->idle, &thread->sleeper, NO_WORKER);
     return thread;
+}
+
+struct pool_thread *threads_reserve_free(struct scheduler *scheduler)
+{
+    struct pool_thread *thread = pool_thread_of_sleeper(idle_reserve_free(&scheduler->idle));
+    return thread ? thread : threads_grow(scheduler, false);
+}
+
+bool threads_start_for_idle_worker(struct idle *idle)
+{
+    return threads_grow(CONTAINER_OF(idle, struct scheduler, idle), true) != NULL;
+}
+
+void threads_raise_bound(struct scheduler *scheduler, int bound)
+{
+    lock_acquire(&scheduler->threads.lock);
+    if (!scheduler_shares_all(scheduler) && bound > atomic_get(&scheduler->threads.bound, RELAXED))
+        atomic_set(&scheduler->threads.bound, bound, RELAXED);
+    lock_release(&scheduler->threads.lock);
 }
 
 void threads_note_end(struct pool_thread *self)
@@ -158,12 +270,31 @@ void threads_note_end(struct pool_thread *self)
     idle_alert_monitor(&self->scheduler->idle);
 }
 
-void threads_reap(struct scheduler *scheduler)
+/* Whatever lacks a thread asks again at each of the monitor's looks. */
+static void threads_review_shortage(struct scheduler *scheduler, weir_time now)
+{
+    struct threads *threads = &scheduler->threads;
+    bool are_short = atomic_swap(&threads->are_short, false, RELAXED);
+    if (now < threads->period_ends)
+        return;
+    int bound = atomic_get(&threads->bound, RELAXED);
+    if (are_short && threads->period_ends && bound <= INT_MAX / 2 &&
+        SHORTAGE_TURNOVER * atomic_get(&threads->came_free, RELAXED) < bound)
+        threads_raise_bound(scheduler, 2 * bound);
+    threads->period_ends = are_short ? now + SHORTAGE_PERIOD : 0;
+    if (are_short) {
+        atomic_set(&threads->came_free, 0, RELAXED);
+        counter_add(&threads->period, 1);
+    }
+}
+
+void threads_review(struct scheduler *scheduler, weir_time now)
 {
     struct threads *threads = &scheduler->threads;
     if (atomic_get(&threads->is_refused, RELAXED))
         atomic_set(&threads->is_refused, false, RELAXED);
     threads_join_ended(scheduler);
+    threads_review_shortage(scheduler, now);
 }
 
 void threads_join_all(struct scheduler *scheduler)
@@ -173,11 +304,15 @@ void threads_join_all(struct scheduler *scheduler)
     lock_acquire(&scheduler->threads.lock);
     struct pool_thread *newest = scheduler_newest_thread(scheduler);
     lock_release(&scheduler->threads.lock);
-    for (struct pool_thread *record = newest; record; record = record->older)
-        thread_unpark(record->executor.thread);
     for (struct pool_thread *record = newest; record; record = record->older) {
         if (record->is_joinable)
+            thread_unpark(record->executor.thread);
+    }
+    for (struct pool_thread *record = newest; record; record = record->older) {
+        if (record->is_joinable) {
             os_thread_join(&record->os_thread);
+            pool_thread_note_joined(record);
+        }
     }
 }
 
@@ -187,7 +322,8 @@ void threads_destroy(struct scheduler *scheduler)
          record = older) {
         older = record->older;
         fibers_destroy(&record->executor.fibers);
-        thread_release(record->executor.thread);
+        if (!record->sleeper.is_guest)
+            thread_release(record->executor.thread);
         free(record);
     }
 }

@@ -4,6 +4,7 @@
 #include "scenarios.h"
 #include "trial.h"
 
+#include <signal.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 
@@ -12,12 +13,30 @@
 enum { ALL_GRANTED, SOME_DENIED };
 enum { KIB = 1024, UNPRIVILEGED_USER = 65534 };
 
+static int limited_resource;
+static struct rlimit usual_limit;
+
+/* Tasks that need each other, and lack a thread, stay queued until the system has one to spare. */
+static void lift_limit(int signal_number)
+{
+    (void)signal_number;
+    /* NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): it is a plain system call */
+    (void)setrlimit(limited_resource, &usual_limit);
+}
+
 static int play_under_limit(int resource, rlim_t most, int workers)
 {
     struct rlimit before;
     CHECK_EQ(getrlimit(resource, &before), 0);
+    limited_resource = resource;
+    usual_limit = before;
+    if (resource != RLIMIT_NOFILE) {
+        CHECK(signal(SIGALRM, lift_limit) != SIG_ERR);
+        alarm(1);
+    }
     CHECK_EQ(setrlimit(resource, &(struct rlimit){MIN(most, before.rlim_cur), before.rlim_max}), 0);
     play_in_new_pool(workers, use_each_in_turn);
+    alarm(0);
     CHECK_EQ(setrlimit(resource, &before), 0);
     int denials = count_denials();
     play_in_new_pool(workers, use_each_in_turn);

@@ -138,7 +138,8 @@ TEST(refusal, of_guard_advice_fails_the_excess_tasks_and_leaves_the_host_mapping
     refuse_service(GUARD_ADVICE, EINVAL);
     weir_pool *pool = make_pool_with(
         (weir_pool_options){.workers = 2, .capacity = SLEEPERS, .stack_size = 64 << 10});
-    weir_group *group = make_group((weir_group_options){.pool = pool, .keep_going = true});
+    weir_group *group =
+        make_group((weir_group_options){.pool = pool, .keep_going = true, .share_threads = true});
     counter settled = 0;
     for (int i = 0; i < SLEEPERS; i++)
         submit_member((weir_task_spec){.fn = sleep_until_cancelled,

@@ -12,17 +12,25 @@
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <time.h>
 
 #define GET(variable) atomic_load_explicit(&(variable), memory_order_relaxed)
 #define SET(variable, value) atomic_store_explicit(&(variable), value, memory_order_relaxed)
 #define ADD(variable, value) atomic_fetch_add_explicit(&(variable), value, memory_order_relaxed)
 
-enum { ADVICE_GUARD_INSTALL = 102 };
+enum { ADVICE_GUARD_INSTALL = 102, LASTING_MS = 100 };
 
 static atomic_int requests_left, exhausted = NO_RESOURCE, unjoined_threads;
 static atomic_int service_errors[SERVICE_COUNT], refusals[SERVICE_COUNT];
 static atomic_bool is_lasting, ignores_advice;
-static _Atomic int64_t mapped_bytes;
+static _Atomic int64_t mapped_bytes, began_at_ms;
+
+static int64_t now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
 
 void shortage_begin(int nth, bool lasts)
 {
@@ -74,10 +82,13 @@ int count_unjoined_threads(void)
 
 static bool is_short(enum resource resource, int error)
 {
-    if (ADD(requests_left, -1) == 1)
+    if (ADD(requests_left, -1) == 1) {
+        SET(began_at_ms, now_ms());
         SET(exhausted, resource);
-    else if (!GET(is_lasting) || GET(exhausted) != resource)
+    } else if (!GET(is_lasting) || GET(exhausted) != resource ||
+               now_ms() - GET(began_at_ms) > LASTING_MS) {
         return false;
+    }
     errno = error;
     return true;
 }

@@ -9,7 +9,7 @@
 enum resource { ALLOCATION, MAPPING, THREAD, DESCRIPTOR, RESOURCE_COUNT, NO_RESOURCE = -1 };
 
 /* Fails the nth request from now, counting from 1. A lasting shortage also fails every later
- * request for the same resource. */
+ * request for the same resource, but only for a while: tasks that lack a thread wait for one. */
 void shortage_begin(int nth, bool lasts);
 void shortage_end(void);
 /* What has run out so far, or NO_RESOURCE. */

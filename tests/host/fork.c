@@ -123,7 +123,7 @@ TEST(fork, succeeds_beside_thousands_of_stacks)
 {
     enum { SLEEPERS = TEST_SCALE(8000, 100) };
     weir_pool *pool = make_pool(2);
-    weir_group *group = make_group((weir_group_options){.pool = pool});
+    weir_group *group = make_sharing_group(pool);
     counter started = 0;
     spawn_members(group, SLEEPERS, sleep_until_cancelled, &started);
     hold_until_suspended(pool, SLEEPERS);

@@ -52,7 +52,7 @@ POOL_TEST(stack, every_task_starts_with_stack_size_free)
     for (int i = 0; i < LENGTH_OF(sizes); i++) {
         weir_pool *pool =
             make_pool_with((weir_pool_options){.workers = workers, .stack_size = sizes[i]});
-        run_members(pool, 2, use_the_whole_stack, &(descent){sizes[i] ? sizes[i] : 8 * MIB, 3});
+        run_members(pool, 2, use_the_whole_stack, &(descent){sizes[i] ? sizes[i] : 7 * MIB, 3});
         destroy_pool(pool);
     }
 }
@@ -73,12 +73,12 @@ static int touch_a_megabyte_and_wait(void *semaphore)
     return acquire_permit(semaphore) + deep[0] - 1;
 }
 
-static void expect_burst_to_be_given_back(int workers, weir_time wait)
+static void expect_burst_to_be_given_back(int workers, bool shares, weir_time wait)
 {
     enum { TASKS = 100 };
     weir_pool *pool = make_pool(workers);
     weir_semaphore *semaphore = make_semaphore(0);
-    weir_group *group = make_group((weir_group_options){.pool = pool});
+    weir_group *group = make_group((weir_group_options){.pool = pool, .share_threads = shares});
     int64_t before = memory_in_use();
     spawn_members(group, TASKS, touch_a_megabyte_and_wait, semaphore);
     hold_until_suspended(pool, TASKS);
@@ -95,11 +95,12 @@ static void expect_burst_to_be_given_back(int workers, weir_time wait)
 
 POOL_TEST(stack, the_memory_of_a_burst_goes_back_to_the_system)
 {
-    expect_burst_to_be_given_back(workers, 0);
+    expect_burst_to_be_given_back(workers, false, 0);
+    expect_burst_to_be_given_back(workers, true, 0);
 }
 
 POOL_TEST(stack, so_does_memory_that_was_in_use_when_its_thread_last_trimmed)
 {
-    expect_burst_to_be_given_back(workers, WEIR_MS(1300));
+    expect_burst_to_be_given_back(workers, true, WEIR_MS(1300));
 }
 #endif

@@ -81,13 +81,26 @@ static int block_briefly(void *unused)
     return weir_blocking(sleep_briefly, unused);
 }
 
-POOL_TEST(threads, a_blocking_call_fails_with_none_and_makes_do_with_one)
+static int block_from_a_shared_task(weir_pool *pool, int count)
+{
+    weir_group *group = make_sharing_group(pool);
+    spawn_members(group, count, block_briefly, NULL);
+    return weir_group_destroy(group);
+}
+
+POOL_TEST(threads, a_blocking_call_needs_none_unless_it_shares_and_then_makes_do_with_one)
 {
     weir_pool *pool = make_pool(workers);
     allow_threads(0);
-    CHECK_EQ(run_as_task(pool, block_briefly, NULL), -EAGAIN);
-    allow_threads(1);
     CHECK_EQ(run_as_task(pool, block_briefly, NULL), 0);
     run_members(pool, 10, block_briefly, NULL);
+    destroy_pool(pool);
+    allow_threads(INT_MAX);
+    pool = make_pool_without_spares(workers);
+    allow_threads(0);
+    CHECK_EQ(block_from_a_shared_task(pool, 1), -EAGAIN);
+    allow_threads(1);
+    CHECK_EQ(block_from_a_shared_task(pool, 1), 0);
+    CHECK_EQ(block_from_a_shared_task(pool, 10), 0);
     destroy_pool(pool);
 }

@@ -63,6 +63,8 @@ POOL_TEST(counters, give_a_suspended_task_to_asleep)
 {
     weir_pool *pool = make_pool(workers);
     counter started = 0;
+    for (int worker = 0; worker < workers; worker++)
+        hold_until_only_asleep_grows(pool, worker);
     weir_task *task = spawn(pool, sleep_until_cancelled, &started);
     hold_until_suspended(pool, 1);
     for (int worker = 0; worker < workers; worker++)

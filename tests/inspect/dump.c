@@ -380,11 +380,14 @@ POOL_TEST(dump, shows_each_held_task_once_with_what_it_starts_after)
     destroy_pool(other);
 }
 
+static weir_task *behind_itself;
+
 static int join_a_task_behind_itself(void *group)
 {
     weir_use use = {group, true};
-    return weir_join(
-        submit((weir_task_spec){.fn = must_not_run, .group = group, .uses = &use, .use_count = 1}));
+    behind_itself =
+        submit((weir_task_spec){.fn = must_not_run, .group = group, .uses = &use, .use_count = 1});
+    return weir_task_wait(behind_itself, WEIR_FOREVER);
 }
 
 POOL_TEST(dump, shows_tasks_held_behind_one_that_was_cancelled)
@@ -403,13 +406,13 @@ POOL_TEST(dump, shows_tasks_held_behind_one_that_was_cancelled)
     submit_member(spec);
     submit_member(spec);
     weir_task_cancel(cancelled);
-    CHECK_EQ(weir_join(cancelled), -ECANCELED);
     hold_until_suspended(pool, 1);
     char *text = dump_of(pool);
     check_matches(text, 2, "^#[0-9]+ \"behind\"");
     free(text);
     weir_group_cancel(group);
     CHECK_EQ(weir_group_destroy(group), -ECANCELED);
+    CHECK_EQ(weir_join(cancelled), -ECANCELED);
     destroy_pool(pool);
 }
 
@@ -429,6 +432,7 @@ POOL_TEST(dump, finds_a_cycle_through_a_dependency)
     free(text);
     weir_group_cancel(group);
     CHECK_EQ(weir_group_destroy(group), -ECANCELED);
+    CHECK_EQ(weir_join(behind_itself), -ECANCELED);
     destroy_pool(pool);
 }
 

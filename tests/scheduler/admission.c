@@ -7,6 +7,7 @@ static weir_pool *make_bounded_pool(int workers, size_t capacity)
     return make_pool_with((weir_pool_options){.workers = workers, .capacity = capacity});
 }
 
+enum { DEFAULT_OVERDRAFT = 16 }; /* of a small pool */
 enum { PRODUCERS = 4, EACH = TEST_SCALE(25000, 2000) };
 
 typedef struct {
@@ -56,6 +57,11 @@ static int try_to_add_member(weir_group *group, weir_fn *fn, void *arg)
                        NULL);
 }
 
+static int add_member(void *group)
+{
+    return weir_group_spawn(group, succeed, NULL);
+}
+
 static int fill_group(void *group)
 {
     int admitted = 0;
@@ -85,7 +91,7 @@ TEST(admission, rival_spawners_fill_a_large_pool_exactly)
 
 POOL_TEST(admission, the_default_capacity_is_16384_queued_or_running)
 {
-    weir_pool *pool = make_pool_without_spares(workers);
+    weir_pool *pool = make_pool(workers);
     occupation busy;
     occupy_workers(&busy, pool, workers);
     int admitted = workers;
@@ -112,6 +118,39 @@ POOL_TEST(admission, suspended_tasks_count_until_they_end)
     CHECK_EQ(weir_join(tenth), -ECANCELED);
     weir_group_cancel(group);
     CHECK_EQ(weir_group_destroy(group), -ECANCELED);
+    destroy_pool(pool);
+}
+
+/* The capacity is large enough for permits to gather in batches, and no worker ever idles. */
+POOL_TEST(admission, one_free_permit_reaches_a_waiting_submitter)
+{
+    weir_pool *pool = make_bounded_pool(workers, 4096);
+    weir_semaphore *semaphore = make_semaphore(0);
+    weir_task *waiter = spawn(pool, acquire_permit, semaphore);
+    hold_until_suspended(pool, 1);
+    occupation busy;
+    occupy_workers(&busy, pool, workers);
+    CHECK_EQ(fill_group(busy.group), 4096 - 1 - workers);
+    outside_thread submitter;
+    start_blocked_thread(&submitter, add_member, busy.group);
+    weir_semaphore_release(semaphore);
+    CHECK_EQ(join_thread(&submitter) | weir_join(waiter), 0);
+    release_workers(&busy);
+    weir_semaphore_destroy(semaphore);
+    destroy_pool(pool);
+}
+
+TEST(admission, the_peak_is_never_more_than_were_spawned)
+{
+    enum { TASKS = 130 };
+    weir_pool *pool = make_pool(32);
+    weir_group *group = make_sharing_group(pool);
+    counter started = 0;
+    spawn_members(group, TASKS, sleep_until_cancelled, &started);
+    CHECK_EQ(stats_of(pool).peak_outstanding, TASKS);
+    weir_group_cancel(group);
+    CHECK_EQ(weir_group_destroy(group), -ECANCELED);
+    CHECK_EQ(stats_of(pool).peak_outstanding, TASKS);
     destroy_pool(pool);
 }
 
@@ -171,7 +210,7 @@ POOL_TEST(admission, a_task_that_spawns_in_a_loop_is_held_back)
     counter ended = 0;
     CHECK_EQ(run_as_task(pool, spawn_in_a_loop, &ended), 0);
     CHECK_EQ(count_of(&ended), 2000);
-    CHECK_LE(stats_of(pool).peak_outstanding, 16 + 2);
+    CHECK_LE(stats_of(pool).peak_outstanding, 16 + DEFAULT_OVERDRAFT);
     destroy_pool(pool);
 }
 
@@ -192,61 +231,19 @@ static int spawn_two_and_join(void *arg)
     return weir_join(left) | weir_join(right);
 }
 
-/* The manual's bound on the chains of loans under one root. It is 1 for the first second. */
-static uint64_t most_chains_since(weir_time start)
-{
-    uint64_t chains = 1;
-    for (weir_time delay = WEIR_SECONDS(1); delay <= weir_now() - start; delay *= 2)
-        chains += 4;
-    return chains;
-}
-
-POOL_TEST(admission, trees_finish_and_overshoot_by_their_depth_alone)
+POOL_TEST(admission, trees_are_never_held_and_stay_near_their_depth)
 {
     enum { HEIGHT = 9, ROOTS = 4 };
     for (size_t capacity = 1; capacity <= ROOTS; capacity *= 2) {
         weir_pool *pool = make_bounded_pool(workers, capacity);
         counter nodes = 0;
-        weir_time start = weir_now();
         run_members(pool, ROOTS, spawn_two_and_join, &(task_tree){HEIGHT, &nodes});
         CHECK_EQ(count_of(&nodes), ROOTS * ((2 << HEIGHT) - 1));
         weir_stats stats = stats_of(pool);
         CHECK_LE(1, stats.over_capacity);
-        CHECK_LE(stats.peak_outstanding, (1 + most_chains_since(start)) * capacity * (HEIGHT + 1));
+        CHECK_LE(stats.peak_outstanding, (size_t)(workers + 1) * 4 * 2 * (HEIGHT + 1) + capacity);
         destroy_pool(pool);
     }
-}
-
-static int grow_sleeping_leaves(void *arg)
-{
-    int height = *(const int *)arg - 1;
-    if (height < 0)
-        return weir_sleep(AN_HOUR);
-    weir_group *group = make_group((weir_group_options){0});
-    int status = weir_group_spawn(group, grow_sleeping_leaves, &height);
-    if (status == 0)
-        status = weir_group_spawn(group, grow_sleeping_leaves, &height);
-    return weir_group_destroy(group) | status;
-}
-
-/* Every ancestor of a leaf is held back, and cannot tell whether the leaf needs its next child. */
-POOL_TEST(admission, a_slow_tree_does_not_spread_past_the_bound)
-{
-    int height = 30;
-    weir_pool *pool = make_bounded_pool(workers, 2);
-    weir_group *group = make_group((weir_group_options){.pool = pool});
-    /* With a leaf asleep from the start, a pause while the tree grows is no stall. */
-    spawn_members(group, 1, grow_sleeping_leaves, &(int){0});
-    hold_until_suspended(pool, 1);
-    weir_time start = weir_now();
-    spawn_members(group, 1, grow_sleeping_leaves, &height);
-    hold_until_suspended(pool, 1 + height + 2);
-    hold_for(WEIR_MS(400));
-    uint64_t peak = stats_of(pool).peak_outstanding;
-    CHECK_LE(peak, 1 + most_chains_since(start) * (uint64_t)(height + 1));
-    weir_group_cancel(group);
-    CHECK_EQ(weir_group_destroy(group), -ECANCELED);
-    destroy_pool(pool);
 }
 
 typedef struct {

@@ -106,10 +106,13 @@ static int respawn_urgently(void *arg)
     return keep_loading(work) ? weir_submit(&next, NULL) : 0;
 }
 
-static int keep_joining(void *work)
+/* A join is a call, and gives no turn. A wait for a task does. */
+static int keep_waiting_for_children(void *work)
 {
-    while (keep_loading(work))
-        CHECK_EQ(run_as_task(NULL, succeed, NULL), 0);
+    while (keep_loading(work)) {
+        weir_task *child = spawn(NULL, succeed, NULL);
+        CHECK_EQ(weir_task_wait(child, WEIR_FOREVER) | weir_join(child), 0);
+    }
     return 0;
 }
 
@@ -165,10 +168,10 @@ static int pass_through_every_queue(void *arg)
     return close(ends[0]) | close(ends[1]);
 }
 
-static void expect_progress_under(int workers, weir_fn *loader)
+static void expect_progress_sharing(int workers, bool shares, weir_fn *loader)
 {
     weir_pool *pool = make_pool(workers);
-    load work = {.group = make_group((weir_group_options){.pool = pool}),
+    load work = {.group = make_group((weir_group_options){.pool = pool, .share_threads = shares}),
                  .baton = make_semaphore(workers)};
     spawn_members(work.group, 2 * workers, loader, &work);
     hold_until_count(&work.steps, 200);
@@ -187,6 +190,12 @@ static void expect_progress_under(int workers, weir_fn *loader)
     destroy_pool(pool);
 }
 
+static void expect_progress_under(int workers, weir_fn *loader)
+{
+    expect_progress_sharing(workers, false, loader);
+    expect_progress_sharing(workers, true, loader);
+}
+
 POOL_TEST(starvation, none_while_tasks_spawn_their_successors)
 {
     expect_progress_under(workers, respawn);
@@ -197,9 +206,9 @@ POOL_TEST(starvation, none_while_high_priority_tasks_keep_coming)
     expect_progress_under(workers, respawn_urgently);
 }
 
-POOL_TEST(starvation, none_while_tasks_spawn_and_join)
+POOL_TEST(starvation, none_while_tasks_spawn_and_wait)
 {
-    expect_progress_under(workers, keep_joining);
+    expect_progress_under(workers, keep_waiting_for_children);
 }
 
 POOL_TEST(starvation, none_while_tasks_yield)
@@ -224,7 +233,7 @@ TEST(starvation, none_while_the_worker_with_fewer_waiting_tasks_computes)
     occupation busy = {0};
     occupy_workers(&busy, pool, 1);
     counter started = 0;
-    weir_group *group = make_group((weir_group_options){.pool = pool});
+    weir_group *group = make_sharing_group(pool);
     spawn_members(group, WAITERS, sleep_until_cancelled, &started);
     hold_until_count(&started, WAITERS);
     weir_group_cancel(group);

@@ -95,19 +95,19 @@ POOL_TEST(fiber, a_task_keeps_its_registers)
     interleave(workers, keep_registers);
 }
 
-POOL_TEST(fiber, thousands_of_tasks_may_sleep_at_once)
+POOL_TEST(fiber, thousands_of_tasks_that_share_may_sleep_at_once)
 {
     int sleepers = TEST_SCALE(5000, 200);
-    weir_pool *pool = make_pool_with(
-        (weir_pool_options){.workers = workers, .capacity = (size_t)sleepers, .spare_threads = 64});
-    weir_group *group = make_group((weir_group_options){.pool = pool});
+    weir_pool *pool =
+        make_pool_with((weir_pool_options){.workers = workers, .capacity = (size_t)sleepers});
+    weir_group *group = make_sharing_group(pool);
     counter started = 0;
     spawn_members(group, 1, sleep_until_cancelled, &started);
-    int threads = count_threads();
     spawn_members(group, sleepers - 1, sleep_until_cancelled, &started);
     hold_until_suspended(pool, sleepers);
     CHECK_EQ(count_of(&started), sleepers);
-    CHECK_LE(count_threads(), threads + 64);
+    /* A worker that a shared thread gives up may wake a spare one, which only passes tasks on. */
+    CHECK_LE(stats_of(pool).peak_threads, 2 * workers + 1);
     weir_group_cancel(group);
     CHECK_EQ(weir_group_destroy(group), -ECANCELED);
     destroy_pool(pool);

@@ -1,5 +1,5 @@
-/* mail.c: a job that was sent to a thread does not stay behind long code there. The tests play a
- * sender that loses its CPU between choosing the thread and delivering the job. */
+/* mail.c: a job that was sent to a shared thread does not stay behind long code there. The tests
+ * play a sender that loses its CPU between choosing the thread and delivering the job. */
 #include "fixtures.h"
 #include "pool/pool.h"
 
@@ -29,7 +29,8 @@ static weir_task *reserve_blocked_thread(weir_pool *pool, letter *late)
 {
     late->work.run = open_letter;
     late->work.fn = succeed;
-    weir_task *blocked = spawn(pool, block_until_letter_has_run, late);
+    weir_task *blocked = submit((weir_task_spec){
+        .fn = block_until_letter_has_run, .arg = late, .pool = pool, .share_threads = true});
     hold_until_open(&late->has_target);
     sleeper_reserve(&late->target->sleeper);
     while (sleeper_has_worker(&late->target->sleeper))

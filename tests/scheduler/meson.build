@@ -1,6 +1,5 @@
 test_sources += files(
   'admission.c',
-  'credit.c',
   'fairness.c',
   'fiber.c',
   'fork.c',
@@ -8,6 +7,7 @@ test_sources += files(
   'helping.c',
   'isolation.c',
   'mail.c',
+  'overdraft.c',
   'pool.c',
   'shutdown.c',
   'spares.c',

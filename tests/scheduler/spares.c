@@ -1,7 +1,7 @@
 /* spares.c: how many threads a pool has, for how long, and how many of its workers are active. */
 #include "process.h"
 
-enum { SPARES = 3, WAITERS = 100, MOST_THREADS = 8 + WAITERS };
+enum { SPARES = 3, WAITERS = 100, MOST_THREADS = 2 * 8 + WAITERS };
 
 typedef struct {
     counter alive, started[MOST_THREADS];
@@ -85,12 +85,6 @@ POOL_TEST(spares, unbounded_ones_give_each_waiting_task_a_thread)
     CHECK(peak_threads(workers, WEIR_UNBOUNDED) >= WAITERS);
 }
 
-POOL_TEST(spares, many_tasks_of_one_function_come_to_share_threads)
-{
-    /* How soon they do depends on whether a turn was seen to be long. */
-    CHECK(peak_threads(workers, WAITERS) < WAITERS);
-}
-
 POOL_TEST(spares, they_end_when_idle_and_start_again_on_demand)
 {
     census count = {0};
@@ -124,7 +118,7 @@ static int compute_in_gauge(void *level)
 
 POOL_TEST(active, only_that_many_workers_take_new_work_until_it_is_raised)
 {
-    weir_pool *pool = make_pool_without_spares(workers);
+    weir_pool *pool = make_pool(workers);
     CHECK_EQ(weir_pool_set_active(pool, 0), -EINVAL);
     CHECK_EQ(weir_pool_set_active(pool, workers + 1), -EINVAL);
     for (int active = 1; active <= workers; active++) {

@@ -6,13 +6,12 @@
 
 #include <stdlib.h>
 
-/* Stealing needs a second worker. A spare thread would take over the held one, and steal nothing.
- */
+/* Stealing needs a second worker. */
 static void run_with_thieves(weir_fn *fn, void *arg)
 {
     static const int counts[] = {2, 3, 8};
     for (int i = 0; i < LENGTH_OF(counts); i++) {
-        weir_pool *pool = make_pool_without_spares(counts[i]);
+        weir_pool *pool = make_pool(counts[i]);
         CHECK_EQ(run_as_task(pool, fn, arg), 0);
         CHECK_EQ(weir_run(pool, fn, arg), 0);
         CHECK_LE(1, stats_of(pool).steals);
@@ -33,7 +32,7 @@ static void sit_in_a_leaf_behind(int outstanding)
     counter taken = 0;
     for (int i = 0; i < outstanding; i++)
         weir_fork(&jobs[i], count_and_fail, &taken);
-    hold_until_count(&taken, outstanding);
+    compute_until_count(&taken, outstanding);
     for (int i = outstanding - 1; i >= 0; i--) {
         CHECK(!weir_reclaim(&jobs[i]));
         CHECK_EQ(jobs[i].status, FAILURE);
@@ -73,7 +72,7 @@ TEST(steal, no_fork_is_missed_by_a_worker_on_its_way_to_sleep)
 static int meet_all_workers(void *arrived)
 {
     count_up(arrived);
-    hold_until_count(arrived, weir_pool_workers(NULL));
+    compute_until_count(arrived, weir_pool_workers(NULL));
     return 0;
 }
 
@@ -101,7 +100,7 @@ static int spawn_then_compute(void *unused)
     for (int round = 0; round < 100; round++) {
         latch taken = 0;
         weir_task *child = spawn(NULL, count_call, &taken);
-        hold_until_open(&taken);
+        compute_until_open(&taken);
         CHECK_EQ(weir_join(child), 0);
     }
     return succeed(unused);
@@ -140,7 +139,7 @@ POOL_TEST(steal, when_stolen_work_waits_every_owner_up_the_chain_gives_up_its_wo
         latch at_the_end = 0;
         chain first = {workers - 1, &gate, &at_the_end};
         weir_task *owner = spawn(pool, extend_chain, &first);
-        hold_until_open(&at_the_end);
+        compute_until_open(&at_the_end);
         occupation busy;
         occupy_workers(&busy, pool, workers);
         open_latch(&gate);

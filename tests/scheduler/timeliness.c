@@ -2,7 +2,6 @@
  * code ends only once the other work has run, so a breach is a hang, and no test reads a clock. */
 #include "fixtures.h"
 
-/* Far more than the waiters that earn a function the right to share a thread. */
 enum { CROWD = 200 };
 
 typedef struct {
@@ -117,7 +116,7 @@ POOL_TEST(timeliness, tasks_that_wait_and_then_compute_all_run_at_once)
         check_wakers_meet(workers);
 }
 
-TEST(timeliness, so_they_do_with_more_workers_than_it_takes_waiters_to_share)
+TEST(timeliness, so_they_do_on_many_workers)
 {
     check_wakers_meet(64);
 }
@@ -186,11 +185,11 @@ TEST(timeliness, waits_that_are_always_ready_yield_to_those_that_share_the_threa
     destroy_pool(pool);
 }
 
-POOL_TEST(timeliness, a_crowd_that_shares_threads_does_not_take_in_other_functions)
+POOL_TEST(timeliness, a_crowd_that_shares_threads_does_not_take_in_other_work)
 {
     weir_pool *pool = make_pool(workers);
     scene stage = {.semaphore = make_semaphore(0), .workers = workers};
-    weir_group *crowd = make_group((weir_group_options){.pool = pool});
+    weir_group *crowd = make_sharing_group(pool);
     spawn_members(crowd, CROWD, acquire_permit, stage.semaphore);
     hold_until_suspended(pool, CROWD);
     weir_task *loop = spawn(pool, compute_in_loop, &stage);
@@ -201,84 +200,6 @@ POOL_TEST(timeliness, a_crowd_that_shares_threads_does_not_take_in_other_functio
     CHECK_EQ(release_scene(&stage) | weir_join(loop), 0);
     weir_semaphore_destroy(stage.semaphore);
     destroy_pool(pool);
-}
-
-typedef struct {
-    scene stage;
-    counter tickets;
-    latch has_blocked;
-} service;
-
-static int block_once_then_wait(void *arg)
-{
-    service *server = arg;
-    /* On one worker, the next task can open this only once the monitor has seen the long turn. */
-    if (count_up(&server->tickets) == 1)
-        hold_until_open(&server->has_blocked);
-    return acquire_permit(server->stage.semaphore);
-}
-
-static int note_blocked(void *server)
-{
-    open_latch(&((service *)server)->has_blocked);
-    return 0;
-}
-
-TEST(timeliness, a_crowd_that_has_had_a_long_turn_leaves_threads_for_other_work)
-{
-    weir_pool *pool = make_pool(1);
-    service server = {.stage = {.semaphore = make_semaphore(0), .workers = 1}};
-    weir_group *crowd = make_group((weir_group_options){.pool = pool});
-    spawn_members(crowd, 1, block_once_then_wait, &server);
-    hold_until_count(&server.tickets, 1);
-    CHECK_EQ(run_as_task(pool, note_blocked, &server), 0);
-    spawn_members(crowd, CROWD - 1, block_once_then_wait, &server);
-    hold_until_suspended(pool, CROWD);
-    weir_task *job = spawn(pool, compute_until_released, &server.stage);
-    hold_until_count(&server.stage.busy, 1);
-    for (int i = 0; i < CROWD; i++)
-        weir_semaphore_release(server.stage.semaphore);
-    CHECK_EQ(weir_group_destroy(crowd), 0);
-    CHECK_EQ(release_scene(&server.stage) | weir_join(job), 0);
-    weir_semaphore_destroy(server.stage.semaphore);
-    destroy_pool(pool);
-}
-
-typedef struct {
-    scene stage;
-    weir_semaphore *gate; /* NULL: it computes */
-} role;
-
-static int wait_or_compute(void *arg)
-{
-    role *part = arg;
-    return part->gate ? acquire_permit(part->gate) : compute_until_released(&part->stage);
-}
-
-/* Two sizes of crowd, since a shared thread reviews only some of its starts. */
-TEST(timeliness, the_right_to_share_runs_out_when_it_is_not_used)
-{
-    for (int size = 40; size <= 41; size++) {
-        weir_pool *pool = make_pool(1);
-        role early = {.gate = make_semaphore(0)}, last = {.gate = make_semaphore(0)}, late = {0};
-        weir_group *crowd = make_group((weir_group_options){.pool = pool});
-        spawn_members(crowd, size, wait_or_compute, &early);
-        hold_until_suspended(pool, size);
-        weir_task *waiting = spawn(pool, wait_or_compute, &last);
-        hold_until_suspended(pool, size + 1);
-        for (int i = 0; i < size; i++)
-            weir_semaphore_release(early.gate);
-        CHECK_EQ(weir_group_destroy(crowd), 0);
-        hold_for(WEIR_MS(200)); /* twice as long as the right lasts */
-        weir_task *busy = spawn(pool, wait_or_compute, &late);
-        hold_until_count(&late.stage.busy, 1);
-        weir_semaphore_release(last.gate);
-        CHECK_EQ(weir_join(waiting), 0);
-        CHECK_EQ(release_scene(&late.stage) | weir_join(busy), 0);
-        weir_semaphore_destroy(early.gate);
-        weir_semaphore_destroy(last.gate);
-        destroy_pool(pool);
-    }
 }
 
 static pthread_key_t slow_key;
@@ -295,9 +216,13 @@ static int set_slow_key(void *stage)
     return pthread_setspecific(slow_key, stage);
 }
 
-static int leave_slow_threads(void *stage)
+static int leave_a_slow_blocking_thread(void *stage)
 {
-    CHECK_EQ(weir_blocking(set_slow_key, stage), 0);
+    return weir_blocking(set_slow_key, stage);
+}
+
+static int leave_a_slow_spare_thread(void *stage)
+{
     weir_task *on_a_spare_thread = spawn(NULL, set_slow_key, stage);
     CHECK_EQ(weir_task_wait(on_a_spare_thread, WEIR_SECONDS(60)), 0);
     return weir_join(on_a_spare_thread);
@@ -312,9 +237,11 @@ static int block_until_released(void *stage)
 TEST(timeliness, blocked_tasks_let_others_start_while_ending_threads_run_their_destructors)
 {
     CHECK_EQ(pthread_key_create(&slow_key, hold_in_destructor), 0);
-    weir_pool *pool = make_pool(1);
+    weir_pool *pool =
+        make_pool_with((weir_pool_options){.workers = 1, .spare_threads = WEIR_UNBOUNDED});
     scene stage = {0};
-    CHECK_EQ(run_as_task(pool, leave_slow_threads, &stage), 0);
+    CHECK_EQ(weir_run(pool, leave_a_slow_blocking_thread, &stage), 0);
+    CHECK_EQ(run_as_task(pool, leave_a_slow_spare_thread, &stage), 0);
     hold_until_count(&stage.busy, 2);
     weir_task *blocked = spawn(pool, block_until_released, &stage);
     CHECK_EQ(run_as_task(pool, release_scene, &stage) | weir_join(blocked), 0);

@@ -219,10 +219,20 @@ static inline void *outside_thread_main(void *arg)
     return NULL;
 }
 
+static inline void start_thread_with_stack(outside_thread *thread, size_t stack_size, weir_fn *fn,
+                                           void *arg)
+{
+    pthread_attr_t attributes;
+    *thread = (outside_thread){.fn = fn, .arg = arg};
+    CHECK_EQ(pthread_attr_init(&attributes) | pthread_attr_setstacksize(&attributes, stack_size),
+             0);
+    CHECK_EQ(pthread_create(&thread->id, &attributes, outside_thread_main, thread), 0);
+    CHECK_EQ(pthread_attr_destroy(&attributes), 0);
+}
+
 static inline void start_thread(outside_thread *thread, weir_fn *fn, void *arg)
 {
-    *thread = (outside_thread){.fn = fn, .arg = arg};
-    CHECK_EQ(pthread_create(&thread->id, NULL, outside_thread_main, thread), 0);
+    start_thread_with_stack(thread, TEST_STACK_SIZE, fn, arg);
 }
 
 /* Returns the status of the thread's function. */
@@ -264,6 +274,11 @@ static inline weir_group *make_group(weir_group_options options)
     weir_group *group = NULL;
     CHECK_EQ(weir_group_create(&group, &options), 0);
     return group;
+}
+
+static inline weir_group *make_sharing_group(weir_pool *pool)
+{
+    return make_group((weir_group_options){.pool = pool, .share_threads = true});
 }
 
 static inline void spawn_members(weir_group *group, int count, weir_fn *fn, void *arg)

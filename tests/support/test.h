@@ -11,6 +11,9 @@
 #define TEST_TIMEOUT_SECONDS 60
 #endif
 
+/* Of the threads that tests start, and too small for them to run the tasks that they join. */
+enum { TEST_STACK_SIZE = 6 << 20 };
+
 /* ---- Declaring tests ---- */
 
 #ifdef TEST_WITH_CRITERION

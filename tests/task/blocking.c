@@ -88,10 +88,24 @@ static void expect_most_threads(int most, weir_pool_options options)
     reading_room room = {0};
     weir_group *readers = start_readers(pool, &room, most + 10);
     hold_until_count(&room.started, most);
-    CHECK_LE(count_threads(), threads + most);
+    /* One more reads the system's limits. */
+    CHECK_LE(count_threads(), threads + most + 1);
     CHECK_EQ(finish_readers(readers, &room, most + 10), 0);
     CHECK_EQ(count_of(&room.started), most + 10);
     CHECK_EQ(count_of(&room.level.peak), most);
+    destroy_pool(pool);
+}
+
+POOL_TEST(blocking, calls_that_run_in_place_keep_to_the_same_limit)
+{
+    weir_pool *pool =
+        make_pool_with((weir_pool_options){.workers = workers, .blocking_threads = 3});
+    reading_room room = {0};
+    weir_group *readers = start_readers(pool, &room, 13);
+    hold_until_count(&room.started, 3);
+    hold_until_suspended(pool, 13);
+    CHECK_EQ(finish_readers(readers, &room, 13), 0);
+    CHECK_EQ(count_of(&room.level.peak), 3);
     destroy_pool(pool);
 }
 
@@ -111,13 +125,12 @@ static int block_many_times(void *unused)
     int threads = count_threads();
     for (int i = 0; i < 200; i++)
         CHECK_EQ(weir_blocking(succeed, unused), 0);
-    CHECK_LE(threads + 1, count_threads());
-    /* A call may come before the thread that served the last is free again. */
+    /* A call that lasts gives its worker to another thread, which is then kept. */
     CHECK_LE(count_threads(), threads + 20);
     return 0;
 }
 
-POOL_TEST(blocking, threads_are_made_on_demand_and_reused)
+POOL_TEST(blocking, calls_in_turn_do_not_take_a_thread_each)
 {
     run_in_new_pool(workers, block_many_times, NULL);
 }

@@ -270,7 +270,7 @@ POOL_TEST(after, nor_does_one_that_came_while_its_group_was_being_waited_for)
 }
 
 /* Were the chain finished by recursion, it would overflow the small stacks. */
-POOL_TEST(uses, a_discard_follows_the_earlier_users_of_those_cancelled_before_it)
+POOL_TEST(uses, a_discard_never_overtakes_an_earlier_user)
 {
     enum { CHAIN = TEST_SCALE(5000, 100) };
     weir_pool *pool =
@@ -279,16 +279,20 @@ POOL_TEST(uses, a_discard_follows_the_earlier_users_of_those_cancelled_before_it
     gate writer = {0};
     counter discards = 0, last_discards = 0;
     weir_task *first = submit(using(group, pass_gate, &writer, &writing));
+    static weir_task *chain[CHAIN];
     for (int i = 0; i < CHAIN; i++) {
         const weir_use *use = i % 3 ? &reading : &writing;
-        weir_task *task = submit(to_be_discarded(using(group, NULL, NULL, use), &discards));
-        weir_task_cancel(task);
-        CHECK_EQ(weir_join(task), -ECANCELED);
+        chain[i] = submit(to_be_discarded(using(group, NULL, NULL, use), &discards));
+        weir_task_cancel(chain[i]);
     }
     weir_task *last = submit(to_be_discarded(using(group, NULL, NULL, &writing), &last_discards));
     CHECK_EQ(weir_task_wait(last, WEIR_MS(5)), -ETIMEDOUT);
+    CHECK_EQ(weir_task_wait(chain[0], WEIR_MS(5)), -ETIMEDOUT);
+    CHECK_EQ(count_of(&discards), 0);
     open_latch(&writer.open);
     CHECK_EQ(weir_join(first), 0);
+    for (int i = 0; i < CHAIN; i++)
+        CHECK_EQ(weir_join(chain[i]), -ECANCELED);
     CHECK_EQ(weir_join(last), -ECANCELED);
     CHECK(count_of(&discards) == CHAIN && count_of(&last_discards) == 1);
     CHECK_EQ(weir_group_destroy(group), -ECANCELED);
@@ -352,7 +356,7 @@ POOL_TEST(uses, a_held_task_counts_against_capacity_and_a_refused_one_leaves_no_
     destroy_pool(pool);
 }
 
-POOL_TEST(after, a_held_member_takes_no_place_and_joins_the_order_when_it_is_ready)
+POOL_TEST(after, a_held_member_takes_no_place_and_keeps_its_place_in_the_order)
 {
     static const int backlogs[] = {WEIR_NONE, 1};
     weir_pool *pool = make_pool(workers);
@@ -363,7 +367,6 @@ POOL_TEST(after, a_held_member_takes_no_place_and_joins_the_order_when_it_is_rea
         gate outside = {0}, inside = {0};
         weir_task *anchor = spawn(pool, pass_gate, &outside);
         int first = number;
-        number += *backlog == 1;
         weir_task_spec spec = following(expect_next_number, &number, &anchor);
         spec.group = group;
         spec.arg_size = sizeof number;
@@ -372,8 +375,10 @@ POOL_TEST(after, a_held_member_takes_no_place_and_joins_the_order_when_it_is_rea
             submit_member(spec);
         spawn_members(group, 1, pass_gate, &inside);
         hold_until_open(&inside.started);
+        int last = number;
+        number += *backlog == 1;
         /* One whose dependencies are met is not held, and so needs room like any other. */
-        weir_task_spec ready = using(group, expect_next_number, &first, &reading);
+        weir_task_spec ready = using(group, expect_next_number, &last, &reading);
         ready.no_wait = true;
         if (*backlog == 1)
             submit_member(ready);
@@ -395,7 +400,8 @@ static int submit_a_chain_into_own_group(void *group)
 
 POOL_TEST(uses, a_member_may_submit_more_than_the_capacity_behind_itself)
 {
-    weir_pool *pool = make_pool_with((weir_pool_options){.workers = workers, .capacity = 4});
+    weir_pool *pool =
+        make_pool_with((weir_pool_options){.workers = workers, .capacity = 4, .overdraft = 100});
     for (int limit = 0; limit <= 2; limit++) {
         weir_group *group = make_group((weir_group_options){.pool = pool, .limit = limit});
         submit_member(using(group, submit_a_chain_into_own_group, group, &writing));

@@ -98,7 +98,7 @@ static int put_tasks_to_sleep(size_t stack_size)
     int sleepers = has_cheap_guards() ? SLEEPERS : SLEEPERS / 5;
     weir_pool *pool = make_pool_with(
         (weir_pool_options){.workers = 2, .capacity = SLEEPERS, .stack_size = stack_size});
-    weir_group *group = make_group((weir_group_options){.pool = pool});
+    weir_group *group = make_sharing_group(pool);
     counter started = 0;
     int threads = count_threads();
     int64_t before = memory_in_use();

@@ -55,7 +55,7 @@ static int produce_from_eight_lanes(void *self)
 POOL_TEST(insider, is_held_to_the_backlog_from_any_context)
 {
     static weir_fn *const routes[] = {produce_from_context, produce_from_a_limited_child};
-    weir_pool *pool = make_pool(workers);
+    weir_pool *pool = make_pool_with((weir_pool_options){.workers = workers, .overdraft = 3});
     weir_group *group = make_group((weir_group_options){.pool = pool, .limit = 2, .backlog = 2});
     FOR_EACH (context, where, contexts) {
         for (int route = 0; route < LENGTH_OF(routes); route++) {
@@ -69,8 +69,8 @@ POOL_TEST(insider, is_held_to_the_backlog_from_any_context)
     spawn_members(group, 1, produce_from_eight_lanes, &self);
     CHECK_EQ(weir_group_destroy(group), 0);
     CHECK_EQ(count_of(&self.ended), 8 * 30);
-    /* The limit and the backlog, with a permit for each lane or task on the way. */
-    CHECK_LE(stats_of(pool).peak_outstanding, 2 + 2 + 8);
+    /* The limit, the backlog and the overdraft, with a permit for each lane or task on the way. */
+    CHECK_LE(stats_of(pool).peak_outstanding, 2 + 2 + 3 + 8);
     destroy_pool(pool);
 }
 
@@ -82,7 +82,7 @@ POOL_TEST(insider, is_held_to_the_capacity_below_a_large_backlog)
     spawn_members(self.group, 1, produce_jobs, &self);
     CHECK_EQ(weir_group_destroy(self.group), 0);
     CHECK_EQ(count_of(&self.ended), 200);
-    CHECK_LE(stats_of(pool).peak_outstanding, 8 + 2);
+    CHECK_LE(stats_of(pool).peak_outstanding, 8 + 16);
     destroy_pool(pool);
 }
 
@@ -124,8 +124,8 @@ static int produce_then_await_half(void *arg)
 
 POOL_TEST(insider, never_waits_in_more_than_half_the_places)
 {
-    weir_pool *pool = make_pool(workers);
-    /* Too many for a stall to let in before the test's timeout. */
+    weir_pool *pool = make_pool_with((weir_pool_options){.workers = workers, .overdraft = 16});
+    /* More than their overdrafts, and than the valve lets in before the test's timeout. */
     producer self = {.limit = 6, .jobs = 5000};
     self.group = make_group((weir_group_options){.pool = pool, .limit = 6, .backlog = 6});
     spawn_members(self.group, 6, produce_then_await_half, &self);
@@ -139,9 +139,9 @@ static int produce_then_release(void *arg)
     return produce_jobs(self) | release_permit(self->semaphore);
 }
 
-POOL_TEST(insider, gets_in_when_the_other_members_wait_for_it)
+POOL_TEST(insider, gets_in_by_the_valve_when_the_other_members_wait_for_it)
 {
-    weir_pool *pool = make_pool(workers);
+    weir_pool *pool = make_pool_with((weir_pool_options){.workers = workers, .overdraft = 16});
     producer self = {.semaphore = make_semaphore(0), .jobs = 30};
     self.group = make_group((weir_group_options){.pool = pool, .limit = 2, .backlog = 2});
     spawn_members(self.group, 1, acquire_permit, self.semaphore);
@@ -184,10 +184,9 @@ static int crawl_under_a_lock(void *arg)
     return count_call(&self->ended);
 }
 
-/* A stall for each page would outlast the test's timeout. */
 POOL_TEST(insider, is_not_held_while_it_has_a_lock_that_the_others_need)
 {
-    weir_pool *pool = make_pool(workers);
+    weir_pool *pool = make_pool_with((weir_pool_options){.workers = workers, .overdraft = 1});
     producer crawls[] = {{.semaphore = make_semaphore(1), .jobs = 5000}, {.jobs = 5000}};
     for (producer *self = crawls; self < crawls + LENGTH_OF(crawls); self++) {
         self->group = make_group((weir_group_options){.pool = pool, .limit = 4, .backlog = 2});

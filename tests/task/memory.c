@@ -94,7 +94,7 @@ TEST(memory, a_sleeper_on_a_small_stack_costs_under_5_kib_with_its_page_tables)
     enum { SLEEPERS = TEST_SCALE(20000, 100) };
     weir_pool *pool = make_pool_with(
         (weir_pool_options){.workers = 2, .capacity = SLEEPERS, .stack_size = 256 << 10});
-    weir_group *group = make_group((weir_group_options){.pool = pool});
+    weir_group *group = make_sharing_group(pool);
     counter started = 0;
     int64_t before = memory_in_use();
     spawn_members(group, SLEEPERS, sleep_until_cancelled, &started);

@@ -92,9 +92,8 @@ POOL_TEST(size, workers_whose_tasks_wait_are_free)
     weir_pool *pool = make_pool(workers);
     weir_group *group = make_group((weir_group_options){.pool = pool});
     counter started = 0;
-    /* Enough to share threads, but too few to use up the spare ones if a slow turn ends that. */
-    spawn_members(group, 60, sleep_until_cancelled, &started);
-    hold_until_suspended(pool, 60);
+    spawn_members(group, 100, sleep_until_cancelled, &started);
+    hold_until_suspended(pool, 100);
     CHECK_EQ(team_size(pool, 0), workers);
     weir_group_cancel(group);
     CHECK_EQ(weir_group_destroy(group), -ECANCELED);

@@ -192,6 +192,18 @@ bool simulated_is_blocked(int id)
     return threads[id - 1].state == BLOCKED;
 }
 
+long simulated_sleeps(int id)
+{
+    (void)id;
+    return 0;
+}
+
+int *simulated_nice(void)
+{
+    static int nice;
+    return &nice;
+}
+
 int simulated_cpu(int count)
 {
     return running->cpu < count ? running->cpu : ANY_CPU;

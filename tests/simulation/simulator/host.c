@@ -41,6 +41,8 @@ static void draw_machine(uint64_t seed)
     machine.barriers_left = random_one_in(dice, 6) ? random_between(dice, 0, 2) : -1;
     machine.stacks_to_refuse = random_one_in(dice, 8) ? random_between(dice, 1, 8) : 0;
     machine.threads_to_refuse = random_one_in(dice, 8) ? random_between(dice, 1, 8) : 0;
+    machine.hides_thread_states = random_one_in(dice, 16);
+    machine.chooses_workers = random_one_in(dice, 2);
     machine.keeps_barrier = machine.barriers_left <= 0;
 }
 
@@ -50,13 +52,12 @@ static void *call_program(void *run)
     return NULL;
 }
 
-/* Thread records are kept for good. If all are free, the first taken heads their list. */
+/* Thread records are kept for good. */
 static void free_thread_records(void)
 {
-    struct thread *first = thread_acquire();
-    for (struct thread *thread = first, *next; thread; thread = next) {
+    for (struct thread *thread = thread_newest(), *next; thread; thread = next) {
         next = thread->next;
-        if ((thread->in_use && thread != first) || thread->token_listeners || thread->woken)
+        if (thread->in_use || thread->token_listeners || thread->woken)
             fail("leak: a thread record is still in use");
         heap_free(thread);
     }
@@ -161,7 +162,8 @@ bool host_keeps_barrier(void)
 
 bool host_keeps_time(void)
 {
-    return machine.threads_to_refuse == 0 && machine.stacks_to_refuse == 0;
+    return machine.threads_to_refuse == 0 && machine.stacks_to_refuse == 0 &&
+           !machine.hides_thread_states;
 }
 
 weir_time host_excused_time(void)

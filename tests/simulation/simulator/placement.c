@@ -35,6 +35,17 @@ int placement_workers(const struct placement *placement)
     return placement->workers;
 }
 
+bool placement_has_chosen_workers(const struct placement *placement)
+{
+    (void)placement;
+    return machine.chooses_workers;
+}
+
+void placement_set_active(struct placement *placement, int active)
+{
+    (void)placement, (void)active;
+}
+
 int placement_cpus(const struct placement *placement)
 {
     (void)placement;
@@ -44,13 +55,13 @@ int placement_cpus(const struct placement *placement)
 void placement_bind(const struct placement *placement, int worker)
 {
     (void)placement;
-    simulated_pin(simulated_id(), worker);
+    simulated_pin(simulated_id(), MAXIMUM(worker, ANY_CPU));
 }
 
 void placement_move(const struct placement *placement, int os_id, int worker)
 {
     (void)placement;
-    simulated_pin(os_id, worker);
+    simulated_pin(os_id, MAXIMUM(worker, ANY_CPU));
 }
 
 void placement_watch_mask(struct placement *placement)

@@ -2,11 +2,14 @@
 #include "simulator/simulator.h"
 
 #include "base/trace.h"
+#include "hardware/ceilings.h"
 #include "platform/clock.h"
 #include "platform/cxx_runtime.h"
 #include "platform/futex.h"
 #include "platform/os_thread.h"
+#include "platform/stack.h"
 #include "platform/vitals.h"
+#include "simulator/memory.h"
 #include "workers/run.h"
 #include "workers/scheduler.h"
 
@@ -114,6 +117,23 @@ void os_thread_name(const char *prefix, const char *suffix)
     (void)suffix;
 }
 
+struct os_priority os_thread_priority(void)
+{
+    return (struct os_priority){.nice = *simulated_nice()};
+}
+
+struct stack_bounds os_thread_stack(void)
+{
+    uintptr_t offset = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)stacks;
+    uintptr_t start = (uintptr_t)stacks + offset / STACK_STRIDE * STACK_STRIDE;
+    return (struct stack_bounds){start + STACK_GUARD_SIZE, start + STACK_STRIDE};
+}
+
+bool os_thread_leave_descriptors(void)
+{
+    return !machine.hides_thread_states;
+}
+
 void os_thread_yield(void)
 {
     simulated_yield();
@@ -132,6 +152,12 @@ void os_thread_get_signal_mask(sigset_t *mask)
 void os_thread_set_signal_mask(const sigset_t *mask)
 {
     (void)mask;
+}
+
+void os_thread_swap_signal_mask(const sigset_t *mask, sigset_t *earlier)
+{
+    (void)mask;
+    sigemptyset(earlier);
 }
 
 bool os_thread_at_exit(void (*farewell)(void *), void *arg)
@@ -156,8 +182,21 @@ weir_time vitals_cpu_time(int id)
     return simulated_cpu_time(id);
 }
 
-bool vitals_is_blocked(int id)
+long vitals_own_sleeps(void)
+{
+    return simulated_sleeps(simulated_id());
+}
+
+bool vitals_read(int id, struct vitals *vitals)
 {
     STEP(NULL);
-    return simulated_is_blocked(id);
+    *vitals = (struct vitals){simulated_is_blocked(id), simulated_sleeps(id), -1};
+    return true;
+}
+
+struct ceilings ceilings_measure(const struct ceilings *own, bool may_read)
+{
+    (void)may_read;
+    int64_t threads = machine.thread_limit ? machine.thread_limit : INT_MAX;
+    return (struct ceilings){{threads - own->amounts[CEILING_THREADS], INT64_MAX, INT64_MAX}};
 }

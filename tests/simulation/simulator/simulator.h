@@ -16,6 +16,8 @@ extern struct machine {
     bool caches_blocks, is_debug_build, wakes_spuriously;
     int barriers_left; /* before membarrier is refused; negative: it never is */
     bool keeps_barrier;
+    bool hides_thread_states, chooses_workers;
+    int thread_limit;      /* 0: none */
     int threads_to_refuse; /* to a pool that is running */
     int stacks_to_refuse;  /* to running workers: too few to make one give up on a task */
 } machine;
@@ -32,6 +34,9 @@ void **simulated_local(void);
 int simulated_id(void);
 weir_time simulated_cpu_time(int id);
 bool simulated_is_blocked(int id);
+long simulated_sleeps(int id);
+/* The calling thread's nice value, which the threads that it starts inherit. */
+int *simulated_nice(void);
 /* Like simulated_block, but to the kernel the thread is running. */
 void simulated_compute(const void *object, weir_time deadline);
 /* The time for which threads have been stalled or stepping so far, and so could not be prompt. */

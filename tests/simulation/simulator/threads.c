@@ -40,7 +40,8 @@ struct simulated_thread {
     struct weir_forks_ forks;
     struct thread *record;
     void *local;
-    int error;
+    int error, nice;
+    long sleeps;
 };
 
 struct machine machine;
@@ -117,6 +118,7 @@ void simulated_block(const void *object, weir_time deadline)
 {
     stack_note_floor(__builtin_frame_address(0));
     running->state = BLOCKED;
+    running->sleeps += !running->is_stalled && !running->computing_since;
     running->object = object;
     running->deadline = deadline;
     next_deadline = MINIMUM(next_deadline, deadline);
@@ -235,8 +237,11 @@ struct simulated_thread *simulated_start(void *(*run)(void *), void *arg)
     if (thread_count == MOST_THREADS)
         fail("the simulator's threads are used up");
     struct simulated_thread *thread = &threads[thread_count++];
-    *thread = (struct simulated_thread){
-        .run = run, .arg = arg, .stack = stack_map(STACK_STRIDE), .forks = initial_forks};
+    *thread = (struct simulated_thread){.run = run,
+                                        .arg = arg,
+                                        .stack = stack_map(STACK_STRIDE),
+                                        .forks = initial_forks,
+                                        .nice = running->nice};
     coroutine_create(&thread->coroutine, thread->stack, STACK_STRIDE, thread_main);
     make_runnable(thread);
     return thread;
@@ -275,6 +280,16 @@ bool simulated_is_blocked(int id)
 {
     const struct simulated_thread *thread = &threads[id - 1];
     return thread->state == BLOCKED && !thread->is_stalled && !thread->computing_since;
+}
+
+long simulated_sleeps(int id)
+{
+    return threads[id - 1].sleeps;
+}
+
+int *simulated_nice(void)
+{
+    return &running->nice;
 }
 
 void simulated_compute(const void *object, weir_time deadline)

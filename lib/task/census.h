@@ -1,7 +1,7 @@
-/* census.h: a copy of a pool's live tasks at one moment. Its addresses serve only to be compared
- * and printed, since the pool has moved on. */
-#ifndef INSPECT_CENSUS_H
-#define INSPECT_CENSUS_H
+/* census.h: a list of a frozen pool's live tasks, for a triage or a dump. Once the pool has thawed,
+ * its addresses serve only to be compared and printed. */
+#ifndef TASK_CENSUS_H
+#define TASK_CENSUS_H
 
 #include "base/holdings.h"
 #include "wait/waiter.h"
@@ -17,11 +17,13 @@ enum entry_state {
 
 /* A task, or a stolen fork or lane that is suspended or holds up others. */
 struct entry {
-    const void *task;   /* NULL for a stolen job */
+    weir_task *task;    /* NULL for a stolen job */
     const void *origin; /* a stolen job's task; NULL if an ordinary thread forked it */
     const void *group;
     uintptr_t function;
-    char *name, *loop_name, *node_name; /* any may be NULL */
+    const struct context *context;             /* if it waits */
+    const struct job *joiner;                  /* if it runs in the place of one */
+    size_t first_dependency, dependency_count; /* those that wait for it */
     bool has_handle;
     enum entry_state state;
     int thread;       /* -1 if it has not started */
@@ -37,6 +39,9 @@ struct entry {
 
     struct task_node *node; /* if it is held */
 
+    /* The rest are the dump's. */
+    char *name, *loop_name, *node_name; /* any may be NULL */
+    bool is_at_ceiling;                 /* of its overdraft */
     /* Set by census_link: the first of the entries that could end its wait, and their number. */
     struct entry *blocker;
     size_t blocker_count;
@@ -48,7 +53,6 @@ struct entry {
 struct dependency {
     struct task_node *successor;
     size_t predecessor; /* an index, since the entries move as they grow */
-    bool is_followed;   /* the successor has ended, and the survey went on through it */
 };
 
 struct thread_entry {
@@ -58,6 +62,11 @@ struct thread_entry {
 };
 
 struct census {
+    /* Set this to leave out members that have not started, and have no handle or dependency. */
+    bool skips_plain_members;
+    bool lacks_memory;
+    weir_group **limited; /* the groups that may have a backlog */
+    size_t limited_count, limited_room;
     struct dependency *dependencies;
     size_t dependency_count, dependency_room;
     struct entry *entries;
@@ -67,10 +76,8 @@ struct census {
     weir_time time;
 };
 
-/* Fills a zeroed census. Returns 0, -ENOMEM, or -ETIMEDOUT if a thread could not be stopped. */
-int census_take(struct census *census, weir_pool *pool);
+/* Fills a zeroed census. False if memory is short. */
+bool census_collect(struct census *census, weir_pool *pool);
 void census_destroy(struct census *census);
-/* Works out who waits for whom. Returns 0 or -ENOMEM. */
-int census_link(struct census *census);
 
 #endif

@@ -1,0 +1,71 @@
+/* ration.c: the process's count of weir's threads, and its last measurement. */
+#include "base/ration.h"
+
+#include "platform/clock.h"
+
+/* The rest of the system takes and frees things too. */
+#define RATION_LIFE WEIR_MS(100)
+enum { RATION_LEAST_PORTION = 16, MAPPINGS_FOR_THREAD = 2 };
+
+static struct ration {
+    struct lock lock;
+    struct ceilings held, free_when_measured, held_when_measured;
+    weir_time stale_at;
+} ration;
+
+static void ration_add(int threads, size_t stack_size)
+{
+    ration.held.amounts[CEILING_THREADS] += threads;
+    ration.held.amounts[CEILING_MAPPINGS] += (int64_t)threads * MAPPINGS_FOR_THREAD;
+    ration.held.amounts[CEILING_ADDRESS_SPACE] +=
+        threads * (int64_t)(stack_size + THREAD_STACK_HEADROOM);
+}
+
+static void ration_read(void *unused)
+{
+    (void)unused;
+    ration.free_when_measured = ceilings_measure(&ration.held, true);
+}
+
+static void ration_renew(struct prober *prober)
+{
+    int64_t measured = ration.held_when_measured.amounts[CEILING_THREADS];
+    if (clock_now() < ration.stale_at &&
+        ration.held.amounts[CEILING_THREADS] < 2 * measured + RATION_LEAST_PORTION)
+        return;
+    if (!prober_call(prober, ration_read, NULL))
+        ration.free_when_measured = ceilings_measure(&ration.held, false);
+    ration.held_when_measured = ration.held;
+    ration.stale_at = deadline_after(RATION_LIFE);
+}
+
+static bool ration_allows(enum ceiling ceiling)
+{
+    int64_t held = ration.held.amounts[ceiling];
+    int64_t taken_since = held - ration.held_when_measured.amounts[ceiling];
+    return held + taken_since < ration.free_when_measured.amounts[ceiling];
+}
+
+enum ceiling ration_take(struct prober *prober, size_t stack_size)
+{
+    enum ceiling ceiling = 0;
+    lock_acquire(&ration.lock);
+    ration_renew(prober);
+    while (ceiling < CEILING_COUNT && ration_allows(ceiling))
+        ceiling++;
+    ration_add(ceiling == CEILING_COUNT, stack_size);
+    lock_release(&ration.lock);
+    return ceiling;
+}
+
+void ration_count(int threads, size_t stack_size)
+{
+    lock_acquire(&ration.lock);
+    ration_add(threads, stack_size);
+    lock_release(&ration.lock);
+}
+
+void ration_after_fork_in_child(void)
+{
+    ration = (struct ration){0};
+}

@@ -1,0 +1,74 @@
+/* guest.c: see guest.h. */
+#include "workers/guest.h"
+
+#include "workers/aside.h"
+#include "workers/carry.h"
+#include "workers/threads.h"
+
+struct stack_bounds guest_stack(struct scheduler *scheduler)
+{
+    struct thread *thread = scheduler->takes_guests ? thread_self() : NULL;
+    if (!thread || thread->runs_blocking_calls)
+        return (struct stack_bounds){0};
+    if (UNLIKELY(!thread->stack.top))
+        thread->stack = os_thread_stack();
+    return thread->stack;
+}
+
+static bool guest_needs_worker(struct scheduler *scheduler)
+{
+    return scheduler->has_chosen_workers ||
+           atomic_get(&scheduler->idle.active, RELAXED) < scheduler->worker_count;
+}
+
+bool guest_may_go_on(struct pool_thread *self)
+{
+    if (!self->worker)
+        carry_pick_up(self, MODE_BUSY);
+    /* Below the first join, the thread is in the middle of a task in any case. */
+    const struct job *joiner = executor_job(&self->executor)->joiner;
+    return (joiner && joiner->joiner) || executor_job(&self->executor)->work ||
+           !guest_needs_worker(self->scheduler) || (self->worker && carry_worker_is_active(self));
+}
+
+static void guest_adopt_thread(struct pool_thread *self, struct thread *thread)
+{
+    struct executor *executor = &self->executor;
+    safepoint_start(&executor->safepoint);
+    executor->thread = self->fork_queue.owner = self->sleeper.thread = thread;
+    fibers_adopt_thread(&executor->fibers, (char *)thread->stack.bottom, (char *)thread->stack.top);
+    executor->fibers.home.coroutine.first_locale = LC_GLOBAL_LOCALE;
+    atomic_set(&self->os_id, thread_os_id(thread), RELAXED);
+    thread->executor = executor;
+}
+
+struct pool_thread *guest_enter(struct scheduler *scheduler)
+{
+    struct idle *idle = &scheduler->idle;
+    bool needs_worker = guest_needs_worker(scheduler);
+    if (needs_worker && idle_sleeping(atomic_get(&idle->word, RELAXED)) == 0)
+        return NULL;
+    struct pool_thread *self = threads_take_guest_record(scheduler);
+    if (!self)
+        return NULL;
+    guest_adopt_thread(self, current_thread);
+    if (needs_worker)
+        idle_take_worker(idle, &self->sleeper, NOT_IN_LINE);
+    if (guest_may_go_on(self))
+        return self;
+    guest_leave(self);
+    return NULL;
+}
+
+void guest_leave(struct pool_thread *self)
+{
+    struct executor *executor = &self->executor;
+    aside_step_out(self);
+    if (executor->descriptors.has_opened_parker)
+        parker_close(&executor->thread->parker);
+    executor_forget_waits(executor);
+    executor->thread->executor = NULL;
+    atomic_set(&self->os_id, 0, RELAXED);
+    safepoint_enter(&executor->safepoint);
+    threads_return_guest_record(self);
+}

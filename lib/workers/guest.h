@@ -1,0 +1,19 @@
+/* guest.h: lets an outside thread run the tasks that it joins. For the length of the join it has
+ * the record of one of the pool's threads, so it can carry a worker, and shows in the dump. It is
+ * never pinned, never shared, and never looks for other work.
+ *
+ * If the program has chosen how many workers there are, a guest runs tasks only while it carries
+ * one. Otherwise it needs none, and asks for one only when its task spawns, for the deque. */
+#ifndef WORKERS_GUEST_H
+#define WORKERS_GUEST_H
+
+#include "workers/scheduler.h"
+
+/* The calling thread's stack, or an empty one if it may not be this scheduler's guest. */
+struct stack_bounds guest_stack(struct scheduler *scheduler);
+/* Returns its record, outside the safepoint, or NULL if it may not run a task now. */
+struct pool_thread *guest_enter(struct scheduler *scheduler);
+bool guest_may_go_on(struct pool_thread *self);
+void guest_leave(struct pool_thread *self);
+
+#endif

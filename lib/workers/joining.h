@@ -1,0 +1,23 @@
+/* joining.h: a join is a call. Before it waits, a joiner runs what it waits for on its own stack.
+ *
+ * It runs only work that it provably waits for: the joined task, the group's members, and the
+ * members of groups that those are destroying. A mere descendant will not do, since a handle can be
+ * passed on, and the descendant may then outlive the join. Nor does it take its fair turn at other
+ * work, which would need another thread. Once it finds nothing, it spins briefly, unless its worker
+ * has other work at hand.
+ *
+ * An outside thread joins as a guest of the pool (guest.h). The caller keeps the pool alive. */
+#ifndef WORKERS_JOINING_H
+#define WORKERS_JOINING_H
+
+#include "workers/scheduler.h"
+
+/* Runs the work here if it is queued and may run here, and otherwise has it start next. `object` is
+ * what the dump says that the caller waits for. */
+void joining_run_task(struct scheduler *scheduler, struct work *work, const void *object,
+                      ATOMIC(bool) * has_ended);
+/* Runs as many of the members as it can find. */
+void joining_run_members(struct scheduler *scheduler, struct wait_group *members,
+                         const void *object);
+
+#endif

@@ -1,0 +1,97 @@
+/* members.c: see members.h. */
+#include "workers/members.h"
+
+#include "workers/queues.h"
+
+enum { MEMBER_SEARCH_REACH = 8, MEMBER_SEARCH_VICTIMS = 8, MOST_WAITS_FOLLOWED = 64 };
+
+/* The caller has the work, so it cannot end. Nor then can any wait on the way. */
+static bool work_is_wanted(const struct work *work, const struct wanted *wanted)
+{
+    struct wait_group *group = work->wait_group;
+    for (int waits = 0; group && group != wanted->members && waits < MOST_WAITS_FOLLOWED; waits++)
+        group = wait_group_awaited_by(group);
+    return group == wanted->members && work->shares_thread == wanted->shares_thread;
+}
+
+static struct work *members_try_cell(struct scheduler *scheduler, struct cell *cell,
+                                     const struct wanted *wanted)
+{
+    struct work *work = cell_borrow(cell);
+    if (work && work_is_wanted(work, wanted)) {
+        cell_keep(cell, work);
+        return work;
+    }
+    if (work && !cell_give_back(cell, work))
+        scheduler_inject(scheduler, work, injector_above((int)work_priority(work) - 1));
+    return NULL;
+}
+
+/* Tries `reach` cells from the oldest on, after it has moved the top past any that are empty. */
+static struct work *members_try_deque(struct scheduler *scheduler, struct deque *deque, int reach,
+                                      const struct wanted *wanted)
+{
+    struct work *work = NULL;
+    int64_t index = deque_skip_empty(deque), bottom = atomic_get(&deque->bottom, RELAXED);
+    for (; !work && index < bottom && reach-- > 0; index++)
+        work = members_try_cell(scheduler, deque_cell(deque, index), wanted);
+    return work;
+}
+
+/* The oldest first, as the workers would take them, and then the newest, which are most likely the
+ * caller's own. */
+static struct work *members_try_injector(struct scheduler *scheduler, struct injector *injector,
+                                         const struct wanted *wanted)
+{
+    if (injector_is_empty(injector))
+        return NULL;
+    struct work *work = NULL;
+    uint64_t head = injector_skip_empty(injector), tail = atomic_get(&injector->tail, RELAXED);
+    for (int tried = 0; !work && head < tail && tried < MEMBER_SEARCH_REACH; tried++)
+        work = members_try_cell(scheduler, injector_cell(injector, head++), wanted);
+    for (int tried = 0; !work && head < tail && tried < MEMBER_SEARCH_REACH; tried++)
+        work = members_try_cell(scheduler, injector_cell(injector, --tail), wanted);
+    return work;
+}
+
+struct work *members_take_at_hand(struct pool_thread *self, const struct wanted *wanted)
+{
+    struct scheduler *scheduler = self->scheduler;
+    struct work *work = NULL;
+    if (UNLIKELY(atomic_get(&scheduler->idle.urgent, RELAXED)) &&
+        (work = members_try_injector(scheduler, &scheduler->injectors[INJECTOR_HIGH], wanted)))
+        return work;
+    work = self->successor;
+    self->successor = NULL;
+    if (!work && self->worker)
+        work = deque_pop(&self->worker->tasks);
+    if (!work || work_is_wanted(work, wanted))
+        return work;
+    scheduler_enqueue(scheduler, work);
+    return NULL;
+}
+
+static struct work *members_try_worker(struct scheduler *scheduler, struct worker *worker,
+                                       int reach, const struct wanted *wanted)
+{
+    struct work *work = members_try_deque(scheduler, &worker->tasks, reach, wanted);
+    return work ? work : members_try_deque(scheduler, &worker->intake, reach, wanted);
+}
+
+struct work *members_find(struct pool_thread *self, const struct wanted *wanted)
+{
+    struct scheduler *scheduler = self->scheduler;
+    struct work *work =
+        self->worker ? members_try_worker(scheduler, self->worker, MEMBER_SEARCH_REACH, wanted)
+                     : NULL;
+    for (int kind = INJECTOR_HIGH; !work && kind >= INJECTOR_LOW; kind--)
+        work = members_try_injector(scheduler, &scheduler->injectors[kind], wanted);
+    int count = scheduler->worker_count;
+    for (int tried = 0; !work && tried < MINIMUM(count, MEMBER_SEARCH_VICTIMS); tried++) {
+        struct worker *victim = &scheduler->workers[self->next_neighbour % (unsigned)count];
+        if (victim != self->worker && atomic_get(&victim->may_have_tasks, RELAXED))
+            work = members_try_worker(scheduler, victim, 1, wanted);
+        self->next_neighbour += !work;
+    }
+    return work;
+}

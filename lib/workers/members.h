@@ -1,0 +1,18 @@
+/* members.h: finds the queued tasks that a group's waiter may run. The thread must be outside its
+ * safepoint. The search is bounded, so it may miss some, and the workers run those. */
+#ifndef WORKERS_MEMBERS_H
+#define WORKERS_MEMBERS_H
+
+#include "workers/scheduler.h"
+
+struct wanted {
+    const struct wait_group *members;
+    bool shares_thread;
+};
+
+/* Tries the task that the thread would have run next. */
+struct work *members_take_at_hand(struct pool_thread *self, const struct wanted *wanted);
+/* Looks at the ends of the thread's own deques, of the injectors, and of a few other workers'. */
+struct work *members_find(struct pool_thread *self, const struct wanted *wanted);
+
+#endif

@@ -1,0 +1,50 @@
+/* queues.h: a scheduler's queues of tasks: which one a task goes to, and how it is found again. */
+#ifndef WORKERS_QUEUES_H
+#define WORKERS_QUEUES_H
+
+#include "workers/scheduler.h"
+
+/* The numbers of queues in positions. Each worker has two deques. */
+enum { FIRST_INJECTOR_NUMBER = 1, FIRST_DEQUE_NUMBER = FIRST_INJECTOR_NUMBER + INJECTOR_COUNT };
+
+/* Call after pushing on one of the worker's deques. */
+void worker_announce_tasks(struct worker *worker, struct idle *idle);
+/* Queues work by its priority: on the deque of the caller's worker, or else in an injector. */
+void scheduler_enqueue(struct scheduler *scheduler, struct work *work);
+void scheduler_inject(struct scheduler *scheduler, struct work *work, enum injector_kind kind);
+/* For work of normal priority that a task's end has made ready, as the thread returns to its loop.
+ * The thread keeps the last such work, and its next find_job either starts or queues that. */
+void scheduler_enqueue_successor(struct pool_thread *self, struct work *work);
+
+/* These two need work that cannot be freed meanwhile. The first is only an estimate. */
+bool scheduler_has_queued(struct scheduler *scheduler, const struct work *work);
+/* Takes the work out of its queue. False if it is in none, or on its way from one to another. */
+bool scheduler_claim(struct scheduler *scheduler, struct work *work);
+
+/* Asks `sort` where each piece of queued work belongs, given the kind of queue that it is in, and
+ * moves it if that is another. A deque is of the normal kind. `sort` may be called under a lock. */
+typedef enum injector_kind work_sorter(struct work *work, enum injector_kind kind, void *arg);
+void scheduler_sort_queued(struct scheduler *scheduler, work_sorter *sort, void *arg);
+
+/* Takes the oldest task of an injector, or returns NULL. */
+struct work *scheduler_take_injected(struct scheduler *scheduler, enum injector_kind kind);
+
+/* The first injector whose tasks go before work of this priority, which may be below WEIR_LOW. */
+static inline enum injector_kind injector_above(int priority)
+{
+    return priority < WEIR_LOW       ? INJECTOR_LOW
+           : priority == WEIR_LOW    ? INJECTOR_NORMAL
+           : priority == WEIR_NORMAL ? INJECTOR_HIGH
+                                     : INJECTOR_CANCELLED;
+}
+
+/* Any thread may call the rest. */
+bool scheduler_has_task_above(struct scheduler *scheduler, int priority);
+/* The same, but urgent forks count too. */
+bool scheduler_has_work_above(struct scheduler *scheduler, int priority);
+/* Whether an idle worker could find anything. */
+bool scheduler_has_work(struct scheduler *scheduler);
+/* Call after making a worker idle, or active. */
+void scheduler_wake_for_work(struct scheduler *scheduler);
+
+#endif
