@@ -1,11 +1,13 @@
 /* cgroup.c: parses the kernel's text about control groups; see cgroups(7) and proc(5). */
 #include "hardware/cgroup.h"
 
+#include "platform/compiler.h"
+
 #include <string.h>
 
 /* Each line is "id:controllers:path". On a host that mounts both versions, a controller that
  * version 1 holds is absent from version 2. */
-bool cgroup_parse_membership(struct text membership, struct cgroup *group)
+COLD bool cgroup_parse_membership(struct text membership, struct cgroup *group)
 {
     bool found = false;
 
@@ -119,8 +121,8 @@ static bool cgroup_mount_has_version(struct text rest, int version)
 }
 
 /* A line starts "id parent device root mount-point". */
-bool cgroup_parse_mount(struct text line, const struct cgroup *group,
-                        struct cgroup_directory *directory)
+COLD bool cgroup_parse_mount(struct text line, const struct cgroup *group,
+                             struct cgroup_directory *directory)
 {
     for (int field = 0; field < 3; field++)
         text_take(&line, ' ');

@@ -2,6 +2,7 @@
 #include "hardware/discovery.h"
 
 #include "hardware/kinds.h"
+#include "platform/compiler.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -68,7 +69,7 @@ static void discovery_list(struct topology *topology, hwloc_topology_t source, c
     }
 }
 
-int discovery_load(struct topology *topology, hwloc_topology_t source)
+COLD int discovery_load(struct topology *topology, hwloc_topology_t source)
 {
     *topology = (struct topology){0};
     discovery_trim(source);

@@ -50,7 +50,7 @@ static int kinds_count_ranked(hwloc_topology_t source)
     return compat_kind_facts(source, 0).efficiency < 0 ? 0 : hwloc_cpukinds_get_nr(source, 0);
 }
 
-int *kinds_merge(hwloc_topology_t source, int *count)
+COLD int *kinds_merge(hwloc_topology_t source, int *count)
 {
     *count = kinds_count_ranked(source);
     int *merged = calloc((size_t)*count + 1, sizeof *merged);

@@ -68,7 +68,7 @@ static bool openmp_read_places(const struct cpu_mask *mask, struct cpu_mask *all
     return is_a_place;
 }
 
-void openmp_widen_mask(struct cpu_mask *mask)
+COLD void openmp_widen_mask(struct cpu_mask *mask)
 {
     struct cpu_mask own, all = {0};
 

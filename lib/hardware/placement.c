@@ -87,8 +87,8 @@ static int placement_plan(struct placement *placement, struct plan_request *requ
     return status;
 }
 
-static int placement_create_with(struct placement **placement, struct settings settings,
-                                 bool is_for_program)
+static COLD int placement_create_with(struct placement **placement, struct settings settings,
+                                      bool is_for_program)
 {
     struct plan_request request = {.settings = settings,
                                    .quota = quota_read(""),

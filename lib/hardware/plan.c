@@ -2,6 +2,7 @@
 #include "hardware/plan.h"
 
 #include "hardware/shares.h"
+#include "platform/compiler.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -148,7 +149,8 @@ static int plan_fill(struct plan *plan, const struct plan_request *request,
     return steal_order_ring(&plan->steal_order, plan->workers);
 }
 
-int plan_make(struct plan *plan, const struct plan_request *request, const struct topology *machine)
+COLD int plan_make(struct plan *plan, const struct plan_request *request,
+                   const struct topology *machine)
 {
     *plan = (struct plan){
         .cpus = plan_usable_cpus(&request->mask, request->quota),

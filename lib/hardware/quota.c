@@ -165,7 +165,7 @@ static int quota_learn_mounts(const char *root, struct quota_memo *memo, const s
     return 0;
 }
 
-int quota_follow(const char *root, struct quota_memo *memo)
+COLD int quota_follow(const char *root, struct quota_memo *memo)
 {
     struct text membership;
     struct cgroup group;

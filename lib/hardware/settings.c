@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-int settings_parse_workers(const char *value, int *workers)
+COLD int settings_parse_workers(const char *value, int *workers)
 {
     struct text text = text_trim(text_of(value));
     int64_t number = text_to_number(text);
@@ -20,7 +20,7 @@ int settings_parse_workers(const char *value, int *workers)
     return 0;
 }
 
-int settings_parse_pinning(const char *value, weir_pinning *pinning)
+COLD int settings_parse_pinning(const char *value, weir_pinning *pinning)
 {
     struct text text = text_trim(text_of(value));
 
@@ -69,7 +69,7 @@ static void settings_warn(const char *name, const char *expected)
                   expected);
 }
 
-struct settings settings_or_defaults(void)
+COLD struct settings settings_or_defaults(void)
 {
     static ATOMIC(bool) has_read;
     struct settings settings = {.pinning = WEIR_PIN_AUTO};

@@ -5,6 +5,8 @@
  * cache, or is a number of whole ones: it never straddles two. */
 #include "hardware/shares.h"
 
+#include "platform/compiler.h"
+
 /* Adjacent CPUs, and the consecutive workers that they go to: never more workers than CPUs. */
 struct shares_lot {
     const struct topology_cpu *cpus;
@@ -115,7 +117,7 @@ static void shares_divide(struct shares_lot lot, int16_t *owners)
         shares_spread_workers(lot, level, parts, owners);
 }
 
-void shares_deal(const struct topology *topology, int workers, int16_t *owners)
+COLD void shares_deal(const struct topology *topology, int workers, int16_t *owners)
 {
     int all_cores = topology_runs(topology->cpus, topology->count, TOPOLOGY_CORE);
     int on_cores = shares_smaller(workers, all_cores);

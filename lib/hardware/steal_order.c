@@ -1,6 +1,8 @@
 /* steal_order.c: the order in which each worker tries the others when it looks for work. */
 #include "hardware/steal_order.h"
 
+#include "platform/compiler.h"
+
 #include <stdlib.h>
 #include <weir.h>
 
@@ -51,8 +53,8 @@ static void steal_order_fill(uint16_t *row, int thief, int workers,
     }
 }
 
-int steal_order_by_distance(struct steal_order *order, int workers,
-                            const struct topology_cpu *homes)
+COLD int steal_order_by_distance(struct steal_order *order, int workers,
+                                 const struct topology_cpu *homes)
 {
     *order = (struct steal_order){calloc((size_t)workers * workers, sizeof(uint16_t)), workers};
     if (!order->victims)
