@@ -27,6 +27,12 @@ bool offer_take_back(struct fork_queue *fork_queue, struct offer *offer)
     return false;
 }
 
+void offer_renew(struct fork_queue *fork_queue, struct offer *offer)
+{
+    uintptr_t seen = (uintptr_t)offer | DEFERRAL_SEEN;
+    (void)atomic_cas(&fork_queue->deferred, &seen, (uintptr_t)offer, RELAXED);
+}
+
 /* The lock keeps the owner from withdrawing the offer, and so keeps its context alive. */
 NOINLINE void offer_hurry(struct fork_queue *fork_queue, struct offer *offer)
 {

@@ -12,6 +12,8 @@
 void offer_defer(struct fork_queue *fork_queue, struct offer *offer);
 /* True if it was still deferred. */
 bool offer_take_back(struct fork_queue *fork_queue, struct offer *offer);
+/* For the owner. If it is still deferred, the monitor forgets that it has seen it. */
+void offer_renew(struct fork_queue *fork_queue, struct offer *offer);
 /* Puts it on the queue, if it is still deferred. The offer need no longer exist. */
 void offer_hurry(struct fork_queue *fork_queue, struct offer *offer);
 /* For the monitor. Returns whether the queue has a deferred offer that it must look at again. */

@@ -232,6 +232,13 @@ static void helper_set_prepare(struct helper_set *set, struct context *context)
     set->offer.was_taken = false;
 }
 
+/* Whether a lane that did not come from the offer may withdraw it. The caller then needs the lock
+ * to put it out, and to take it back. */
+static bool helper_set_may_lose_offer(const struct helper_set *set)
+{
+    return set->board && set->limit == HELPERS_ON_DEMAND;
+}
+
 void helper_set_call(struct helper *caller, struct board *board, struct worker_run audience,
                      bool defers_offer)
 {
@@ -242,8 +249,7 @@ void helper_set_call(struct helper *caller, struct board *board, struct worker_r
     set->called = caller->called = board ? audience.count : 1;
     caller->holds = board ? &board->holds : &set->holds;
     helper_set_prepare(set, context);
-    /* A lane from the board must not withdraw the offer before it is out. */
-    bool locks = board && set->limit == HELPERS_ON_DEMAND;
+    bool locks = helper_set_may_lose_offer(set);
     if (locks)
         lock_acquire(&set->lock);
     /* Workers that are busy with tasks see only the offer. */
@@ -276,6 +282,13 @@ void helper_set_hurry(struct helper_set *set)
     offer_hurry(set->callers_queue, &set->offer);
 }
 
+void helper_set_postpone(struct helper *caller)
+{
+    struct helper_set *set = caller->set;
+    if (caller->holds)
+        offer_renew(set->callers_queue, &set->offer);
+}
+
 bool helper_set_dismiss(struct helper *caller)
 {
     struct helper_set *set = caller->set;
@@ -299,8 +312,7 @@ void helper_set_join(struct helper *caller)
         return;
     helper_let_go(caller);
     unsigned own_holds = HOLD_OF_CALLER + HOLD_OF_OFFER;
-    /* On demand, another lane may be withdrawing the offer. */
-    if (set->limit == HELPERS_ON_DEMAND || !offer_take_back(set->callers_queue, &set->offer)) {
+    if (helper_set_may_lose_offer(set) || !offer_take_back(set->callers_queue, &set->offer)) {
         lock_acquire(&set->lock);
         helper_set_close(caller);
         lock_release(&set->lock);

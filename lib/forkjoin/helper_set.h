@@ -67,6 +67,8 @@ static inline void helper_set_begin(struct helper_set *set, struct helper *calle
  * finds that it has lasted. */
 void helper_set_call(struct helper *caller, struct board *board, struct worker_run audience,
                      bool defers_offer);
+/* If the offer is still deferred, the monitor must see it twice more before it goes out. */
+void helper_set_postpone(struct helper *caller);
 /* For a set with no board. True if no other lane has started; the caller is then alone again. */
 bool helper_set_dismiss(struct helper *caller);
 /* Once lane 0 has no more to do, and every claim has been taken or revoked. Returns when nobody
