@@ -22,7 +22,10 @@ static const struct budget {
     {"reduce-100us", {7.5, 55, 190}, 0},
     {"spawn-tree", {2.2, 42, 120}, 0},
     {"producer", {3.4, 6, 6}, 0},
+    {"frame", {6.8, 54.4}, 60},
     /* A little below what it reaches. The fork tree's aim on 64 CPUs is 50. */
+    {"cholesky", {6.8, 50}, 70},
+    {"staged-frame", {3.4, 20}, 0},
     {"fork-tree", {6.6, 48, 160}, 0},
     {"reduce-10us", {5.7, 42, 20}, 0},
     {"team-100us", {7.4, 48, 125}, 0},

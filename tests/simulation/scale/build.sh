@@ -17,7 +17,7 @@ build_model() {
     quietly "${compile[@]}" "${charged[@]}" -include simulator/prelude.h \
         -c tests/simulation/scale/shapes.c -o "$model/shapes.o"
     quietly "${compile[@]}" -O2 -r -nostdlib -o "$model/model.o" \
-        tests/simulation/scale/{caches,figures,kernel,main,model_host,threads}.c \
+        tests/simulation/scale/{caches,figures,graph_shapes,kernel,main,model_host,threads}.c \
         tests/simulation/simulator/{events,heap,placement,platform,stacks}.c \
         "$model"/lib/platform/{coroutine,sanitizer}.c
     wait $!

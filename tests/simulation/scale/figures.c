@@ -91,7 +91,8 @@ void measure(const struct shape *chosen, int cpu_count, struct figures *figures)
 {
     shape = chosen;
     cpus = cpu_count;
-    indices = cpus * shape->work / shape->mean_cost;
+    struct graph_size graph = shape->build ? shape->build() : (struct graph_size){0};
+    indices = shape->build ? graph.indices : cpus * shape->work / shape->mean_cost;
     int rounds = shape->rounds * host_repeats;
     weir_time *times = calloc((size_t)rounds, sizeof *times);
     last_cpu_of = calloc((size_t)indices, 1);
@@ -109,7 +110,8 @@ void measure(const struct shape *chosen, int cpu_count, struct figures *figures)
 
     qsort(times, (size_t)rounds, sizeof *times, compare_times);
     weir_time median = times[rounds / 2];
-    figures->speedup = (double)(cpus * shape->work) / (double)median;
+    figures->speedup = (double)cost_below(indices) / (double)median;
+    figures->allowed_speedup = shape->build ? (double)indices / graph.least_time : 0;
     figures->transfers = (double)traffic.transfers / rounds;
     figures->wakes = (double)traffic.wakes / rounds;
     figures->barriers = (double)traffic.barriers / rounds;

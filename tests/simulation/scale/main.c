@@ -89,13 +89,18 @@ static bool meets_budget(const struct shape *shape, int size, const struct figur
 static int report(const struct shape *shape)
 {
     int misses = 0;
-    for (int size = 0; size < (only_cpus ? 1 : MACHINE_SIZES); size++) {
+    /* On the largest machine a graph takes the model too long for every run. */
+    int sizes = only_cpus ? 1 : MACHINE_SIZES - (shape->build != NULL);
+    for (int size = 0; size < sizes; size++) {
         int cpus = only_cpus ? (int)only_cpus : machine_sizes[size];
         const struct figures *figures = take_figures(shape, cpus);
         printf("%-12s %4d %8.2f %5.0f %8.1f us %4.0f%% %9.0f %6.1f %8.1f %8.1f\n", shape->name,
                cpus, figures->speedup, figures->cpus_used, figures->last_start / 1e3,
                figures->kept_percent, figures->transfers, figures->wakes, figures->barriers,
                figures->switches);
+        if (figures->allowed_speedup > 0)
+            printf("  %.0f%% of the %.1f that its critical path allows\n",
+                   100 * figures->speedup / figures->allowed_speedup, figures->allowed_speedup);
         misses += checks && !meets_budget(shape, size, figures);
     }
     return misses;

@@ -1,6 +1,6 @@
 executable(
   'scale',
-  files('figures.c', 'main.c', 'real_host.c', 'shapes.c'),
+  files('figures.c', 'graph_shapes.c', 'main.c', 'real_host.c', 'shapes.c'),
   include_directories: '..',
   link_whole: static_library('scale-support', '../../support/sanitizers.c'),
   dependencies: weir_internal_dep,

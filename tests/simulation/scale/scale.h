@@ -17,10 +17,17 @@ extern struct traffic {
     int64_t transfers, wakes, barriers, switches;
 } traffic;
 
+struct graph_size {
+    int64_t indices;
+    double least_time; /* that its critical path and the CPUs allow, in indices */
+};
+
 struct shape {
     const char *name;
     /* Does one round: calls work_on() once for each index below `indices`. */
     void (*run)(weir_pool *pool, int64_t indices);
+    /* For a graph, in place of `work`. */
+    struct graph_size (*build)(void);
     weir_time work;      /* for each CPU, in a round */
     weir_time mean_cost; /* of an index */
     weir_time pause;     /* before each round */
@@ -32,10 +39,17 @@ struct shape {
 struct figures {
     double speedup, last_start, cpus_used, kept_percent;
     double transfers, wakes, barriers, switches;
+    double allowed_speedup; /* by a graph's critical path */
 };
 
 /* shapes.c: the list ends with a NULL name. */
 extern const struct shape shapes[];
+
+/* graph_shapes.c. A process builds one graph. */
+struct graph_size build_cholesky(void);
+struct graph_size build_frame(void);
+struct graph_size build_staged_frame(void);
+void run_built_graph(weir_pool *pool, int64_t indices);
 
 /* figures.c. A process measures once. */
 void measure(const struct shape *chosen, int cpu_count, struct figures *figures);

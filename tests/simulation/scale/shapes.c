@@ -227,4 +227,8 @@ const struct shape shapes[] = {
     SHAPE("producer", run_producer, 25, .mean_cost = 1000, .rounds = 7),
     SHAPE("team-100us", run_team, 100, .mean_cost = 100, .rounds = 3),
     SHAPE("barrier-1us", run_barriers, PHASES, .mean_cost = 100, .rounds = 1),
+    SHAPE("cholesky", run_built_graph, 0, .build = build_cholesky, .mean_cost = 5000, .rounds = 3),
+    SHAPE("frame", run_built_graph, 0, .build = build_frame, .mean_cost = 5000, .rounds = 5),
+    SHAPE("staged-frame", run_built_graph, 0, .build = build_staged_frame, .mean_cost = 5000,
+          .rounds = 3),
     {0}};
