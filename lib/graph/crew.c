@@ -2,21 +2,23 @@
 #include "graph/crew.h"
 
 #include "base/spinner.h"
+#include "workers/steal.h"
 
-/* A lane that has searched this long gives its worker back, for the loops and tasks of the nodes
- * that are still running. */
-#define SEARCH_PATIENCE WEIR_US(10)
+/* How often a searcher asks whether its worker is wanted for anything else. */
+#define SEARCH_REVIEW_PERIOD WEIR_US(4)
 
 static int crew_count(uint64_t word, uint64_t unit)
 {
     return (int)(word / unit % (1 << CREW_COUNT_BITS));
 }
 
-void crew_init(struct crew *crew, const struct graph_plan *plan, int limit, int most_spinners)
+void crew_init(struct crew *crew, const struct graph_plan *plan, int limit,
+               struct scheduler *scheduler)
 {
     crew->plan = plan;
     crew->most_helpers = limit ? MINIMUM(limit - 1, CREW_MOST_HELPERS) : CREW_MOST_HELPERS;
-    crew->most_spinners = most_spinners;
+    crew->scheduler = scheduler;
+    atomic_set(&crew->may_spin, scheduler->forks.may_spin, RELAXED);
     atomic_set(&crew->caller_sleeps, false, RELAXED);
     atomic_set(&crew->word, CREW_BUSY, RELAXED);
 }
@@ -41,14 +43,15 @@ static bool crew_home_has_step(const struct crew *crew, int home)
     return ready_may_have_any(plan_set(crew->plan, home));
 }
 
-static bool crew_sees_shared_step(const struct hand *hand)
+/* A worker's home that has a step, or NO_HOME. */
+static int crew_find_shared_step(const struct hand *hand)
 {
     int home = hand->home;
     do {
         if (crew_home_has_step(hand->crew, home))
-            return true;
+            return home;
     } while ((home = plan_next_home(hand->crew->plan, home)) != hand->home);
-    return false;
+    return NO_HOME;
 }
 
 /* The count comes first: only a busy lane adds to the caller's set. */
@@ -71,83 +74,124 @@ static void crew_rouse_caller(struct crew *crew)
         helper_set_rouse(&crew->helper_set);
 }
 
+/* Each recruit would wake only the next, so for a burst of steps the workers are woken together. */
+static void crew_recruit(struct hand *hand, int helpers)
+{
+    struct worker_run audience = hand->crew->audience;
+    audience.count = MINIMUM(audience.count, hand->posted);
+    if (audience.count > 2 * (helpers + 1))
+        idle_announce_to_run(&hand->crew->scheduler->idle, audience);
+    hand->has_recruited = true;
+    helper_set_recruit(hand->helper);
+}
+
 NOINLINE void crew_call_slowly(struct hand *hand)
 {
     struct crew *crew = hand->crew;
     if (crew_home_has_step(crew, CALLERS_HOME))
         crew_rouse_caller(crew);
     uint64_t word = atomic_get(&crew->word, SEQ_CST);
-    if (crew_count(word, CREW_SEARCHER) > 0 || !crew_sees_shared_step(hand))
+    if (crew_count(word, CREW_SEARCHER) > 0 || crew_find_shared_step(hand) == NO_HOME)
         return;
     /* Both, since the caller may be deep in a fork that it has helped with. */
     crew_rouse_caller(crew);
-    if (crew_count(word, CREW_HELPER) < crew->most_helpers) {
-        hand->has_recruited = true;
-        helper_set_recruit(hand->helper);
-    }
+    if (crew_count(word, CREW_HELPER) < crew->most_helpers)
+        crew_recruit(hand, crew_count(word, CREW_HELPER));
 }
 
-/* Returns whether it has seen a step. It watches its own set, and the others one at a time, so
- * that all the searchers do not rush at each step. */
-static bool crew_search(const struct hand *hand)
+static bool crew_sees_other_work(const struct hand *hand)
+{
+    struct scheduler *scheduler = hand->crew->scheduler;
+    struct board *boards = scheduler->forks.boards;
+    for (struct board *board = boards; board < boards + BOARD_COUNT; board++) {
+        if (board != hand->helper->board && atomic_get(&board->is_in_use, RELAXED) &&
+            board_rank_of(board, board_round(board), hand->worker) >= 0)
+            return true;
+    }
+    return domain_look_for_forks(&scheduler->forks) != FORKS_NONE ||
+           (!hand->is_caller && scheduler_has_task_above(scheduler, WEIR_LOW - 1));
+}
+
+/* The loops and tasks of the nodes that are still running need the worker more. */
+static bool crew_should_give_way(const struct hand *hand)
+{
+    if (!crew_sees_other_work(hand))
+        return false;
+    /* It may have seen only the crew's own offer, which nobody needs while a lane searches. */
+    if (hand->crew->most_helpers > 0 && helper_set_is_recruiting(&hand->crew->helper_set))
+        helper_set_withdraw(hand->helper);
+    return crew_sees_other_work(hand);
+}
+
+/* Returns a home that has a step, or NO_HOME. It watches its own set, and the others one at a time,
+ * so that all the searchers do not rush at each step. It spins as long as a team's member, since
+ * lanes that have left come back only one by one. */
+static int crew_search(const struct hand *hand)
 {
     struct crew *crew = hand->crew;
-    weir_time start = clock_rough();
+    struct spin spin = spin_begin_in_team();
     int other = hand->home;
     do {
-        other = plan_next_home(crew->plan, other);
-        if (crew_home_has_step(crew, hand->home) || crew_home_has_step(crew, other) ||
-            (hand->is_caller && crew_home_has_step(crew, CALLERS_HOME)))
-            return true;
-    } while (!crew_is_done(crew) && !rough_elapsed(start, spin_once(), SEARCH_PATIENCE));
-    return false;
+        if (hand->is_caller && crew_home_has_step(crew, CALLERS_HOME))
+            return CALLERS_HOME;
+        if (crew_home_has_step(crew, hand->home))
+            return hand->home;
+        if (crew_home_has_step(crew, other = plan_next_home(crew->plan, other)))
+            return other;
+        if (spin_period_has_passed(&spin, SEARCH_REVIEW_PERIOD) &&
+            (!atomic_get(&crew->may_spin, RELAXED) || crew_should_give_way(hand)))
+            break;
+    } while (!crew_is_done(crew) && spin_continues(&spin));
+    return NO_HOME;
 }
 
-static bool crew_needs_caller(const struct hand *hand)
+static int crew_find_callers_step(const struct hand *hand)
 {
-    return crew_home_has_step(hand->crew, CALLERS_HOME) || crew_sees_shared_step(hand);
+    return crew_home_has_step(hand->crew, CALLERS_HOME) ? CALLERS_HOME
+                                                        : crew_find_shared_step(hand);
 }
 
-/* Returns whether the caller is busy again. */
-static bool crew_sleep(const struct hand *hand)
+/* For the caller, once it has searched in vain. Returns as crew_idle does. */
+static int crew_sleep(const struct hand *hand)
 {
     struct crew *crew = hand->crew;
+    int home = NO_HOME;
     if (crew_is_done(crew))
-        return false;
+        return NO_HOME;
     (void)atomic_sub(&crew->word, CREW_SEARCHER, SEQ_CST);
-    while (!crew_needs_caller(hand)) {
-        if (crew_is_done(crew))
-            return false;
+    while (!crew_is_done(crew) && (home = crew_find_callers_step(hand)) == NO_HOME) {
         atomic_set(&crew->caller_sleeps, true, SEQ_CST);
-        bool has_news = crew_is_done(crew) || crew_needs_caller(hand);
+        bool has_news = crew_is_done(crew) || crew_find_callers_step(hand) != NO_HOME;
         if (!has_news || !crew_end_sleep(crew))
             helper_set_await(hand->helper);
     }
-    (void)atomic_add(&crew->word, CREW_BUSY, SEQ_CST);
-    return true;
+    if (home != NO_HOME)
+        (void)atomic_add(&crew->word, CREW_BUSY, SEQ_CST);
+    return home;
 }
 
-/* Returns whether the helper is busy again. If the limit keeps it out, the lane that took its place
- * will see the step. */
-static bool crew_leave(const struct hand *hand)
+/* The same for a helper. If the limit keeps it out, the lane that took its place will see the step.
+ */
+static int crew_leave(const struct hand *hand)
 {
     struct crew *crew = hand->crew;
     /* An offer that is left out would bring the worker straight back, or is still deferred. */
     if (hand->has_recruited || !crew_is_done(crew))
         helper_set_withdraw(hand->helper);
     (void)atomic_sub(&crew->word, CREW_HELPER + CREW_SEARCHER, SEQ_CST);
-    return crew_sees_shared_step(hand) && crew_enter(crew);
+    int home = crew_find_shared_step(hand);
+    return home != NO_HOME && crew_enter(crew) ? home : NO_HOME;
 }
 
-bool crew_idle(const struct hand *hand)
+int crew_idle(const struct hand *hand)
 {
     struct crew *crew = hand->crew;
     uint64_t word = atomic_add(&crew->word, CREW_SEARCHER - CREW_BUSY, SEQ_CST);
     if (crew_count(word, CREW_BUSY) == 1 || crew_home_has_step(crew, CALLERS_HOME))
         crew_rouse_caller(crew);
-    if (crew_count(word, CREW_HELPER) < crew->most_spinners && crew_search(hand)) {
-        (void)atomic_add(&crew->word, CREW_BUSY - CREW_SEARCHER, SEQ_CST);
-        return true;
-    }
-    return hand->is_caller ? crew_sleep(hand) : crew_leave(hand);
+    int home = crew_count(word, CREW_HELPER) < crew->scheduler->cpus ? crew_search(hand) : NO_HOME;
+    if (home == NO_HOME)
+        return hand->is_caller ? crew_sleep(hand) : crew_leave(hand);
+    (void)atomic_add(&crew->word, CREW_BUSY - CREW_SEARCHER, SEQ_CST);
+    return home;
 }

@@ -1,7 +1,7 @@
 /* crew.h: the lanes of one run: which are busy, when another is called, and when the run is over.
  *
  * A lane is busy, or searching, or gone; the caller sleeps where a helper would go. Only a busy
- * lane changes a ready set, and it stops being busy only after it has seen every worker's set
+ * lane changes a ready set. One that has run a step stays busy until it has seen every worker's set
  * empty. So once none is busy, and the caller's own set is empty, the run is over.
  *
  * No step is left waiting while a worker is free. A busy lane that leaves a step in a set looks for
@@ -14,6 +14,7 @@
 
 #include "forkjoin/helper_set.h"
 #include "graph/graph.h"
+#include "workers/scheduler.h"
 
 /* The three counts of a crew's word. The caller is never among the helpers. */
 enum { CREW_COUNT_BITS = 21, CREW_MOST_HELPERS = 1 << (CREW_COUNT_BITS - 1) };
@@ -24,7 +25,9 @@ enum { CREW_COUNT_BITS = 21, CREW_MOST_HELPERS = 1 << (CREW_COUNT_BITS - 1) };
 struct crew {
     const struct graph_plan *plan;
     int most_helpers;
-    int most_spinners; /* with this many helpers, some have no CPU to spin on */
+    struct worker_run audience; /* the workers that were called at the start */
+    struct scheduler *scheduler;
+    ATOMIC(bool) may_spin; /* not once a node has waited, for it may need a searcher's thread */
     ATOMIC(bool) caller_sleeps;
     struct helper_set helper_set;
     OWN_CACHE_LINE ATOMIC(uint64_t) word;
@@ -34,18 +37,20 @@ struct crew {
 struct hand {
     struct crew *crew;
     struct helper *helper;
-    int home;
+    int worker, home;
+    int posted; /* steps that it has added to the sets since it last ran one */
     bool is_caller, has_recruited;
 };
 
 /* The caller starts out busy. */
-void crew_init(struct crew *crew, const struct graph_plan *plan, int limit, int most_spinners);
+void crew_init(struct crew *crew, const struct graph_plan *plan, int limit,
+               struct scheduler *scheduler);
 /* Makes a helper busy. False if the limit has been reached. */
 bool crew_enter(struct crew *crew);
 void crew_call_slowly(struct hand *hand);
-/* For a busy lane that has seen every set empty that it may take from. True once it is busy again,
- * and false when it should return: for the caller, when the run is over. */
-bool crew_idle(const struct hand *hand);
+/* For a busy lane that has nothing to run. Returns a home that had a step, with the lane busy
+ * again. NO_HOME when the lane should return: for the caller, when the run is over. */
+int crew_idle(const struct hand *hand);
 
 /* For a busy lane that has touched a set, before it runs a step. */
 static inline void crew_call(struct hand *hand)

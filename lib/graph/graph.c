@@ -21,35 +21,33 @@ int weir_graph_create(weir_graph **graph)
     return 0;
 }
 
-/* Holds the lock if it returns 0. */
-static int graph_lock_unused(weir_graph *graph)
+static int graph_check(const weir_graph *graph)
 {
-    if (!graph)
-        return -EINVAL;
-    if (graph->generation != process_generation)
-        return -ESTALE;
-    lock_acquire(&graph->lock);
-    if (!graph->is_in_use)
-        return 0;
-    lock_release(&graph->lock);
-    return -EBUSY;
+    return !graph ? -EINVAL : graph->generation != process_generation ? -ESTALE : 0;
+}
+
+static bool graph_try_acquire(weir_graph *graph)
+{
+    /* Acquire: pairs with graph_release(). */
+    return !atomic_swap(&graph->is_in_use, true, ACQUIRE);
 }
 
 int graph_acquire(weir_graph *graph)
 {
-    int status = graph_lock_unused(graph);
-    if (status == 0) {
-        graph->is_in_use = true;
-        lock_release(&graph->lock);
-    }
+    int status = graph_check(graph);
+    if (status || LIKELY(graph_try_acquire(graph)))
+        return status;
+    /* It may only have met an add, and none is in progress under the lock. */
+    lock_acquire(&graph->adding_lock);
+    status = graph_try_acquire(graph) ? 0 : -EBUSY;
+    lock_release(&graph->adding_lock);
     return status;
 }
 
 void graph_release(weir_graph *graph)
 {
-    lock_acquire(&graph->lock);
-    graph->is_in_use = false;
-    lock_release(&graph->lock);
+    /* Release: pairs with graph_try_acquire(). */
+    atomic_set(&graph->is_in_use, false, RELEASE);
 }
 
 static bool node_spec_is_valid(const weir_node_spec *spec, uint32_t earlier_nodes)
@@ -171,11 +169,15 @@ static int graph_append(weir_graph *graph, const weir_node_spec *spec)
 
 int weir_graph_add(weir_graph *graph, const weir_node_spec *spec)
 {
-    int status = graph_lock_unused(graph);
+    int status = graph_check(graph), number = -EBUSY;
     if (status)
         return status;
-    int number = graph_append(graph, spec);
-    lock_release(&graph->lock);
+    lock_acquire(&graph->adding_lock);
+    if (graph_try_acquire(graph)) {
+        number = graph_append(graph, spec);
+        graph_release(graph);
+    }
+    lock_release(&graph->adding_lock);
     return number;
 }
 

@@ -75,8 +75,8 @@ struct weir_graph {
     struct graph_plan plan;
     struct graph_node *nodes;
 
-    OWN_CACHE_LINE struct lock lock; /* for adding, and for `is_in_use` */
-    bool is_in_use;
+    OWN_CACHE_LINE ATOMIC(bool) is_in_use; /* by an add, a run or a writing */
+    struct lock adding_lock;
     uint16_t generation;
     uint32_t node_count, predecessor_count;
     int dependency_count; /* entries in all `after` and `uses`; each makes at most two edges */

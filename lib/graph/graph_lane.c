@@ -1,7 +1,12 @@
 /* graph_lane.c: one lane of a run: it runs a step, releases the successors, and chooses the next.
  *
  * A step that fails, or is skipped, releases nothing. So whatever depends on it never becomes
- * ready, and a cancelled run ends as soon as the lanes have emptied the sets. */
+ * ready, and a cancelled run ends as soon as the lanes have emptied the sets.
+ *
+ * A caller that expects no help starts solo: it runs the steps in order of rank, and only counts
+ * them. A helper that comes after all, or a failure, ends that by marking the count. Whoever marks
+ * it releases the steps that it had counted, and the caller releases the one that it was running.
+ */
 #include "graph/graph_run.h"
 
 #include "base/trace.h"
@@ -10,9 +15,11 @@
 #include "workers/carry.h"
 
 enum { GATES_PREFETCHED = 4 };
+/* A solo that runs this many steps between two looks by the monitor is still better off alone. */
+enum { STEPS_TO_POSTPONE = 4096 };
 
 struct graph_lane {
-    struct graph_plan plan; /* a copy, which is one load nearer */
+    const struct graph_plan *plan;
     struct hand hand;
     struct graph_run *run;
     ready_word *own_set;
@@ -31,7 +38,7 @@ struct posting {
 
 static ALWAYS_INLINE int step_home(const struct graph_lane *lane, uint32_t rank)
 {
-    int home = atomic_get(&lane->plan.steps[rank].home, RELAXED);
+    int home = atomic_get(&lane->plan->steps[rank].home, RELAXED);
     return home == NO_HOME ? lane->hand.home : home;
 }
 
@@ -39,7 +46,7 @@ static void posting_send(struct graph_lane *lane, struct posting *posting)
 {
     if (!posting->bits)
         return;
-    ready_add(&lane->plan.shape, plan_set(&lane->plan, posting->home), posting->leaf,
+    ready_add(&lane->plan->shape, plan_set(lane->plan, posting->home), posting->leaf,
               posting->bits);
     posting->bits = 0;
     lane->has_news = true;
@@ -49,6 +56,7 @@ static ALWAYS_INLINE void posting_add(struct graph_lane *lane, struct posting *p
                                       uint32_t rank)
 {
     int home = step_home(lane, rank);
+    lane->hand.posted++;
     if (home != posting->home || rank / READY_FAN_OUT != posting->leaf)
         posting_send(lane, posting);
     *posting = (struct posting){home, rank / READY_FAN_OUT, posting->bits | ready_bit(rank)};
@@ -66,7 +74,7 @@ static ALWAYS_INLINE bool gate_pass(struct gate *gate, uint32_t count)
 
 static ALWAYS_INLINE bool graph_lane_has_errand(const struct graph_lane *lane)
 {
-    return lane->hand.is_caller && ready_may_have_any(plan_set(&lane->plan, CALLERS_HOME));
+    return lane->hand.is_caller && ready_may_have_any(plan_set(lane->plan, CALLERS_HOME));
 }
 
 /* A step that is at home here goes by its rank. Another's is run only for want of any. */
@@ -78,18 +86,18 @@ static ALWAYS_INLINE bool graph_lane_prefers(struct graph_lane *lane, uint32_t r
     if (!ready_may_have_any(lane->own_set))
         return true;
     lane->has_news = true;
-    return home == lane->hand.home && rank < ready_first(&lane->plan.shape, lane->own_set);
+    return home == lane->hand.home && rank < ready_first(&lane->plan->shape, lane->own_set);
 }
 
 /* Posts the successors that have become ready, but returns one that the lane should run at once. */
 static ALWAYS_INLINE uint32_t graph_lane_release(struct graph_lane *lane, const struct step *step)
 {
-    const struct arc *arc = &lane->plan.arcs[step->first_arc], *end = arc + step->arc_count;
+    const struct arc *arc = &lane->plan->arcs[step->first_arc], *end = arc + step->arc_count;
     uint32_t kept = NO_RANK, count = lane->siblings + 1;
     struct posting posting = {0};
     lane->siblings = 0;
     for (; arc < end; arc++) {
-        if (arc->gate != NO_GATE && !gate_pass(&lane->plan.gates[arc->gate], count))
+        if (arc->gate != NO_GATE && !gate_pass(&lane->plan->gates[arc->gate], count))
             continue;
         bool keeps = kept == NO_RANK || (step_home(lane, kept) != lane->hand.home &&
                                          step_home(lane, arc->rank) == lane->hand.home);
@@ -113,7 +121,7 @@ static ALWAYS_INLINE uint32_t graph_lane_release(struct graph_lane *lane, const 
 /* The gate of a step's only successor, or NO_GATE. */
 static ALWAYS_INLINE uint32_t step_sole_gate(const struct graph_lane *lane, const struct step *step)
 {
-    return step->arc_count == 1 ? lane->plan.arcs[step->first_arc].gate : NO_GATE;
+    return step->arc_count == 1 ? lane->plan->arcs[step->first_arc].gate : NO_GATE;
 }
 
 /* If the lane's next step leads to the same gate, that cannot open before it ends either. So the
@@ -126,9 +134,9 @@ static ALWAYS_INLINE uint32_t graph_lane_take_sibling(struct graph_lane *lane,
     if (gate == NO_GATE || !ready_may_have_any(lane->own_set) || graph_lane_has_errand(lane))
         return NO_RANK;
     lane->has_news = true;
-    uint32_t rank = ready_first(&lane->plan.shape, lane->own_set);
-    if (rank == NO_RANK || step_sole_gate(lane, &lane->plan.steps[rank]) != gate ||
-        !ready_take(&lane->plan.shape, lane->own_set, rank))
+    uint32_t rank = ready_first(&lane->plan->shape, lane->own_set);
+    if (rank == NO_RANK || step_sole_gate(lane, &lane->plan->steps[rank]) != gate ||
+        !ready_take(&lane->plan->shape, lane->own_set, rank))
         return NO_RANK;
     lane->siblings++;
     return rank;
@@ -137,7 +145,7 @@ static ALWAYS_INLINE uint32_t graph_lane_take_sibling(struct graph_lane *lane,
 /* The caller's own steps come first, since no other lane can run them. */
 static uint32_t graph_lane_take(struct graph_lane *lane)
 {
-    const struct graph_plan *plan = &lane->plan;
+    const struct graph_plan *plan = lane->plan;
     uint32_t rank = NO_RANK;
     if (graph_lane_has_errand(lane))
         rank = ready_take_first(&plan->shape, plan_set(plan, CALLERS_HOME));
@@ -150,11 +158,10 @@ static uint32_t graph_lane_take(struct graph_lane *lane)
 /* NO_RANK when the lane should return. */
 static uint32_t graph_lane_find(struct graph_lane *lane)
 {
-    uint32_t rank;
     lane->has_news = true;
-    do
-        rank = graph_lane_take(lane);
-    while (rank == NO_RANK && crew_idle(&lane->hand));
+    uint32_t rank = graph_lane_take(lane);
+    for (int home; rank == NO_RANK && (home = crew_idle(&lane->hand)) != NO_HOME;)
+        rank = ready_take_first(&lane->plan->shape, plan_set(lane->plan, home));
     return rank;
 }
 
@@ -187,34 +194,103 @@ static ALWAYS_INLINE void graph_lane_adopt(struct graph_lane *lane, struct step 
     int home = atomic_get(&step->home, RELAXED);
     if (UNLIKELY(home != lane->hand.home) && home != CALLERS_HOME)
         atomic_set(&step->home, (uint16_t)lane->hand.home, RELAXED);
-    const struct arc *arcs = &lane->plan.arcs[step->first_arc];
+    const struct arc *arcs = &lane->plan->arcs[step->first_arc];
     for (uint32_t i = 0; !lane->siblings && i < MINIMUM(step->arc_count, GATES_PREFETCHED); i++) {
         if (arcs[i].gate != NO_GATE)
-            PREFETCH_TO_WRITE(&lane->plan.gates[arcs[i].gate]);
+            PREFETCH_TO_WRITE(&lane->plan->gates[arcs[i].gate]);
     }
+}
+
+/* Returns whether the step has run, and succeeded. */
+static ALWAYS_INLINE bool graph_lane_call(struct graph_lane *lane, struct step *step,
+                                          bool is_watched)
+{
+    struct graph_run *run = lane->run;
     lane->step = step;
+    int status = UNLIKELY(scope_verdict(run->scope)) ? -ECANCELED
+                 : UNLIKELY(is_watched) ? graph_node_call_watched(run, &run->nodes[step->number])
+                                        : step->fn(step->arg);
+    FORBID_UNWINDING();
+    lane->step = NULL;
+    if (UNLIKELY(status))
+        graph_run_note(run, status);
+    return status == 0;
 }
 
 /* Returns the step to run next, or NO_RANK if the lane must find one. */
 static ALWAYS_INLINE uint32_t graph_lane_run_step(struct graph_lane *lane, struct step *step,
                                                   bool is_watched)
 {
-    struct graph_run *run = lane->run;
     if (lane->has_news)
         crew_call(&lane->hand);
     lane->has_news = false;
+    lane->hand.posted = 0;
     graph_lane_adopt(lane, step);
-    int status = UNLIKELY(scope_verdict(run->scope)) ? -ECANCELED
-                 : UNLIKELY(is_watched) ? graph_node_call_watched(run, &run->nodes[step->number])
-                                        : step->fn(step->arg);
-    FORBID_UNWINDING();
-    if (UNLIKELY(status)) {
-        graph_run_note(run, status);
+    if (UNLIKELY(!graph_lane_call(lane, step, is_watched))) {
         lane->siblings = 0;
         return NO_RANK;
     }
     uint32_t sibling = graph_lane_take_sibling(lane, step);
     return sibling != NO_RANK ? sibling : graph_lane_release(lane, step);
+}
+
+/* Releases a step that ended during the solo. Those up to `begun` need no posting. */
+static void graph_lane_catch_up(struct graph_lane *lane, const struct step *step, uint32_t begun)
+{
+    const struct arc *arc = &lane->plan->arcs[step->first_arc], *end = arc + step->arc_count;
+    struct posting posting = {0};
+    for (; arc < end; arc++) {
+        if ((arc->gate == NO_GATE || gate_pass(&lane->plan->gates[arc->gate], 1)) &&
+            arc->rank > begun)
+            posting_add(lane, &posting, arc->rank);
+    }
+    posting_send(lane, &posting);
+}
+
+/* Ends the solo, if there is one. False if it has run every step. */
+static NOINLINE bool graph_lane_end_solo(struct graph_lane *lane)
+{
+    const struct graph_plan *plan = lane->plan;
+    /* Acquire: pairs with graph_lane_run_solo(). */
+    uint32_t ended = atomic_or(&lane->run->solo_count, SOLO_IS_OVER, ACQUIRE);
+    if (ended < plan->step_count) {
+        graph_lane_catch_up(lane, &plan->steps[plan->step_count], ended);
+        for (uint32_t rank = 0; rank < ended; rank++)
+            graph_lane_catch_up(lane, &plan->steps[rank], ended);
+    }
+    return ended != plan->step_count;
+}
+
+/* True if it has run every step. If not, `*next` is a step to run, or NO_RANK. */
+static bool graph_lane_run_solo(struct graph_lane *lane, bool is_watched, uint32_t *next)
+{
+    for (uint32_t rank = 0, count = lane->plan->step_count; rank < count; rank++) {
+        struct step *step = &lane->plan->steps[rank];
+        if (UNLIKELY(!graph_lane_call(lane, step, is_watched)))
+            return !graph_lane_end_solo(lane);
+        /* Release and acquire: pairs with graph_lane_end_solo(), whose lane is busy by then. */
+        if (UNLIKELY(atomic_add(&lane->run->solo_count, 1, ACQ_REL) & SOLO_IS_OVER)) {
+            *next = graph_lane_release(lane, step);
+            return false;
+        }
+        if (UNLIKELY((rank + 1) % STEPS_TO_POSTPONE == 0))
+            helper_set_postpone(lane->hand.helper);
+    }
+    return true;
+}
+
+static void graph_lane_work(struct graph_lane *lane)
+{
+    const struct graph_plan *plan = lane->plan;
+    bool is_watched = lane->run->is_timed || trace_is_on(), is_caller = lane->hand.is_caller;
+    uint32_t rank = NO_RANK;
+    if (lane->run->starts_solo &&
+        (is_caller ? graph_lane_run_solo(lane, is_watched, &rank) : !graph_lane_end_solo(lane)))
+        return;
+    if (!lane->run->starts_solo && is_caller)
+        rank = graph_lane_release(lane, &plan->steps[plan->step_count]);
+    while (rank != NO_RANK || (rank = graph_lane_find(lane)) != NO_RANK)
+        rank = graph_lane_run_step(lane, &plan->steps[rank], is_watched);
 }
 
 /* A node that waits frees a worker, which the offer must then be able to reach. */
@@ -223,6 +299,7 @@ static void graph_lane_before_wait(const struct wait_hook *hook, const struct co
 {
     (void)context, (void)waiter;
     struct crew *crew = CONTAINER_OF(hook, struct graph_lane, hook)->hand.crew;
+    atomic_set(&crew->may_spin, false, RELAXED);
     if (crew->most_helpers > 0)
         helper_set_hurry(&crew->helper_set);
 }
@@ -246,21 +323,14 @@ static void graph_lane_serve(struct graph_run *run, struct helper *helper, int w
     int home = FIRST_WORKERS_HOME + worker % plan->worker_homes;
     struct context context;
     context_inherit(&context, context_current());
-    struct graph_lane lane = {.plan = *plan,
-                              .hand = {&run->crew, helper, home, is_caller, false},
+    struct graph_lane lane = {.plan = plan,
+                              .hand = {&run->crew, helper, worker, home, .is_caller = is_caller},
                               .run = run,
                               .own_set = plan_set(plan, home),
                               .hook = {graph_lane_before_wait, NULL, context.wait_hooks}};
     context.wait_hooks = &lane.hook;
     struct context *outer = context_enter(&context);
-    bool is_watched = run->is_timed || trace_is_on();
-    uint32_t rank = is_caller ? graph_lane_release(&lane, &plan->steps[plan->step_count]) : NO_RANK;
-    for (;;) {
-        lane.step = NULL;
-        if (rank == NO_RANK && (rank = graph_lane_find(&lane)) == NO_RANK)
-            break;
-        rank = graph_lane_run_step(&lane, &lane.plan.steps[rank], is_watched);
-    }
+    graph_lane_work(&lane);
     context_enter(outer);
 }
 
@@ -268,7 +338,7 @@ void graph_run_helper(struct helper *helper)
 {
     struct graph_run *run = CONTAINER_OF(helper->set, struct graph_run, crew.helper_set);
     if (crew_enter(&run->crew))
-        graph_lane_serve(run, helper, scheduler_audience(run->scheduler, 1).first, false);
+        graph_lane_serve(run, helper, scheduler_audience(run->crew.scheduler, 1).first, false);
 }
 
 void graph_run_caller(struct graph_run *run, struct helper *caller, int worker)

@@ -29,19 +29,23 @@ static int graph_wanted_lanes(const struct graph_plan *plan, int most)
 static int graph_call_helpers(struct graph_run *run, struct helper *caller)
 {
     struct crew *crew = &run->crew;
-    struct scheduler *scheduler = run->scheduler;
+    struct scheduler *scheduler = crew->scheduler;
     int cpus = MINIMUM(atomic_get(&scheduler->idle.active, RELAXED), scheduler->cpus);
     int wanted = graph_wanted_lanes(crew->plan, MINIMUM(cpus, crew->most_helpers + 1));
     struct worker_run audience = scheduler_audience(scheduler, wanted);
+    crew->audience = audience;
+    run->starts_solo = crew->most_helpers == 0 || (wanted == 1 && crew->plan->is_measured);
+    atomic_set(&run->solo_count, 0, RELAXED);
     if (crew->most_helpers == 0)
         return audience.first;
     struct board *board = audience.count > 1 ? loop_take_board(scheduler) : NULL;
     /* A thread that is waiting to join the caller watches no board, and needs the offer. */
-    bool needs_no_more = board ? wanted == cpus && !context_current()->theft : wanted == 1;
+    bool needs_no_more = board && wanted == cpus && !context_current()->theft;
     crew->helper_set.limit = HELPERS_ON_DEMAND;
     crew->helper_set.run_lane = graph_run_helper;
     crew->helper_set.offer.function = (uintptr_t)crew->plan->steps[0].fn;
-    helper_set_call(caller, board, audience, needs_no_more && crew->plan->is_measured);
+    helper_set_call(caller, board, audience,
+                    run->starts_solo || (needs_no_more && crew->plan->is_measured));
     return audience.first;
 }
 
@@ -93,13 +97,11 @@ static int graph_run_in(weir_graph *graph, weir_pool *pool, const weir_graph_opt
         context->lane = 0;
         context->team_member = NULL;
         run.nodes = graph->nodes;
-        run.scheduler = &pool->scheduler;
         run.keeps_going = options->keep_going;
         run.is_timed = graph_is_due_for_timing(graph);
         atomic_set(&run.is_cut_short, false, RELAXED);
         atomic_set(&run.failure, 0, RELAXED);
-        crew_init(&run.crew, &graph->plan, options->limit,
-                  pool->scheduler.forks.may_spin ? pool->scheduler.cpus : 0);
+        crew_init(&run.crew, &graph->plan, options->limit, &pool->scheduler);
         weir_time start = clock_rough();
         graph_run_lanes(&run);
         status = graph_conclude(graph, &run, clock_rough() - start);

@@ -117,12 +117,14 @@ fault graph-caller-sleeps-without-recheck graph/crew.c 'if (!has_news || !crew_e
 fault graph-caller-sleeps-through-work graph/crew.c \
     $'helped with. */\n    crew_rouse_caller(crew);' 'helped with. */'
 fault graph-helper-leaves-without-recheck graph/crew.c \
-    'crew_sees_shared_step(hand) && crew_enter(crew)' false
+    'home != NO_HOME && crew_enter(crew)' false
 fault graph-helper-above-limit graph/crew.c 'while (crew_count(word, CREW_HELPER) <' \
     'while (crew_count(word, CREW_HELPER) <='
-fault graph-offer-withdrawn-before-it-is-out forkjoin/helper_set.c \
-    'board && set->limit == HELPERS_ON_DEMAND' false
+fault graph-offer-withdrawn-twice forkjoin/helper_set.c \
+    'set->board && set->limit == HELPERS_ON_DEMAND' false
 fault graph-reader-overtakes-writer pending/use_table.c \
     $'use_entry_follow_writer(entry, adder);\n    struct edge' 'struct edge'
+fault graph-solo-step-runs-again graph/graph_lane.c 'arc->rank > begun' 'arc->rank >= begun'
+fault graph-solo-ends-unnoticed graph/graph_lane.c '1, ACQ_REL) & SOLO_IS_OVER' '1, ACQ_REL) & 0'
 fault scratch-slot-taken-twice sync/scratch.c '!atomic_swap(&slot->is_held, true, ACQUIRE)' \
     '(atomic_swap(&slot->is_held, true, ACQUIRE), true)'

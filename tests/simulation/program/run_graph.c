@@ -76,7 +76,7 @@ static void add_part(struct replay *replay, int number, struct random *dice, int
     weir_node_spec spec = {
         .fn = run_part, .arg = part, .name = "part", .after = after, .uses = uses};
     *part = (struct part){.replay = replay, .on_caller = random_one_in(dice, 6)};
-    part->cost = random_one_in(dice, 2) ? random_scale(dice, 8, 15) : 0;
+    part->cost = random_one_in(dice, 2) && odds % 4 ? random_scale(dice, 8, 15) : 0;
     for (int i = 0; i < 2 * ADDRESSES; i++) {
         if (!random_one_in(dice, 4 * odds))
             continue;
