@@ -1,9 +1,11 @@
 /* team.c: weir on the team workloads, called from an ordinary thread.
- * weir_team takes only the workers that are free, so each member checks that it got them all. */
+ * weir_team takes only the workers that are free, so each member checks that it got them all.
+ * Variant "exactly" calls weir_team_exactly. */
 #include "pool.h"
 
 static weir_pool *pool;
 static int workers;
+static __typeof__(weir_team) *start_team;
 
 struct call {
     member_fn *member;
@@ -19,7 +21,7 @@ static int run_member(int rank, int size, void *arg)
 
 static void team(member_fn *member)
 {
-    VERIFY(weir_team(pool, workers, run_member, &(struct call){member}) == 0);
+    VERIFY(start_team(pool, workers, run_member, &(struct call){member}) == 0);
 }
 
 static void barrier(void)
@@ -29,7 +31,8 @@ static void barrier(void)
 
 int main(int argc, char **argv)
 {
-    workers = harness_begin(argc, argv, "");
+    workers = harness_begin(argc, argv, "exactly");
+    start_team = harness_variant_is("exactly") ? weir_team_exactly : weir_team;
     VERIFY(weir_pool_create(&pool, &(weir_pool_options){.workers = workers}) == 0);
     offer_teams(workers, team, barrier);
     return end_with_pool(pool);

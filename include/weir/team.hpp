@@ -7,10 +7,11 @@
 namespace weir
 {
 
-// Calls `member(rank, size)` for each rank at once, each on a thread of its own. `size` is what is
-// free now: from 1 to `most`, or to the worker count for 0. The caller is rank 0. The first
-// exception cancels the other members, and is rethrown once all have ended.
-template <class Member> void team(int most, Member &&member)
+namespace detail
+{
+
+template <class Start, class Member>
+void run_team(Start start, const char *name, int count, Member &member)
 {
     detail::failure failed;
     auto call = [&](int rank, int size) {
@@ -26,7 +27,23 @@ template <class Member> void team(int most, Member &&member)
     auto enter = [](int rank, int size, void *arg) noexcept {
         return (*static_cast<decltype(call) *>(arg))(rank, size);
     };
-    failed.check(weir_team(nullptr, most, enter, &call), "weir::team");
+    failed.check(start(nullptr, count, enter, &call), name);
+}
+
+} // namespace detail
+
+// Calls `member(rank, size)` for each rank at once, each on a thread of its own. `size` is what is
+// free now: from 1 to `most`, or to the worker count for 0. The caller is rank 0. The first
+// exception cancels the other members, and is rethrown once all have ended.
+template <class Member> void team(int most, Member &&member)
+{
+    detail::run_team(weir_team, "weir::team", most, member);
+}
+
+// The same with exactly `size` members. Throws, with none started, if the threads cannot be had.
+template <class Member> void team_exactly(int size, Member &&member)
+{
+    detail::run_team(weir_team_exactly, "weir::team_exactly", size, member);
 }
 
 template <class Member> void team(Member &&member)

@@ -1,11 +1,17 @@
-/* team.c: weir_team and weir_team_barrier. The caller gathers the other members by a roll call, and
- * joins them as it would join stolen jobs. */
+/* team.c: teams and their barrier. The caller gathers the other members by a roll call, and for
+ * an exact size by a draft too, and joins them as it would join stolen jobs. */
 #include "base/trace.h"
 #include "forkjoin/fork.h"
 #include "pool/entry.h"
 #include "team/barrier.h"
 #include "wait/waiter.h"
+#include "workers/draft.h"
 #include "workers/roll.h"
+
+/* A thread that has just left a team cannot be drafted until it has parked, so a draft that fails
+ * is tried again for a while. */
+#define DRAFT_PATIENCE WEIR_MS(20)
+#define DRAFT_NAP WEIR_US(300)
 
 typedef int member_fn(int rank, int size, void *arg);
 
@@ -16,6 +22,8 @@ struct team {
     int places; /* for members other than the caller */
     int size;
     ATOMIC(int) failure;
+    bool is_exact;
+    int refusal; /* why an exact team has too few members, so that none may start */
 
     struct event_count is_sized; /* takes its one step when the roll call is over */
     struct barrier barrier;
@@ -94,10 +102,21 @@ static int team_run_answer(void *arg)
     /* Whoever takes the last place knows that the team is full. */
     if (rank < team->places)
         team_await_size(team);
-    uint64_t barriers = team_run_member(team, rank);
+    uint64_t barriers = UNLIKELY(team->refusal) ? 0 : team_run_member(team, rank);
     roll_stand_by(answer);
     barrier_break_after(&team->barrier, barriers);
     return barrier_leave(&team->barrier);
+}
+
+static COLD int team_draft(struct scheduler *scheduler, const struct roll_job *job, int first,
+                           int end)
+{
+    weir_time deadline = deadline_after(DRAFT_PATIENCE);
+    int status;
+    while ((status = draft_threads(scheduler, job, first, end)) == -EAGAIN &&
+           !deadline_has_passed(deadline))
+        thread_park(job->joiner, deadline_after(DRAFT_NAP));
+    return status;
 }
 
 static void team_gather(struct team *team, struct scheduler *scheduler, struct context *context)
@@ -105,8 +124,12 @@ static void team_gather(struct team *team, struct scheduler *scheduler, struct c
     struct roll_job job = {
         team_run_answer,    team, context, &team->join, context->fork_queue->owner,
         (uintptr_t)team->fn};
-    int taken = roll_call(scheduler, &job, team->places);
-    if (taken < team->places)
+    int asked = MINIMUM(team->places, atomic_get(&scheduler->idle.active, RELAXED) - 1);
+    int taken = asked > 0 ? roll_call(scheduler, &job, asked) : 0;
+    int refusal = team->is_exact && taken < team->places ? team_draft(scheduler, &job, taken, team->places) : 0;
+    if (refusal)
+        team->refusal = refusal;
+    if (refusal || (!team->is_exact && taken < team->places))
         barrier_set_size(&team->barrier, team->size = taken + 1);
     if (team->places > 1)
         (void)event_count_add(&team->is_sized, 1, 1);
@@ -133,9 +156,10 @@ static int team_run(struct team *team, struct scheduler *scheduler, struct conte
     atomic_set(&team->join.links_[JOB_HINT], NULL, RELAXED);
     if (team->places > 0)
         team_gather(team, scheduler, context);
-    barrier_break_after(&team->barrier, team_run_member(team, 0));
+    if (LIKELY(!team->refusal))
+        barrier_break_after(&team->barrier, team_run_member(team, 0));
     team_join(team);
-    return atomic_get(&team->failure, RELAXED);
+    return team->refusal ? team->refusal : atomic_get(&team->failure, RELAXED);
 }
 
 static int team_run_in(struct team *team, weir_pool *pool)
@@ -154,23 +178,37 @@ static int team_run_in(struct team *team, weir_pool *pool)
     return status;
 }
 
+static int team_start(weir_pool *pool, int size, bool is_exact, member_fn *member, void *arg)
+{
+    struct team team;
+    team.fn = member;
+    team.arg = arg;
+    team.size = size;
+    team.places = size - 1;
+    team.is_exact = is_exact;
+    team.refusal = 0;
+    atomic_set(&team.failure, 0, RELAXED);
+    if (!barrier_init(&team.barrier, size))
+        return -ENOMEM;
+    int status = team_run_in(&team, pool);
+    barrier_destroy(&team.barrier);
+    return status;
+}
+
 int weir_team(weir_pool *pool, int most, int (*member)(int rank, int size, void *arg), void *arg)
 {
     int status = member && most >= 0 ? pool_resolve(&pool) : -EINVAL;
     if (status)
         return status;
     int active = atomic_get(&pool->scheduler.idle.active, RELAXED);
-    struct team team;
-    team.fn = member;
-    team.arg = arg;
-    team.size = most > 0 ? MINIMUM(most, active) : active;
-    team.places = team.size - 1;
-    atomic_set(&team.failure, 0, RELAXED);
-    if (!barrier_init(&team.barrier, team.size))
-        return -ENOMEM;
-    status = team_run_in(&team, pool);
-    barrier_destroy(&team.barrier);
-    return status;
+    return team_start(pool, most > 0 ? MINIMUM(most, active) : active, false, member, arg);
+}
+
+int weir_team_exactly(weir_pool *pool, int size, int (*member)(int rank, int size, void *arg),
+                      void *arg)
+{
+    int status = member && size > 0 && size <= WEIR_MAX_WORKERS ? pool_resolve(&pool) : -EINVAL;
+    return status ? status : team_start(pool, size, true, member, arg);
 }
 
 int weir_team_barrier(void)

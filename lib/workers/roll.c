@@ -125,6 +125,21 @@ int roll_call(struct scheduler *scheduler, const struct roll_job *job, int place
     return taken;
 }
 
+struct stolen_job roll_make_answer(struct pool_thread *self, const struct roll_job *job, int place)
+{
+    struct answer *answer = &self->answer;
+    answer->arg = job->arg;
+    answer->place = place;
+    atomic_set(&answer->offer.job.state_, JOB_OFFER | JOB_CLAIM, RELAXED);
+    answer->offer.job.fn_ = job->run;
+    answer->offer.job.arg_ = answer;
+    answer->offer.job.context_ = job->context;
+    answer->offer.join = job->join;
+    answer->offer.joiner = job->joiner;
+    answer->offer.function = job->function;
+    return (struct stolen_job){&answer->offer.job, NULL};
+}
+
 static bool roll_take_place(struct pool_thread *self, struct find *find)
 {
     struct roll *roll = &self->scheduler->roll;
@@ -138,18 +153,7 @@ static bool roll_take_place(struct pool_thread *self, struct find *find)
         thread_unpark(job.joiner);
     PREFETCH(job.arg);
     context_prefetch(job.context);
-
-    struct answer *answer = &self->answer;
-    answer->arg = job.arg;
-    answer->place = roll_count(word, ROLL_ANSWER);
-    atomic_set(&answer->offer.job.state_, JOB_OFFER | JOB_CLAIM, RELAXED);
-    answer->offer.job.fn_ = job.run;
-    answer->offer.job.arg_ = answer;
-    answer->offer.job.context_ = job.context;
-    answer->offer.join = job.join;
-    answer->offer.joiner = job.joiner;
-    answer->offer.function = job.function;
-    find->stolen_job = (struct stolen_job){&answer->offer.job, NULL};
+    find->stolen_job = roll_make_answer(self, &job, roll_count(word, ROLL_ANSWER));
     return self->worker->is_in_round = find->must_stay = true;
 }
 

@@ -38,6 +38,8 @@ int roll_call(struct scheduler *scheduler, const struct roll_job *job, int place
  * it must then pass its worker on. Any other declines. */
 bool roll_answer(struct pool_thread *self, struct find *find);
 void roll_pass_worker_on(struct pool_thread *self, struct pool_thread *relief);
+/* The job that the thread runs in that place. */
+struct stolen_job roll_make_answer(struct pool_thread *self, const struct roll_job *job, int place);
 
 /* An answer's job calls this before it reports its end, so that the next call finds it free. */
 static inline void roll_stand_by(struct answer *answer)

@@ -39,3 +39,15 @@ POOL_TEST(team, an_exception_outranks_an_earlier_cancellation)
     };
     CHECK(oops_from([&] { weir::team(member); }) == 1);
 }
+
+POOL_TEST(team, an_exact_one_may_outnumber_the_workers)
+{
+    counter arrived{0};
+    weir::team_exactly(10, [&](int, int size) {
+        arrived++;
+        hold_until(arrived, size);
+        weir::barrier();
+    });
+    CHECK(arrived == 10);
+    CHECK(fails_with(std::errc::invalid_argument, [] { weir::team_exactly(0, [](int, int) {}); }));
+}

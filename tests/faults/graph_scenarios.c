@@ -1,4 +1,4 @@
-/* graph_scenarios.c: graphs and scratch, as scenarios.h describes. */
+/* graph_scenarios.c: graphs, scratch and exact teams, as scenarios.h describes. */
 #include "fixtures.h"
 #include "scenarios.h"
 #include "shortage.h"
@@ -70,6 +70,23 @@ int use_scratch(void *unused)
         weir_scratch_give(scratch, slots[i]);
     weir_scratch_destroy(scratch);
     CHECK_EQ(finished, taken);
+    return succeed(unused);
+}
+
+static int arrive_and_meet(int rank, int size, void *arrivals)
+{
+    (void)rank;
+    count_up(arrivals);
+    hold_until_count(arrivals, size);
+    return weir_team_barrier();
+}
+
+int use_an_exact_team(void *unused)
+{
+    enum { SIZE = 5 };
+    counter arrivals = 0;
+    bool has_run = granted(weir_team_exactly(NULL, SIZE, arrive_and_meet, &arrivals));
+    CHECK_EQ(count_of(&arrivals), has_run ? SIZE : 0);
     return succeed(unused);
 }
 

@@ -14,7 +14,7 @@ weir_fn use_tasks, use_a_limited_group, use_dependencies, use_inside_spawns, use
     use_a_channel, use_cancellation, use_descriptors, use_blocking_calls, use_forks, use_loops,
     use_reductions, use_sorts, use_a_pipeline, use_a_dump;
 weir_fn use_a_select, use_locks, use_values, use_stages, use_a_team;
-weir_fn use_a_graph, use_scratch;
+weir_fn use_a_graph, use_scratch, use_an_exact_team;
 weir_fn use_each_in_turn;
 
 /* Runs a scenario on the calling thread, and then as a task. */

@@ -14,4 +14,5 @@ test_sources += files(
   'properties.c',
   'ranges.c',
   'shares.c',
+  'wavefront.c',
 )

@@ -1,1 +1,1 @@
-test_sources += files('barrier.c', 'members.c', 'size.c')
+test_sources += files('barrier.c', 'exact.c', 'members.c', 'size.c')

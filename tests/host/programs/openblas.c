@@ -54,8 +54,7 @@ static void count_and_run(int sync, openblas_dojob_callback run, int count, size
 
 static int run_job_at(int64_t index, void *all)
 {
-    run_blas_job((struct blas_job *)all + index);
-    return 0;
+    return run_blas_job((int)index, 2, all);
 }
 
 /* What the manual warns of: a loop may run the jobs one after another. */
@@ -64,9 +63,8 @@ static void run_in_a_loop(int sync, openblas_dojob_callback run, int count, size
 {
     (void)sync;
     CHECK_EQ(count, 2);
-    struct blas_job all[2] = {{run, jobs, 0, data, 2, 0},
-                              {run, (char *)jobs + size, 1, data, 2, 0}};
-    CHECK_EQ(weir_for(0, 2, run_job_at, all, &(weir_for_options){.pool = make_pool(1)}), 0);
+    struct blas_jobs all = {run, count, size, jobs, data};
+    CHECK_EQ(weir_for(0, 2, run_job_at, &all, &(weir_for_options){.pool = make_pool(1)}), 0);
 }
 #endif
 

@@ -1,0 +1,11 @@
+/* draft.h: starts a roll call's job on spare threads, for places that no free worker has taken.
+ * Every thread is reserved before any is sent the job, so either all start or none does. */
+#ifndef WORKERS_DRAFT_H
+#define WORKERS_DRAFT_H
+
+#include "workers/scheduler.h"
+
+/* Fills the places from `first` up to `end`. Returns 0, -ENOMEM, or -EAGAIN for want of threads. */
+int draft_threads(struct scheduler *scheduler, const struct roll_job *job, int first, int end);
+
+#endif
