@@ -178,7 +178,7 @@ def servers(job: str, about: str) -> tuple[Workload, ...]:
 
 
 def teams(name: str, about: str) -> tuple[Workload, ...]:
-    entries = weir("team") + peers("libgomp libomp")
+    entries = weir("team", "exactly") + peers("libgomp libomp")
     alone = Workload(name, "teams", f"{about}, as EPCC's syncbench measures it", entries)
     beside = under("neighbour", alone, "teams", "on 2 CPUs, beside a busy process")
     return alone, replace(beside, fixed_workers=(2,), two_cpus=True, neighbour=True)

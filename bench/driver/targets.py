@@ -83,6 +83,7 @@ TARGETS = (
     Target("loop_skew", "serial", faster=1.95),
     Target("loop_empty", "dotnet", faster=1),
     *(Target(name, BEST, within=1.05) for name in ("team", "barrier")),
+    Target("team", WEIR, within=1.05, label="weir:exactly"),
     *(Target(f"{name}.neighbour", BEST, faster=2) for name in ("team", "barrier")),
     Target("submit", BEST, faster=2),
     Target("roundtrip", BEST, faster=1, workers=1),

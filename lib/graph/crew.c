@@ -2,7 +2,7 @@
 #include "graph/crew.h"
 
 #include "base/spinner.h"
-#include "workers/steal.h"
+#include "workers/queues.h"
 
 /* How often a searcher asks whether its worker is wanted for anything else. */
 #define SEARCH_REVIEW_PERIOD WEIR_US(4)

@@ -126,7 +126,9 @@ static void team_gather(struct team *team, struct scheduler *scheduler, struct c
         (uintptr_t)team->fn};
     int asked = MINIMUM(team->places, atomic_get(&scheduler->idle.active, RELAXED) - 1);
     int taken = asked > 0 ? roll_call(scheduler, &job, asked) : 0;
-    int refusal = team->is_exact && taken < team->places ? team_draft(scheduler, &job, taken, team->places) : 0;
+    int refusal = team->is_exact && taken < team->places
+                      ? team_draft(scheduler, &job, taken, team->places)
+                      : 0;
     if (refusal)
         team->refusal = refusal;
     if (refusal || (!team->is_exact && taken < team->places))
