@@ -4,7 +4,6 @@
 #include "loop/loop.h"
 #include "wait/token.h"
 #include "workers/carry.h"
-#include "workers/threads.h"
 
 /* The least that a node must take, on average, to repay its passing between CPUs, and the least
  * work that repays calling a worker. */
@@ -102,7 +101,7 @@ static int graph_run_in(weir_graph *graph, weir_pool *pool, const weir_graph_opt
         run.is_timed = graph_is_due_for_timing(graph);
         atomic_set(&run.is_cut_short, false, RELAXED);
         atomic_set(&run.failure, 0, RELAXED);
-        threads_allow_for_limit(&pool->scheduler, options->limit);
+        pool_prepare_lanes(pool, context, false, options->limit);
         crew_init(&run.crew, &graph->plan, options->limit, &pool->scheduler);
         weir_time start = clock_rough();
         graph_run_lanes(&run);
