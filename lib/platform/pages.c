@@ -46,12 +46,26 @@ void pages_unmap(void *mapping, size_t size)
     errno = saved_errno;
 }
 
-void pages_discard(void *address, size_t size)
+static void pages_advise(void *address, size_t size, int advice)
 {
     int saved_errno = errno;
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
     size_t before = distance_to_multiple(address, page);
     if (size >= before + page)
-        madvise((char *)address + before, (size - before) / page * page, MADV_DONTNEED);
+        madvise((char *)address + before, (size - before) / page * page, advice);
     errno = saved_errno;
+}
+
+void pages_discard(void *address, size_t size)
+{
+    pages_advise(address, size, MADV_DONTNEED);
+}
+
+void pages_prefer_huge(void *address, size_t size)
+{
+#ifdef MADV_HUGEPAGE
+    pages_advise(address, size, MADV_HUGEPAGE);
+#else
+    (void)address, (void)size;
+#endif
 }

@@ -10,5 +10,7 @@ void *pages_map(size_t size, size_t alignment);
 void pages_unmap(void *mapping, size_t size);
 /* Gives back the pages that lie wholly in the range. They stay mapped, with any contents. */
 void pages_discard(void *address, size_t size);
+/* Asks for huge pages, for a range that is about to be written from end to end. */
+void pages_prefer_huge(void *address, size_t size);
 
 #endif

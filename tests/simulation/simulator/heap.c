@@ -110,6 +110,11 @@ void pages_discard(void *address, size_t size)
     memset(address, FREED_BYTE, size);
 }
 
+void pages_prefer_huge(void *address, size_t size)
+{
+    (void)address, (void)size;
+}
+
 void heap_audit(void)
 {
     for (size_t first = 0; first < granules_used; first += granules_for(allocations[first].size)) {
