@@ -434,6 +434,30 @@ WORKLOADS = (
         seconds=10,
     ),
     Workload(
+        "sort_costly",
+        "algorithms",
+        "1,000 keys through a comparator of 30 us",
+        weir("sort") + peers("serial tbb"),
+        counted=True,
+        rounds=0.6,
+    ),
+    *(
+        Workload(
+            f"sort_{name}",
+            "algorithms",
+            f"10 million 64-bit keys {about}",
+            in_cpp("sort") + peers("tbb"),
+            counted=True,
+            rounds=0.6,
+            seconds=10,
+        )
+        for name, about in (
+            ("few_keys", "of 16 values, through a lambda"),
+            ("sorted", "that are in order already, through a lambda"),
+            ("numbers", "at random, with no comparator"),
+        )
+    ),
+    Workload(
         "gzip",
         "algorithms",
         "gzip -6 of the C compiler",

@@ -91,9 +91,12 @@ typedef void team_fn(member_fn *member);
 void offer_teams(int size, team_fn *team, void (*barrier)(void));
 
 typedef int compare_fn(const void *a, const void *b, void *arg);
+/* sort and sort_costly. */
 void offer_sort(void (*sort)(uint64_t *keys, size_t count, compare_fn *compare), bool stable);
-/* Sorts the same keys into rising order, with a comparator of its own. */
+/* inlined_sort, sort_few_keys and sort_sorted. Sorts into rising order, with its own comparator. */
 void offer_inlined_sort(void (*sort)(uint64_t *keys, size_t count));
+/* sort_numbers. The same, in whatever way the runtime has for numbers. */
+void offer_number_sort(void (*sort)(uint64_t *keys, size_t count));
 
 /* ---- Tasks: each one calls count_task, and the callback returns when all have ended ---- */
 

@@ -1,10 +1,10 @@
-/* sort.c: sorts random 64-bit keys through a comparator that no runtime can inline, or through
- * the runtime's own. */
+/* sort.c: sorts 64-bit keys through a comparator that no runtime can inline, through the runtime's
+ * own, or with none. */
 #include "measure.h"
 
 #include <stdlib.h>
 
-enum { KEYS = 10000000, STABILITY_KEYS = 200000 };
+enum { KEYS = 10000000, STABILITY_KEYS = 200000, COSTLY_KEYS = 1000, COSTLY_NANOSECONDS = 30000 };
 
 typedef void sort_fn(uint64_t *keys, size_t count, compare_fn *compare);
 
@@ -13,6 +13,12 @@ static int compare_keys(const void *a, const void *b, void *unused)
     (void)unused;
     uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
     return (left > right) - (left < right);
+}
+
+static int compare_at_a_cost(const void *a, const void *b, void *unused)
+{
+    burn_cpu(COSTLY_NANOSECONDS);
+    return compare_keys(a, b, unused);
 }
 
 static int compare_top_bytes(const void *a, const void *b, void *unused)
@@ -30,15 +36,15 @@ static uint64_t fingerprint(const uint64_t *keys, size_t count)
     return sum;
 }
 
-/* Keys have `random_bits` from the generator, and their first position in the other bits.
+/* Keys have `random_bits` from the generator, and `place_bits` from their first position.
  * They must come out rising as whole numbers. Returns the nanoseconds that the sort took. */
 static double sort_and_verify(sort_fn *sort, size_t count, uint64_t random_bits,
-                              compare_fn *compare)
+                              uint64_t place_bits, compare_fn *compare)
 {
     uint64_t *keys = allocate(count, sizeof *keys), state = 1;
     for (size_t i = 0; i < count; i++) {
         state = next_random(state);
-        keys[i] = (state & random_bits) | (i & ~random_bits);
+        keys[i] = (state & random_bits) | (i & place_bits);
     }
     uint64_t before = fingerprint(keys, count);
     double start = wall_time();
@@ -51,15 +57,23 @@ static double sort_and_verify(sort_fn *sort, size_t count, uint64_t random_bits,
     return elapsed;
 }
 
+static void time_sort(sort_fn *sort, int64_t count, uint64_t random_bits, compare_fn *compare)
+{
+    uint64_t place_bits = random_bits ? 0 : UINT64_MAX;
+    report("time", sort_and_verify(sort, (size_t)count, random_bits, place_bits, compare) / 1e6,
+           "ms");
+    report_work(count);
+}
+
 void offer_sort(sort_fn *sort, bool stable)
 {
+    if (chosen("sort_costly"))
+        time_sort(sort, scaled(COSTLY_KEYS), UINT64_MAX, compare_at_a_cost);
     if (!chosen("sort"))
         return;
-    int64_t count = scaled(KEYS);
-    report("time", sort_and_verify(sort, (size_t)count, UINT64_MAX, compare_keys) / 1e6, "ms");
-    report_work(count);
+    time_sort(sort, scaled(KEYS), UINT64_MAX, compare_keys);
     if (stable)
-        sort_and_verify(sort, STABILITY_KEYS, 0xffULL << 56, compare_top_bytes);
+        sort_and_verify(sort, STABILITY_KEYS, 0xffULL << 56, UINT64_MAX >> 8, compare_top_bytes);
 }
 
 static void (*sort_inlined)(uint64_t *keys, size_t count);
@@ -72,11 +86,18 @@ static void sort_without_comparator(uint64_t *keys, size_t count, compare_fn *un
 
 void offer_inlined_sort(void (*sort)(uint64_t *keys, size_t count))
 {
-    if (!chosen("inlined_sort"))
-        return;
     sort_inlined = sort;
-    int64_t count = scaled(KEYS);
-    report("time", sort_and_verify(sort_without_comparator, (size_t)count, UINT64_MAX, NULL) / 1e6,
-           "ms");
-    report_work(count);
+    if (chosen("inlined_sort"))
+        time_sort(sort_without_comparator, scaled(KEYS), UINT64_MAX, NULL);
+    if (chosen("sort_few_keys"))
+        time_sort(sort_without_comparator, scaled(KEYS), 0x8080808000000000, NULL);
+    if (chosen("sort_sorted"))
+        time_sort(sort_without_comparator, scaled(KEYS), 0, NULL);
+}
+
+void offer_number_sort(void (*sort)(uint64_t *keys, size_t count))
+{
+    sort_inlined = sort;
+    if (chosen("sort_numbers"))
+        time_sort(sort_without_comparator, scaled(KEYS), UINT64_MAX, NULL);
 }

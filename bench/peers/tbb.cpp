@@ -169,6 +169,7 @@ void offer_in_arena()
                 : harness_variant_is("affinity") ? for_box<tbb::affinity_partitioner>
                                                  : for_box<tbb::auto_partitioner>);
     offer_sort(sort, false);
+    offer_number_sort([](uint64_t *keys, size_t count) { tbb::parallel_sort(keys, keys + count); });
     offer_inlined_sort([](uint64_t *keys, size_t count) {
         tbb::parallel_sort(keys, keys + count, [](uint64_t a, uint64_t b) { return a < b; });
     });

@@ -40,6 +40,7 @@ int offer_workloads(void *)
     offer_guarded_loop(add);
     offer_fib(fib);
     offer_inlined_loop(churn);
+    offer_number_sort([](uint64_t *keys, size_t count) { weir::sort(keys, keys + count); });
     offer_inlined_sort([](uint64_t *keys, size_t count) {
         weir::sort(keys, keys + count, [](uint64_t a, uint64_t b) { return a < b; });
     });

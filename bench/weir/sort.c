@@ -1,4 +1,4 @@
-/* sort.c: weir on the sort workload. */
+/* sort.c: weir on the sort workloads. */
 #include "pool.h"
 
 static void sort(uint64_t *keys, size_t count, compare_fn *compare)
@@ -19,11 +19,17 @@ static void sort_rising(uint64_t *keys, size_t count)
     sort(keys, count, compare_keys);
 }
 
+static void sort_by_key(uint64_t *keys, size_t count)
+{
+    VERIFY(weir_sort_by_key(keys, count, sizeof *keys, 0, WEIR_KEY_U64) == 0);
+}
+
 static int offer_workloads(void *unused)
 {
     (void)unused;
     offer_sort(sort, true);
     offer_inlined_sort(sort_rising);
+    offer_number_sort(sort_by_key);
     return 0;
 }
 

@@ -1,12 +1,9 @@
-// weir/merge_sort.hpp: the fork-join merge sort behind weir::sort, with its comparator
-// inlined. It copies elements between the array and a scratch buffer of the same size. Each piece
-// has all its elements on one side, and a merge only reads its source, so an exception loses
-// nothing.
+// weir/merge_sort.hpp: the inner loops of weir::sort, with its comparator inlined. The library
+// runs them in parallel. They only read their source, so an exception loses nothing.
 #ifndef WEIR_MERGE_SORT_HPP
 #define WEIR_MERGE_SORT_HPP
 
-#include "both.hpp"
-#include "wait.hpp"
+#include "error.hpp"
 
 #include <cstddef>
 #include <cstring>
@@ -17,6 +14,14 @@ namespace weir
 namespace detail
 {
 
+// For the status of one of the library's sorts.
+inline void check_sort(int status)
+{
+    if (status == -ENOMEM)
+        throw std::bad_alloc();
+    check(status, "weir::sort");
+}
+
 // `Element` must be harmless to copy as bytes, and to drop.
 template <class Element, class Less> class merge_sort
 {
@@ -25,38 +30,28 @@ template <class Element, class Less> class merge_sort
     {
     }
 
-    void sort(Element *array, Element *scratch, size_t count)
+    void sort(Element *array, size_t count)
     {
-        piece whole{array, scratch, count, false, false};
-        failed_.check(sort_piece(whole), "weir::sort");
+        static constexpr weir_sort_kernels_ kernels{check_run, sort_leaf, merge_runs, label_block};
+        const weir_order_ order{compare, this, sizeof(Element)};
+        int status = weir_sort_with_(array, count, &order, &kernels);
+        failed_.check(has_failed_.load(std::memory_order_relaxed) ? -ECANCELED : 0, "weir::sort");
+        check_sort(status);
     }
 
   private:
-    static constexpr size_t leaf_size = 1024; // a power of two, so that its merges are all even
-    static constexpr size_t merge_leaf_size = 8192;
+    // So many comparisons that do not depend on each other keep a processor busy.
+    static constexpr size_t batch = 8;
 
     struct runs {
         Element *left, *left_end, *right, *right_end, *out;
     };
 
-    struct piece {
-        Element *array, *scratch;
-        size_t count;
-        bool to_scratch; // the side that its parent will merge from
-        bool in_scratch; // the side that it is on; a piece that is in order already does not move
-
-        Element *side(bool is_scratch) const noexcept
-        {
-            return is_scratch ? scratch : array;
-        }
-
-        void move_to(bool is_scratch) noexcept
-        {
-            if (in_scratch != is_scratch)
-                copy(side(in_scratch), side(in_scratch) + count, side(is_scratch));
-            in_scratch = is_scratch;
-        }
-    };
+    // A comparator may take its elements by plain reference.
+    static Element *elements(const void *bytes) noexcept
+    {
+        return static_cast<Element *>(const_cast<void *>(bytes));
+    }
 
     static Element *copy(const Element *from, const Element *end, Element *to) noexcept
     {
@@ -129,64 +124,10 @@ template <class Element, class Less> class merge_sort
         copy(merge.right, merge.right_end, copy(merge.left, merge.left_end, merge.out));
     }
 
-    // Runs that do not overlap, as in nearly sorted or reversed input, need only be copied.
-    void merge_leaf(const runs &merge)
+    // Merges each run of `width` elements with the next.
+    void merge_pass(Element *from, Element *to, size_t count, size_t width)
     {
-        if (merge.left == merge.left_end || merge.right == merge.right_end ||
-            !is_less(*merge.right, merge.left_end[-1]))
-            copy(merge.right, merge.right_end, copy(merge.left, merge.left_end, merge.out));
-        else if (is_less(merge.right_end[-1], *merge.left))
-            copy(merge.left, merge.left_end, copy(merge.right, merge.right_end, merge.out));
-        else
-            merge_serially(merge);
-    }
-
-    // How many of the first `half` elements of the output come from the left run.
-    size_t count_from_left(const runs &merge, size_t half)
-    {
-        size_t low = half - smaller(half, length(merge.right, merge.right_end));
-        size_t high = smaller(length(merge.left, merge.left_end), half);
-        while (low < high) {
-            size_t guess = low + (high - low) / 2;
-            if (is_less(merge.right[half - guess - 1], merge.left[guess]))
-                high = guess;
-            else
-                low = guess + 1;
-        }
-        return low;
-    }
-
-    // Each of these steps returns a status, and is skipped once another has thrown.
-    template <class Step> int attempt(Step &&step) noexcept
-    {
-        return failed_.is_set() ? threw : weir_cancelled() ? -ECANCELED : failed_.guard(step);
-    }
-
-    int merge_in_parallel(const runs &merge) noexcept
-    {
-        return attempt([&] {
-            size_t count =
-                length(merge.left, merge.left_end) + length(merge.right, merge.right_end);
-            if (count <= merge_leaf_size) {
-                merge_leaf(merge);
-                return 0;
-            }
-            size_t half = count / 2, from_left = count_from_left(merge, half);
-            runs lower = merge, upper = merge;
-            lower.left_end = upper.left = merge.left + from_left;
-            lower.right_end = upper.right = merge.right + (half - from_left);
-            upper.out += half;
-            auto statuses = both([&] { return merge_in_parallel(lower); },
-                                 [&] { return merge_in_parallel(upper); });
-            return statuses.first != 0 ? statuses.first : statuses.second;
-        });
-    }
-
-    // Merges each run of `width` elements with the next, onto the other side.
-    void merge_pass(piece &leaf, size_t width)
-    {
-        Element *from = leaf.side(leaf.in_scratch), *to = leaf.side(!leaf.in_scratch);
-        Element *end = from + leaf.count;
+        Element *end = from + count;
         // The two ends of an even merge meet exactly, unless the comparator contradicts itself.
         for (; length(from, end) >= 2 * width; from += 2 * width, to += 2 * width) {
             runs rest = merge_ends({from, from + width, from + width, from + 2 * width, to}, width);
@@ -195,92 +136,135 @@ template <class Element, class Less> class merge_sort
         }
         Element *middle = from + smaller(width, length(from, end));
         merge_serially({from, middle, middle, end, to});
-        leaf.in_scratch = !leaf.in_scratch;
     }
 
-    void sort_pairs(piece &leaf)
+    void sort_pairs(Element *from, Element *to, size_t count)
     {
         size_t at = 0;
-        for (Element *array = leaf.array, *scratch = leaf.scratch; at + 1 < leaf.count; at += 2) {
-            bool swaps = is_less(array[at + 1], array[at]);
-            put_either(scratch + at, array + at, array + at + 1, swaps);
-            put_either(scratch + at + 1, array + at + 1, array + at, swaps);
+        for (; at + 1 < count; at += 2) {
+            bool swaps = is_less(from[at + 1], from[at]);
+            put_either(to + at, from + at, from + at + 1, swaps);
+            put_either(to + at + 1, from + at + 1, from + at, swaps);
         }
-        copy(leaf.array + at, leaf.array + leaf.count, leaf.scratch + at);
-        leaf.in_scratch = true;
+        copy(from + at, from + count, to + at);
     }
 
-    // Whether each element is less than the one before it, or else none is.
-    bool is_run(const piece &leaf, bool falls)
+    // How many of the `count` elements after the first are less than the one before.
+    size_t count_falls(Element *first, size_t count)
     {
-        for (size_t at = 1; at < leaf.count; at++) {
-            if (is_less(leaf.array[at], leaf.array[at - 1]) != falls)
+        unsigned falls = 0;
+        for (size_t at = 0; at < count; at++)
+            falls += is_less(first[at + 1], first[at]);
+        return falls;
+    }
+
+    // A short array is looked at pair by pair, since each comparison may be slow. In a long run,
+    // many pairs at a time let the compiler use vectors.
+    bool is_run(Element *array, size_t count, bool falls)
+    {
+        constexpr size_t stride = batch * batch;
+        size_t at = 0;
+        while (at + 1 < count) {
+            bool strides = at >= batch && at + stride < count;
+            if (strides ? count_falls(array + at, stride) != (falls ? stride : 0)
+                        : is_less(array[at + 1], array[at]) != falls)
                 return false;
+            at += strides ? stride : 1;
         }
         return true;
     }
 
-    void sort_leaf(piece &leaf)
+    template <size_t Count>
+    void label(Element *array, Element *splitters, size_t ways, unsigned char *labels)
     {
-        if (is_run(leaf, false))
-            return;
-        if (is_run(leaf, true)) {
-            for (size_t at = 0; at < leaf.count; at++)
-                copy(leaf.array + at, leaf.array + at + 1, leaf.scratch + (leaf.count - 1 - at));
-            leaf.in_scratch = true;
-        } else {
-            sort_pairs(leaf);
-            for (size_t width = 2; width < leaf.count; width *= 2)
-                merge_pass(leaf, width);
+        size_t passed[Count] = {};
+        for (size_t step = ways / 2; step > 0; step /= 2) {
+#pragma GCC unroll 8
+            for (size_t i = 0; i < Count; i++)
+                passed[i] += step & -size_t{is_less(splitters[passed[i] + step - 1], array[i])};
         }
-        leaf.move_to(leaf.to_scratch);
+#pragma GCC unroll 8
+        for (size_t i = 0; i < Count; i++)
+            labels[i] = static_cast<unsigned char>(2 * passed[i] +
+                                                   !is_less(array[i], splitters[passed[i]]));
     }
 
-    int merge_pieces(piece &whole, piece &lower, piece &upper)
+    // ---- The kernels. Once one has thrown, they all find everything in order, so the sort ends.
+    // ----
+
+    // Returns whether the step ran to its end.
+    template <class Step> static bool attempt(void *arg, Step &&step) noexcept
     {
-        if (!lower.in_scratch && !upper.in_scratch && !is_less(upper.array[0], upper.array[-1]))
-            return 0;
-        lower.move_to(!whole.to_scratch);
-        upper.move_to(!whole.to_scratch);
-        Element *from = whole.side(!whole.to_scratch), *middle = from + lower.count;
-        int status = merge_in_parallel(
-            {from, middle, middle, from + whole.count, whole.side(whole.to_scratch)});
-        whole.in_scratch = status == 0 && whole.to_scratch;
-        return status;
+        auto &self = *static_cast<merge_sort *>(arg);
+        if (self.has_failed_.load(std::memory_order_relaxed))
+            return false;
+        int status = self.failed_.guard([&] { return step(self), 0; });
+        if (status != 0)
+            self.has_failed_.store(true, std::memory_order_relaxed);
+        return status == 0;
     }
 
-    // After an error, the piece is in the array.
-    int sort_piece(piece &whole) noexcept
+    static int compare(const void *one, const void *other, void *arg) noexcept
     {
-        if (whole.count <= leaf_size) {
-            int status = attempt([&] {
-                sort_leaf(whole);
-                return 0;
-            });
-            if (status != 0)
-                whole.move_to(false);
-            return status;
-        }
-        size_t cut = ((whole.count - 1) / leaf_size + 1) / 2 * leaf_size;
-        piece lower{whole.array, whole.scratch, cut, !whole.to_scratch, false};
-        piece upper{whole.array + cut, whole.scratch + cut, whole.count - cut, !whole.to_scratch,
-                    false};
-        int status = attempt([&] {
-            auto statuses =
-                both([&] { return sort_piece(lower); }, [&] { return sort_piece(upper); });
-            if (statuses.first != 0 || statuses.second != 0)
-                return statuses.first != 0 ? statuses.first : statuses.second;
-            return merge_pieces(whole, lower, upper);
+        bool goes_after = false;
+        attempt(arg, [&](merge_sort &self) {
+            goes_after = self.is_less(*elements(other), *elements(one));
         });
-        if (status != 0) {
-            lower.move_to(false);
-            upper.move_to(false);
-        }
-        return status;
+        return goes_after;
+    }
+
+    static bool check_run(const weir_order_ *order, const char *array, size_t bytes,
+                          bool falls) noexcept
+    {
+        bool is_run = true;
+        attempt(order->arg, [&](merge_sort &self) {
+            is_run = self.is_run(elements(array), bytes / sizeof(Element), falls);
+        });
+        return is_run;
+    }
+
+    static void sort_leaf(const weir_order_ *order, char *array, char *scratch, size_t bytes,
+                          char *target) noexcept
+    {
+        Element *from = elements(array), *to = elements(scratch);
+        size_t count = bytes / sizeof(Element);
+        attempt(order->arg, [&](merge_sort &self) {
+            self.sort_pairs(from, to, count);
+            std::swap(from, to);
+            for (size_t width = 2; width < count; width *= 2, std::swap(from, to))
+                self.merge_pass(from, to, count, width);
+        });
+        if (from != elements(target))
+            copy(from, from + count, to);
+    }
+
+    static void merge_runs(const weir_order_ *order, const weir_merge_ *given) noexcept
+    {
+        const runs merge{elements(given->left), elements(given->left_end), elements(given->right),
+                         elements(given->right_end), elements(given->out)};
+        if (!attempt(order->arg, [&](merge_sort &self) { self.merge_serially(merge); }))
+            copy(merge.right, merge.right_end, copy(merge.left, merge.left_end, merge.out));
+    }
+
+    static void label_block(const weir_order_ *order, const char *array, size_t count,
+                            const char *splitters, size_t ways, unsigned char *labels) noexcept
+    {
+        auto label_all = [=](merge_sort &self) {
+            size_t at = 0;
+            for (; at + batch <= count; at += batch)
+                self.template label<batch>(elements(array) + at, elements(splitters), ways,
+                                           labels + at);
+            for (; at < count; at++)
+                self.template label<1>(elements(array) + at, elements(splitters), ways,
+                                       labels + at);
+        };
+        if (!attempt(order->arg, label_all))
+            std::memset(labels, 1, count);
     }
 
     Less &less_;
     failure failed_;
+    std::atomic<bool> has_failed_{false}; // also by a cancellation, which `failed_` does not keep
 };
 
 } // namespace detail

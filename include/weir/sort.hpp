@@ -2,6 +2,7 @@
 #ifndef WEIR_SORT_HPP
 #define WEIR_SORT_HPP
 
+#include "both.hpp"
 #include "loop.hpp"
 #include "merge_sort.hpp"
 
@@ -61,10 +62,31 @@ template <class Iterator, class Element> constexpr bool is_contiguous()
 #endif
 }
 
+// Whether weir_sort_by_key gives the same order.
+template <class Element, class Less>
+inline constexpr bool
+    sorts_by_key = (std::is_integral_v<Element> || std::is_same_v<Element, float> ||
+                    std::is_same_v<Element, double>)&&(sizeof(Element) == sizeof(uint32_t) ||
+                                                       sizeof(Element) == sizeof(uint64_t)) &&
+                   (std::is_same_v<std::remove_cv_t<Less>, std::less<>> ||
+                    std::is_same_v<std::remove_cv_t<Less>, std::less<Element>>);
+
+template <class Key> constexpr weir_key_type key_type()
+{
+    constexpr bool is_wide = sizeof(Key) == sizeof(uint64_t);
+    if (std::is_floating_point_v<Key>)
+        return is_wide ? WEIR_KEY_DOUBLE : WEIR_KEY_FLOAT;
+    if (std::is_signed_v<Key>)
+        return is_wide ? WEIR_KEY_I64 : WEIR_KEY_I32;
+    return is_wide ? WEIR_KEY_U64 : WEIR_KEY_U32;
+}
+
 template <class Element, class Less> void sort_array(Element *array, size_t count, Less &less)
 {
-    buffer<Element> scratch(count);
-    merge_sort<Element, Less>(less).sort(array, scratch.data(), count);
+    if constexpr (sorts_by_key<Element, Less>)
+        check_sort(weir_sort_by_key(array, count, sizeof(Element), 0, key_type<Element>()));
+    else
+        merge_sort<Element, Less>(less).sort(array, count);
 }
 
 // One thread copies each way, because neighbours may share a word, as in a std::vector<bool>.

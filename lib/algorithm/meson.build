@@ -1,5 +1,6 @@
 library_sources += files(
   'attempt.c',
+  'blocks.c',
   'leaves.c',
   'pipeline.c',
   'pipeline_lane.c',
@@ -7,8 +8,12 @@ library_sources += files(
   'reduce.c',
   'scan.c',
   'sort.c',
-  'sort_parallel.c',
+  'sort_key.c',
+  'sort_merge.c',
+  'sort_radix.c',
   'sort_serial.c',
+  'sort_split.c',
+  'sort_survey.c',
   'standby.c',
   'stream.c',
 )

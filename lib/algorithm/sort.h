@@ -1,42 +1,53 @@
-/* sort.h: what the parts of weir_sort share. No function here trusts the comparator: whatever it
- * answers, the output is a permutation of the input and no other memory is touched. */
+/* sort.h: what the parts of weir_sort and weir_sort_by_key share.
+ *
+ * Both sort between the array and a scratch buffer of its size. A piece has all its elements on one
+ * side, at the piece's own offset. A step that changes sides only reads its source, so a sort that
+ * is cancelled has at most one copy of each element left to make. */
 #ifndef ALGORITHM_SORT_H
 #define ALGORITHM_SORT_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "platform/compiler.h"
+
+#include <string.h>
+#include <weir.h>
 
 /* Larger elements are sorted through pointers to them. */
 enum { SORT_LARGEST_DIRECT = 128 };
 
-struct sort_order {
-    int (*compare)(const void *a, const void *b, void *arg);
-    void *arg;
-    size_t size;
+/* One sort by comparisons. */
+struct sorter {
+    struct weir_order_ order;
+    const struct weir_sort_kernels_ *kernels;
+    size_t job_size; /* about the most comparisons that are not worth sharing; a power of two */
 };
 
-/* Two sorted runs, and room for both that overlaps neither. Equal elements leave the left first. */
-struct sort_merge {
-    const char *left, *left_end;
-    const char *right, *right_end;
-    char *out;
-};
-
-static inline bool sort_in_order(const struct sort_order *order, const char *a, const char *b)
+static inline bool sort_in_order(const struct weir_order_ *order, const char *a, const char *b)
 {
     return order->compare(a, b, order->arg) <= 0;
 }
 
-/* ---- sort_serial.c ---- */
+/* Calls an inlined function with the size as its last argument. For the common sizes that is a
+ * constant, so that a move is one load and one store. */
+#define WITH_SIZE(size, function, ...)                                                             \
+    ((size) == 4    ? function(__VA_ARGS__, 4)                                                     \
+     : (size) == 8  ? function(__VA_ARGS__, 8)                                                     \
+     : (size) == 16 ? function(__VA_ARGS__, 16)                                                    \
+                    : function(__VA_ARGS__, size))
 
-void sort_merge_serial(struct sort_order order, struct sort_merge merge);
-/* Sorts `bytes` of elements into target, which is either array or scratch. Overwrites both. */
-void sort_serial(const struct sort_order *order, char *array, char *scratch, size_t bytes,
-                 const char *target);
+/* sort_serial.c: the kernels for a comparator that is only a pointer. */
+extern const struct weir_sort_kernels_ sort_kernels;
 
-/* ---- sort_parallel.c ---- */
+/* All of these return 0, -ENOMEM or -ECANCELED, with the elements in the array. */
 
-/* Returns 0, -ENOMEM or -ECANCELED. */
-int sort_parallel(const struct sort_order *order, char *array, size_t count);
+/* sort_merge.c */
+int sort_by_merging(const struct sorter *sorter, char *array, char *scratch, size_t count);
+/* sort_split.c: the same, but first it splits the array by the keys that are common in it. */
+int sort_by_splitting(const struct sorter *sorter, char *array, char *scratch, size_t count);
+/* sort_survey.c: the same, but first it sets the job size, and looks for the case below. */
+int sort_by_comparing(struct sorter *sorter, char *array, char *scratch, size_t count);
+
+/* Sorts two or more elements that are in order, or strictly in reverse. Else it moves none. */
+enum { SORT_NOT_A_RUN = 1 };
+int sort_if_run(const struct sorter *sorter, char *array, size_t count);
 
 #endif

@@ -14,8 +14,8 @@
 
 /* Moves `bytes` from each end of a merge, which needs no bounds check if neither run is shorter.
  * Returns what is left. */
-static ALWAYS_INLINE struct sort_merge merge_ends(struct sort_order order, struct sort_merge merge,
-                                                  size_t bytes, ptrdiff_t size)
+static ALWAYS_INLINE struct weir_merge_
+merge_ends(struct weir_order_ order, struct weir_merge_ merge, size_t bytes, ptrdiff_t size)
 {
     const char *left = merge.left, *left_last = merge.left_end - size;
     const char *right = merge.right, *right_last = merge.right_end - size;
@@ -30,27 +30,21 @@ static ALWAYS_INLINE struct sort_merge merge_ends(struct sort_order order, struc
         front += size;
         back -= size;
     } while (front < stop);
-    return (struct sort_merge){left, left_last + size, right, right_last + size, stop};
+    return (struct weir_merge_){left, left_last + size, right, right_last + size, stop};
 }
 
 /* Out of line, so that the loop has every register that survives a call. */
-static NOINLINE struct sort_merge merge_round(struct sort_order order, struct sort_merge merge,
-                                              size_t bytes)
+static NOINLINE struct weir_merge_ merge_round(struct weir_order_ order, struct weir_merge_ merge,
+                                               size_t bytes)
 {
-    if (order.size == 4)
-        return merge_ends(order, merge, bytes, 4);
-    if (order.size == 8)
-        return merge_ends(order, merge, bytes, 8);
-    if (order.size == 16)
-        return merge_ends(order, merge, bytes, 16);
-    return merge_ends(order, merge, bytes, order.size);
+    return WITH_SIZE(order.size, merge_ends, order, merge, bytes);
 }
 
-void sort_merge_serial(struct sort_order order, struct sort_merge merge)
+static void sort_merge_serial(struct weir_order_ order, struct weir_merge_ merge)
 {
     while (merge.left < merge.left_end && merge.right < merge.right_end) {
         size_t shorter = MINIMUM(merge.left_end - merge.left, merge.right_end - merge.right);
-        struct sort_merge rest = merge_round(order, merge, shorter);
+        struct weir_merge_ rest = merge_round(order, merge, shorter);
 
         /* Both ends took the same element, so the comparator contradicts itself. Any order will do
          * then: forget this round. */
@@ -63,7 +57,7 @@ void sort_merge_serial(struct sort_order order, struct sort_merge merge)
 }
 
 /* `to` may equal `from`. */
-static ALWAYS_INLINE void sort_pairs(struct sort_order order, const char *from, char *to,
+static ALWAYS_INLINE void sort_pairs(struct weir_order_ order, const char *from, char *to,
                                      size_t bytes, size_t size)
 {
     char second[SORT_LARGEST_DIRECT];
@@ -81,23 +75,23 @@ static ALWAYS_INLINE void sort_pairs(struct sort_order order, const char *from, 
 }
 
 /* Merges each run of `width` bytes with the next. */
-static ALWAYS_INLINE void sort_pass(struct sort_order order, const char *from, char *to,
+static ALWAYS_INLINE void sort_pass(struct weir_order_ order, const char *from, char *to,
                                     size_t bytes, size_t width, size_t size)
 {
     const char *end = from + bytes;
 
     /* The two ends of an even merge meet exactly, unless the comparator contradicts itself. */
     for (; (size_t)(end - from) >= 2 * width; from += 2 * width, to += 2 * width) {
-        struct sort_merge merge = {from, from + width, from + width, from + 2 * width, to};
+        struct weir_merge_ merge = {from, from + width, from + width, from + 2 * width, to};
         merge = merge_ends(order, merge, width, size);
         if (UNLIKELY(merge.left != merge.left_end))
             memcpy(to, from, 2 * width);
     }
     const char *middle = from + MINIMUM(width, (size_t)(end - from));
-    sort_merge_serial(order, (struct sort_merge){from, middle, middle, end, to});
+    sort_merge_serial(order, (struct weir_merge_){from, middle, middle, end, to});
 }
 
-static ALWAYS_INLINE void sort_sized(struct sort_order order, char *array, char *scratch,
+static ALWAYS_INLINE void sort_sized(struct weir_order_ order, char *array, char *scratch,
                                      size_t bytes, const char *target, size_t size)
 {
     /* Each pass of merges changes sides. Put the pairs where the last pass will end on target. */
@@ -114,15 +108,42 @@ static ALWAYS_INLINE void sort_sized(struct sort_order order, char *array, char 
     }
 }
 
-void sort_serial(const struct sort_order *order, char *array, char *scratch, size_t bytes,
-                 const char *target)
+static void kernel_sort(const struct weir_order_ *order, char *array, char *scratch, size_t bytes,
+                        char *target)
 {
-    if (order->size == 4)
-        sort_sized(*order, array, scratch, bytes, target, 4);
-    else if (order->size == 8)
-        sort_sized(*order, array, scratch, bytes, target, 8);
-    else if (order->size == 16)
-        sort_sized(*order, array, scratch, bytes, target, 16);
-    else
-        sort_sized(*order, array, scratch, bytes, target, order->size);
+    WITH_SIZE(order->size, sort_sized, *order, array, scratch, bytes, target);
 }
+
+static void kernel_merge(const struct weir_order_ *order, const struct weir_merge_ *runs)
+{
+    sort_merge_serial(*order, *runs);
+}
+
+static bool kernel_is_run(const struct weir_order_ *order, const char *array, size_t bytes,
+                          bool falls)
+{
+    const struct weir_order_ own = *order;
+    for (size_t at = own.size; at < bytes; at += own.size) {
+        if (sort_in_order(&own, array + at - own.size, array + at) == falls)
+            return false;
+    }
+    return true;
+}
+
+/* Each round takes one step of every element's binary search, so no call waits for the last. */
+static void kernel_label(const struct weir_order_ *order, const char *array, size_t count,
+                         const char *splitters, size_t ways, unsigned char *labels)
+{
+    const struct weir_order_ own = *order;
+    memset(labels, 0, count);
+    for (size_t step = ways / 2; step > 0; step /= 2) {
+        const char *middles = splitters + (step - 1) * own.size, *element = array;
+        for (unsigned char *label = labels; label < labels + count; label++, element += own.size)
+            *label += step * !sort_in_order(&own, element, middles + *label * own.size);
+    }
+    for (unsigned char *label = labels; label < labels + count; label++, array += own.size)
+        *label = 2 * *label + sort_in_order(&own, splitters + *label * own.size, array);
+}
+
+const struct weir_sort_kernels_ sort_kernels = {kernel_is_run, kernel_sort, kernel_merge,
+                                                kernel_label};

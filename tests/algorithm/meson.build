@@ -1,1 +1,1 @@
-test_sources += files('pipeline.c', 'reduce.c', 'scan.c', 'sort.c', 'stages.c', 'together.c')
+test_sources += files('pipeline.c', 'reduce.c', 'scan.c', 'sort.c', 'sort_by_key.c', 'stages.c', 'together.c')

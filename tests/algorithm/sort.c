@@ -181,7 +181,10 @@ TEST(sort, needs_few_comparisons)
     const struct {
         enum shape shape;
         int most;
-    } cases[] = {{SORTED, 32768}, {REVERSED, 32768 * 11 / 10}, {RANDOM, 32768 * 15}};
+    } cases[] = {{SORTED, 32768},
+                 {REVERSED, 32768 * 11 / 10},
+                 {RANDOM, 32768 * 15},
+                 {FEW_VALUED, 32768 * 5}};
 
     for (int i = 0; i < LENGTH_OF(cases); i++) {
         struct sample sample;
@@ -191,6 +194,83 @@ TEST(sort, needs_few_comparisons)
         CHECK_LE(count_of(&sample.comparisons), cases[i].most);
         sample_finish(&sample);
     }
+}
+
+/* From one key, through more than there are splitters, to so many that few repeat. */
+POOL_TEST(sort, is_stable_however_many_keys_repeat)
+{
+    weir_pool *pool = make_pool(workers);
+    uint64_t seed = workers;
+    for (int round = 0; round < TEST_SCALE(20, 10); round++) {
+        struct sample sample;
+        size_t size = kernel_sizes[round % LENGTH_OF(kernel_sizes)];
+        size_t count =
+            round % 5 == 1 ? TEST_SCALE(300000, 20000) : 2048 + random_next(&seed) % 9000;
+        uint64_t keys = 1 + random_magnitude(&seed, 10);
+        sample_init(&sample, count, size, RANDOM);
+        for (size_t i = 0; i < count; i++) {
+            uint64_t key = scramble(random_next(&seed) % keys);
+            if (round % 2 || i % 3)
+                memcpy(sample.original + i * size, &key, sample.key_size);
+        }
+        memcpy(sample.array, sample.original, count * size);
+        CHECK_EQ(weir_run(pool, sort_sample, &sample), 0);
+        check_stably_sorted(&sample);
+        sample_finish(&sample);
+    }
+    destroy_pool(pool);
+}
+
+TEST(sort, finds_one_element_out_of_place_in_a_run)
+{
+    weir_pool *pool = make_pool(2);
+    const size_t count = 16400, places[] = {0, 1, 7, 8, 9, 8199, 8200, 8201, 16392, 16398};
+    for (int i = 0; i < 2 * LENGTH_OF(places); i++) {
+        struct sample sample;
+        sample_init(&sample, count, 8, i % 2 ? REVERSED : SORTED);
+        unsigned char *at = sample.original + places[i / 2] * 8;
+        if (i % 2)
+            memcpy(at, at + 8, sample.key_size);
+        else
+            memset(at, UCHAR_MAX, sample.key_size);
+        memcpy(sample.array, sample.original, count * 8);
+        CHECK_EQ(weir_run(pool, sort_sample, &sample), 0);
+        check_stably_sorted(&sample);
+        sample_finish(&sample);
+    }
+    destroy_pool(pool);
+}
+
+static gauge comparers;
+
+/* Slow at first. Later calls wait until two have been in progress at once. */
+static int compare_slowly(const void *a, const void *b, void *arg)
+{
+    struct sample *sample = arg;
+    gauge_enter(&comparers);
+    if (count_up(&sample->comparisons) <= 8)
+        hold_for(WEIR_US(100));
+    else if (weir_pool_workers(NULL) > 1)
+        hold_until_count(&comparers.peak, 2);
+    gauge_leave(&comparers);
+    return compare_keys(a, b, arg);
+}
+
+POOL_TEST(sort, shares_a_short_array_if_comparisons_are_slow)
+{
+    weir_pool *pool = make_pool(workers);
+    for (size_t count = 40; count <= 1000; count *= 5) {
+        for (enum shape shape = RANDOM; shape <= FEW_VALUED; shape++) {
+            struct sample sample;
+            sample_init(&sample, count, 8, shape);
+            sample.compare = compare_slowly;
+            atomic_store(&comparers.peak, 0);
+            CHECK_EQ(weir_run(pool, sort_sample, &sample), 0);
+            check_stably_sorted(&sample);
+            sample_finish(&sample);
+        }
+    }
+    destroy_pool(pool);
 }
 
 static int compare_to_extremes(const void *a, const void *b, void *arg)
@@ -304,6 +384,22 @@ POOL_TEST(sort, cancellation_stops_it_and_loses_nothing)
         }
         CHECK(status == 0 || status == -ECANCELED);
         (status == 0 ? check_stably_sorted : check_same_elements)(&sample);
+        sample_finish(&sample);
+    }
+    destroy_pool(pool);
+}
+
+POOL_TEST(sort, cancellation_while_it_splits_loses_nothing)
+{
+    weir_pool *pool = make_pool(workers);
+    for (int cancel_at = 100; cancel_at < 150000; cancel_at *= 4) {
+        struct sample sample;
+        sample_init(&sample, 33000, 8, FEW_VALUED);
+        sample.compare = compare_counting;
+        sample.cancel_at = cancel_at;
+        int status = run_cancellable(pool, &sample.group, sort_sample, &sample);
+        CHECK(status == -ECANCELED || (status == 0 && workers > 1));
+        check_same_elements(&sample);
         sample_finish(&sample);
     }
     destroy_pool(pool);

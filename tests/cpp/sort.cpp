@@ -73,9 +73,11 @@ TEST(sort, loses_no_element_to_an_exception_a_cancellation_or_a_contradiction)
     };
     CHECK(sort_by([&](const keyed &a, const keyed &b) { return calls++, by_key(a, b); }) == -1);
     for (int all = calls, guilty = 0; guilty < all; guilty += all / 29) {
-        CHECK(sort_by([&](const keyed &a, const keyed &b) {
-                  return calls++ == guilty ? throw oops{1} : by_key(a, b);
-              }) == 1);
+        int thrown = sort_by([&](const keyed &a, const keyed &b) {
+            return calls++ == guilty ? throw oops{1} : by_key(a, b);
+        });
+        // How many comparisons a sort makes depends a little on how long its first ones took.
+        CHECK(thrown == (calls > guilty ? 1 : -1));
     }
     weir::task<> sorter;
     counter is_known{0};
@@ -92,6 +94,46 @@ TEST(sort, loses_no_element_to_an_exception_a_cancellation_or_a_contradiction)
     sorter.get();
     sort_by([&](const keyed &, const keyed &) { return pseudo_random(calls++) % 2 == 0; });
     sort_by([](const keyed &, const keyed &) { return true; });
+}
+
+TEST(sort, loses_no_element_to_an_exception_among_few_keys_or_in_a_run)
+{
+    for (int pattern = 1; pattern < 4; pattern++) {
+        const std::vector<keyed> original = make_keyed(9001, pattern);
+        for (int guilty = 0; guilty < 9000; guilty = guilty * 3 + 1) {
+            std::vector<keyed> sorted = original;
+            counter calls{0};
+            key_order less = [&](const keyed &a, const keyed &b) {
+                return calls++ == guilty ? throw oops{1} : by_key(a, b);
+            };
+            CHECK(oops_from([&] { weir::sort(sorted, less); }) == 1);
+            CHECK(is_permutation_of(sorted, original));
+        }
+    }
+}
+
+template <class Number, class Less> static void check_sorts_numbers(Less less)
+{
+    std::vector<Number> sorted;
+    sorted.reserve(3000);
+    for (int i = 0; i < 3000; i++)
+        sorted.push_back(static_cast<Number>(pseudo_random(i) % 2000 - 1000));
+    sorted[7] = static_cast<Number>(-0.0);
+    std::vector<Number> expected = sorted;
+    std::stable_sort(expected.begin(), expected.end(), less);
+    weir::sort(sorted, less);
+    CHECK(std::memcmp(sorted.data(), expected.data(), sorted.size() * sizeof(Number)) == 0);
+}
+
+POOL_TEST(sort, orders_numbers_as_their_comparator_does)
+{
+    check_sorts_numbers<int>(std::less<>());
+    check_sorts_numbers<unsigned>(std::less<>());
+    check_sorts_numbers<int64_t>(std::less<int64_t>());
+    check_sorts_numbers<uint64_t>(std::less<>());
+    check_sorts_numbers<float>(std::less<>());
+    check_sorts_numbers<double>(std::less<double>());
+    check_sorts_numbers<int>(std::greater<>());
 }
 
 POOL_TEST(sort, moves_elements_that_cannot_be_copied_and_leaves_them_if_it_throws)

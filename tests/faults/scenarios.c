@@ -396,26 +396,38 @@ static int compare_keys(const void *left, const void *right, void *unused)
     return *(const int *)left - *(const int *)right;
 }
 
-/* Sorts a permutation of records that are `width` ints each. */
-static void sort_records(int count, int width)
+/* The keys from 0 up fall into a few classes, in their order. */
+static int compare_classes(const void *left, const void *right, void *unused)
 {
-    enum { MOST_INTS = 16384 };
+    (void)unused;
+    return *(const int *)left / 512 - *(const int *)right / 512;
+}
+
+/* Sorts a permutation of records that are `width` ints each, by key if there is no comparator. */
+static void sort_records(int count, int width, int (*compare)(const void *, const void *, void *))
+{
+    enum { MOST_INTS = 17000 };
     int ints[MOST_INTS] = {0};
     bool seen[MOST_INTS] = {0};
     for (int i = 0; i < count; i++)
         ints[(size_t)i * width] = i * 7919 % count;
-    bool sorted = granted(weir_sort(ints, count, width * sizeof *ints, compare_keys, NULL));
+    size_t size = width * sizeof *ints;
+    bool sorted = granted(compare ? weir_sort(ints, count, size, compare, NULL)
+                                  : weir_sort_by_key(ints, count, size, 0, WEIR_KEY_I32));
     for (int i = 0; i < count; i++) {
         int key = ints[(size_t)i * width];
-        CHECK(!seen[key] && (!sorted || key == i));
+        CHECK(!seen[key] && (!sorted || (compare ? compare : compare_keys)(&key, &i, NULL) == 0));
         seen[key] = true;
     }
 }
 
 int use_sorts(void *unused)
 {
-    sort_records(8192, 1);
-    sort_records(128, 128);
+    sort_records(8192, 1, compare_keys);
+    sort_records(8192, 1, compare_classes);
+    sort_records(128, 128, compare_keys);
+    sort_records(17000, 1, NULL);
+    sort_records(128, 128, NULL);
     return succeed(unused);
 }
 
