@@ -61,6 +61,17 @@ fault wait-group-subtract-without-release wait_group.c lib/wait/wait_group.c \
 fault wait-group-freed-during-its-spell wait_group.c lib/wait/wait_group.h \
     'atomic_get(&wait_group->spells, RELAXED) == 0' true
 
+fault dependencies-count-without-release dependencies.c lib/pending/node.c \
+    'amount, ACQ_REL' 'amount, RELAXED'
+fault dependencies-linked-without-release dependencies.c lib/pending/node.c \
+    '&first, edge, ACQ_REL' '&first, edge, RELAXED'
+fault dependencies-end-without-release dependencies.c lib/pending/node.c \
+    '&mark_of_success, ACQ_REL' '&mark_of_success, ACQUIRE'
+fault limiter-place-without-acquire limiter.c lib/pending/limiter.c \
+    'atomic_get(&limiter->running, SEQ_CST)' 'atomic_get(&limiter->running, RELAXED)'
+fault limiter-leaver-misses-the-starter limiter.c lib/pending/limiter.c \
+    'group->limiter.starter_is_out, SEQ_CST' 'group->limiter.starter_is_out, RELAXED'
+
 fault select-enlists-beside-a-partner select.c lib/sync/channel.c \
     'waiter != own && atomic_get' 'false && own && atomic_get'
 fault select-enlists-beside-an-item select.c lib/sync/channel.c \
