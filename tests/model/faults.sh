@@ -5,9 +5,9 @@
 fault deque-push-without-release deque.c lib/base/deque.h \
     'bottom + 1, RELEASE' 'bottom + 1, RELAXED'
 fault deque-pop-without-fence deque.c lib/base/deque.h \
-    'atomic_fence(); /* pairs with the fence in deque_steal() */' ''
+    'atomic_fence_after_update();' ''
 fault deque-steal-without-fence deque.c lib/base/deque.h \
-    'atomic_fence(); /* pairs with the fence in deque_pop() */' ''
+    $'RELAXED);\n        atomic_fence();' 'RELAXED);'
 
 fault lock-sleeper-without-acquire lock.c lib/platform/lock.c \
     'LOCK_HAS_SLEEPERS, ACQUIRE' 'LOCK_HAS_SLEEPERS, RELAXED'
@@ -27,7 +27,7 @@ fault parker-close-misses-a-writer parker.c lib/platform/parker.c \
     'atomic_get(&parker->writers, SEQ_CST)' 'atomic_get(&parker->writers, RELAXED)'
 
 fault idle-producer-without-fence idle.c lib/sleep/idle.h \
-    'atomic_fence();' ''
+    'atomic_fence(); /* pairs with the fences' '/*'
 fault idle-sleeper-without-fence idle.c lib/sleep/idle.c \
     $'atomic_fence(); /* pairs with idle_observe() */\n    return parks;' 'return parks;'
 fault idle-last-searcher-without-fence idle.c lib/sleep/idle.c \
@@ -45,12 +45,12 @@ fault board-audience-of-next-round board.c lib/forkjoin/board.c \
     '((packed ^ round) & RUN_FIELD_MASK) ||' ''
 fault board-hold-without-release board.c lib/forkjoin/helper_set.c 'holds, ACQ_REL' 'holds, RELAXED'
 
-fault injector-fill-without-release injector.c lib/base/injector.c \
-    'tail + 1, RELEASE' 'tail + 1, RELAXED'
+fault injector-fill-without-release injector.c lib/base/cell.h \
+    'word, (uintptr_t)work, RELEASE);'$'\n}\n\n/* NULL' 'word, (uintptr_t)work, RELAXED);'$'\n}\n\n/* NULL'
 fault injector-refill-without-release injector.c lib/base/injector.c \
     'false, RELEASE' 'false, RELAXED'
 fault permits-giver-misses-strict permits.c lib/pool/permits.h \
-    'UNLIKELY(atomic_get(&permits->strict, SEQ_CST))' 'UNLIKELY(atomic_get(&permits->strict, RELAXED))'
+    '>= atomic_get(&permits->hand_in_at, SEQ_CST)' '>= atomic_get(&permits->hand_in_at, RELAXED)'
 
 fault waiter-resume-without-release waiter.c lib/wait/wake.c \
     'true, RELEASE' 'true, RELAXED'

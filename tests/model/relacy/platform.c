@@ -1,4 +1,7 @@
-/* platform.c: replaces os_thread.c, stack.c and lib/hardware, which the model leaves out. */
+/* platform.c: replaces os_thread.c, vitals.c, stack.c, prober.c and lib/hardware, which the model
+ * leaves out. */
+#include "base/prober.h"
+#include "hardware/ceilings.h"
 #include "hardware/placement.h"
 #include "platform/os_thread.h"
 #include "platform/stack.h"
@@ -41,11 +44,49 @@ weir_time vitals_cpu_time(int id)
     return 0;
 }
 
+long vitals_own_sleeps(void)
+{
+    return 0;
+}
+
 /* The answer is stale as soon as it is given, so the monitor must be safe whatever it hears. */
-bool vitals_is_blocked(int id)
+bool vitals_read(int id, struct vitals *vitals)
 {
     (void)id;
+    *vitals = (struct vitals){.is_asleep = true, .queued_time = -1};
     return true;
+}
+
+/* The model has no thread to spare for this. */
+bool prober_call(struct prober *prober, void (*fn)(void *arg), void *arg)
+{
+    (void)prober;
+    fn(arg);
+    return true;
+}
+
+void prober_stop(struct prober *prober)
+{
+    (void)prober;
+}
+
+struct ceilings ceilings_measure(const struct ceilings *own, bool may_read)
+{
+    (void)own, (void)may_read;
+    return (struct ceilings){{INT64_MAX, INT64_MAX, INT64_MAX}};
+}
+
+struct os_priority os_thread_priority(void)
+{
+    return (struct os_priority){0};
+}
+
+/* With room to spare, a join may run its task in place. Without, it must wait. */
+struct stack_bounds os_thread_stack(void)
+{
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    return model_choose(2) ? (struct stack_bounds){here - (2 << 20), here + (64 << 10)}
+                           : (struct stack_bounds){1, 1};
 }
 
 void os_thread_yield(void)
@@ -113,6 +154,7 @@ void stack_discard(void *address, size_t size)
 
 struct placement {
     int workers, cpus;
+    bool has_chosen_workers;
     uint16_t steal_orders[2 * MODEL_THREADS]; /* twice round, so that each worker has a window */
 };
 
@@ -122,6 +164,7 @@ int placement_create(struct placement **placement, int workers, weir_pinning pin
     REQUIRE(workers > 0 && workers < MODEL_THREADS);
     struct placement *made = *placement = heap_allocate(sizeof *made);
     made->workers = workers;
+    made->has_chosen_workers = model_choose(2);
     made->cpus = model_choose(2) ? 1 : MODEL_THREADS; /* on one CPU, nothing spins */
     for (int index = 0; index < 2 * workers; index++)
         made->steal_orders[index] = (uint16_t)(index % workers);
@@ -136,6 +179,16 @@ int placement_create_default(struct placement **placement)
 int placement_workers(const struct placement *placement)
 {
     return placement->workers;
+}
+
+bool placement_has_chosen_workers(const struct placement *placement)
+{
+    return placement->has_chosen_workers;
+}
+
+void placement_set_active(struct placement *placement, int active)
+{
+    (void)placement, (void)active;
 }
 
 int placement_cpus(const struct placement *placement)

@@ -55,6 +55,23 @@ SCENARIO(deque_with_one_thief, 20000)
     require_all_taken();
 }
 
+/* As a joiner takes its task out of the middle. */
+static void *claim(void *unused)
+{
+    for (int index = 0; index < ITEMS; index++) {
+        if (cell_claim(deque_cell(&deque, model_choose(DEQUE_SLOTS)), &items[index].work))
+            take(&items[index].work);
+    }
+    (void)deque_skip_empty(&deque);
+    return unused;
+}
+
+SCENARIO(deque_with_a_thief_and_a_joiner, 10000)
+{
+    IN_PARALLEL(own, steal, claim);
+    require_all_taken();
+}
+
 SCENARIO(deque_with_three_thieves, 20000)
 {
     IN_PARALLEL(own, steal, steal, steal);

@@ -24,11 +24,13 @@ static int take_turn(void *number)
     return 0;
 }
 
-SCENARIO(limiter_starts_members_in_order, 1000)
+SCENARIO(limiter_starts_members_in_order, 2000)
 {
     weir_pool *pool = start_group(1, (int)model_choose(3) - 1);
     for (intptr_t number = 1; number <= 3; number++)
         REQUIRE(weir_group_spawn(group, take_turn, (void *)number) == 0);
+    /* A wait for the group could run them all on this thread. */
+    meter_await(&ended, (int)model_choose(2) * 3);
     REQUIRE(weir_group_destroy(group) == 0 && turns == 3);
     REQUIRE(weir_pool_destroy(pool) == 0);
 }

@@ -12,12 +12,12 @@ static int sole_holders_note;
 
 static void *admit_and_end(void *index)
 {
-    struct work work;
+    struct parentage child = {0};
     for (int round = 0; round < ROUNDS; round++) {
         bool is_patient = model_choose(4) > 0;
         struct patience patience = {.deadline =
                                         is_patient ? WEIR_FOREVER : deadline_after(WEIR_MS(1))};
-        int status = admission_acquire(pool, &permit_caches[(intptr_t)index], &work, &patience);
+        int status = admission_acquire(pool, &permit_caches[(intptr_t)index], &child, &patience);
         if (status == -ETIMEDOUT && !is_patient)
             continue;
         REQUIRE(status == 0 && meter_add(&holders, 1) <= (int)pool->permits.capacity);

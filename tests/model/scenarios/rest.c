@@ -12,9 +12,7 @@ static void prepare(void)
     idle.workers = workers;
     atomic_set(&idle.active, 2, RELAXED);
     sleeper.thread = thread_acquire();
-    workers[1].resident = &sleeper;
-    atomic_set(&sleeper.home, 1, RELAXED);
-    idle_add_thread(&idle, &sleeper, 1);
+    idle_add_first_thread(&idle, &sleeper, 1);
 }
 
 static void *rest(void *unused)
