@@ -46,6 +46,11 @@ class group_options
         native_.first_to_end = races;
         return *this;
     }
+    group_options &share_threads(bool shares = true) noexcept
+    {
+        native_.share_threads = shares;
+        return *this;
+    }
     group_options &timeout(duration length) noexcept
     {
         native_.timeout = length.native_field();
@@ -177,6 +182,18 @@ class group
     {
         was_told_to_cancel_ = true;
         weir_group_cancel(group_);
+    }
+
+    // Members that have started go on, and none starts until the new bound allows; 0 is unbounded.
+    // The group must have been made with a limit or a rate.
+    void set_limit(int most)
+    {
+        check(weir_group_set_limit(group_, most), "weir::group::set_limit");
+    }
+
+    void set_rate(double a_second)
+    {
+        check(weir_group_set_rate(group_, a_second), "weir::group::set_rate");
     }
 
     weir_group *native() const noexcept

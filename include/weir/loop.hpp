@@ -83,6 +83,11 @@ class loop_options
         native_.from_front = rises;
         return *this;
     }
+    loop_options &share_threads(bool shares = true) noexcept
+    {
+        native_.share_threads = shares;
+        return *this;
+    }
     loop_options &timeout(duration length) noexcept
     {
         native_.timeout = length.native_field();

@@ -36,6 +36,11 @@ class pipeline_options
         native_.window = most;
         return *this;
     }
+    pipeline_options &share_threads(bool shares = true) noexcept
+    {
+        native_.share_threads = shares;
+        return *this;
+    }
     pipeline_options &token(const weir::token &canceller) noexcept
     {
         native_.token = canceller.native();

@@ -23,6 +23,11 @@ class pool_options
         native_.capacity = tasks;
         return *this;
     }
+    pool_options &overdraft(int tasks) noexcept
+    {
+        native_.overdraft = tasks;
+        return *this;
+    }
     pool_options &stack_size(size_t bytes) noexcept
     {
         native_.stack_size = bytes;
@@ -124,9 +129,7 @@ class pool
 
     weir_stats stats() const noexcept
     {
-        weir_stats now;
-        weir_pool_stats(pool_, &now);
-        return now;
+        return stats_of(pool_);
     }
 
     weir_pool *native() const noexcept
@@ -137,6 +140,7 @@ class pool
   private:
     using hooks = pool_options::hooks;
     friend int workers();
+    friend weir_stats stats() noexcept;
 
     template <std::function<void(int)> hooks::*Hook>
     static void call_hook(int worker, void *all) noexcept
@@ -151,6 +155,13 @@ class pool
         return count;
     }
 
+    static weir_stats stats_of(weir_pool *native) noexcept
+    {
+        weir_stats now;
+        weir_pool_stats(native, &now);
+        return now;
+    }
+
     std::shared_ptr<hooks> hooks_;
     weir_pool *pool_ = nullptr;
 };
@@ -159,6 +170,12 @@ class pool
 inline int workers()
 {
     return pool::workers_of(nullptr);
+}
+
+// That pool's counters.
+inline weir_stats stats() noexcept
+{
+    return pool::stats_of(nullptr);
 }
 
 } // namespace weir

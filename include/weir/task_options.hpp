@@ -95,6 +95,11 @@ class task_options
         native_.name = text;
         return *this;
     }
+    task_options &share_threads(bool shares = true) noexcept
+    {
+        native_.share_threads = shares;
+        return *this;
+    }
     task_options &no_wait(bool refuses = true) noexcept
     {
         native_.no_wait = refuses;

@@ -172,16 +172,19 @@ TEST(group, that_keeps_going_throws_at_all_who_wait_together)
 {
     weir::pool pool(2);
     weir::semaphore gate(0);
+    counter started{0};
     weir::group group(weir::group_options().pool(pool).keep_going());
     group.spawn([&] {
+        started++;
         gate.acquire();
         throw oops{1};
     });
+    await(started); // or one of the waits might run it
     auto wait = [&] { return oops_from([&] { group.wait(); }); };
     auto first = weir::spawn(wait, weir::task_options().pool(pool));
     auto second = weir::spawn(wait, weir::task_options().pool(pool));
-    for (weir_stats stats{}; stats.suspended < 3; std::this_thread::yield())
-        weir_pool_stats(pool.native(), &stats);
+    while (pool.stats().suspended < 3)
+        std::this_thread::yield();
     gate.release();
     CHECK(first.join() == 1 && second.join() == 1);
 }
@@ -209,4 +212,47 @@ POOL_TEST(group, refuses_a_bad_option_and_a_wait_by_its_own_member)
     group.spawn([&] {
         CHECK(fails_with(std::errc::resource_deadlock_would_occur, [&] { group.wait(); }));
     });
+}
+
+POOL_TEST(group, its_limit_can_rise_and_fall)
+{
+    counter started{0}, running{0};
+    weir::group group(weir::group_options().limit(1));
+    for (int i = 0; i < 3; i++)
+        group.spawn([&] {
+            started++;
+            await(started, 3);
+        });
+    group.set_limit(3);
+    group.wait();
+    group.set_limit(1);
+    for (int i = 0; i < 20; i++) {
+        group.spawn([&] {
+            CHECK(++running == 1);
+            weir::yield();
+            running--;
+        });
+    }
+}
+
+POOL_TEST(group, a_new_rate_frees_a_member_that_the_old_one_held)
+{
+    counter started{0};
+    weir::group group(weir::group_options().rate(1e-6));
+    group.spawn([&] { started++; });
+    auto second = group.submit([&] { started++; });
+    await(started);
+    CHECK(!second.wait_for(1ms));
+    group.set_rate(1e6);
+    second.join();
+    CHECK(started == 2);
+}
+
+POOL_TEST(group, refuses_a_bad_bound_and_one_that_it_was_not_made_for)
+{
+    weir::group plain, limited(weir::group_options().limit(1));
+    CHECK(fails_with(std::errc::invalid_argument, [&] { plain.set_limit(1); }));
+    CHECK(fails_with(std::errc::invalid_argument, [&] { plain.set_rate(1); }));
+    CHECK(fails_with(std::errc::invalid_argument, [&] { limited.set_limit(-5); }));
+    CHECK(fails_with(std::errc::invalid_argument, [&] { limited.set_rate(-5); }));
 }

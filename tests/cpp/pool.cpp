@@ -31,6 +31,29 @@ TEST(pool, its_errors_are_system_errors_that_name_the_cause)
     }
 }
 
+TEST(pool, lets_a_task_spawn_its_overdraft_above_capacity)
+{
+    constexpr int overdraft = 40;
+    CHECK(fails_with(std::errc::invalid_argument,
+                     [] { weir::pool pool(weir::pool_options().overdraft(-5)); }));
+    for (int workers : {1, 2, 8}) {
+        weir::pool pool(weir::pool_options().workers(workers).capacity(1).overdraft(overdraft));
+        auto fill = [] {
+            weir::semaphore gate(0);
+            weir::group children;
+            auto spawn = [&] {
+                children.spawn([&] { gate.acquire(); }, weir::task_options().admit_timeout(50ms));
+            };
+            for (int i = 0; i < overdraft; i++)
+                spawn();
+            CHECK(fails_with(std::errc::timed_out, spawn));
+            children.cancel();
+        };
+        weir::spawn(fill, weir::task_options().pool(pool)).join();
+        CHECK(pool.stats().over_capacity == overdraft);
+    }
+}
+
 TEST(pool, that_its_own_work_destroys_goes_on_running)
 {
     static counter started;

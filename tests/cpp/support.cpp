@@ -125,6 +125,12 @@ std::vector<int> take_unthrown()
     return std::exchange(unthrown, {});
 }
 
+void compute_until(const counter &count, int target)
+{
+    while (count < target)
+        std::this_thread::yield();
+}
+
 void hold_until(const counter &count, int target)
 {
     while (count < target)

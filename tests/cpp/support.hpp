@@ -84,8 +84,9 @@ void collect_unthrown();
 std::vector<int> take_unthrown();
 
 using counter = std::atomic<int>;
-// The first keeps its thread, like a computation. The second waits through weir. Neither notices
-// cancellation.
+// The first keeps its worker, the second blocks its thread, and the third waits through weir. None
+// notices cancellation.
+void compute_until(const counter &count, int target = 1);
 void hold_until(const counter &count, int target = 1);
 void await(const counter &count, int target = 1);
 // Counts itself in `started`, and throws weir::cancelled in the end.
