@@ -1,6 +1,6 @@
 /* fetch.c: gets a list of URLs of any length, under a limit, a rate and a timeout.
  *
- * Each request is a task, written as straight-line code, and holds no worker while it waits.
+ * Each request is a task, written as straight-line code, and holds no thread while it waits.
  * Ctrl-C cancels a token, and that flows down to every wait:
  *
  *   session (a group, with the token)
@@ -99,7 +99,9 @@ static int fetch_all(void *input)
 {
     struct lines *lines = input;
     weir_group *requests;
-    weir_group_options options = {.limit = settings.limit, .rate = settings.rate};
+    /* The limit may be thousands, and a request holds no lock or thread-local while it waits. */
+    weir_group_options options = {
+        .limit = settings.limit, .rate = settings.rate, .share_threads = true};
     int status = weir_group_create(&requests, &options);
     if (status != 0)
         return status;

@@ -69,7 +69,7 @@ static void print_line(const unsigned char *digest, const char *path)
 {
     static const char special[] = "\\\n\r";
     static const char escaped[] = "\\nr";
-    flockfile(stdout); /* a lock is fine here, since nothing below waits through weir */
+    flockfile(stdout); /* keeps the line whole */
     if (strpbrk(path, special))
         putchar('\\');
     for (int i = 0; i < 32; i++)

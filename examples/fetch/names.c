@@ -10,7 +10,7 @@
 
 struct name {
     char *host;
-    weir_semaphore *lock; /* held across the look-up, which a mutex must not be */
+    weir_semaphore *lock; /* held across the look-up, which a pthread mutex must not be */
     bool known;
     int error; /* from getaddrinfo */
     char addresses[512];

@@ -92,7 +92,7 @@ class WithNginx(FetchTest):
         return trace.count("CLONE_THREAD")
 
     def test_no_thread_is_made_for_a_request(self) -> None:
-        spare_threads = 64 + 2  # the default, on two workers
+        spare_threads = 16  # a few for each worker, where a thread for each request would be 100
         server = self.start_nginx()
         for host, count in (("127.0.0.1", 10_000), ("a.test", 1000)):
             for_one = self.threads_made(server.urls(1, host))
