@@ -9,11 +9,14 @@ harness = static_library(
   'harness',
   'harness/caches.c',
   'harness/boxes.c',
+  'harness/branch_and_bound.c',
   'harness/command.c',
   'harness/factorisations.c',
+  'harness/flood_fill.c',
   'harness/forks.c',
   'harness/graphs.c',
   'harness/increments.c',
+  'harness/joins.c',
   'harness/loops.c',
   'harness/matmul.c',
   'harness/measure.c',
@@ -42,7 +45,8 @@ executable(
   dependencies: harness_needs,
 )
 
-foreach name : ['channel', 'deque', 'fib', 'fork', 'graph', 'loop', 'replay', 'server', 'sort', 'stream', 'sync', 'task', 'team']
+programs = ['channel', 'deque', 'fib', 'fork', 'graph', 'join', 'loop', 'replay', 'server', 'sort']
+foreach name : programs + ['stream', 'sync', 'task', 'team', 'worklist']
   executable(
     'weir-' + name,
     'weir' / name + '.c',

@@ -101,7 +101,7 @@ int main(int argc, char **argv)
                 argv[0], LEAST_CONNECTIONS, MOST_CONNECTIONS);
         return 2;
     }
-    harness_begin(argc - 2, argv + 2, "");
+    harness_begin(argc - 2, argv + 2, "shared");
     /* A small BENCH_SCALE is for a quick check, and a large one only lengthens the load. */
     int count = (int)(scaled(asked) < asked ? scaled(asked) : asked);
     count = count < LEAST_CONNECTIONS ? LEAST_CONNECTIONS : count;

@@ -59,6 +59,11 @@ def weir(program: str, *variants: str) -> tuple[Entry, ...]:
     return (Entry(WEIR, f"weir-{program}"), *others)
 
 
+def sharing(program: str) -> tuple[Entry, ...]:
+    """weir with share_threads, and by default."""
+    return (Entry(WEIR, f"weir-{program}", "shared"), Entry("weir:default", f"weir-{program}"))
+
+
 def peers(labels: str, shrink: float = 1, deep_stack: bool = False) -> tuple[Entry, ...]:
     parts = ((label, *label.partition(":")) for label in labels.split())
     return tuple(
@@ -172,9 +177,8 @@ def servers(job: str, about: str) -> tuple[Workload, ...]:
         seconds=10,
     )
     many = under("5000", few, "server", "with 5,000 connections")
-    # Only the child task has a target with so many.
-    rounds = few.rounds if job == "task" else 0.2
-    return few, replace(few, name=many.name, about=many.about, connections=5000, rounds=rounds)
+    entries = sharing("server") + few.entries[1:]
+    return few, replace(few, name=many.name, about=many.about, entries=entries, connections=5000)
 
 
 def teams(name: str, about: str) -> tuple[Workload, ...]:
@@ -184,22 +188,25 @@ def teams(name: str, about: str) -> tuple[Workload, ...]:
     return alone, replace(beside, fixed_workers=(2,), two_cpus=True, neighbour=True)
 
 
+WAITING_THREADS = Entry("threads", "threads-waits")
 SELECTORS = weir("sync", "no-spares") + peers("go")
+FAN_IN = (*sharing("sync"), *SELECTORS[1:], WAITING_THREADS)
 LOCKERS = (*weir("sync"), Entry("threads", "threads-sync"))
 SUM_SIZES = ("1k", "10k", "30k")
 SUMMERS = weir("stream") + peers("serial")
+CROWDS = weir("sync", "shared") + LOCKERS[1:]
 STREAMERS = (*weir("stream"), Entry("tbb", "tbb-stream"))
 SYNC = (
     *(
         Workload(name, "sync", about, entries, counted=True)
         for name, about, entries in (
-            ("select", "one task selects among the channels of four senders", SELECTORS),
+            ("select", "one task selects among the channels of four senders", FAN_IN),
             ("select_ready", "a send, and then a select among four channels", SELECTORS),
             ("mutex_alone", "one task locks and unlocks", LOCKERS),
             ("mutex_pair", "two tasks do nothing but compete for a mutex", LOCKERS),
-            ("mutex_crowd", "16 tasks share a mutex, with a little work between locks", LOCKERS),
+            ("mutex_crowd", "16 tasks share a mutex, with a little work between locks", CROWDS),
             ("semaphore_pair", "as mutex_pair, with a semaphore of one permit", LOCKERS),
-            ("semaphore_crowd", "as mutex_crowd, with a semaphore of one permit", LOCKERS),
+            ("semaphore_crowd", "as mutex_crowd, with a semaphore of one permit", CROWDS),
         )
     ),
     Workload("poll", "sync", "a wait for one of 900 descriptors", LOCKERS, ("cpu",), counted=True),
@@ -221,6 +228,40 @@ STREAMS = (
         (*STREAMERS, Entry("serial", "threads-sync")),
         counted=True,
     ),
+)
+JOINS = (
+    *(
+        Workload(
+            f"tree_{name}",
+            "joins",
+            f"1,024 leaves of about 2 us, under nodes that {about}",
+            weir("join", "main") + peers("serial tbb libgomp libomp"),
+            metrics=("time", "threads"),
+        )
+        for name, about in (
+            ("one", "spawn one half and call the other"),
+            ("both", "spawn both halves and join each"),
+            ("groups", "spawn both halves into a group"),
+        )
+    ),
+    Workload(
+        "small_group",
+        "joins",
+        "16 tasks of about 1 us from the main thread; weir in its default pool",
+        weir("join", "chosen") + peers("serial tbb libgomp libgomp:region libomp libomp:region"),
+        fixed_workers=(2,),
+        two_cpus=True,
+    ),
+)
+ADMISSION = tuple(
+    Workload(name, "admission", about, weir(program) + peers("tbb"), ("time", "memory"))
+    for name, program, about in (
+        ("flood_fill", "worklist", "a task for each of a million vertices, all in one group"),
+        ("branch_and_bound", "worklist", "the shortest tour of 15 cities, in one group"),
+        ("producers_1", "task", "a million tasks of about 0.2 us from one thread"),
+        ("producers_8", "task", "a million such tasks from 8 threads, each with a group"),
+        ("producers_64", "task", "a million such tasks from 64 threads, each with a group"),
+    )
 )
 
 
@@ -386,6 +427,16 @@ WORKLOADS = (
         counted=True,
     ),
     Workload(
+        "governor_warm",
+        "tasks",
+        "governor with a thread for each wait, once the threads exist",
+        (*weir("task"), WAITING_THREADS),
+        metrics=("time", "p99"),
+        counted=True,
+        rounds=0.6,
+        seconds=10,
+    ),
+    Workload(
         "yield",
         "tasks",
         "a million tasks that yield once, 100 at once",
@@ -396,7 +447,7 @@ WORKLOADS = (
         "pingpong",
         "tasks",
         "two tasks pass a number through channels",
-        weir("channel") + peers("tokio go"),
+        weir("channel", "shared") + peers("tokio go"),
         swept="everybody",
         counted=True,
     ),
@@ -473,6 +524,8 @@ WORKLOADS = (
         for kind, about in (("sum", "the sum"), ("scan", "the running sums"))
         for size in SUM_SIZES
     ),
+    *JOINS,
+    *ADMISSION,
     *STREAMS,
     *SYNC,
     *servers("inline", "in the connection's task"),

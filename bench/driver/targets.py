@@ -32,6 +32,7 @@ class Target:
     label: str = WEIR
     workers: int = 2
     without: str = ""  # a variant of the peers that does not count
+    other_workload: str = ""  # where the other's figure comes from, if not from the same
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,7 @@ EVEN_LOOPS = (*(f"loop_{size}" for size in LOOP_SIZES[1:]), "loop_cached", "sten
 LOOP_CALLS = (WEIR, "weir:range")
 IN_CPP = ("fib.cpp", "inlined_loop", "inlined_sort")
 SERVERS = ("server_inline", "server_task", "server_loop")
+TREE_SPEED_UPS = {"tree_one": 1.65, "tree_both": 1.5, "tree_groups": 1.55}
 TARGETS = (
     Target("fib_aligned", "serial:calls", within=1.3, workers=1, label="weir:calls"),
     Target("fib", "rayon", faster=2, workers=1),
@@ -90,12 +92,28 @@ TARGETS = (
     Target("roundtrip", BEST, faster=1),
     Target("governor", 100, within=1.2),
     Target("governor", BEST, within=0.5, metric="cpu"),
+    *(Target("governor_warm", "threads", within=1.1, metric=metric) for metric in ("time", "p99")),
     Target("yield", BEST, faster=1.5),
     # A task that waits keeps its thread, so that other work cannot delay it. That has a price.
     Target("pingpong", BEST, within=1.5),
     *(Target(name, 5, within=1, metric="p99") for name in SERVERS),
     *(Target(name, "threads", faster=0.9, metric="jobs") for name in SERVERS),
     Target("server_task.5000", "go", within=1, metric="p99"),
+    *(
+        Target(f"{name}.5000", "threads", within=1.1, metric=metric, label="weir:default")
+        for name in SERVERS
+        for metric in ("p99", "jobs")
+    ),
+    *(Target(name, "serial", faster=speed_up) for name, speed_up in TREE_SPEED_UPS.items()),
+    *(Target(name, 20, within=1, metric="threads") for name in TREE_SPEED_UPS),
+    *(Target("small_group", openmp, within=1.15) for openmp in ("libgomp", "libomp")),
+    *(
+        Target(name, "tbb", faster=1, metric=metric)
+        for name in ("flood_fill", "branch_and_bound")
+        for metric in ("time", "memory")
+    ),
+    *(Target(f"producers_{count}", "tbb", faster=1) for count in (8, 64)),
+    Target("producers_64", WEIR, within=2, other_workload="producers_1"),
     Target("sleepers", 5 * 1024, within=1, metric="footprint"),
     Target("idle", "rayon", within=1, metric="cpu"),
     Target("startup", "tbb", within=1),
@@ -111,6 +129,7 @@ TARGETS = (
     Target("sort_costly", "serial", faster=1.7),
     *(Target(f"sort_{name}", "tbb", faster=1) for name in ("few_keys", "sorted", "numbers")),
     *(Target(name, "go", within=1.05) for name in ("select", "select_ready")),
+    Target("select", "threads", within=1.1, label="weir:default"),
     *(Target(f"mutex_{name}", "threads", within=1.1) for name in ("alone", "pair", "crowd")),
     *(Target(f"semaphore_{name}", "threads", faster=1) for name in ("pair", "crowd")),
     Target("poll", "threads", within=3, metric="cpu"),
@@ -153,16 +172,19 @@ def other_series(target: Target, against: str, outcome: Outcome) -> Series | Non
     return outcome.best_peer(target.metric, target.workers, runtime=runtime, without=target.without)
 
 
-def judge(target: Target, outcome: Outcome) -> Verdict:
+def judge(target: Target, ran: dict[str, Outcome]) -> Verdict:
+    outcome = ran[target.workload]
     series = outcome.find(target.label, target.workers, 10 if target.against == TENTH else 1)
     ours = series.median(target.metric) if series else None
     unit = series.metrics[target.metric].unit if series and ours is not None else ""
     if not isinstance(target.against, str):
         return Verdict(target, "a fixed figure", ours, target.against, unit)
-    other = other_series(target, target.against, outcome)
+    others = ran.get(target.other_workload or target.workload)
+    other = other_series(target, target.against, others) if others else None
+    name = target.other_workload or target.against
     if other is None:
-        return Verdict(target, target.against, ours, None, unit)
-    name = f"best: {other.label}" if target.against == BEST else target.against
+        return Verdict(target, name, ours, None, unit)
+    name = f"best: {other.label}" if target.against == BEST else name
     name += f" without {target.without}" if target.without else ""
     return Verdict(target, name, ours, other.median(target.metric), unit)
 
@@ -192,5 +214,5 @@ def growth(name: str, outcome: Outcome) -> Iterator[Verdict]:
 def verdicts(results: Results) -> list[Verdict]:
     """The targets of the workloads that were run."""
     ran = results.workloads
-    judged = [judge(target, ran[target.workload]) for target in TARGETS if target.workload in ran]
+    judged = [judge(target, ran) for target in TARGETS if target.workload in ran]
     return judged + [verdict for name in ran for verdict in growth(name, ran[name])]

@@ -108,6 +108,10 @@ void offer_startup(void (*start)(void));
 void offer_submit(void (*submit)(int64_t count));
 /* Calls `submit` from FLOOD_THREADS threads at once. */
 void offer_flood(void (*submit)(int64_t count));
+/* producers_1, producers_8 and producers_64. That many threads call `produce` at once, which
+ * spawns `count` calls of `task` into a group of its own, and waits for them. */
+typedef void produce_fn(job_fn *task, int64_t count);
+void offer_producers(produce_fn *produce);
 void offer_roundtrip(void (*spawn_and_join)(void));
 
 /* Runs `count` tasks, at most `limit` at once. In turn, each task: sleeps 1 ms; yields; does
@@ -117,6 +121,10 @@ void offer_governor(governed_fn *run);
 void offer_yield(governed_fn *run);
 void offer_limited(governed_fn *run);
 void offer_wait_compute(governed_fn *run);
+/* governor_warm calls `run` once to start its threads, and times a second call. Each task only
+ * calls time_wait, with a function that sleeps for 1 ms. */
+void offer_warm_governor(governed_fn *run);
+void time_wait(void (*sleep_briefly)(void));
 
 /* Returns at once, having started tasks that call count_task, sleep for SLEEPER_SECONDS and call
  * it again. The process ends while they sleep. */

@@ -39,6 +39,11 @@ static inline uint64_t next_random(uint64_t state)
     return state * 6364136223846793005ULL + 1442695040888963407ULL;
 }
 
+enum { STEPS_IN_MICROSECOND = 1100 }; /* roughly */
+
+/* A fixed amount of work that touches no memory. */
+void compute_steps(int steps);
+
 /* The body of the even loops, of about 5 ns. It counts its own visits. */
 static inline void churn_item(uint32_t *visits, int64_t index)
 {

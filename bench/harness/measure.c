@@ -45,6 +45,15 @@ void burn_cpu(int64_t nanoseconds)
             state = next_random(state);
 }
 
+void compute_steps(int steps)
+{
+    uint64_t state = 0;
+    for (int step = 0; step < steps; step++) {
+        state = next_random(state);
+        __asm__ volatile("" : "+r"(state)); /* keeps every step */
+    }
+}
+
 double time_repeated(void (*operation)(void *arg), void *arg, int64_t *calls)
 {
     operation(arg);
@@ -74,7 +83,7 @@ double median(double *values, size_t count)
     return values[count / 2];
 }
 
-double status_bytes(const char *field)
+double status_number(const char *field)
 {
     FILE *status = fopen("/proc/self/status", "r");
     VERIFY(status);
@@ -83,7 +92,12 @@ double status_bytes(const char *field)
         VERIFY(fgets(line, sizeof line, status));
     while (strncmp(line, field, strlen(field)) != 0);
     fclose(status);
-    return strtod(line + strlen(field), NULL) * 1024;
+    return strtod(line + strlen(field), NULL);
+}
+
+double status_bytes(const char *field)
+{
+    return status_number(field) * 1024;
 }
 
 void *allocate(size_t count, size_t size)

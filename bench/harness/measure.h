@@ -25,7 +25,8 @@ void pause_for(int64_t nanoseconds);
 double time_repeated(void (*operation)(void *arg), void *arg, int64_t *calls);
 double median(double *values, size_t count);
 
-/* A field of /proc/self/status that is given in KiB, such as "VmRSS:". */
+/* A field of /proc/self/status: a count such as "Threads:", or a size such as "VmRSS:". */
+double status_number(const char *field);
 double status_bytes(const char *field);
 void *allocate(size_t count, size_t size);
 /* Calls `run` on `count` new threads, each with its index, and waits for them. */

@@ -40,15 +40,6 @@ void work_locked(void)
     guarded.state = next_random(guarded.state);
 }
 
-void work_unlocked(int steps)
-{
-    uint64_t state = 0;
-    for (int step = 0; step < steps; step++) {
-        state = next_random(state);
-        __asm__ volatile("" : "+r"(state));
-    }
-}
-
 static void time_contention(contend_fn *contend, int contenders, int64_t total, int steps_unlocked)
 {
     int64_t rounds = scaled(total / contenders);

@@ -3,6 +3,7 @@
 #define BENCH_SYNC_H
 
 #include "harness.h"
+#include "kernels.h"
 
 #include <poll.h>
 
@@ -15,13 +16,12 @@ void offer_select(int64_t (*fan_in)(int64_t each));
 void offer_select_ready(int64_t (*send_and_select)(int64_t count));
 
 /* mutex_alone, mutex_pair and mutex_crowd. That many tasks or threads each do `rounds` rounds of:
- * lock, work_locked, unlock, work_unlocked. */
+ * lock, work_locked, unlock, compute_steps. */
 typedef void contend_fn(int contenders, int64_t rounds, int steps_unlocked);
 void offer_mutex(contend_fn *contend);
 /* semaphore_pair and semaphore_crowd: the same, with a semaphore of one permit for the lock. */
 void offer_semaphore(contend_fn *contend);
 void work_locked(void);
-void work_unlocked(int steps);
 
 /* Waits for one of the descriptors, and calls answer_descriptors, until that returns false. */
 void offer_poll(void (*serve)(struct pollfd *fds, size_t count));

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 enum { MILLISECOND = 1000000, MILLION = 1000000, TRIPS = 10000, SLEEPERS = 100000 };
+enum { GOVERNED_WAITS = 100000, GOVERNOR_LIMIT = 1000 };
 
 struct task_counter tasks_counted;
 
@@ -85,6 +86,43 @@ void offer_flood(void (*submit)(int64_t count))
     report_each(start, FLOOD_THREADS * scaled(MILLION / FLOOD_THREADS));
 }
 
+static produce_fn *producer;
+static int64_t products_each;
+
+static int consume(void *unused)
+{
+    (void)unused;
+    compute_steps(STEPS_IN_MICROSECOND / 5);
+    count_task();
+    return 0;
+}
+
+static void *run_producer(void *unused)
+{
+    (void)unused;
+    producer(consume, products_each);
+    return NULL;
+}
+
+static void time_producers(int producers)
+{
+    products_each = scaled(MILLION / producers);
+    struct stopwatch start = start_counting();
+    on_threads(producers, run_producer);
+    report_each(start, producers * products_each);
+}
+
+void offer_producers(produce_fn *produce)
+{
+    producer = produce;
+    if (chosen("producers_1"))
+        time_producers(1);
+    if (chosen("producers_8"))
+        time_producers(8);
+    if (chosen("producers_64"))
+        time_producers(64);
+}
+
 void offer_roundtrip(void (*spawn_and_join)(void))
 {
     if (!chosen("roundtrip"))
@@ -125,7 +163,32 @@ static void run_brief(governed_fn *run, int limit)
 void offer_governor(governed_fn *run)
 {
     if (chosen("governor"))
-        run_sleeping(run, scaled(100000), 1000);
+        run_sleeping(run, scaled(GOVERNED_WAITS), GOVERNOR_LIMIT);
+}
+
+static double *wait_times;
+
+void time_wait(void (*sleep_briefly)(void))
+{
+    double start = wall_time();
+    sleep_briefly();
+    double elapsed = wall_time() - start;
+    VERIFY(elapsed >= MILLISECOND);
+    wait_times[count_task() - 1] = elapsed;
+}
+
+void offer_warm_governor(governed_fn *run)
+{
+    if (!chosen("governor_warm"))
+        return;
+    int64_t count = scaled(GOVERNED_WAITS);
+    wait_times = allocate((size_t)count, sizeof *wait_times);
+    start_counting();
+    run(count, GOVERNOR_LIMIT);
+    run_sleeping(run, count, GOVERNOR_LIMIT);
+    report("p50", median(wait_times, (size_t)count) / MILLISECOND, "ms"); /* sorts them */
+    report("p99", wait_times[count * 99 / 100] / MILLISECOND, "ms");
+    free(wait_times);
 }
 
 void offer_wait_compute(governed_fn *run)

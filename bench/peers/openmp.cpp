@@ -1,7 +1,9 @@
 // openmp.cpp: OpenMP, built once by gcc with libgomp and once by clang with libomp.
 // Loops have the default schedule. In variant "dynamic", each thread takes about 64 chunks.
 // In variant "grain", an `if` clause keeps a tiny loop on the calling thread.
+// Tasks run inside one parallel region, but in variant "region" each small group has its own.
 #include "forks.hpp"
+#include "joins.hpp"
 #include "openmp_graphs.hpp"
 
 #include <omp.h>
@@ -29,6 +31,13 @@ void start()
 #pragma omp parallel num_threads(workers)
     count_task();
     VERIFY(tasks_counted.value == workers);
+}
+
+void small_group_in_region(job_fn *task, void *const *args)
+{
+#pragma omp parallel num_threads(workers)
+#pragma omp master
+    Joins<Group>::small_group(task, args);
 }
 
 void increment(int32_t *cells, int count)
@@ -90,11 +99,17 @@ void barrier()
 
 int main(int argc, char **argv)
 {
-    workers = harness_begin(argc, argv, "dynamic grain");
+    workers = harness_begin(argc, argv, "dynamic grain region");
     offer_startup(start);
 #pragma omp parallel num_threads(workers)
 #pragma omp master
-    Forks<Group>::offer();
+    {
+        Forks<Group>::offer();
+        if (!harness_variant_is("region"))
+            Joins<Group>::offer();
+    }
+    if (harness_variant_is("region"))
+        offer_small_group(small_group_in_region);
 
     for_each_fn *loop = harness_variant_is("dynamic") ? for_each_dynamic : for_each;
     bool tuned = harness_variant_is("grain");

@@ -2,6 +2,7 @@
 #include "alignments.h"
 #include "graphs.h"
 #include "harness.h"
+#include "joins.h"
 #include "kernels.h"
 #include "replays.h"
 #include "stream.h"
@@ -59,6 +60,19 @@ static void both(job_fn *job, void *left, void *right)
     job(right);
 }
 
+static int64_t tree(int64_t first, int64_t leaves)
+{
+    if (leaves == 1)
+        return tree_leaf(first);
+    return tree(first, leaves / 2) + tree(first + leaves / 2, leaves / 2);
+}
+
+static void small_group(job_fn *task, void *const *args)
+{
+    for (int i = 0; i < SMALL_GROUP; i++)
+        task(args[i]);
+}
+
 static void increment(int32_t *cells, int count)
 {
     for (int i = 0; i < count; i++)
@@ -112,6 +126,8 @@ int main(int argc, char **argv)
     offer_nqueens(count_solutions);
     offer_uts(count_nodes);
     offer_matmul(both);
+    offer_trees(tree, tree, tree);
+    offer_small_group(small_group);
     offer_increments(increment);
     offer_loops(for_each_serially);
     offer_range(for_range);

@@ -3,7 +3,9 @@
 // Variant "grain" adds a grain size to that, and "affinity" has the affinity partitioner.
 // Variant "simple" gives boxes the simple partitioner.
 #include "forks.hpp"
+#include "joins.hpp"
 #include "tbb_graphs.hpp"
+#include "tbb_worklists.hpp"
 
 #include <optional>
 #include <semaphore>
@@ -133,6 +135,15 @@ void submit(int64_t count)
     group.wait();
 }
 
+// Each producer has the arena that oneTBB gives an application's thread.
+void produce(job_fn *task, int64_t count)
+{
+    tbb::task_group group;
+    for (int64_t i = 0; i < count; i++)
+        group.run([task] { task(nullptr); });
+    group.wait();
+}
+
 void roundtrip()
 {
     static std::binary_semaphore done{0};
@@ -174,6 +185,8 @@ void offer_in_arena()
         tbb::parallel_sort(keys, keys + count, [](uint64_t a, uint64_t b) { return a < b; });
     });
     offer_submit(submit);
+    Joins<tbb::task_group>::offer();
+    worklists::offer();
     graphs::offer(threads);
     offer_thread_specific();
 }
@@ -192,6 +205,7 @@ int main(int argc, char **argv)
         stack.emplace(global_control::thread_stack_size, deep_stack);
     offer_startup(start);
     offer_roundtrip(roundtrip);
+    offer_producers(produce);
     arena->execute(offer_in_arena);
     arena.reset();
     thread_limit.reset();

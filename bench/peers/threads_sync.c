@@ -22,7 +22,7 @@ static void *lock_repeatedly(void *arg)
         pthread_mutex_lock(&mutex);
         work_locked();
         pthread_mutex_unlock(&mutex);
-        work_unlocked(contest.steps_unlocked);
+        compute_steps(contest.steps_unlocked);
     }
     return NULL;
 }
@@ -36,7 +36,7 @@ static void *acquire_repeatedly(void *arg)
         VERIFY(sem_wait(&semaphore) == 0);
         work_locked();
         sem_post(&semaphore);
-        work_unlocked(contest.steps_unlocked);
+        compute_steps(contest.steps_unlocked);
     }
     return NULL;
 }

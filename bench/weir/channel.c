@@ -1,4 +1,5 @@
-/* channel.c: weir on the ping-pong workload: two tasks and a channel each way. */
+/* channel.c: weir on the ping-pong workload: two tasks and a channel each way.
+ * In variant "shared" they have share_threads. */
 #include "pool.h"
 
 struct match {
@@ -33,8 +34,7 @@ static int answer(void *arg)
 /* The server starts its partner, as it does in Go and in Tokio. */
 static int start_match(void *match)
 {
-    weir_task *partner;
-    VERIFY(weir_spawn(NULL, answer, match, &partner) == 0);
+    weir_task *partner = spawn_as_variant(answer, match);
     serve(match);
     return weir_join(partner);
 }
@@ -44,9 +44,7 @@ static int64_t play(int64_t rounds)
     struct match match = {.rounds = rounds};
     VERIFY(weir_channel_create(&match.there, sizeof match.ball, 1) == 0);
     VERIFY(weir_channel_create(&match.back, sizeof match.ball, 1) == 0);
-    weir_task *server;
-    VERIFY(weir_spawn(NULL, start_match, &match, &server) == 0);
-    VERIFY(weir_join(server) == 0);
+    VERIFY(weir_join(spawn_as_variant(start_match, &match)) == 0);
     weir_channel_destroy(match.back);
     weir_channel_destroy(match.there);
     return match.ball;
@@ -61,5 +59,5 @@ static int offer_workloads(void *unused)
 
 int main(int argc, char **argv)
 {
-    return run_in_pool(harness_begin(argc, argv, ""), offer_workloads);
+    return run_in_pool(harness_begin(argc, argv, "shared"), offer_workloads);
 }

@@ -1,9 +1,10 @@
-/* deque.c: fib with its forks on a plain Chase-Lev deque, to show what the private path saves.
- * There are no thieves, so this is the least that such a fork could cost. */
+/* deque.c: fib with its forks on the Chase-Lev deque that holds tasks, to show what the private
+ * path saves. There are no thieves, so this is the least that such a fork could cost. */
 #include "base/deque.h"
 #include "harness.h"
 
-struct work {
+struct fork {
+    struct work work;
     int64_t (*fn)(int n);
     int n;
 };
@@ -14,10 +15,12 @@ static int64_t fib(int n)
 {
     if (n < 2)
         return n;
-    struct work job = {fib, n - 2};
-    VERIFY(deque_push(&forks, &job));
+    struct fork job; /* the deque reads nothing of the work, so that is not filled in */
+    job.fn = fib;
+    job.n = n - 2;
+    VERIFY(deque_push(&forks, &job.work));
     int64_t first = fib(n - 1);
-    VERIFY(deque_pop(&forks) == &job);
+    VERIFY(deque_pop(&forks) == &job.work);
     return first + fib(n - 2);
 }
 

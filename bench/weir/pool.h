@@ -7,6 +7,31 @@
 #include <string.h>
 #include <weir.h>
 
+/* Spawns a task, which in variant "shared" has share_threads. */
+static inline weir_task *spawn_as_variant(weir_fn *fn, void *arg)
+{
+    weir_task_spec spec;
+    memset(&spec, 0, sizeof spec);
+    spec.fn = fn;
+    spec.arg = arg;
+    spec.share_threads = harness_variant_is("shared");
+    weir_task *task;
+    VERIFY(weir_submit(&spec, &task) == 0);
+    return task;
+}
+
+/* The same for the members of a new group. */
+static inline weir_group *create_group_as_variant(weir_pool *pool)
+{
+    weir_group_options options;
+    memset(&options, 0, sizeof options);
+    options.pool = pool;
+    options.share_threads = harness_variant_is("shared");
+    weir_group *group;
+    VERIFY(weir_group_create(&group, &options) == 0);
+    return group;
+}
+
 /* Reports the pool's counters, destroys it, and returns the program's exit status. */
 static inline int end_with_pool(weir_pool *pool)
 {

@@ -1,4 +1,5 @@
-/* server.c: weir on the server workloads, with a task for each connection. */
+/* server.c: weir on the server workloads, with a task for each connection.
+ * In variant "shared" those have share_threads. */
 #include "server.h"
 
 #include "pool.h"
@@ -47,8 +48,7 @@ static int converse(void *arg)
 
 static void serve(void)
 {
-    weir_group *connections;
-    VERIFY(weir_group_create(&connections, &(weir_group_options){.pool = pool}) == 0);
+    weir_group *connections = create_group_as_variant(pool);
     for (intptr_t client; (client = accept_client()) >= 0;)
         VERIFY(weir_group_spawn(connections, converse, (void *)client) == 0);
     VERIFY(weir_group_destroy(connections) == 0);
@@ -56,7 +56,7 @@ static void serve(void)
 
 int main(int argc, char **argv)
 {
-    weir_pool_options options = {.workers = harness_begin(argc, argv, "")};
+    weir_pool_options options = {.workers = harness_begin(argc, argv, "shared")};
     VERIFY(weir_pool_create(&pool, &options) == 0);
     if (harness_workload_is("server_task"))
         job = job_in_task;

@@ -1,5 +1,5 @@
-/* sync.c: weir on select, its mutex and weir_poll, all called from tasks. In variant
- * "no-spares" the tasks share the workers' threads, as goroutines do. */
+/* sync.c: weir on select, its mutex and weir_poll, all called from tasks. In variant "shared"
+ * they have share_threads, and in "no-spares" the pool has only its workers' threads. */
 #include "sync.h"
 
 #include "pool.h"
@@ -16,9 +16,7 @@ struct sender {
 
 static void run_as_task(weir_fn *fn, void *arg)
 {
-    weir_task *task;
-    VERIFY(weir_spawn(NULL, fn, arg, &task) == 0);
-    VERIFY(weir_join(task) == 0);
+    VERIFY(weir_join(spawn_as_variant(fn, arg)) == 0);
 }
 
 static int64_t run_fan(weir_fn *fn, int64_t count)
@@ -52,8 +50,7 @@ static int gather(void *arg)
 {
     struct fan *fan = arg;
     struct sender senders[SELECT_CHANNELS];
-    weir_group *group;
-    VERIFY(weir_group_create(&group, NULL) == 0);
+    weir_group *group = create_group_as_variant(NULL);
     for (int i = 0; i < SELECT_CHANNELS; i++) {
         senders[i] = (struct sender){fan->cases[i].channel, fan->count};
         VERIFY(weir_group_spawn(group, send_numbers, &senders[i]) == 0);
@@ -98,7 +95,7 @@ static int lock_repeatedly(void *arg)
         weir_mutex_lock(&mutex);
         work_locked();
         weir_mutex_unlock(&mutex);
-        work_unlocked(contest.steps_unlocked);
+        compute_steps(contest.steps_unlocked);
     }
     return 0;
 }
@@ -112,15 +109,14 @@ static int acquire_repeatedly(void *arg)
         VERIFY(weir_semaphore_acquire(semaphore, WEIR_FOREVER) == 0);
         work_locked();
         weir_semaphore_release(semaphore);
-        work_unlocked(contest.steps_unlocked);
+        compute_steps(contest.steps_unlocked);
     }
     return 0;
 }
 
 static void run_contest(weir_fn *contender, int contenders, struct contest contest)
 {
-    weir_group *group;
-    VERIFY(weir_group_create(&group, NULL) == 0);
+    weir_group *group = create_group_as_variant(NULL);
     for (int i = 0; i < contenders; i++)
         VERIFY(weir_group_spawn(group, contender, &contest) == 0);
     VERIFY(weir_group_destroy(group) == 0);
@@ -165,7 +161,7 @@ static int offer_workloads(void *unused)
 
 int main(int argc, char **argv)
 {
-    weir_pool_options options = {.workers = harness_begin(argc, argv, "no-spares")};
+    weir_pool_options options = {.workers = harness_begin(argc, argv, "shared no-spares")};
     options.spare_threads = harness_variant_is("no-spares") ? WEIR_NONE : 0;
     weir_pool *pool;
     VERIFY(weir_pool_create(&pool, &options) == 0);

@@ -59,6 +59,12 @@ class Targets(Case):
         results = run_of("slow_end", timed("weir", 1, 500), timed("weir", 2, 400))
         self.assertEqual(outcomes(results), [(1.25, "MISSED")])
 
+    def test_against_another_workload_only_if_that_ran(self) -> None:
+        results = run_of("producers_64", timed("weir", 2, 300))
+        self.assertEqual(outcomes(results)[-1], (None, "not measured"))
+        results.workloads |= run_of("producers_1", timed("weir", 2, 100)).workloads
+        self.assertEqual(outcomes(results)[-1], (3, "MISSED"))
+
     def test_nothing_is_met_without_both_figures(self) -> None:
         failed = timed("weir", 2, 1)
         failed.status = FAILED
