@@ -14,8 +14,9 @@ from .support import Case, invoke
 
 class Choosing(Case):
     def test_names_groups_and_patterns(self) -> None:
-        names = [w.name for w in select_workloads(["algorithms", "uts_t3*,FIB", "sort"])]
-        self.assertEqual(names, ["fib", "uts_t3", "uts_t3l", "sort", "gzip"])
+        names = [w.name for w in select_workloads(["joins", "uts_t3*,FIB", "tree_one"])]
+        trees = ["tree_one", "tree_both", "tree_groups"]
+        self.assertEqual(names, ["fib", "uts_t3", "uts_t3l", *trees, "small_group"])
         self.assertEqual(select_peers("TBB, rayon"), ["tbb", "rayon"])
         self.assertEqual(select_peers("none"), [])
 
