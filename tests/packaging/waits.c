@@ -1,4 +1,5 @@
-/* waits.c: a user's program whose tasks fork and wait. It says whether they are pinned. */
+/* waits.c: a user's program whose tasks fork, wait and share threads. It says whether they are
+ * pinned. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
@@ -37,7 +38,7 @@ int main(void)
     weir_pool *pool;
     weir_group *group;
     if (weir_pool_create(&pool, &(weir_pool_options){.on_start = note_cpus, .arg = &cpus}) ||
-        weir_group_create(&group, &(weir_group_options){.pool = pool}))
+        weir_group_create(&group, &(weir_group_options){.pool = pool, .share_threads = true}))
         return 1;
     int workers = weir_pool_workers(pool), status = 0;
     for (int i = 0; i < 20 && status == 0; i++)

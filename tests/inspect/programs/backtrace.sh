@@ -40,7 +40,7 @@ fi
 
 "with_$1" >all
 grep -E '^[^ ]+ innermost' all >stacks || fail "nothing stopped in innermost: $(cat log all)"
-base='run_on_fiber.* switch_first_frame$'
+base='run_loop.* switch_first_frame$'
 for caller in resumed_task stolen_half; do
     grep -q "innermost $caller " stacks || fail "no backtrace through $caller: $(<stacks)"
 done

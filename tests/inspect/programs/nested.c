@@ -1,5 +1,5 @@
 /* nested.c: computes in `innermost`, in a task that has been suspended, and then in a stolen fork,
- * for backtrace.sh to unwind. */
+ * for backtrace.sh to unwind. Both are on stacks that weir has made. */
 #include "fixtures.h"
 
 #define OWN_FRAME __attribute__((noinline))
@@ -42,10 +42,28 @@ static OWN_FRAME int resumed_task(void *unused)
     return 0;
 }
 
+/* One on each thread keeps that thread's own stack, so that later jobs run on fibers. */
+static int keep_a_threads_stack(void *started)
+{
+    count_up(started);
+    compute_until_count(started, 2);
+    return weir_sleep(AN_HOUR);
+}
+
 int main(void)
 {
-    weir_pool *pool = make_pool_with((weir_pool_options){.workers = 2, .name = "nested"});
-    CHECK_EQ(run_as_task(pool, resumed_task, NULL), 0);
+    counter started = 0;
+    weir_pool *pool = make_pool_with(
+        (weir_pool_options){.workers = 2, .spare_threads = WEIR_NONE, .name = "nested"});
+    weir_group *keepers = make_group((weir_group_options){.pool = pool});
+    spawn_members(keepers, 2, keep_a_threads_stack, &started);
+    hold_until_suspended(pool, 2);
+    weir_task *task = spawn(pool, resumed_task, NULL);
+    while (weir_task_wait(task, 0) != 0)
+        hold_briefly();
+    CHECK_EQ(weir_join(task), 0);
+    weir_group_cancel(keepers);
+    CHECK_EQ(weir_group_destroy(keepers), -ECANCELED);
     destroy_pool(pool);
     return 0;
 }
