@@ -409,6 +409,15 @@ WORKLOADS = (
     Workload("nested", "loops", "30 uneven loops inside a loop", weir("loop", "range") + NESTERS),
     *teams("team", "start and end a team"),
     *teams("barrier", "pass a team's barrier"),
+    Workload(
+        "team_crowd",
+        "teams",
+        "8 threads on 2 CPUs each run teams, with a barrier after each step of about 5 us",
+        weir("team", "no-teams"),
+        fixed_workers=(2,),
+        two_cpus=True,
+        counted=True,
+    ),
     SUBMIT,
     Workload(
         "roundtrip",

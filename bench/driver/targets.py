@@ -87,6 +87,7 @@ TARGETS = (
     *(Target(name, BEST, within=1.05) for name in ("team", "barrier")),
     Target("team", WEIR, within=1.05, label="weir:exactly"),
     *(Target(f"{name}.neighbour", BEST, faster=2) for name in ("team", "barrier")),
+    Target("team_crowd", "weir:no-teams", within=1.5),
     Target("submit", BEST, faster=2),
     Target("roundtrip", BEST, faster=1, workers=1),
     Target("roundtrip", BEST, faster=1),

@@ -89,6 +89,8 @@ void offer_boxes(for_box_fn *for_box);
 typedef void member_fn(int rank, int size);
 typedef void team_fn(member_fn *member);
 void offer_teams(int size, team_fn *team, void (*barrier)(void));
+/* team_crowd. Eight threads call `team` at once, which may give each any number of members. */
+void offer_team_crowd(team_fn *team, void (*barrier)(void));
 
 typedef int compare_fn(const void *a, const void *b, void *arg);
 /* sort and sort_costly. */

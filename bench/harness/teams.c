@@ -125,3 +125,38 @@ void offer_teams(int size, team_fn *team, void (*barrier)(void))
     if (chosen("barrier"))
         measure_overhead(pass_barriers, "ns/barrier");
 }
+
+enum { CROWD_THREADS = 8, CROWD_TEAMS = 20, CROWD_STEPS = 200, CROWD_STEP_WORK = 5040 };
+
+static _Atomic int64_t crowd_work;
+
+static void step_in_crowd(int rank, int size)
+{
+    int work = CROWD_STEP_WORK * (rank + 1) / size - CROWD_STEP_WORK * rank / size;
+    for (int step = 0; step < CROWD_STEPS; step++) {
+        compute_steps(work);
+        pass_barrier();
+    }
+    crowd_work += work;
+}
+
+static void *run_teams_in_crowd(void *unused)
+{
+    for (int64_t left = scaled(CROWD_TEAMS); left > 0; left--)
+        run_team(step_in_crowd);
+    return unused;
+}
+
+void offer_team_crowd(team_fn *team, void (*barrier)(void))
+{
+    if (!chosen("team_crowd"))
+        return;
+    run_team = team;
+    pass_barrier = barrier;
+    int64_t teams = CROWD_THREADS * scaled(CROWD_TEAMS);
+    double start = wall_time();
+    on_threads(CROWD_THREADS, run_teams_in_crowd);
+    report("time", (wall_time() - start) / (double)(teams * CROWD_STEPS) / 1e3, "us/step");
+    VERIFY(crowd_work == teams * CROWD_STEP_WORK);
+    report_work(teams * CROWD_STEPS);
+}

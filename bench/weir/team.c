@@ -29,11 +29,25 @@ static void barrier(void)
     VERIFY(weir_team_barrier() == 0);
 }
 
+static int run_any_member(int rank, int size, void *call)
+{
+    ((const struct call *)call)->member(rank, size);
+    return 0;
+}
+
+/* In variant "no-teams", each caller does all its own work. */
+static void team_of_any_size(member_fn *member)
+{
+    int most = harness_variant_is("no-teams") ? 1 : workers;
+    VERIFY(weir_team(pool, most, run_any_member, &(struct call){member}) == 0);
+}
+
 int main(int argc, char **argv)
 {
-    workers = harness_begin(argc, argv, "exactly");
+    workers = harness_begin(argc, argv, "exactly no-teams");
     start_team = harness_variant_is("exactly") ? weir_team_exactly : weir_team;
     VERIFY(weir_pool_create(&pool, &(weir_pool_options){.workers = workers}) == 0);
     offer_teams(workers, team, barrier);
+    offer_team_crowd(team_of_any_size, barrier);
     return end_with_pool(pool);
 }

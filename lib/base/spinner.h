@@ -5,16 +5,17 @@
 
 #include "platform/atomic.h"
 #include "platform/clock.h"
+#include "platform/os_thread.h"
 
 #define SPIN_LONGEST WEIR_US(50)
 /* Nobody can stand in for a late member of a team. If their spins were shorter than a wake-up,
  * which is slow in a virtual machine, members would park and wake each other in turn for good. */
 #define SPIN_IN_TEAM WEIR_US(250)
-enum { SPIN_MOST_HALVINGS = 6, SPIN_PROBE_PERIOD = 32 };
+enum { SPIN_MOST_HALVINGS = 6, SPIN_PROBE_PERIOD = 32, SPIN_FAILURES_IN_CROWD = 4 };
 
 /* What one thread has learnt from its spins. Zeroed, it has the full budget. */
 struct spinner {
-    unsigned failures; /* in a row */
+    unsigned failures, team_failures; /* in a row */
 };
 
 /* One spin in progress. Its times are rough. */
@@ -52,13 +53,6 @@ static inline struct spin spin_begin_fixed(void)
     return (struct spin){NULL, now, now, SPIN_LONGEST, now};
 }
 
-/* It learns nothing, and so needs no spin_end. */
-static inline struct spin spin_begin_in_team(void)
-{
-    weir_time now = clock_rough();
-    return (struct spin){NULL, now, now, SPIN_IN_TEAM, now};
-}
-
 /* Pauses briefly. Returns false once the budget is spent. */
 static inline bool spin_continues(struct spin *spin)
 {
@@ -90,6 +84,52 @@ static inline bool spin_until_set(struct spinner *spinner, ATOMIC(bool) * flag)
     while (!atomic_get(flag, RELAXED) && spin_continues(&spin))
         continue;
     return spin_end(&spin, atomic_get(flag, RELAXED));
+}
+
+/* ---- In a team ----
+ *
+ * Spins that keep failing show that the members lack CPUs. A park at each step would then cost more
+ * than the step, so the thread offers its CPU while it spins, and the teams take turns. That ends
+ * if whoever takes the CPU keeps it: beside such a thread, each offer would lose a whole time
+ * slice. */
+
+#define SPIN_LONGEST_YIELD WEIR_MS(1)
+
+static inline weir_time spin_team_patience(const struct spinner *spinner)
+{
+    return SPIN_IN_TEAM >> 2 * spinner->team_failures;
+}
+
+static inline bool spin_is_in_crowd(const struct spinner *spinner)
+{
+    return spinner->team_failures == SPIN_FAILURES_IN_CROWD;
+}
+
+static inline struct spin spin_begin_in_team(struct spinner *spinner)
+{
+    weir_time now = clock_rough();
+    weir_time budget = spin_is_in_crowd(spinner) ? SPIN_IN_TEAM : spin_team_patience(spinner);
+    return (struct spin){spinner, now, now, budget, now};
+}
+
+static inline bool spin_continues_in_team(struct spin *spin)
+{
+    struct spinner *spinner = spin->spinner;
+    if (UNLIKELY(spin_is_in_crowd(spinner)) &&
+        rough_elapsed(spin->start, spin->now, spin_team_patience(spinner))) {
+        os_thread_yield();
+        if (rough_elapsed(spin->now, clock_rough(), SPIN_LONGEST_YIELD))
+            spinner->team_failures = 0;
+    }
+    return spin_continues(spin);
+}
+
+/* As spin_end, but optional. */
+static inline bool spin_end_in_team(struct spin *spin, bool has_paid)
+{
+    if (!spin_is_in_crowd(spin->spinner))
+        spin->spinner->team_failures = has_paid ? 0 : spin->spinner->team_failures + 1;
+    return has_paid;
 }
 
 #endif

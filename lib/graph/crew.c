@@ -129,7 +129,8 @@ static bool crew_should_give_way(const struct hand *hand)
 static int crew_search(const struct hand *hand)
 {
     struct crew *crew = hand->crew;
-    struct spin spin = spin_begin_in_team();
+    struct spin spin = spin_begin_fixed();
+    spin.budget = SPIN_IN_TEAM;
     int other = hand->home;
     do {
         if (hand->is_caller && crew_home_has_step(crew, CALLERS_HOME))

@@ -16,11 +16,12 @@ NOINLINE void event_count_wake(struct event_count *count)
 
 bool event_count_spin(struct event_count *count, uint64_t target)
 {
-    for (struct spin spin = spin_begin_in_team(); !event_count_has_reached(count, target);) {
-        if (!spin_continues(&spin))
-            return false;
+    struct spin spin = spin_begin_in_team(&current_thread->spinner);
+    while (!event_count_has_reached(count, target)) {
+        if (!spin_continues_in_team(&spin))
+            return spin_end_in_team(&spin, false);
     }
-    return true;
+    return spin_end_in_team(&spin, true);
 }
 
 bool event_count_prepare_to_park(struct event_count *count, uint64_t target)

@@ -140,8 +140,9 @@ static void team_gather(struct team *team, struct scheduler *scheduler, struct c
 static void team_join(struct team *team)
 {
     struct barrier *barrier = &team->barrier;
-    for (struct spin spin = spin_begin_in_team(); !barrier_is_left_to_one(barrier);) {
-        if (barrier->may_spin && spin_continues(&spin))
+    for (struct spin spin = spin_begin_in_team(&current_thread->spinner);
+         !barrier_is_left_to_one(barrier);) {
+        if (barrier->may_spin && spin_continues_in_team(&spin))
             continue;
         if (!barrier_leave(barrier))
             join_wait(&team->join);

@@ -90,11 +90,11 @@ static void roll_park(struct roll *roll)
 static int roll_await_answers(struct scheduler *scheduler, bool spins)
 {
     struct roll *roll = &scheduler->roll;
-    struct spin spin = spin_begin_in_team();
+    struct spin spin = spin_begin_in_team(&current_thread->spinner);
     uint64_t word;
     /* Acquire: pairs with roll_take_place(), before the next call overwrites the job. */
     while (!roll_is_over(word = atomic_get(&roll->word, ACQUIRE))) {
-        spins = spins && spin_continues(&spin);
+        spins = spins && spin_continues_in_team(&spin);
         if (spins && !spin_period_has_passed(&spin, ROLL_SPIN_PERIOD))
             continue;
         if (roll_places_left(word) > 0 && !roll_summon(scheduler))

@@ -1,5 +1,6 @@
 /* barrier.c: nobody passes before all have arrived, and nobody waits for a member that never will.
  */
+#include "base/spinner.h"
 #include "fixtures.h"
 
 enum { BARRIERS = 100, MOST_MEMBERS = 70 };
@@ -132,4 +133,53 @@ POOL_TEST(barrier, only_a_member_itself_may_call_it)
     CHECK_EQ(weir_team(pool, 0, misuse_barrier, NULL), 0);
     CHECK_EQ(weir_team_barrier(), -EINVAL);
     destroy_pool(pool);
+}
+
+/* ---- More teams than CPUs ---- */
+
+enum { RIVAL_TEAMS = 8, RIVAL_STEPS = 100 };
+
+static int step_together(int rank, int size, void *arrivals)
+{
+    for (int step = 1; step <= RIVAL_STEPS; step++) {
+        /* Being late makes the others' spins fail, so that they come to offer their CPUs. */
+        if (rank == 0 && step <= SPIN_FAILURES_IN_CROWD + 1)
+            hold_for(2 * SPIN_IN_TEAM);
+        count_up(arrivals);
+        CHECK_EQ(weir_team_barrier(), 0);
+        CHECK_LE(step * size, count_of(arrivals));
+    }
+    return 0;
+}
+
+static int run_rival_team(void *pool)
+{
+    counter arrivals = 0;
+    return weir_team_exactly(pool, 2, step_together, &arrivals);
+}
+
+POOL_TEST(barrier, holds_for_many_teams_at_once)
+{
+    weir_pool *pool = make_pool(workers);
+    outside_thread callers[RIVAL_TEAMS];
+    for (int i = 0; i < RIVAL_TEAMS; i++)
+        start_thread(&callers[i], run_rival_team, pool);
+    for (int i = 0; i < RIVAL_TEAMS; i++)
+        CHECK_EQ(join_thread(&callers[i]), 0);
+    destroy_pool(pool);
+}
+
+TEST(barrier, a_member_comes_to_offer_its_cpu_only_after_several_spins_fail_in_a_row)
+{
+    struct spinner spinner = {0};
+    for (int failures = 0; failures <= SPIN_FAILURES_IN_CROWD; failures++) {
+        struct spin spin = spin_begin_in_team(&spinner);
+        CHECK_EQ(spin.budget, SPIN_IN_TEAM);
+        for (int i = 0; i < failures; i++) {
+            CHECK_LE(spin_begin_in_team(&spinner).budget, SPIN_IN_TEAM >> i);
+            CHECK(!spin_end_in_team(&spin, false));
+        }
+        CHECK(spin_end_in_team(&spin, true));
+        CHECK_EQ(spin_is_in_crowd(&spinner), failures == SPIN_FAILURES_IN_CROWD);
+    }
 }
