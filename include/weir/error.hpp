@@ -79,14 +79,15 @@ inline constexpr int threw = 1;
 
 // For what an object's work still uses after that work has destroyed the object, as a task that
 // calls exit() does to a static one. A list holds it, so that no leak checker fails the program.
-[[gnu::cold]] inline void keep_for_ever(std::shared_ptr<void> used) noexcept
+[[gnu::cold]] inline void keep_for_ever(std::shared_ptr<void> used, void *native) noexcept
 {
     struct kept {
         std::shared_ptr<void> used;
+        void *native;
         kept *older;
     };
     static std::atomic<kept *> newest{nullptr};
-    auto *made = new (std::nothrow) kept{std::move(used), nullptr};
+    auto *made = new (std::nothrow) kept{std::move(used), native, nullptr};
     if (!made)
         fatal("no memory is left to end an object from its own work");
     made->older = newest.exchange(made);

@@ -232,7 +232,7 @@ class group
     void leave_running() noexcept
     {
         const char *owner = "a member of a group that another destroyed";
-        detail::keep_for_ever(shared_failure_);
+        detail::keep_for_ever(shared_failure_, group_);
         failed_.lose_owner(owner);
         if (failed_.is_set() && !is_spent_)
             detail::report_orphaned(failed_.peek(), owner);

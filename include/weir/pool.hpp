@@ -107,7 +107,7 @@ class pool
     ~pool()
     {
         if (weir_pool_destroy(pool_) == -EDEADLK)
-            detail::keep_for_ever(hooks_);
+            detail::keep_for_ever(hooks_, pool_);
     }
 
     // Calls `fn` on this thread, and gives this pool whatever work it starts.

@@ -157,7 +157,7 @@ template <class Result = void> class [[nodiscard]] task
         int status = weir_join(handle_);
         if (status == -EDEADLK) {
             state_->failed.lose_owner("a task that destroyed its own handle");
-            detail::keep_for_ever(state_);
+            detail::keep_for_ever(state_, handle_);
         }
         if (status == -EDEADLK || status == -ESTALE || state_->is_reported)
             return;

@@ -5,6 +5,7 @@
 
 #include "hardware/text.h"
 #include "platform/compat_hwloc.h"
+#include "platform/compiler.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -49,7 +49,8 @@ fresh_directory() {
 configure() {
     local compiler options=(-Dwerror=true -Dtests=enabled)
     local sanitized=(-Doptimization=1 -Ddebug=true -Db_lundef=false -Dexamples=disabled)
-    need_packages "${build_packages[@]}" libcriterion-dev "${example_packages[@]}" g++ clang libomp-dev
+    need_packages "${build_packages[@]}" libcriterion-dev "${example_packages[@]}" g++ clang
+    need_packages libomp-dev libhwloc-plugins # the tests show that weir is harmless beside them
     case $1 in
     gcc) compiler=gcc options+=(-Dexamples=enabled) ;;
     clang) compiler=clang options+=(-Dexamples=enabled -Dbuildtype=debug) ;;
