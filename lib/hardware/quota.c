@@ -2,6 +2,7 @@
 #include "hardware/quota.h"
 
 #include "hardware/cgroup.h"
+#include "platform/compiler.h"
 #include "platform/standard_streams.h"
 
 #include <errno.h>
