@@ -128,3 +128,10 @@ fault graph-solo-step-runs-again graph/graph_lane.c 'arc->rank > begun' 'arc->ra
 fault graph-solo-ends-unnoticed graph/graph_lane.c '1, ACQ_REL) & SOLO_IS_OVER' '1, ACQ_REL) & 0'
 fault scratch-slot-taken-twice sync/scratch.c '!atomic_swap(&slot->is_held, true, ACQUIRE)' \
     '(atomic_swap(&slot->is_held, true, ACQUIRE), true)'
+fault exact-team-starts-though-refused team/team.c 'UNLIKELY(team->refusal) ? 0' 'false ? 0'
+fault exact-team-keeps-its-threads workers/draft.c \
+    'sleeper_deliver(&summons->thread->sleeper, status ? NULL : &summons->work);' \
+    'if (!status) sleeper_deliver(&summons->thread->sleeper, &summons->work);'
+fault wavefront-lane-starts-at-the-back loop/loop_share.c \
+    $'lane->share->next = front;\n            lane->share->end = end;' \
+    'lane->share->next = loop->total - end, lane->share->end = loop->total - front;'

@@ -17,6 +17,7 @@ executable(
     'program/run_tasks.c',
     'program/run_team.c',
     'program/run_timeliness.c',
+    'program/run_wavefront.c',
     'real_host.c',
   ),
   link_whole: static_library('soak-support', '../support/sanitizers.c'),

@@ -281,6 +281,7 @@ static void draw_team(struct node *node, struct setting setting)
     bool may_fail = one_in(4);
     node->keep_going = one_in(4);
     node->limit = one_in(2) ? between(1, 6) : 0;
+    node->is_exact = node->limit && one_in(2);
     setting.is_cancellable |= may_fail || node->keep_going;
     setting.is_nested = true;
     for (int wanted = draw_child_count(); wants_child(node, wanted);)

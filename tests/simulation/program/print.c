@@ -59,6 +59,7 @@ static void print_options(const struct node *node, FILE *out)
     PRINT_FIELD(node, max_grain);
     PRINT_FIELD(node, from_front);
     PRINT_FIELD(node, is_box);
+    PRINT_FIELD(node, is_exact);
     PRINT_FIELD(node, interval);
     PRINT_FIELD(node, cancel_after);
     PRINT_FIELD(node, keep_going);

@@ -90,6 +90,7 @@ struct node {
     weir_time interval, cancel_after;
     bool keep_going, first_success, has_callbacks, callbacks_wait, reports_progress;
     bool from_front, is_box; /* for LOOP */
+    bool is_exact;           /* for TEAM */
     /* For SPAWN and GROUP. An anchor that outlasts them ends only after they have been waited for.
      */
     bool first_to_end, has_dependencies, has_anchor, anchor_outlasts;

@@ -145,6 +145,9 @@ void run_graph(const struct node *node);
 /* Runs a graph in which `attend` is called that many times, between narrow stretches. */
 int meet_as_nodes(const struct round *round, weir_fn *attend, void *arg);
 
+/* run_wavefront.c: does nothing for most seeds. */
+void run_wavefront(uint64_t seed);
+
 /* run_algorithms.c */
 void run_pipeline(const struct node *node);
 void run_reduction(const struct node *node);

@@ -170,4 +170,5 @@ void program_run(const struct program *program)
            "for %d workers, %d threads started and %d stopped", workers, world.started_workers,
            world.stopped_workers);
     run_timeliness(&program->timeliness);
+    run_wavefront((uint64_t)program->timeliness.delay);
 }

@@ -37,7 +37,8 @@ static int run_member(int rank, int size, void *arg)
 {
     struct team_run *team = arg;
     const struct node *node = team->node;
-    int workers = world.program->pools[node->pool].workers;
+    int workers = node->is_exact ? size : world.program->pools[node->pool].workers;
+    EXPECT_AT(node, !node->is_exact || size == node->limit, "an exact team has its size");
     EXPECT_AT(node, rank < size && size <= workers && (!node->limit || size <= node->limit),
               "a team keeps within its bounds");
     int earlier = atomic_exchange_explicit(&team->size, size, memory_order_relaxed);
@@ -53,7 +54,12 @@ static int run_member(int rank, int size, void *arg)
 void run_team(const struct node *node)
 {
     struct team_run team = {.node = node};
-    int status = weir_team(world.pools[node->pool], node->limit, run_member, &team);
+    int status = (node->is_exact ? weir_team_exactly : weir_team)(world.pools[node->pool],
+                                                                  node->limit, run_member, &team);
+    if (node->is_exact && status == -EAGAIN) {
+        EXPECT_AT(node, team.arrived == 0, "a team that is refused starts no member");
+        return;
+    }
     EXPECT_AT(node, team.ended == team.size && team.arrived == team.size, "every member has run");
     bool is_a_childs = false, has_failure = false;
     for (int i = 0; i < node->count; i++) {
