@@ -43,6 +43,12 @@ program = executable(
 )
 example_tests += {'runner': [{'EXAMPLE': program}, ['make']]}
 
+programs = {
+  'EXAMPLE': executable('frame', 'frame.c', dependencies: weir_dep),
+  'ODD_NAMES': executable('odd-names', '../tests/examples/odd_names.c', dependencies: weir_dep),
+}
+example_tests += {'frame': [programs, ['dot']]}
+
 if curl_dep.found()
   fetch_objects = static_library(
     'fetch',

@@ -294,6 +294,7 @@ def replays() -> tuple[Workload, ...]:
     frames = {
         "frame": "a graph of 200 nodes of 1 us, built once and run again and again",
         "frame_paused": "the same, with 1 ms between frames",
+        "frame_fine": "the same with no pause, and nodes of 0.25 us",
     }
     return (
         *(

@@ -136,9 +136,10 @@ static void time_empty_nodes(const struct replay_runtime *runtime, shape_fn *lis
     verify_last_run();
 }
 
-static void time_frames(const struct replay_runtime *runtime, int64_t frames, int64_t pause)
+static void time_frames(const struct replay_runtime *runtime, int node_rounds, int64_t frames,
+                        int64_t pause)
 {
-    rounds = FRAME_ROUNDS;
+    rounds = node_rounds;
     build(runtime, list_frame, FRAME_NODES);
     double *times = allocate((size_t)frames, sizeof *times);
     for (int64_t frame = 0; frame < frames; frame++) {
@@ -167,9 +168,11 @@ void offer_replays(const struct replay_runtime *runtime)
         int count;
     } sizes[] = {{"10", 10}, {"1k", 1000}, {"1m", (int)scaled(1000000)}};
     if (chosen("frame"))
-        time_frames(runtime, scaled(FRAMES), 0);
+        time_frames(runtime, FRAME_ROUNDS, scaled(FRAMES), 0);
+    if (chosen("frame_fine"))
+        time_frames(runtime, FRAME_ROUNDS / 4, scaled(FRAMES), 0);
     if (chosen("frame_paused"))
-        time_frames(runtime, scaled(PAUSED_FRAMES), FRAME_PAUSE);
+        time_frames(runtime, FRAME_ROUNDS, scaled(PAUSED_FRAMES), FRAME_PAUSE);
     static char names[LENGTH(shapes)][LENGTH(sizes)][32];
     for (size_t shape = 0; shape < LENGTH(shapes); shape++) {
         for (size_t size = 0; size < LENGTH(sizes); size++) {

@@ -17,7 +17,7 @@ struct replay_runtime {
 
 void run_replay_node(int number);
 
-/* frame, frame_paused, and replay_chain_10 to replay_random_1m. */
+/* frame, frame_fine, frame_paused, and replay_chain_10 to replay_random_1m. */
 void offer_replays(const struct replay_runtime *runtime);
 
 /* scratch. `use` gets a counter of its own that many times, and adds 1 to it each time. It is
