@@ -51,8 +51,7 @@ TEST(building, too_many_dependencies_are_refused)
     /* Repeats count, so this takes no memory. A sanitizer would take too long over all of them. */
     spec.after = after;
     spec.after_count = WEIR_MAX_DEPENDENCIES;
-    int fitting = WEIR_MAX_GRAPH_DEPENDENCIES / WEIR_MAX_DEPENDENCIES;
-    add_nodes(graph, TEST_SCALE(fitting, 1), spec);
+    add_nodes(graph, TEST_SCALE(WEIR_MAX_GRAPH_DEPENDENCIES / WEIR_MAX_DEPENDENCIES, 1), spec);
     spec.after_count = 1;
     CHECK_EQ(weir_graph_add(graph, &spec), TEST_SCALE(-E2BIG, 2));
     CHECK_EQ(weir_graph_run(graph, NULL), 0);

@@ -99,7 +99,8 @@ static int fail_last(int rank, int size, void *started)
 POOL_TEST(exact, a_failure_on_a_spare_thread_cancels_the_others)
 {
     weir_pool *pool = make_pool(workers);
-    CHECK_EQ(weir_team_exactly(pool, workers + 3, fail_last, &(counter){0}), FAILURE);
+    counter started = 0;
+    CHECK_EQ(weir_team_exactly(pool, workers + 3, fail_last, &started), FAILURE);
     destroy_pool(pool);
 }
 
