@@ -11,7 +11,7 @@ enum manner { SPINS, BLOCKS, SLEEPS, AWAITS_CONDITION, MANNER_COUNT };
 typedef struct {
     enum manner manner;
     int rows, reach, last_row, last_status;
-    bool is_ranged;
+    bool is_ranged, spawns;
     weir_for_options options;
     weir_mutex mutex;
     weir_condition moved;
@@ -49,7 +49,7 @@ static int decode_row(int64_t index, void *arg)
         if (row == all->last_row)
             return all->last_status;
         /* The row that all the others wait for may itself need a worker. */
-        if (row % 32 == 5 && column == 1)
+        if (all->spawns && row % 32 == 5 && column == 1)
             (void)run_as_task(NULL, sleep_briefly, NULL);
         weir_mutex_lock(&all->mutex);
         count_up(&all->progress[row]);
@@ -104,6 +104,8 @@ POOL_TEST(wavefront, rows_may_wait_for_the_row_above_in_any_way)
     for (int seed = 0; seed < TEST_SCALE(72, 36); seed++) {
         draw_picture(&all, &(struct random){(uint64_t)(16 * seed + workers)});
         all.manner = seed % MANNER_COUNT;
+        /* More rows than workers, each keeping one, would leave none for a task. */
+        all.spawns = all.options.limit <= workers || all.manner >= SLEEPS;
         CHECK_EQ(run_in(&contexts[seed % LENGTH_OF(contexts)], pool, decode, &all), 0);
     }
     destroy_pool(pool);
