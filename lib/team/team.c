@@ -4,8 +4,8 @@
 #include "forkjoin/fork.h"
 #include "pool/entry.h"
 #include "team/barrier.h"
+#include "team/draft.h"
 #include "wait/waiter.h"
-#include "workers/draft.h"
 #include "workers/roll.h"
 
 /* A thread that has just left a team cannot be drafted until it has parked, so a draft that fails

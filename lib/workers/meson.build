@@ -2,7 +2,6 @@ library_sources += files(
   'aside.c',
   'carry.c',
   'dispatch.c',
-  'draft.c',
   'find.c',
   'guest.c',
   'joining.c',

@@ -55,6 +55,6 @@ class Frame(ExampleTest):
         for arguments in ("", "0", "x", "3x", "99999999999", "1 a b"):
             _, errors = self.run_program([program(), *arguments.split()], environment(2), 2)
             self.assertIn("usage", errors)
-        for path, cause in ((self.scratch / "a/b", "No such file"), ("/dev/full", "No space")):
+        for path, cause in ((f"{self.scratch}/a/b", "No such file"), ("/dev/full", "No space")):
             _, errors = self.run_program([program(), "1", path], environment(2), 1)
             self.assertIn(cause, errors)

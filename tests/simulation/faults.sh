@@ -129,7 +129,7 @@ fault graph-solo-ends-unnoticed graph/graph_lane.c '1, ACQ_REL) & SOLO_IS_OVER' 
 fault scratch-slot-taken-twice sync/scratch.c '!atomic_swap(&slot->is_held, true, ACQUIRE)' \
     '(atomic_swap(&slot->is_held, true, ACQUIRE), true)'
 fault exact-team-starts-though-refused team/team.c 'UNLIKELY(team->refusal) ? 0' 'false ? 0'
-fault exact-team-keeps-its-threads workers/draft.c \
+fault exact-team-keeps-its-threads team/draft.c \
     'sleeper_deliver(&summons->thread->sleeper, status ? NULL : &summons->work);' \
     'if (!status) sleeper_deliver(&summons->thread->sleeper, &summons->work);'
 fault wavefront-lane-starts-at-the-back loop/loop_share.c \

@@ -1,5 +1,5 @@
 /* draft.c: see draft.h. */
-#include "workers/draft.h"
+#include "team/draft.h"
 
 #include "workers/dispatch.h"
 #include "workers/roll.h"

@@ -1,7 +1,7 @@
 /* draft.h: starts a roll call's job on spare threads, for places that no free worker has taken.
  * Every thread is reserved before any is sent the job, so either all start or none does. */
-#ifndef WORKERS_DRAFT_H
-#define WORKERS_DRAFT_H
+#ifndef TEAM_DRAFT_H
+#define TEAM_DRAFT_H
 
 #include "workers/scheduler.h"
 
