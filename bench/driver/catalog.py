@@ -555,6 +555,13 @@ WORKLOADS = (
         in_cpp("loop") + peers("tbb tbb:static tbb:grain tbb:affinity"),
     ),
     Workload(
+        "captures",
+        "cpp",
+        "a million tasks whose lambdas each capture 1 KiB",
+        weir("cpp") + peers("tbb"),
+        counted=True,
+    ),
+    Workload(
         "guarded_loop",
         "cpp",
         "100,000 additions through for_each: plain, and with a token, a timeout or a limit of 8",

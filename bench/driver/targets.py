@@ -155,6 +155,7 @@ TARGETS = (
     *(Target(f"slow_{place}", ALONE, faster=1.7) for place in SLOW_PLACES),
     *(Target(name, ALONE, faster=1.8) for name in ("turns_slow", "turns_slow_late")),
     *(Target("guarded_loop", WEIR, within=1.2, label=f"weir:{guard}") for guard in GUARDS),
+    Target("captures", "tbb", faster=1),
     Target("wait_compute", ALONE, faster=1.8),
     *(Target(w.name, TENTH, within=1.1, metric="memory") for w in WORKLOADS if w.also_tenfold),
 )

@@ -108,6 +108,8 @@ enum { FLOOD_THREADS = 4, FLOOD_CAPACITY = 64, SLEEPER_SECONDS = 600 };
  * first result from it. */
 void offer_startup(void (*start)(void));
 void offer_submit(void (*submit)(int64_t count));
+/* The same, where each task is a closure with a copy of a struct cargo, and calls unload_cargo. */
+void offer_captures(void (*submit)(int64_t count));
 /* Calls `submit` from FLOOD_THREADS threads at once. */
 void offer_flood(void (*submit)(int64_t count));
 /* producers_1, producers_8 and producers_64. That many threads call `produce` at once, which

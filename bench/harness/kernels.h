@@ -75,6 +75,16 @@ static inline int64_t count_task(void)
     return __atomic_add_fetch(&tasks_counted.value, 1, __ATOMIC_RELAXED);
 }
 
+struct cargo {
+    unsigned char bytes[1024]; /* all 0 */
+};
+
+static inline void unload_cargo(const struct cargo *cargo)
+{
+    if (cargo->bytes[0] == cargo->bytes[sizeof cargo->bytes - 1])
+        count_task();
+}
+
 /* Computes until this thread has had that much CPU time. */
 void burn_cpu(int64_t nanoseconds);
 

@@ -57,14 +57,24 @@ void offer_startup(void (*start)(void))
     }
 }
 
-void offer_submit(void (*submit)(int64_t count))
+static void time_submit(const char *workload, void (*submit)(int64_t count))
 {
-    if (!chosen("submit"))
+    if (!chosen(workload))
         return;
     int64_t count = scaled(MILLION);
     struct stopwatch start = start_counting();
     submit(count);
     report_each(start, count);
+}
+
+void offer_submit(void (*submit)(int64_t count))
+{
+    time_submit("submit", submit);
+}
+
+void offer_captures(void (*submit)(int64_t count))
+{
+    time_submit("captures", submit);
 }
 
 static void (*flood_submit)(int64_t count);

@@ -144,6 +144,14 @@ void produce(job_fn *task, int64_t count)
     group.wait();
 }
 
+void submit_captures(int64_t count)
+{
+    tbb::task_group group;
+    for (int64_t i = 0; i < count; i++)
+        group.run([own = cargo{}] { unload_cargo(&own); });
+    group.wait();
+}
+
 void roundtrip()
 {
     static std::binary_semaphore done{0};
@@ -185,6 +193,7 @@ void offer_in_arena()
         tbb::parallel_sort(keys, keys + count, [](uint64_t a, uint64_t b) { return a < b; });
     });
     offer_submit(submit);
+    offer_captures(submit_captures);
     Joins<tbb::task_group>::offer();
     worklists::offer();
     graphs::offer(threads);

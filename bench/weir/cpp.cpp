@@ -28,6 +28,14 @@ void add(float *sums, const float *terms, int64_t count)
         0, count, [=](int64_t i) { sums[i] += terms[i]; }, guard);
 }
 
+void submit_captures(int64_t count)
+{
+    weir::group group;
+    for (int64_t i = 0; i < count; i++)
+        group.spawn([own = cargo{}] { unload_cargo(&own); });
+    group.wait();
+}
+
 int offer_workloads(void *)
 {
     weir::token token;
@@ -39,6 +47,7 @@ int offer_workloads(void *)
         guard.limit(8);
     offer_guarded_loop(add);
     offer_fib(fib);
+    offer_captures(submit_captures);
     offer_inlined_loop(churn);
     offer_number_sort([](uint64_t *keys, size_t count) { weir::sort(keys, keys + count); });
     offer_inlined_sort([](uint64_t *keys, size_t count) {

@@ -78,6 +78,16 @@ template <class Fn, class Earlier> struct member {
     failure &failed;
     Earlier earlier;
 
+    static void *operator new(size_t)
+    {
+        return block_allocator<member>().allocate(1);
+    }
+
+    static void operator delete(void *self) noexcept
+    {
+        block_allocator<member>().deallocate(static_cast<member *>(self), 1);
+    }
+
     static int run(void *arg) noexcept
     {
         std::unique_ptr<member> self(static_cast<member *>(arg));

@@ -2,6 +2,7 @@
 #ifndef WEIR_TASK_HPP
 #define WEIR_TASK_HPP
 
+#include "block.hpp"
 #include "task_options.hpp"
 #include "wait.hpp"
 
@@ -91,7 +92,7 @@ struct task_access {
     {
         using result = result_t<std::decay_t<Fn>>;
         using state = task_state<result, std::decay_t<Fn>>;
-        auto made = std::make_shared<state>();
+        auto made = std::allocate_shared<state>(block_allocator<state>());
         made->fn.emplace(std::forward<Fn>(fn));
         made->earlier = options.earlier_;
         made->group = in.failed;

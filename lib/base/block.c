@@ -150,6 +150,16 @@ void block_free_in_class(void *block, unsigned size_class)
     block_put(block, size_class);
 }
 
+void *weir_block_allocate_(size_t size)
+{
+    return block_take(size);
+}
+
+void weir_block_free_(void *block, size_t size)
+{
+    block_put(block, block_class_for(size));
+}
+
 void block_cache_clear(struct block_cache *cache)
 {
     for (unsigned size_class = 0; size_class < CACHED_CLASSES; size_class++) {

@@ -256,3 +256,32 @@ POOL_TEST(group, refuses_a_bad_bound_and_one_that_it_was_not_made_for)
     CHECK(fails_with(std::errc::invalid_argument, [&] { limited.set_limit(-5); }));
     CHECK(fails_with(std::errc::invalid_argument, [&] { limited.set_rate(-5); }));
 }
+
+template <size_t Size, size_t Alignment> static void check_captures()
+{
+    struct alignas(Alignment) cargo {
+        std::array<unsigned char, Size> bytes;
+    };
+    counter intact{0};
+    weir::group group;
+    for (int i = 0; i < 100; i++) {
+        cargo own{};
+        own.bytes.fill(static_cast<unsigned char>(i));
+        auto inspect = [own, i, &intact] {
+            intact += reinterpret_cast<uintptr_t>(&own) % Alignment == 0 &&
+                      own.bytes.front() == i && own.bytes.back() == i;
+        };
+        group.spawn(inspect);
+        if (i % 10 == 0)
+            weir::spawn(inspect).get();
+    }
+    group.wait();
+    CHECK(intact == 110);
+}
+
+POOL_TEST(group, tasks_keep_captures_of_any_size_and_alignment)
+{
+    check_captures<1024, 16>();
+    check_captures<5000, 8>();
+    check_captures<100, 256>();
+}
