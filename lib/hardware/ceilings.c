@@ -4,8 +4,8 @@
 
 #include "hardware/text.h"
 #include "platform/compiler.h"
+#include "platform/system_file.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -18,7 +18,7 @@ static int ceiling_open(const char *directory, const char *name)
 {
     char path[PATH_MAX];
     bool fits = snprintf(path, sizeof path, "%s/%s", directory, name) < (int)sizeof path;
-    return fits ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    return fits ? system_file_open(path) : -1;
 }
 
 /* The start of a file. A missing one reads as empty. */
@@ -28,8 +28,8 @@ static struct text ceiling_read(const char *directory, const char *name,
     int file = ceiling_open(directory, name);
     if (file < 0)
         return (struct text){buffer, 0};
-    ssize_t length = read(file, buffer, CEILING_FILE_BYTES);
-    close(file);
+    ssize_t length = system_file_read(file, buffer, CEILING_FILE_BYTES);
+    system_file_close(file);
     return (struct text){buffer, length > 0 ? (size_t)length : 0};
 }
 
@@ -71,12 +71,13 @@ static int64_t ceiling_count_mappings(void)
     char buffer[CEILING_FILE_BYTES];
     int64_t lines = 0;
     int file = ceiling_open("/proc/thread-self", "maps");
-    for (ssize_t length; file >= 0 && (length = read(file, buffer, sizeof buffer)) > 0;) {
+    for (ssize_t length;
+         file >= 0 && (length = system_file_read(file, buffer, sizeof buffer)) > 0;) {
         while (length > 0)
             lines += buffer[--length] == '\n';
     }
     if (file >= 0)
-        close(file);
+        system_file_close(file);
     return lines;
 }
 

@@ -3,10 +3,9 @@
 
 #include "hardware/cgroup.h"
 #include "platform/compiler.h"
-#include "platform/standard_streams.h"
+#include "platform/system_file.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,7 +19,7 @@ static int quota_open(const char *root, const char *directory, const char *name)
 
     if (snprintf(path, sizeof path, "%s%s/%s", root, directory, name) >= (int)sizeof path)
         return -1;
-    return above_standard_streams(open(path, O_RDONLY | O_CLOEXEC));
+    return system_file_open(path);
 }
 
 /* Returns less than `size` only at the end of the file, or on an error. */
@@ -28,7 +27,8 @@ static size_t quota_fill(int file, char *buffer, size_t size)
 {
     size_t length = 0;
 
-    for (ssize_t got; length < size && (got = read(file, buffer + length, size - length)) > 0;)
+    for (ssize_t got;
+         length < size && (got = system_file_read(file, buffer + length, size - length)) > 0;)
         length += (size_t)got;
     return length;
 }
@@ -42,7 +42,7 @@ static struct text quota_read_value(const char *root, const char *directory, con
 
     if (file >= 0) {
         value.length = quota_fill(file, buffer, QUOTA_VALUE_BYTES);
-        close(file);
+        system_file_close(file);
     }
     return value;
 }
@@ -76,7 +76,7 @@ static char *quota_read_list(const char *root, const char *name, struct text *li
         buffer = larger;
     }
     if (file >= 0)
-        close(file);
+        system_file_close(file);
     *list = (struct text){buffer, length};
     return buffer;
 }

@@ -15,6 +15,7 @@ library_sources += files(
   'poller_@0@.c'.format(platform),
   'sanitizer.c',
   'stack.c',
+  'system_file.c',
   'vitals.c',
 )
 

@@ -5,6 +5,7 @@
 #include "platform/clock.h"
 #include "platform/loader.h"
 #include "platform/stack.h"
+#include "platform/system_file.h"
 #include "platform/thread_cancel.h"
 
 #include <sched.h>
@@ -78,7 +79,10 @@ struct stack_bounds os_thread_stack(void)
 bool os_thread_leave_descriptors(void)
 {
     enum { CALL_CLOSE_RANGE = 436, UNSHARE_FIRST = 2 }; /* Linux 5.9, on every architecture */
-    return syscall(CALL_CLOSE_RANGE, 0, ~0U, UNSHARE_FIRST) == 0;
+    if (syscall(CALL_CLOSE_RANGE, 0, ~0U, UNSHARE_FIRST) != 0)
+        return false;
+    system_file_note_own_table();
+    return true;
 }
 
 void os_thread_yield(void)

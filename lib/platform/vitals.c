@@ -1,7 +1,8 @@
 /* vitals.c: vitals.h on Linux's clocks and /proc. */
 #include "platform/vitals.h"
 
-#include <fcntl.h>
+#include "platform/system_file.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -44,10 +45,10 @@ weir_time vitals_cpu_time(int id)
 static void vitals_read_file(int id, const char *name, char *text, size_t size)
 {
     (void)snprintf(text, size, "/proc/thread-self/../%d/%s", id, name);
-    int file = open(text, O_RDONLY | O_CLOEXEC);
-    ssize_t length = file < 0 ? 0 : read(file, text, size - 1);
+    int file = system_file_open(text);
+    ssize_t length = file < 0 ? 0 : system_file_read(file, text, size - 1);
     if (file >= 0)
-        close(file);
+        system_file_close(file);
     text[length > 0 ? length : 0] = '\0';
 }
 
