@@ -48,8 +48,8 @@ static enum ending lane_check_timed(struct lane *lane, uint64_t offset)
     }
     if (loop->pace.interval && loop_await_pace(loop, offset))
         return CHUNK_DONE;
-    /* Inside a chunk, the exact clock is read only once the deadline is near. */
-    bool is_clear = offset != lane->from && offset < loop_cutoff(loop) &&
+    /* In a chunk of quick indices, the exact clock is read only once the deadline is near. */
+    bool is_clear = lane->to - lane->from > loop->grain && offset < loop_cutoff(loop) &&
                     loop->scope->deadline - now > COARSE_CLOCK_LAG &&
                     !scope_may_be_flagged(loop->scope);
     return is_clear ? CHUNK_DONE : lane_check(lane, offset);
