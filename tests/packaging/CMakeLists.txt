@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.19)
 project(consumer C CXX)
 
 # Before 1.0, no minor release stands in for another.
-foreach(other 0.1 0.3 0.1...<0.2 0.3...0.9)
+foreach(other 0.2 0.4 0.1...<0.3 0.4...0.9)
   find_package(weir ${other} QUIET)
   if(weir_FOUND)
     message(FATAL_ERROR "weir ${weir_VERSION} passed for ${other}")
@@ -20,7 +20,7 @@ endfunction()
 expect_refusal_of_pointers(2)
 
 find_package(weir 0.1...<0.9 REQUIRED)
-find_package(weir 0.2 REQUIRED)
+find_package(weir 0.3 REQUIRED)
 add_executable(shared program.c)
 target_link_libraries(shared PRIVATE weir::weir)
 if(NOT TARGET weir::static) # an install by CMake has one library
