@@ -35,13 +35,6 @@ static inline struct work *work_of_cell_word(uintptr_t word)
     return word & CELL_IS_BORROWED ? NULL : (struct work *)word;
 }
 
-/* Only for a caller that knows that nobody can take the task meanwhile. */
-static inline struct work *cell_peek(struct cell *cell)
-{
-    /* Acquire: pairs with cell_fill(). */
-    return work_of_cell_word(atomic_get(&cell->word, ACQUIRE));
-}
-
 /* For the queue's one producer, which has found the cell empty. */
 static inline void cell_fill(struct cell *cell, struct work *work, uint32_t position)
 {

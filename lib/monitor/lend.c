@@ -68,6 +68,7 @@ static bool lend_relieve(struct pool_thread *thread, uint64_t look)
     struct observation *seen = lend_observe(thread, look);
     if (!seen || !seen->is_in_same_turn || !safepoint_is_entered(&thread->executor.safepoint))
         return false;
+    atomic_set(&thread->long_turn, seen->turn, RELAXED);
     for (struct work *work; (work = sleeper_take_mail(&thread->sleeper));)
         scheduler_enqueue(thread->scheduler, work);
     batons_pass_on(thread);

@@ -169,6 +169,7 @@ static bool monitor_has_duty(struct scheduler *scheduler)
 {
     return monitor_sees_busy_thread(scheduler) || scheduler->monitor->watchful_looks > 0 ||
            atomic_get(&scheduler->idle.wants_watch, SEQ_CST) ||
+           atomic_get(&scheduler->idle.needs_hurry, SEQ_CST) ||
            atomic_get(&scheduler->threads.has_ended, SEQ_CST);
 }
 
@@ -190,12 +191,20 @@ static void monitor_park_until_alerted(struct scheduler *scheduler)
     (void)atomic_or(&idle->word, IDLE_WATCHING, SEQ_CST);
 }
 
+/* For callers whose own nice value or policy a new thread must not inherit. */
+static void monitor_start_threads(struct scheduler *scheduler)
+{
+    threads_answer_requests(scheduler);
+    scheduler_wake_for_work(scheduler);
+    (void)scheduler->on_look(scheduler);
+}
+
 static void monitor_pause(struct scheduler *scheduler, weir_time duration)
 {
     weir_time deadline = deadline_after(duration);
     while (!monitor_must_stop(scheduler) && !deadline_has_passed(deadline)) {
         if (atomic_swap(&scheduler->idle.needs_hurry, false, SEQ_CST))
-            scheduler_wake_for_work(scheduler);
+            monitor_start_threads(scheduler);
         parker_park(&scheduler->idle.monitor->parker, deadline);
     }
 }

@@ -7,6 +7,7 @@
 #include "forkjoin/fork.h"
 #include "pool/pool.h"
 #include "workers/aside.h"
+#include "workers/threads.h"
 
 #include <stdlib.h>
 
@@ -18,6 +19,7 @@ struct blocking_call {
     weir_pool *pool;
     weir_fn *fn;
     void *arg;
+    bool is_nested; /* in another, however indirectly */
 };
 
 struct blocking_thread {
@@ -115,7 +117,7 @@ static void blocking_thread_join(struct blocking_thread *self)
 }
 
 /* The default pool is never closed, and a thread that is not joined keeps its stack. */
-bool blocking_reap(struct blocking *blocking)
+static bool blocking_reap(struct blocking *blocking)
 {
     if (!atomic_get(&blocking->has_retired, SEQ_CST))
         return false;
@@ -221,15 +223,62 @@ static int blocking_thread_start(weir_pool *pool, bool may_wait, struct blocking
     return 0;
 }
 
-/* Returns 0 once the call has run and left its place, or an error. */
-static int blocking_call_elsewhere(struct blocking_call *call, bool is_nested)
+static bool blocking_call_may_wait(const struct blocking_call *call)
 {
+    return call->pool->blocking.threads > 0 && !call->is_nested;
+}
+
+/* Starts threads for callers that would have passed on a nice value or a policy of their own. */
+static void blocking_supply(weir_pool *pool)
+{
+    struct blocking *blocking = &pool->blocking;
+    struct waiter *refused = NULL;
+    lock_acquire(&blocking->lock);
+    atomic_set(&blocking->wants_threads, false, RELAXED);
+    for (struct link *link = blocking->calls.first, *next; link; link = next) {
+        struct waiter *waiter = waiter_of_link(link);
+        struct blocking_thread *taker;
+        bool may_wait = blocking_call_may_wait(CONTAINER_OF(waiter, struct blocking_call, waiter));
+        int status = blocking_thread_start(pool, may_wait, &taker);
+        next = link->next;
+        if (status && may_wait)
+            continue;
+        list_remove(&blocking->calls, link);
+        if (!waiter_claim(waiter, status))
+            waiter->is_passed = true;
+        else if (status)
+            waiter_chain(&refused, waiter);
+        else
+            taker->handed = waiter;
+    }
+    lock_release(&blocking->lock);
+    waiters_resume(refused);
+}
+
+bool blocking_review(weir_pool *pool)
+{
+    if (atomic_get(&pool->blocking.wants_threads, SEQ_CST))
+        blocking_supply(pool);
+    return blocking_reap(&pool->blocking);
+}
+
+/* Returns 0 once the call has run and left its place, or an error. */
+static int blocking_call_elsewhere(struct blocking_call *call)
+{
+    struct scheduler *scheduler = &call->pool->scheduler;
     struct blocking *blocking = &call->pool->blocking;
     struct blocking_thread *taker = NULL;
+    int status = 0;
     lock_acquire(&blocking->lock);
-    bool may_wait = blocking->threads > 0 && !is_nested;
-    int status = blocking->idle.last ? 0 : blocking_thread_start(call->pool, may_wait, &taker);
-    if (status && may_wait) {
+    bool may_wait = blocking_call_may_wait(call);
+    bool needs_monitor = !blocking->idle.last && !threads_may_be_started_here(scheduler);
+    if (needs_monitor) {
+        atomic_set(&blocking->wants_threads, true, SEQ_CST);
+        idle_hurry_monitor(&scheduler->idle);
+    } else if (!blocking->idle.last) {
+        status = blocking_thread_start(call->pool, may_wait, &taker);
+    }
+    if (needs_monitor || (status && may_wait)) {
         call->waiter.scopes[0] = call->context.scope;
         return waiter_park_in(&call->waiter, &blocking->calls, &blocking->lock, WEIR_FOREVER);
     }
@@ -253,13 +302,13 @@ int blocking_call(weir_pool *pool, weir_fn *fn, void *arg)
 {
     struct blocking_call call = {.pool = pool, .fn = fn, .arg = arg};
     context_inherit(&call.context, context_read());
-    bool is_nested = call.context.lineage & LINEAGE_OF_BLOCKING_CALL;
+    call.is_nested = call.context.lineage & LINEAGE_OF_BLOCKING_CALL;
     call.context.lineage |= LINEAGE_OF_BLOCKING_CALL;
     call.context.fork_queue = NULL;
     call.context.theft = NULL;
     call.context.shares_threads = false;
     context_read_float_mode(&call.context, &call);
-    int status = blocking_take_place(pool, is_nested);
+    int status = blocking_take_place(pool, call.is_nested);
     if (status)
         return status;
     waiter_init(&call.waiter, WAIT_BLOCKING_CALL, pool);
@@ -268,7 +317,7 @@ int blocking_call(weir_pool *pool, weir_fn *fn, void *arg)
     if (is_in_place)
         aside_call(&call.waiter, blocking_run, &call);
     else
-        status = blocking_call_elsewhere(&call, is_nested);
+        status = blocking_call_elsewhere(&call);
     if (is_in_place || status)
         blocking_leave_place(&pool->blocking);
     return status ? status : call.waiter.result;

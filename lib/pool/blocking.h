@@ -20,14 +20,14 @@ struct blocking {
     struct list calls;               /* that have a place, and for which no thread could start */
     struct list idle;                /* of threads */
     struct blocking_thread *retired; /* the last to leave, which joined the one before */
-    ATOMIC(bool) has_retired;
+    ATOMIC(bool) has_retired, wants_threads;
     struct waiter *closer;
 };
 
 /* The caller must be inside the pool, and have an activity. */
 int blocking_call(weir_pool *pool, weir_fn *fn, void *arg);
-/* For the monitor: joins a thread that has left. Returns whether to call it again soon. */
-bool blocking_reap(struct blocking *blocking);
+/* For the monitor: starts and joins threads. Returns whether to call it again soon. */
+bool blocking_review(weir_pool *pool);
 /* Joins every thread. No call may be in progress, and the monitor must have stopped. */
 void blocking_close(struct blocking *blocking);
 

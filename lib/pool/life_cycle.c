@@ -58,7 +58,7 @@ static weir_time pool_on_look(struct scheduler *scheduler)
     weir_time valve_due = overdrafts_review(pool);
     triage_reviewer *review = atomic_get(&pool->triage.review, RELAXED);
     weir_time triage_due = review ? review(pool) : WEIR_FOREVER;
-    return blocking_reap(&pool->blocking) ? 0 : MINIMUM(valve_due, triage_due);
+    return blocking_review(pool) ? 0 : MINIMUM(valve_due, triage_due);
 }
 
 static void pool_free(weir_pool *pool)

@@ -49,6 +49,11 @@ static int idle_worker_of_link(const struct idle *idle, struct link *link)
     return link ? (int)(CONTAINER_OF(link, struct idle_worker, link) - idle->workers) : NO_WORKER;
 }
 
+static struct sleeper *idle_resident(struct idle *idle, int worker)
+{
+    return atomic_get(&idle->workers[worker].resident, RELAXED);
+}
+
 static bool idle_home_is_idle(struct idle *idle, struct sleeper *sleeper)
 {
     return idle_worker_is_idle(idle, atomic_get(&sleeper->home, RELAXED));
@@ -58,7 +63,7 @@ static void idle_leave_home(struct idle *idle, struct sleeper *sleeper)
 {
     int home = atomic_get(&sleeper->home, RELAXED);
     if (home != NO_WORKER)
-        idle->workers[home].resident = NULL;
+        atomic_set(&idle->workers[home].resident, NULL, RELAXED);
     atomic_set(&sleeper->home, NO_WORKER, RELAXED);
     if (sleeper->parked_in == &idle->free_threads) {
         list_remove(&idle->free_threads, &sleeper->link);
@@ -187,7 +192,7 @@ static void idle_assign_any(struct idle *idle, struct sleeper *sleeper, unsigned
 static struct sleeper *idle_shared_resident(struct idle *idle)
 {
     int index = idle_worker_of_link(idle, idle->idle_workers.first);
-    struct sleeper *resident = idle->workers[index].resident;
+    struct sleeper *resident = idle_resident(idle, index);
     return resident && resident->parked_in == &idle->loaded_threads && resident->is_shared
                ? resident
                : NULL;
@@ -223,6 +228,8 @@ static bool idle_unlock_and_call_any(struct idle *idle, int shunned)
     if (sleeper) {
         idle_assign_any(idle, sleeper, IDLE_SEARCHING, NO_WORKER, shunned);
         sleeper->shares_cpu = atomic_get(&sleeper->worker, RELAXED) == shunned;
+        sleeper->parked_in = &idle->waking_threads;
+        list_append(sleeper->parked_in, &sleeper->link);
     }
     idle_unlock_and_call(idle, sleeper);
     return sleeper != NULL;
@@ -273,7 +280,7 @@ void idle_wake_listed_worker(struct idle *idle, int worker)
     struct sleeper *sleeper = NULL;
     lock_acquire(&idle->lock);
     if (idle_worker_is_idle(idle, worker)) {
-        sleeper = idle->workers[worker].resident;
+        sleeper = idle_resident(idle, worker);
         /* The first free thread is the least likely to have a home of its own. */
         if (!sleeper || sleeper->parked_in != &idle->free_threads)
             sleeper = sleeper_of_link(idle->free_threads.first ? idle->free_threads.first
@@ -355,6 +362,18 @@ static bool idle_end_rest(struct idle *idle, struct sleeper *sleeper)
     return true;
 }
 
+/* For a thread that was called, and whose worker has gone to one that was already running. */
+static bool idle_unlock_for_latecomer(struct idle *idle, struct sleeper *sleeper)
+{
+    bool searches = idle_has_worker(idle, sleeper, NO_WORKER);
+    if (searches)
+        idle_assign_any(idle, sleeper, 0, NO_WORKER, NO_WORKER);
+    lock_release(&idle->lock);
+    if (!searches && idle_stop_searching(idle))
+        idle_wake_one(idle);
+    return sleeper->is_searching = searches;
+}
+
 bool idle_end_park(struct idle *idle, struct sleeper *sleeper, bool has_seen_work, bool may_retire)
 {
     bool has_own_job = sleeper->suspended > 0 || atomic_get(&sleeper->has_mail, RELAXED);
@@ -375,6 +394,8 @@ bool idle_end_park(struct idle *idle, struct sleeper *sleeper, bool has_seen_wor
     }
     idle_unlist_thread(idle, sleeper);
     bool searches = sleeper->is_called;
+    if (searches && !sleeper_has_worker(sleeper))
+        return idle_unlock_for_latecomer(idle, sleeper);
     if (!searches && has_seen_work && sleeper_has_worker(sleeper)) {
         (void)idle_start_searching(idle);
         searches = true;
@@ -389,18 +410,40 @@ bool idle_end_park(struct idle *idle, struct sleeper *sleeper, bool has_seen_wor
     return sleeper->is_searching = searches;
 }
 
-void idle_take_worker(struct idle *idle, struct sleeper *sleeper, int priority)
+/* A thread takes microseconds to wake, and a running one can use its worker meanwhile. That is a
+ * turn of the line, unless it will look for queued work, as the other was called to. */
+static bool idle_take_from_waking(struct idle *idle, struct sleeper *sleeper, int priority)
 {
-    int near = placement_nearest_worker(idle->placement);
-    lock_acquire(&idle->lock);
-    if (!sleeper_has_worker(sleeper) && idle_has_worker(idle, sleeper, near)) {
+    struct sleeper *waking = sleeper_of_link(idle->waking_threads.first);
+    bool is_turn = priority != NOT_IN_LINE || sleeper->is_guest;
+    if (!waking || (is_turn && (priority < WEIR_NORMAL || atomic_get(&idle->urgent, RELAXED) ||
+                                atomic_get(&idle->line_turns, RELAXED) >= LINE_MOST_TURNS)))
+        return false;
+    idle_unlist_thread(idle, waking);
+    idle_assign(idle, sleeper, idle_unassign(idle, waking));
+    counter_add(&idle->line_turns, is_turn);
+    return true;
+}
+
+static void idle_find_worker(struct idle *idle, struct sleeper *sleeper, int near, int priority)
+{
+    if (idle_has_worker(idle, sleeper, near)) {
         idle_assign_any(idle, sleeper, 0, near, NO_WORKER);
-    } else if (!sleeper_has_worker(sleeper) && priority != NOT_IN_LINE && !sleeper->parked_in) {
+    } else if (!idle_take_from_waking(idle, sleeper, priority) && priority != NOT_IN_LINE &&
+               !sleeper->parked_in) {
         sleeper->parked_in = idle_line(idle, priority);
         list_append(sleeper->parked_in, &sleeper->link);
         atomic_set(&sleeper->is_in_line, true, RELAXED);
         idle_note_line_priority(idle);
     }
+}
+
+void idle_take_worker(struct idle *idle, struct sleeper *sleeper, int priority)
+{
+    int near = placement_nearest_worker(idle->placement);
+    lock_acquire(&idle->lock);
+    if (!sleeper_has_worker(sleeper))
+        idle_find_worker(idle, sleeper, near, priority);
     lock_release(&idle->lock);
 }
 
@@ -514,7 +557,7 @@ struct sleeper *idle_reserve_loaded(struct idle *idle, uint64_t most)
 
 static void idle_make_resident(struct idle *idle, struct sleeper *sleeper, int worker)
 {
-    idle->workers[worker].resident = sleeper;
+    atomic_set(&idle->workers[worker].resident, sleeper, RELAXED);
     atomic_set(&sleeper->home, worker, RELAXED);
 }
 
@@ -526,19 +569,32 @@ void idle_add_first_thread(struct idle *idle, struct sleeper *sleeper, int worke
     lock_release(&idle->lock);
 }
 
-void idle_move_pin(struct idle *idle, int worker, struct sleeper *sleeper)
+/* Takes the pins of the thread and of the worker, and perhaps joins the two. */
+static void idle_repin(struct idle *idle, int worker, struct sleeper *sleeper, bool joins)
 {
     lock_acquire(&idle->lock);
-    struct sleeper *displaced = idle->workers[worker].resident;
+    struct sleeper *displaced = idle_resident(idle, worker);
     if (idle_keeper(idle, worker) == sleeper) {
         if (displaced)
             idle_leave_home(idle, displaced);
         idle_leave_home(idle, sleeper);
-        idle_make_resident(idle, sleeper, worker);
+        if (joins)
+            idle_make_resident(idle, sleeper, worker);
     }
     lock_release(&idle->lock);
     sleeper_follow_home(displaced, idle->placement, false);
     sleeper_follow_home(sleeper, idle->placement, false);
+}
+
+void idle_move_pin(struct idle *idle, int worker, struct sleeper *sleeper)
+{
+    idle_repin(idle, worker, sleeper, true);
+}
+
+void idle_drop_stale_pins(struct idle *idle, struct sleeper *sleeper, int worker)
+{
+    if (idle_resident(idle, worker) || atomic_get(&sleeper->home, RELAXED) != NO_WORKER)
+        idle_repin(idle, worker, sleeper, false);
 }
 
 void idle_drop_pin(struct idle *idle, struct sleeper *sleeper)

@@ -22,8 +22,9 @@
  * A thread whose wait has ended runs at once. If no worker is idle, it gets in line, and a worker
  * that comes free goes to the first in line before it takes new work of the same priority.
  *
- * Each worker's pin is on at most one thread, its resident. Moving a pin costs two system calls, so
- * it does not move with the worker: the monitor moves it to a thread that has kept the worker. */
+ * Each worker's pin is on at most one thread, its resident. Once the two part, both lose
+ * their pins, or the thread might wake on a CPU that is in use while another is idle. Moving a pin
+ * costs two system calls, so only the monitor gives one, to a thread that has kept its worker. */
 #ifndef SLEEP_IDLE_H
 #define SLEEP_IDLE_H
 
@@ -47,8 +48,8 @@ enum { URGENT_TASKS = 1, URGENT_FORKS = 2 };
 
 /* A worker, as this layer sees it. It changes under the lock. */
 struct idle_worker {
-    ATOMIC(struct sleeper *) holder; /* NULL if it is listed, or not active */
-    struct sleeper *resident;        /* the thread that has its pin, or NULL */
+    ATOMIC(struct sleeper *) holder;   /* NULL if it is listed, or not active */
+    ATOMIC(struct sleeper *) resident; /* the thread that has its pin, or NULL */
     struct link link;
     bool is_idle;
 };
@@ -78,6 +79,7 @@ struct idle {
     OWN_CACHE_LINE struct lock lock;
     /* In the first two, those that would need no new pin come last. */
     struct list idle_workers, free_threads, loaded_threads;
+    struct list waking_threads; /* called to a worker, which they have yet to pick up */
     struct list lines[LINE_COUNT];
 };
 
@@ -218,6 +220,8 @@ struct sleeper *idle_reserve_loaded(struct idle *idle, uint64_t most);
 void idle_add_first_thread(struct idle *idle, struct sleeper *sleeper, int worker);
 /* Moves a worker's pin to this thread, if it still has the worker. */
 void idle_move_pin(struct idle *idle, int worker, struct sleeper *sleeper);
+/* For a thread that has just been given a worker other than its home. */
+void idle_drop_stale_pins(struct idle *idle, struct sleeper *sleeper, int worker);
 /* Frees the pin that a thread has, for the monitor to give out again. */
 void idle_drop_pin(struct idle *idle, struct sleeper *sleeper);
 /* Returns how many were active. Look for visible work next. */

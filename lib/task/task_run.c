@@ -62,9 +62,11 @@ static ALWAYS_INLINE void task_end(weir_task *task, struct activity *activity,
     permits_give(&pool->permits, admission_permit_cache(pool, self));
     overdraft_note_end(task->parentage);
     overdraft_close(activity);
+    struct job *job = executor_job(&self->executor);
+    job->work = NULL;
     if (task->has_handle) {
         struct thread *thread = self->executor.thread;
-        thread->before_wake = executor_job(&self->executor)->joiner ? NULL : aside_pass_worker;
+        thread->before_wake = job->joiner ? NULL : aside_pass_worker;
         handle_complete(task, status);
         thread->before_wake = NULL;
     } else {

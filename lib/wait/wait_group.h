@@ -18,6 +18,8 @@ struct wait_group {
     struct list waiters;
     /* Set once, if a member of that one waits until this is empty for good. */
     ATOMIC(struct wait_group *) awaited_by;
+    /* A hint for a waiter: one more than a worker that has spawned for a member, or 0. */
+    ATOMIC(int) thief;
 };
 
 struct wait_group_batch {

@@ -26,9 +26,9 @@ void aside_step_in(struct pool_thread *self, int priority)
     carry_pick_up(self, MODE_BUSY);
 }
 
-bool aside_may_spin(struct pool_thread *self)
+static bool aside_may_spin(struct pool_thread *self)
 {
-    return self->worker && pool_thread_may_spin(self) && !carry_has_work_at_hand(self);
+    return self->worker && carry_may_spin(self);
 }
 
 static bool aside_wait_is_over(struct executor *executor)

@@ -23,7 +23,5 @@ void aside_call(struct waiter *waiter, void (*fn)(void *arg), void *arg);
 /* These two are for a thread that is outside its safepoint. */
 void aside_step_out(struct pool_thread *self);
 void aside_step_in(struct pool_thread *self, int priority);
-/* Whether the thread's worker has nothing better to do than spin. */
-bool aside_may_spin(struct pool_thread *self);
 
 #endif

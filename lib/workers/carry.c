@@ -12,6 +12,8 @@ void carry_pick_up(struct pool_thread *self, enum mode mode)
     int index = atomic_get(&self->sleeper.worker, ACQUIRE);
     if (index == NO_WORKER)
         return;
+    if (UNLIKELY(atomic_get(&self->sleeper.home, RELAXED) != index) && !self->sleeper.is_guest)
+        idle_drop_stale_pins(&scheduler->idle, &self->sleeper, index);
     self->worker = &scheduler->workers[index];
     self->last_worker = index;
     self->overtakes = self->was_seen_blocked = false;
@@ -105,9 +107,15 @@ bool carry_has_work_at_hand(struct pool_thread *self)
     return index != NO_WORKER &&
            (worker_has_tasks(&scheduler->workers[index]) ||
             atomic_get(&scheduler->idle.line_priority, RELAXED) != NOT_IN_LINE ||
-            atomic_get(&scheduler->idle.urgent, RELAXED) ||
-            !injector_is_empty(&scheduler->injectors[INJECTOR_NORMAL]) ||
-            !injector_is_empty(&scheduler->injectors[INJECTOR_LOW]));
+            atomic_get(&scheduler->idle.urgent, RELAXED));
+}
+
+bool carry_may_spin(struct pool_thread *self)
+{
+    struct injector *injectors = self->scheduler->injectors;
+    return pool_thread_may_spin(self) && !carry_has_work_at_hand(self) &&
+           injector_is_empty(&injectors[INJECTOR_NORMAL]) &&
+           injector_is_empty(&injectors[INJECTOR_LOW]);
 }
 
 bool pool_thread_keeps_blocking(struct pool_thread *self)
@@ -127,8 +135,7 @@ bool pool_thread_keeps_blocking(struct pool_thread *self)
 bool scheduler_lets_caller_spin(void)
 {
     struct pool_thread *self = current_pool_thread();
-    return self && pool_thread_may_spin(self) && pool_thread_is_free(self) &&
-           !carry_has_work_at_hand(self);
+    return self && pool_thread_is_free(self) && carry_may_spin(self);
 }
 
 struct worker_run scheduler_audience(struct scheduler *scheduler, int count)

@@ -55,8 +55,11 @@ static inline bool carry_line_is_next(struct pool_thread *self)
 bool carry_pass_to_line(struct pool_thread *self);
 /* For a spawn on a thread that uses no worker, under safepoint_hold. It may have one afterwards. */
 COLD void carry_find_deque(struct pool_thread *self);
-/* Whether the thread's worker, if it has one, could turn to something else without stealing. */
+/* Whether the worker of the thread, if it has one, has tasks, or is wanted by urgent or woken ones.
+ */
 bool carry_has_work_at_hand(struct pool_thread *self);
+/* Whether a thread that waits may spin, which it does only while its worker has nothing to do. */
+bool carry_may_spin(struct pool_thread *self);
 /* For a thread that has lost its worker by blocking: whether it has mostly slept since it asked. */
 bool pool_thread_keeps_blocking(struct pool_thread *self);
 

@@ -83,6 +83,13 @@ static uint64_t pool_thread_load(struct pool_thread *thread)
            atomic_get(&thread->sleeper.expected, RELAXED);
 }
 
+static bool pool_thread_is_held_up(struct pool_thread *thread)
+{
+    return atomic_get(&thread->executor.turn.function, RELAXED) &&
+           atomic_get(&thread->executor.turn.number, RELAXED) ==
+               atomic_get(&thread->long_turn, RELAXED);
+}
+
 /* Reserves another thread at an entry, which it fills first if it is vacant. NULL if that fails. */
 static struct pool_thread *dispatch_reserve_shared(struct scheduler *scheduler, int index)
 {
@@ -117,7 +124,7 @@ static struct pool_thread *dispatch_spread(struct pool_thread *self)
         return self;
     int index = dispatch_next_entry(self, active);
     struct pool_thread *other = sharing_thread(scheduler->sharing, index);
-    if (other && load <= pool_thread_load(other) + margin)
+    if (other && (load <= pool_thread_load(other) + margin || pool_thread_is_held_up(other)))
         return self;
     other = dispatch_reserve_shared(scheduler, index);
     return other ? other : self;

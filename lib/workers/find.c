@@ -3,14 +3,17 @@
 #include "workers/find.h"
 
 #include "workers/carry.h"
+#include "workers/dispatch.h"
 #include "workers/queues.h"
 #include "workers/roll.h"
 #include "workers/steal.h"
 
 enum { FAIRNESS_INTERVAL = 61, BATCH_MOST = 64 };
 
-/* Taking old work early costs the stacks and cache that depth-first order saves. */
+/* Taking old work early costs the stacks and cache that depth-first order saves. It also buries the
+ * worker's own tasks under a new subtree, so the more it has, the less often it does so. */
 #define FAIRNESS_STEAL_PERIOD WEIR_MS(1)
+#define FAIRNESS_PERIOD_FOR_EACH_TASK WEIR_US(20)
 
 static bool take_from_injector(struct pool_thread *self, enum injector_kind kind, struct find *find)
 {
@@ -59,13 +62,21 @@ static bool take_mail(struct pool_thread *self, struct find *find)
     return find->must_stay = self->may_start && (find->work = sleeper_take_mail(&self->sleeper));
 }
 
+static bool fairness_is_due(struct worker *worker, weir_time *last, weir_time least_period)
+{
+    weir_time now = clock_rough(), own_tasks = deque_size(&worker->tasks);
+    bool is_due =
+        rough_elapsed(*last, now, least_period + (own_tasks - 1) * FAIRNESS_PERIOD_FOR_EACH_TASK);
+    if (is_due)
+        *last = now;
+    return is_due;
+}
+
 static bool take_fairness_steal(struct pool_thread *self, struct find *find)
 {
     struct worker *worker = self->worker;
-    weir_time now = clock_rough();
-    if (!rough_elapsed(worker->last_fairness_steal, now, FAIRNESS_STEAL_PERIOD))
+    if (!fairness_is_due(worker, &worker->last_fairness_steal, FAIRNESS_STEAL_PERIOD))
         return false;
-    worker->last_fairness_steal = now;
     switch (worker->fairness_steals++ % 3) {
     case 0:
         steal_move_on(self);
@@ -98,7 +109,9 @@ static bool take_from(struct pool_thread *self, enum source source, struct find 
     if (source == OWN)
         return take_spawned(self, find);
     if (source == SUBMITTED)
-        return take_submitted(self, find);
+        return (deque_size(&self->worker->tasks) <= 1 ||
+                fairness_is_due(self->worker, &self->worker->last_fairness_intake, 0)) &&
+               take_submitted(self, find);
     if (source == JOINED || source == LOW)
         return take_from_injector(self, source == LOW ? INJECTOR_LOW : INJECTOR_JOINED, find);
     return take_fairness_steal(self, find);
@@ -145,12 +158,16 @@ static bool take_ordinary(struct pool_thread *self, struct find *find)
 static COLD bool take_overtaking(struct pool_thread *self, struct find *find)
 {
     enum injector_kind least = injector_above(self->overtaken);
-    bool takes_ordinary = least == INJECTOR_NORMAL;
-    self->overtakes =
-        atomic_get(&self->sleeper.is_in_line, RELAXED) && pool_thread_is_free(self) &&
-        (find_urgent(self, MAXIMUM(least, INJECTOR_JOINED), find) ||
-         (takes_ordinary && (take_from_injector(self, least, find) || steal_any_task(self, find))));
-    return find->must_stay = self->overtakes;
+    if (!atomic_get(&self->sleeper.is_in_line, RELAXED) || !pool_thread_is_free(self))
+        return self->overtakes = false;
+    if (take_from_injector(self, INJECTOR_CANCELLED, find))
+        return find->must_stay = true;
+    self->overtakes = find_urgent(self, MAXIMUM(least, INJECTOR_JOINED), find) ||
+                      (least == INJECTOR_NORMAL &&
+                       (take_from_injector(self, least, find) || steal_any_task(self, find)));
+    /* Urgency gives work that shares no more threads than it has otherwise. */
+    find->must_stay = self->overtakes && (self->executor.shares_all || !find_shares_thread(find));
+    return self->overtakes;
 }
 
 /* Yielded fibers alternate with new work, or every queued task would soon hold a stack. */

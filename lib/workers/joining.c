@@ -8,8 +8,8 @@
 #include "workers/members.h"
 #include "workers/queues.h"
 
-/* Each look for members writes to other workers' queues, so the pause between two doubles. */
-#define FIRST_LOOK_PAUSE 250
+/* Each look for members reads other workers' queues. */
+#define LOOK_PAUSE 500
 
 /* For the frames between a joiner's test of its stack and the task's function. */
 enum { JOIN_FRAMES_SIZE = 4096 };
@@ -18,6 +18,7 @@ struct joining {
     struct pool_thread *self;
     struct work *work; /* the first to run */
     struct wait_group *members;
+    size_t members_left;  /* when it last counted, less those that it has run since */
     struct waiter waiter; /* for the hooks and the dump; it never parks */
     struct job own_job;
 };
@@ -58,15 +59,17 @@ static void joining_end(struct pool_thread *self)
         safepoint_enter(&self->executor.safepoint);
 }
 
-/* A shared thread has other jobs to think of, and its loop does the spinning. */
+/* A shared thread has other jobs to think of, and its loop does the spinning. The injectors do not
+ * count, or every joiner would give its worker up for one task. */
 static bool joining_may_spin(struct pool_thread *self)
 {
     if (!executor_job_is_alone(&self->executor))
         return false;
     if (!self->worker)
         carry_pick_up(self, MODE_BUSY);
-    return self->sleeper.is_guest && !self->worker ? self->scheduler->most_spinners > 0
-                                                   : aside_may_spin(self);
+    if (!self->worker)
+        return self->sleeper.is_guest && self->scheduler->most_spinners > 0;
+    return pool_thread_may_spin(self) && !carry_has_work_at_hand(self);
 }
 
 static bool joining_may_go_on(struct pool_thread *self)
@@ -80,21 +83,34 @@ static bool joining_may_go_on(struct pool_thread *self)
     return !executor->thread->ready.first && !executor->yielded.first;
 }
 
+/* Whether any member is unfinished, or was not long ago. Busy producers write that count. */
+static bool joining_expects_member(struct joining *joining)
+{
+    const struct wait_group_batch *batch = &joining->self->executor.batch;
+    if (joining->members_left == 0)
+        joining->members_left = atomic_get(&joining->members->count, RELAXED) -
+                                (batch->wait_group == joining->members ? batch->units : 0);
+    return joining->members_left-- > 0;
+}
+
 /* The next member to run, or NULL once it is time to wait. */
 static struct work *joining_next_member(struct joining *joining, bool shares_thread)
 {
     struct pool_thread *self = joining->self;
     struct wanted wanted = {joining->members, shares_thread};
-    struct work *work = joining_may_go_on(self) ? members_take_at_hand(self, &wanted) : NULL;
-    if (work || !joining_may_go_on(self))
+    if (!joining_expects_member(joining) || !joining_may_go_on(self))
+        return NULL;
+    struct work *work = members_take_at_hand(self, &wanted);
+    if (work)
         return work;
+    joining->members_left = 0;
     wait_group_flush(&self->executor.batch);
     struct spin spin = spin_begin_fixed();
     for (weir_time pause = 0; atomic_get(&joining->members->count, RELAXED) > 0;) {
         if (spin_period_has_passed(&spin, pause)) {
             if ((work = members_find(self, &wanted)))
                 return work;
-            pause = MAXIMUM(2 * pause, FIRST_LOOK_PAUSE);
+            pause = LOOK_PAUSE;
         }
         if (!joining_may_spin(self) || !spin_continues(&spin))
             break;
@@ -206,6 +222,16 @@ void joining_run_task(struct scheduler *scheduler, struct work *work, const void
     errno = saved_errno;
 }
 
+/* Tells the waiter of the caller's own group where to find tasks that it waits for too. */
+static void joining_leave_hint(struct pool_thread *self, struct wait_group *members)
+{
+    struct wait_group *outer = wait_group_awaited_by(members);
+    const struct job *joiner = executor_job(&self->executor)->joiner;
+    bool is_stolen = !joiner || CONTAINER_OF(joiner, struct joining, own_job)->members != outer;
+    if (outer && is_stolen && self->worker)
+        atomic_set(&outer->thief, self->worker->index + 1, RELAXED);
+}
+
 void joining_run_members(struct scheduler *scheduler, struct wait_group *members,
                          const void *object)
 {
@@ -213,7 +239,9 @@ void joining_run_members(struct scheduler *scheduler, struct wait_group *members
     int saved_errno = errno;
     joining.self = joining_begin(scheduler, NULL);
     joining.members = members;
+    joining.members_left = 0;
     if (joining.self) {
+        joining_leave_hint(joining.self, members);
         bool shares = executor_job(&joining.self->executor)->shares_thread;
         if ((joining.work = joining_next_member(&joining, shares)))
             joining_run(&joining, WAIT_GROUP, object);

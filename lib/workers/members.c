@@ -78,6 +78,23 @@ static struct work *members_try_worker(struct scheduler *scheduler, struct worke
     return work ? work : members_try_deque(scheduler, &worker->intake, reach, wanted);
 }
 
+/* A thief that has nothing is usually waiting for a thief of its own. */
+static struct work *members_try_thieves(struct pool_thread *self, int thief,
+                                        const struct wanted *wanted)
+{
+    struct work *work = NULL;
+    if (self->worker && atomic_get(&self->worker->thief, RELAXED) != thief)
+        atomic_set(&self->worker->thief, thief, RELAXED);
+    for (int hops = 0; !work && thief && hops < MEMBER_SEARCH_VICTIMS; hops++) {
+        struct worker *victim = &self->scheduler->workers[thief - 1];
+        if (victim == self->worker)
+            break;
+        thief = atomic_get(&victim->thief, RELAXED);
+        work = members_try_worker(self->scheduler, victim, 1, wanted);
+    }
+    return work;
+}
+
 struct work *members_find(struct pool_thread *self, const struct wanted *wanted)
 {
     struct scheduler *scheduler = self->scheduler;
@@ -86,9 +103,15 @@ struct work *members_find(struct pool_thread *self, const struct wanted *wanted)
                      : NULL;
     for (int kind = INJECTOR_HIGH; !work && kind >= INJECTOR_LOW; kind--)
         work = members_try_injector(scheduler, &scheduler->injectors[kind], wanted);
-    int count = scheduler->worker_count;
-    for (int tried = 0; !work && tried < MINIMUM(count, MEMBER_SEARCH_VICTIMS); tried++) {
-        struct worker *victim = &scheduler->workers[self->next_neighbour % (unsigned)count];
+    int thief = atomic_get(&wanted->members->thief, RELAXED);
+    if (!work && thief)
+        return members_try_thieves(self, thief, wanted);
+    /* Looking slows the victim, and a group's last members are probably running. */
+    size_t count = (size_t)scheduler->worker_count,
+           members = atomic_get(&wanted->members->count, RELAXED);
+    for (size_t tries = MINIMUM(MINIMUM(count, members / 2), (size_t)MEMBER_SEARCH_VICTIMS);
+         !work && tries > 0; tries--) {
+        struct worker *victim = &scheduler->workers[self->next_neighbour % count];
         if (victim != self->worker && atomic_get(&victim->may_have_tasks, RELAXED))
             work = members_try_worker(scheduler, victim, 1, wanted);
         self->next_neighbour += !work;

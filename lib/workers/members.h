@@ -6,7 +6,7 @@
 #include "workers/scheduler.h"
 
 struct wanted {
-    const struct wait_group *members;
+    struct wait_group *members;
     bool shares_thread;
 };
 

@@ -36,12 +36,24 @@ static void run_work(struct pool_thread *self, struct work *work, bool has_stack
     job->work = NULL;
 }
 
+/* Call when a stack has been refused. From then on the thread takes tasks only to refuse them. */
+static COLD bool run_has_lost_patience(struct pool_thread *self)
+{
+    weir_time now = clock_now();
+    if (!self->stackless_since || now - self->last_refused > STACKLESS_PATIENCE)
+        self->stackless_since = now;
+    self->last_refused = now;
+    return now - self->stackless_since > STACKLESS_PATIENCE;
+}
+
 /* For a job that is about to start on a shared thread, which maps its fibers only now. */
 static bool run_has_spare(struct pool_thread *self)
 {
     struct fibers *fibers = &self->executor.fibers;
-    return LIKELY(fibers->spares) ||
-           (pool_thread_has_stack(self) && sharing_map_stacks(self) && fibers_add_spare(fibers));
+    while (UNLIKELY(!fibers->spares) && pool_thread_has_stack(self) &&
+           !(sharing_map_stacks(self) && fibers_add_spare(fibers)) && !run_has_lost_patience(self))
+        executor_park(&self->executor, deadline_after(STACKLESS_NAP));
+    return fibers->spares != NULL;
 }
 
 static void run_start(struct pool_thread *self, const struct find *find)
@@ -59,6 +71,7 @@ static void run_start(struct pool_thread *self, const struct find *find)
                       (!self->executor.shares_all && pool_thread_suspended(self) > 0));
     bool has_stack = executor_job_is_alone(&self->executor) || run_has_spare(self);
     self->free_since = 0;
+    self->has_just_run = true;
     holdings_clear(&job->holdings);
     if (find->work)
         run_work(self, find->work, has_stack);
@@ -77,10 +90,7 @@ static COLD bool run_replace_spare(struct pool_thread *self)
         self->stackless_since = 0;
         return true;
     }
-    if (!self->stackless_since)
-        self->stackless_since = clock_now();
-    /* From then on it takes tasks only to refuse them. */
-    return clock_now() - self->stackless_since > STACKLESS_PATIENCE;
+    return run_has_lost_patience(self);
 }
 
 /* For a thread that cannot take the work there is, and so must not count as searching for it. */

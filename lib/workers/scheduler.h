@@ -40,6 +40,7 @@ struct worker {
     /* These keep a crowd of thieves off the deques' cache lines. They are only for speed, and a
      * thread that insists ignores them. */
     OWN_CACHE_LINE ATOMIC(bool) may_have_tasks;
+    ATOMIC(int) thief; /* that of the last group for whose members it searched */
     OWN_CACHE_LINE ATOMIC(weir_time) thief_since; /* when the thief that is at work came, or 0 */
     struct counters counters;
     OWN_CACHE_LINE const struct sleeper *seen_keeper; /* the monitor's */
@@ -49,7 +50,7 @@ struct worker {
     bool has_slot, is_in_round; /* the second: its last job came from a board */
     struct fairness fairness;   /* while no thread uses it */
     unsigned fairness_steals, false_alarms;
-    weir_time last_theft, theft_run_began, last_fairness_steal;
+    weir_time last_theft, theft_run_began, last_fairness_steal, last_fairness_intake;
     const uint16_t *steal_order;
     uint32_t next_look;                /* how far along that order, as a fraction; see steal.h */
     uint64_t seen_rounds[BOARD_COUNT]; /* the last on each board that has nothing more for it */
@@ -97,7 +98,8 @@ struct pool_thread {
     struct worker *worker;
     struct work *successor; /* see scheduler_enqueue_successor() */
     int last_worker;
-    bool may_start, is_searching, looks_everywhere, insists, has_just_handed_over, has_retired;
+    bool may_start, is_searching, looks_everywhere, insists, has_just_handed_over, has_just_run,
+        has_retired;
     bool overtakes;        /* it takes work above `overtaken` without a worker */
     bool was_seen_blocked; /* and so lost its worker, since its last wait */
     int overtaken;
@@ -105,13 +107,14 @@ struct pool_thread {
     weir_time awake_since, cpu_time;
     unsigned fairness_source, next_neighbour, freed_in_period;
     int unreviewed_starts; /* that it may make as a shared thread before it compares loads */
-    weir_time stackless_since, free_since;
+    weir_time stackless_since, last_refused, free_since;
     struct answer answer;
     bool stands_by; /* for another roll call, so its next spin is as long as a team's */
 
     OWN_CACHE_LINE ATOMIC(int) shared_index; /* see sharing.h */
     ATOMIC(int) os_id;                       /* 0 unless the thread is running */
     ATOMIC(unsigned) declined_round;         /* of the roll */
+    ATOMIC(unsigned) long_turn;              /* the last that the monitor took mail from behind */
     ATOMIC(bool) is_in_hook, has_batons;
     struct lock batons_lock;
     struct list batons; /* see sharing.h */
@@ -145,6 +148,8 @@ struct threads {
     OWN_CACHE_LINE ATOMIC(unsigned) period;
     OWN_CACHE_LINE struct lock guests_lock;
     struct pool_thread *guests; /* records that none is using */
+    struct list requests;       /* under `lock`: waiters for a thread that the monitor must start */
+    ATOMIC(bool) has_requests;
 };
 
 struct scheduler {

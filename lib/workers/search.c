@@ -19,6 +19,7 @@
 #define SPIN_REVIEW_PERIOD WEIR_US(4)
 /* A worker that was woken for work, and sees more, wakes this many besides its successor. */
 enum { EXTRA_WAKES = 2 };
+enum { WORKER_TRIES = 4 };
 /* Several count on a large machine, or each steal would leave none, and so cause a wake-up. */
 enum { WORKERS_PER_SEARCHER = 32 };
 
@@ -258,6 +259,26 @@ static bool search_expects_brief_wait(struct pool_thread *self)
            !has_just_handed_over && pool_thread_may_spin(self);
 }
 
+/* For a thread that has ended a job without a worker. Where jobs mostly wait, one comes free in a
+ * moment, and a thread that is awake starts the next job for a fraction of what a wake-up costs. */
+static bool search_await_worker(struct pool_thread *self)
+{
+    struct scheduler *scheduler = self->scheduler;
+    bool has_just_run = self->has_just_run;
+    self->has_just_run = false;
+    if (!has_just_run || !pool_thread_is_free(self))
+        return false;
+    idle_leave_line(&scheduler->idle, &self->sleeper);
+    for (int tries = 0; tries < WORKER_TRIES && !sleeper_has_worker(&self->sleeper) &&
+                        scheduler_has_work(scheduler);
+         tries++) {
+        if (tries > 0)
+            os_thread_yield();
+        idle_take_worker(&scheduler->idle, &self->sleeper, NOT_IN_LINE);
+    }
+    return sleeper_has_worker(&self->sleeper);
+}
+
 /* Returns whether the worker should spin. */
 static bool search_begin(struct pool_thread *self)
 {
@@ -284,7 +305,10 @@ bool search_for_job(struct pool_thread *self, struct find *find)
     if (self->executor.thread->ready.first || worker != self->worker)
         return false;
     bool found = false;
+    if (!self->worker && search_await_worker(self))
+        return false;
     if (self->worker) {
+        self->has_just_run = false;
         (void)counters_switch(&self->worker->counters, MODE_STEALING);
         if (self->worker->has_slot)
             search_give_way(self->worker);

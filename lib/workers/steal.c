@@ -114,19 +114,22 @@ static bool worker_is_choosing(struct scheduler *scheduler, struct worker *worke
     return holder && !atomic_get(&holder->executor.safepoint.is_entered, RELAXED);
 }
 
-/* An owner that spawns one task and then waits will run it at once, and more cheaply. */
-static bool worker_is_worth_robbing(struct scheduler *scheduler, struct worker *victim)
+/* An owner that spawns one task and then waits will run it at once, and more cheaply. But a thief
+ * that has just been woken may have taken the owner's CPU. */
+static bool worker_is_worth_robbing(struct pool_thread *self, struct worker *victim)
 {
+    struct scheduler *scheduler = self->scheduler;
     int64_t size = deque_size(&victim->tasks);
     if (size != 1)
         return size > 1;
     int64_t top = atomic_get(&victim->tasks.top, RELAXED);
-    if (top < atomic_get(&victim->tasks.surplus_end, RELAXED))
+    if (top < atomic_get(&victim->tasks.surplus_end, RELAXED) ||
+        !scheduler_holder(scheduler, victim->index))
         return true;
     bool was_choosing = worker_is_choosing(scheduler, victim);
     spin_out(clock_rough(), LONE_TASK_PATIENCE);
-    return atomic_get(&victim->tasks.top, RELAXED) == top && !was_choosing &&
-           !worker_is_choosing(scheduler, victim);
+    return atomic_get(&victim->tasks.top, RELAXED) == top &&
+           (self->looks_everywhere || (!was_choosing && !worker_is_choosing(scheduler, victim)));
 }
 
 static bool try_deque(struct pool_thread *self, struct deque *deque, struct find *find)
@@ -135,10 +138,10 @@ static bool try_deque(struct pool_thread *self, struct deque *deque, struct find
 }
 
 /* After one steal, makes it up to half. They go where the next thief can take half in its turn. */
-static void steal_batch(struct pool_thread *self, struct deque *deque)
+static void steal_batch(struct pool_thread *self, struct deque *deque, int64_t most)
 {
     struct worker *worker = self->worker;
-    int64_t wanted = MINIMUM((deque_size(deque) - 1) / 2, MOST_TASKS_STOLEN), taken = 0;
+    int64_t wanted = MINIMUM((deque_size(deque) - 1) / 2, most), taken = 0;
     for (struct work *work; taken < wanted && (work = deque_steal(deque)); taken++) {
         counters_note_steal(&worker->counters);
         if (!deque_push(&worker->intake, work))
@@ -152,12 +155,16 @@ static void steal_batch(struct pool_thread *self, struct deque *deque)
 static bool try_spawned(struct pool_thread *self, struct worker *victim, struct find *find)
 {
     PREFETCH(&victim->tasks.bottom);
-    if (!worker_is_worth_robbing(self->scheduler, victim) || !try_deque(self, &victim->tasks, find))
+    if (!worker_is_worth_robbing(self, victim) || !try_deque(self, &victim->tasks, find))
         return false;
     PREFETCH((char *)find->work + CACHE_LINE);
-    /* Tasks that are joined one by one mostly come from a recursion, whose oldest is half of it. */
-    if (find->work->wait_group)
-        steal_batch(self, &victim->tasks);
+    /* Tasks that are joined one by one, or in small groups, mostly come from a recursion. Its
+     * oldest is half of it, and the joiners of the rest would have to look for them. */
+    struct wait_group *group = find->work->wait_group;
+    if (group && deque_size(&victim->tasks) > 2)
+        steal_batch(self, &victim->tasks,
+                    (int64_t)MINIMUM((atomic_get(&group->count, RELAXED) - 1) / 2,
+                                     (size_t)MOST_TASKS_STOLEN));
     return true;
 }
 
@@ -165,7 +172,7 @@ static bool try_intake(struct pool_thread *self, struct worker *victim, struct f
 {
     if (deque_size(&victim->intake) <= 0 || !try_deque(self, &victim->intake, find))
         return false;
-    steal_batch(self, &victim->intake);
+    steal_batch(self, &victim->intake, MOST_TASKS_STOLEN);
     return true;
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/ration.h"
 #include "platform/memory.h"
+#include "wait/waiter.h"
 #include "workers/aside.h"
 #include "workers/sharing.h"
 
@@ -162,9 +163,11 @@ static bool threads_are_at_bound(struct scheduler *scheduler)
     return scheduler_spare_threads(scheduler) >= atomic_get(&scheduler->threads.bound, RELAXED);
 }
 
-static bool threads_have_creators_priority(const struct threads *threads)
+bool threads_may_be_started_here(const struct scheduler *scheduler)
 {
-    struct os_priority own = os_thread_priority(), wanted = threads->creators_priority;
+    if (current_thread == scheduler->idle.monitor)
+        return true;
+    struct os_priority own = os_thread_priority(), wanted = scheduler->threads.creators_priority;
     return own.policy == wanted.policy && own.level == wanted.level && own.nice == wanted.nice;
 }
 
@@ -182,7 +185,7 @@ static bool threads_may_grow(struct scheduler *scheduler)
             atomic_set(&threads->are_short, true, RELAXED);
         return false;
     }
-    if (current_thread == scheduler->idle.monitor || threads_have_creators_priority(threads))
+    if (threads_may_be_started_here(scheduler))
         return true;
     idle_hurry_monitor(&scheduler->idle);
     return false;
@@ -244,6 +247,37 @@ struct pool_thread *threads_reserve_free(struct scheduler *scheduler)
 {
     struct pool_thread *thread = pool_thread_of_sleeper(idle_reserve_free(&scheduler->idle));
     return thread ? thread : threads_grow(scheduler, false);
+}
+
+struct pool_thread *threads_insist(struct scheduler *scheduler)
+{
+    struct threads *threads = &scheduler->threads;
+    atomic_set(&threads->is_refused, false, RELAXED);
+    struct pool_thread *thread = threads_reserve_free(scheduler);
+    if (thread || threads_may_be_started_here(scheduler))
+        return thread;
+    struct waiter waiter;
+    waiter_init(&waiter, WAIT_SLEEP, scheduler);
+    waiter.fiber = NULL; /* it keeps its thread and its worker */
+    lock_acquire(&threads->lock);
+    atomic_set(&threads->has_requests, true, SEQ_CST);
+    idle_hurry_monitor(&scheduler->idle);
+    (void)waiter_park_in(&waiter, &threads->requests, &threads->lock, WEIR_FOREVER);
+    return waiter.item;
+}
+
+void threads_answer_requests(struct scheduler *scheduler)
+{
+    struct threads *threads = &scheduler->threads;
+    while (atomic_get(&threads->has_requests, SEQ_CST)) {
+        lock_acquire(&threads->lock);
+        struct waiter *waiter = waiters_claim_first(&threads->requests);
+        atomic_set(&threads->has_requests, waiter != NULL, RELAXED);
+        lock_release(&threads->lock);
+        if (waiter)
+            waiter->item = threads_reserve_free(scheduler);
+        waiters_resume(waiter);
+    }
 }
 
 bool threads_start_for_idle_worker(struct idle *idle)

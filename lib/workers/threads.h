@@ -22,6 +22,13 @@ bool threads_prepare(struct scheduler *scheduler);
 int threads_start_first(struct scheduler *scheduler);
 /* Reserves a free thread, which it starts if none is parked. NULL if none can be had now. */
 struct pool_thread *threads_reserve_free(struct scheduler *scheduler);
+/* The same for running code that will not ask again: it tries the system afresh, and may wait for
+ * the monitor. */
+struct pool_thread *threads_insist(struct scheduler *scheduler);
+/* For the monitor, when it has been hurried. */
+void threads_answer_requests(struct scheduler *scheduler);
+/* Whether a thread that the caller started would have the right nice value and policy. */
+bool threads_may_be_started_here(const struct scheduler *scheduler);
 /* The idle layer's start_thread. */
 bool threads_start_for_idle_worker(struct idle *idle);
 /* A thread's last act. */
