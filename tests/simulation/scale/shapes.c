@@ -85,6 +85,64 @@ static void run_spawn_tree(weir_pool *pool, int64_t indices)
     run_as_task(spawn_halves, (struct span){pool, 0, indices});
 }
 
+static int spawn_shared_halves(void *arg)
+{
+    struct span first = *(struct span *)arg;
+    if (first.end - first.begin <= LEAF_INDICES)
+        return work_on_range(first.begin, first.end, NULL);
+    struct span second = halve(&first);
+    weir_task *task;
+    check(
+        weir_submit(&(weir_task_spec){spawn_shared_halves, &second, .share_threads = true}, &task));
+    check(spawn_shared_halves(&first));
+    return weir_join(task);
+}
+
+static void run_shared_tree(weir_pool *pool, int64_t indices)
+{
+    struct span span = {pool, 0, indices};
+    weir_task *task;
+    check(weir_submit(
+        &(weir_task_spec){spawn_shared_halves, &span, .pool = pool, .share_threads = true}, &task));
+    check(weir_join(task));
+}
+
+static int spawn_both_halves(void *arg)
+{
+    struct span first = *(struct span *)arg;
+    if (first.end - first.begin <= LEAF_INDICES)
+        return work_on_range(first.begin, first.end, NULL);
+    struct span second = halve(&first);
+    weir_task *tasks[2];
+    check(weir_spawn(first.pool, spawn_both_halves, &first, &tasks[0]));
+    check(weir_spawn(first.pool, spawn_both_halves, &second, &tasks[1]));
+    check(weir_join(tasks[0]));
+    return weir_join(tasks[1]);
+}
+
+static void run_both_tree(weir_pool *pool, int64_t indices)
+{
+    run_as_task(spawn_both_halves, (struct span){pool, 0, indices});
+}
+
+static int group_halves(void *arg)
+{
+    struct span first = *(struct span *)arg;
+    if (first.end - first.begin <= LEAF_INDICES)
+        return work_on_range(first.begin, first.end, NULL);
+    struct span second = halve(&first);
+    weir_group *group;
+    check(weir_group_create(&group, NULL));
+    check(weir_group_spawn(group, group_halves, &first));
+    check(weir_group_spawn(group, group_halves, &second));
+    return weir_group_destroy(group);
+}
+
+static void run_group_tree(weir_pool *pool, int64_t indices)
+{
+    run_as_task(group_halves, (struct span){pool, 0, indices});
+}
+
 static int work_as_member(void *index)
 {
     return work_on_index((intptr_t)index, NULL);
@@ -224,6 +282,10 @@ const struct shape shapes[] = {
     SHAPE("reduce-10us", run_reduce, 10, .mean_cost = 10, .rounds = 7),
     SHAPE("fork-tree", run_fork_tree, 100, .mean_cost = 100, .rounds = 11),
     SHAPE("spawn-tree", run_spawn_tree, 100, .mean_cost = 100, .rounds = 11),
+    SHAPE("shared-tree", run_shared_tree, 100, .mean_cost = 100, .rounds = 11),
+    SHAPE("spawn-1ms", run_spawn_tree, 1000, .mean_cost = 100, .rounds = 11),
+    SHAPE("both-1ms", run_both_tree, 1000, .mean_cost = 100, .rounds = 11),
+    SHAPE("group-1ms", run_group_tree, 1000, .mean_cost = 100, .rounds = 11),
     SHAPE("producer", run_producer, 25, .mean_cost = 1000, .rounds = 7),
     SHAPE("team-100us", run_team, 100, .mean_cost = 100, .rounds = 3),
     SHAPE("barrier-1us", run_barriers, PHASES, .mean_cost = 100, .rounds = 1),
