@@ -125,7 +125,9 @@ static int weigh_outstanding_forks(void *unused)
     int64_t before = heap_in_use();
     for (int i = 0; i < LENGTH_OF(items); i++)
         fork_side(&items[i], i);
-    CHECK_EQ(heap_in_use(), before);
+    /* The monitor may start a thread meanwhile, for which the C library takes a few hundred bytes.
+     */
+    CHECK_LE(heap_in_use() - before, 1000);
     CHECK_EQ(stats_of(NULL).outstanding, 1);
     for (int i = LENGTH_OF(items) - 1; i >= 0; i--)
         reclaim_side(&items[i]);
