@@ -51,6 +51,28 @@ void **host_local(void)
     return &local;
 }
 
+size_t host_free_stack(void)
+{
+    static _Thread_local void *bottom;
+    static _Thread_local size_t size;
+    pthread_attr_t attributes;
+    if (!bottom && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &bottom, &size);
+        pthread_attr_destroy(&attributes);
+    }
+    size_t left = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)bottom;
+    return left < size ? left : 0;
+}
+
+void host_nice(void)
+{
+}
+
+bool host_is_niced(void)
+{
+    return false;
+}
+
 void host_compute(weir_time duration)
 {
     for (weir_time end = weir_now() + duration; weir_now() < end;)
@@ -123,4 +145,24 @@ bool host_keeps_time(void)
 weir_time host_excused_time(void)
 {
     return weir_now();
+}
+
+int host_first_thread_bound(void)
+{
+    return 1024;
+}
+
+int host_most_overdrafts(void)
+{
+    return 16;
+}
+
+bool host_chooses_workers(void)
+{
+    return true;
+}
+
+void host_limit_threads(int limit)
+{
+    (void)limit;
 }

@@ -17,6 +17,7 @@ static struct kernel {
     weir_time now, tick;
     bool filters_membarrier; /* as seccomp may: from any moment, and for some threads only */
     bool runs_monitor;
+    int threads_taken;
     bool event_is_open, event_is_set;
 } kernel;
 
@@ -40,6 +41,11 @@ void kernel_run_monitor(void)
 bool kernel_runs_monitor(void)
 {
     return kernel.runs_monitor;
+}
+
+bool kernel_take_thread(void)
+{
+    return ++kernel.threads_taken < MODEL_THREADS;
 }
 
 int64_t kernel_now(void)

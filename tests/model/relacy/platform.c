@@ -12,6 +12,8 @@ int os_thread_start(struct os_thread *thread, size_t stack_size, void *(*run)(vo
 {
     /* Only the monitor leaves its stack to the system. */
     bool starts = stack_size > 0 || kernel_runs_monitor();
+    if (starts && !kernel_take_thread())
+        return -EAGAIN;
     thread->handle = starts ? (pthread_t)model_start(run, arg) : 0;
     return 0;
 }
@@ -87,6 +89,12 @@ struct stack_bounds os_thread_stack(void)
     uintptr_t here = (uintptr_t)__builtin_frame_address(0);
     return model_choose(2) ? (struct stack_bounds){here - (2 << 20), here + (64 << 10)}
                            : (struct stack_bounds){1, 1};
+}
+
+void os_thread_swap_signal_mask(const sigset_t *mask, sigset_t *earlier)
+{
+    (void)mask;
+    (void)sigemptyset(earlier);
 }
 
 void os_thread_yield(void)

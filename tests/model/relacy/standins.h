@@ -13,6 +13,8 @@ void kernel_reset(void);
 /* Sleeps on the key, and moves the clock to the deadline if that is what ends the sleep. */
 bool kernel_sleep(const void *key, int64_t deadline);
 bool kernel_runs_monitor(void);
+/* Relacy does not use a thread again once it has ended. False if they are used up. */
+bool kernel_take_thread(void);
 int64_t kernel_now(void);
 
 #endif

@@ -8,7 +8,8 @@ struct setting {
     int pool, depth;
     bool is_in_pool;           /* a NULL pool means `pool` */
     bool is_nested, is_forked; /* a job that is won back may be forked, yet not nested */
-    bool is_cancellable;
+    bool is_cancellable, may_share;
+    bool has_own_overdraft; /* no other code of the same spawner runs beside it */
     unsigned tokens;
     const struct node *values[KEYS];
     bool is_doomed; /* it is sure to be cancelled, whatever it does */
@@ -21,7 +22,7 @@ static struct program *program;
 static struct random dice;
 /* Each program favours a few kinds, so that rare pairs meet often in some. */
 static int weights[KIND_COUNT];
-static int budget, longest_scale;
+static int budget, longest_scale, sharing_odds;
 
 static int between(int least, int most)
 {
@@ -36,6 +37,11 @@ static bool one_in(int odds)
 static weir_time some_time(void)
 {
     return random_scale(&dice, 8, longest_scale);
+}
+
+static bool draw_sharing(void)
+{
+    return sharing_odds && one_in(sharing_odds);
 }
 
 static bool kind_never_waits(enum kind kind)
@@ -164,7 +170,13 @@ static void draw_task(struct node *parent, struct setting setting, bool is_impat
     if (how.is_cancelled)
         doom(&setting);
     setting.is_nested = true;
-    add_child(parent, setting)->submission = how;
+    how.shares_thread = draw_sharing();
+    setting.may_share = how.shares_thread || parent->share_threads;
+    setting.has_own_overdraft = true;
+    struct node *child = add_child(parent, setting);
+    child->submission = how;
+    child->is_task = true;
+    child->task_pool = parent->pool;
 }
 
 static void draw_spawn(struct node *node, struct setting setting)
@@ -206,6 +218,7 @@ static void draw_group(struct node *node, struct setting setting)
 {
     bool may_fail = draw_common_options(node, &setting);
     node->backlog = between(WEIR_NONE, 3);
+    node->share_threads = draw_sharing();
     node->first_success = one_in(8);
     node->first_to_end = !node->first_success && one_in(8);
     node->cancel_after = one_in(5) ? some_time() : 0;
@@ -222,6 +235,7 @@ static void draw_group(struct node *node, struct setting setting)
 
 static void draw_loop(struct node *node, struct setting setting)
 {
+    setting.may_share |= node->share_threads = draw_sharing();
     bool may_fail = draw_common_options(node, &setting);
     setting.is_nested = true;
     for (int wanted = draw_child_count(); wants_child(node, wanted);) {
@@ -258,6 +272,7 @@ static void draw_algorithm(struct node *node, struct setting setting)
     setting.is_cancellable |= may_fail;
     setting.is_nested = true;
     if (node->kind == PIPELINE) {
+        setting.may_share |= node->share_threads = draw_sharing();
         node->limit = between(0, 4);
         node->backlog = between(0, 4);
         node->stage_count = between(0, MOST_STAGES);
@@ -309,8 +324,10 @@ static void draw_branches(struct node *node, struct setting setting)
 static void draw_stream(struct node *node, struct setting setting)
 {
     draw_pool(node, &setting);
-    /* Only a nested spawner is promised room for tasks that need each other. */
-    bool has_several = setting.is_nested && one_in(2);
+    /* Only an overdraft promises room for tasks that need each other. */
+    int overdraft = program->pools[node->pool].overdraft;
+    bool has_room = overdraft == AMPLE_CAPACITY || (overdraft > 1 && setting.has_own_overdraft);
+    bool has_several = setting.is_nested && has_room && one_in(2);
     node->producers = has_several ? between(1, MOST_STREAM_TASKS) : 1;
     node->consumers = has_several ? between(0, MOST_STREAM_TASKS) : 0;
     node->items = between(1, MOST_STREAM_ITEMS);
@@ -385,6 +402,7 @@ static struct node *draw_node(struct setting setting)
                           .pool = setting.pool,
                           .is_outside = !setting.is_nested && !setting.is_forked,
                           .is_cancellable = setting.is_cancellable,
+                          .may_share = setting.may_share,
                           .tokens = setting.tokens};
     for (int key = 0; key < KEYS; key++)
         node->values[key] = setting.values[key];
@@ -393,6 +411,7 @@ static struct node *draw_node(struct setting setting)
     node->variant = one_in(2);
     budget--;
     setting.depth++;
+    setting.has_own_overdraft &= node->kind < FORK;
     setting.must_not_wait |= node->never_waits && one_in(6);
     draw_details(node, setting);
     node->last_id = program->node_count - 1;
@@ -424,6 +443,7 @@ static void draw_round(struct round *round, bool is_last, int size)
         setting.is_in_pool = round->destroys_pool || one_in(2);
         round->roots[i] = draw_node(setting);
         round->enters_pool[i] = setting.is_in_pool;
+        round->is_niced[i] = one_in(4);
     }
     for (int i = 0; i < TOKENS; i++)
         round->token_delays[i] = 2 * some_time();
@@ -438,13 +458,14 @@ static weir_pool_options draw_pool_options(bool is_first)
 {
     weir_pool_options options = {.stack_size = 128 << 10};
     int rarity = is_first ? between(1, 200) : 200;
-    static const int spare_threads[] = {WEIR_NONE, WEIR_NONE, 1, 2, 4, 12, 12, WEIR_UNBOUNDED};
-    options.spare_threads = spare_threads[between(0, 7)];
+    static const int spare_threads[] = {WEIR_NONE, WEIR_NONE, 1, 2, 4, 12, WEIR_UNBOUNDED};
+    options.spare_threads = one_in(2) ? 0 : spare_threads[between(0, 6)];
     options.workers = rarity == 1    ? 64
                       : rarity <= 3  ? between(17, 63)
                       : rarity <= 24 ? between(5, 16)
                                      : between(1, 4);
     options.capacity = one_in(3) ? AMPLE_CAPACITY : (size_t)between(1, 4);
+    options.overdraft = one_in(4) ? AMPLE_CAPACITY : between(1, 3);
     options.blocking_threads = between(1, 3);
     return options;
 }
@@ -455,6 +476,15 @@ static void draw_timeliness(struct timeliness *plan)
     plan->workers = one_in(8) ? 8 : between(1, 3);
     plan->waiters = between(1, 5);
     plan->as_loop = one_in(2);
+    plan->delay = random_scale(&dice, 8, 23);
+}
+
+static void draw_bounds(struct bounds *plan)
+{
+    plan->bound = one_in(10) ? between(CAPACITY_VALVE, JOIN_IS_CALL) : NO_BOUND;
+    plan->workers = between(1, 3);
+    plan->overdraft = between(1, 3);
+    plan->size = between(1, 4);
     plan->delay = random_scale(&dice, 8, 23);
 }
 
@@ -469,11 +499,14 @@ void program_generate(struct program *made, uint64_t seed)
     weights[DUMP] = one_in(4);
     weights[between(FORK, PIPELINE)] += 4;
     longest_scale = between(12, 20);
+    sharing_odds = one_in(2) ? 0 : between(1, 4);
 
     program->node_count = 0;
     program->pool_count = one_in(5) ? MOST_POOLS : 1;
-    for (int i = 0; i < program->pool_count; i++)
+    for (int i = 0; i < program->pool_count; i++) {
         program->pools[i] = draw_pool_options(i == 0);
+        program->has_hooks[i] = one_in(program->pools[i].spare_threads ? 2 : 12);
+    }
     program->round_count = one_in(2) ? 1 : between(1, MOST_ROUNDS);
     int size = between(6, 60) / program->round_count;
     for (int i = 0; i < program->round_count; i++)
@@ -481,4 +514,5 @@ void program_generate(struct program *made, uint64_t seed)
     program->parting = between(NO_PARTING, PARTING_LIMITED_MEMBER);
     program->parts_as_stranger = one_in(4);
     draw_timeliness(&program->timeliness);
+    draw_bounds(&program->bounds);
 }

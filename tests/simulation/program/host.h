@@ -17,6 +17,11 @@ struct host_thread *host_start(void *(*run)(void *), void *arg);
 void host_join(struct host_thread *thread);
 /* A pointer of the calling thread's own, at first NULL. */
 void **host_local(void);
+/* What is left of the calling thread's own stack, or 0 if the caller is on another. */
+size_t host_free_stack(void);
+/* Only the simulator's threads change their nice value. New threads inherit it. */
+void host_nice(void);
+bool host_is_niced(void);
 
 /* These keep the thread, as code that knows nothing of weir would. */
 void host_compute(weir_time duration);
@@ -42,6 +47,14 @@ bool host_keeps_barrier(void);
 bool host_keeps_time(void);
 /* For how long the host has held threads up so far, which no promise about time can cover. */
 weir_time host_excused_time(void);
+
+/* The simulator shrinks these two constants of weir's. */
+int host_first_thread_bound(void);
+int host_most_overdrafts(void);
+/* Whether weir takes a pool's `workers` for the program's choice. */
+bool host_chooses_workers(void);
+/* Sets how many threads the simulated system has for weir, once weir's last count has lapsed. */
+void host_limit_threads(int limit);
 
 /* Prints the cause and the seed, and ends the process. */
 __attribute__((noreturn, format(printf, 1, 2))) void fail(const char *format, ...);

@@ -62,6 +62,7 @@ static void print_options(const struct node *node, FILE *out)
     PRINT_FIELD(node, is_exact);
     PRINT_FIELD(node, interval);
     PRINT_FIELD(node, cancel_after);
+    PRINT_FIELD(node, share_threads);
     PRINT_FIELD(node, keep_going);
     PRINT_FIELD(node, first_success);
     PRINT_FIELD(node, first_to_end);
@@ -81,6 +82,7 @@ static void print_options(const struct node *node, FILE *out)
     PRINT_FIELD(&node->submission, priority);
     PRINT_FIELD(&node->submission, admit_timeout);
     PRINT_FIELD(&node->submission, no_wait);
+    PRINT_FIELD(&node->submission, shares_thread);
     PRINT_FIELD(&node->submission, has_handle);
     PRINT_FIELD(&node->submission, is_cancelled);
     PRINT_FIELD(&node->submission, is_by_sibling);
@@ -113,12 +115,16 @@ void program_print(const struct program *program, FILE *out)
                                            "bodies", "nodes", "bodies in a stolen job"};
     for (int i = 0; i < program->pool_count; i++) {
         const weir_pool_options *pool = &program->pools[i];
-        fprintf(out, "pool %d: workers=%d capacity=%zu blocking_threads=%d spare_threads=%d\n", i,
+        fprintf(out, "pool %d: workers=%d capacity=%zu blocking_threads=%d spare_threads=%d", i,
                 pool->workers, pool->capacity, pool->blocking_threads, pool->spare_threads);
+        fprintf(out, " overdraft=%d has_hooks=%d\n", pool->overdraft, program->has_hooks[i]);
     }
     const struct timeliness *trial = &program->timeliness;
     fprintf(out, "timeliness: promise=%d workers=%d waiters=%d as_loop=%d delay=%" PRId64 "\n",
             trial->promise, trial->workers, trial->waiters, trial->as_loop, trial->delay);
+    const struct bounds *bounds = &program->bounds;
+    fprintf(out, "bounds: bound=%d workers=%d overdraft=%d size=%d delay=%" PRId64 "\n",
+            bounds->bound, bounds->workers, bounds->overdraft, bounds->size, bounds->delay);
     for (int i = 0; i < program->round_count; i++) {
         const struct round *round = &program->rounds[i];
         fprintf(out, "round %d%s: meeting=%s", i, round == world.round ? " (current)" : "",

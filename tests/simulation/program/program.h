@@ -63,7 +63,7 @@ struct submission {
     weir_priority priority;
     weir_time admit_timeout;
     weir_time delay; /* before it is cancelled, or for a timed wait on its handle */
-    bool no_wait, copies_arg, has_handle, is_cancelled;
+    bool no_wait, shares_thread, copies_arg, has_handle, is_cancelled;
     bool is_by_sibling;     /* the child before it submits it */
     unsigned after;         /* a bit for each earlier sibling */
     unsigned reads, writes; /* a bit for each address */
@@ -79,7 +79,9 @@ struct node {
     unsigned tokens;                 /* a bit for each that reaches it */
     const struct node *values[KEYS]; /* the WITH that gives it each key, or NULL */
     bool never_waits;                /* nor does any descendant */
-    int status;                      /* returned if non-zero */
+    bool is_task, may_share;         /* its thread, as its task, loop or pipeline asks */
+    int task_pool;
+    int status; /* returned if non-zero */
     struct submission submission;
 
     weir_time time; /* a duration or a timeout */
@@ -88,7 +90,7 @@ struct node {
     /* For GROUP and the kinds after it. A pipeline's backlog is its window. */
     int limit, backlog, indices, grain, max_grain;
     weir_time interval, cancel_after;
-    bool keep_going, first_success, has_callbacks, callbacks_wait, reports_progress;
+    bool share_threads, keep_going, first_success, has_callbacks, callbacks_wait, reports_progress;
     bool from_front, is_box; /* for LOOP */
     bool is_exact;           /* for TEAM */
     /* For SPAWN and GROUP. An anchor that outlasts them ends only after they have been waited for.
@@ -125,6 +127,7 @@ struct round {
     int clients;
     struct node *roots[MOST_CLIENTS];
     bool enters_pool[MOST_CLIENTS]; /* through weir_run */
+    bool is_niced[MOST_CLIENTS];
     weir_time token_delays[TOKENS];
     int channel_capacity, permits[SEMAPHORES];
     bool destroys_pool; /* while its clients are still at work */
@@ -147,6 +150,8 @@ enum promise {
     WAKERS_SPREAD,
     BLOCKED_CODE_YIELDS,
     URGENT_TASK_STARTS,
+    URGENCY_FLOWS,
+    CANCELLED_TASK_LEAVES,
     FREE_WORKERS_JOIN
 };
 
@@ -158,16 +163,39 @@ struct timeliness {
     weir_time delay;
 };
 
+enum bound {
+    NO_BOUND,
+    CAPACITY_VALVE,
+    BACKLOG_VALVE,
+    OWN_GROUP,
+    THREAD_BOUND,
+    THREAD_RATION,
+    CHOSEN_WORKERS,
+    JOIN_IS_CALL
+};
+
+/* A trial of one bound, after that. */
+struct bounds {
+    enum bound bound;
+    int workers, overdraft;
+    int size; /* a capacity, a backlog or a limit */
+    weir_time delay;
+};
+
 struct program {
     int pool_count, round_count, node_count;
     weir_pool_options pools[MOST_POOLS];
+    bool has_hooks[MOST_POOLS];
     struct round rounds[MOST_ROUNDS];
     enum parting parting;
     bool parts_as_stranger;
     struct timeliness timeliness;
+    struct bounds bounds;
     struct node nodes[MOST_NODES];
 };
 
+/* Whether any of its jobs may have to share a thread. */
+bool pool_shares_all(const struct program *program, int pool);
 void program_generate(struct program *made, uint64_t seed);
 /* Runs it on the host, and fails if weir breaks a promise. */
 void program_run(const struct program *program);

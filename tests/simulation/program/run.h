@@ -9,6 +9,7 @@
 struct record {
     int starts, ends, discards;
     int result;
+    bool is_joining; /* its children */
     /* As a task. */
     struct brood *brood;
     int position; /* among its siblings */
@@ -48,7 +49,7 @@ extern struct world {
     int events[TOKENS];
     atomic_int events_set;
     atomic_int holders[SEMAPHORES];
-    atomic_int accepted[MOST_POOLS];
+    atomic_int accepted[MOST_POOLS], shared_threads[MOST_POOLS];
     atomic_int started_workers, stopped_workers;
     int outside_tasks[MOST_POOLS]; /* not yet ended; under the host's lock */
     struct record records[MOST_NODES];
@@ -108,7 +109,26 @@ int init_local(int lane, void *arg, void **local);
 void finish_local(void *local, void *arg);
 void expect_locals_finished(const struct lanes *lanes);
 
+/* run_tenancy.c. A thread's local is a list of the nodes that it is in the middle of. */
+struct tenant {
+    const struct node *node; /* NULL for a client's own code */
+    struct tenant *older;
+    bool is_shared_task;
+};
+/* What the harness itself may use of a task's stack before it looks. */
+enum { STACK_SLACK = 2048 };
+void tenant_enter(struct tenant *tenant, const struct node *node);
+void tenant_leave(struct tenant *tenant);
+/* For a pool that was made at `since`, and has had no loop with a limit above `most_lanes`. */
+void expect_threads_bounded(weir_pool *pool, const weir_pool_options *options, int most_lanes,
+                            weir_time since);
+
+/* run_bounds.c */
+void run_bounds(const struct bounds *plan);
+
 /* run_tasks.c */
+/* The most overdrafts that the valve can have given a spawner in that time. */
+int overdrafts_after(weir_time passed);
 void run_spawn(const struct node *node);
 void run_group(const struct node *node);
 

@@ -92,6 +92,7 @@ void run_pipeline(const struct node *node)
                                .local_finish = node->has_callbacks ? finish_local : NULL,
                                .limit = node->limit,
                                .window = node->backlog,
+                               .share_threads = node->share_threads,
                                .pool = world.pools[node->pool],
                                .token = token_of(node),
                                .stages = stages,

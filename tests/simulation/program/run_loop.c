@@ -128,6 +128,7 @@ void run_loop(const struct node *node)
     weir_for_result result;
     weir_for_options options = {.pool = world.pools[node->pool],
                                 .limit = node->limit,
+                                .share_threads = node->share_threads,
                                 .rate = rate_of(node),
                                 .grain = node->grain,
                                 .max_grain = node->max_grain,

@@ -238,16 +238,10 @@ int run_node(void *arg)
     struct record *record = record_of(node);
     EXPECT_AT(node, record->starts++ == 0 && record->discards == 0, "nothing runs twice");
 
-    /* The thread's local is the innermost node that it is in the middle of, and never waits. */
-    void **local = host_local();
-    struct node *outer = *local;
-    EXPECT_AT(node, !outer || (node->id > outer->id && node->id <= outer->last_id),
-              "nothing unrelated runs inside code that never waits");
-    if (node->never_waits)
-        *local = arg;
+    struct tenant tenant;
+    tenant_enter(&tenant, node);
     runners[node->kind](node);
-    EXPECT_AT(node, host_local() == local, "code stays on its thread");
-    *local = outer;
+    tenant_leave(&tenant);
 
     for (int key = 0; key < KEYS; key++)
         EXPECT_AT(node, weir_value(&world.keys[key]) == node->values[key], "values flow down");

@@ -8,7 +8,7 @@ struct world world;
 
 struct client {
     struct node *root;
-    bool enters_pool;
+    bool enters_pool, is_niced;
     atomic_int *entered;
     struct host_thread *thread;
 };
@@ -23,8 +23,13 @@ static int client_enter(void *arg)
 static void *client_main(void *arg)
 {
     struct client *client = arg;
+    struct tenant tenant;
+    if (client->is_niced)
+        host_nice();
+    tenant_enter(&tenant, NULL);
     EXPECT_SUCCESS(client->enters_pool ? weir_run(world.pools[0], client_enter, client)
                                        : client_enter(client));
+    tenant_leave(&tenant);
     return NULL;
 }
 
@@ -80,6 +85,20 @@ static void destroy_pool(int index)
     world.pools[index] = NULL;
 }
 
+/* A pipeline has a lane more for each of its steps that run in order, and an exact team adds its
+ * size. */
+static int most_lanes(void)
+{
+    int most = host_first_thread_bound(), drafted = 0;
+    for (int i = 0; i < world.program->node_count; i++) {
+        const struct node *node = &world.program->nodes[i];
+        int lanes = lanes_of(node).limit + (node->kind == PIPELINE ? 2 + node->stage_count : 0);
+        most = node->kind >= GROUP && lanes > most ? lanes : most;
+        drafted += node->is_exact ? node->limit : 0;
+    }
+    return most + drafted;
+}
+
 static void expect_pool_empty(int index)
 {
     weir_stats stats;
@@ -92,6 +111,9 @@ static void expect_pool_empty(int index)
            stats.completed);
     EXPECT(stats.peak_outstanding <= world.program->pools[index].capacity + stats.over_capacity,
            "a pool went above capacity without counting it");
+    EXPECT(stats.peak_outstanding <= stats.completed, "a pool had more tasks than were spawned");
+    expect_threads_bounded(world.pools[index], &world.program->pools[index], most_lanes(),
+                           world.began);
 }
 
 static void run_round(const struct round *round)
@@ -102,7 +124,8 @@ static void run_round(const struct round *round)
     create_shared_objects(round);
     struct host_thread *canceller = host_start(canceller_main, NULL);
     for (int i = 0; i < count; i++) {
-        clients[i] = (struct client){round->roots[i], round->enters_pool[i], &entered, NULL};
+        clients[i] = (struct client){round->roots[i], round->enters_pool[i], round->is_niced[i],
+                                     &entered, NULL};
         clients[i].thread = host_start(client_main, &clients[i]);
     }
     if (round->destroys_pool) {
@@ -154,11 +177,11 @@ void program_run(const struct program *program)
     int workers = 0;
     for (int i = 0; i < program->pool_count; i++) {
         weir_pool_options options = program->pools[i];
-        options.on_start = on_start;
-        options.on_stop = on_stop;
+        options.on_start = program->has_hooks[i] ? on_start : NULL;
+        options.on_stop = program->has_hooks[i] ? on_stop : NULL;
         options.arg = (void *)&program->pools[i];
         EXPECT_SUCCESS(weir_pool_create(&world.pools[i], &options));
-        workers += options.workers;
+        workers += program->has_hooks[i] ? options.workers : 0;
     }
     for (int i = 0; i < program->round_count; i++)
         run_round(&program->rounds[i]);
@@ -171,4 +194,5 @@ void program_run(const struct program *program)
            world.stopped_workers);
     run_timeliness(&program->timeliness);
     run_wavefront((uint64_t)program->timeliness.delay);
+    run_bounds(&program->bounds);
 }

@@ -1,9 +1,6 @@
 /* run_tasks.c: runs a node's children as tasks, alone or in a group. */
 #include "program/run.h"
 
-/* After a stall this long, a held-back spawner may get one more child in, and later ever more. */
-#define SHORTEST_STALL WEIR_MS(50)
-
 struct brood {
     const struct node *node;
     weir_group *group;
@@ -13,6 +10,12 @@ struct brood {
     int reports, last_started;
     int live; /* the owner's spawns that have not ended; under the host's lock */
 };
+
+int overdrafts_after(weir_time passed)
+{
+    weir_time overdrafts = 1 + passed / WEIR_SECONDS(1);
+    return overdrafts < host_most_overdrafts() ? (int)overdrafts : host_most_overdrafts();
+}
 
 static void count_in(struct brood *brood, const struct node *child)
 {
@@ -25,8 +28,9 @@ static void count_in(struct brood *brood, const struct node *child)
     int outside = world.outside_tasks[node->pool] += record->is_counted && node->is_outside;
     host_unlock();
     EXPECT_AT(child, outside <= capacity, "outside spawns keep to the capacity");
-    EXPECT_AT(child, live <= capacity + 1 || weir_now() >= world.began + SHORTEST_STALL,
-              "a nested spawner is held back");
+    int above =
+        world.program->pools[node->pool].overdraft * overdrafts_after(weir_now() - world.began);
+    EXPECT_AT(child, live <= capacity + above, "a nested spawner keeps to its overdraft");
 
     /* Cancelled members leave the backlog before they are discarded. */
     bool loses_none = true;
@@ -116,6 +120,7 @@ static void submit(struct brood *brood, int position)
                            .group = brood->group,
                            .priority = how->priority,
                            .no_wait = how->no_wait,
+                           .share_threads = how->shares_thread,
                            .admit_timeout = how->admit_timeout};
     struct dependencies lists;
     dependencies_fill(&lists, &spec, &brood->anchor, position);
@@ -170,7 +175,9 @@ static void join_all(const struct node *node)
             weir_case end = {.kind = WEIR_ENDED, .task = record->handle};
             if (child->id % 3 == 0)
                 expect_fair_wait(child, weir_select(&end, 1, WEIR_FOREVER), 0, WEIR_FOREVER);
+            record_of(node)->is_joining = true;
             int status = weir_join(record->handle);
+            record_of(node)->is_joining = false;
             expect_settled(child);
             EXPECT_AT(child, status == record->result, "weir_join gives the task's status");
         }
@@ -226,6 +233,14 @@ static void expect_group_outcome(const struct brood *brood, int status)
         EXPECT_AT(node, !is_cut_short, "a group says that it was cut short");
 }
 
+static int join_group(const struct brood *brood, int (*join)(weir_group *group))
+{
+    record_of(brood->node)->is_joining = true;
+    int status = join(brood->group);
+    record_of(brood->node)->is_joining = false;
+    return status;
+}
+
 void run_group(const struct node *node)
 {
     struct brood brood = {.node = node, .since = weir_now()};
@@ -234,6 +249,7 @@ void run_group(const struct node *node)
                                   .backlog = node->backlog,
                                   .rate = rate_of(node),
                                   .keep_going = node->keep_going,
+                                  .share_threads = node->share_threads,
                                   .first_success = node->first_success,
                                   .first_to_end = node->first_to_end,
                                   .timeout = node->time,
@@ -248,10 +264,10 @@ void run_group(const struct node *node)
     }
     if (node->variant) {
         join_all(node);
-        expect_group_outcome(&brood, weir_group_wait(brood.group));
-        (void)weir_group_destroy(brood.group);
+        expect_group_outcome(&brood, join_group(&brood, weir_group_wait));
+        (void)join_group(&brood, weir_group_destroy);
     } else {
-        expect_group_outcome(&brood, weir_group_destroy(brood.group));
+        expect_group_outcome(&brood, join_group(&brood, weir_group_destroy));
         join_all(node);
     }
     anchor_finish(&brood.anchor);

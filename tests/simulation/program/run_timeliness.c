@@ -51,7 +51,9 @@ static void submit(weir_group *group, weir_fn *fn, struct trial *trial, weir_pri
 
 static void occupy_workers(weir_group *group, struct trial *trial)
 {
-    weir_priority priority = trial->plan->promise == URGENT_TASK_STARTS ? WEIR_LOW : WEIR_NORMAL;
+    enum promise promise = trial->plan->promise;
+    weir_priority priority =
+        promise == URGENT_TASK_STARTS || promise == URGENCY_FLOWS ? WEIR_LOW : WEIR_NORMAL;
     for (int i = trial->plan->as_loop ? 1 : trial->plan->workers; i > 0; i--)
         submit(group, trial->plan->as_loop ? loop_long : compute_long, trial, priority);
 }
@@ -86,12 +88,46 @@ static int sleep_then_compute(void *arg)
 
 static int start_promptly(void *arg)
 {
+    static const char *const promises[] = {
+        [BLOCKED_CODE_YIELDS] = "blocked code does not keep queued work from the CPU",
+        [URGENT_TASK_STARTS] = "a task of higher priority starts soon",
+        [URGENCY_FLOWS] = "a task that an urgent one waits for starts soon",
+        [CANCELLED_TASK_LEAVES] = "a cancelled task is discarded soon"};
     const struct trial *trial = arg;
-    expect_prompt(trial, trial->due,
-                  trial->plan->promise == URGENT_TASK_STARTS
-                      ? "a task of higher priority starts soon"
-                      : "blocked code does not keep queued work from the CPU");
+    expect_prompt(trial, trial->due, promises[trial->plan->promise]);
     return 0;
+}
+
+static int wait_for_lowly_child(void *arg)
+{
+    struct trial *trial = arg;
+    weir_task *child;
+    trial->due = weir_now();
+    EXPECT_SUCCESS(weir_submit(
+        &(weir_task_spec){.fn = start_promptly, .arg = arg, .priority = WEIR_LOW}, &child));
+    EXPECT_SUCCESS(weir_task_wait(child, WEIR_FOREVER));
+    return weir_join(child);
+}
+
+static void discard_promptly(void *trial)
+{
+    (void)start_promptly(trial);
+}
+
+/* Nobody waits for the member, and no worker is free to find it. */
+static void time_out_queued_task(weir_pool *pool, struct trial *trial)
+{
+    weir_group *group;
+    weir_group_options options = {
+        .pool = pool, .timeout = WEIR_MS(1), .limit = trial->plan->waiters - 1};
+    EXPECT_SUCCESS(weir_group_create(&group, &options));
+    trial->due = weir_now() + options.timeout;
+    (void)weir_submit(
+        &(weir_task_spec){
+            .fn = start_promptly, .arg = trial, .group = group, .discard = discard_promptly},
+        NULL);
+    host_sleep(LONG_TIME);
+    (void)weir_group_destroy(group);
 }
 
 static int expect_whole_team(int rank, int size, void *arg)
@@ -124,8 +160,11 @@ static void run_trial(weir_pool *pool, weir_group *group, struct trial *trial)
         host_await(&trial->busy, plan->workers);
         host_sleep(plan->delay);
         trial->due = weir_now();
-        submit(group, start_promptly, trial,
-               plan->promise == URGENT_TASK_STARTS ? WEIR_HIGH : WEIR_NORMAL);
+        if (plan->promise == CANCELLED_TASK_LEAVES)
+            time_out_queued_task(pool, trial);
+        else
+            submit(group, plan->promise == URGENCY_FLOWS ? wait_for_lowly_child : start_promptly,
+                   trial, plan->promise == BLOCKED_CODE_YIELDS ? WEIR_NORMAL : WEIR_HIGH);
     }
 }
 

@@ -4,7 +4,11 @@
 
 #include "base/thread.h"
 #include "platform/os_thread.h"
+#include "platform/stack.h"
+#include "pool/overdraft.h"
 #include "program/host.h"
+#include "simulator/memory.h"
+#include "workers/threads.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -102,6 +106,22 @@ void **host_local(void)
     return simulated_local();
 }
 
+size_t host_free_stack(void)
+{
+    size_t left = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)simulated_stack();
+    return left < STACK_STRIDE ? left - STACK_GUARD_SIZE : 0;
+}
+
+void host_nice(void)
+{
+    ++*simulated_nice();
+}
+
+bool host_is_niced(void)
+{
+    return *simulated_nice() > 0;
+}
+
 void host_compute(weir_time duration)
 {
     simulated_compute(NULL, machine.now + duration);
@@ -169,4 +189,26 @@ bool host_keeps_time(void)
 weir_time host_excused_time(void)
 {
     return threads_excused_time();
+}
+
+int host_first_thread_bound(void)
+{
+    return FIRST_SPARE_BOUND;
+}
+
+int host_most_overdrafts(void)
+{
+    return MOST_OVERDRAFTS;
+}
+
+bool host_chooses_workers(void)
+{
+    return machine.chooses_workers;
+}
+
+void host_limit_threads(int limit)
+{
+    if (limit)
+        os_thread_sleep(WEIR_SECONDS(1));
+    machine.thread_limit = limit;
 }

@@ -30,6 +30,7 @@ struct simulated_thread *simulated_start(void *(*run)(void *), void *arg);
 void simulated_join(struct simulated_thread *thread);
 void simulated_at_exit(void (*farewell)(void *), void *arg);
 void **simulated_local(void);
+void *simulated_stack(void);
 /* The calling thread's id, from 1 up, and what the kernel would say of a thread. */
 int simulated_id(void);
 weir_time simulated_cpu_time(int id);

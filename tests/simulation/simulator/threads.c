@@ -265,6 +265,11 @@ void **simulated_local(void)
     return &running->local;
 }
 
+void *simulated_stack(void)
+{
+    return running->stack;
+}
+
 int simulated_id(void)
 {
     return (int)(running - threads) + 1;
@@ -313,7 +318,7 @@ static void draw_policy(struct random *dice)
     policy.relax_time = random_scale(dice, 7, 11);
     policy.salt = (uint32_t)random_next(dice);
     policy.stall_threshold = UINT32_MAX >> random_between(dice, 3, 8);
-    /* A few outlast the 100 ms after which a spawner suspects a standstill. */
+    /* A few outlast the 100 ms after which the thread bound doubles. */
     bool stalls_long = machine.stacks_to_refuse == 0 && random_one_in(dice, 40);
     policy.longest_stall_scale = stalls_long ? 27 : random_between(dice, 14, 21);
 }
