@@ -108,3 +108,13 @@ fault split-moves-epoch-early split.pml tests/model/spin/split.pml \
     'position + 1, RELEASE' 'position + 1, RELAXED'
 fault split-without-light-fence split.pml tests/model/spin/split.pml \
     'else -> fence(OWNER)' 'else'
+
+fault cell-claim-without-acquire cell.c lib/base/cell.h '&word, 0, ACQUIRE' '&word, 0, RELAXED'
+fault cell-given-back-without-release cell.c lib/base/cell.h \
+    '&word, (uintptr_t)work, RELEASE' '&word, (uintptr_t)work, RELAXED'
+fault cell-taken-while-borrowed cell.c lib/base/cell.h 'NULL : (struct work *)word' \
+    '(struct work *)(word - 1) : (struct work *)word'
+fault join-hands-over-a-worker-in-use join.c lib/workers/aside.c \
+    $'carry_put_down(self);\n    (void)idle_hand_over' '(void)idle_hand_over'
+fault join-parks-with-its-worker join.c lib/workers/aside.c \
+    $'return;\n    aside_step_out(self);' 'return;'

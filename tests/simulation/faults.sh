@@ -20,7 +20,7 @@ fault permit-above-capacity pool/permits.c \
     'permits->reserve += count;' \
     'permits->reserve += count + (permits->minted + count == permits->capacity);'
 fault member-above-limit pending/limiter.c \
-    'limiter->pending.first && limiter_headroom(limiter) > 0;' 'limiter->pending.first;'
+    'return limiter->limit - MINIMUM(running, limiter->limit);' 'return running <= limiter->limit;'
 fault last-task-taken-twice base/deque.h 'if (top < last)' 'if (top <= last)'
 fault rescue-forgotten forkjoin/fork_queue.c \
     'is_private ? FORK_QUEUE_PRIVATE | FORK_QUEUE_REQUESTED : 0' 'is_private ? FORK_QUEUE_PRIVATE : 0'
@@ -52,7 +52,6 @@ fault writer-overtakes-reader pending/use_table.c 'if (predecessor != adder.user
 fault sweep-forgets-failure pending/use_table.c 'use_table_sweep(table, true);' \
     'use_table_sweep(table, false);'
 fault successor-of-failure-runs pending/node.c 'node->task->is_doomed = true;' ';'
-fault held-member-outlasts-cancel task/group.c 'group_evict_outside_waits(group);' ';'
 fault evicted-node-freed-early pending/node.c \
     'if (UNLIKELY(state & NODE_IS_EVICTED)) {' 'if (false) {'
 fault failure-loses-race task/group.c 'group->winning_status = status;' ';'
@@ -65,7 +64,7 @@ fault select-forgets-its-case sync/select.c 'if (wait->is_chosen)' 'if (false)'
 fault select-leaves-before-its-resume sync/select.c 'waiter_withdraw(&waiter, 0)' 0
 fault select-misses-an-end task/handle.c 'return !has_ended;' \
     'if (has_ended) list_append(&task->watches, &wait->for_end.link); return true;'
-fault mutex-stays-waking sync/mutex.c '~(unsigned)MUTEX_WAKING' '~0U'
+fault mutex-stays-waking sync/mutex.c 'was_woken ? ~(unsigned)MUTEX_WAKING : ~0U' '~0U'
 fault mutex-forgets-other-waiters sync/mutex.c '? 0 : MUTEX_HAS_WAITERS' '? 0 : 0'
 fault mutex-handed-over-unlocked sync/mutex.c \
     'hands_over ? MUTEX_LOCKED : MUTEX_WAKING' 'hands_over ? 0 : MUTEX_WAKING'
@@ -83,18 +82,45 @@ fault stage-above-limit algorithm/stream.c \
 fault stage-leaves-an-idler algorithm/pipeline_lane.c \
     'stream_is_over(&pipeline->stream) && standby_has_idler(&pipeline->standby)' false
 
-fault lost-take-stays-in-find workers/find.c 'injector_take(injector, &work, 1) > 0' \
-    'injector_take(injector, &find->work, 1) > 0 && (work = find->work)'
-fault time-new-job-starts-beside-waiter workers/dispatch.h 'UNLIKELY(!stays)' false
-fault time-sharing-is-free workers/sharing.c 'if (earns)' 'if (true)'
-fault time-timed-join-runs-child-in-place workers/run.c \
-    'if (!joiner && dispatch(self, find))' \
-    'if (!joiner && !(self->executor.newest && self->executor.newest->waiter->reason == WAIT_TASK) && dispatch(self, find))'
-fault time-blocked-thread-keeps-worker monitor/lend.c 'if (seen->is_blocked)' 'if (false)'
-fault time-no-loan-for-urgent-task monitor/lend.c '!has_made_loan)' 'false)'
+
+fault rule-1-every-task-shares task/spawn.c 'shares_thread = spec->share_threads ||' \
+    'shares_thread = true ||'
+fault rule-1-thread-inherits-nice workers/threads.c ' && own.nice == wanted.nice' ''
+fault rule-1-blocking-thread-inherits-nice pool/blocking.c \
+    '!threads_may_be_started_here(scheduler)' false
+fault rule-2-join-only-waits pool/scheduler_setup.c 'options->spare_threads != WEIR_UNBOUNDED' false
+fault rule-2-unbounded-runs-in-place pool/scheduler_setup.c \
+    'options->spare_threads != WEIR_UNBOUNDED' true
+fault rule-2-joiner-runs-any-task workers/members.c 'group == wanted->members && work' work
+fault rule-2-joiner-runs-sharing-task workers/joining.c '*shares_thread != shares' false
+fault rule-2-guest-skips-hooks pool/scheduler_setup.c '!has_hooks && !options' '!options'
+fault rule-2-guest-exceeds-workers workers/guest.c 'scheduler->has_chosen_workers ||' ''
+fault rule-3-task-starts-beside-shared workers/dispatch.h 'UNLIKELY(!stays)' false
+fault rule-3-overtaker-keeps-shared-task workers/find.c '!find_shares_thread(find)' true
+fault rule-4-thread-above-bound workers/threads.c 'scheduler_spare_threads(scheduler) >= atomic' \
+    'scheduler_spare_threads(scheduler) > atomic'
+fault rule-4-bound-never-doubles workers/threads.c 'threads_raise_bound(scheduler, 2 * bound);' ';'
+fault rule-4-threads-exceed-ration base/ration.c 'held + taken_since <' 'taken_since <'
+
+fault bound-outsider-goes-above pool/admission.c '                                     : -EAGAIN;' ': 0;'
+fault bound-overdraft-is-too-large pool/overdraft.c '(references - 1);' '(references - 2);'
+fault bound-valve-stays-shut pool/overdraft.c 'counter_add(overdrafts, 1);' ';'
+fault bound-valve-opens-early pool/overdraft.c 'review->now + VALVE_PERIOD' \
+    'review->now + VALVE_PERIOD / 3'
+fault bound-valve-has-no-ceiling pool/overdraft.c \
+    'if (atomic_get(overdrafts, RELAXED) == MOST_OVERDRAFTS)' 'if (false)'
+fault bound-member-is-never-held pending/insider.c 'if (caller_holds_lock())' 'if (true)'
+fault bound-members-deadlock-in-own-group pending/insider.c \
+    'limiter->held_places < limiter->limit / 2' true
+
+fault time-blocked-thread-keeps-worker monitor/lend.c \
+    'has_lent |= lend_from_blocked(holder, index);' ';'
+fault time-urgent-task-overtakes-nothing monitor/lend.c 'lend_overtake(scheduler, kept) ||' ''
 fault time-no-thread-is-supplied monitor/lend.c \
-    '!atomic_get(&idle->lacks_thread, RELAXED)' true
-fault thread-above-bound workers/threads.c '< threads->most' '<= threads->most'
+    'atomic_get(&scheduler->idle.lacks_thread, RELAXED)' false
+fault time-cancelled-task-stays-queued task/triage.c 'is_cancelled || kind' kind
+fault time-urgency-does-not-flow task/triage.c 'is_needed ? WEIR_HIGH :' 'false ? WEIR_HIGH :'
+fault held-member-outlasts-cancel task/triage.c 'node_evict(entry->node);' ';'
 
 fault team-leaves-out-searchers workers/roll.c 'coming += holder && roll_is_heard_by(holder, round);' ';'
 fault team-starts-before-its-size team/team.c 'if (rank < team->places)' 'if (false)'
