@@ -1,11 +1,11 @@
 /* group.c: the calls on a group, and its outcome. */
 #include "task/group.h"
 
+#include "joining/joining.h"
 #include "pending/limiter.h"
 #include "pending/use_table.h"
 #include "pool/triage_due.h"
 #include "wait/token.h"
-#include "workers/joining.h"
 
 static int group_check(const weir_group *group)
 {

@@ -1,11 +1,11 @@
 /* handle.c: waiting for one task, and cancelling it. */
 #include "task/handle.h"
 
+#include "joining/joining.h"
 #include "pending/limiter.h"
 #include "pending/node.h"
 #include "platform/misuse.h"
 #include "pool/triage_due.h"
-#include "workers/joining.h"
 
 void handle_complete(weir_task *task, int status)
 {

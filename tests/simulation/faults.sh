@@ -91,10 +91,10 @@ fault rule-1-blocking-thread-inherits-nice pool/blocking.c \
 fault rule-2-join-only-waits pool/scheduler_setup.c 'options->spare_threads != WEIR_UNBOUNDED' false
 fault rule-2-unbounded-runs-in-place pool/scheduler_setup.c \
     'options->spare_threads != WEIR_UNBOUNDED' true
-fault rule-2-joiner-runs-any-task workers/members.c 'group == wanted->members && work' work
-fault rule-2-joiner-runs-sharing-task workers/joining.c '*shares_thread != shares' false
+fault rule-2-joiner-runs-any-task joining/members.c 'group == wanted->members && work' work
+fault rule-2-joiner-runs-sharing-task joining/joining.c '*shares_thread != shares' false
 fault rule-2-guest-skips-hooks pool/scheduler_setup.c '!has_hooks && !options' '!options'
-fault rule-2-guest-exceeds-workers workers/guest.c 'scheduler->has_chosen_workers ||' ''
+fault rule-2-guest-exceeds-workers joining/guest.c 'scheduler->has_chosen_workers ||' ''
 fault rule-3-task-starts-beside-shared workers/dispatch.h 'UNLIKELY(!stays)' false
 fault rule-3-overtaker-keeps-shared-task workers/find.c '!find_shares_thread(find)' true
 fault rule-4-thread-above-bound workers/threads.c 'scheduler_spare_threads(scheduler) >= atomic' \

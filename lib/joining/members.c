@@ -1,5 +1,5 @@
 /* members.c: see members.h. */
-#include "workers/members.h"
+#include "joining/members.h"
 
 #include "workers/queues.h"
 

@@ -1,5 +1,5 @@
 /* guest.c: see guest.h. */
-#include "workers/guest.h"
+#include "joining/guest.h"
 
 #include "workers/aside.h"
 #include "workers/carry.h"

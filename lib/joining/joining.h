@@ -7,8 +7,8 @@
  * has other work at hand.
  *
  * An outside thread joins as a guest of the pool (guest.h). The caller keeps the pool alive. */
-#ifndef WORKERS_JOINING_H
-#define WORKERS_JOINING_H
+#ifndef JOINING_JOINING_H
+#define JOINING_JOINING_H
 
 #include "workers/scheduler.h"
 

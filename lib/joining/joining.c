@@ -1,11 +1,11 @@
 /* joining.c: see joining.h. */
-#include "workers/joining.h"
+#include "joining/joining.h"
 
+#include "joining/guest.h"
+#include "joining/members.h"
 #include "wait/waiter.h"
 #include "workers/aside.h"
 #include "workers/carry.h"
-#include "workers/guest.h"
-#include "workers/members.h"
 #include "workers/queues.h"
 
 /* Each look for members reads other workers' queues. */

@@ -1,7 +1,7 @@
 /* members.h: finds the queued tasks that a group's waiter may run. The thread must be outside its
  * safepoint. The search is bounded, so it may miss some, and the workers run those. */
-#ifndef WORKERS_MEMBERS_H
-#define WORKERS_MEMBERS_H
+#ifndef JOINING_MEMBERS_H
+#define JOINING_MEMBERS_H
 
 #include "workers/scheduler.h"
 

@@ -4,8 +4,8 @@
  *
  * If the program has chosen how many workers there are, a guest runs tasks only while it carries
  * one. Otherwise it needs none, and asks for one only when its task spawns, for the deque. */
-#ifndef WORKERS_GUEST_H
-#define WORKERS_GUEST_H
+#ifndef JOINING_GUEST_H
+#define JOINING_GUEST_H
 
 #include "workers/scheduler.h"
 

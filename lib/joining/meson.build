@@ -1,0 +1,5 @@
+library_sources += files(
+  'guest.c',
+  'joining.c',
+  'members.c',
+)
