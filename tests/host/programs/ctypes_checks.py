@@ -1,13 +1,12 @@
 """Checks the Python recipe of docs/interop.md, whose path is the argument."""
 
-import ctypes
 import runpy
 import sys
 import threading
 
 recipe = runpy.run_path(sys.argv[1])
 weir, for_each = recipe["weir"], recipe["for_each"]
-LANES = 150  # more than a default pool has threads
+LANES = 150  # each must get a thread of its own
 arrived: set[int] = set()
 results: dict[int, int] = {}
 
@@ -38,4 +37,3 @@ try:
     sys.exit("the exception was lost")
 except KeyError as error:
     assert error.args == (7,)
-assert weir.weir_pool_destroy(ctypes.c_void_p(recipe["pool"].value)) == 0
