@@ -86,6 +86,7 @@ static ALWAYS_INLINE void keys_scatter_sized(struct key_layout layout, const cha
                                              size_t count, struct key_digit digit, size_t *places,
                                              size_t size)
 {
+#pragma GCC unroll 2
     for (const char *end = at + count * size; at < end; at += size) {
         char *place = to + places[key_digit_of(layout, digit, at)]++ * size;
         /* There are too many buckets for the processor to follow. */
@@ -111,7 +112,11 @@ static ALWAYS_INLINE void keys_rotate(char *element, size_t passed, size_t size)
 {
     char held[SORT_LARGEST_DIRECT];
     memcpy(held, element, size);
-    memmove(element - (passed - 1) * size, element - passed * size, passed * size);
+    /* It is nearly always one, which then needs no call. */
+    if (passed == 1)
+        memcpy(element, element - size, size);
+    else
+        memmove(element - (passed - 1) * size, element - passed * size, passed * size);
     memcpy(element - passed * size, held, size);
 }
 

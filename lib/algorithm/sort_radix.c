@@ -73,7 +73,12 @@ static NOINLINE void pile_pass(struct pile *pile, struct key_digit digit)
     pile->in_scratch = !pile->in_scratch;
 }
 
-static void pile_sort_small(struct pile pile);
+static void pile_sort_within(struct pile pile, struct key_span span);
+
+static void pile_sort_small(struct pile pile)
+{
+    pile_sort_within(pile, keys_span(pile.layout, pile_element(&pile, 0), pile.count));
+}
 
 static bool pile_are_tied(const struct pile *pile, struct key_digit top, size_t one, size_t other)
 {
@@ -96,16 +101,16 @@ static void pile_break_ties(const struct pile *pile, struct key_digit top)
     }
 }
 
-static void pile_sort_small(struct pile pile)
+/* The span need not be the narrowest that holds the keys. */
+static void pile_sort_within(struct pile pile, struct key_span span)
 {
-    struct key_span span = keys_span(pile.layout, pile_element(&pile, 0), pile.count);
     unsigned bits = bits_needed(span.most - span.least);
     unsigned wanted = MINIMUM(bits_needed(pile.count - 1) + RADIX_SPARE_BITS, bits);
     unsigned passes =
         pile.count > KEYS_MOST_PASSED ? (wanted + RADIX_DIGIT_BITS - 1) / RADIX_DIGIT_BITS : 0;
-    /* Take all the bits if they need no more passes. */
-    if (bits <= passes * RADIX_DIGIT_BITS)
-        wanted = bits;
+    /* Take more bits in the same passes, if that is all of them or the pile hides their counts. */
+    if (bits <= passes * RADIX_DIGIT_BITS || pile.count >= 4 << RADIX_DIGIT_BITS)
+        wanted = MINIMUM(bits, passes * RADIX_DIGIT_BITS);
     struct key_digit top = {span.least, bits - wanted, 0}, digit = top;
     for (unsigned left = passes; left > 0; left--) {
         unsigned width = (bits - digit.shift) / left;
@@ -127,7 +132,7 @@ struct large_pile {
     struct key_digit digit;
 };
 
-static int pile_sort(struct pile pile);
+static int pile_sort(struct pile pile, const struct key_span *bounds);
 
 static int large_pile_measure(size_t begin, size_t end, void *arg)
 {
@@ -160,13 +165,16 @@ static void large_pile_scatter(size_t begin, size_t end, size_t *places, void *a
 
 static int large_pile_finish(size_t bucket, size_t begin, size_t end, void *arg)
 {
-    (void)bucket;
     const struct large_pile *large = arg;
     struct pile part = pile_part(&large->pile, begin, end, !large->pile.in_scratch);
-    if (large->digit.shift > 0)
-        return pile_sort(part);
-    pile_bring_home(&part);
-    return 0;
+    struct key_digit digit = large->digit;
+    if (digit.shift == 0) {
+        pile_bring_home(&part);
+        return 0;
+    }
+    uint64_t least = digit.least + ((uint64_t)bucket << digit.shift);
+    uint64_t most = least + MINIMUM((UINT64_C(1) << digit.shift) - 1, large->span.most - least);
+    return pile_sort(part, &(struct key_span){least, most});
 }
 
 static void large_pile_abandon(void *large)
@@ -200,7 +208,16 @@ static int pile_sort_large(struct pile pile)
         .arg = &large});
 }
 
-static int pile_sort(struct pile pile)
+/* Bounds that are known spare a pass, unless its ends hint that the keys fill little of them. */
+static bool pile_fills(const struct pile *pile, const struct key_span *bounds)
+{
+    uint64_t first = key_ordinal(pile->layout, pile_element(pile, 0));
+    uint64_t last = key_ordinal(pile->layout, pile_element(pile, pile->count - 1));
+    return MAXIMUM(first, last) - MINIMUM(first, last) > (bounds->most - bounds->least) >>
+           RADIX_SPARE_BITS;
+}
+
+static int pile_sort(struct pile pile, const struct key_span *bounds)
 {
     if (weir_cancelled()) {
         pile_bring_home(&pile);
@@ -208,7 +225,10 @@ static int pile_sort(struct pile pile)
     }
     if (pile.count > RADIX_SMALL_PILE)
         return pile_sort_large(pile);
-    pile_sort_small(pile);
+    if (bounds && pile_fills(&pile, bounds))
+        pile_sort_within(pile, *bounds);
+    else
+        pile_sort_small(pile);
     return 0;
 }
 
@@ -217,6 +237,7 @@ int sort_by_digits(struct key_layout layout, char *array, char *scratch, size_t 
     static const struct weir_sort_kernels_ kernels = {.is_run = keys_are_run};
     struct sorter sorter = {{keys_compare, &layout, layout.size}, &kernels, RADIX_SMALL_PILE};
     int status = sort_if_run(&sorter, array, count);
-    return status == SORT_NOT_A_RUN ? pile_sort((struct pile){layout, array, scratch, count, false})
-                                    : status;
+    return status == SORT_NOT_A_RUN
+               ? pile_sort((struct pile){layout, array, scratch, count, false}, NULL)
+               : status;
 }
