@@ -174,11 +174,14 @@ static COLD void graph_run_note(struct graph_run *run, int status)
         scope_cancel(run->scope);
 }
 
-static NOINLINE int graph_node_call_watched(struct graph_run *run, struct graph_node *node)
+/* The node's record is touched only afterwards, or fetching it would count as the node's time. */
+static NOINLINE int step_call_watched(struct graph_run *run, const struct step *step)
 {
+    struct graph_node *node = &run->nodes[step->number];
     weir_time start = clock_now();
-    int status = trace_is_on() ? span_call(EVENT_NODE, node->name, node->fn, node->arg)
-                               : node->fn(node->arg);
+    int status = trace_is_on() ? span_call(EVENT_NODE, node->name, step->fn, step->arg)
+                               : step->fn(step->arg);
+    FORBID_UNWINDING();
     if (run->is_timed && status == 0) {
         weir_time time = clock_now() - start;
         bool is_settled = node->timings == TIMINGS_TO_SETTLE;
@@ -208,8 +211,8 @@ static ALWAYS_INLINE bool graph_lane_call(struct graph_lane *lane, struct step *
     struct graph_run *run = lane->run;
     lane->step = step;
     int status = UNLIKELY(scope_verdict(run->scope)) ? -ECANCELED
-                 : UNLIKELY(is_watched) ? graph_node_call_watched(run, &run->nodes[step->number])
-                                        : step->fn(step->arg);
+                 : UNLIKELY(is_watched)              ? step_call_watched(run, step)
+                                                     : step->fn(step->arg);
     FORBID_UNWINDING();
     lane->step = NULL;
     if (UNLIKELY(status))
