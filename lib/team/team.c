@@ -168,7 +168,8 @@ static int team_run(struct team *team, struct scheduler *scheduler, struct conte
 static int team_run_in(struct team *team, weir_pool *pool)
 {
     struct visit visit;
-    int status = visit_begin(&visit, pool);
+    /* A member's spins need its thread's record. */
+    int status = thread_self() ? visit_begin(&visit, pool) : -ENOMEM;
     if (status)
         return status;
     struct scope *scope = visit.context.scope = scope_open(visit.context.scope, 0, NULL);
