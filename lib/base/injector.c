@@ -115,15 +115,34 @@ uint64_t injector_skip_empty(struct injector *injector)
     return end;
 }
 
+void injector_remove_overflow(struct injector *injector, struct work *work)
+{
+    atomic_set(&work->position, POSITION_NONE, RELAXED);
+    list_remove(&injector->overflow, &work->link);
+}
+
 bool injector_claim_overflow(struct injector *injector, struct work *work)
 {
     lock_acquire(&injector->lock);
     bool is_there =
         atomic_get(&work->position, RELAXED) == position_of(injector->number, INDEX_OF_OVERFLOW);
-    if (is_there) {
-        atomic_set(&work->position, POSITION_NONE, RELAXED);
-        list_remove(&injector->overflow, &work->link);
-    }
+    if (is_there)
+        injector_remove_overflow(injector, work);
     lock_release(&injector->lock);
     return is_there;
+}
+
+struct work *injector_claim_newest(struct injector *injector, work_test *test, const void *arg)
+{
+    if (!atomic_get(&injector->has_overflow, RELAXED))
+        return NULL;
+    lock_acquire(&injector->lock);
+    struct link *link = injector->overflow.last;
+    while (link && !test(CONTAINER_OF(link, struct work, link), arg))
+        link = link->previous;
+    struct work *work = link ? CONTAINER_OF(link, struct work, link) : NULL;
+    if (work)
+        injector_remove_overflow(injector, work);
+    lock_release(&injector->lock);
+    return work;
 }

@@ -6,8 +6,9 @@
 enum { MEMBER_SEARCH_REACH = 8, MEMBER_SEARCH_VICTIMS = 8, MOST_WAITS_FOLLOWED = 64 };
 
 /* The caller has the work, so it cannot end. Nor then can any wait on the way. */
-static bool work_is_wanted(const struct work *work, const struct wanted *wanted)
+static bool work_is_wanted(const struct work *work, const void *arg)
 {
+    const struct wanted *wanted = arg;
     struct wait_group *group = work->wait_group;
     for (int waits = 0; group && group != wanted->members && waits < MOST_WAITS_FOLLOWED; waits++)
         group = wait_group_awaited_by(group);
@@ -38,8 +39,7 @@ static struct work *members_try_deque(struct scheduler *scheduler, struct deque 
     return work;
 }
 
-/* The oldest first, as the workers would take them, and then the newest, which are most likely the
- * caller's own. */
+/* The oldest first, as the workers would take them. */
 static struct work *members_try_injector(struct scheduler *scheduler, struct injector *injector,
                                          const struct wanted *wanted)
 {
@@ -49,8 +49,36 @@ static struct work *members_try_injector(struct scheduler *scheduler, struct inj
     uint64_t head = injector_skip_empty(injector), tail = atomic_get(&injector->tail, RELAXED);
     for (int tried = 0; !work && head < tail && tried < MEMBER_SEARCH_REACH; tried++)
         work = members_try_cell(scheduler, injector_cell(injector, head++), wanted);
-    for (int tried = 0; !work && head < tail && tried < MEMBER_SEARCH_REACH; tried++)
+    return work;
+}
+
+/* All of it, from the newest, which are most likely the caller's own. A joiner that missed its
+ * members would step aside for a thread that takes the oldest task, and a tree would then run
+ * breadth first, with a thread for each node. */
+static struct work *members_search_injector(struct scheduler *scheduler, struct injector *injector,
+                                            const struct wanted *wanted)
+{
+    struct work *work = injector_claim_newest(injector, work_is_wanted, wanted);
+    uint64_t head = atomic_get(&injector->head, RELAXED),
+             tail = atomic_get(&injector->tail, RELAXED);
+    while (!work && head < tail)
         work = members_try_cell(scheduler, injector_cell(injector, --tail), wanted);
+    return work;
+}
+
+static struct work *members_try_injectors(struct scheduler *scheduler, const struct wanted *wanted)
+{
+    ATOMIC(bool) *has_injected = &wanted->members->has_injected;
+    struct work *work = NULL;
+    for (int kind = INJECTOR_HIGH; !work && kind >= INJECTOR_LOW; kind--)
+        work = members_try_injector(scheduler, &scheduler->injectors[kind], wanted);
+    if (work || !atomic_get(has_injected, RELAXED))
+        return work;
+    atomic_set(has_injected, false, RELAXED);
+    for (int kind = INJECTOR_HIGH; !work && kind >= INJECTOR_LOW; kind--)
+        work = members_search_injector(scheduler, &scheduler->injectors[kind], wanted);
+    if (work)
+        atomic_set(has_injected, true, RELAXED);
     return work;
 }
 
@@ -59,8 +87,10 @@ struct work *members_take_at_hand(struct pool_thread *self, const struct wanted 
     struct scheduler *scheduler = self->scheduler;
     struct work *work = NULL;
     if (UNLIKELY(atomic_get(&scheduler->idle.urgent, RELAXED)) &&
-        (work = members_try_injector(scheduler, &scheduler->injectors[INJECTOR_HIGH], wanted)))
+        (work = members_try_injector(scheduler, &scheduler->injectors[INJECTOR_HIGH], wanted))) {
+        scheduler_enqueue_successor(self, NULL);
         return work;
+    }
     work = self->successor;
     self->successor = NULL;
     if (!work && self->worker)
@@ -101,8 +131,8 @@ struct work *members_find(struct pool_thread *self, const struct wanted *wanted)
     struct work *work =
         self->worker ? members_try_worker(scheduler, self->worker, MEMBER_SEARCH_REACH, wanted)
                      : NULL;
-    for (int kind = INJECTOR_HIGH; !work && kind >= INJECTOR_LOW; kind--)
-        work = members_try_injector(scheduler, &scheduler->injectors[kind], wanted);
+    if (!work)
+        work = members_try_injectors(scheduler, wanted);
     int thief = atomic_get(&wanted->members->thief, RELAXED);
     if (!work && thief)
         return members_try_thieves(self, thief, wanted);

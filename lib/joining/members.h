@@ -12,7 +12,7 @@ struct wanted {
 
 /* Tries the task that the thread would have run next. */
 struct work *members_take_at_hand(struct pool_thread *self, const struct wanted *wanted);
-/* Looks at the ends of the thread's own deques, of the injectors, and of a few other workers'. */
+/* Looks through the injectors, and at the ends of the thread's own deques and a few others. */
 struct work *members_find(struct pool_thread *self, const struct wanted *wanted);
 
 #endif

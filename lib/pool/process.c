@@ -37,6 +37,9 @@ static void after_fork_in_child(void)
         if (pool->options.block_signals)
             os_thread_set_signal_mask(&pool->creator_signals);
     }
+    /* A wait would give the thread's worker to a new one, which would run the parent's tasks. */
+    if (thread)
+        current_thread->executor = NULL;
 }
 
 int process_prepare(void)

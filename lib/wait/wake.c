@@ -31,7 +31,7 @@ void waiters_claim_all(struct list *list, int result, struct waiter **chain)
 void waiter_resume(struct waiter *waiter)
 {
     struct thread *thread = waiter->thread;
-    if (!waiter->fiber) {
+    if (!waiter->fiber || !thread) {
         /* Release: pairs with waiter_is_resumed(). */
         atomic_set(&waiter->resumed, true, RELEASE);
         thread_unpark(thread);

@@ -27,6 +27,8 @@ static ALWAYS_INLINE struct worker *queues_push_own(struct pool_thread *self, st
 
 void scheduler_inject(struct scheduler *scheduler, struct work *work, enum injector_kind kind)
 {
+    if (work->wait_group && UNLIKELY(!atomic_get(&work->wait_group->has_injected, RELAXED)))
+        atomic_set(&work->wait_group->has_injected, true, RELAXED);
     injector_push(&scheduler->injectors[kind], work);
     if (kind > INJECTOR_NORMAL)
         idle_note_urgent(&scheduler->idle, URGENT_TASKS);
@@ -132,8 +134,7 @@ static void sorting_visit_injector(struct sorting *sorting, struct injector *inj
         next = link->next;
         enum injector_kind wanted = sorting->sort(work, kind, sorting->arg);
         if (wanted != kind) {
-            atomic_set(&work->position, POSITION_NONE, RELAXED);
-            list_remove(&injector->overflow, link);
+            injector_remove_overflow(injector, work);
             list_append(&sorting->moved[wanted], link);
         }
     }

@@ -151,6 +151,27 @@ POOL_TEST(fork, a_child_made_inside_a_task_may_exec)
     run_in_new_pool(workers, fork_and_exec, NULL);
 }
 
+static int fork_and_wait_in_child(void *unused)
+{
+    (void)unused;
+    counter runs = 0;
+    weir_task *queued = spawn(NULL, count_call, &runs);
+    pid_t child = fork();
+    if (child == 0) {
+        int runs_before = count_of(&runs);
+        _exit(weir_sleep(WEIR_MS(20)) != 0 || count_of(&runs) != runs_before);
+    }
+    int status;
+    CHECK_EQ(waitpid(child, &status, 0), child);
+    CHECK_EQ(status, 0);
+    return weir_join(queued);
+}
+
+POOL_TEST(fork, a_wait_in_such_a_child_runs_none_of_the_parents_tasks)
+{
+    run_in_new_pool(workers, fork_and_wait_in_child, NULL);
+}
+
 static bool stays_open_across_exec(int fd)
 {
     return fcntl(fd, F_GETFD) == 0;

@@ -4,6 +4,7 @@ test_sources += files(
   'cancel.c',
   'dependency.c',
   'group.c',
+  'group_trees.c',
   'insider.c',
   'limit.c',
   'memory.c',

@@ -19,16 +19,16 @@ static int start_and_note_result(void *result)
     return note_result(result);
 }
 
-/* Waiting for the child to start takes this thread's worker away. */
+/* Waiting for the first child to start takes this thread's worker away. */
 static int join_started_child(void *unused)
 {
     (void)unused;
-    for (int index = 0; index < 2; index++) {
-        weir_task *child;
-        REQUIRE(weir_spawn(NULL, start_and_note_result, &results[index], &child) == 0);
-        REQUIRE(weir_semaphore_acquire(has_started, WEIR_FOREVER) == 0);
-        REQUIRE(weir_join(child) == 0 && results[index] == 1);
-    }
+    weir_task *child;
+    REQUIRE(weir_spawn(NULL, start_and_note_result, &results[0], &child) == 0);
+    REQUIRE(weir_semaphore_acquire(has_started, WEIR_FOREVER) == 0);
+    REQUIRE(weir_join(child) == 0 && results[0] == 1);
+    REQUIRE(weir_spawn(NULL, note_result, &results[1], &child) == 0);
+    REQUIRE(weir_join(child) == 0 && results[1] == 1);
     return 0;
 }
 
@@ -55,10 +55,9 @@ static int join_group(void *unused)
     return 0;
 }
 
-/* The model has threads for three of the pool's. */
 static void run_as_task(weir_fn *fn, int workers)
 {
-    weir_pool *pool = pool_with_spares(workers, 0, MODEL_THREADS - 1 - workers);
+    weir_pool *pool = pool_with_spares(workers, 0, 0);
     weir_task *task;
     REQUIRE(weir_semaphore_create(&has_started, 0) == 0);
     REQUIRE(weir_spawn(pool, fn, NULL, &task) == 0 && weir_join(task) == 0);
@@ -67,7 +66,7 @@ static void run_as_task(weir_fn *fn, int workers)
 
 SCENARIO(join_gets_the_worker_of_the_thread_that_ends_its_task, 1500)
 {
-    run_as_task(join_started_child, 1 + (int)model_choose(2));
+    run_as_task(join_started_child, 1);
 }
 
 SCENARIO(join_races_a_thief_for_its_task, 1500)

@@ -1,0 +1,62 @@
+/* group_trees.c: a group's waiter finds its members wherever they are queued, and hides none. */
+#include "fixtures.h"
+
+typedef struct {
+    weir_priority priority;
+    int depth, fan_out;
+    counter *leaves;
+} branch;
+
+static int grow_branch(void *arg)
+{
+    branch child = *(const branch *)arg;
+    if (child.depth-- == 0)
+        return count_call(child.leaves);
+    weir_group *group = make_group((weir_group_options){0});
+    for (int i = 0; i < child.fan_out; i++)
+        submit_member(
+            (weir_task_spec){grow_branch, &child, .group = group, .priority = child.priority});
+    return weir_group_destroy(group);
+}
+
+/* Breadth first, it would take a thread for each branch. */
+POOL_TEST(group_trees, take_few_threads_at_any_priority)
+{
+    enum { DEPTH = 12 };
+    weir_pool *pool = make_pool(workers);
+    for (weir_priority priority = WEIR_LOW; priority <= WEIR_HIGH; priority++) {
+        counter leaves = 0;
+        CHECK_EQ(run_as_task(pool, grow_branch, &(branch){priority, DEPTH, 2, &leaves}), 0);
+        CHECK_EQ(count_of(&leaves), 1 << DEPTH);
+    }
+    CHECK_LE(stats_of(pool).peak_threads, 40 * workers);
+    destroy_pool(pool);
+}
+
+typedef struct {
+    weir_group *group;
+    latch successor_ran;
+} trio;
+
+static int add_urgent_member(void *arg)
+{
+    trio *tasks = arg;
+    submit_member((weir_task_spec){await_latch, &tasks->successor_ran, .group = tasks->group,
+                                   .priority = WEIR_HIGH});
+    return 0;
+}
+
+static int wait_for_trio(void *unused)
+{
+    (void)unused;
+    trio tasks = {.group = make_group((weir_group_options){0})};
+    weir_task *first = submit((weir_task_spec){add_urgent_member, &tasks, .group = tasks.group});
+    submit_member((weir_task_spec){count_call, &tasks.successor_ran, .group = tasks.group,
+                                   .after = &first, .after_count = 1});
+    return weir_group_destroy(tasks.group) | weir_join(first);
+}
+
+POOL_TEST(group_trees, an_urgent_member_may_wait_for_one_that_has_just_become_ready)
+{
+    run_in_new_pool(workers, wait_for_trio, NULL);
+}
