@@ -54,6 +54,7 @@ struct use_table {
 struct weir_group {
     weir_group_options options; /* with the pool resolved */
     struct scope *scope;
+    uint64_t depth;  /* above that of each limited group that its maker was work of */
     uint8_t lineage; /* what it adds to its members' */
     uint16_t generation;
     bool has_limiter, is_race;

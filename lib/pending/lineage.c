@@ -28,23 +28,33 @@ static void ancestor_release(struct ancestor *ancestor)
 }
 
 /* The caller must keep the scope alive meanwhile. NULL if memory is short. */
-static struct ancestor *ancestor_create(struct scope *group_scope, bool has_ended)
+static struct ancestor *ancestor_create(struct scope *group_scope, uint64_t deepest, bool has_ended)
 {
     struct ancestor *ancestor = block_allocate();
     if (!ancestor)
         return NULL;
-    *ancestor = (struct ancestor){.group_scope = group_scope, .chain_length = 1};
+    *ancestor =
+        (struct ancestor){.group_scope = group_scope, .deepest = deepest, .chain_length = 1};
     atomic_set(&ancestor->references, 1, RELAXED);
     atomic_set(&ancestor->has_ended, has_ended, RELAXED);
     (void)scope_try_retain(group_scope);
     return ancestor;
 }
 
-static struct ancestor *chain_find(struct ancestor *chain, const struct scope *group_scope)
+/* The search ends where no group is nested as deeply as `depth`, so a new group costs none. */
+static struct ancestor *chain_find(struct ancestor *chain, const struct scope *group_scope,
+                                   uint64_t depth)
 {
-    while (chain && chain->group_scope != group_scope)
-        chain = chain->outer;
-    return chain;
+    for (; chain && chain->deepest >= depth; chain = chain->outer) {
+        if (chain->group_scope == group_scope)
+            return chain;
+    }
+    return NULL;
+}
+
+static uint64_t chain_deepest(const struct ancestor *chain, const weir_group *group)
+{
+    return MAXIMUM(chain ? chain->deepest : 0, group ? group->depth : 0);
 }
 
 /* Gives `head` a copy of the chain, less the groups that are gone or that it already names. */
@@ -53,9 +63,9 @@ static bool chain_copy_pruned(struct ancestor *head, struct ancestor *chain)
     for (struct ancestor *tail = head; chain; chain = chain->outer) {
         bool has_ended = atomic_get(&chain->has_ended, RELAXED);
         if (has_ended && (atomic_get(&chain->group_scope->is_retired, RELAXED) ||
-                          chain_find(head, chain->group_scope)))
+                          chain_find(head, chain->group_scope, 0)))
             continue;
-        tail = tail->outer = ancestor_create(chain->group_scope, has_ended);
+        tail = tail->outer = ancestor_create(chain->group_scope, chain->deepest, has_ended);
         if (!tail)
             return false;
         head->chain_length++;
@@ -66,9 +76,9 @@ static bool chain_copy_pruned(struct ancestor *head, struct ancestor *chain)
 
 /* A relay of members through groups would make the chain grow for ever. So it is pruned each time
  * that its length has doubled. */
-static struct ancestor *chain_extend(struct ancestor *chain, struct scope *group_scope)
+static struct ancestor *chain_extend(struct ancestor *chain, const weir_group *group)
 {
-    struct ancestor *head = ancestor_create(group_scope, false);
+    struct ancestor *head = ancestor_create(group->scope, chain_deepest(chain, group), false);
     if (!head)
         return NULL;
     if (chain && chain->chain_length < chain->prune_length) {
@@ -90,11 +100,20 @@ static struct ancestor *activity_as_ancestor(struct activity *activity)
     if (earlier)
         return earlier;
     const weir_task *member = task_of_work(activity->work);
-    struct ancestor *fresh = chain_extend(member->ancestors, task_group(member)->scope);
+    struct ancestor *fresh = chain_extend(member->ancestors, task_group(member));
     if (!fresh || atomic_cas(&activity->as_ancestor, &earlier, fresh, ACQ_REL))
         return fresh;
     ancestor_release(fresh);
     return earlier;
+}
+
+void lineage_begin_group(weir_group *group, const struct context *maker)
+{
+    group->lineage = LINEAGE_OF_LIMITED_MEMBER;
+    if (maker->lineage & LINEAGE_OF_LIMITED_MEMBER) {
+        const weir_task *task = task_of_work(maker->activity->work);
+        group->depth = chain_deepest(task->ancestors, task_group(task)) + 1;
+    }
 }
 
 int lineage_inherit(weir_task *task, const struct context *spawner)
@@ -115,7 +134,7 @@ int lineage_find(const struct context *context, const weir_group *group, struct 
     const weir_task *task = task_of_work(context->activity->work);
     bool is_member = task_group(task) == group;
     *found = is_member ? activity_as_ancestor(context->activity)
-                       : chain_find(task->ancestors, group->scope);
+                       : chain_find(task->ancestors, group->scope, group->depth);
     return is_member && !*found ? -ENOMEM : 0;
 }
 

@@ -15,10 +15,14 @@ struct ancestor {
     ATOMIC(size_t) references;
     struct ancestor *outer;
     struct scope *group_scope; /* retained, so that its address identifies the group for good */
+    uint64_t deepest;          /* no group from here outward has a greater depth */
     size_t chain_length, prune_length;
     ATOMIC(bool) has_ended;
     size_t held_spawners; /* under the lock of its group's limiter */
 };
+
+/* For a new group that has a limit or a rate. */
+void lineage_begin_group(weir_group *group, const struct context *maker);
 
 /* Both need a context whose lineage has LINEAGE_OF_LIMITED_MEMBER, and return 0 or -ENOMEM. */
 

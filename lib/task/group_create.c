@@ -1,5 +1,6 @@
 /* group_create.c: checks a group's options, and makes it. */
 #include "pending/limiter.h"
+#include "pending/lineage.h"
 #include "task/group.h"
 #include "task/triage.h"
 #include "wait/token.h"
@@ -34,7 +35,7 @@ int weir_group_create(weir_group **group, const weir_group_options *options)
     limiter_init(made);
     triage_prepare(pool);
     if (made->has_limiter)
-        made->lineage = LINEAGE_OF_LIMITED_MEMBER;
+        lineage_begin_group(made, context);
     *group = made;
     return 0;
 }
