@@ -6,6 +6,13 @@
 
 enum { POLLER_BATCH = 64 };
 
+/* Whether poller_describe always gives one entry, which stands for later armings too. */
+#ifdef WEIR_PLATFORM_POSIX
+enum { POLLER_IS_DESCRIPTOR = false };
+#else
+enum { POLLER_IS_DESCRIPTOR = true };
+#endif
+
 struct poller;
 
 /* These two return 0 or a negative errno. */

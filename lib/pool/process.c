@@ -2,6 +2,7 @@
  */
 #include "base/ration.h"
 #include "pool/overdraft.h"
+#include "wait/common_poller.h"
 #include "wait/token.h"
 
 static struct lock default_pool_lock;
@@ -25,6 +26,7 @@ static void after_fork_in_child(void)
     after_fork_in_parent();
     threads_after_fork_in_child();
     ration_after_fork_in_child();
+    common_poller_after_fork_in_child();
     overdrafts_after_fork_in_child();
     atomic_set(&default_pool_lock.state, LOCK_FREE, RELAXED);
     atomic_set(&deep_scopes_lock.state, LOCK_FREE, RELAXED);

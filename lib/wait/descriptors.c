@@ -3,6 +3,7 @@
 #include "wait/descriptors.h"
 
 #include "platform/clock.h"
+#include "wait/common_poller.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,8 +13,8 @@
 enum { SCANS_BEFORE_REGISTERING = 8 };
 /* In the array for poll(): one entry for the parker, and one for the poller. */
 enum { SCAN_SPARE_ENTRIES = 2 };
-/* With no descriptor to be woken through, a lone wait naps for a part of its age, up to this, so
- * that thousands of them stay cheap. */
+/* With no descriptor to be woken through and no common poller, a lone wait naps for a part of its
+ * age, up to this, so that thousands of them stay cheap. */
 #define LONGEST_UNWAKEABLE_NAP WEIR_MS(100)
 /* Threads with a lone wait may have one in this many of the descriptors that the process may. */
 enum { WAKE_DESCRIPTOR_SHARE = 8, SLEEPS_IN_AGE = 4 };
@@ -77,8 +78,7 @@ static void interest_unregister(struct descriptors *descriptors, struct interest
     }
 }
 
-static void descriptor_wait_unregister(struct descriptors *descriptors,
-                                       struct descriptor_wait *wait)
+void descriptor_wait_unregister(struct descriptors *descriptors, struct descriptor_wait *wait)
 {
     while (wait->interest_count > 0)
         interest_unregister(descriptors, &wait->interests[--wait->interest_count]);
@@ -87,8 +87,7 @@ static void descriptor_wait_unregister(struct descriptors *descriptors,
     wait->interests = NULL;
 }
 
-/* Registers all of the wait's descriptors, or none. */
-static int descriptor_wait_register(struct descriptors *descriptors, struct descriptor_wait *wait)
+int descriptor_wait_register(struct descriptors *descriptors, struct descriptor_wait *wait)
 {
     wait->interests =
         wait->count <= 1 ? &wait->only_interest : malloc(wait->count * sizeof *wait->interests);
@@ -135,6 +134,9 @@ int descriptors_add(struct descriptors *descriptors, struct descriptor_wait *wai
 
 void descriptors_remove(struct descriptors *descriptors, struct descriptor_wait *wait)
 {
+    if (descriptors->common_wait)
+        common_poller_leave(wait);
+    descriptors->common_wait = NULL;
     descriptor_wait_end_scanning(descriptors, wait);
     descriptor_wait_unregister(descriptors, wait);
     descriptors->interests -= wait->count;
@@ -156,7 +158,7 @@ static bool registration_wake(struct registration *registration, int happened, i
     return any_left;
 }
 
-static void descriptors_collect_registered(struct descriptors *descriptors)
+void descriptors_collect_registered(struct descriptors *descriptors)
 {
     struct pollfd ready[POLLER_BATCH];
     int count = poller_collect(descriptors->poller, ready);
@@ -239,8 +241,28 @@ static int descriptors_poll(struct descriptors *descriptors, struct parker *park
     return poll_until(descriptors->scan + 1, count - 1, MINIMUM(deadline, deadline_after(sleep)));
 }
 
+/* Many waits end in their first nap, which costs less than registering. */
+static bool descriptors_use_common_poller(struct descriptors *descriptors,
+                                          const struct parker *parker)
+{
+    if (POLLER_IS_DESCRIPTOR && descriptors->is_alone && parker->read_end < 0 &&
+        descriptors_lone_waiter(descriptors)) {
+        struct descriptor_wait *wait =
+            CONTAINER_OF(descriptors->scanned.first, struct descriptor_wait, link);
+        if (wait->scans++ == 1 && common_poller_join(wait)) {
+            descriptor_wait_end_scanning(descriptors, wait);
+            descriptors->common_wait = wait;
+        }
+    }
+    return descriptors->common_wait != NULL;
+}
+
 void descriptors_collect(struct descriptors *descriptors, struct parker *parker, weir_time deadline)
 {
+    if (deadline != 0 && descriptors_use_common_poller(descriptors, parker)) {
+        common_poller_park(descriptors->common_wait, parker, deadline);
+        return;
+    }
     if (deadline == 0 && list_is_empty(&descriptors->scanned)) {
         if (descriptors->registered > 0)
             descriptors_collect_registered(descriptors);

@@ -27,6 +27,7 @@ struct descriptor_wait {
     bool is_scanned;
     unsigned scans;
     struct link link; /* while it is scanned */
+    struct link common_link;
     struct interest *interests, only_interest;
     size_t interest_count;
 };
@@ -34,8 +35,9 @@ struct descriptor_wait {
 /* Zeroed is empty. */
 struct descriptors {
     size_t interests; /* descriptors in all the waits, scanned or registered */
-    /* The owner sets this before each sleep: the thread has one fiber. */
-    bool has_lone_fiber;
+    /* The owner sets these before each sleep: the thread has one job; and can start no other. */
+    bool has_lone_fiber, is_alone;
+    struct descriptor_wait *common_wait; /* that job's, while it is in the common poller */
     bool has_opened_parker;
     size_t registered;
     struct list scanned;
@@ -54,5 +56,10 @@ void descriptors_remove(struct descriptors *descriptors, struct descriptor_wait 
 void descriptors_collect(struct descriptors *descriptors, struct parker *parker,
                          weir_time deadline);
 void descriptors_destroy(struct descriptors *descriptors);
+
+/* For the common poller. The first registers all of the wait's descriptors, or none. */
+int descriptor_wait_register(struct descriptors *descriptors, struct descriptor_wait *wait);
+void descriptor_wait_unregister(struct descriptors *descriptors, struct descriptor_wait *wait);
+void descriptors_collect_registered(struct descriptors *descriptors);
 
 #endif

@@ -143,6 +143,7 @@ void executor_park(struct executor *executor, weir_time deadline)
     safepoint_enter(&executor->safepoint);
     if (executor->descriptors.interests > 0) {
         executor->descriptors.has_lone_fiber = atomic_get(&executor->suspended, RELAXED) == 1;
+        executor->descriptors.is_alone = executor_job(executor)->waiter != NULL;
         descriptors_collect(&executor->descriptors, parker, MAXIMUM(deadline, 1));
         executor->last_poll = clock_now();
     } else {

@@ -1,4 +1,5 @@
 library_sources += files(
+  'common_poller.c',
   'descriptors.c',
   'executor.c',
   'fiber.c',

@@ -1,5 +1,6 @@
 test_sources += files(
   'channel.c',
+  'connections.c',
   'descriptor.c',
   'mutex.c',
   'select.c',
