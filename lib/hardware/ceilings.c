@@ -62,7 +62,8 @@ static void ceiling_read_status(struct text status, const char *label, int64_t u
         if (!text_equals(text_take(&line, ':'), label))
             continue;
         line = text_trim(line);
-        *value = MAXIMUM(*value, unit * text_to_number(text_take(&line, ' ')));
+        int64_t amount = unit * text_to_number(text_take(&line, ' '));
+        *value = MAXIMUM(*value, amount);
     }
 }
 

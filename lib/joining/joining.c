@@ -222,13 +222,15 @@ void joining_run_task(struct scheduler *scheduler, struct work *work, const void
     errno = saved_errno;
 }
 
-/* Tells the waiter of the caller's own group where to find tasks that it waits for too. */
+/* Tells the waiter of the caller's own group where to find tasks that it waits for too. Only the
+ * group of the thread's own task is sure to be alive, and in this pool. */
 static void joining_leave_hint(struct pool_thread *self, struct wait_group *members)
 {
-    struct wait_group *outer = wait_group_awaited_by(members);
-    const struct job *joiner = executor_job(&self->executor)->joiner;
-    bool is_stolen = !joiner || CONTAINER_OF(joiner, struct joining, own_job)->members != outer;
-    if (outer && is_stolen && self->worker)
+    const struct job *job = executor_job(&self->executor);
+    struct wait_group *outer = job->work ? job->work->wait_group : NULL;
+    if (!outer || !self->worker || outer != wait_group_awaited_by(members))
+        return;
+    if (!job->joiner || CONTAINER_OF(job->joiner, struct joining, own_job)->members != outer)
         atomic_set(&outer->thief, self->worker->index + 1, RELAXED);
 }
 

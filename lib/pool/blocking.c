@@ -244,9 +244,10 @@ static void blocking_supply(weir_pool *pool)
         if (status && may_wait)
             continue;
         list_remove(&blocking->calls, link);
+        waiter->is_passed = true;
         if (!waiter_claim(waiter, status))
-            waiter->is_passed = true;
-        else if (status)
+            continue;
+        if (status)
             waiter_chain(&refused, waiter);
         else
             taker->handed = waiter;

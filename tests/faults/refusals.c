@@ -7,6 +7,7 @@
 
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 static void expect_no_denial(int workers)
 {
@@ -30,6 +31,36 @@ POOL_TEST(refusal, of_the_affinity_mask)
     refuse_service(READING_AFFINITY, ENOSYS);
     expect_no_denial(workers);
     CHECK_LE(1, count_refusals(READING_AFFINITY));
+}
+
+static int block_once(void *unused)
+{
+    return weir_blocking(must_not_run, unused);
+}
+
+static latch threads_are_refused;
+
+static int block_in_vain_while_niced(void *pool)
+{
+    CHECK_EQ(setpriority(PRIO_PROCESS, (id_t)gettid(), getpriority(PRIO_PROCESS, 0) + 1), 0);
+    hold_until_open(&threads_are_refused);
+    for (int round = 0; round < 200; round++)
+        CHECK_EQ(weir_run(pool, block_once, NULL), -EAGAIN);
+    return 0;
+}
+
+/* The monitor starts their threads, and so must pass the refusal on. */
+POOL_TEST(refusal, of_threads_reaches_each_niced_caller)
+{
+    weir_pool *pool = make_pool(workers);
+    outside_thread callers[4];
+    for (int i = 0; i < LENGTH_OF(callers); i++)
+        start_thread(&callers[i], block_in_vain_while_niced, pool);
+    refuse_service(NEW_THREADS, EAGAIN);
+    open_latch(&threads_are_refused);
+    for (int i = 0; i < LENGTH_OF(callers); i++)
+        CHECK_EQ(join_thread(&callers[i]), 0);
+    destroy_pool(pool);
 }
 
 /* ---- membarrier ---- */

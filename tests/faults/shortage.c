@@ -187,8 +187,9 @@ STAND_IN(int, madvise, (void *address, size_t size, int advice))
 STAND_IN(int, pthread_create,
          (pthread_t * thread, const pthread_attr_t *attributes, void *(*run)(void *), void *arg))
 {
-    int error =
-        is_short(THREAD, EAGAIN) ? EAGAIN : __real_pthread_create(thread, attributes, run, arg);
+    int error = is_refused(NEW_THREADS) || is_short(THREAD, EAGAIN)
+                    ? EAGAIN
+                    : __real_pthread_create(thread, attributes, run, arg);
     ADD(unjoined_threads, error == 0);
     return error;
 }

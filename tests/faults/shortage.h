@@ -16,7 +16,7 @@ void shortage_end(void);
 enum resource shortage_resource(void);
 
 /* What weir must work without. */
-enum service { MEMBARRIER, READING_AFFINITY, PINNING, GUARD_ADVICE, SERVICE_COUNT };
+enum service { MEMBARRIER, READING_AFFINITY, PINNING, GUARD_ADVICE, NEW_THREADS, SERVICE_COUNT };
 
 /* From now on, each call for the service fails with this errno. */
 void refuse_service(enum service service, int error);

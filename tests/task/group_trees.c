@@ -60,3 +60,34 @@ POOL_TEST(group_trees, an_urgent_member_may_wait_for_one_that_has_just_become_re
 {
     run_in_new_pool(workers, wait_for_trio, NULL);
 }
+
+static int use_group_as_body(int64_t index, void *unused)
+{
+    (void)index;
+    run_members(NULL, 1, succeed, unused);
+    hold_briefly();
+    return 0;
+}
+
+static int loop_in_pool(void *pool)
+{
+    return weir_for(0, 64, use_group_as_body, NULL, &(weir_for_options){.pool = pool});
+}
+
+static int wait_for_loop_elsewhere(void *other_pool)
+{
+    weir_group *group = make_group((weir_group_options){0});
+    spawn_members(group, 1, loop_in_pool, other_pool);
+    await_briefly();
+    return weir_group_destroy(group);
+}
+
+/* The waiter must not take the larger pool's workers for its own. */
+POOL_TEST(group_trees, may_span_pools)
+{
+    weir_pool *pool = make_pool(workers), *larger = make_pool(16);
+    for (int round = 0; round < 20; round++)
+        CHECK_EQ(run_as_task(pool, wait_for_loop_elsewhere, larger), 0);
+    destroy_pool(larger);
+    destroy_pool(pool);
+}
