@@ -35,7 +35,15 @@
 #define CONTAINER_OF(pointer, type, member)                                                        \
     ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 
-#define MINIMUM(a, b) ((a) < (b) ? (a) : (b))
-#define MAXIMUM(a, b) ((a) > (b) ? (a) : (b))
+/* Each operand is evaluated once, since many read what another thread may change. */
+#define MINIMUM(a, b) EXTREME(a, <, b, __COUNTER__)
+#define MAXIMUM(a, b) EXTREME(a, >, b, __COUNTER__)
+/* The number gives nested uses names of their own. */
+#define EXTREME(a, beats, b, number) EXTREME_NUMBERED(a, beats, b, number)
+#define EXTREME_NUMBERED(a, beats, b, number)                                                      \
+    __extension__({                                                                                \
+        __typeof__(1 ? (a) : (b)) left_##number = (a), right_##number = (b);                       \
+        left_##number beats right_##number ? left_##number : right_##number;                       \
+    })
 
 #endif
