@@ -9,7 +9,7 @@
 
 struct pace {
     weir_time interval; /* 0: unbounded */
-    weir_time next;
+    weir_time next;     /* 0 before the first start */
 };
 
 /* False for NaN too. */
@@ -28,12 +28,12 @@ static inline struct pace pace_at_rate(double rate)
 }
 
 /* The next start is spaced from the last by the new rate. An unbounded pace keeps no times, so its
- * last start counts as now. */
+ * last start, if it has had one, counts as now. */
 static inline void pace_change_rate(struct pace *pace, double rate)
 {
     struct pace old = *pace;
     *pace = pace_at_rate(rate);
-    if (old.interval == 0 || old.next == WEIR_FOREVER)
+    if (old.next == WEIR_FOREVER)
         pace->next = time_add(clock_now(), pace->interval);
     else if (old.next)
         pace->next = time_add(old.next - old.interval, pace->interval);
@@ -42,8 +42,10 @@ static inline void pace_change_rate(struct pace *pace, double rate)
 /* Uses up one start, if one is due. If not, wait until `next`. */
 static inline bool pace_try(struct pace *pace)
 {
-    if (pace->interval == 0)
+    if (pace->interval == 0) {
+        pace->next = WEIR_FOREVER;
         return true;
+    }
     weir_time now = clock_now();
     if (now < pace->next)
         return false;
