@@ -54,7 +54,7 @@ if get_option('b_staticpic') and get_option('b_sanitize') == 'none'
   archive_unit = static_library('weir-unit', library_sources, c_args: library_args, kwargs: unit)
 endif
 
-# Any release before 1.0 may alter a struct's layout, so the soname holds the minor version.
+# Before 1.0 the soname holds the minor version. The abi stage holds each release to its soname.
 version_parts = meson.project_version().split('.')
 soversion = version_parts[0] + '.' + version_parts[1]
 weir_shared = shared_library(

@@ -65,7 +65,7 @@ template <class Object> class scratch
     explicit scratch(std::function<Object()> make, std::function<void(Object &)> finish = nullptr)
         : make_(std::move(make)), finish_(std::move(finish))
     {
-        weir_scratch_spec spec{sizeof(slot), nullptr, finish_slot, this};
+        weir_scratch_spec spec{sizeof(slot), nullptr, finish_slot, this, {}};
         check(weir_scratch_create(&scratch_, &spec), "weir::scratch");
     }
 

@@ -2,6 +2,7 @@
  * pipeline_lane.c makes the calls. */
 #include "algorithm/pipeline.h"
 
+#include "base/room.h"
 #include "pool/entry.h"
 
 enum { DEFAULT_WINDOW_PER_LANE = 4, STAGES_ON_STACK = 8 };
@@ -9,7 +10,7 @@ enum { DEFAULT_WINDOW_PER_LANE = 4, STAGES_ON_STACK = 8 };
 static bool pipeline_spec_is_valid(const weir_pipeline_spec *spec)
 {
     if (!spec || spec->item_size == 0 || spec->item_size > PTRDIFF_MAX || !spec->read ||
-        spec->limit < 0 || spec->window < 0)
+        spec->limit < 0 || spec->window < 0 || !ROOM_IS_ZERO(spec))
         return false;
     if (spec->transform)
         return spec->write && spec->stage_count == 0;

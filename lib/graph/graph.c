@@ -2,6 +2,7 @@
  * has changed nothing. */
 #include "graph/graph.h"
 
+#include "base/room.h"
 #include "pending/use_table.h"
 #include "platform/memory.h"
 #include "platform/misuse.h"
@@ -56,7 +57,7 @@ static bool node_spec_is_valid(const weir_node_spec *spec, uint32_t earlier_node
         (spec->arg_size && !spec->arg) || spec->after_count < 0 ||
         spec->after_count > WEIR_MAX_DEPENDENCIES || (spec->after_count && !spec->after) ||
         spec->use_count < 0 || spec->use_count > WEIR_MAX_DEPENDENCIES ||
-        (spec->use_count && !spec->uses))
+        (spec->use_count && !spec->uses) || !ROOM_IS_ZERO(spec))
         return false;
     for (int i = 0; i < spec->after_count; i++) {
         if ((uint32_t)spec->after[i] >= earlier_nodes)

@@ -1,6 +1,7 @@
 /* graph_run.c: weir_graph_run: how many workers it calls, which runs are timed, and the outcome. */
 #include "graph/graph_run.h"
 
+#include "base/room.h"
 #include "loop/loop.h"
 #include "wait/token.h"
 #include "workers/carry.h"
@@ -118,7 +119,7 @@ int weir_graph_run(weir_graph *graph, const weir_graph_options *options)
 {
     static const weir_graph_options defaults;
     options = options ? options : &defaults;
-    if (!graph || options->limit < 0)
+    if (!graph || options->limit < 0 || !ROOM_IS_ZERO(options))
         return -EINVAL;
     weir_pool *pool = options->pool;
     int status = token_is_inherited(options->token) ? -ESTALE : pool_resolve(&pool);

@@ -1,4 +1,5 @@
 /* loop.c: weir_for, weir_for_range and sweeps: their arguments, and the loop that they make. */
+#include "base/room.h"
 #include "loop/sweep.h"
 
 #include "platform/unwinding.h"
@@ -8,7 +9,8 @@
 static bool loop_options_are_valid(const weir_for_options *options)
 {
     return options->limit >= 0 && rate_is_valid(options->rate) && options->grain >= 0 &&
-           options->max_grain >= 0 && (!options->max_grain || options->grain <= options->max_grain);
+           options->max_grain >= 0 &&
+           (!options->max_grain || options->grain <= options->max_grain) && ROOM_IS_ZERO(options);
 }
 
 static void loop_init(struct loop *loop, const struct context *context)

@@ -1,5 +1,6 @@
 /* life_cycle.c: makes and destroys pools. */
 
+#include "base/room.h"
 #include "monitor/monitor.h"
 #include "platform/memory.h"
 #include "pool/entry.h"
@@ -23,7 +24,7 @@ static bool options_are_valid(const weir_pool_options *options)
 {
     return options->capacity <= WEIR_MAX_CAPACITY && options->stack_size <= WEIR_MAX_STACK_SIZE &&
            options->blocking_threads >= 0 && options->spare_threads >= WEIR_NONE &&
-           options->overdraft >= 0;
+           options->overdraft >= 0 && ROOM_IS_ZERO(options);
 }
 
 static void options_fill_defaults(weir_pool_options *options)

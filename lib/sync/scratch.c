@@ -4,6 +4,7 @@
  * guides the search. Each worker has a hint, which leads to the few slots that it took last. If
  * those are held, it looks along the list of all slots, and only then makes another. A free slot is
  * in nobody's keeping, so none is stranded with a thread that has gone to sleep. */
+#include "base/room.h"
 #include "platform/memory.h"
 #include "platform/misuse.h"
 #include "pool/pool.h"
@@ -37,7 +38,8 @@ int weir_scratch_create(weir_scratch **scratch, const weir_scratch_spec *spec)
 {
     if (!scratch)
         return -EINVAL;
-    bool is_valid = spec && spec->size > 0 && spec->size <= WEIR_MAX_SCRATCH_SIZE;
+    bool is_valid =
+        spec && spec->size > 0 && spec->size <= WEIR_MAX_SCRATCH_SIZE && ROOM_IS_ZERO(spec);
     int status = is_valid ? process_prepare() : -EINVAL;
     *scratch = status ? NULL : allocate_lines(sizeof **scratch);
     if (!*scratch)

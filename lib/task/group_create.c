@@ -1,4 +1,5 @@
 /* group_create.c: checks a group's options, and makes it. */
+#include "base/room.h"
 #include "pending/limiter.h"
 #include "pending/lineage.h"
 #include "task/group.h"
@@ -13,7 +14,7 @@ int weir_group_create(weir_group **group, const weir_group_options *options)
     *group = NULL;
     options = options ? options : &defaults;
     if (options->limit < 0 || options->backlog < WEIR_NONE || !rate_is_valid(options->rate) ||
-        (options->first_success && options->first_to_end))
+        (options->first_success && options->first_to_end) || !ROOM_IS_ZERO(options))
         return -EINVAL;
     weir_pool *pool = options->pool;
     int status = token_is_inherited(options->token) ? -ESTALE : pool_resolve(&pool);

@@ -1,4 +1,5 @@
 /* spawn.c: the three ways to make a task. */
+#include "base/room.h"
 #include "pending/admit.h"
 #include "pending/lineage.h"
 #include "pending/node.h"
@@ -212,7 +213,7 @@ static ALWAYS_INLINE bool spec_is_valid(const weir_task_spec *spec, bool has_han
 {
     return spec && spec->fn && (spec->group || has_handle) && (!spec->arg_size || spec->arg) &&
            spec->arg_size <= WEIR_MAX_ARG_SIZE && spec->priority >= WEIR_LOW &&
-           spec->priority <= WEIR_HIGH;
+           spec->priority <= WEIR_HIGH && ROOM_IS_ZERO(spec);
 }
 
 int weir_submit(const weir_task_spec *spec, weir_task **task)

@@ -19,8 +19,9 @@ static int add_nodes(weir_graph *graph, int *counts)
     for (int i = 0; i < NODES; i++) {
         int *count = &counts[i % 2];
         weir_use use = {count, true};
-        weir_node_spec spec = {
-            count_and_sleep, &count, sizeof count, "node", (int[]){0}, added > 0, &use, 1, i == 3};
+        weir_node_spec spec = {count_and_sleep,    &count,    sizeof count, "node",
+                               (int[]){0},         added > 0, &use,         1,
+                               .on_caller = i == 3};
         int number = weir_graph_add(graph, &spec);
         if (granted(number < 0 ? number : 0))
             CHECK_EQ(number, added++);
@@ -60,7 +61,7 @@ int use_scratch(void *unused)
     int taken = 0, finished = 0;
     void *slots[3];
     if (!granted(weir_scratch_create(
-            &scratch, &(weir_scratch_spec){sizeof(int), NULL, count_slot, &finished})))
+            &scratch, &(weir_scratch_spec){sizeof(int), NULL, count_slot, .arg = &finished})))
         return 0;
     for (int i = 0; i < LENGTH_OF(slots); i++) {
         if (granted(weir_scratch_take(scratch, &slots[taken])))

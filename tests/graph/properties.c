@@ -87,7 +87,7 @@ static void add_random_nodes(weir_graph *graph, int count)
         node->on_caller = random_one_in(&dice, 16);
         weir_node_spec spec = {run_model_node, &node_count,     sizeof node_count,
                                NULL,           node->after,     node->after_count,
-                               node->uses,     node->use_count, node->on_caller};
+                               node->uses,     node->use_count, .on_caller = node->on_caller};
         CHECK_EQ(weir_graph_add(graph, &spec), node_count);
     }
 }

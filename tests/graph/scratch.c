@@ -34,7 +34,7 @@ static void finish_tool(void *slot, void *arg)
 static void open_workshop(workshop *shop)
 {
     *shop = (workshop){0};
-    weir_scratch_spec spec = {sizeof(tool), make_tool, finish_tool, shop};
+    weir_scratch_spec spec = {sizeof(tool), make_tool, finish_tool, .arg = shop};
     CHECK_EQ(weir_scratch_create(&shop->scratch, &spec), 0);
 }
 

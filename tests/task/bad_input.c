@@ -179,3 +179,35 @@ TEST(bad_input, descriptors)
 {
     run_everywhere(2, pass_bad_descriptors, NULL);
 }
+
+static int visit_nothing(int64_t index, void *arg)
+{
+    (void)index;
+    return must_not_run(arg);
+}
+
+static int pass_nothing(void *item, void *arg)
+{
+    (void)item;
+    return must_not_run(arg);
+}
+
+TEST(bad_input, fields_of_a_later_release)
+{
+    weir_pool *pool;
+    weir_group *group;
+    weir_task *task;
+    weir_scratch *scratch;
+    weir_graph *graph;
+    weir_pipeline_spec pipeline = {1, pass_nothing, pass_nothing, pass_nothing, .room_[3] = 1};
+    CHECK_EQ(weir_pool_create(&pool, &(weir_pool_options){.room_[7] = 1}), -EINVAL);
+    CHECK_EQ(weir_group_create(&group, &(weir_group_options){.room_[0] = 1}), -EINVAL);
+    CHECK_EQ(weir_submit(&(weir_task_spec){must_not_run, .room_[1] = 1}, &task), -EINVAL);
+    CHECK_EQ(weir_for(0, 1, visit_nothing, NULL, &(weir_for_options){.room_[3] = 1}), -EINVAL);
+    CHECK_EQ(weir_scratch_create(&scratch, &(weir_scratch_spec){1, .room_[3] = 1}), -EINVAL);
+    CHECK_EQ(weir_pipeline(&pipeline, NULL), -EINVAL);
+    CHECK_EQ(weir_graph_create(&graph), 0);
+    CHECK_EQ(weir_graph_add(graph, &(weir_node_spec){must_not_run, .room_[3] = 1}), -EINVAL);
+    CHECK_EQ(weir_graph_run(graph, &(weir_graph_options){.room_[3] = 1}), -EINVAL);
+    weir_graph_destroy(graph);
+}

@@ -127,7 +127,7 @@ static int run_replay(void *arg)
         part->starts = part->status = part->has_ended = 0;
     weir_graph_options options = {world.pools[node->pool], node->limit, node->keep_going,
                                   replay->is_real ? node->time : 0,
-                                  replay->is_real ? token_of(node) : NULL};
+                                  .token = replay->is_real ? token_of(node) : NULL};
     weir_time since = weir_now();
     int status = weir_graph_run(replay->graph, &options);
     expect_outcome_of_run(replay, status, since);
@@ -143,7 +143,7 @@ void run_graph(const struct node *node)
 {
     struct replay replay = {.node = node, .callers_local = host_local()};
     struct random dice = {(uint64_t)node->cases};
-    weir_scratch_spec spec = {sizeof(struct slot), NULL, finish_slot, &replay};
+    weir_scratch_spec spec = {sizeof(struct slot), NULL, finish_slot, .arg = &replay};
     EXPECT_SUCCESS(weir_scratch_create(&replay.scratch, &spec));
     EXPECT_SUCCESS(weir_graph_create(&replay.graph));
     for (int number = 0, odds = (int)random_scale(&dice, 0, 5); number < node->indices; number++)
