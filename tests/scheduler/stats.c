@@ -71,3 +71,19 @@ POOL_TEST(stats, stay_in_range_while_the_pool_is_busy)
     run_members(pool, 2000, watch_the_counts, NULL);
     destroy_pool(pool);
 }
+
+static int spawn_three_children(void *unused)
+{
+    run_members(NULL, 3, sleep_briefly, unused);
+    return 0;
+}
+
+/* Each thread that spawns takes permits by the batch, and those are not tasks. */
+POOL_TEST(stats, the_peak_is_never_more_than_many_threads_have_spawned)
+{
+    weir_pool *pool = make_pool(workers);
+    run_members(pool, 8, spawn_three_children, NULL);
+    uint64_t peak = settled_stats(pool).peak_outstanding;
+    CHECK(1 <= peak && peak <= 8 * (1 + 3));
+    destroy_pool(pool);
+}

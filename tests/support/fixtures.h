@@ -256,6 +256,13 @@ static inline int run_as_task(weir_pool *pool, weir_fn *fn, void *arg)
     return weir_join(spawn(pool, fn, arg));
 }
 
+/* A timed wait never runs the task, so one of the pool's threads has to. */
+static inline int join_without_helping(weir_task *task)
+{
+    CHECK_EQ(weir_task_wait(task, AN_HOUR), 0);
+    return weir_join(task);
+}
+
 static inline weir_task *submit(weir_task_spec spec)
 {
     weir_task *task = NULL;
@@ -362,6 +369,12 @@ static inline void count_discard(void *count)
     count_up(count);
 }
 
+static inline int note_kernel_id(void *kernel_id)
+{
+    atomic_store((counter *)kernel_id, gettid());
+    return 0;
+}
+
 static inline int await_latch(void *gate)
 {
     await_open(gate);
@@ -383,6 +396,12 @@ static inline int release_permit(void *semaphore)
 {
     weir_semaphore_release(semaphore);
     return 0;
+}
+
+static inline void release_permits(weir_semaphore *semaphore, int count)
+{
+    for (int i = 0; i < count; i++)
+        weir_semaphore_release(semaphore);
 }
 
 /* Returns how many there were. */
@@ -473,6 +492,18 @@ static inline void release_workers(occupation *busy)
 {
     open_latch(&busy->released);
     CHECK_EQ(weir_group_destroy(busy->group), 0);
+}
+
+/* Runs the task on the one worker that is left, so that what it spawns stays queued until it waits.
+ * Expects 0. */
+static inline void run_on_last_worker(weir_pool_options options, weir_task_spec spec)
+{
+    occupation busy;
+    spec.pool = make_pool_with(options);
+    occupy_workers(&busy, spec.pool, options.workers - 1);
+    CHECK_EQ(join_without_helping(submit(spec)), 0);
+    release_workers(&busy);
+    destroy_pool(spec.pool);
 }
 
 #endif

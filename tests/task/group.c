@@ -155,3 +155,32 @@ POOL_TEST(group, members_run_in_its_pool_whoever_spawns_them)
     CHECK_EQ(settled_stats(pool).completed, LENGTH_OF(contexts));
     destroy_pool(pool);
 }
+
+typedef struct {
+    int depth, limit;
+    counter *reached;
+} nest;
+
+static int nest_groups(void *arg)
+{
+    nest inner = *(const nest *)arg;
+    count_up(inner.reached);
+    if (--inner.depth == 0)
+        return FAILURE;
+    weir_group *group = make_group((weir_group_options){.limit = inner.limit});
+    spawn_members(group, 1, nest_groups, &inner);
+    return weir_group_destroy(group);
+}
+
+POOL_TEST(group, may_be_nested_16000_deep_with_or_without_limits)
+{
+    enum { DEPTH = TEST_SCALE(16000, 1000) };
+    weir_pool *pool = make_pool(workers);
+    for (int limit = 0; limit <= 2; limit += 2) {
+        counter reached = 0;
+        nest outermost = {DEPTH, limit, &reached};
+        CHECK_EQ(join_without_helping(spawn(pool, nest_groups, &outermost)), FAILURE);
+        CHECK_EQ(count_of(&reached), DEPTH);
+    }
+    destroy_pool(pool);
+}

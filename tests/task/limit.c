@@ -362,3 +362,39 @@ POOL_TEST(rate, holds_no_worker_and_yields_to_a_timeout)
     CHECK(weir_group_destroy(slow) == -ETIMEDOUT || refused != 0);
     destroy_pool(pool);
 }
+
+static int load_chunk(void *alive)
+{
+    gauge_enter(alive);
+    return 0;
+}
+
+static int free_chunk(void *alive)
+{
+    gauge_leave(alive);
+    return 0;
+}
+
+/* Every load is ready from the start, and each chunk's second step only once its load has ended. */
+POOL_TEST(limit, a_member_that_becomes_ready_goes_before_later_ones_so_few_chunks_are_alive)
+{
+    static const char chunks[400];
+    weir_pool *pool = make_pool(workers);
+    for (int limit = 1; limit <= 2; limit++) {
+        weir_group *group = make_group((weir_group_options){.pool = pool, .limit = limit});
+        gauge alive = {0};
+        occupation busy;
+        occupy_workers(&busy, pool, workers);
+        for (int step = 0; step < 2 * LENGTH_OF(chunks); step++)
+            submit_member((weir_task_spec){.fn = step % 2 ? free_chunk : load_chunk,
+                                           .arg = &alive,
+                                           .group = group,
+                                           .uses = &(weir_use){&chunks[step / 2], .writes = true},
+                                           .use_count = 1});
+        release_workers(&busy);
+        CHECK_EQ(weir_group_destroy(group), 0);
+        /* Each worker may have left a load's place, and be yet to make its second step ready. */
+        CHECK_LE(count_of(&alive.peak), limit + workers);
+    }
+    destroy_pool(pool);
+}

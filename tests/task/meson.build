@@ -1,4 +1,5 @@
 test_sources += files(
+  'adjust.c',
   'bad_input.c',
   'blocking.c',
   'cancel.c',
@@ -13,6 +14,8 @@ test_sources += files(
   'random_graphs.c',
   'sleep.c',
   'spawn.c',
+  'triage.c',
+  'urgency.c',
   'waits.c',
   'windows.c',
 )

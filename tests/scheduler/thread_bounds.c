@@ -1,0 +1,110 @@
+/* thread_bounds.c: a pool's threads grow by steps, and stop well short of the system's limits. */
+#include "../inspect/dumps.h"
+#include "child.h"
+#include "pool/pool.h"
+#include "process.h"
+
+enum { CROWD = TEST_SCALE(1500, 150), MIB = 1 << 20 };
+
+/* Returns the bound on spare threads, at a moment when the whole crowd waits. */
+static int bound_when_crowd_meets(int limit)
+{
+    weir_pool *pool = make_pool(2);
+    weir_semaphore *semaphore = make_semaphore(0);
+    weir_group *group = make_group((weir_group_options){.pool = pool, .limit = limit});
+    spawn_members(group, CROWD, acquire_permit, semaphore);
+    hold_until_suspended(pool, CROWD);
+    while (stats_of(pool).threads < CROWD)
+        hold_briefly();
+    int bound = atomic_get(&pool->scheduler.threads.bound, RELAXED);
+    release_permits(semaphore, CROWD);
+    CHECK_EQ(weir_group_destroy(group), 0);
+    weir_semaphore_destroy(semaphore);
+    destroy_pool(pool);
+    return bound;
+}
+
+TEST(thread_bounds, the_bound_doubles_for_tasks_that_must_all_meet)
+{
+    CHECK_EQ(bound_when_crowd_meets(0), TEST_SCALE(2048, 1024));
+}
+
+TEST(thread_bounds, a_finite_limit_raises_it_with_no_doubling)
+{
+    int bound = bound_when_crowd_meets(CROWD);
+    CHECK(CROWD <= bound && bound < 2048);
+}
+
+/* Sanitizers, Valgrind and qemu need the same resources. */
+#if !TEST_IS_INSTRUMENTED
+
+enum { TASKS = 100, THREADS_LEFT = 40 };
+
+typedef struct {
+    int workers, resource;
+    const char *reason; /* a pattern for the dump */
+    weir_semaphore *semaphore;
+    counter started;
+} shortage;
+
+static void leave_room_for_few_threads(int resource)
+{
+    struct rlimit limit;
+    CHECK_EQ(getrlimit(resource, &limit), 0);
+    limit.rlim_cur = resource == RLIMIT_AS
+                         ? 1024 * thread_figure(gettid(), "VmSize:") + THREADS_LEFT * 8 * MIB
+                         : count_threads() + THREADS_LEFT;
+    CHECK_EQ(setrlimit(resource, &limit), 0);
+}
+
+static void hold_until_dump_says(weir_pool *pool, const char *pattern)
+{
+    for (bool is_said = false; !is_said; hold_for(WEIR_MS(1))) {
+        char *dump = dump_of(pool);
+        is_said = count_matches(dump, pattern) > 0;
+        free(dump);
+    }
+}
+
+static int count_and_wait(void *arg)
+{
+    shortage *plan = arg;
+    count_up(&plan->started);
+    return acquire_permit(plan->semaphore);
+}
+
+static int outgrow_the_limit(void *arg)
+{
+    shortage *plan = arg;
+    /* Each further arena would take as much address space as eight threads. */
+    CHECK_EQ(mallopt(M_ARENA_MAX, 1), 1);
+    weir_pool *pool = make_pool(plan->workers);
+    weir_group *group = make_group((weir_group_options){.pool = pool});
+    plan->semaphore = make_semaphore(0);
+    leave_room_for_few_threads(plan->resource);
+    spawn_members(group, TASKS, count_and_wait, plan);
+    hold_until_dump_says(pool, plan->reason);
+    CHECK_EQ(stats_of(pool).outstanding, TASKS);
+    release_permits(plan->semaphore, TASKS);
+    hold_until_count(&plan->started, TASKS);
+    CHECK_EQ(weir_group_destroy(group), 0);
+    CHECK_LE(stats_of(pool).peak_threads, plan->workers + THREADS_LEFT / 2 + 1);
+    destroy_pool(pool);
+    return 0;
+}
+
+POOL_TEST(thread_bounds, tasks_stay_queued_at_half_of_the_address_space_and_none_is_lost)
+{
+    shortage plan = {workers, RLIMIT_AS, .reason = "lacks a thread: .* limit on address space"};
+    CHECK_EQ(run_in_child(outgrow_the_limit, &plan), 0);
+}
+
+/* The user's other processes count against this limit, so the system may refuse first. */
+POOL_TEST(thread_bounds, so_they_do_at_half_of_the_limit_on_threads)
+{
+    shortage plan = {workers, RLIMIT_NPROC,
+                     .reason = "lacks a thread: (.* limit on threads|the system refuses one)"};
+    CHECK_EQ(run_in_child(outgrow_the_limit, &plan), 0);
+}
+
+#endif
