@@ -132,14 +132,15 @@ bool injector_claim_overflow(struct injector *injector, struct work *work)
     return is_there;
 }
 
-struct work *injector_claim_newest(struct injector *injector, work_test *test, const void *arg)
+struct work *injector_claim_newest(struct injector *injector, work_test *test, const void *arg,
+                                   int64_t *reach)
 {
     if (!atomic_get(&injector->has_overflow, RELAXED))
         return NULL;
     lock_acquire(&injector->lock);
     struct link *link = injector->overflow.last;
     while (link && !test(CONTAINER_OF(link, struct work, link), arg))
-        link = link->previous;
+        link = --*reach > 0 ? link->previous : NULL;
     struct work *work = link ? CONTAINER_OF(link, struct work, link) : NULL;
     if (work)
         injector_remove_overflow(injector, work);

@@ -34,9 +34,11 @@ size_t injector_take(struct injector *injector, struct work **batch, size_t most
 uint64_t injector_skip_empty(struct injector *injector);
 /* Takes this task, if it is in the list behind the ring. */
 bool injector_claim_overflow(struct injector *injector, struct work *work);
-/* Takes the newest task in that list that passes the test, or returns NULL. */
+/* Takes the newest task in that list that passes the test, or returns NULL. Each that fails counts
+ * *reach down, and it gives up at zero. */
 typedef bool work_test(const struct work *work, const void *arg);
-struct work *injector_claim_newest(struct injector *injector, work_test *test, const void *arg);
+struct work *injector_claim_newest(struct injector *injector, work_test *test, const void *arg,
+                                   int64_t *reach);
 /* Needs the lock. */
 void injector_remove_overflow(struct injector *injector, struct work *work);
 

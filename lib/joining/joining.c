@@ -18,6 +18,7 @@ struct joining {
     struct pool_thread *self;
     struct work *work; /* the first to run */
     struct wait_group *members;
+    struct wanted wanted;
     size_t members_left;  /* when it last counted, less those that it has run since */
     struct waiter waiter; /* for the hooks and the dump; it never parks */
     struct job own_job;
@@ -94,13 +95,12 @@ static bool joining_expects_member(struct joining *joining)
 }
 
 /* The next member to run, or NULL once it is time to wait. */
-static struct work *joining_next_member(struct joining *joining, bool shares_thread)
+static struct work *joining_next_member(struct joining *joining)
 {
     struct pool_thread *self = joining->self;
-    struct wanted wanted = {joining->members, shares_thread};
     if (!joining_expects_member(joining) || !joining_may_go_on(self))
         return NULL;
-    struct work *work = members_take_at_hand(self, &wanted);
+    struct work *work = members_take_at_hand(self, &joining->wanted);
     if (work)
         return work;
     joining->members_left = 0;
@@ -108,7 +108,7 @@ static struct work *joining_next_member(struct joining *joining, bool shares_thr
     struct spin spin = spin_begin_fixed();
     for (weir_time pause = 0; atomic_get(&joining->members->count, RELAXED) > 0;) {
         if (spin_period_has_passed(&spin, pause)) {
-            if ((work = members_find(self, &wanted)))
+            if ((work = members_find(self, &joining->wanted)))
                 return work;
             pause = LOOK_PAUSE;
         }
@@ -124,9 +124,8 @@ static void joining_run_all(void *arg)
     struct pool_thread *self = joining->self;
     struct executor *executor = &self->executor;
     struct job *job = executor_job(executor);
-    bool shares = job->shares_thread;
     for (struct work *work = joining->work; work;
-         work = joining->members ? joining_next_member(joining, shares) : NULL) {
+         work = joining->members ? joining_next_member(joining) : NULL) {
         if (work->wait_group != executor->batch.wait_group)
             wait_group_flush(&executor->batch);
         job->work = work;
@@ -244,8 +243,13 @@ void joining_run_members(struct scheduler *scheduler, struct wait_group *members
     joining.members_left = 0;
     if (joining.self) {
         joining_leave_hint(joining.self, members);
-        bool shares = executor_job(&joining.self->executor)->shares_thread;
-        if ((joining.work = joining_next_member(&joining, shares)))
+        const struct job *job = executor_job(&joining.self->executor);
+        /* A guest that is in no task takes no other thread by waiting. */
+        bool is_outermost = joining.self->sleeper.is_guest && !job->joiner;
+        joining.wanted =
+            (struct wanted){members, job->shares_thread,
+                            is_outermost ? MEMBER_SEARCH_REACH : INJECTOR_SEARCH_REACH};
+        if ((joining.work = joining_next_member(&joining)))
             joining_run(&joining, WAIT_GROUP, object);
         joining_end(joining.self);
     }

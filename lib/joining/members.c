@@ -3,7 +3,7 @@
 
 #include "workers/queues.h"
 
-enum { MEMBER_SEARCH_REACH = 8, MEMBER_SEARCH_VICTIMS = 8, MOST_WAITS_FOLLOWED = 64 };
+enum { MEMBER_SEARCH_VICTIMS = 8, EMPTY_CELLS_AS_ONE_TASK = 64, MOST_WAITS_FOLLOWED = 64 };
 
 /* The caller has the work, so it cannot end. Nor then can any wait on the way. */
 static bool work_is_wanted(const struct work *work, const void *arg)
@@ -52,33 +52,38 @@ static struct work *members_try_injector(struct scheduler *scheduler, struct inj
     return work;
 }
 
-/* All of it, from the newest, which are most likely the caller's own. A joiner that missed its
- * members would step aside for a thread that takes the oldest task, and a tree would then run
- * breadth first, with a thread for each node. */
+/* From the newest, which are most likely the caller's own. A joiner that missed its members would
+ * step aside for a thread that takes the oldest task, and a tree would then run breadth first, with
+ * a thread for each node. */
 static struct work *members_search_injector(struct scheduler *scheduler, struct injector *injector,
-                                            const struct wanted *wanted)
+                                            struct wanted *wanted)
 {
-    struct work *work = injector_claim_newest(injector, work_is_wanted, wanted);
+    struct work *work = injector_claim_newest(injector, work_is_wanted, wanted, &wanted->reach);
     uint64_t head = atomic_get(&injector->head, RELAXED),
              tail = atomic_get(&injector->tail, RELAXED);
-    while (!work && head < tail)
-        work = members_try_cell(scheduler, injector_cell(injector, --tail), wanted);
+    while (!work && head < tail && wanted->reach > 0) {
+        struct cell *cell = injector_cell(injector, --tail);
+        wanted->reach -= !cell_is_empty(cell) || tail % EMPTY_CELLS_AS_ONE_TASK == 0;
+        work = members_try_cell(scheduler, cell, wanted);
+    }
     return work;
 }
 
-static struct work *members_try_injectors(struct scheduler *scheduler, const struct wanted *wanted)
+static struct work *members_try_injectors(struct scheduler *scheduler, struct wanted *wanted)
 {
     ATOMIC(bool) *has_injected = &wanted->members->has_injected;
     struct work *work = NULL;
     for (int kind = INJECTOR_HIGH; !work && kind >= INJECTOR_LOW; kind--)
         work = members_try_injector(scheduler, &scheduler->injectors[kind], wanted);
-    if (work || !atomic_get(has_injected, RELAXED))
+    if (work || wanted->reach <= 0 || !atomic_get(has_injected, RELAXED))
         return work;
     atomic_set(has_injected, false, RELAXED);
     for (int kind = INJECTOR_HIGH; !work && kind >= INJECTOR_LOW; kind--)
         work = members_search_injector(scheduler, &scheduler->injectors[kind], wanted);
-    if (work)
+    if (work) {
         atomic_set(has_injected, true, RELAXED);
+        wanted->reach += MEMBER_SEARCH_REACH;
+    }
     return work;
 }
 
@@ -125,7 +130,7 @@ static struct work *members_try_thieves(struct pool_thread *self, int thief,
     return work;
 }
 
-struct work *members_find(struct pool_thread *self, const struct wanted *wanted)
+struct work *members_find(struct pool_thread *self, struct wanted *wanted)
 {
     struct scheduler *scheduler = self->scheduler;
     struct work *work =

@@ -8,11 +8,16 @@
 struct wanted {
     struct wait_group *members;
     bool shares_thread;
+    /* How many other tasks it may yet pass over in the injectors, so that its looks take linear
+     * time. */
+    int64_t reach;
 };
+
+enum { MEMBER_SEARCH_REACH = 8, INJECTOR_SEARCH_REACH = 4096 };
 
 /* Tries the task that the thread would have run next. */
 struct work *members_take_at_hand(struct pool_thread *self, const struct wanted *wanted);
 /* Looks through the injectors, and at the ends of the thread's own deques and a few others. */
-struct work *members_find(struct pool_thread *self, const struct wanted *wanted);
+struct work *members_find(struct pool_thread *self, struct wanted *wanted);
 
 #endif
