@@ -191,7 +191,7 @@ static bool joining_spin_for(struct pool_thread *self, struct work *work, ATOMIC
 }
 
 /* The thread that gets the joiner's worker takes the newest task of its deque first anyway. */
-static void joining_start_next(struct scheduler *scheduler, struct work *work)
+void joining_start_next(struct scheduler *scheduler, struct work *work)
 {
     struct pool_thread *self = scheduler_current_thread(scheduler);
     int worker = self ? atomic_get(&self->sleeper.worker, RELAXED) : NO_WORKER;
@@ -244,11 +244,14 @@ void joining_run_members(struct scheduler *scheduler, struct wait_group *members
     if (joining.self) {
         joining_leave_hint(joining.self, members);
         const struct job *job = executor_job(&joining.self->executor);
-        /* A guest that is in no task takes no other thread by waiting. */
+        /* A guest that is in no task takes no other thread by waiting. The more
+         * threads have been taken so, the longer it is worth looking. */
         bool is_outermost = joining.self->sleeper.is_guest && !job->joiner;
-        joining.wanted =
-            (struct wanted){members, job->shares_thread,
-                            is_outermost ? MEMBER_SEARCH_REACH : INJECTOR_SEARCH_REACH};
+        joining.wanted = (struct wanted){
+            members, job->shares_thread,
+            is_outermost ? MEMBER_SEARCH_REACH
+                         : INJECTOR_SEARCH_REACH *
+                               (1 + (int64_t)atomic_get(&scheduler->parked_joiners, RELAXED))};
         if ((joining.work = joining_next_member(&joining)))
             joining_run(&joining, WAIT_GROUP, object);
         joining_end(joining.self);

@@ -16,6 +16,8 @@
  * what the dump says that the caller waits for. */
 void joining_run_task(struct scheduler *scheduler, struct work *work, const void *object,
                       ATOMIC(bool) * has_ended);
+/* For a waiter that may not run the work: only has it start next, if it is queued. */
+void joining_start_next(struct scheduler *scheduler, struct work *work);
 /* Runs as many of the members as it can find. */
 void joining_run_members(struct scheduler *scheduler, struct wait_group *members,
                          const void *object);

@@ -52,14 +52,22 @@ static int handle_await(weir_task *task, weir_time deadline, struct scope *calle
     return 0;
 }
 
+static void handle_hasten_in_pool(weir_task *task, weir_pool *pool, bool may_run_here)
+{
+    if (may_run_here)
+        joining_run_task(&pool->scheduler, &task->work, task, &task->has_ended);
+    else
+        joining_start_next(&pool->scheduler, &task->work);
+}
+
 /* Runs the task here, or else has it start next, if it is still queued. */
-static void handle_hasten(weir_task *task)
+static void handle_hasten(weir_task *task, bool may_run_here)
 {
     weir_pool *pool = task->pool;
     if (atomic_get(&task->has_ended, RELAXED))
         return;
     if (pool_current_thread(pool)) {
-        joining_run_task(&pool->scheduler, &task->work, task, &task->has_ended);
+        handle_hasten_in_pool(task, pool, may_run_here);
         return;
     }
     lock_acquire(&task->lock);
@@ -67,7 +75,7 @@ static void handle_hasten(weir_task *task)
                      pool_call_try_begin(pool);
     lock_release(&task->lock);
     if (has_begun) {
-        joining_run_task(&pool->scheduler, &task->work, task, &task->has_ended);
+        handle_hasten_in_pool(task, pool, may_run_here);
         pool_call_end(pool);
     }
 }
@@ -127,7 +135,7 @@ int weir_join(weir_task *task)
         task->has_joiner = true;
         lock_release(&task->lock);
     }
-    handle_hasten(task);
+    handle_hasten(task, true);
     lock_acquire(&task->lock);
     (void)handle_await(task, WEIR_FOREVER, NULL);
     status = task->status;
@@ -143,6 +151,11 @@ int weir_task_wait(weir_task *task, weir_time timeout)
         return status ? status : -EDEADLK;
     lock_acquire(&task->lock);
     task->visitors++;
+    if (timeout == WEIR_FOREVER && !task_has_ended(task)) {
+        lock_release(&task->lock);
+        handle_hasten(task, false);
+        lock_acquire(&task->lock);
+    }
     status = handle_await(task, deadline_after(timeout), context_read()->scope);
     task->visitors--;
     handle_unlock(task);

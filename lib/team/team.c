@@ -124,7 +124,8 @@ static void team_gather(struct team *team, struct scheduler *scheduler, struct c
     struct roll_job job = {
         team_run_answer,    team, context, &team->join, context->fork_queue->owner,
         (uintptr_t)team->fn};
-    int asked = MINIMUM(team->places, atomic_get(&scheduler->idle.active, RELAXED) - 1);
+    int active = atomic_get(&scheduler->idle.active, RELAXED);
+    int asked = MINIMUM(team->places, active - 1);
     int taken = asked > 0 ? roll_call(scheduler, &job, asked) : 0;
     int refusal = team->is_exact && taken < team->places
                       ? team_draft(scheduler, &job, taken, team->places)

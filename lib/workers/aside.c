@@ -118,10 +118,15 @@ void aside_wait(struct executor *executor, struct waiter *waiter)
     if (aside_spin(self, waiter))
         return;
     aside_step_out(self);
+    bool is_join = wait_has_trait(waiter->reason, WAIT_IS_JOIN);
     /* Release: pairs with aside_pass_worker(), which may then give the thread a worker. */
-    atomic_set(&waiter->wants_worker, wait_has_trait(waiter->reason, WAIT_IS_JOIN), RELEASE);
+    atomic_set(&waiter->wants_worker, is_join, RELEASE);
+    if (is_join)
+        (void)atomic_add(&self->scheduler->parked_joiners, 1, RELAXED);
     while (!aside_wait_is_over(executor))
         executor_park(executor, WEIR_FOREVER);
+    if (is_join)
+        (void)atomic_sub(&self->scheduler->parked_joiners, 1, RELAXED);
     aside_step_in(self, job_priority(job));
 }
 

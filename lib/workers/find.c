@@ -8,10 +8,16 @@
 #include "workers/roll.h"
 #include "workers/steal.h"
 
-enum { FAIRNESS_INTERVAL = 61, BATCH_MOST = 64 };
+enum {
+    FAIRNESS_INTERVAL = 61,
+    BATCH_MOST = 64,
+    JOINERS_FOR_DOUBLING = 16,
+    MOST_FAIRNESS_DOUBLINGS = 10
+};
 
 /* Taking old work early costs the stacks and cache that depth-first order saves. It also buries the
- * worker's own tasks under a new subtree, so the more it has, the less often it does so. */
+ * worker's own tasks under a new subtree, so the more it has, the less often it does so. Where
+ * that would keep joiners parked, the period doubles for every few of them, up to a second. */
 #define FAIRNESS_STEAL_PERIOD WEIR_MS(1)
 #define FAIRNESS_PERIOD_FOR_EACH_TASK WEIR_US(20)
 
@@ -62,11 +68,16 @@ static bool take_mail(struct pool_thread *self, struct find *find)
     return find->must_stay = self->may_start && (find->work = sleeper_take_mail(&self->sleeper));
 }
 
-static bool fairness_is_due(struct worker *worker, weir_time *last, weir_time least_period)
+static bool fairness_is_due(struct pool_thread *self, weir_time *last, weir_time period)
 {
-    weir_time now = clock_rough(), own_tasks = deque_size(&worker->tasks);
+    struct scheduler *scheduler = self->scheduler;
+    int doublings = atomic_get(&scheduler->parked_joiners, RELAXED) /
+                    (JOINERS_FOR_DOUBLING * scheduler->worker_count);
+    if (doublings > 0)
+        period = FAIRNESS_STEAL_PERIOD << MINIMUM(doublings, (int)MOST_FAIRNESS_DOUBLINGS);
+    weir_time now = clock_rough(), buried = deque_size(&self->worker->tasks) - 1;
     bool is_due =
-        rough_elapsed(*last, now, least_period + (own_tasks - 1) * FAIRNESS_PERIOD_FOR_EACH_TASK);
+        rough_elapsed(*last, now, period + MAXIMUM(buried, 0) * FAIRNESS_PERIOD_FOR_EACH_TASK);
     if (is_due)
         *last = now;
     return is_due;
@@ -75,7 +86,7 @@ static bool fairness_is_due(struct worker *worker, weir_time *last, weir_time le
 static bool take_fairness_steal(struct pool_thread *self, struct find *find)
 {
     struct worker *worker = self->worker;
-    if (!fairness_is_due(worker, &worker->last_fairness_steal, FAIRNESS_STEAL_PERIOD))
+    if (!fairness_is_due(self, &worker->last_fairness_steal, FAIRNESS_STEAL_PERIOD))
         return false;
     switch (worker->fairness_steals++ % 3) {
     case 0:
@@ -109,8 +120,7 @@ static bool take_from(struct pool_thread *self, enum source source, struct find 
     if (source == OWN)
         return take_spawned(self, find);
     if (source == SUBMITTED)
-        return (deque_size(&self->worker->tasks) <= 1 ||
-                fairness_is_due(self->worker, &self->worker->last_fairness_intake, 0)) &&
+        return fairness_is_due(self, &self->worker->last_fairness_intake, 0) &&
                take_submitted(self, find);
     if (source == JOINED || source == LOW)
         return take_from_injector(self, source == LOW ? INJECTOR_LOW : INJECTOR_JOINED, find);
@@ -206,6 +216,11 @@ static bool take_successor(struct pool_thread *self, struct find *find)
     struct executor *executor = &self->executor;
     struct work *work = self->successor;
     self->successor = NULL;
+    /* Behind the submitted tasks it would wait long, and so would all that wait for it. */
+    if (UNLIKELY(!self->worker) && work_priority(work) == WEIR_NORMAL) {
+        scheduler_inject(self->scheduler, work, INJECTOR_JOINED);
+        return false;
+    }
     if (executor->picks_to_fairness == 0 || !may_take_new_work(self) ||
         executor->thread->ready.first || executor->yielded.first ||
         sleeper_expects_mail(&self->sleeper) ||

@@ -178,7 +178,8 @@ struct scheduler {
     struct fork_domain forks;
     struct threads threads;
     struct roll roll;
-    struct lock freeze_lock;
+    OWN_CACHE_LINE ATOMIC(int) parked_joiners; /* threads kept by a wait for a task or a group */
+    OWN_CACHE_LINE struct lock freeze_lock;
     struct prober prober;
     /* The mail that sends a thread to overtake. See monitor/lend.c. */
     struct overtaking {
