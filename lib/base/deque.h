@@ -15,6 +15,7 @@ struct deque {
     OWN_CACHE_LINE ATOMIC(int64_t) top;
     OWN_CACHE_LINE ATOMIC(int64_t) bottom;
     ATOMIC(int64_t) surplus_end; /* the owner has said that it will not get to those below soon */
+    ATOMIC(bool) has_spilled;    /* see spill.h */
     int64_t known_top; /* the owner's: `top` is no lower, and thieves keep that line busy */
     unsigned number;   /* in its tasks' positions */
     struct cell cells[DEQUE_SLOTS];
@@ -32,15 +33,22 @@ static inline int64_t deque_size(struct deque *deque)
     return atomic_get(&deque->bottom, RELAXED) - top;
 }
 
-/* False if it is full. */
-static inline bool deque_push(struct deque *deque, struct work *work)
+/* For the owner. Once true, it stays so until its next push. */
+static inline bool deque_has_room(struct deque *deque)
 {
     int64_t bottom = atomic_get(&deque->bottom, RELAXED);
     if (UNLIKELY(bottom - deque->known_top >= DEQUE_SLOTS) &&
         bottom - (deque->known_top = atomic_get(&deque->top, RELAXED)) >= DEQUE_SLOTS)
         return false;
+    return cell_is_empty(deque_cell(deque, bottom));
+}
+
+/* False if it is full. */
+static inline bool deque_push(struct deque *deque, struct work *work)
+{
+    int64_t bottom = atomic_get(&deque->bottom, RELAXED);
     struct cell *cell = deque_cell(deque, bottom);
-    if (UNLIKELY(!cell_is_empty(cell)))
+    if (UNLIKELY(!deque_has_room(deque)))
         return false;
     cell_fill(cell, work, position_of(deque->number, (uint64_t)bottom % DEQUE_SLOTS));
     /* Release, like every store to bottom: pairs with the load in deque_steal(). */

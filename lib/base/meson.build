@@ -6,6 +6,7 @@ library_sources += files(
   'ration.c',
   'sample.c',
   'slab.c',
+  'spill.c',
   'thread.c',
   'timers.c',
   'trace.c',

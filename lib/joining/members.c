@@ -99,7 +99,7 @@ struct work *members_take_at_hand(struct pool_thread *self, const struct wanted 
     work = self->successor;
     self->successor = NULL;
     if (!work && self->worker)
-        work = deque_pop(&self->worker->tasks);
+        work = worker_pop(self->worker, &scheduler->idle);
     if (!work || work_is_wanted(work, wanted))
         return work;
     scheduler_enqueue(scheduler, work);

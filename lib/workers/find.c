@@ -55,7 +55,7 @@ static bool take_submitted(struct pool_thread *self, struct find *find)
 
 static bool take_spawned(struct pool_thread *self, struct find *find)
 {
-    return (find->work = deque_pop(&self->worker->tasks)) != NULL;
+    return (find->work = worker_pop(self->worker, &self->scheduler->idle)) != NULL;
 }
 
 static bool take_waiter(struct waiter_queue *queue, struct find *find)
@@ -75,7 +75,9 @@ static bool fairness_is_due(struct pool_thread *self, weir_time *last, weir_time
                     (JOINERS_FOR_DOUBLING * scheduler->worker_count);
     if (doublings > 0)
         period = FAIRNESS_STEAL_PERIOD << MINIMUM(doublings, (int)MOST_FAIRNESS_DOUBLINGS);
-    weir_time now = clock_rough(), buried = deque_size(&self->worker->tasks) - 1;
+    weir_time now = clock_rough(), buried = deque_has_spilled(&self->worker->tasks)
+                                                ? DEQUE_SLOTS
+                                                : deque_size(&self->worker->tasks) - 1;
     bool is_due =
         rough_elapsed(*last, now, period + MAXIMUM(buried, 0) * FAIRNESS_PERIOD_FOR_EACH_TASK);
     if (is_due)
@@ -91,7 +93,8 @@ static bool take_fairness_steal(struct pool_thread *self, struct find *find)
     switch (worker->fairness_steals++ % 3) {
     case 0:
         steal_move_on(self);
-        return (find->work = deque_shift(&worker->tasks)) != NULL;
+        return (find->work = worker_take_spilled(worker)) ||
+               (find->work = deque_shift(&worker->tasks));
     case 1:
         return steal_task(self, find);
     default:

@@ -13,14 +13,34 @@ void worker_announce_tasks(struct worker *worker, struct idle *idle)
         idle_wake_one(idle);
 }
 
+struct work *worker_pop_spilled(struct worker *worker, struct idle *idle)
+{
+    struct work *work = spill_pop(&worker->spill, &worker->tasks);
+    if (worker_has_tasks(worker))
+        worker_announce_tasks(worker, idle);
+    return work;
+}
+
+/* False if a slow thief is in the way. */
+static COLD bool worker_spill_and_push(struct worker *worker, struct work *work, struct idle *idle)
+{
+    if (deque_size(&worker->tasks) <= DEQUE_SLOTS / 2)
+        return false;
+    spill_from(&worker->spill, &worker->tasks);
+    worker_announce_tasks(worker, idle);
+    return deque_push(&worker->tasks, work);
+}
+
 /* Returns the worker on whose deque it is, or NULL. */
 static ALWAYS_INLINE struct worker *queues_push_own(struct pool_thread *self, struct work *work)
 {
     safepoint_hold(&self->executor.safepoint);
     if (UNLIKELY(!self->worker))
         carry_find_deque(self);
-    struct worker *worker =
-        self->worker && deque_push(&self->worker->tasks, work) ? self->worker : NULL;
+    struct worker *worker = self->worker;
+    if (worker && UNLIKELY(!deque_push(&worker->tasks, work)) &&
+        !worker_spill_and_push(worker, work, &self->scheduler->idle))
+        worker = NULL;
     safepoint_let_go(&self->executor.safepoint);
     return worker;
 }
@@ -59,10 +79,11 @@ void scheduler_enqueue_successor(struct pool_thread *self, struct work *work)
     scheduler_enqueue(self->scheduler, surplus);
 }
 
-/* What a position names: a cell, or the list of an injector, or neither. */
+/* What a position names: a cell, the list of an injector, a worker's spill, or none of them. */
 struct queue_place {
     struct cell *cell;
     struct injector *overflow;
+    struct worker *spiller;
 };
 
 /* A task that has ended may have a position in an earlier pool at the same address. */
@@ -79,6 +100,8 @@ static struct queue_place queues_locate(struct scheduler *scheduler, const struc
                    : (struct queue_place){.cell = injector_cell(injector, index)};
     }
     struct worker *worker = &scheduler->workers[(number - FIRST_DEQUE_NUMBER) / 2];
+    if (index == INDEX_OF_OVERFLOW)
+        return (struct queue_place){.spiller = worker};
     struct deque *deque = number == worker->tasks.number ? &worker->tasks : &worker->intake;
     return (struct queue_place){.cell = deque_cell(deque, index)};
 }
@@ -86,7 +109,7 @@ static struct queue_place queues_locate(struct scheduler *scheduler, const struc
 bool scheduler_has_queued(struct scheduler *scheduler, const struct work *work)
 {
     struct queue_place place = queues_locate(scheduler, work);
-    return place.overflow || (place.cell && cell_holds(place.cell, work));
+    return place.overflow || place.spiller || (place.cell && cell_holds(place.cell, work));
 }
 
 bool scheduler_claim(struct scheduler *scheduler, struct work *work)
@@ -94,6 +117,8 @@ bool scheduler_claim(struct scheduler *scheduler, struct work *work)
     struct queue_place place = queues_locate(scheduler, work);
     if (place.overflow)
         return injector_claim_overflow(place.overflow, work);
+    if (place.spiller)
+        return spill_claim(&place.spiller->spill, &place.spiller->tasks, work);
     return place.cell && cell_holds(place.cell, work) && cell_claim(place.cell, work);
 }
 
@@ -122,6 +147,23 @@ static void sorting_visit_deque(struct sorting *sorting, struct deque *deque)
         sorting_visit_cell(sorting, deque_cell(deque, index), INJECTOR_NORMAL);
 }
 
+static void sorting_visit_worker(struct sorting *sorting, struct worker *worker)
+{
+    lock_acquire(&worker->spill.lock);
+    for (struct link *link = worker->spill.tasks.first, *next; link; link = next) {
+        struct work *work = CONTAINER_OF(link, struct work, link);
+        next = link->next;
+        enum injector_kind wanted = sorting->sort(work, INJECTOR_NORMAL, sorting->arg);
+        if (wanted != INJECTOR_NORMAL) {
+            spill_remove(&worker->spill, &worker->tasks, work);
+            list_append(&sorting->moved[wanted], link);
+        }
+    }
+    sorting_visit_deque(sorting, &worker->tasks);
+    lock_release(&worker->spill.lock);
+    sorting_visit_deque(sorting, &worker->intake);
+}
+
 static void sorting_visit_injector(struct sorting *sorting, struct injector *injector,
                                    enum injector_kind kind)
 {
@@ -147,10 +189,8 @@ void scheduler_sort_queued(struct scheduler *scheduler, work_sorter *sort, void 
     /* A joiner may move a task to its injector meanwhile, and in this order none is seen twice. */
     for (int kind = INJECTOR_COUNT; kind-- > INJECTOR_JOINED;)
         sorting_visit_injector(&sorting, &scheduler->injectors[kind], kind);
-    for (int index = 0; index < scheduler->worker_count; index++) {
-        sorting_visit_deque(&sorting, &scheduler->workers[index].tasks);
-        sorting_visit_deque(&sorting, &scheduler->workers[index].intake);
-    }
+    for (int index = 0; index < scheduler->worker_count; index++)
+        sorting_visit_worker(&sorting, &scheduler->workers[index]);
     for (int kind = INJECTOR_JOINED; kind-- > 0;)
         sorting_visit_injector(&sorting, &scheduler->injectors[kind], kind);
     for (int kind = 0; kind < INJECTOR_COUNT; kind++) {

@@ -9,6 +9,25 @@ enum { FIRST_INJECTOR_NUMBER = 1, FIRST_DEQUE_NUMBER = FIRST_INJECTOR_NUMBER + I
 
 /* Call after pushing on one of the worker's deques. */
 void worker_announce_tasks(struct worker *worker, struct idle *idle);
+COLD struct work *worker_pop_spilled(struct worker *worker, struct idle *idle);
+
+/* For the thread that carries it: the newest task that was spawned there, or NULL. */
+static inline struct work *worker_pop(struct worker *worker, struct idle *idle)
+{
+    struct work *work = deque_pop(&worker->tasks);
+    return work || LIKELY(!deque_has_spilled(&worker->tasks)) ? work
+                                                              : worker_pop_spilled(worker, idle);
+}
+
+/* The oldest task, if some have been spilled, or NULL. */
+static inline struct work *worker_take_spilled(struct worker *worker)
+{
+    struct work *work;
+    return deque_has_spilled(&worker->tasks) && spill_take(&worker->spill, &worker->tasks, &work, 1)
+               ? work
+               : NULL;
+}
+
 /* Queues work by its priority: on the deque of the caller's worker, or else in an injector. */
 void scheduler_enqueue(struct scheduler *scheduler, struct work *work);
 void scheduler_inject(struct scheduler *scheduler, struct work *work, enum injector_kind kind);

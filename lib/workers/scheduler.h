@@ -9,6 +9,7 @@
 #include "base/deque.h"
 #include "base/injector.h"
 #include "base/sample.h"
+#include "base/spill.h"
 #include "forkjoin/domain.h"
 #include "hardware/ceilings.h"
 #include "wait/executor.h"
@@ -36,6 +37,7 @@ struct fairness {
 
 struct worker {
     struct deque tasks;  /* spawned here: its thread takes the newest, and thieves the oldest */
+    struct spill spill;  /* of `tasks` */
     struct deque intake; /* a batch from the injector: everyone takes the oldest */
     /* These keep a crowd of thieves off the deques' cache lines. They are only for speed, and a
      * thread that insists ignores them. */
@@ -202,7 +204,8 @@ struct find {
 /* An estimate. */
 static inline bool worker_has_tasks(struct worker *worker)
 {
-    return deque_size(&worker->tasks) > 0 || deque_size(&worker->intake) > 0;
+    return deque_size(&worker->tasks) > 0 || deque_has_spilled(&worker->tasks) ||
+           deque_size(&worker->intake) > 0;
 }
 
 static inline struct pool_thread *pool_thread_of_executor(struct executor *executor)

@@ -137,34 +137,59 @@ static bool try_deque(struct pool_thread *self, struct deque *deque, struct find
     return count_steal(self->worker, (find->work = deque_steal(deque)) != NULL);
 }
 
-/* After one steal, makes it up to half. They go where the next thief can take half in its turn. */
-static void steal_batch(struct pool_thread *self, struct deque *deque, int64_t most)
+/* Stolen tasks go where the next thief can take half in its turn. */
+static void steal_keep(struct pool_thread *self, struct work **batch, size_t count)
 {
     struct worker *worker = self->worker;
-    int64_t wanted = MINIMUM((deque_size(deque) - 1) / 2, most), taken = 0;
-    for (struct work *work; taken < wanted && (work = deque_steal(deque)); taken++) {
+    for (size_t index = 0; index < count; index++) {
         counters_note_steal(&worker->counters);
-        if (!deque_push(&worker->intake, work))
-            injector_push(&self->scheduler->injectors[INJECTOR_NORMAL], work);
+        if (!deque_push(&worker->intake, batch[index]))
+            injector_push(&self->scheduler->injectors[INJECTOR_NORMAL], batch[index]);
     }
     /* They were out of sight for a moment. */
-    if (taken > 0)
+    if (count > 0)
         worker_announce_tasks(worker, &self->scheduler->idle);
+}
+
+/* After one steal, makes it up to half. */
+static void steal_batch(struct pool_thread *self, struct deque *deque, size_t most)
+{
+    struct work *batch[MOST_TASKS_STOLEN];
+    int64_t wanted = MINIMUM((deque_size(deque) - 1) / 2, (int64_t)most), taken = 0;
+    while (taken < wanted && (batch[taken] = deque_steal(deque)))
+        taken++;
+    steal_keep(self, batch, (size_t)taken);
+}
+
+/* How many to take besides this one. Tasks that are joined one by one, or in small groups, mostly
+ * come from a recursion. Its oldest is half of it, and the joiners of the rest would have to look.
+ */
+static size_t steal_batch_size(const struct work *work)
+{
+    size_t members = work->wait_group ? atomic_get(&work->wait_group->count, RELAXED) : 1;
+    return MINIMUM((members - 1) / 2, (size_t)MOST_TASKS_STOLEN);
+}
+
+static COLD bool try_spilled(struct pool_thread *self, struct worker *victim, struct find *find)
+{
+    struct work *batch[MOST_TASKS_STOLEN];
+    if (!count_steal(self->worker, (find->work = worker_take_spilled(victim)) != NULL))
+        return false;
+    steal_keep(self, batch,
+               spill_take(&victim->spill, &victim->tasks, batch, steal_batch_size(find->work)));
+    return true;
 }
 
 static bool try_spawned(struct pool_thread *self, struct worker *victim, struct find *find)
 {
-    PREFETCH(&victim->tasks.bottom);
+    PREFETCH(&victim->tasks.top);
+    if (UNLIKELY(deque_has_spilled(&victim->tasks)) && try_spilled(self, victim, find))
+        return true;
     if (!worker_is_worth_robbing(self, victim) || !try_deque(self, &victim->tasks, find))
         return false;
     PREFETCH((char *)find->work + CACHE_LINE);
-    /* Tasks that are joined one by one, or in small groups, mostly come from a recursion. Its
-     * oldest is half of it, and the joiners of the rest would have to look for them. */
-    struct wait_group *group = find->work->wait_group;
-    if (group && deque_size(&victim->tasks) > 2)
-        steal_batch(self, &victim->tasks,
-                    (int64_t)MINIMUM((atomic_get(&group->count, RELAXED) - 1) / 2,
-                                     (size_t)MOST_TASKS_STOLEN));
+    if (deque_size(&victim->tasks) > 2)
+        steal_batch(self, &victim->tasks, steal_batch_size(find->work));
     return true;
 }
 
@@ -270,7 +295,8 @@ bool steal_any_task(struct pool_thread *self, struct find *find)
     struct scheduler *scheduler = self->scheduler;
     for (int index = 0; index < scheduler->worker_count && !find->work; index++) {
         struct worker *victim = &scheduler->workers[index];
-        if (!(find->work = deque_steal(&victim->intake)))
+        if (!(find->work = deque_steal(&victim->intake)) &&
+            !(find->work = worker_take_spilled(victim)))
             find->work = deque_steal(&victim->tasks);
     }
     return find->work != NULL;

@@ -91,3 +91,28 @@ POOL_TEST(group_trees, may_span_pools)
     destroy_pool(larger);
     destroy_pool(pool);
 }
+
+enum { WIDE_BRANCHES = TEST_SCALE(60, 20) };
+
+/* The branches lie on top of enough other members to fill the deque. */
+static int grow_wide_branches(void *arg)
+{
+    weir_group *group = make_group((weir_group_options){0});
+    spawn_members(group, ((const branch *)arg)->fan_out, succeed, NULL);
+    spawn_members(group, WIDE_BRANCHES, grow_branch, arg);
+    return weir_group_destroy(group);
+}
+
+/* Each group has more members than a deque has cells. */
+POOL_TEST(group_trees, take_few_threads_however_wide)
+{
+    enum { WIDTH = 1200 };
+    weir_pool *pool = make_pool(workers);
+    counter leaves = 0;
+    weir_group *group = make_group((weir_group_options){.pool = pool});
+    spawn_members(group, 1, grow_wide_branches, &(branch){WEIR_NORMAL, 1, WIDTH, &leaves});
+    CHECK_EQ(weir_group_destroy(group), 0);
+    CHECK_EQ(count_of(&leaves), WIDTH * WIDE_BRANCHES);
+    CHECK_LE(stats_of(pool).peak_threads, 8 * workers);
+    destroy_pool(pool);
+}
