@@ -1,8 +1,6 @@
 /* own_thread.c: a task has a thread as a program would make it, and shares it only if it asks. */
 #include "process.h"
 
-#include <fcntl.h>
-
 enum { CROWD = 200, LOWEST_NICE = 19 };
 
 typedef struct {
@@ -225,26 +223,27 @@ static int hold_for_latch(void *gate)
     return 0;
 }
 
-static int lowest_free_descriptor(void)
+/* Takes every number that the table has room for, and returns the last one taken. */
+static int fill_descriptor_table(int64_t size)
 {
-    int lowest = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
-    CHECK_EQ(close(lowest), 0);
-    return lowest;
+    int last = -1;
+    for (int next; last < size - 1 && (next = dup(STDERR_FILENO)) >= 0;)
+        last = next;
+    return last;
 }
 
-/* In each round the second task starts only once the monitor has read the first one's state. */
+/* A full table grows for one more descriptor, however brief, and never shrinks. The second task
+ * starts only once the monitor has looked at the first one's thread. */
 TEST(monitor, takes_no_descriptor_number_from_the_program)
 {
     weir_pool *pool = make_pool(1);
-    int lowest = lowest_free_descriptor();
-    for (int round = 0; round < 30; round++) {
-        latch gate = 0;
-        weir_task *blocked = spawn(pool, hold_for_latch, &gate);
-        weir_task *opener = spawn(pool, count_call, &gate);
-        while (!is_open(&gate))
-            CHECK_EQ(lowest_free_descriptor(), lowest);
-        CHECK_EQ(weir_join(blocked) | weir_join(opener), 0);
-    }
+    latch gate = 0;
+    int64_t size = thread_figure(gettid(), "FDSize:");
+    int last = fill_descriptor_table(size);
+    weir_task *blocked = spawn(pool, hold_for_latch, &gate);
+    CHECK_EQ(join_without_helping(spawn(pool, count_call, &gate)) | weir_join(blocked), 0);
+    CHECK_EQ(close(last), 0);
+    CHECK_EQ(thread_figure(gettid(), "FDSize:"), size);
     destroy_pool(pool);
 }
 
