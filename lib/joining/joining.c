@@ -254,7 +254,8 @@ void joining_run_members(struct scheduler *scheduler, struct wait_group *members
     if (joining.self) {
         joining_leave_hint(joining.self, members);
         const struct job *job = executor_job(&joining.self->executor);
-        joining.wanted = (struct wanted){members, job->shares_thread, joining_reach(joining.self)};
+        joining.wanted =
+            (struct wanted){members, job->shares_thread, .reach = joining_reach(joining.self)};
         if ((joining.work = joining_next_member(&joining)))
             joining_run(&joining, WAIT_GROUP, object);
         joining_end(joining.self);

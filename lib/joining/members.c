@@ -66,13 +66,27 @@ static struct work *members_search_injector(struct scheduler *scheduler, struct 
         wanted->reach -= !cell_is_empty(cell) || tail % EMPTY_CELLS_AS_ONE_TASK == 0;
         work = members_try_cell(scheduler, cell, wanted);
     }
+    wanted->last_injector = work ? injector : NULL;
+    wanted->last_index = tail;
+    return work;
+}
+
+static struct work *members_try_next_older(struct scheduler *scheduler, struct wanted *wanted)
+{
+    struct injector *injector = wanted->last_injector;
+    int64_t reach = 1;
+    struct work *work = injector_claim_newest(injector, work_is_wanted, wanted, &reach);
+    if (!work)
+        work = members_try_cell(scheduler, injector_cell(injector, --wanted->last_index), wanted);
+    if (!work)
+        wanted->last_injector = NULL;
     return work;
 }
 
 static struct work *members_try_injectors(struct scheduler *scheduler, struct wanted *wanted)
 {
     ATOMIC(bool) *has_injected = &wanted->members->has_injected;
-    struct work *work = NULL;
+    struct work *work = wanted->last_injector ? members_try_next_older(scheduler, wanted) : NULL;
     for (int kind = INJECTOR_HIGH; !work && kind >= INJECTOR_LOW; kind--)
         work = members_try_injector(scheduler, &scheduler->injectors[kind], wanted);
     if (work || wanted->reach <= 0 || !atomic_get(has_injected, RELAXED))

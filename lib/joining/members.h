@@ -11,6 +11,10 @@ struct wanted {
     /* How many other tasks it may yet pass over in the injectors, so that its looks take linear
      * time. */
     int64_t reach;
+    /* Where the last member lay, if the search from the newest found it. The next is usually beside
+     * it. */
+    struct injector *last_injector;
+    uint64_t last_index;
 };
 
 enum { MEMBER_SEARCH_REACH = 8, INJECTOR_SEARCH_REACH = 4096 };

@@ -178,8 +178,11 @@ static bool monitor_must_stop(struct scheduler *scheduler)
     return atomic_get(&scheduler->is_stopping, SEQ_CST);
 }
 
-static void monitor_park_until_alerted(struct scheduler *scheduler)
+/* Returns how many quiet looks to take before it parks again. They spare busy threads the alerts, but
+ * where those are rare they would only add wake-ups. */
+static int monitor_park_until_alerted(struct scheduler *scheduler)
 {
+    weir_time since = clock_now();
     struct idle *idle = &scheduler->idle;
     (void)atomic_and(&idle->word, ~(unsigned)IDLE_WATCHING, SEQ_CST);
     atomic_fence(); /* pairs with idle_alert_monitor() and idle_observe() */
@@ -189,6 +192,7 @@ static void monitor_park_until_alerted(struct scheduler *scheduler)
         parker_park(&idle->monitor->parker, due);
     }
     (void)atomic_or(&idle->word, IDLE_WATCHING, SEQ_CST);
+    return clock_now() - since > MONITOR_PERIOD * QUIET_FACTOR ? 1 : QUIET_LOOKS;
 }
 
 /* For callers whose own nice value or policy a new thread must not inherit. */
@@ -217,15 +221,15 @@ static void *monitor_main(void *arg)
     current_thread = scheduler->idle.monitor;
     placement_watch_mask(scheduler->placement);
     monitor->next_host_check = deadline_after(HOST_PERIOD);
-    for (int quiet_looks = QUIET_LOOKS; !monitor_must_stop(scheduler);) {
-        if (quiet_looks == QUIET_LOOKS)
-            monitor_park_until_alerted(scheduler);
+    for (int quiet_looks = 1, looks_left = 0; !monitor_must_stop(scheduler);) {
+        if (looks_left == 0)
+            looks_left = quiet_looks = monitor_park_until_alerted(scheduler);
         monitor_look(scheduler);
         bool is_busy = monitor_sees_busy_thread(scheduler);
-        quiet_looks = is_busy || monitor_has_duty(scheduler) ? 0 : quiet_looks % QUIET_LOOKS + 1;
+        looks_left = is_busy || monitor_has_duty(scheduler) ? quiet_looks : looks_left - 1;
         if (monitor->hurried_looks > 0)
             monitor_pause(scheduler, MONITOR_PERIOD / HURRY_FACTOR);
-        else if (quiet_looks < QUIET_LOOKS)
+        else if (looks_left > 0)
             monitor_pause(scheduler, is_busy ? MONITOR_PERIOD : MONITOR_PERIOD * QUIET_FACTOR);
     }
     placement_unwatch_mask(scheduler->placement);
