@@ -1,6 +1,23 @@
 /* stats.c: a pool's counters, in all and for each worker. */
 #include "pool/pool.h"
 
+/* Threads are read one after another, so a plain sum could count waits that never overlapped. This
+ * counts those that had begun by the first pass, less all that have ended by the second. */
+static uint64_t count_suspended(struct scheduler *scheduler)
+{
+    struct pool_thread *newest = scheduler_newest_thread(scheduler);
+    int64_t count = 0;
+    for (struct pool_thread *thread = newest; thread; thread = thread->older)
+        count += (int64_t)atomic_get(&thread->executor.waits_begun, SEQ_CST);
+    for (struct pool_thread *thread = newest; thread; thread = thread->older) {
+        struct executor *executor = &thread->executor;
+        count += (int64_t)(atomic_get(&executor->suspended, SEQ_CST) +
+                           atomic_get(&executor->joiners, SEQ_CST));
+        count -= (int64_t)atomic_get(&executor->waits_begun, SEQ_CST);
+    }
+    return (uint64_t)MAXIMUM(count, 0);
+}
+
 void weir_pool_stats(weir_pool *pool, weir_stats *stats)
 {
     if (!stats)
@@ -13,11 +30,8 @@ void weir_pool_stats(weir_pool *pool, weir_stats *stats)
     stats->peak_outstanding = permits_peak(&pool->permits);
     stats->over_capacity = atomic_get(&pool->permits.borrowings, RELAXED);
     lock_release(&pool->permits.lock);
-    stats->suspended = atomic_get(&pool->blocked_callers, RELAXED);
-    for (struct pool_thread *thread = scheduler_newest_thread(&pool->scheduler); thread;
-         thread = thread->older)
-        stats->suspended +=
-            pool_thread_suspended(thread) + atomic_get(&thread->executor.joiners, RELAXED);
+    stats->suspended =
+        atomic_get(&pool->blocked_callers, RELAXED) + count_suspended(&pool->scheduler);
     stats->threads = (uint64_t)atomic_get(&pool->scheduler.threads.alive, RELAXED);
     stats->peak_threads = (uint64_t)atomic_get(&pool->scheduler.threads.peak, RELAXED);
     for (int index = 0; index < pool->scheduler.worker_count; index++) {

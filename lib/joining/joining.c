@@ -150,6 +150,7 @@ static void joining_run(struct joining *joining, enum wait_reason reason, const 
     joining->own_job.waiter = &joining->waiter;
     joining->own_job.context = context_switch_to(NULL);
     job->joiner = &joining->own_job;
+    counter_add(&executor->waits_begun, job->function != 0);
     counter_add(&executor->joiners, job->function != 0);
 
     coroutine_call_apart(&executor->fibers.current->coroutine, joining_run_all, joining);

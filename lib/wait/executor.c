@@ -89,6 +89,7 @@ static ALWAYS_INLINE void executor_switch_away(struct executor *executor, struct
     waiter->fiber->job.context = context_switch_to(NULL);
     bool adds_load = wait_has_trait(waiter->reason, WAIT_ADDS_LOAD);
     waiter->fiber->job.waiter = waiter;
+    counter_add(&executor->waits_begun, 1);
     counter_add(&executor->suspended, 1);
     if (adds_load)
         counter_add(&executor->load, 1);

@@ -27,8 +27,9 @@ struct executor {
     struct turn turn;
     OWN_CACHE_LINE
     ATOMIC(uint64_t) suspended;
-    ATOMIC(uint64_t) load;    /* the suspended fibers whose waits have WAIT_ADDS_LOAD */
-    ATOMIC(uint64_t) joiners; /* jobs in whose place another is running */
+    ATOMIC(uint64_t) load;        /* the suspended fibers whose waits have WAIT_ADDS_LOAD */
+    ATOMIC(uint64_t) joiners;     /* jobs in whose place another is running */
+    ATOMIC(uint64_t) waits_begun; /* by the suspended and the joiners, ever */
 
     OWN_CACHE_LINE struct thread *thread;
     struct counters *counters; /* its worker's, or NULL; see safepoint_hold() */
