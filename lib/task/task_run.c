@@ -55,7 +55,9 @@ static ALWAYS_INLINE void task_end(weir_task *task, struct activity *activity,
     task_free_arg(task);
     if (task->lineage & LINEAGE_OF_LIMITED_MEMBER)
         lineage_end(task, activity);
-    if (task->counts_against_limit)
+    /* Its successors come before later members, unless a joiner must first find the place free. */
+    bool leaves_place_last = task->counts_against_limit && node && !task->has_handle;
+    if (task->counts_against_limit && !leaves_place_last)
         task_leave_place(group, self);
     /* Its room is free, and the counts are right, before anyone learns that it has ended. */
     carry_count_completed(self);
@@ -74,6 +76,8 @@ static ALWAYS_INLINE void task_end(weir_task *task, struct activity *activity,
     }
     if (node) {
         node_finish(node, status != 0);
+        if (leaves_place_last)
+            task_leave_place(group, self);
         window_report(&self->executor.batch);
     }
     if (group)

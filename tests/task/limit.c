@@ -393,8 +393,7 @@ POOL_TEST(limit, a_member_that_becomes_ready_goes_before_later_ones_so_few_chunk
                                            .use_count = 1});
         release_workers(&busy);
         CHECK_EQ(weir_group_destroy(group), 0);
-        /* Each worker may have left a load's place, and be yet to make its second step ready. */
-        CHECK_LE(count_of(&alive.peak), limit + workers);
+        CHECK_LE(count_of(&alive.peak), limit);
     }
     destroy_pool(pool);
 }
