@@ -178,8 +178,8 @@ static bool monitor_must_stop(struct scheduler *scheduler)
     return atomic_get(&scheduler->is_stopping, SEQ_CST);
 }
 
-/* Returns how many quiet looks to take before it parks again. They spare busy threads the alerts, but
- * where those are rare they would only add wake-ups. */
+/* Returns how many quiet looks to take before it parks again. They spare busy threads the alerts,
+ * but where those are rare they would only add wake-ups. */
 static int monitor_park_until_alerted(struct scheduler *scheduler)
 {
     weir_time since = clock_now();

@@ -125,9 +125,8 @@ static int weigh_outstanding_forks(void *unused)
     int64_t before = heap_in_use();
     for (int i = 0; i < LENGTH_OF(items); i++)
         fork_side(&items[i], i);
-    /* The monitor may start a thread meanwhile, for which the C library takes a few hundred bytes.
-     */
-    CHECK_LE(heap_in_use() - before, 1000);
+    /* The pool's threads may start meanwhile, which takes a few kilobytes. */
+    CHECK_LE(heap_in_use() - before, LENGTH_OF(items) / 10);
     CHECK_EQ(stats_of(NULL).outstanding, 1);
     for (int i = LENGTH_OF(items) - 1; i >= 0; i--)
         reclaim_side(&items[i]);

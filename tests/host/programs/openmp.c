@@ -54,6 +54,13 @@ static void check_loops_inside_a_region(weir_pool *pool)
     CHECK_EQ(count_of(&calls), 100 * count_of(&threads));
 }
 
+static int run_on_pools_thread(weir_pool *pool, weir_fn *fn, void *arg)
+{
+    weir_task *task = spawn(pool, fn, arg);
+    CHECK_EQ(weir_task_wait(task, WEIR_FOREVER), 0);
+    return weir_join(task);
+}
+
 void plugin_main(void)
 {
     int cpus = number_in("CPUS"), count = 0;
@@ -64,12 +71,12 @@ void plugin_main(void)
     weir_pool *pool = make_pool(0);
     CHECK_EQ(weir_pool_workers(pool), number_in("WORKERS"));
     CHECK_EQ(cpus_of_thread(), own);
-    CHECK_EQ(run_as_task(pool, count_cpus_of_thread, &count), 0);
+    CHECK_EQ(run_on_pools_thread(pool, count_cpus_of_thread, &count), 0);
     if (getenv("WEIR_PIN") && weir_pool_workers(pool) > 1) {
         CHECK_LE(count, cpus - 1);
     } else {
         CHECK_EQ(count, cpus);
-        CHECK_EQ(run_as_task(pool, count_cpus_of_region, &count), 0);
+        CHECK_EQ(run_on_pools_thread(pool, count_cpus_of_region, &count), 0);
         CHECK_EQ(count, cpus);
     }
     check_loops_inside_a_region(pool);
