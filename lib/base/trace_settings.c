@@ -5,6 +5,7 @@
 #include "base/thread.h"
 #include "hardware/text.h"
 #include "platform/clock.h"
+#include "platform/system.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -16,7 +17,7 @@ enum { TRACE_DEFAULT_MIB = 32, TRACE_MOST_MIB = 2048 };
 /* 0 if the setting is bad. */
 static size_t trace_size_setting(void)
 {
-    struct text text = text_trim(text_of(secure_getenv("WEIR_TRACE_MIB")));
+    struct text text = text_trim(text_of(system_setting("WEIR_TRACE_MIB")));
     int64_t mebibytes = text.length > 0 ? text_to_number(text) : TRACE_DEFAULT_MIB;
     return mebibytes < 1 || mebibytes > TRACE_MOST_MIB ? 0 : (size_t)mebibytes << 20;
 }
@@ -43,7 +44,7 @@ static char *trace_path_from(struct text pattern)
 
 static void trace_start(void)
 {
-    struct text pattern = text_trim(text_of(secure_getenv("WEIR_TRACE")));
+    struct text pattern = text_trim(text_of(system_setting("WEIR_TRACE")));
     if (pattern.length == 0 || text_means_no(pattern))
         return;
     if (text_means_yes(pattern))

@@ -124,7 +124,11 @@ static void ceilings_read(struct ceilings *left, struct ceilings *used)
     char buffer[CEILING_FILE_BYTES];
     struct text status = ceiling_read("/proc/thread-self", "status", buffer);
     ceiling_read_status(status, "Threads", 1, &used->amounts[CEILING_THREADS]);
-    ceiling_read_status(status, "VmSize", 1024, &used->amounts[CEILING_ADDRESS_SPACE]);
+    int64_t bytes = used->amounts[CEILING_ADDRESS_SPACE];
+    ceiling_read_status(status, "VmSize", 1024, &bytes);
+    /* More than a pointer can reach is the size of an emulator, such as qemu-user. */
+    if (bytes == (int64_t)(uintptr_t)bytes)
+        used->amounts[CEILING_ADDRESS_SPACE] = bytes;
     ceiling_lower_to_control_groups(&left->amounts[CEILING_THREADS]);
     ceiling_lower_to_kernel(&left->amounts[CEILING_THREADS], used->amounts[CEILING_THREADS]);
     int64_t mappings = ceiling_count_mappings();

@@ -1,21 +1,29 @@
 /* cpu_mask.c: a set of CPUs, and the calling thread's affinity. */
 #include "hardware/cpu_mask.h"
 
+#include "platform/system.h"
+
+#include <string.h>
 #include <unistd.h>
 
 void cpu_mask_add(struct cpu_mask *mask, int cpu)
 {
-    CPU_SET_S((size_t)cpu, sizeof mask->sets, mask->sets);
+    if ((unsigned)cpu < CPU_MASK_LIMIT)
+        mask->words[cpu / CPUS_PER_WORD] |= 1UL << cpu % CPUS_PER_WORD;
 }
 
 bool cpu_mask_has(const struct cpu_mask *mask, int cpu)
 {
-    return CPU_ISSET_S((size_t)cpu, sizeof mask->sets, mask->sets);
+    return (unsigned)cpu < CPU_MASK_LIMIT &&
+           (mask->words[cpu / CPUS_PER_WORD] >> cpu % CPUS_PER_WORD & 1);
 }
 
 int cpu_mask_count(const struct cpu_mask *mask)
 {
-    return CPU_COUNT_S(sizeof mask->sets, mask->sets);
+    int count = 0;
+    for (int word = 0; word < CPU_MASK_WORDS; word++)
+        count += mask->words[word] ? __builtin_popcountl(mask->words[word]) : 0;
+    return count;
 }
 
 int cpu_mask_next(const struct cpu_mask *mask, int cpu)
@@ -29,27 +37,28 @@ int cpu_mask_next(const struct cpu_mask *mask, int cpu)
 
 bool cpu_mask_equals(const struct cpu_mask *a, const struct cpu_mask *b)
 {
-    return CPU_EQUAL_S(sizeof a->sets, a->sets, b->sets);
+    return memcmp(a->words, b->words, sizeof a->words) == 0;
 }
 
 bool cpu_mask_is_within(const struct cpu_mask *mask, const struct cpu_mask *bound)
 {
-    struct cpu_mask common;
-
-    CPU_AND_S(sizeof common.sets, common.sets, mask->sets, bound->sets);
-    return cpu_mask_equals(&common, mask);
+    unsigned long outside = 0;
+    for (int word = 0; word < CPU_MASK_WORDS; word++)
+        outside |= mask->words[word] & ~bound->words[word];
+    return outside == 0;
 }
 
 void cpu_mask_confine(struct cpu_mask *mask, const struct cpu_mask *bound)
 {
-    CPU_AND_S(sizeof mask->sets, mask->sets, mask->sets, bound->sets);
+    for (int word = 0; word < CPU_MASK_WORDS; word++)
+        mask->words[word] &= bound->words[word];
     if (cpu_mask_count(mask) == 0)
         *mask = *bound;
 }
 
 bool cpu_mask_of(int os_id, struct cpu_mask *mask)
 {
-    return sched_getaffinity(os_id, sizeof mask->sets, mask->sets) == 0;
+    return system_get_affinity(os_id, sizeof mask->words, mask->words);
 }
 
 bool cpu_mask_of_thread(struct cpu_mask *mask)
@@ -71,7 +80,7 @@ void cpu_mask_apply_to(int os_id, const struct cpu_mask *mask)
     struct cpu_mask current;
 
     if (cpu_mask_of(os_id, &current) && !cpu_mask_equals(&current, mask))
-        sched_setaffinity(os_id, sizeof mask->sets, mask->sets);
+        system_set_affinity(os_id, sizeof mask->words, mask->words);
 }
 
 void cpu_mask_apply(const struct cpu_mask *mask)

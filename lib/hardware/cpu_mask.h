@@ -7,10 +7,11 @@
 
 /* Twice what Linux can be configured for. A lone cpu_set_t holds only 1,024. */
 enum { CPU_MASK_LIMIT = 16384 };
+enum { CPUS_PER_WORD = 8 * sizeof(long), CPU_MASK_WORDS = CPU_MASK_LIMIT / CPUS_PER_WORD };
 
 /* Zeroed, it is empty. */
 struct cpu_mask {
-    cpu_set_t sets[CPU_MASK_LIMIT / CPU_SETSIZE];
+    unsigned long words[CPU_MASK_WORDS];
 };
 
 /* A CPU past the limit is never a member. */

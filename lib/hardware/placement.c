@@ -7,6 +7,7 @@
 #include "hardware/quota.h"
 #include "hardware/service.h"
 #include "platform/atomic.h"
+#include "platform/system.h"
 #include "platform/vitals.h"
 
 #include <stdlib.h>
@@ -237,7 +238,7 @@ const uint16_t *placement_steal_order(const struct placement *placement, int wor
 
 int placement_nearest_worker(const struct placement *placement)
 {
-    int cpu = sched_getcpu();
+    int cpu = system_current_cpu();
 
     return cpu >= 0 && cpu < placement->plan.owner_count ? placement->plan.owners[cpu] : -1;
 }

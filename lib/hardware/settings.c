@@ -3,6 +3,7 @@
 
 #include "hardware/text.h"
 #include "platform/atomic.h"
+#include "platform/system.h"
 
 #include <stdlib.h>
 
@@ -37,7 +38,7 @@ COLD int settings_parse_pinning(const char *value, weir_pinning *pinning)
 
 static int settings_read_workers(struct settings *settings)
 {
-    int status = settings_parse_workers(secure_getenv("WEIR_WORKERS"), &settings->workers);
+    int status = settings_parse_workers(system_setting("WEIR_WORKERS"), &settings->workers);
 
     settings->workers_from_environment = settings->workers > 0;
     return status;
@@ -45,7 +46,7 @@ static int settings_read_workers(struct settings *settings)
 
 static int settings_read_pinning(struct settings *settings)
 {
-    const char *value = secure_getenv("WEIR_PIN");
+    const char *value = system_setting("WEIR_PIN");
 
     settings->insists_on_pins = text_means_yes(text_of(value));
     return settings_parse_pinning(value, &settings->pinning);
@@ -63,7 +64,7 @@ int settings_resolve(struct settings *settings, int workers, weir_pinning pinnin
 
 static void settings_warn(const char *name, const char *expected)
 {
-    const char *value = secure_getenv(name);
+    const char *value = system_setting(name);
 
     (void)fprintf(stderr, "weir: ignoring %s='%.40s': it must be %s\n", name, value ? value : "",
                   expected);

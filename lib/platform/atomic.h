@@ -13,7 +13,24 @@
 
 #include "platform/sanitizer.h"
 
+#ifdef __i386__
+#include <stdint.h>
+/* A 64-bit field is aligned to only 4 bytes there, and would tear across two cache lines. */
+typedef int64_t aligned_int64 __attribute__((aligned(8)));
+typedef uint64_t aligned_uint64 __attribute__((aligned(8)));
+/* clang-format off */
+#define ATOMIC(type)                                                                               \
+    __typeof__(*_Generic((__typeof__(type) *)0, int64_t *: (aligned_int64 *)0,                     \
+                         uint64_t *: (aligned_uint64 *)0, default: (__typeof__(type) *)0))
+/* clang-format on */
+_Static_assert(sizeof(struct {
+                   char first;
+                   ATOMIC(uint64_t) second;
+               }) == 16,
+               "it is aligned");
+#else
 #define ATOMIC(type) type
+#endif
 
 #define RELAXED __ATOMIC_RELAXED
 #define ACQUIRE __ATOMIC_ACQUIRE

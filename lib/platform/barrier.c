@@ -12,23 +12,28 @@ enum { BARRIER_TRIALS = 3 };
 
 ATOMIC(unsigned char) barrier_mode;
 
-#ifdef WEIR_PLATFORM_POSIX
+#if defined(WEIR_PLATFORM_POSIX) && !defined(__FreeBSD__)
 static bool call_membarrier(bool registering)
 {
     (void)registering;
     return false;
 }
 #else
+#ifdef __FreeBSD__
+#include <sys/membarrier.h>
+#else
 #include <linux/membarrier.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#define membarrier(command, flags, cpu) syscall(SYS_membarrier, command, flags, cpu)
+#endif
 
 static bool call_membarrier(bool registering)
 {
     int saved_errno = errno;
     int command =
         registering ? MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED : MEMBARRIER_CMD_PRIVATE_EXPEDITED;
-    bool done = syscall(SYS_membarrier, command, 0, 0) == 0;
+    bool done = membarrier(command, 0, 0) == 0;
     errno = saved_errno;
     return done;
 }

@@ -10,7 +10,11 @@ static weir_time read_clock(clockid_t clock)
 
 weir_time clock_now(void)
 {
+#ifdef __APPLE__
+    return read_clock(CLOCK_UPTIME_RAW); /* its CLOCK_MONOTONIC counts whole microseconds */
+#else
     return read_clock(CLOCK_MONOTONIC);
+#endif
 }
 
 weir_time clock_coarse(void)

@@ -7,7 +7,9 @@
 
 #include <errno.h>
 #include <netdb.h>
+#include <pthread.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 static void coroutine_begin(struct coroutine *from, struct coroutine *self);
 
@@ -129,18 +131,25 @@ static COLD void switch_locale(const struct coroutine *from, struct coroutine *t
     uselocale(to->locale);
 }
 
-/* The list of pthread_cleanup_push needs no switching: only a thread's exit reads it, and no
- * callback may end its thread. */
+#if defined(__GLIBC__) || defined(__FreeBSD__)
+#define KEEPING_CLEANUP_LIST(call) call
+#else
+/* These C libraries run the list of pthread_cleanup_push even when a thread returns. A pop puts
+ * back the list that its push found, whatever other coroutines have done to it. */
+#define KEEPING_CLEANUP_LIST(call)                                                                 \
+    pthread_cleanup_push(free, NULL);                                                              \
+    call;                                                                                          \
+    pthread_cleanup_pop(0)
+#endif
+
 void coroutine_switch(struct coroutine *from, struct coroutine *to)
 {
     int *resolver_error = &h_errno, own_resolver_error = *resolver_error;
     from->locale = uselocale((locale_t)0);
     if (UNLIKELY(from->locale != to->locale))
         switch_locale(from, to);
-    if (UNLIKELY(cxx_has_exceptions()))
-        switch_with_exceptions(from, to);
-    else
-        switch_watched(from, to);
+    KEEPING_CLEANUP_LIST(UNLIKELY(cxx_has_exceptions()) ? switch_with_exceptions(from, to)
+                                                        : switch_watched(from, to));
     *resolver_error = own_resolver_error;
 }
 

@@ -8,9 +8,11 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Only the C library's switch keeps a shadow stack, which the compiler may have promised. */
-#if defined(WEIR_PLATFORM_POSIX) || !(defined(__x86_64__) || defined(__aarch64__)) ||              \
-    (defined(__CET__) && (__CET__ & 2)) || defined(__ARM_FEATURE_GCS_DEFAULT)
+/* Only glibc's switch keeps a shadow stack, which the compiler may have promised. musl has no
+ * switch, and macOS deprecates its own. */
+#if !(defined(__x86_64__) || defined(__aarch64__)) ||                                              \
+    (defined(__GLIBC__) && (defined(WEIR_PLATFORM_POSIX) || (defined(__CET__) && (__CET__ & 2)) || \
+                            defined(__ARM_FEATURE_GCS_DEFAULT)))
 #define COROUTINE_USES_UCONTEXT 1
 #include <ucontext.h>
 #endif

@@ -15,6 +15,9 @@ struct environment {
 
 int environment_call_with(char *entry, int (*fn)(void *arg), void *arg)
 {
+#ifndef __linux__
+    extern char **environ;
+#endif
     static struct environment *volatile newest;
     char **own = environ;
     size_t count = 0;

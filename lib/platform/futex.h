@@ -14,7 +14,7 @@ void futex_wake(ATOMIC(unsigned) * word);
 void futex_after_fork(void);
 
 /* A futex with one sleeper and a wake that is safe in a signal handler. It is never destroyed. */
-#ifdef WEIR_PLATFORM_POSIX
+#if defined(WEIR_PLATFORM_POSIX) && !defined(__APPLE__)
 #include <semaphore.h>
 struct bell {
     sem_t semaphore;

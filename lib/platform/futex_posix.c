@@ -5,6 +5,15 @@
 
 #include <pthread.h>
 
+#ifdef __APPLE__
+#include "platform/futex_macos.h"
+#else
+
+#ifdef __FreeBSD__
+#define sem_clockwait(semaphore, clock, until)                                                     \
+    sem_clockwait_np(semaphore, clock, TIMER_ABSTIME, until, NULL)
+#endif
+
 enum { FUTEX_BUCKETS = 61 };
 
 static struct futex_bucket {
@@ -82,3 +91,5 @@ void bell_ring(struct bell *bell, ATOMIC(unsigned) * word)
     sem_post(&bell->semaphore);
     errno = saved_errno;
 }
+
+#endif

@@ -5,11 +5,24 @@
 
 #include <dlfcn.h>
 #include <limits.h>
-#include <link.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+
+enum { LOADER_KEEP = RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE };
+
+static bool loader_is_named(const char *path, const char *stem)
+{
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    size_t length = strlen(stem);
+    return strncmp(name, stem, length) == 0 && (name[length] == '.' || name[length] == '-');
+}
+
+#ifdef __APPLE__
+#include "platform/loader_macos.h"
+#else
+#include <link.h>
 
 /* Weak, so that weir needs no libdl. A program that lacks them has loaded nothing late. */
 #pragma weak dlopen
@@ -23,18 +36,15 @@ struct loader_search {
 /* The handle is never closed. */
 static void *loader_open(const char *path)
 {
-    return dlopen && dlsym ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) : NULL;
+    return dlopen && dlsym ? dlopen(path, LOADER_KEEP) : NULL;
 }
 
 static int loader_match(struct dl_phdr_info *library, size_t size, void *arg)
 {
     struct loader_search *search = arg;
-    const char *path = library->dlpi_name ? library->dlpi_name : "", *slash = strrchr(path, '/');
-    const char *name = slash ? slash + 1 : path;
-    size_t length = strlen(search->stem);
+    const char *path = library->dlpi_name ? library->dlpi_name : "";
     (void)size;
-    bool matches =
-        strncmp(name, search->stem, length) == 0 && (name[length] == '.' || name[length] == '-');
+    bool matches = loader_is_named(path, search->stem);
     if (matches)
         (void)snprintf(search->path, sizeof search->path, "%s", path);
     return matches;
@@ -63,7 +73,7 @@ static int loader_locate(struct dl_phdr_info *library, size_t size, void *arg)
     struct loader_place *place = arg;
     (void)size;
     for (int index = 0; index < library->dlpi_phnum && !place->path; index++) {
-        const ElfW(Phdr) *segment = &library->dlpi_phdr[index];
+        __typeof__(library->dlpi_phdr) segment = &library->dlpi_phdr[index];
         if (segment->p_type == PT_LOAD &&
             place->address - library->dlpi_addr - segment->p_vaddr < segment->p_memsz)
             place->path = library->dlpi_name;
@@ -77,13 +87,6 @@ void loader_keep(loader_function function)
     /* The program itself has an empty name. */
     if (dl_iterate_phdr(loader_locate, &place) && *place.path)
         (void)loader_open(place.path);
-}
-
-/* weir's threads and exit handlers outlive a dlclose, also of a plugin that has weir linked in. A
- * constructor is the one place where the loader's lock is sure to be had. */
-__attribute__((constructor)) static void loader_keep_weir(void)
-{
-    loader_keep(loader_keep_weir);
 }
 
 static int loader_add_thread_locals(struct dl_phdr_info *library, size_t size, void *total)
@@ -107,4 +110,12 @@ size_t loader_thread_local_size(void)
         atomic_set(&known, total, RELAXED);
     }
     return total;
+}
+#endif
+
+/* weir's threads and exit handlers outlive a dlclose, also of a plugin that has weir linked in. A
+ * constructor is the one place where the loader's lock is sure to be had. */
+__attribute__((constructor)) static void loader_keep_weir(void)
+{
+    loader_keep(loader_keep_weir);
 }

@@ -11,8 +11,13 @@
 #include <sched.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
+
+#if defined(__linux__)
+#include <sys/syscall.h>
+#elif defined(__FreeBSD__)
+#include <pthread_np.h>
+#endif
 
 int os_thread_start(struct os_thread *thread, size_t stack_size, void *(*run)(void *), void *arg)
 {
@@ -22,8 +27,9 @@ int os_thread_start(struct os_thread *thread, size_t stack_size, void *(*run)(vo
 
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes,
-                              stack_size + THREAD_STACK_HEADROOM + loader_thread_local_size());
+    /* macOS refuses a size that is not whole pages. */
+    pthread_attr_setstacksize(&attributes, stack_round_to_pages(stack_size + THREAD_STACK_HEADROOM +
+                                                                loader_thread_local_size()));
     pthread_attr_setguardsize(&attributes, STACK_GUARD_SIZE);
 
     pthread_sigmask(SIG_SETMASK, &blocked, &callers);
@@ -41,7 +47,18 @@ void os_thread_join(struct os_thread *thread)
 
 bool os_thread_try_join(struct os_thread *thread)
 {
+#ifdef __linux__
     return pthread_tryjoin_np(thread->handle, NULL) == 0;
+#else
+#ifdef __APPLE__
+    bool has_ended = pthread_kill(thread->handle, 0) == ESRCH;
+#else
+    bool has_ended = pthread_peekjoin_np(thread->handle, NULL) == 0;
+#endif
+    if (has_ended)
+        os_thread_join(thread);
+    return has_ended;
+#endif
 }
 
 void os_thread_name(const char *prefix, const char *suffix)
@@ -52,15 +69,44 @@ void os_thread_name(const char *prefix, const char *suffix)
         kept--;
     memcpy(name, prefix, kept);
     memcpy(name + kept, suffix, suffix_size);
+#ifdef __APPLE__
+    pthread_setname_np(name);
+#else
     pthread_setname_np(pthread_self(), name);
+#endif
 }
 
 struct os_priority os_thread_priority(void)
 {
     struct sched_param parameters = {0};
-    (void)sched_getparam(0, &parameters);
-    return (struct os_priority){sched_getscheduler(0), parameters.sched_priority,
-                                getpriority(PRIO_PROCESS, 0)};
+    int policy = 0;
+#ifdef __linux__
+    /* musl's functions for these two calls always fail. */
+    (void)syscall(SYS_sched_getparam, 0, &parameters);
+    policy = (int)syscall(SYS_sched_getscheduler, 0);
+#else
+    (void)pthread_getschedparam(pthread_self(), &policy, &parameters);
+#endif
+    return (struct os_priority){policy, parameters.sched_priority, getpriority(PRIO_PROCESS, 0)};
+}
+
+#ifdef __APPLE__
+struct stack_bounds os_thread_stack(void)
+{
+    uintptr_t top = (uintptr_t)pthread_get_stackaddr_np(pthread_self());
+    return (struct stack_bounds){top - pthread_get_stacksize_np(pthread_self()), top};
+}
+#else
+static int os_thread_describe(pthread_attr_t *attributes)
+{
+#ifdef __FreeBSD__
+    int error = pthread_attr_init(attributes);
+    if (!error && (error = pthread_attr_get_np(pthread_self(), attributes)))
+        pthread_attr_destroy(attributes);
+    return error;
+#else
+    return pthread_getattr_np(pthread_self(), attributes);
+#endif
 }
 
 struct stack_bounds os_thread_stack(void)
@@ -69,20 +115,25 @@ struct stack_bounds os_thread_stack(void)
     pthread_attr_t attributes;
     void *bottom;
     size_t size;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
+    if (os_thread_describe(&attributes) != 0)
         return (struct stack_bounds){1, 1};
     pthread_attr_getstack(&attributes, &bottom, &size);
     pthread_attr_destroy(&attributes);
     return (struct stack_bounds){(uintptr_t)bottom, (uintptr_t)bottom + size};
 }
+#endif
 
 bool os_thread_leave_descriptors(void)
 {
+#ifdef __linux__
     enum { CALL_CLOSE_RANGE = 436, UNSHARE_FIRST = 2 }; /* Linux 5.9, on every architecture */
     if (syscall(CALL_CLOSE_RANGE, 0, ~0U, UNSHARE_FIRST) != 0)
         return false;
     system_file_note_own_table();
     return true;
+#else
+    return false;
+#endif
 }
 
 void os_thread_yield(void)
@@ -94,7 +145,7 @@ void os_thread_sleep(weir_time duration)
 {
     DEFER_THREAD_CANCEL();
     struct timespec length = time_to_timespec(duration);
-    clock_nanosleep(CLOCK_MONOTONIC, 0, &length, NULL);
+    nanosleep(&length, NULL);
 }
 
 void os_thread_get_signal_mask(sigset_t *mask)

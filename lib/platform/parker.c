@@ -7,10 +7,35 @@
 #include "platform/thread_cancel.h"
 
 #include <fcntl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
+#ifdef __linux__
+#include <sys/syscall.h>
+#endif
+
 enum { PARKER_AWAKE, PARKER_WOKEN, PARKER_ASLEEP, PARKER_POLLING };
+
+#ifdef __APPLE__
+/* macOS lacks these two calls. */
+static int pipe_then_set_flags(int ends[2])
+{
+    int result = pipe(ends);
+    for (int end = 0; result == 0 && end < 2; end++) {
+        fcntl(ends[end], F_SETFD, FD_CLOEXEC);
+        fcntl(ends[end], F_SETFL, O_NONBLOCK);
+    }
+    return result;
+}
+
+/* Every timeout here is under a millisecond, and is rounded up. */
+static int poll_roughly(struct pollfd *fds, size_t count, const struct timespec *timeout)
+{
+    return poll(fds, (nfds_t)count, timeout ? timeout->tv_nsec > 0 : -1);
+}
+
+#define pipe2(ends, flags) pipe_then_set_flags(ends)
+#define ppoll(fds, count, timeout, mask) poll_roughly(fds, count, timeout)
+#endif
 
 #ifdef WEIR_PLATFORM_POSIX
 static int open_wake_ends(int ends[2])

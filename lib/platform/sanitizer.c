@@ -31,7 +31,8 @@ static uintptr_t valgrind_request(uintptr_t request, uintptr_t first, uintptr_t 
 #elif defined(__aarch64__)
     register uintptr_t answer __asm__("x3") = 0;
     register volatile uintptr_t *arguments __asm__("x4") = words;
-    __asm__ volatile("ror x12, x12, #3; ror x12, x12, #13; ror x12, x12, #51; ror x12, x12, #61\n"
+    __asm__ volatile("ror x12, x12, #3\n ror x12, x12, #13\n"
+                     "ror x12, x12, #51\n ror x12, x12, #61\n"
                      "orr x10, x10, x10"
                      : "+r"(answer)
                      : "r"(arguments)

@@ -23,11 +23,17 @@ size_t stack_round_to_pages(size_t size)
     return (size + page - 1) / page * page;
 }
 
+#ifdef __linux__
+/* Without MAP_NORESERVE, a few thousand stacks make the host's fork() fail. */
+enum { STACK_MAP_FLAGS = MAP_NORESERVE | MAP_STACK };
+#else
+enum { STACK_MAP_FLAGS = 0 }; /* FreeBSD's MAP_STACK would make the mapping grow downwards */
+#endif
+
 void *stack_map(size_t size)
 {
-    /* Without MAP_NORESERVE, a few thousand stacks make the host's fork() fail. */
     void *mapping = mmap(NULL, size, PROT_READ | PROT_WRITE,
-                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+                         MAP_PRIVATE | MAP_ANONYMOUS | STACK_MAP_FLAGS, -1, 0);
     if (mapping == MAP_FAILED)
         return NULL;
 #ifdef MADV_NOHUGEPAGE

@@ -3,22 +3,26 @@
 #ifndef PLATFORM_SWITCH_AARCH64_H
 #define PLATFORM_SWITCH_AARCH64_H
 
+#include "platform/assembly.h"
+
 /* What switch_stacks leaves on the stack, lowest address first. */
 struct switch_frame {
     uintptr_t x19, x20_to_x28[9], frame_pointer, return_address;
     uint64_t d8_to_d15[8], fpcr, unused;
 };
 
-__attribute__((visibility("hidden"))) void switch_stacks(struct coroutine *from,
-                                                         struct coroutine *to);
-__attribute__((visibility("hidden"))) void switch_first_frame(void);
+/* The labels keep Mach-O from adding an underscore. */
+__attribute__((visibility("hidden"))) void
+switch_stacks(struct coroutine *from, struct coroutine *to) __asm__("switch_stacks");
+__attribute__((visibility("hidden"))) void switch_first_frame(void) __asm__("switch_first_frame");
 
 /* Writing the control register is slow, so it happens only when it differs. The first frame calls
  * x19 with the switch's own arguments, and tells unwinders that nothing lies above it. */
-__asm__(".pushsection .text\n"
+/* clang-format off */
+__asm__(PUSH_TEXT_SECTION
         ".globl switch_stacks, switch_first_frame\n"
-        ".hidden switch_stacks, switch_first_frame\n"
-        ".type switch_stacks, %function\n"
+        ELF_ONLY(".hidden switch_stacks, switch_first_frame\n")
+        ELF_ONLY(".type switch_stacks, %function\n")
         ".p2align 4\n"
         "switch_stacks:\n"
         ".cfi_startproc\n"
@@ -63,8 +67,8 @@ __asm__(".pushsection .text\n"
         "    .cfi_restore x30\n"
         "    ret\n"
         ".cfi_endproc\n"
-        ".size switch_stacks, . - switch_stacks\n"
-        ".type switch_first_frame, %function\n"
+        ELF_ONLY(".size switch_stacks, . - switch_stacks\n")
+        ELF_ONLY(".type switch_first_frame, %function\n")
         "switch_first_frame:\n"
         ".cfi_startproc\n"
         "    .cfi_undefined x30\n"
@@ -72,8 +76,9 @@ __asm__(".pushsection .text\n"
         "    blr x19\n"
         "    brk #0\n"
         ".cfi_endproc\n"
-        ".size switch_first_frame, . - switch_first_frame\n"
+        ELF_ONLY(".size switch_first_frame, . - switch_first_frame\n")
         ".popsection\n");
+/* clang-format on */
 
 static void switch_prepare(struct coroutine *coroutine, void *bottom, size_t size)
 {

@@ -3,6 +3,8 @@
 #ifndef PLATFORM_SWITCH_X86_64_H
 #define PLATFORM_SWITCH_X86_64_H
 
+#include "platform/assembly.h"
+
 /* What switch_stacks leaves on the stack, lowest address first. */
 struct switch_frame {
     uint32_t mxcsr;
@@ -10,16 +12,18 @@ struct switch_frame {
     uintptr_t r15, r14, r13, r12, rbx, rbp, return_address;
 };
 
-__attribute__((visibility("hidden"))) void switch_stacks(struct coroutine *from,
-                                                         struct coroutine *to);
-__attribute__((visibility("hidden"))) void switch_first_frame(void);
+/* The labels keep Mach-O from adding an underscore. */
+__attribute__((visibility("hidden"))) void
+switch_stacks(struct coroutine *from, struct coroutine *to) __asm__("switch_stacks");
+__attribute__((visibility("hidden"))) void switch_first_frame(void) __asm__("switch_first_frame");
 
 /* Loading the control words is slow, so it happens only when they differ. The first frame calls
  * r12 with the switch's own arguments, and tells unwinders that nothing lies above it. */
-__asm__(".pushsection .text\n"
+/* clang-format off */
+__asm__(PUSH_TEXT_SECTION
         ".globl switch_stacks, switch_first_frame\n"
-        ".hidden switch_stacks, switch_first_frame\n"
-        ".type switch_stacks, @function\n"
+        ELF_ONLY(".hidden switch_stacks, switch_first_frame\n")
+        ELF_ONLY(".type switch_stacks, @function\n")
         ".p2align 4\n"
         "switch_stacks:\n"
         ".cfi_startproc\n"
@@ -51,8 +55,8 @@ __asm__(".pushsection .text\n"
         ".endr\n"
         "    ret\n"
         ".cfi_endproc\n"
-        ".size switch_stacks, . - switch_stacks\n"
-        ".type switch_first_frame, @function\n"
+        ELF_ONLY(".size switch_stacks, . - switch_stacks\n")
+        ELF_ONLY(".type switch_first_frame, @function\n")
         "switch_first_frame:\n"
         ".cfi_startproc\n"
         "    .cfi_undefined %rip\n"
@@ -60,8 +64,9 @@ __asm__(".pushsection .text\n"
         "    callq *%r12\n"
         "    ud2\n"
         ".cfi_endproc\n"
-        ".size switch_first_frame, . - switch_first_frame\n"
+        ELF_ONLY(".size switch_first_frame, . - switch_first_frame\n")
         ".popsection\n");
+/* clang-format on */
 
 static void switch_prepare(struct coroutine *coroutine, void *bottom, size_t size)
 {

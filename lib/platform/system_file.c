@@ -5,6 +5,7 @@
 #include "platform/sanitizer.h"
 #include "platform/standard_streams.h"
 
+#ifdef __linux__
 #include <sys/syscall.h>
 
 static _Thread_local bool hides_files;
@@ -30,3 +31,20 @@ void system_file_close(int file)
 {
     (void)(hides_files ? syscall(SYS_close, file) : close(file));
 }
+#else
+/* Only Linux gives a thread a table of its own. */
+int system_file_open(const char *path)
+{
+    return above_standard_streams(open(path, O_RDONLY | O_CLOEXEC));
+}
+
+ssize_t system_file_read(int file, void *buffer, size_t size)
+{
+    return read(file, buffer, size);
+}
+
+void system_file_close(int file)
+{
+    close(file);
+}
+#endif

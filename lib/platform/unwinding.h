@@ -7,7 +7,7 @@
 
 #define ESCAPED_EXCEPTION "an exception escaped from a callback: catch it there, or use weir.hpp"
 
-#if defined(__GCC_HAVE_DWARF2_CFI_ASM) && !defined(__arm__)
+#if defined(__GCC_HAVE_DWARF2_CFI_ASM) && !defined(__arm__) && !defined(__APPLE__)
 
 /* The unwinder asks each frame's personality routine whether it has a handler, before it destroys
  * anything. So a debugger still shows where the exception was thrown. Only assembly names it, so
@@ -31,7 +31,8 @@ void weir_refuse_unwinding_(int version, int actions)
 
 #else
 
-/* 32-bit Arm gives C frames no unwind tables, so the C++ runtime terminates by itself. */
+/* 32-bit Arm gives C frames no unwind tables, so the C++ runtime terminates by itself. On
+ * macOS, whose compact tables have room for few personality routines, nothing stops it. */
 #define FORBID_UNWINDING() ((void)0)
 
 #endif

@@ -9,15 +9,14 @@
 #include <time.h>
 #include <unistd.h>
 
-int vitals_own_id(void)
-{
-    return gettid();
-}
-
 static struct rusage vitals_own_usage(void)
 {
     struct rusage usage = {0};
+#ifdef __APPLE__
+    (void)getrusage(RUSAGE_SELF, &usage); /* it keeps no such counts for a thread */
+#else
     (void)getrusage(RUSAGE_THREAD, &usage);
+#endif
     return usage;
 }
 
@@ -29,6 +28,18 @@ long vitals_own_page_faults(void)
 long vitals_own_sleeps(void)
 {
     return vitals_own_usage().ru_nvcsw;
+}
+
+#if defined(__APPLE__)
+#include "platform/vitals_macos.h"
+#elif defined(__FreeBSD__)
+#include "platform/vitals_freebsd.h"
+#else
+#include <sys/syscall.h>
+
+int vitals_own_id(void)
+{
+    return (int)syscall(SYS_gettid); /* glibc has gettid only from 2.30 */
 }
 
 weir_time vitals_cpu_time(int id)
@@ -74,3 +85,4 @@ bool vitals_read(int id, struct vitals *vitals)
         vitals->queued_time = strtoll(rest, NULL, 10);
     return true;
 }
+#endif

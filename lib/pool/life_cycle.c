@@ -9,8 +9,9 @@
 
 enum {
     DEFAULT_CAPACITY = 16384,
-    /* Below the usual 8 MiB of a main thread, which can then run the tasks that it joins. */
-    DEFAULT_STACK_SIZE = 7 << 20,
+    /* Below the usual 8 MiB of a main thread, which can then run the tasks that it joins. With
+     * 32-bit addresses, a thousand waiting tasks must leave most of them to the program. */
+    DEFAULT_STACK_SIZE = sizeof(void *) == 4 ? 512 << 10 : 7 << 20,
     LEAST_DEFAULT_OVERDRAFT = 16,
     MOST_DEFAULT_OVERDRAFT = 1024,
     DEFAULT_BLOCKING_THREADS = 512,
