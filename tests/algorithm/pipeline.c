@@ -483,5 +483,5 @@ TEST(pipeline, refuses_bad_input)
     CHECK_EQ(weir_pipeline(NULL, NULL), -EINVAL);
 
     bad[0].item_size = PTRDIFF_MAX / 4;
-    CHECK_EQ(weir_pipeline(&bad[0], NULL), -ENOMEM);
+    CHECK_TOO_LARGE(weir_pipeline(&bad[0], NULL));
 }

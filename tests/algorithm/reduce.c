@@ -394,5 +394,5 @@ TEST(reduce, refuses_bad_input)
     CHECK_EQ(weir_reduce(0, 10, &good, NULL, NULL), -EINVAL);
 
     bad[0].size = PTRDIFF_MAX / 4;
-    CHECK_EQ(weir_reduce(0, 10, &bad[0], NULL, &span), -ENOMEM);
+    CHECK_TOO_LARGE(weir_reduce(0, 10, &bad[0], NULL, &span));
 }

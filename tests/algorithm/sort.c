@@ -432,8 +432,8 @@ TEST(sort, refuses_bad_input)
     CHECK_EQ(weir_sort(NULL, 3, 1, compare_keys, &sample), -EINVAL);
     CHECK_EQ(weir_sort(array, (size_t)-1, 1, compare_keys, &sample), -EINVAL);
     CHECK_EQ(weir_sort(array, 3, SIZE_MAX / 2, compare_keys, &sample), -EINVAL);
-    CHECK_EQ(weir_sort(array, PTRDIFF_MAX / 8, 8, compare_keys, &sample), -ENOMEM);
-    CHECK_EQ(weir_sort(array, PTRDIFF_MAX / 200, 200, compare_keys, &sample), -ENOMEM);
+    CHECK_TOO_LARGE(weir_sort(array, PTRDIFF_MAX / 8, 8, compare_keys, &sample));
+    CHECK_TOO_LARGE(weir_sort(array, PTRDIFF_MAX / 200, 200, compare_keys, &sample));
     CHECK_STR(array, "cba");
     CHECK_EQ(weir_sort(NULL, 0, 1, compare_keys, &sample), 0);
 }

@@ -212,8 +212,8 @@ TEST(sort_by_key, refuses_bad_input)
     CHECK_EQ(weir_sort_by_key(keys, 2, 8, 0, (weir_key_type)KEY_TYPES), -EINVAL);
     CHECK_EQ(weir_sort_by_key(keys, 2, 8, 0, (weir_key_type)-1), -EINVAL);
     CHECK_EQ(weir_sort_by_key(keys, SIZE_MAX / 4, 4, 0, WEIR_KEY_U32), -EINVAL);
-    CHECK_EQ(weir_sort_by_key(keys, PTRDIFF_MAX / 8, 8, 0, WEIR_KEY_U32), -ENOMEM);
-    CHECK_EQ(weir_sort_by_key(keys, PTRDIFF_MAX / 200, 200, 0, WEIR_KEY_U32), -ENOMEM);
+    CHECK_TOO_LARGE(weir_sort_by_key(keys, PTRDIFF_MAX / 8, 8, 0, WEIR_KEY_U32));
+    CHECK_TOO_LARGE(weir_sort_by_key(keys, PTRDIFF_MAX / 200, 200, 0, WEIR_KEY_U32));
     CHECK(keys[0] == 3 && keys[1] == 2 && keys[2] == 4 && keys[3] == 1);
     CHECK_EQ(weir_sort_by_key(NULL, 0, 4, 0, WEIR_KEY_U32), 0);
 }

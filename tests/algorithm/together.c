@@ -144,10 +144,10 @@ static int give_thieves_time(void *unused)
 /* Another task that ran in the middle of this one would find the mutex its thread's own. */
 static int hold_a_mutex_across_each(void *unused)
 {
-    static pthread_mutex_t mutex = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
-    CHECK_EQ(pthread_mutex_lock(&mutex), 0);
+    pthread_mutex_t *mutex = checked_mutex();
+    CHECK_EQ(pthread_mutex_lock(mutex), 0);
     try_each(give_thieves_time);
-    CHECK_EQ(pthread_mutex_unlock(&mutex), 0);
+    CHECK_EQ(pthread_mutex_unlock(mutex), 0);
     return succeed(unused);
 }
 

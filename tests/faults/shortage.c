@@ -248,7 +248,7 @@ STAND_IN(int, sched_setaffinity, (pid_t thread, size_t size, const cpu_set_t *ma
     return is_refused(PINNING) ? -1 : __real_sched_setaffinity(thread, size, mask);
 }
 
-/* weir makes two raw calls: futex, with six arguments, and membarrier. */
+/* No raw call has more than the six arguments of futex. */
 STAND_IN(long, syscall, (long number, ...))
 {
     long words[6] = {0};

@@ -8,6 +8,7 @@
 #include <hwloc.h>
 #include <limits.h>
 #include <linux/seccomp.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>

@@ -121,7 +121,7 @@ TEST(fork, may_come_at_any_moment_of_another_threads_work)
 
 TEST(fork, succeeds_beside_thousands_of_stacks)
 {
-    enum { SLEEPERS = TEST_SCALE(8000, 100) };
+    enum { SLEEPERS = TEST_SCALE(TEST_BY_WIDTH(8000, 1000), 100) };
     weir_pool *pool = make_pool(2);
     weir_group *group = make_sharing_group(pool);
     counter started = 0;

@@ -17,7 +17,8 @@ static int fill_a_large_array(void *tickets)
 
 POOL_TEST(stack, a_4_mib_array_survives_a_wait)
 {
-    weir_pool *pool = make_pool(workers);
+    weir_pool *pool =
+        make_pool_with((weir_pool_options){workers, .stack_size = TEST_BY_WIDTH(0, 7 * MIB)});
     counter tickets = 0;
     run_members(pool, 4, fill_a_large_array, &tickets);
     destroy_pool(pool);
@@ -52,7 +53,8 @@ POOL_TEST(stack, every_task_starts_with_stack_size_free)
     for (int i = 0; i < LENGTH_OF(sizes); i++) {
         weir_pool *pool =
             make_pool_with((weir_pool_options){.workers = workers, .stack_size = sizes[i]});
-        run_members(pool, 2, use_the_whole_stack, &(descent){sizes[i] ? sizes[i] : 7 * MIB, 3});
+        run_members(pool, 2, use_the_whole_stack,
+                    &(descent){sizes[i] ? sizes[i] : TEST_BY_WIDTH(7 * MIB, 512 * KIB), 3});
         destroy_pool(pool);
     }
 }
@@ -76,7 +78,8 @@ static int touch_a_megabyte_and_wait(void *semaphore)
 static void expect_burst_to_be_given_back(int workers, bool shares, weir_time wait)
 {
     enum { TASKS = 100 };
-    weir_pool *pool = make_pool(workers);
+    weir_pool *pool =
+        make_pool_with((weir_pool_options){workers, .stack_size = TEST_BY_WIDTH(0, 7 * MIB)});
     weir_semaphore *semaphore = make_semaphore(0);
     weir_group *group = make_group((weir_group_options){.pool = pool, .share_threads = shares});
     int64_t before = memory_in_use();

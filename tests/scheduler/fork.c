@@ -141,7 +141,7 @@ TEST(fork, takes_neither_memory_nor_capacity)
     destroy_pool(pool);
 }
 
-enum { DEPTH = TEST_SCALE(20000, 4000) };
+enum { DEPTH = sizeof(void *) == 4 ? 2000 : TEST_SCALE(20000, 4000) };
 
 typedef struct {
     bool on_the_left;

@@ -47,10 +47,10 @@ static void run_in_a_crowd(int workers, weir_fn *fn)
 
 static int hold_a_mutex_across_nested_work(void *unused)
 {
-    static pthread_mutex_t mutex = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
-    CHECK_EQ(pthread_mutex_lock(&mutex), 0);
+    pthread_mutex_t *mutex = checked_mutex();
+    CHECK_EQ(pthread_mutex_lock(mutex), 0);
     run_nested_work();
-    CHECK_EQ(pthread_mutex_unlock(&mutex), 0);
+    CHECK_EQ(pthread_mutex_unlock(mutex), 0);
     return succeed(unused);
 }
 

@@ -91,7 +91,7 @@ POOL_TEST(joins, run_nothing_with_unbounded_spare_threads)
 
 static int join_from_deep_down(void *expected)
 {
-    uintptr_t floor = (uintptr_t)__builtin_frame_address(0) - 3 * MIB;
+    uintptr_t floor = (uintptr_t)__builtin_frame_address(0) - TEST_BY_WIDTH(3 * MIB, 384 << 10);
     return descend_to(floor, join_in_each_way, expected);
 }
 

@@ -63,14 +63,12 @@ POOL_TEST(own_thread, each_of_a_crowd_keeps_its_stack_and_thread_locals_across_a
 }
 
 /* It refuses a thread that holds it already. */
-static pthread_mutex_t checked_mutex = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
-
 static int wait_under_pthread_mutex(void *arrived)
 {
     count_up(arrived);
-    CHECK_EQ(pthread_mutex_lock(&checked_mutex), 0);
+    CHECK_EQ(pthread_mutex_lock(checked_mutex()), 0);
     await_count(arrived, CROWD);
-    return pthread_mutex_unlock(&checked_mutex);
+    return pthread_mutex_unlock(checked_mutex());
 }
 
 POOL_TEST(own_thread, a_pthread_mutex_may_be_held_across_a_wait_while_a_crowd_blocks_on_it)

@@ -51,9 +51,9 @@ static void leave_room_for_few_threads(int resource)
 {
     struct rlimit limit;
     CHECK_EQ(getrlimit(resource, &limit), 0);
-    limit.rlim_cur = resource == RLIMIT_AS
-                         ? 1024 * thread_figure(gettid(), "VmSize:") + THREADS_LEFT * 8 * MIB
-                         : count_threads() + THREADS_LEFT;
+    limit.rlim_cur = resource == RLIMIT_AS ? 1024 * thread_figure(gettid(), "VmSize:") +
+                                                 THREADS_LEFT * TEST_BY_WIDTH(8 * MIB, 768 << 10)
+                                           : count_threads() + THREADS_LEFT;
     CHECK_EQ(setrlimit(resource, &limit), 0);
 }
 
@@ -77,7 +77,9 @@ static int outgrow_the_limit(void *arg)
 {
     shortage *plan = arg;
     /* Each further arena would take as much address space as eight threads. */
+#ifdef M_ARENA_MAX
     CHECK_EQ(mallopt(M_ARENA_MAX, 1), 1);
+#endif
     weir_pool *pool = make_pool(plan->workers);
     weir_group *group = make_group((weir_group_options){.pool = pool});
     plan->semaphore = make_semaphore(0);

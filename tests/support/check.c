@@ -19,9 +19,14 @@ __attribute__((constructor)) static void keep_main_from_running_tasks(void)
     }
 }
 
-struct test_value test_from_integer(test_integer value)
+struct test_value test_from_integer(long long value)
 {
-    return (struct test_value){.integer = value, .real = (double)value};
+    return (struct test_value){(unsigned long long)value, (double)value, .is_negative = value < 0};
+}
+
+struct test_value test_from_unsigned(unsigned long long value)
+{
+    return (struct test_value){.bits = value, .real = (double)value};
 }
 
 struct test_value test_from_real(double value)
@@ -31,7 +36,7 @@ struct test_value test_from_real(double value)
 
 struct test_value test_from_pointer(const volatile void *value)
 {
-    return test_from_integer((uintptr_t)value);
+    return test_from_unsigned((uintptr_t)value);
 }
 
 void test_fail(const char *file, int line, const char *claim)
@@ -44,10 +49,10 @@ static void print_operand(const char *side, struct test_value value)
 {
     if (value.is_real)
         fprintf(stderr, "%s: %.17g\n", side, value.real);
-    else if (value.integer < 0)
-        fprintf(stderr, "%s: %lld\n", side, (long long)value.integer);
+    else if (value.is_negative)
+        fprintf(stderr, "%s: %lld\n", side, (long long)value.bits);
     else
-        fprintf(stderr, "%s: %llu\n", side, (unsigned long long)value.integer);
+        fprintf(stderr, "%s: %llu\n", side, value.bits);
 }
 
 static _Noreturn void fail_comparison(const char *file, int line, const char *claim,
@@ -60,7 +65,9 @@ static _Noreturn void fail_comparison(const char *file, int line, const char *cl
 
 static bool at_most(struct test_value left, struct test_value right)
 {
-    return left.is_real || right.is_real ? left.real <= right.real : left.integer <= right.integer;
+    if (left.is_real || right.is_real)
+        return left.real <= right.real;
+    return left.is_negative == right.is_negative ? left.bits <= right.bits : left.is_negative;
 }
 
 void test_check_equal(const char *file, int line, const char *claim, struct test_value left,

@@ -17,6 +17,11 @@
 #include <unistd.h>
 #include <weir.h>
 
+#if defined(__GLIBC__) && __GLIBC_MINOR__ < 30
+#include <sys/syscall.h>
+#define gettid() ((pid_t)syscall(SYS_gettid))
+#endif
+
 #define LENGTH_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
 /* Longer than any test may run: only cancellation ends such a wait. */
@@ -59,6 +64,25 @@ static inline weir_stats stats_of(weir_pool *pool)
     weir_stats stats;
     weir_pool_stats(pool, &stats);
     return stats;
+}
+
+/* ---- A pthread mutex that refuses a thread which already holds it ---- */
+
+static pthread_mutex_t the_checked_mutex;
+
+static inline void make_checked_mutex(void)
+{
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_ERRORCHECK);
+    CHECK_EQ(pthread_mutex_init(&the_checked_mutex, &attributes), 0);
+}
+
+static inline pthread_mutex_t *checked_mutex(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_checked_mutex);
+    return &the_checked_mutex;
 }
 
 /* ---- Counters, and latches: a latch is a counter that is open from 1 ---- */

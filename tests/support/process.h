@@ -107,11 +107,15 @@ static inline int count_descriptors(void)
     return count_entries("/proc/self/fd");
 }
 
-/* Only the plain build tells: a sanitizer's allocator reports nothing here. */
+/* Only the plain build tells: a sanitizer's allocator reports nothing here, and nor does musl. */
 static inline int64_t heap_in_use(void)
 {
+#if defined(__GLIBC__) && __GLIBC_MINOR__ >= 33
     struct mallinfo2 heap = mallinfo2();
     return (int64_t)(heap.uordblks + heap.hblkhd);
+#else
+    return 0;
+#endif
 }
 
 #endif

@@ -1,6 +1,6 @@
 /* runner.c: runs each test in a process of its own, where Criterion cannot: under TSan, qemu
  * and Valgrind. Arguments select the tests whose "suite/name" contains any of them, and
- * TEST_EXCEPT leaves out those that match its shell pattern. */
+ * TEST_EXCEPT leaves out those that match one of its shell patterns, which | separates. */
 #include "test.h"
 
 #include <fnmatch.h>
@@ -27,6 +27,15 @@ static bool is_selected(const struct test_case *test, int count, char **filters)
         if (strstr(test->name, filters[i]))
             return true;
     return count == 0;
+}
+
+static bool matches_any(const char *patterns, const char *name)
+{
+    char pattern[256];
+    int length = (int)strcspn(patterns, "|");
+    snprintf(pattern, sizeof pattern, "%.*s", length, patterns);
+    return fnmatch(pattern, name, 0) == 0 ||
+           (patterns[length] && matches_any(patterns + length + 1, name));
 }
 
 /* The parent keeps the time, which leaves alarms and signal masks to the test. */
@@ -76,7 +85,7 @@ int main(int argc, char **argv)
     for (const struct test_case *test = first_test; test; test = test->next) {
         if (!is_selected(test, argc - 1, argv + 1))
             continue;
-        if (except && fnmatch(except, test->name, FNM_EXTMATCH) == 0)
+        if (except && matches_any(except, test->name))
             left_out++;
         else if (passes(test))
             passed++;

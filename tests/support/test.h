@@ -12,7 +12,7 @@
 #endif
 
 /* Of the threads that tests start, and too small for them to run the tasks that they join. */
-enum { TEST_STACK_SIZE = 6 << 20 };
+enum { TEST_STACK_SIZE = sizeof(void *) == 4 ? 448 << 10 : 6 << 20 };
 
 /* ---- Declaring tests ---- */
 
@@ -71,6 +71,9 @@ void test_register(struct test_case *test);
 #define TEST_SCALE(plain, sanitized) (plain)
 #endif
 
+/* For a number or size of stacks that depends on whether addresses have 64 bits or 32. */
+#define TEST_BY_WIDTH(wide, narrow) (sizeof(void *) == 4 ? (narrow) : (wide))
+
 /* ---- Checks ----
  * A failed check prints its operands and aborts the test's process. Criterion's own assertions
  * longjmp, which is safe only on the test's first thread; these work on any thread or fiber.
@@ -82,16 +85,16 @@ void test_register(struct test_case *test);
                      TEST_VALUE(expected))
 #define CHECK_LE(left, right)                                                                      \
     test_check_at_most(__FILE__, __LINE__, #left " <= " #right, TEST_VALUE(left), TEST_VALUE(right))
+/* For a call that needs a good part of all addresses, which a 32-bit process can really have. */
+#define CHECK_TOO_LARGE(call) (sizeof(void *) == 4 ? (void)0 : CHECK_EQ(call, -ENOMEM))
 #define CHECK_STR(actual, expected)                                                                \
     test_check_string(__FILE__, __LINE__, #actual " equals " #expected, (actual), (expected))
 
 /* Holds any integer exactly, so that signed and unsigned operands compare by value. */
-__extension__ typedef __int128 test_integer;
-
 struct test_value {
-    test_integer integer;
+    unsigned long long bits;
     double real;
-    bool is_real;
+    bool is_negative, is_real;
 };
 
 /* clang-format off */
@@ -101,13 +104,14 @@ struct test_value {
         signed char: test_from_integer, unsigned char: test_from_integer,                          \
         short: test_from_integer, unsigned short: test_from_integer,                               \
         int: test_from_integer, unsigned: test_from_integer,                                       \
-        long: test_from_integer, unsigned long: test_from_integer,                                 \
-        long long: test_from_integer, unsigned long long: test_from_integer,                       \
+        long: test_from_integer, unsigned long: test_from_unsigned,                                \
+        long long: test_from_integer, unsigned long long: test_from_unsigned,                      \
         float: test_from_real, double: test_from_real,                                             \
         default: test_from_pointer)(value)
 /* clang-format on */
 
-struct test_value test_from_integer(test_integer value);
+struct test_value test_from_integer(long long value);
+struct test_value test_from_unsigned(unsigned long long value);
 struct test_value test_from_real(double value);
 struct test_value test_from_pointer(const volatile void *value);
 

@@ -132,7 +132,7 @@ TEST(bad_input, task_specs)
     };
     FOR_EACH (weir_task_spec, spec, invalid)
         CHECK_EQ(weir_submit(spec, NULL), -EINVAL);
-    static const size_t sizes[] = {SIZE_MAX, SIZE_MAX - 64, SIZE_MAX / 4};
+    static const size_t sizes[] = {SIZE_MAX, SIZE_MAX - 64, SIZE_MAX / 4 + 2};
     FOR_EACH (size_t, size, sizes) {
         weir_task_spec spec = {.fn = must_not_run, .arg = pool, .arg_size = *size, .group = group};
         CHECK(is_refusal_of_size(weir_submit(&spec, NULL)));
@@ -152,7 +152,7 @@ TEST(bad_input, semaphores_and_channels)
     CHECK(is_refusal_of_size(weir_channel_create(&channel, SIZE_MAX, 1)));
     CHECK(is_refusal_of_size(weir_channel_create(&channel, 1, SIZE_MAX)));
     CHECK(is_refusal_of_size(weir_channel_create(&channel, SIZE_MAX / 2 + 1, 2)));
-    CHECK(is_refusal_of_size(weir_channel_create(&channel, 8, SIZE_MAX / 64)));
+    CHECK(is_refusal_of_size(weir_channel_create(&channel, 8, SIZE_MAX / 8)));
 
     channel = make_channel(1, 1);
     CHECK_EQ(weir_channel_send(channel, NULL, 0), -EINVAL);

@@ -70,8 +70,9 @@ POOL_TEST(limit, there_is_none_by_default)
     FOR_EACH (int, limit, limits) {
         weir_group *group = make_group((weir_group_options){.pool = pool, .limit = *limit});
         counter started = 0;
-        spawn_members(group, TEST_SCALE(2000, 100), sleep_until_cancelled, &started);
-        hold_until_count(&started, TEST_SCALE(2000, 100));
+        spawn_members(group, TEST_SCALE(TEST_BY_WIDTH(2000, 1000), 100), sleep_until_cancelled,
+                      &started);
+        hold_until_count(&started, TEST_SCALE(TEST_BY_WIDTH(2000, 1000), 100));
         weir_group_cancel(group);
         CHECK_EQ(weir_group_destroy(group), -ECANCELED);
     }

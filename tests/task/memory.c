@@ -91,7 +91,7 @@ TEST(memory, stays_flat_as_each_member_spawns_its_successor)
 
 TEST(memory, a_sleeper_on_a_small_stack_costs_under_5_kib_with_its_page_tables)
 {
-    enum { SLEEPERS = TEST_SCALE(20000, 100) };
+    enum { SLEEPERS = TEST_SCALE(TEST_BY_WIDTH(20000, 5000), 100) };
     weir_pool *pool = make_pool_with(
         (weir_pool_options){.workers = 2, .capacity = SLEEPERS, .stack_size = 256 << 10});
     weir_group *group = make_sharing_group(pool);

@@ -113,7 +113,7 @@ run_suite() {
 
 # leave_out PATTERN: later suites skip the tests whose "suite/name" matches, under either runner.
 leave_out() {
-    export TEST_EXCEPT="@($1)" CRITERION_TEST_PATTERN="!($1)"
+    export TEST_EXCEPT=$1 CRITERION_TEST_PATTERN="!($1)"
 }
 
 # run_areas NAME WRAPPER [AREA...]: runs NAME's test programs, or those named, under a command.
