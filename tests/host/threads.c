@@ -81,6 +81,12 @@ static int block_briefly(void *unused)
     return weir_blocking(sleep_briefly, unused);
 }
 
+static int block_from_members(void *unused)
+{
+    run_members(NULL, 10, block_briefly, unused);
+    return 0;
+}
+
 static int block_from_a_shared_task(weir_pool *pool, int count)
 {
     weir_group *group = make_sharing_group(pool);
@@ -92,8 +98,8 @@ POOL_TEST(threads, a_blocking_call_needs_none_unless_it_shares_and_then_makes_do
 {
     weir_pool *pool = make_pool(workers);
     allow_threads(0);
-    CHECK_EQ(run_as_task(pool, block_briefly, NULL), 0);
-    run_members(pool, 10, block_briefly, NULL);
+    CHECK_EQ(run_on_pools_thread(pool, block_briefly, NULL), 0);
+    CHECK_EQ(run_on_pools_thread(pool, block_from_members, NULL), 0);
     destroy_pool(pool);
     allow_threads(INT_MAX);
     pool = make_pool_without_spares(workers);

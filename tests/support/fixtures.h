@@ -287,6 +287,14 @@ static inline int join_without_helping(weir_task *task)
     return weir_join(task);
 }
 
+/* The same, but the caller cannot be the one to run it. */
+static inline int run_on_pools_thread(weir_pool *pool, weir_fn *fn, void *arg)
+{
+    weir_task *task = spawn(pool, fn, arg);
+    CHECK_EQ(weir_task_wait(task, WEIR_FOREVER), 0);
+    return weir_join(task);
+}
+
 static inline weir_task *submit(weir_task_spec spec)
 {
     weir_task *task = NULL;

@@ -54,13 +54,6 @@ static void check_loops_inside_a_region(weir_pool *pool)
     CHECK_EQ(count_of(&calls), 100 * count_of(&threads));
 }
 
-static int run_on_pools_thread(weir_pool *pool, weir_fn *fn, void *arg)
-{
-    weir_task *task = spawn(pool, fn, arg);
-    CHECK_EQ(weir_task_wait(task, WEIR_FOREVER), 0);
-    return weir_join(task);
-}
-
 void plugin_main(void)
 {
     int cpus = number_in("CPUS"), count = 0;
