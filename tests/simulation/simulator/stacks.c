@@ -9,6 +9,9 @@
 
 #include <sys/mman.h>
 
+/* weir hashes the addresses of frames, so they must be the same in each replay. */
+#define STACKS_ADDRESS ((void *)((uintptr_t)1 << (sizeof(void *) * CHAR_BIT / 2 + 4)))
+
 char *stacks;
 uintptr_t stack_floors[MOST_STACKS];
 
@@ -17,8 +20,8 @@ static size_t stacks_used, stacks_guarded, stacks_mapped;
 void stacks_reset(void)
 {
     if (!stacks)
-        stacks = mmap(NULL, (size_t)MOST_STACKS * STACK_STRIDE, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        stacks = mmap(STACKS_ADDRESS, (size_t)MOST_STACKS * STACK_STRIDE, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
     if (stacks == MAP_FAILED)
         fail("the system has no address space for the simulator's stacks");
     stacks_used = 0;
