@@ -126,7 +126,7 @@ static int weigh_outstanding_forks(void *unused)
     for (int i = 0; i < LENGTH_OF(items); i++)
         fork_side(&items[i], i);
     /* The pool's threads may start meanwhile, which takes a few kilobytes. */
-    CHECK_LE(heap_in_use() - before, LENGTH_OF(items) / 10);
+    CHECK_LE(heap_in_use() - before, 10000);
     CHECK_EQ(stats_of(NULL).outstanding, 1);
     for (int i = LENGTH_OF(items) - 1; i >= 0; i--)
         reclaim_side(&items[i]);
