@@ -50,8 +50,9 @@ static void ceiling_lower(int64_t *free_amount, int64_t limit, int64_t used)
 static int64_t ceiling_of_resource(int resource)
 {
     struct rlimit limit;
-    return getrlimit(resource, &limit) == 0 && limit.rlim_cur < INT64_MAX ? (int64_t)limit.rlim_cur
-                                                                          : -1;
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY
+               ? (int64_t)limit.rlim_cur
+               : -1;
 }
 
 /* Leaves *value alone unless the status has that number. */
