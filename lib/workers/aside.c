@@ -141,5 +141,6 @@ void aside_pass_worker(struct executor *executor, struct waiter *waiter)
         pool_thread_suspended(self) > 0 || atomic_get(&self->scheduler->idle.urgent, RELAXED))
         return;
     carry_put_down(self);
+    self->has_just_run = false; /* the joiner needs its CPU too */
     (void)idle_hand_over(&self->scheduler->idle, &self->sleeper, &joiner->sleeper);
 }
