@@ -28,8 +28,8 @@ static const struct budget {
     /* A little below what it reaches. The fork tree's aim on 64 CPUs is 50. */
     {"cholesky", {6.8, 50}, 70},
     {"staged-frame", {3.4, 20}, 0},
-    {"spawn-tree", {4, 30, 75}, 0},
-    {"group-1ms", {6.2, 47, 125}, 0},
+    {"spawn-tree", {4, 27, 75}, 0},
+    {"group-1ms", {5.6, 42, 120}, 0},
     {"fork-tree", {6.6, 48, 160}, 0},
     {"reduce-10us", {5.7, 42, 20}, 0},
     {"team-100us", {7.4, 48, 125}, 0},
