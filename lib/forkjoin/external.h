@@ -28,7 +28,7 @@ struct external {
     /* A bare fork has no frame to hold its visit, which lasts until that job's reclaim. */
     struct visit fork_visit;
     weir_job *first_job;
-    /* It outlasts the visit, or each new call would bring a new loan. Every thief reads it. */
+    /* It outlasts the visit, or each call would get a new overdraft. Every thief reads it. */
     OWN_CACHE_LINE struct activity activity;
 };
 
