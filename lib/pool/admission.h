@@ -2,7 +2,6 @@
 #ifndef POOL_ADMISSION_H
 #define POOL_ADMISSION_H
 
-#include "hardware/placement.h"
 #include "pool/overdraft.h"
 
 /* How a spawn may wait. */
@@ -21,15 +20,11 @@ struct patience {
 int admission_acquire(weir_pool *pool, struct permit_cache *permit_cache, struct parentage *child,
                       const struct patience *patience);
 
-/* `thread` is the calling one, if it is one of the pool's. Where permits are plenty enough to move
- * in batches, any other uses the cache of the worker on its CPU, so that submitters share no line.
- */
+/* `thread` is the calling one, if it is one of the pool's. */
 static inline struct permit_cache *admission_permit_cache(weir_pool *pool,
                                                           struct pool_thread *thread)
 {
-    int worker = thread                ? atomic_get(&thread->sleeper.worker, RELAXED)
-                 : pool->permits.batch ? placement_nearest_worker(pool->scheduler.placement)
-                                       : NO_WORKER;
+    int worker = thread ? atomic_get(&thread->sleeper.worker, RELAXED) : NO_WORKER;
     return &pool->permits
                 .permit_caches[worker != NO_WORKER ? worker : pool->scheduler.worker_count];
 }

@@ -91,7 +91,7 @@ static void permits_distribute(struct permits *permits, struct waiter **served)
     while (permits->reserve > 0 && permits_owe_waiter(permits) &&
            permits_serve_first(permits, served))
         continue;
-    /* The rest of the batch goes to a cache, from which the woken submitter will gather it. */
+    /* The rest of the batch goes where an outside submitter will look for it. */
     if (!permits_are_strict(permits) && permits->reserve >= MAXIMUM(permits->batch, 1) &&
         permits_serve_first(permits, served)) {
         (void)atomic_add(&permits->permit_caches[permits->permit_cache_count - 1].count,

@@ -1,8 +1,8 @@
 /* permits.h: the count that holds a pool's tasks to its capacity.
  *
  * A task holds a permit from admission to its end. Free permits lie in permit caches, one for each
- * worker and one for other threads, so spawning and ending write no shared line. A permit is
- * minted only when no permit cache has one. Only a large pool mints ahead.
+ * worker and one for everyone else, so spawning and ending write no shared line. A permit is minted
+ * only when no permit cache has one. Only a large pool mints ahead.
  *
  * A giver fills its permit cache and then reads `hand_in_at`, and takes the cache to the lock if it
  * holds that many. Whoever lowers `hand_in_at` to 1 then empties every permit cache. The pool is
