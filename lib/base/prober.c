@@ -52,14 +52,49 @@ bool prober_call(struct prober *prober, void (*fn)(void *arg), void *arg)
     return has_called;
 }
 
+/* Needs the lock, and a running thread. */
+static void prober_end_thread(struct prober *prober)
+{
+    prober->fn = NULL;
+    prober_announce(prober, PROBER_ASKED);
+    os_thread_join(&prober->os_thread);
+    prober->is_running = false;
+}
+
 void prober_stop(struct prober *prober)
 {
     lock_acquire(&prober->lock);
-    if (prober->is_running) {
-        prober->fn = NULL;
-        prober_announce(prober, PROBER_ASKED);
-        os_thread_join(&prober->os_thread);
-    }
-    prober->is_running = false;
+    if (prober->is_running)
+        prober_end_thread(prober);
     lock_release(&prober->lock);
+}
+
+/* TSan reports a thread that has ended, and is yet to be joined as the process exits. */
+static struct {
+    struct lock lock;
+    bool has_begun;
+} process_exit;
+
+__attribute__((destructor)) static void probers_note_exit(void)
+{
+    lock_acquire(&process_exit.lock);
+    process_exit.has_begun = true;
+    lock_release(&process_exit.lock);
+}
+
+void prober_rest(struct prober *prober)
+{
+    lock_acquire(&prober->lock);
+    if (prober->is_running) {
+        lock_acquire(&process_exit.lock);
+        if (!process_exit.has_begun)
+            prober_end_thread(prober);
+        lock_release(&process_exit.lock);
+    }
+    lock_release(&prober->lock);
+}
+
+void probers_after_fork_in_child(void)
+{
+    atomic_set(&process_exit.lock.state, LOCK_FREE, RELAXED);
 }

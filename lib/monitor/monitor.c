@@ -188,7 +188,7 @@ static int monitor_park_until_alerted(struct scheduler *scheduler)
     atomic_fence(); /* pairs with idle_alert_monitor() and idle_observe() */
     weir_time due = scheduler->on_look(scheduler);
     if (!monitor_has_duty(scheduler) && !monitor_must_stop(scheduler)) {
-        prober_stop(&scheduler->prober);
+        prober_rest(&scheduler->prober);
         parker_park(&idle->monitor->parker, due);
     }
     (void)atomic_or(&idle->word, IDLE_WATCHING, SEQ_CST);

@@ -25,6 +25,7 @@ static void after_fork_in_child(void)
     futex_after_fork();
     after_fork_in_parent();
     threads_after_fork_in_child();
+    probers_after_fork_in_child();
     ration_after_fork_in_child();
     common_poller_after_fork_in_child();
     overdrafts_after_fork_in_child();

@@ -72,6 +72,15 @@ void prober_stop(struct prober *prober)
     (void)prober;
 }
 
+void prober_rest(struct prober *prober)
+{
+    (void)prober;
+}
+
+void probers_after_fork_in_child(void)
+{
+}
+
 struct ceilings ceilings_measure(const struct ceilings *own, bool may_read)
 {
     (void)own, (void)may_read;
