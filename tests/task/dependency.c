@@ -356,6 +356,15 @@ POOL_TEST(uses, a_held_task_counts_against_capacity_and_a_refused_one_leaves_no_
     destroy_pool(pool);
 }
 
+/* A join may return before the task's successors are ready. A dump waits until they are. */
+static void await_passing_on_of_ends(weir_pool *pool)
+{
+    FILE *nowhere = fopen("/dev/null", "we");
+    CHECK(nowhere != NULL);
+    CHECK_EQ(weir_pool_dump(pool, nowhere), 0);
+    CHECK_EQ(fclose(nowhere), 0);
+}
+
 POOL_TEST(after, a_held_member_takes_no_place_and_keeps_its_place_in_the_order)
 {
     static const int backlogs[] = {WEIR_NONE, 1};
@@ -385,6 +394,7 @@ POOL_TEST(after, a_held_member_takes_no_place_and_keeps_its_place_in_the_order)
         CHECK_EQ(weir_submit(&ready, NULL), -EAGAIN);
         open_latch(&outside.open);
         CHECK_EQ(weir_join(anchor), 0);
+        await_passing_on_of_ends(pool);
         open_latch(&inside.open);
         CHECK_EQ(weir_group_destroy(group), 0);
     }

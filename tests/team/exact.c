@@ -84,7 +84,7 @@ POOL_TEST(exact, with_too_few_threads_none_starts)
     CHECK_EQ(run_as_task(pool, succeed, NULL), 0);
     destroy_pool(pool);
     pool = make_pool_without_spares(workers);
-    CHECK_EQ(run_as_task(pool, hold_meeting, &(int){workers + 1}), -EAGAIN);
+    CHECK_EQ(run_on_pools_thread(pool, hold_meeting, &(int){workers + 1}), -EAGAIN);
     destroy_pool(pool);
 }
 
