@@ -38,15 +38,6 @@ bool domain_has_free_slot(struct fork_domain *domain)
     return false;
 }
 
-bool domain_calls_worker(struct fork_domain *domain, int worker)
-{
-    for (struct board *board = domain->boards; board < domain->boards + BOARD_COUNT; board++) {
-        if (board_rank_of(board, board_round(board), worker) >= 0)
-            return domain_allows_theft(domain) && domain_has_free_slot(domain);
-    }
-    return false;
-}
-
 bool domain_has_work(struct fork_domain *domain)
 {
     enum fork_outlook outlook = domain_look_for_forks(domain);

@@ -2,7 +2,7 @@
 #ifndef FORKJOIN_DOMAIN_H
 #define FORKJOIN_DOMAIN_H
 
-#include "forkjoin/board.h"
+#include "forkjoin/job.h"
 #include "forkjoin/registry.h"
 #include "sleep/concurrency_slots.h"
 #include "sleep/idle.h"
@@ -30,7 +30,6 @@ struct fork_domain {
     ATOMIC(struct fork_queue *) * worker_queues;
 
     struct concurrency_slots slots;
-    struct board boards[BOARD_COUNT];
     struct registry registry;
     struct externals externals;
     OWN_CACHE_LINE ATOMIC(size_t) suspended_thefts;
@@ -57,8 +56,6 @@ enum fork_outlook domain_look_for_forks(struct fork_domain *domain);
 bool domain_has_free_slot(struct fork_domain *domain);
 /* Whether an idle worker could take a fork now. */
 bool domain_has_work(struct fork_domain *domain);
-/* Whether that worker could take a claim on a board now. */
-bool domain_calls_worker(struct fork_domain *domain, int worker);
 bool domain_take_slot(struct fork_domain *domain);
 /* Releases a concurrency slot, and wakes a worker if a fork was waiting for it. */
 void domain_release_slot(struct fork_domain *domain);

@@ -2,7 +2,6 @@
 #include "forkjoin/external.h"
 
 #include "base/thread.h"
-#include "forkjoin/deferral.h"
 #include "forkjoin/fork.h"
 #include "platform/memory.h"
 
@@ -109,7 +108,7 @@ void context_leave_pool(const struct context *context)
 {
     forks_flush();
     if (context->fork_queue)
-        deferral_end(context->fork_queue);
+        fork_publish_deferred(context->fork_queue);
     if (context->fork_queue && context->fork_queue->external)
         external_release_slot(context->fork_queue->external);
 }

@@ -32,6 +32,25 @@ static inline int context_call(struct context *context, weir_fn *fn, void *arg)
     return status;
 }
 
+/* Added to the address of an offer that the monitor has seen. */
+enum { DEFERRAL_SEEN = 1 };
+
+static inline struct offer *deferred_offer(struct fork_queue *fork_queue)
+{
+    return (struct offer *)(atomic_get(&fork_queue->deferred, RELAXED) & ~(uintptr_t)DEFERRAL_SEEN);
+}
+
+/* Puts it on the queue, if it is still deferred. The offer need no longer exist. */
+void offer_hurry(struct fork_queue *fork_queue, struct offer *offer);
+
+/* For the owner, before it waits or leaves the pool. */
+static inline void fork_publish_deferred(struct fork_queue *fork_queue)
+{
+    struct offer *offer = deferred_offer(fork_queue);
+    if (UNLIKELY(offer))
+        offer_hurry(fork_queue, offer);
+}
+
 /* Runs a stolen job on the calling thread, whose fork queue this is. */
 void theft_run(struct fork_queue *fork_queue, struct stolen_job stolen_job);
 /* The stolen work is about to wait: its joiners must now suspend too. */

@@ -37,7 +37,7 @@ struct fork_queue {
     bool is_listed;
     ATOMIC(struct fork_queue *) next;          /* in the registry */
     struct fork_queue *previous;               /* under the registry's lock */
-    OWN_CACHE_LINE ATOMIC(uintptr_t) deferred; /* see deferral.h */
+    OWN_CACHE_LINE ATOMIC(uintptr_t) deferred; /* see helpers/deferral.h */
     ATOMIC(struct fork_queue *) waits_on;      /* where the owner's stolen job went */
 };
 

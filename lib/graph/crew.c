@@ -102,7 +102,7 @@ NOINLINE void crew_call_slowly(struct hand *hand)
 static bool crew_sees_other_work(const struct hand *hand)
 {
     struct scheduler *scheduler = hand->crew->scheduler;
-    struct board *boards = scheduler->forks.boards;
+    struct board *boards = scheduler->boards;
     for (struct board *board = boards; board < boards + BOARD_COUNT; board++) {
         if (board != hand->helper->board && atomic_get(&board->is_in_use, RELAXED) &&
             board_rank_of(board, board_round(board), hand->worker) >= 0)

@@ -12,8 +12,8 @@
 #ifndef GRAPH_CREW_H
 #define GRAPH_CREW_H
 
-#include "forkjoin/helper_set.h"
 #include "graph/graph.h"
+#include "helpers/helper_set.h"
 #include "workers/scheduler.h"
 
 /* The three counts of a crew's word. The caller is never among the helpers. */

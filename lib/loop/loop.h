@@ -11,8 +11,8 @@
 #define LOOP_LOOP_H
 
 #include "base/pace.h"
-#include "forkjoin/helper_set.h"
 #include "forkjoin/ticket_lock.h"
+#include "helpers/helper_set.h"
 #include "pool/entry.h"
 #include "wait/scope.h"
 

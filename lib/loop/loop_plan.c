@@ -123,7 +123,7 @@ struct board *loop_take_board(struct scheduler *scheduler)
 {
     size_t table_size =
         sizeof(struct share_table) + (size_t)scheduler->worker_count * sizeof(struct share);
-    return boards_take(scheduler->forks.boards, scheduler->worker_count, table_size);
+    return boards_take(scheduler->boards, scheduler->worker_count, table_size);
 }
 
 /* For a caller that is alone. Its first chunk is cut before any helper can see its share. */

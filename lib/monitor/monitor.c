@@ -1,9 +1,9 @@
 /* monitor.c: the monitor's loop, and its duties other than lending. */
 #include "monitor/monitor.h"
 
-#include "forkjoin/deferral.h"
 #include "forkjoin/external.h"
 #include "hardware/placement.h"
+#include "helpers/deferral.h"
 #include "monitor/lend.h"
 #include "workers/queues.h"
 #include "workers/threads.h"

@@ -121,7 +121,7 @@ void scheduler_destroy(struct scheduler *scheduler, void (*end)(struct activity 
     externals_destroy(&scheduler->forks.externals, end);
     for (int kind = 0; kind < INJECTOR_COUNT; kind++)
         injector_destroy(&scheduler->injectors[kind]);
-    boards_destroy(scheduler->forks.boards);
+    boards_destroy(scheduler->boards);
     free(scheduler->forks.worker_queues);
     free(scheduler->idle.workers);
     free(scheduler->sharing);

@@ -12,6 +12,7 @@
 #include "base/spill.h"
 #include "forkjoin/domain.h"
 #include "hardware/ceilings.h"
+#include "helpers/board.h"
 #include "wait/executor.h"
 
 /* How long a thread that was started on demand lasts with nothing to do. */
@@ -178,6 +179,7 @@ struct scheduler {
     struct injector injectors[INJECTOR_COUNT];
     struct idle idle;
     struct fork_domain forks;
+    struct board boards[BOARD_COUNT];
     struct threads threads;
     struct roll roll;
     OWN_CACHE_LINE ATOMIC(int) parked_joiners; /* threads kept by a wait for a task or a group */

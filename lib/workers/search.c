@@ -124,7 +124,8 @@ static bool search_park(struct pool_thread *self)
         return false;
     bool sees_work =
         (idle_needs_waking(atomic_get(&idle->word, RELAXED)) && scheduler_has_work(scheduler)) ||
-        (self->is_searching && domain_calls_worker(&scheduler->forks, self->last_worker));
+        (self->is_searching && boards_call_worker(scheduler->boards, self->last_worker) &&
+         domain_allows_theft(&scheduler->forks) && domain_has_free_slot(&scheduler->forks));
     /* A join may have used up the unpark that came with the mail, or with the order to stop. */
     bool has_news = atomic_get(&self->sleeper.has_mail, RELAXED) ||
                     (time_limit != 0 && pool_thread_is_free(self) &&

@@ -2,7 +2,7 @@
 #include "workers/steal.h"
 
 #include "forkjoin/fork.h"
-#include "forkjoin/helper_set.h"
+#include "helpers/helper_set.h"
 #include "workers/carry.h"
 #include "workers/queues.h"
 
@@ -68,7 +68,7 @@ static bool try_fork_queue(struct pool_thread *self, struct fork_queue *queue, s
 
 static bool try_board(struct pool_thread *self, int index, struct find *find)
 {
-    struct board *board = &self->scheduler->forks.boards[index];
+    struct board *board = &self->scheduler->boards[index];
     struct worker *worker = self->worker;
     uint64_t round = board_round(board);
     if (LIKELY(round == worker->seen_rounds[index]))

@@ -28,7 +28,7 @@ build_subject() (
         '-DWEIR_ATOMICS_HEADER="atomics.h"' '-DWEIR_VERSION="model"' -femulated-tls
         -fsanitize=thread -mllvm -tsan-instrument-func-entry-exit=0
         -fno-zero-initialized-in-bss -ffunction-sections -fdebug-compilation-dir=.)
-    printf '#include "%s"\n' lib/{platform,base,wait,sleep,forkjoin,workers,joining,monitor,pool,pending,task,sync,loop,team,algorithm,inspect}/*.c \
+    printf '#include "%s"\n' lib/{platform,base,wait,sleep,forkjoin,helpers,workers,joining,monitor,pool,pending,task,sync,loop,team,algorithm,inspect}/*.c \
         lib/hardware/text.c | grep -Ev '_(posix|hwloc)\.c|/(environment|os_thread|prober|vitals|stack|system_file)\.c' >"$2/library.c"
     for source in "$2/library.c" "${@:3}"; do
         clang "${options[@]}" -I. -c "$source" -o "$2/$(basename "$source" .c).o" || exit

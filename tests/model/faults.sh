@@ -40,10 +40,10 @@ fault rest-misses-deactivation rest.c lib/sleep/idle.c \
     'worker >= atomic_get(&idle->active, SEQ_CST)' 'worker >= atomic_get(&idle->active, RELAXED)'
 fault rest-without-release rest.c lib/sleep/idle.c 'REST_RESTING, SEQ_CST' 'REST_RESTING, RELAXED'
 
-fault board-tree-without-release board.c lib/forkjoin/board.c 'weight, ACQ_REL' 'weight, RELAXED'
-fault board-audience-of-next-round board.c lib/forkjoin/board.c \
+fault board-tree-without-release board.c lib/helpers/board.c 'weight, ACQ_REL' 'weight, RELAXED'
+fault board-audience-of-next-round board.c lib/helpers/board.c \
     '((packed ^ round) & RUN_FIELD_MASK) ||' ''
-fault board-hold-without-release board.c lib/forkjoin/helper_set.c 'holds, ACQ_REL' 'holds, RELAXED'
+fault board-hold-without-release board.c lib/helpers/helper_set.c 'holds, ACQ_REL' 'holds, RELAXED'
 
 fault injector-fill-without-release injector.c lib/base/cell.h \
     'word, (uintptr_t)work, RELEASE);'$'\n}\n\n/* NULL' 'word, (uintptr_t)work, RELAXED);'$'\n}\n\n/* NULL'

@@ -45,7 +45,7 @@ copy_whole_library() {
 compile_library() {
     local locals
     (cd "$1" && printf '#include "%s"\n' lib/platform/{barrier,lock,parker,poller_posix}.c \
-        lib/{base,wait,sleep,forkjoin,workers,joining,monitor,pool,pending,task,sync,loop,graph,team,algorithm,inspect}/*.c >library.c)
+        lib/{base,wait,sleep,forkjoin,helpers,workers,joining,monitor,pool,pending,task,sync,loop,graph,team,algorithm,inspect}/*.c >library.c)
     quietly "${CC:-cc}" "${simulation_flags[@]}" "${@:2}" -fmacro-prefix-map="$1/"= -I"$1/include" -I"$1/lib" \
         -DWEIR_VERSION='"simulated"' -include simulator/runtime.h -fno-zero-initialized-in-bss \
         -c "$1/library.c" -o "$1/library.o"

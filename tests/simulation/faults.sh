@@ -9,7 +9,7 @@ fault waker-for-all-never-returns sleep/idle.c 'atomic_set(&idle->has_waker, fal
 fault dropped-wake-of-fiber wait/wake.c 'if (!head)' 'if (head)'
 fault dropped-wake-of-joiner forkjoin/theft.c 'thread_unpark(theft->joiner);' ';'
 fault joiner-sleeps-through-fork forkjoin/fork.c 'thread_unpark(theft->joiner);' ';'
-fault dropped-watch forkjoin/deferral.c 'if (word & DEFERRAL_SEEN)' 'if (false)'
+fault dropped-watch helpers/deferral.c 'if (word & DEFERRAL_SEEN)' 'if (false)'
 fault dropped-wake-for-slot sleep/concurrency_slots.c \
     'atomic_set(&slots->are_wanted, true, SEQ_CST);' ';'
 fault wait-without-recheck-of-cancel wait/waiter.c \
@@ -37,7 +37,7 @@ fault sweep-ignores-a-split loop/loop_lane.c 'index >= lane_final_stop(lane)' fa
 fault reduction-swaps-its-sides algorithm/reduce.c 'is_left ? left : right' 'is_left ? right : left'
 fault cancelled-loop-leaves-claims loop/loop_lane.c 'lane_revoke_claims(lane);' ';'
 fault thief-without-hold loop/loop_steal.c $'helper_hold(thief->helper);\n    thief->now' thief-\>now
-fault lane-number-given-twice forkjoin/helper_set.c 'lane >= helper->called ||' 'true ||'
+fault lane-number-given-twice helpers/helper_set.c 'lane >= helper->called ||' 'true ||'
 fault timeout-ignores-winner wait/waiter.c \
     'if (waiter_claim(waiter, -ETIMEDOUT))' 'if (atomic_swap(&waiter->outcome, -ETIMEDOUT, RELAXED))'
 fault waiter-used-after-resume wait/wake.c \
@@ -146,7 +146,7 @@ fault graph-helper-leaves-without-recheck graph/crew.c \
     'home != NO_HOME && crew_enter(crew)' false
 fault graph-helper-above-limit graph/crew.c 'while (crew_count(word, CREW_HELPER) <' \
     'while (crew_count(word, CREW_HELPER) <='
-fault graph-offer-withdrawn-twice forkjoin/helper_set.c \
+fault graph-offer-withdrawn-twice helpers/helper_set.c \
     'set->board && set->limit == HELPERS_ON_DEMAND' false
 fault graph-reader-overtakes-writer pending/use_table.c \
     $'use_entry_follow_writer(entry, adder);\n    struct edge' 'struct edge'

@@ -1,6 +1,6 @@
 /* board.c: each claim of each round is done once, with what the caller wrote for that round, and
  * the caller sees all of it. A worker may come at any time, even rounds late. */
-#include "forkjoin/board.h"
+#include "helpers/board.h"
 
 #include "scenario.h"
 

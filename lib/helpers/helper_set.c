@@ -1,8 +1,8 @@
 /* helper_set.c: starts lanes, from the board and from the offer, and counts their holds. */
-#include "forkjoin/helper_set.h"
+#include "helpers/helper_set.h"
 
-#include "forkjoin/deferral.h"
 #include "forkjoin/fork.h"
+#include "helpers/deferral.h"
 
 /* What a helper reads first lies within this many bytes of the set's start, on either side. */
 enum { PREFETCH_REACH = 2 * CACHE_LINE };

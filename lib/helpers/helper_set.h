@@ -12,10 +12,11 @@
  * The set, and the work that it is part of, last while anyone has a hold on it. A lane that the
  * board started may release its hold and go on looking for work in the board's own memory. The
  * caller does not wait for it then. */
-#ifndef FORKJOIN_HELPER_SET_H
-#define FORKJOIN_HELPER_SET_H
+#ifndef HELPERS_HELPER_SET_H
+#define HELPERS_HELPER_SET_H
 
 #include "forkjoin/domain.h"
+#include "helpers/board.h"
 
 /* In the word that counts the holds. The offer has one while it is out. */
 enum { HOLD_OF_LANE = 1, HOLD_OF_OFFER = 1 << 29, HOLD_OF_CALLER = 1 << 30 };

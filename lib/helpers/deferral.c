@@ -1,5 +1,5 @@
 /* deferral.c: see deferral.h. */
-#include "forkjoin/deferral.h"
+#include "helpers/deferral.h"
 
 #include "forkjoin/domain.h"
 #include "forkjoin/fork.h"
@@ -7,7 +7,7 @@
 void offer_defer(struct fork_queue *fork_queue, struct offer *offer)
 {
     struct idle *idle = fork_queue->domain->idle;
-    deferral_end(fork_queue);
+    fork_publish_deferred(fork_queue);
     /* Release: pairs with offer_hurry(). The offer, then the flag: the monitor clears the flag, and
      * then looks for offers. */
     atomic_set(&fork_queue->deferred, (uintptr_t)offer, SEQ_CST);
@@ -31,26 +31,6 @@ void offer_renew(struct fork_queue *fork_queue, struct offer *offer)
 {
     uintptr_t seen = (uintptr_t)offer | DEFERRAL_SEEN;
     (void)atomic_cas(&fork_queue->deferred, &seen, (uintptr_t)offer, RELAXED);
-}
-
-/* The lock keeps the owner from withdrawing the offer, and so keeps its context alive. */
-NOINLINE void offer_hurry(struct fork_queue *fork_queue, struct offer *offer)
-{
-    if (deferred_offer(fork_queue) != offer)
-        return;
-    lock_acquire(&fork_queue->lock);
-    /* Acquire: pairs with offer_defer(). */
-    uintptr_t taken =
-        deferred_offer(fork_queue) == offer
-            ? atomic_swap(&fork_queue->deferred, 0, ACQUIRE) & ~(uintptr_t)DEFERRAL_SEEN
-            : 0;
-    if (taken) {
-        /* The owner may just have deferred another, which then only goes out early. */
-        offer = (struct offer *)taken;
-        fork_queue_append_offer(fork_queue, offer);
-        fork_announce(fork_queue, ((const struct context *)offer->job.context_)->theft);
-    }
-    lock_release(&fork_queue->lock);
 }
 
 bool deferral_watch(struct fork_queue *fork_queue)

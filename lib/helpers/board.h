@@ -9,8 +9,8 @@
  * long as its pool, and its words carry the round's number. So a late worker may look at a board at
  * any time, and nobody waits for it: the round cannot end until every claim is taken or revoked, so
  * whoever takes one knows that the round is still open. */
-#ifndef FORKJOIN_BOARD_H
-#define FORKJOIN_BOARD_H
+#ifndef HELPERS_BOARD_H
+#define HELPERS_BOARD_H
 
 #include "forkjoin/job.h"
 #include "sleep/rest.h"
@@ -66,6 +66,8 @@ void board_open(struct board *board, struct worker_run audience, unsigned own_ho
 
 /* The worker's rank in that round, if its claim is open. Otherwise -1. */
 int board_rank_of(struct board *board, uint64_t round, int worker);
+/* Whether any of the boards has an open claim for that worker. */
+bool boards_call_worker(struct board *boards, int worker);
 /* Each succeeds for an open claim only, and the caller must then see that it is reported. */
 bool board_take_claim(struct board *board, uint64_t round, int rank);
 bool board_revoke_claim(struct board *board, uint64_t round, int rank);

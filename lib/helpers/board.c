@@ -1,5 +1,5 @@
 /* board.c: the steps of the protocol in board.h. */
-#include "forkjoin/board.h"
+#include "helpers/board.h"
 
 #include "platform/memory.h"
 
@@ -81,6 +81,15 @@ int board_rank_of(struct board *board, uint64_t round, int worker)
     int rank = worker >= run.first ? worker - run.first : worker + run.span - run.first;
     return worker < run.span && rank < run.count && board_claim_is_open(board, round, rank) ? rank
                                                                                             : -1;
+}
+
+bool boards_call_worker(struct board *boards, int worker)
+{
+    for (struct board *board = boards; board < boards + BOARD_COUNT; board++) {
+        if (board_rank_of(board, board_round(board), worker) >= 0)
+            return true;
+    }
+    return false;
 }
 
 /* Relaxed: the round's opening follows all that the claim's earlier holders did. */
