@@ -34,6 +34,18 @@ static const struct budget {
     {"reduce-10us", {5.7, 42, 20}, 0},
     {"team-100us", {7.4, 48, 125}, 0},
     {"barrier-1us", {5.1, 30, 90}, 0},
+    /* The long shapes, at about 85% of what they reach. These are floors, and not aims. */
+    {"nested", {5.9, 33, 69}, 0},
+    {"uneven-nest", {6.1, 24, 30}, 0},
+    {"beside-task", {5.6, 46, 170}, 0},
+    {"sort", {2.8, 11, 32}, 0},
+    {"sort-16k", {4.7, 32, 120}, 0},
+    {"pipeline", {3.3, 25, 13}, 0},
+    {"pipeline-in", {6, 24, 24}, 0},
+    {"one-each", {5.3, 7.5, 11}, 0},
+    {"group-20us", {6.4, 46, 95}, 0},
+    {"limited-20us", {5.2, 4.9, 3.6}, 0},
+    {"task-graph", {5.5, 35, 37}, 0},
 };
 
 #endif

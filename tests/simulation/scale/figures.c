@@ -12,7 +12,8 @@ enum { WARMING_ROUNDS = 3, STACK_SIZE = 128 << 10 };
 static const struct shape *shape;
 static int cpus;
 static int64_t indices;
-static uint8_t *last_cpu_of; /* each index */
+static weir_time serial_time; /* of a round */
+static uint8_t *last_cpu_of;  /* each index */
 
 /* What each CPU has done in this round. */
 static struct account {
@@ -31,13 +32,25 @@ static weir_time cost_below(int64_t index)
     return shape->is_skewed ? shape->mean_cost * index * index / indices : shape->mean_cost * index;
 }
 
-void work_on(int64_t begin, int64_t end)
+static struct account *enter_work(int cpu, int64_t amount)
 {
-    uint8_t cpu = (uint8_t)host_cpu();
     struct account *account = &accounts[cpu];
     if (account->done == 0)
         account->first_start = host_now();
-    account->done += end - begin;
+    account->done += amount;
+    return account;
+}
+
+void work_for(weir_time duration)
+{
+    (void)enter_work(host_cpu(), duration);
+    host_compute(duration);
+}
+
+void work_on(int64_t begin, int64_t end)
+{
+    uint8_t cpu = (uint8_t)host_cpu();
+    struct account *account = enter_work(cpu, end - begin);
     int64_t kept = 0;
     for (int64_t index = begin; index < end; index++)
         kept += last_cpu_of[index] == cpu;
@@ -64,7 +77,8 @@ static weir_time run_round(weir_pool *pool, struct figures *means, double share)
         means->cpus_used += account->done > 0 ? share : 0;
         means->kept_percent += share * 100 * (double)account->kept / (double)indices;
     }
-    if (done != indices)
+    serial_time = shape->counts_time ? done : cost_below(indices);
+    if (!shape->counts_time && done != indices)
         fail("%s ran %lld indices of %lld", shape->name, (long long)done, (long long)indices);
     means->last_start += share * (double)(last_start - began);
     return elapsed;
@@ -101,7 +115,9 @@ void measure(const struct shape *chosen, int cpu_count, struct figures *figures)
     weir_pool *pool = shape->has_own_threads ? NULL : make_pool();
 
     *figures = (struct figures){0};
-    for (int round = 0; round < WARMING_ROUNDS; round++)
+    weir_time first = run_round(pool, figures, 0);
+    figures->first_speedup = (double)serial_time / (double)first;
+    for (int round = 1; round < WARMING_ROUNDS; round++)
         (void)run_round(pool, figures, 0);
     traffic = (struct traffic){0};
     host_clear_profile();
@@ -110,7 +126,7 @@ void measure(const struct shape *chosen, int cpu_count, struct figures *figures)
 
     qsort(times, (size_t)rounds, sizeof *times, compare_times);
     weir_time median = times[rounds / 2];
-    figures->speedup = (double)cost_below(indices) / (double)median;
+    figures->speedup = (double)serial_time / (double)median;
     figures->allowed_speedup = shape->build ? (double)indices / graph.least_time : 0;
     figures->transfers = (double)traffic.transfers / rounds;
     figures->wakes = (double)traffic.wakes / rounds;

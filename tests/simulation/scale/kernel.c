@@ -7,7 +7,7 @@
 
 #define TIME_SLICE WEIR_MS(3)
 
-enum { SYSTEM_CALL = 250, BARRIER_CALL = 2000 };
+enum { SYSTEM_CALL = 250 };
 
 static struct cpu {
     struct simulated_thread *thread; /* NULL while it is idle */
@@ -209,14 +209,20 @@ int simulated_cpu(int count)
     return running->cpu < count ? running->cpu : ANY_CPU;
 }
 
+/* Linux serves one membarrier at a time in the whole system. The others spin for its mutex. */
 void simulated_interrupt_all(void)
 {
+    static weir_time free_at;
     if (thread_count == 1) /* as when the first pool registers */
         return;
     traffic.barriers++;
+    catch_up();
+    weir_time queued = MAXIMUM(free_at - machine.now, 0);
+    free_at = machine.now + queued + prices.barrier;
+    spend(queued);
     for (const struct cpu *cpu = cpus; cpu < cpus + machine.cpus; cpu++) {
         if (cpu->thread && cpu->thread != running)
             reschedule(cpu->thread, cpu->thread->due + prices.interrupt);
     }
-    spend(BARRIER_CALL);
+    spend(prices.barrier);
 }

@@ -12,11 +12,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { BAD_USAGE = 2 };
+enum { BAD_USAGE = 2, MOST_RUNS = 99, RUNS_ON_SMALLEST = 5, RUN_STAGGER = 13 };
 
 struct prices prices = {.transfer = 50,
                         .wake = 1000,
                         .wake_latency = 5000,
+                        .barrier = 2000,
                         .interrupt = 1000,
                         .context_switch = 1500,
                         .pin = 2000,
@@ -25,7 +26,7 @@ struct prices prices = {.transfer = 50,
 struct traffic traffic;
 
 static int checks, profiles;
-static int64_t only_cpus;
+static int64_t only_cpus, runs;
 
 static struct {
     const struct shape *shape;
@@ -53,19 +54,41 @@ static void run_job(void)
     _exit(0);
 }
 
-/* Each gets a process of its own, so that no figure depends on what ran before. */
-static const struct figures *take_figures(const struct shape *shape, int cpus)
+/* Each run gets a process of its own, so that no figure depends on what ran before. A run's wakes
+ * arrive a few nanoseconds later than those of the run before, which is enough to change every
+ * race. */
+static struct figures run_once(const struct shape *shape, int cpus, int run)
 {
     job.shape = shape;
     job.cpus = cpus;
     (void)fflush(stdout);
     pid_t child = fork();
-    if (child == 0)
+    if (child == 0) {
+        prices.wake_latency += (weir_time)run * RUN_STAGGER;
         host_boot(cpus, run_job);
+    }
     int status;
     if (child < 0 || waitpid(child, &status, 0) != child || status != 0)
         fail("%s did not finish on %d CPUs", shape->name, cpus);
-    return job.figures;
+    return *job.figures;
+}
+
+static int compare_speedups(const void *left, const void *right)
+{
+    const struct figures *a = left, *b = right;
+    return (a->speedup > b->speedup) - (a->speedup < b->speedup);
+}
+
+/* The figures of the median run. Only the smallest machine is cheap enough to repeat unasked. */
+static const struct figures *take_figures(const struct shape *shape, int cpus)
+{
+    static struct figures taken[MOST_RUNS];
+    bool repeats = cpus <= machine_sizes[0] && !profiles;
+    int count = runs ? (int)runs : repeats ? RUNS_ON_SMALLEST : 1;
+    for (int run = 0; run < count; run++)
+        taken[run] = run_once(shape, cpus, run);
+    qsort(taken, (size_t)count, sizeof *taken, compare_speedups);
+    return &taken[count / 2];
 }
 
 static bool meets(const char *name, double figure, double least)
@@ -94,10 +117,10 @@ static int report(const struct shape *shape)
     for (int size = 0; size < sizes; size++) {
         int cpus = only_cpus ? (int)only_cpus : machine_sizes[size];
         const struct figures *figures = take_figures(shape, cpus);
-        printf("%-12s %4d %8.2f %5.0f %8.1f us %4.0f%% %9.0f %6.1f %8.1f %8.1f\n", shape->name,
-               cpus, figures->speedup, figures->cpus_used, figures->last_start / 1e3,
-               figures->kept_percent, figures->transfers, figures->wakes, figures->barriers,
-               figures->switches);
+        printf("%-12s %4d %8.2f %6.1f %5.0f %8.1f us %4.0f%% %9.0f %6.1f %8.1f %8.1f\n",
+               shape->name, cpus, figures->speedup, figures->first_speedup, figures->cpus_used,
+               figures->last_start / 1e3, figures->kept_percent, figures->transfers, figures->wakes,
+               figures->barriers, figures->switches);
         if (figures->allowed_speedup > 0)
             printf("  %.0f%% of the %.1f that its critical path allows\n",
                    100 * figures->speedup / figures->allowed_speedup, figures->allowed_speedup);
@@ -116,11 +139,20 @@ static int64_t parse_number(const char *name, const char *text, int64_t least, i
     return number;
 }
 
+/* As measured on a virtual machine, whose host takes part in every wake and interrupt. */
+static void use_virtual_prices(void)
+{
+    prices.wake = 7000;
+    prices.wake_latency = 20000;
+    prices.barrier = 8600;
+    prices.start = 21000;
+}
+
 static void parse_options(int count, char **arguments)
 {
     weir_time *const settings[] = {&prices.transfer,  &prices.wake,           &prices.wake_latency,
                                    &prices.interrupt, &prices.context_switch, &prices.pin,
-                                   &prices.start,     &prices.store_buffer};
+                                   &prices.start,     &prices.store_buffer,   &prices.barrier};
     const struct option options[] = {{"transfer", required_argument, NULL, 'p'},
                                      {"wake", required_argument, NULL, 'p'},
                                      {"wake-latency", required_argument, NULL, 'p'},
@@ -129,6 +161,9 @@ static void parse_options(int count, char **arguments)
                                      {"pin", required_argument, NULL, 'p'},
                                      {"start", required_argument, NULL, 'p'},
                                      {"store-buffer", required_argument, NULL, 'p'},
+                                     {"barrier", required_argument, NULL, 'p'},
+                                     {"virtual", no_argument, NULL, 'v'},
+                                     {"runs", required_argument, NULL, 'r'},
                                      {"cpus", required_argument, NULL, 'c'},
                                      {"check", no_argument, &checks, 1},
                                      {"profile", no_argument, &profiles, 1},
@@ -136,6 +171,10 @@ static void parse_options(int count, char **arguments)
     for (int kind, index; (kind = getopt_long(count, arguments, "", options, &index)) != -1;) {
         if (kind == 'p')
             *settings[index] = parse_number(options[index].name, optarg, 0, WEIR_MS(1));
+        else if (kind == 'v')
+            use_virtual_prices();
+        else if (kind == 'r')
+            runs = parse_number("runs", optarg, 1, MOST_RUNS);
         else if (kind == 'c')
             only_cpus = parse_number("cpus", optarg, 1, MOST_CPUS);
         else if (kind != 0)
@@ -164,12 +203,13 @@ int main(int count, char **arguments)
     if (job.figures == MAP_FAILED)
         fail("the system has no memory for the figures");
 
-    printf("%-12s CPUs speed-up  used  last start  kept transfers  wakes barriers switches\n",
-           host_label);
+    printf(
+        "%-12s CPUs speed-up  first  used  last start  kept transfers  wakes barriers switches\n",
+        host_label);
     int misses = 0;
     for (int i = optind; i < count; i++)
         misses += report(find_shape(arguments[i]));
     for (const struct shape *shape = shapes; optind == count && shape->name; shape++)
-        misses += report(shape);
+        misses += checks && shape->is_long ? 0 : report(shape);
     return misses > 0;
 }

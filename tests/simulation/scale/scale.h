@@ -9,7 +9,8 @@ enum { MOST_CPUS = 256 };
 
 /* In nanoseconds. docs/scaling.md says what each is for. */
 extern struct prices {
-    weir_time transfer, wake, wake_latency, interrupt, context_switch, pin, start, store_buffer;
+    weir_time transfer, store_buffer, wake, wake_latency, barrier, interrupt;
+    weir_time context_switch, pin, start;
 } prices;
 
 /* What the model has counted so far. Real CPUs count nothing. */
@@ -33,12 +34,15 @@ struct shape {
     weir_time pause;     /* before each round */
     int rounds;
     bool is_skewed, has_own_threads;
+    bool counts_time; /* it calls work_for() instead, and `indices` only gives its size */
+    bool is_long;     /* so --check runs it only by name */
 };
 
 /* For one round, but the first is the median and the others are means. */
 struct figures {
     double speedup, last_start, cpus_used, kept_percent;
     double transfers, wakes, barriers, switches;
+    double first_speedup;   /* of the first round on a new pool */
     double allowed_speedup; /* by a graph's critical path */
 };
 
@@ -54,6 +58,7 @@ void run_built_graph(weir_pool *pool, int64_t indices);
 /* figures.c. A process measures once. */
 void measure(const struct shape *chosen, int cpu_count, struct figures *figures);
 void work_on(int64_t begin, int64_t end);
+void work_for(weir_time duration);
 int measured_cpus(void);
 
 /* The hosts. They also give host_start, host_compute and host_sleep. */

@@ -39,6 +39,55 @@ static void run_index_loop(weir_pool *pool, int64_t indices)
     check(weir_for(0, indices, work_on_index, NULL, &(weir_for_options){.pool = pool}));
 }
 
+static int loop_over_third(int64_t third, void *arg)
+{
+    const struct span *span = arg;
+    return weir_for_range(span->end * third / 3, span->end * (third + 1) / 3, work_on_range, NULL,
+                          NULL);
+}
+
+/* A loop of three, with a loop inside each index. */
+static void run_nested_loops(weir_pool *pool, int64_t indices)
+{
+    check(weir_for(0, 3, loop_over_third, &(struct span){pool, 0, indices},
+                   &(weir_for_options){.pool = pool}));
+}
+
+static int loop_over_uneven_part(int64_t part, void *arg)
+{
+    const struct span *span = arg;
+    int64_t parts = measured_cpus(), half = span->end / 2;
+    int64_t begin = part == 0 ? 0 : half + (span->end - half) * (part - 1) / (parts - 1);
+    return weir_for_range(begin, half + (span->end - half) * part / (parts - 1), work_on_range,
+                          NULL, NULL);
+}
+
+/* An inner loop for each CPU, of which the first has half of the work. */
+static void run_uneven_nest(weir_pool *pool, int64_t indices)
+{
+    check(weir_for(0, measured_cpus(), loop_over_uneven_part, &(struct span){pool, 0, indices},
+                   &(weir_for_options){.pool = pool}));
+}
+
+static int compute_for_good(void *arg)
+{
+    (void)arg;
+    while (!weir_cancelled())
+        host_compute(WEIR_US(100));
+    return 0;
+}
+
+/* The best possible speed-up is one less than the CPUs. */
+static void run_loop_beside_task(weir_pool *pool, int64_t indices)
+{
+    static weir_task *task;
+    if (!task) {
+        check(weir_spawn(pool, compute_for_good, NULL, &task));
+        host_sleep(WEIR_MS(1));
+    }
+    run_range_loop(pool, indices);
+}
+
 /* Leaves the first half in `span`, and returns the second. */
 static struct span halve(struct span *span)
 {
@@ -163,6 +212,65 @@ static void run_producer(weir_pool *pool, int64_t indices)
     run_as_task(produce, (struct span){pool, 0, indices});
 }
 
+static void spawn_members(weir_group_options options, int64_t indices)
+{
+    weir_group *group;
+    check(weir_group_create(&group, &options));
+    for (intptr_t index = 0; index < indices; index++)
+        check(weir_group_spawn(group, work_as_member, (void *)index));
+    check(weir_group_destroy(group));
+}
+
+static void run_group(weir_pool *pool, int64_t indices)
+{
+    spawn_members((weir_group_options){.pool = pool}, indices);
+}
+
+static void run_limited_group(weir_pool *pool, int64_t indices)
+{
+    spawn_members((weir_group_options){.pool = pool, .limit = measured_cpus()}, indices);
+}
+
+enum { MOST_TILES = 96, KERNEL_TIME = 20000 };
+
+static int run_kernel(void *arg)
+{
+    (void)arg;
+    work_for(KERNEL_TIME);
+    return 0;
+}
+
+static void submit_kernel(weir_group *group, char *written, char *first, char *second)
+{
+    weir_use uses[] = {{written, true}, {first, false}, {second, false}};
+    check(weir_submit(
+        &(weir_task_spec){
+            .fn = run_kernel, .group = group, .uses = uses, .use_count = 1 + !!first + !!second},
+        NULL));
+}
+
+/* There are enough tiles for the critical path to allow twice as many CPUs. */
+static void run_cholesky_tasks(weir_pool *pool, int64_t indices)
+{
+    (void)indices;
+    static char tiles[MOST_TILES][MOST_TILES];
+    int side = 1;
+    while (side * side < 36 * measured_cpus())
+        side++;
+    weir_group *group;
+    check(weir_group_create(&group, &(weir_group_options){.pool = pool}));
+    for (int k = 0; k < side; k++) {
+        submit_kernel(group, &tiles[k][k], NULL, NULL);
+        for (int i = k + 1; i < side; i++)
+            submit_kernel(group, &tiles[i][k], &tiles[k][k], NULL);
+        for (int i = k + 1; i < side; i++) {
+            for (int j = k + 1; j <= i; j++)
+                submit_kernel(group, &tiles[i][j], &tiles[i][k], j < i ? &tiles[j][k] : NULL);
+        }
+    }
+    check(weir_group_destroy(group));
+}
+
 /* Each member has a fixed share, which it works through in phases with a barrier after each. */
 struct phases {
     int64_t indices, count;
@@ -210,6 +318,80 @@ static void run_reduce(weir_pool *pool, int64_t indices)
     check(weir_reduce(0, indices,
                       &(weir_reducer){sizeof zero, &zero, fold_range, add_totals, 0, pool}, NULL,
                       &total));
+}
+
+enum { KEYS_FOR_EACH_INDEX = 1024, MOST_SORT_INDICES = 16 * MOST_CPUS, COMPARISON_TIME = 20 };
+
+static int compare_keys(const void *left, const void *right, void *arg)
+{
+    (void)arg;
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    work_for(COMPARISON_TIME);
+    return (a > b) - (a < b);
+}
+
+static uint64_t keys[MOST_SORT_INDICES * KEYS_FOR_EACH_INDEX];
+
+static int scramble_keys(int64_t begin, int64_t end, void *arg)
+{
+    (void)arg;
+    for (int64_t i = begin; i < end; i++) {
+        uint64_t key = (uint64_t)(i + 1) * UINT64_C(0x9E3779B97F4A7C15);
+        keys[i] = (key ^ key >> 29) * UINT64_C(0xBF58476D1CE4E5B9);
+    }
+    return 0;
+}
+
+static int sort_keys(void *arg)
+{
+    int64_t count = ((struct span *)arg)->end * KEYS_FOR_EACH_INDEX;
+    check(weir_for_range(0, count, scramble_keys, arg, NULL));
+    return weir_sort(keys, (size_t)count, sizeof *keys, compare_keys, arg);
+}
+
+static void run_sort(weir_pool *pool, int64_t indices)
+{
+    check(weir_run(pool, sort_keys, &(struct span){pool, 0, indices}));
+}
+
+static int read_index(void *item, void *arg)
+{
+    struct span *span = arg;
+    *(int64_t *)item = span->begin;
+    return span->begin++ < span->end ? 0 : WEIR_STOP;
+}
+
+static int transform_index(void *item, void *arg)
+{
+    return work_on_index(*(int64_t *)item, arg);
+}
+
+static int write_nothing(void *item, void *arg)
+{
+    (void)item;
+    (void)arg;
+    return 0;
+}
+
+static int pipe_indices(void *arg)
+{
+    struct span *span = arg;
+    return weir_pipeline(&(weir_pipeline_spec){.item_size = sizeof(int64_t),
+                                               .read = read_index,
+                                               .transform = transform_index,
+                                               .write = write_nothing,
+                                               .pool = span->pool},
+                         span);
+}
+
+static void run_pipeline(weir_pool *pool, int64_t indices)
+{
+    check(pipe_indices(&(struct span){pool, 0, indices}));
+}
+
+static void run_pipeline_in_task(weir_pool *pool, int64_t indices)
+{
+    run_as_task(pipe_indices, (struct span){pool, 0, indices});
 }
 
 /* The yardstick, which does not use weir: pinned threads that never sleep, each with a fixed share,
@@ -293,4 +475,19 @@ const struct shape shapes[] = {
     SHAPE("frame", run_built_graph, 0, .build = build_frame, .mean_cost = 5000, .rounds = 5),
     SHAPE("staged-frame", run_built_graph, 0, .build = build_staged_frame, .mean_cost = 5000,
           .rounds = 3),
+    SHAPE("nested", run_nested_loops, 100, .mean_cost = 100, .rounds = 7, .is_long = true),
+    SHAPE("uneven-nest", run_uneven_nest, 100, .mean_cost = 100, .rounds = 7, .is_long = true),
+    SHAPE("beside-task", run_loop_beside_task, 100, .mean_cost = 100, .rounds = 9, .is_long = true),
+    SHAPE("sort", run_sort, 1, .mean_cost = 1000, .rounds = 1, .counts_time = true,
+          .is_long = true),
+    SHAPE("sort-16k", run_sort, 16, .mean_cost = 1000, .rounds = 1, .counts_time = true,
+          .is_long = true),
+    SHAPE("pipeline", run_pipeline, 1000, .mean_cost = 50000, .rounds = 3, .is_long = true),
+    SHAPE("pipeline-in", run_pipeline_in_task, 1000, .mean_cost = 50000, .rounds = 3,
+          .is_long = true),
+    SHAPE("one-each", run_group, 100, .mean_cost = 100000, .rounds = 7, .is_long = true),
+    SHAPE("group-20us", run_group, 500, .mean_cost = 20000, .rounds = 3, .is_long = true),
+    SHAPE("limited-20us", run_limited_group, 500, .mean_cost = 20000, .rounds = 3, .is_long = true),
+    SHAPE("task-graph", run_cholesky_tasks, 1, .mean_cost = 1000, .rounds = 1, .counts_time = true,
+          .is_long = true),
     {0}};
