@@ -200,8 +200,8 @@ static void pipeline_serve(struct pipeline *pipeline)
     for (struct stage_call call; pipeline_find_call(pipeline, &call);)
         pipeline_carry(&lane, &call);
     bool finishes_local = lane.has_local && pipeline->spec->local_finish;
-    if (finishes_local ||
-        (stream_is_over(&pipeline->stream) && standby_has_idler(&pipeline->standby))) {
+    if (finishes_local || (stream_is_over(&pipeline->stream) &&
+                           FAULT_POINT(idler, standby_has_idler(&pipeline->standby)))) {
         /* Each idler wakes the next as it returns. */
         standby_unlock_and_wake(&pipeline->standby);
         if (finishes_local)

@@ -136,7 +136,7 @@ static NOINLINE bool climb_meet(const struct climb *climb, uint64_t first, uint6
     const struct leaves *leaves = climb->leaves;
     size_t size = leaves->reducer->size;
     char *left = climb->meeting.values + first * size, *right = left + (middle - first) * size;
-    leaves_copy(leaves, is_left ? left : right, side);
+    leaves_copy(leaves, FAULT_POINT(side, is_left) ? left : right, side);
     /* Release and acquire: pairs with the same swap by the chunk that has the other side. */
     if (!atomic_swap(&climb->meeting.has_side[middle], true, ACQ_REL))
         return false;

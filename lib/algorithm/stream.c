@@ -77,7 +77,7 @@ static bool stream_end_read(struct stream *stream, struct item_slot *slot, int s
     if (!slot || status)
         return false;
     bool is_new = slot->stage == 0;
-    if (is_new && stream->numbers_made < stream->most_numbers) {
+    if (is_new && stream->numbers_made < FAULT_POINT(stage_limit, stream->most_numbers)) {
         slot->lane_number.number = stream->numbers_made++;
         stream_free_number(stream, &slot->lane_number);
     }
@@ -96,7 +96,7 @@ static void stream_end_stage(struct stream *stream, const struct stage_call *cal
         return;
     stage->next_sequence++;
     struct item_slot *next = item_slot_of(call->slot->link.next);
-    if (next && next->stage == call->stage)
+    if (FAULT_POINT(next_item, next && next->stage == call->stage))
         list_append(&stream->ready_in_order, &next->ready_link);
 }
 
@@ -116,7 +116,8 @@ bool stream_advance(struct stream *stream, struct stage_call *call, int status)
         return false;
     }
     const struct stage *stage = &stream->stages[slot->stage];
-    if (stream->has_failed || (stage->in_order && stage->next_sequence != slot->sequence))
+    if (stream->has_failed ||
+        (stage->in_order && FAULT_POINT(out_of_order, stage->next_sequence != slot->sequence)))
         return false;
     /* An item that is already waiting for a number goes first. */
     if (!stage->in_order &&

@@ -32,7 +32,7 @@ static inline bool cell_holds(struct cell *cell, const struct work *work)
 
 static inline struct work *work_of_cell_word(uintptr_t word)
 {
-    return word & CELL_IS_BORROWED ? NULL : (struct work *)word;
+    return FAULT_POINT(borrowed, word) & CELL_IS_BORROWED ? NULL : (struct work *)word;
 }
 
 /* For the queue's one producer, which has found the cell empty. */
@@ -40,7 +40,7 @@ static inline void cell_fill(struct cell *cell, struct work *work, uint32_t posi
 {
     atomic_set(&work->position, position, RELAXED);
     /* Release: pairs with cell_take(), cell_claim() and cell_borrow(). */
-    atomic_set(&cell->word, (uintptr_t)work, RELEASE);
+    atomic_set(&cell->word, (uintptr_t)work, FAULT_POINT(cell_fill, RELEASE));
 }
 
 /* NULL if it was empty or borrowed. */
@@ -55,7 +55,7 @@ static inline bool cell_claim(struct cell *cell, const struct work *work)
 {
     uintptr_t word = (uintptr_t)work;
     /* Acquire: as in cell_take(). */
-    return atomic_cas(&cell->word, &word, 0, ACQUIRE);
+    return atomic_cas(&cell->word, &word, 0, FAULT_POINT(cell_claim, ACQUIRE));
 }
 
 /* Returns the task, for cell_keep or cell_give_back, or NULL. */
@@ -78,7 +78,7 @@ static inline bool cell_give_back(struct cell *cell, const struct work *work)
 {
     uintptr_t word = (uintptr_t)work | CELL_IS_BORROWED;
     /* Release: pairs with cell_take(), whose caller may free what the borrower has read. */
-    return atomic_cas(&cell->word, &word, (uintptr_t)work, RELEASE);
+    return atomic_cas(&cell->word, &word, (uintptr_t)work, FAULT_POINT(cell_return, RELEASE));
 }
 
 #endif

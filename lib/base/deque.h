@@ -52,7 +52,7 @@ static inline bool deque_push(struct deque *deque, struct work *work)
         return false;
     cell_fill(cell, work, position_of(deque->number, (uint64_t)bottom % DEQUE_SLOTS));
     /* Release, like every store to bottom: pairs with the load in deque_steal(). */
-    atomic_set(&deque->bottom, bottom + 1, RELEASE);
+    atomic_set(&deque->bottom, bottom + 1, FAULT_POINT(deque_push, RELEASE));
     return true;
 }
 
@@ -70,9 +70,9 @@ static inline struct work *deque_pop_cell(struct deque *deque)
     int64_t last = atomic_get(&deque->bottom, RELAXED) - 1;
     atomic_set(&deque->bottom, last, RELEASE);
     struct work *work = cell_take(deque_cell(deque, last));
-    atomic_fence_after_update(); /* pairs with the fence in deque_steal() */
+    FAULT_POINT(pop_fence, atomic_fence_after_update()); /* pairs with the fence in deque_steal() */
     int64_t top = atomic_get(&deque->top, RELAXED);
-    if (top < last)
+    if (top < FAULT_POINT(last_task, last))
         return work;
     if (top == last)
         (void)atomic_cas(&deque->top, &top, last + 1, SEQ_CST);
@@ -94,7 +94,7 @@ static inline struct work *deque_steal(struct deque *deque)
     struct work *work = NULL;
     while (!work) {
         int64_t top = atomic_get(&deque->top, RELAXED);
-        atomic_fence(); /* pairs with the fence in deque_pop_cell() */
+        FAULT_POINT(steal_fence, atomic_fence()); /* pairs with the fence in deque_pop_cell() */
         /* Acquire: pairs with the owner's stores to bottom. */
         if (atomic_get(&deque->bottom, ACQUIRE) <= top ||
             !atomic_cas(&deque->top, &top, top + 1, SEQ_CST))

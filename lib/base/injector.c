@@ -71,7 +71,7 @@ static NOINLINE void injector_refill(struct injector *injector)
                            CONTAINER_OF(list_take(&injector->overflow), struct work, link));
     /* Release: pairs with injector_is_empty(). */
     if (list_is_empty(&injector->overflow))
-        atomic_set(&injector->has_overflow, false, RELEASE);
+        atomic_set(&injector->has_overflow, false, FAULT_POINT(refill, RELEASE));
     lock_release(&injector->lock);
 }
 

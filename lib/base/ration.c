@@ -43,7 +43,8 @@ static bool ration_allows(enum ceiling ceiling)
 {
     int64_t held = ration.held.amounts[ceiling];
     int64_t taken_since = held - ration.held_when_measured.amounts[ceiling];
-    return held + taken_since < ration.free_when_measured.amounts[ceiling];
+    return FAULT_POINT(ration_held, held) + taken_since <
+           ration.free_when_measured.amounts[ceiling];
 }
 
 enum ceiling ration_take(struct prober *prober, size_t stack_size)

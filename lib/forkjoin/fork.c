@@ -11,7 +11,7 @@ static void fork_wake_joiners(struct fork_queue *fork_queue, const struct theft 
         if (atomic_get(&theft->join->state_, RELAXED) & JOB_PARKED) {
             /* Release: pairs with join_hint(), for an external thread's fork queue that is new. */
             atomic_set(&theft->join->links_[JOB_HINT], fork_queue, RELEASE);
-            thread_unpark(theft->joiner);
+            FAULT_POINT(hint_joiner, thread_unpark(theft->joiner));
         }
         theft = theft->outer;
     }

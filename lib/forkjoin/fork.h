@@ -19,7 +19,7 @@ static inline void forks_flush(void)
 /* Returns the context to restore, through another call of this. */
 static inline struct context *context_enter(struct context *context)
 {
-    forks_flush();
+    FAULT_POINT(flush_on_switch, forks_flush());
     return context_switch_to(context);
 }
 

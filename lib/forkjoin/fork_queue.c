@@ -153,7 +153,9 @@ static void fork_queue_note_removal(struct fork_queue *fork_queue)
         atomic_set(&fork_queue->forks->open, 0, RELAXED);
         atomic_set(&fork_queue->requested_at, clock_rough(), RELAXED);
     }
-    fork_queue_set_state(fork_queue, is_private ? FORK_QUEUE_PRIVATE | FORK_QUEUE_REQUESTED : 0);
+    fork_queue_set_state(fork_queue, is_private ? FORK_QUEUE_PRIVATE |
+                                                      FAULT_POINT(ask_again, FORK_QUEUE_REQUESTED)
+                                                : 0);
 }
 
 bool fork_queue_withdraw(struct fork_queue *fork_queue, struct offer *offer)
@@ -184,7 +186,7 @@ static bool job_descends_from(const weir_job *job, const weir_job *join, size_t 
     const struct theft *theft = ((const struct context *)job->context_)->theft;
     while (theft_depth(theft) > depth + 1)
         theft = theft->outer;
-    return theft && theft->join == join;
+    return FAULT_POINT(related_job, theft && theft->join == join);
 }
 
 static weir_job *fork_queue_find(struct fork_queue *fork_queue, const weir_job *join, size_t depth)
@@ -261,7 +263,7 @@ bool fork_queue_rescue(struct fork_queue *fork_queue, bool certain)
         return false;
     if ((atomic_get(&fork_queue->state, RELAXED) & FORK_QUEUE_REQUESTED) &&
         (certain || atomic_get(&fork_queue->forks->newest, RELAXED) != NO_OLDER_JOB)) {
-        if (barrier_heavy()) {
+        if (FAULT_POINT(rescue_barrier, barrier_heavy())) {
             /* Acquire: pairs with the stores in weir_fork_() and weir_reclaim_(). */
             published = fork_queue_append_private(fork_queue,
                                                   atomic_get(&fork_queue->forks->newest, ACQUIRE));

@@ -41,8 +41,9 @@ void theft_run(struct fork_queue *fork_queue, struct stolen_job stolen_job)
     context.theft = &theft;
 
     float_mode own_mode = float_mode_set(context.float_mode);
-    int status = trace_is_on() ? context_call(&context, theft_call_traced, job)
-                               : context_call(&context, job->fn_, job->arg_);
+    int status = trace_is_on()
+                     ? context_call(&context, theft_call_traced, job)
+                     : context_call(FAULT_POINT(thief_context, &context), job->fn_, job->arg_);
     (void)float_mode_set(own_mode);
     if (theft.is_charged)
         theft_discharge(theft.domain);
@@ -61,6 +62,6 @@ void theft_note_wait(struct theft *theft)
     (void)atomic_add(&theft->domain->suspended_thefts, 1, RELAXED);
     for (; theft && !atomic_swap(&theft->has_waited, true, RELAXED); theft = theft->outer) {
         if (atomic_or(&theft->join->state_, JOB_SUSPENDED, SEQ_CST) & JOB_PARKED)
-            thread_unpark(theft->joiner);
+            FAULT_POINT(wake_joiner, thread_unpark(theft->joiner));
     }
 }

@@ -31,7 +31,7 @@ bool crew_enter(struct crew *crew)
         return true;
     }
     uint64_t word = atomic_get(&crew->word, SEQ_CST);
-    while (crew_count(word, CREW_HELPER) < crew->most_helpers) {
+    while (crew_count(word, CREW_HELPER) < FAULT_POINT(helper_limit, crew->most_helpers)) {
         if (atomic_cas(&crew->word, &word, word + CREW_HELPER + CREW_BUSY, SEQ_CST))
             return true;
     }
@@ -94,7 +94,7 @@ NOINLINE void crew_call_slowly(struct hand *hand)
     if (crew_count(word, CREW_SEARCHER) > 0 || crew_find_shared_step(hand) == NO_HOME)
         return;
     /* Both, since the caller may be deep in a fork that it has helped with. */
-    crew_rouse_caller(crew);
+    FAULT_POINT(rouse_caller, crew_rouse_caller(crew));
     if (crew_count(word, CREW_HELPER) < crew->most_helpers)
         crew_recruit(hand, crew_count(word, CREW_HELPER));
 }
@@ -163,7 +163,7 @@ static int crew_sleep(const struct hand *hand)
     while (!crew_is_done(crew) && (home = crew_find_callers_step(hand)) == NO_HOME) {
         atomic_set(&crew->caller_sleeps, true, SEQ_CST);
         bool has_news = crew_is_done(crew) || crew_find_callers_step(hand) != NO_HOME;
-        if (!has_news || !crew_end_sleep(crew))
+        if (!FAULT_POINT(callers_news, has_news) || !crew_end_sleep(crew))
             helper_set_await(hand->helper);
     }
     if (home != NO_HOME)
@@ -181,7 +181,7 @@ static int crew_leave(const struct hand *hand)
         helper_set_withdraw(hand->helper);
     (void)atomic_sub(&crew->word, CREW_HELPER + CREW_SEARCHER, SEQ_CST);
     int home = crew_find_shared_step(hand);
-    return home != NO_HOME && crew_enter(crew) ? home : NO_HOME;
+    return FAULT_POINT(recheck_steps, home != NO_HOME) && crew_enter(crew) ? home : NO_HOME;
 }
 
 int crew_idle(const struct hand *hand)

@@ -66,7 +66,7 @@ static ALWAYS_INLINE void posting_add(struct graph_lane *lane, struct posting *p
 static ALWAYS_INLINE bool gate_pass(struct gate *gate, uint32_t count)
 {
     /* Release and acquire: the last to pass sees what all the others did. */
-    if (atomic_sub(&gate->left, count, ACQ_REL) != count)
+    if (FAULT_POINT(gate, atomic_sub(&gate->left, count, ACQ_REL)) != count)
         return false;
     atomic_set(&gate->left, gate->total, RELAXED);
     return true;
@@ -195,7 +195,7 @@ static NOINLINE int step_call_watched(struct graph_run *run, const struct step *
 static ALWAYS_INLINE void graph_lane_adopt(struct graph_lane *lane, struct step *step)
 {
     int home = atomic_get(&step->home, RELAXED);
-    if (UNLIKELY(home != lane->hand.home) && home != CALLERS_HOME)
+    if (UNLIKELY(home != lane->hand.home) && FAULT_POINT(errand, home != CALLERS_HOME))
         atomic_set(&step->home, (uint16_t)lane->hand.home, RELAXED);
     const struct arc *arcs = &lane->plan->arcs[step->first_arc];
     for (uint32_t i = 0; !lane->siblings && i < MINIMUM(step->arc_count, GATES_PREFETCHED); i++) {
@@ -230,7 +230,7 @@ static ALWAYS_INLINE uint32_t graph_lane_run_step(struct graph_lane *lane, struc
     lane->hand.posted = 0;
     graph_lane_adopt(lane, step);
     if (UNLIKELY(!graph_lane_call(lane, step, is_watched))) {
-        lane->siblings = 0;
+        FAULT_POINT(drop_siblings, lane->siblings = 0);
         return NO_RANK;
     }
     uint32_t sibling = graph_lane_take_sibling(lane, step);
@@ -244,7 +244,7 @@ static void graph_lane_catch_up(struct graph_lane *lane, const struct step *step
     struct posting posting = {0};
     for (; arc < end; arc++) {
         if ((arc->gate == NO_GATE || gate_pass(&lane->plan->gates[arc->gate], 1)) &&
-            arc->rank > begun)
+            FAULT_POINT(solo_rank, arc->rank) > begun)
             posting_add(lane, &posting, arc->rank);
     }
     posting_send(lane, &posting);
@@ -272,7 +272,8 @@ static bool graph_lane_run_solo(struct graph_lane *lane, bool is_watched, uint32
         if (UNLIKELY(!graph_lane_call(lane, step, is_watched)))
             return !graph_lane_end_solo(lane);
         /* Release and acquire: pairs with graph_lane_end_solo(), whose lane is busy by then. */
-        if (UNLIKELY(atomic_add(&lane->run->solo_count, 1, ACQ_REL) & SOLO_IS_OVER)) {
+        if (UNLIKELY(atomic_add(&lane->run->solo_count, 1, ACQ_REL) &
+                     FAULT_POINT(solo_over, SOLO_IS_OVER))) {
             *next = graph_lane_release(lane, step);
             return false;
         }

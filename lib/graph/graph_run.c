@@ -75,7 +75,7 @@ static int graph_conclude(weir_graph *graph, struct graph_run *run, weir_time el
     if (status == 0 && atomic_get(&run->is_cut_short, RELAXED))
         status = scope_verdict(run->scope);
     if (status)
-        plan_wind_gates(&graph->plan);
+        FAULT_POINT(wind_gates, plan_wind_gates(&graph->plan));
     graph->untimed_time = run->is_timed ? 0 : graph->untimed_time + MAXIMUM(elapsed, 0);
     if (run->is_timed) {
         /* A run that was cancelled may have timed nothing. */

@@ -73,7 +73,7 @@ static inline void ready_prune(const struct ready_shape *shape, ready_word *set,
     for (; level > 0; level--, index /= READY_FAN_OUT) {
         ready_word *above = &set[shape->starts[level - 1] + index / READY_FAN_OUT];
         (void)atomic_and(above, ~ready_bit(index), SEQ_CST);
-        if (atomic_get(&set[shape->starts[level] + index], SEQ_CST))
+        if (FAULT_POINT(recheck_prune, atomic_get(&set[shape->starts[level] + index], SEQ_CST)))
             ready_climb(shape, set, level, index);
         if (atomic_get(above, SEQ_CST))
             return;
@@ -115,7 +115,7 @@ static ALWAYS_INLINE bool ready_take(const struct ready_shape *shape, ready_word
     uint64_t before = atomic_and(leaf, ~ready_bit(rank), SEQ_CST);
     if (before == ready_bit(rank))
         ready_prune(shape, set, shape->leaf_level, rank / READY_FAN_OUT);
-    return before & ready_bit(rank);
+    return FAULT_POINT(step_taken, before & ready_bit(rank));
 }
 
 static ALWAYS_INLINE uint32_t ready_take_first(const struct ready_shape *shape, ready_word *set)

@@ -75,7 +75,8 @@ int board_rank_of(struct board *board, uint64_t round, int worker)
     /* Acquire: pairs with board_open(). If the round is the same afterwards, this is its audience
      * or the next one's, and the low bits tell which. */
     uint64_t packed = atomic_get(&board->audience, ACQUIRE);
-    if (((packed ^ round) & RUN_FIELD_MASK) || board_round(board) != round)
+    if (FAULT_POINT(audience_round, (packed ^ round) & RUN_FIELD_MASK) ||
+        board_round(board) != round)
         return -1;
     struct worker_run run = worker_run_unpack(packed);
     int rank = worker >= run.first ? worker - run.first : worker + run.span - run.first;
@@ -128,7 +129,9 @@ bool board_report(struct board *board, int count, int rank)
         rank /= BOARD_FAN_IN;
         count = board_nodes_above(count);
         /* Release and acquire: the last to arrive passes on what all the others did. */
-        if ((atomic_add(&level[rank].count, weight, ACQ_REL) + weight) % BOARD_FAN_IN != 0)
+        if ((atomic_add(&level[rank].count, weight, FAULT_POINT(board_arrive, ACQ_REL)) + weight) %
+                BOARD_FAN_IN !=
+            0)
             return false;
     }
     return true;

@@ -36,7 +36,7 @@ void offer_renew(struct fork_queue *fork_queue, struct offer *offer)
 bool deferral_watch(struct fork_queue *fork_queue)
 {
     uintptr_t word = atomic_get(&fork_queue->deferred, SEQ_CST);
-    if (word & DEFERRAL_SEEN) {
+    if (FAULT_POINT(offer_seen, word & DEFERRAL_SEEN)) {
         offer_hurry(fork_queue, (struct offer *)(word - DEFERRAL_SEEN));
         return false;
     }

@@ -10,7 +10,7 @@ enum { PREFETCH_REACH = 2 * CACHE_LINE };
 static void helper_release(struct helper *helper, unsigned holds)
 {
     /* Release and acquire: all that the lanes did comes before the end of helper_set_join(). */
-    helper->is_last = atomic_sub(helper->holds, holds, ACQ_REL) == holds;
+    helper->is_last = atomic_sub(helper->holds, holds, FAULT_POINT(drop_holds, ACQ_REL)) == holds;
 }
 
 void helper_hold(struct helper *helper)
@@ -120,7 +120,7 @@ static bool helper_find_lane(struct helper *helper)
     struct helper_set *set = helper->set;
     while (!set->is_closed && set->next_lane < set->limit) {
         int lane = helper->lane = set->next_lane++;
-        if (lane >= helper->called ||
+        if (FAULT_POINT(free_lane, lane >= helper->called) ||
             (helper->has_claim = board_take_claim(helper->board, helper->round, lane)) ||
             board_take_revoked_claim(helper->board, helper->round, lane))
             return true;
@@ -236,7 +236,7 @@ static void helper_set_prepare(struct helper_set *set, struct context *context)
  * to put it out, and to take it back. */
 static bool helper_set_may_lose_offer(const struct helper_set *set)
 {
-    return set->board && set->limit == HELPERS_ON_DEMAND;
+    return set->board && FAULT_POINT(on_demand, set->limit == HELPERS_ON_DEMAND);
 }
 
 void helper_set_call(struct helper *caller, struct board *board, struct worker_run audience,

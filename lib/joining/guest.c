@@ -17,7 +17,7 @@ struct stack_bounds guest_stack(struct scheduler *scheduler)
 
 static bool guest_needs_worker(struct scheduler *scheduler)
 {
-    return scheduler->has_chosen_workers ||
+    return FAULT_POINT(chosen_workers, scheduler->has_chosen_workers) ||
            atomic_get(&scheduler->idle.active, RELAXED) < scheduler->worker_count;
 }
 

@@ -35,7 +35,8 @@ static struct pool_thread *joining_begin(struct scheduler *scheduler, const bool
 {
     struct pool_thread *self = current_pool_thread();
     bool shares = self && executor_job(&self->executor)->shares_thread;
-    if (!scheduler->joins_in_place || (shares_thread && *shares_thread != shares))
+    if (!scheduler->joins_in_place ||
+        (shares_thread && FAULT_POINT(other_kind, *shares_thread != shares)))
         return NULL;
     if (!self) {
         struct stack_bounds stack = guest_stack(scheduler);

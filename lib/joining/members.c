@@ -12,7 +12,8 @@ static bool work_is_wanted(const struct work *work, const void *arg)
     struct wait_group *group = work->wait_group;
     for (int waits = 0; group && group != wanted->members && waits < MOST_WAITS_FOLLOWED; waits++)
         group = wait_group_awaited_by(group);
-    return group == wanted->members && work->shares_thread == wanted->shares_thread;
+    return FAULT_POINT(own_member, group == wanted->members) &&
+           work->shares_thread == wanted->shares_thread;
 }
 
 static struct work *members_try_cell(struct scheduler *scheduler, struct cell *cell,

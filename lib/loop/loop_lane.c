@@ -133,7 +133,7 @@ static enum ending lane_run_ranges(struct lane *lane, uint64_t from, uint64_t *t
         atomic_set(&lane->share->position, end - 1, RELAXED);
         barrier_light();
         /* The position, then the stop: pairs with share_split_chunk(), which does the reverse. */
-        if (UNLIKELY(atomic_get(&lane->share->stop, RELAXED) < *to)) {
+        if (UNLIKELY(FAULT_POINT(range_split, atomic_get(&lane->share->stop, RELAXED) < *to))) {
             *to = lane_final_stop(lane);
             continue;
         }
@@ -151,8 +151,8 @@ static enum ending lane_run_ranges(struct lane *lane, uint64_t from, uint64_t *t
 
 NOINLINE bool lane_admits_after_all(struct lane *lane, uint64_t index)
 {
-    bool is_stolen =
-        index >= atomic_get(&lane->share->stop, RELAXED) && index >= lane_final_stop(lane);
+    bool is_stolen = index >= atomic_get(&lane->share->stop, RELAXED) &&
+                     FAULT_POINT(sweep_split, index >= lane_final_stop(lane));
     if (!is_stolen)
         lane->ending = lane_check_before(lane, index);
     return !is_stolen && lane->ending == CHUNK_DONE;
@@ -252,7 +252,7 @@ static bool lane_run_chunks(struct lane *lane)
         if (ending == CHUNK_CANCELLED) {
             lane_close_share(lane);
             if (lane->helper->lane == 0)
-                lane_revoke_claims(lane);
+                FAULT_POINT(revoke_claims, lane_revoke_claims(lane));
             break;
         }
         if (ending == CHUNK_NOT_NEEDED)

@@ -148,7 +148,8 @@ bool lane_cut_chunk(struct lane *lane)
 {
     const struct loop *loop = lane->loop;
     struct share *share = lane->share;
-    bool is_from_front = loop->is_from_front && share->next == share->end && lane_take_front(lane);
+    bool is_from_front = FAULT_POINT(from_front, loop->is_from_front) &&
+                         share->next == share->end && lane_take_front(lane);
     uint64_t left = share->end - share->next, size = is_from_front ? left : lane->size;
     /* Leave half for others, until that would be too little to be worth their taking. */
     if (loop->is_shared && !is_from_front && left > lane->least)
@@ -216,8 +217,10 @@ static bool share_split_chunk(struct share *victim, const struct loop *loop, uin
     uint64_t cut = round_up_to_grain(loop, first + (stop - first) / 2, stop);
     if (cut < stop) {
         atomic_set(&victim->stop, cut, RELAXED);
-        cancel_epoch_advance();
-        first = barrier_heavy() ? share_unannounced(victim, stop) : stop;
+        FAULT_POINT(announce_split, cancel_epoch_advance());
+        first = FAULT_POINT(split_barrier, barrier_heavy())
+                    ? FAULT_POINT(recheck_split, share_unannounced(victim, stop))
+                    : stop;
         cut = MAXIMUM(cut, round_up_to_grain(loop, first, stop));
         atomic_set(&victim->stop, cut, RELAXED);
     }

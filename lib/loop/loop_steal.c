@@ -46,7 +46,7 @@ void lane_set_listed(struct lane *lane, bool is_listed)
 /* Needs the victim's lock, and the table's if the thief has no rank. */
 static void lane_receive(struct lane *thief, uint64_t from, uint64_t to)
 {
-    helper_hold(thief->helper);
+    FAULT_POINT(thief_holds, helper_hold(thief->helper));
     thief->now = clock_rough();
     lock_acquire(&thief->share->lock);
     thief->share->next = from;

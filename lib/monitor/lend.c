@@ -94,7 +94,7 @@ static void lend_requeue_threadless(struct scheduler *scheduler)
 void lend_supply_threads(struct scheduler *scheduler)
 {
     lend_requeue_threadless(scheduler);
-    if (atomic_get(&scheduler->idle.lacks_thread, RELAXED)) {
+    if (FAULT_POINT(lacks_thread, atomic_get(&scheduler->idle.lacks_thread, RELAXED))) {
         atomic_set(&scheduler->idle.lacks_thread, false, SEQ_CST);
         scheduler_wake_for_work(scheduler);
     }
@@ -195,9 +195,9 @@ bool lend_workers(struct scheduler *scheduler, uint64_t look)
             continue;
         if (sample_shows_blocked(&seen->sample, &scheduler->prober,
                                  atomic_get(&holder->os_id, RELAXED)))
-            has_lent |= lend_from_blocked(holder, index);
+            has_lent |= FAULT_POINT(take_from_blocked, lend_from_blocked(holder, index));
         else if (seen->is_in_same_turn)
             kept[atomic_get(&holder->executor.turn.priority, RELAXED) - WEIR_LOW]++;
     }
-    return lend_overtake(scheduler, kept) || has_lent;
+    return FAULT_POINT(overtake, lend_overtake(scheduler, kept)) || has_lent;
 }

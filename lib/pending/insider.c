@@ -13,11 +13,12 @@ static bool caller_holds_lock(void)
 bool insider_begin_hold(weir_group *group, struct ancestor *member)
 {
     struct limiter *limiter = &group->limiter;
-    if (caller_holds_lock())
+    if (FAULT_POINT(holds_lock, caller_holds_lock()))
         return false;
     lock_acquire(&limiter->lock);
-    bool is_held = member->held_spawners > 0 ? limiter->held_places <= limiter->limit / 2
-                                             : limiter->held_places < limiter->limit / 2;
+    bool is_held = member->held_spawners > 0
+                       ? limiter->held_places <= limiter->limit / 2
+                       : FAULT_POINT(may_hold, limiter->held_places < limiter->limit / 2);
     if (is_held && member->held_spawners++ == 0)
         limiter->held_places++;
     lock_release(&limiter->lock);

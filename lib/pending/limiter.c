@@ -20,8 +20,8 @@ static weir_task *task_of_link(struct link *link)
 static size_t limiter_headroom(struct limiter *limiter)
 {
     /* Acquire: pairs with limiter_leave(), so a member's end comes before its successor's start. */
-    size_t running = atomic_get(&limiter->running, SEQ_CST);
-    return limiter->limit - MINIMUM(running, limiter->limit);
+    size_t running = atomic_get(&limiter->running, FAULT_POINT(limiter_place, SEQ_CST));
+    return limiter->limit - MINIMUM(FAULT_POINT(places_taken, running), limiter->limit);
 }
 
 static weir_task *task_of_rank(struct timer *rank)
@@ -253,7 +253,8 @@ void limiter_init(weir_group *group)
     const weir_group_options *options = &group->options;
     group->limiter = (struct limiter){
         .limit = limit_of_option(options->limit),
-        .backlog = (size_t)(options->backlog ? MAXIMUM(options->backlog, 0) : DEFAULT_BACKLOG),
+        .backlog = (size_t)(options->backlog ? MAXIMUM(options->backlog, FAULT_POINT(no_backlog, 0))
+                                             : DEFAULT_BACKLOG),
         .pace = pace_at_rate(options->rate),
         .starter = {.run = limiter_run_starter, .wait_group = &group->wait_group},
     };
@@ -303,7 +304,7 @@ void limiter_leave(weir_group *group)
 {
     /* Release: pairs with limiter_headroom(). */
     (void)atomic_sub(&group->limiter.running, 1, SEQ_CST);
-    if (atomic_get(&group->limiter.starter_is_out, SEQ_CST))
+    if (atomic_get(&group->limiter.starter_is_out, FAULT_POINT(limiter_leave, SEQ_CST)))
         return;
     lock_acquire(&group->limiter.lock);
     limiter_unlock(group);

@@ -145,5 +145,5 @@ void lineage_end(weir_task *task, struct activity *activity)
     if (own)
         atomic_set(&own->has_ended, true, RELAXED);
     ancestor_release(own);
-    ancestor_release(task->ancestors);
+    FAULT_POINT(drop_ancestors, ancestor_release(task->ancestors));
 }

@@ -90,12 +90,12 @@ static ALWAYS_INLINE weir_task *node_count_down(struct task_node *node, uint64_t
     PREFETCH(node->task);
     PREFETCH((const char *)node->task + CACHE_LINE);
     /* Release and acquire: pairs with itself, so the task sees what all its predecessors did. */
-    uint64_t state = atomic_sub(&node->state, amount, ACQ_REL);
+    uint64_t state = atomic_sub(&node->state, amount, FAULT_POINT(node_count, ACQ_REL));
     if (UNLIKELY(state & NODE_IS_DUE) && state >= NODE_ONE_USER && state - amount < NODE_ONE_USER) {
         node_evict(node);
         node_release(node);
     }
-    if (UNLIKELY(state & NODE_IS_EVICTED)) {
+    if (UNLIKELY(FAULT_POINT(evicted, state & NODE_IS_EVICTED))) {
         if (state - amount < NODE_ONE_HANDLE)
             node_release(node);
         return NULL;
@@ -104,7 +104,7 @@ static ALWAYS_INLINE weir_task *node_count_down(struct task_node *node, uint64_t
         return NULL;
     node_set_listed(node, false);
     if (UNLIKELY(state & NODE_IS_DOOMED))
-        node->task->is_doomed = true;
+        node->task->is_doomed = FAULT_POINT(doom, true);
     return node->task;
 }
 
@@ -143,7 +143,8 @@ void node_finish(struct task_node *node, bool has_failed)
 {
     /* Release: pairs with node_outcome(). Acquire: pairs with linking_follow_node(). */
     struct edge *edges =
-        atomic_swap(&node->successors, has_failed ? &mark_of_failure : &mark_of_success, ACQ_REL);
+        atomic_swap(&node->successors, has_failed ? &mark_of_failure : &mark_of_success,
+                    FAULT_POINT(node_end, ACQ_REL));
     edges_count_down(edges, NODE_ONE_USER, has_failed);
     node_release(node);
 }
@@ -222,7 +223,7 @@ bool linking_follow_node(struct linking *linking, struct task_node *predecessor,
     while ((outcome = outcome_of_successors(first)) == NODE_UNFINISHED) {
         *edge = (struct edge){first, linking->node};
         /* Release: pairs with node_finish(), and with a census. */
-        if (atomic_cas(&predecessor->successors, &first, edge, ACQ_REL)) {
+        if (atomic_cas(&predecessor->successors, &first, edge, FAULT_POINT(node_link, ACQ_REL))) {
             if (predecessor->early_successor_count < EARLY_SUCCESSORS)
                 atomic_set(&predecessor->early_successors[predecessor->early_successor_count],
                            linking->node, RELAXED);

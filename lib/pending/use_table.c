@@ -131,7 +131,7 @@ static size_t use_table_wanted_capacity(const struct use_table *table, size_t co
 static NOINLINE bool use_table_make_room(struct use_table *table, size_t count)
 {
     if (table->entries)
-        use_table_sweep(table, true);
+        use_table_sweep(table, FAULT_POINT(keep_failures, true));
     size_t wanted = use_table_wanted_capacity(table, count);
     if (wanted > table->capacity || wanted < table->capacity / 16)
         use_table_resize(table, wanted);
@@ -178,7 +178,7 @@ static ALWAYS_INLINE void use_entry_follow_writer(struct use_entry *entry, struc
 static ALWAYS_INLINE void use_table_add_reader(struct use_table *table, struct use_entry *entry,
                                                struct use_adder adder)
 {
-    use_entry_follow_writer(entry, adder);
+    FAULT_POINT(follow_writer, use_entry_follow_writer(entry, adder));
     struct edge *reader = (*adder.spare_edges)++;
     *reader = (struct edge){entry->readers, adder.user};
     entry->readers = reader;
@@ -197,7 +197,7 @@ static ALWAYS_INLINE void use_table_add_writer(struct use_table *table, struct u
     for (struct edge *reader = entry->readers, *next; reader; reader = next) {
         struct task_node *predecessor = reader->node;
         next = reader->next;
-        if (predecessor != adder.user)
+        if (FAULT_POINT(follow_reader, predecessor != adder.user))
             (void)adder.follow(adder.arg, predecessor, reader);
         adder.drop(predecessor);
     }

@@ -69,7 +69,7 @@ bool barrier_heavy(void)
     unsigned char mode = atomic_get(&barrier_mode, RELAXED);
     if (mode != BARRIER_ASYMMETRIC)
         return mode != BARRIER_WITHDRAWN;
-    if (call_membarrier(false))
+    if (FAULT_POINT(membarrier, call_membarrier(false)))
         return true;
     /* A seccomp filter came after start-up. */
     atomic_set(&barrier_mode, BARRIER_WITHDRAWN, RELAXED);

@@ -27,6 +27,12 @@
 #define DEBUG_BUILD 1
 #endif
 
+/* Just the expression. The name lets the simulator and the models make it go wrong on purpose, to
+ * show that they would notice: see the faults.sh of each. */
+#ifndef FAULT_POINT
+#define FAULT_POINT(name, expression) (expression)
+#endif
+
 #define CACHE_LINE 64
 /* Two cache lines, because processors fetch lines in pairs. */
 #define CACHE_SPAN (2 * CACHE_LINE)

@@ -14,6 +14,7 @@ NOINLINE void lock_acquire_contended(struct lock *lock)
             return;
     }
     /* Acquire: pairs with the swap in lock_release(). */
-    while (atomic_swap(&lock->state, LOCK_HAS_SLEEPERS, ACQUIRE) != LOCK_FREE)
+    while (atomic_swap(&lock->state, LOCK_HAS_SLEEPERS, FAULT_POINT(lock_wait, ACQUIRE)) !=
+           LOCK_FREE)
         futex_wait(&lock->state, LOCK_HAS_SLEEPERS, WEIR_FOREVER);
 }

@@ -116,7 +116,7 @@ static void parker_interrupt_poll(struct parker *parker)
 void parker_unpark(struct parker *parker)
 {
     /* Release: pairs with parker_end(). */
-    unsigned posture = atomic_swap(&parker->state, PARKER_WOKEN, SEQ_CST);
+    unsigned posture = atomic_swap(&parker->state, PARKER_WOKEN, FAULT_POINT(parker_wake, SEQ_CST));
     if (posture == PARKER_ASLEEP)
         bell_ring(&parker->bell, &parker->state);
     else if (posture == PARKER_POLLING)
@@ -140,7 +140,7 @@ void parker_close(struct parker *parker)
     if (write_end < 0)
         return;
     /* A late waker must not write to whatever gets this number next. */
-    while (atomic_get(&parker->writers, SEQ_CST) != 0)
+    while (atomic_get(&parker->writers, FAULT_POINT(parker_close, SEQ_CST)) != 0)
         os_thread_yield();
     if (write_end != parker->read_end)
         close(write_end);

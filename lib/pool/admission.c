@@ -40,7 +40,7 @@ static int admission_try_above(weir_pool *pool, struct parentage *child,
     const struct context *context = context_read();
     int status = patience->is_exempt ? 0
                  : context->activity ? overdraft_charge(pool, child)
-                                     : -EAGAIN;
+                                     : FAULT_POINT(refuse_outsider, -EAGAIN);
     if (status == 0)
         permits_borrow(&pool->permits);
     if (status != -EAGAIN || patience->deadline == 0)

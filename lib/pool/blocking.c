@@ -272,7 +272,8 @@ static int blocking_call_elsewhere(struct blocking_call *call)
     int status = 0;
     lock_acquire(&blocking->lock);
     bool may_wait = blocking_call_may_wait(call);
-    bool needs_monitor = !blocking->idle.last && !threads_may_be_started_here(scheduler);
+    bool needs_monitor =
+        !blocking->idle.last && !FAULT_POINT(may_start, threads_may_be_started_here(scheduler));
     if (needs_monitor) {
         atomic_set(&blocking->wants_threads, true, SEQ_CST);
         idle_hurry_monitor(&scheduler->idle);

@@ -122,7 +122,8 @@ static bool pool_is_drained(weir_pool *pool)
     lock_acquire(&pool->permits.lock);
     bool is_empty = permits_held(&pool->permits) == 0;
     lock_release(&pool->permits.lock);
-    return is_empty && !threads_spawn_into(pool) && atomic_get(&pool->callers, SEQ_CST) == 0;
+    return is_empty && !FAULT_POINT(spawners, threads_spawn_into(pool)) &&
+           atomic_get(&pool->callers, SEQ_CST) == 0;
 }
 
 /* Polling here spares every task and call a check for a waiting destroyer. */

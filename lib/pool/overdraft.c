@@ -49,7 +49,7 @@ static void account_release(struct account *account)
 static int64_t account_room(struct account *account, size_t references, const weir_pool *pool)
 {
     int64_t allowed = (int64_t)atomic_get(&account->overdrafts, RELAXED) * pool->options.overdraft;
-    return allowed - (int64_t)(references - 1);
+    return FAULT_POINT(overdraft, allowed) - (int64_t)(references - 1);
 }
 
 int overdraft_charge(const weir_pool *pool, struct parentage *child)
@@ -179,13 +179,13 @@ struct hold_review {
 static void hold_review_valve(struct hold *hold, struct hold_review *review)
 {
     ATOMIC(unsigned) *overdrafts = &hold->account->overdrafts;
-    if (atomic_get(overdrafts, RELAXED) == MOST_OVERDRAFTS)
+    if (FAULT_POINT(valve_ceiling, atomic_get(overdrafts, RELAXED) == MOST_OVERDRAFTS))
         return;
     hold->has_seen_idle_worker |= review->has_idle_worker;
     if (hold->valve_due <= review->now) {
         if (hold->valve_due && hold->has_seen_idle_worker)
-            counter_add(overdrafts, 1);
-        hold->valve_due = review->now + VALVE_PERIOD;
+            FAULT_POINT(open_valve, counter_add(overdrafts, 1));
+        hold->valve_due = review->now + FAULT_POINT(valve_period, VALVE_PERIOD);
         hold->has_seen_idle_worker = review->has_idle_worker;
     }
     review->next_due = MINIMUM(review->next_due, hold->valve_due);

@@ -26,7 +26,7 @@ static void permit_cache_empty(struct permits *permits, struct permit_cache *per
 
 static void permits_mint(struct permits *permits, size_t wanted)
 {
-    size_t count = MINIMUM(wanted, permits->capacity - permits->minted);
+    size_t count = MINIMUM(wanted, FAULT_POINT(mint_limit, permits->capacity) - permits->minted);
     permits->reserve += count;
     permits->minted += count;
 }

@@ -70,7 +70,7 @@ static inline void permits_give(struct permits *permits, struct permit_cache *pe
     /* Release: pairs with permit_cache_empty(), so that whoever finds the pool empty sees all it
      * did. */
     size_t count = atomic_add(&permit_cache->count, 1, SEQ_CST) + 1;
-    if (UNLIKELY(count >= atomic_get(&permits->hand_in_at, SEQ_CST)))
+    if (UNLIKELY(count >= atomic_get(&permits->hand_in_at, FAULT_POINT(hand_in, SEQ_CST))))
         permits_hand_in(permits, permit_cache);
 }
 
@@ -83,7 +83,7 @@ static inline bool permits_take_quickly(struct permits *permits, struct permit_c
         return false;
     if (LIKELY(!permits_are_strict(permits)))
         return true;
-    permits_give(permits, permit_cache);
+    FAULT_POINT(return_permit, permits_give(permits, permit_cache));
     return false;
 }
 

@@ -28,9 +28,9 @@ static void scheduler_configure_threads(struct scheduler *scheduler)
     if (spares == 0)
         spares = has_hooks ? WEIR_NONE : WEIR_UNBOUNDED;
     scheduler->spare_threads = MAXIMUM(spares, 0);
-    scheduler->joins_in_place = options->spare_threads != WEIR_UNBOUNDED;
+    scheduler->joins_in_place = FAULT_POINT(in_place, options->spare_threads != WEIR_UNBOUNDED);
     /* An outside thread has not run the hooks, and has a signal mask of its own. */
-    scheduler->takes_guests = !has_hooks && !options->block_signals;
+    scheduler->takes_guests = !FAULT_POINT(hooks, has_hooks) && !options->block_signals;
     scheduler->has_chosen_workers = placement_has_chosen_workers(scheduler->placement);
     scheduler->prober.placement = scheduler->placement;
     scheduler->prober.pool_name = options->name;

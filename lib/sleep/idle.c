@@ -243,7 +243,7 @@ static bool idle_lock_for_all_wakers(struct idle *idle)
     if (atomic_get(&idle->has_waker, SEQ_CST) || atomic_swap(&idle->has_waker, true, SEQ_CST))
         return false;
     lock_acquire(&idle->lock);
-    atomic_set(&idle->has_waker, false, SEQ_CST);
+    FAULT_POINT(waker_returns, atomic_set(&idle->has_waker, false, SEQ_CST));
     return true;
 }
 
@@ -301,7 +301,7 @@ unsigned idle_start_searching(struct idle *idle)
 bool idle_stop_searching(struct idle *idle)
 {
     unsigned word = atomic_sub(&idle->word, IDLE_SEARCHING, SEQ_CST) - IDLE_SEARCHING;
-    atomic_fence(); /* pairs with idle_observe() */
+    FAULT_POINT(searcher_fence, atomic_fence()); /* pairs with idle_observe() */
     return idle_needs_waking(word);
 }
 
@@ -313,8 +313,8 @@ static void idle_begin_rest(struct idle *idle, struct sleeper *sleeper, unsigned
     idle_mark_resting(idle, sleeper, true);
     /* Release: pairs with sleeper_end_rest(). The mark, then `active`: pairs with
      * idle_set_active(), which does the reverse. */
-    atomic_set(&sleeper->rest, REST_RESTING, SEQ_CST);
-    if (UNLIKELY(worker >= atomic_get(&idle->active, SEQ_CST))) {
+    atomic_set(&sleeper->rest, REST_RESTING, FAULT_POINT(rest, SEQ_CST));
+    if (UNLIKELY(worker >= atomic_get(&idle->active, FAULT_POINT(rest_active, SEQ_CST)))) {
         lock_acquire(&idle->lock);
         (void)idle_list_resting(idle, sleeper);
         lock_release(&idle->lock);
@@ -344,7 +344,7 @@ bool idle_begin_park(struct idle *idle, struct sleeper *sleeper, bool has_worker
         }
         lock_release(&idle->lock);
     }
-    atomic_fence(); /* pairs with idle_observe() */
+    FAULT_POINT(sleeper_fence, atomic_fence()); /* pairs with idle_observe() */
     return parks;
 }
 

@@ -96,7 +96,9 @@ static inline unsigned idle_sleeping(unsigned word)
 /* For a producer that has just made work visible. */
 static inline unsigned idle_observe(struct idle *idle)
 {
-    atomic_fence(); /* pairs with the fences in idle_stop_searching() and idle_begin_park() */
+    FAULT_POINT(
+        producer_fence,
+        atomic_fence()); /* pairs with the fences in idle_stop_searching() and idle_begin_park() */
     return atomic_get(&idle->word, RELAXED);
 }
 

@@ -79,7 +79,7 @@ static ALWAYS_INLINE struct channel_wait *channel_claim(struct list *waits, int 
     for (struct link *link; (link = list_take(waits));) {
         struct channel_wait *wait = channel_wait_of(link);
         wait->is_listed = false;
-        if (waiter_claim(wait->waiter, 0)) {
+        if (FAULT_POINT(claim_case, waiter_claim(wait->waiter, 0))) {
             wait->is_chosen = true;
             wait->status = status;
             return wait;
@@ -165,8 +165,9 @@ bool channel_enlist(weir_channel *channel, bool sends, struct channel_wait *wait
 {
     lock_acquire(&channel->lock);
     bool is_ready =
-        channel->is_closed || channel_is_ready(channel, sends) ||
-        channel_has_partner(sends ? &channel->receivers : &channel->senders, wait->waiter);
+        channel->is_closed || FAULT_POINT(item_ready, channel_is_ready(channel, sends)) ||
+        FAULT_POINT(partner, channel_has_partner(sends ? &channel->receivers : &channel->senders,
+                                                 wait->waiter));
     if (!is_ready)
         channel_append_wait(channel, sends, wait);
     lock_release(&channel->lock);

@@ -32,7 +32,7 @@ static int condition_await(struct condition *condition, weir_mutex *mutex, weir_
     int status = waiter_park(&waiter, deadline);
     if (status) {
         (void)wait_queue_lock(queue);
-        if (!waiter.is_passed)
+        if (FAULT_POINT(delist_waiter, !waiter.is_passed))
             list_remove(&queue->waiters, &waiter.link);
         wait_queue_unlock(queue);
     }
@@ -73,7 +73,8 @@ static void condition_wake(struct condition *condition, bool wakes_all)
         waiters_claim_all(&queue->waiters, 0, &claimed);
     else
         claimed = waiters_claim_first(&queue->waiters);
-    atomic_set(&condition->may_have_waiters, !list_is_empty(&queue->waiters), RELAXED);
+    atomic_set(&condition->may_have_waiters,
+               FAULT_POINT(condition_others, !list_is_empty(&queue->waiters)), RELAXED);
     wait_queue_unlock(queue);
     waiters_resume(claimed);
 }

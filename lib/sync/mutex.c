@@ -34,7 +34,8 @@ static void mutex_unlock_contended(struct mutex *mutex, unsigned state);
 static ALWAYS_INLINE bool mutex_try(struct mutex *mutex)
 {
     /* Acquire: pairs with the releases in mutex_let_go() and mutex_wake_first(). */
-    return !(atomic_or(&mutex->state, MUTEX_LOCKED, ACQUIRE) & MUTEX_LOCKED);
+    return !(atomic_or(&mutex->state, MUTEX_LOCKED, FAULT_POINT(mutex_try, ACQUIRE)) &
+             MUTEX_LOCKED);
 }
 
 static ALWAYS_INLINE void mutex_note_holder(struct mutex *mutex)
@@ -67,8 +68,8 @@ static bool mutex_take_or_mark(struct mutex *mutex, bool was_woken)
     /* Acquire: as in mutex_try(). */
     do {
         next = state | (state & MUTEX_LOCKED ? MUTEX_HAS_WAITERS : MUTEX_LOCKED);
-        next &= was_woken ? ~(unsigned)MUTEX_WAKING : ~0U;
-    } while (!atomic_cas(&mutex->state, &state, next, ACQUIRE));
+        next &= FAULT_POINT(end_waking, was_woken) ? ~(unsigned)MUTEX_WAKING : ~0U;
+    } while (!atomic_cas(&mutex->state, &state, next, FAULT_POINT(mutex_wait, ACQUIRE)));
     return !(state & MUTEX_LOCKED);
 }
 
@@ -131,7 +132,8 @@ void weir_mutex_lock(weir_mutex *mutex)
         return;
     unsigned state = 0;
     /* Acquire: as in mutex_try(). */
-    if (UNLIKELY(!atomic_cas(&mutex_of(mutex)->state, &state, MUTEX_LOCKED, ACQUIRE)))
+    if (UNLIKELY(!atomic_cas(&mutex_of(mutex)->state, &state, MUTEX_LOCKED,
+                             FAULT_POINT(mutex_lock, ACQUIRE))))
         mutex_lock_contended(mutex_of(mutex), state);
     mutex_note_holder(mutex_of(mutex));
 }
@@ -148,7 +150,8 @@ bool weir_mutex_try_lock(weir_mutex *mutex)
 static ALWAYS_INLINE bool mutex_let_go(struct mutex *mutex, unsigned *state)
 {
     /* Release: pairs with mutex_try(). */
-    return atomic_cas(&mutex->state, state, *state & ~(unsigned)MUTEX_LOCKED, RELEASE);
+    return atomic_cas(&mutex->state, state, *state & ~(unsigned)MUTEX_LOCKED,
+                      FAULT_POINT(mutex_unlock, RELEASE));
 }
 
 /* Wakes the first waiter, and frees the mutex or hands it over. Returns false, with the mutex still
@@ -160,9 +163,12 @@ static bool mutex_wake_first(struct mutex *mutex)
     struct mutex_wait *wait = first ? CONTAINER_OF(first, struct mutex_wait, waiter) : NULL;
     if (wait) {
         bool hands_over = wait->wants_handover;
-        unsigned others = list_is_empty(&mutex->queue.waiters) ? 0 : MUTEX_HAS_WAITERS;
+        unsigned others =
+            list_is_empty(&mutex->queue.waiters) ? 0 : FAULT_POINT(mutex_others, MUTEX_HAS_WAITERS);
         /* Nobody else can change the state now. Release: pairs with mutex_try(). */
-        atomic_set(&mutex->state, others | (hands_over ? MUTEX_LOCKED : MUTEX_WAKING), RELEASE);
+        atomic_set(&mutex->state,
+                   others | (hands_over ? FAULT_POINT(handover, MUTEX_LOCKED) : MUTEX_WAKING),
+                   FAULT_POINT(mutex_wake, RELEASE));
     }
     wait_queue_unlock(&mutex->queue);
     if (wait && wait->baton.pass_on)

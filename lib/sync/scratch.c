@@ -64,7 +64,8 @@ static ALWAYS_INLINE size_t scratch_hint_index(void)
 static ALWAYS_INLINE bool scratch_slot_try_take(struct scratch_slot *slot)
 {
     /* Acquire: pairs with weir_scratch_give(). */
-    return !atomic_get(&slot->is_held, RELAXED) && !atomic_swap(&slot->is_held, true, ACQUIRE);
+    return !atomic_get(&slot->is_held, RELAXED) &&
+           FAULT_POINT(scratch_won, !atomic_swap(&slot->is_held, true, ACQUIRE));
 }
 
 static struct scratch_slot *scratch_follow_hint(struct scratch_slot *slot)

@@ -175,7 +175,7 @@ static int select_delist(struct select *select, union case_wait *waits, int coun
         } else if (case_uses_channel(choice)) {
             struct channel_wait *wait = &waits[index].channel;
             channel_delist(choice->channel, choice->kind == WEIR_SEND, wait);
-            if (wait->is_chosen)
+            if (FAULT_POINT(chosen_case, wait->is_chosen))
                 chosen = select_choose(select, index, wait->status);
         }
     }
@@ -193,7 +193,7 @@ static int select_await(struct select *select, union case_wait *waits, weir_time
            case_enlist(&select->cases[enlisted], &waits[enlisted], &waiter))
         enlisted++;
     if (enlisted < select->count)
-        outcome = waiter_withdraw(&waiter, 0);
+        outcome = FAULT_POINT(withdraw, waiter_withdraw(&waiter, 0));
     else if (descriptors)
         outcome = waiter_park_polling(&waiter, select->fds, descriptors, deadline);
     else

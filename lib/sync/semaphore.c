@@ -88,7 +88,8 @@ static bool semaphore_take_or_mark(weir_semaphore *semaphore, const struct semap
     /* Acquire: as in semaphore_try(). */
     do {
         next = state >= SEMAPHORE_PERMIT ? state - SEMAPHORE_PERMIT : state | SEMAPHORE_HAS_QUEUE;
-        next &= semaphore->contender ? UINT64_MAX : ~(uint64_t)SEMAPHORE_HAS_CONTENDER;
+        next &= FAULT_POINT(contender, semaphore->contender) ? UINT64_MAX
+                                                             : ~(uint64_t)SEMAPHORE_HAS_CONTENDER;
     } while (!atomic_cas(&semaphore->state, &state, next, ACQUIRE));
     return state >= SEMAPHORE_PERMIT;
 }
@@ -175,8 +176,9 @@ static struct waiter *semaphore_add_and_wake(weir_semaphore *semaphore)
     }
     if (served)
         served->has_permit = true;
-    uint64_t flags = (list_is_empty(&semaphore->queue) ? 0 : SEMAPHORE_HAS_QUEUE) |
-                     (semaphore->contender ? SEMAPHORE_HAS_CONTENDER : 0);
+    uint64_t flags =
+        (list_is_empty(&semaphore->queue) ? 0 : FAULT_POINT(semaphore_queue, SEMAPHORE_HAS_QUEUE)) |
+        (semaphore->contender ? SEMAPHORE_HAS_CONTENDER : 0);
     uint64_t added = flags + (served ? 0 : SEMAPHORE_PERMIT);
     uint64_t state = atomic_get(&semaphore->state, RELAXED);
     /* Release: as in semaphore_add_quietly(). */

@@ -112,7 +112,7 @@ static void group_win(weir_group *group, int status)
     lock_acquire(&group->wait_group.lock);
     bool is_first = !group->is_won;
     if (is_first)
-        group->winning_status = status;
+        group->winning_status = FAULT_POINT(winning_status, status);
     group->is_won = true;
     lock_release(&group->wait_group.lock);
     if (is_first)

@@ -188,7 +188,7 @@ bool handle_enlist(weir_task *task, struct watch *watch, struct waiter *waiter)
 {
     watch->waiter = waiter;
     lock_acquire(&task->lock);
-    bool has_ended = task_has_ended(task);
+    bool has_ended = FAULT_POINT(watched_end, task_has_ended(task));
     if (!has_ended) {
         list_append(&task->watches, &watch->link);
         triage_note_wait(task->pool);

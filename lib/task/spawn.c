@@ -73,7 +73,8 @@ static ALWAYS_INLINE weir_task *task_create(const weir_task_spec *spec, weir_poo
     task->work.run = task_run;
     task->work.wait_group = group ? &group->wait_group : NULL;
     atomic_set(&task->work.position, POSITION_NONE, RELAXED);
-    task->work.shares_thread = spec->share_threads || (group && group->options.share_threads);
+    task->work.shares_thread =
+        FAULT_POINT(shares, spec->share_threads) || (group && group->options.share_threads);
     task->parentage.word = (uintptr_t)context->activity;
     task->work.fn = spec->fn;
     task->arg = spec->arg;
@@ -91,7 +92,8 @@ static ALWAYS_INLINE weir_task *task_create(const weir_task_spec *spec, weir_poo
     task->has_handle = task->is_pending = task->counts_against_limit = task->is_doomed = false;
     if ((has_handle && !task_add_handle(task, pool)) ||
         ((context->lineage & LINEAGE_OF_LIMITED_MEMBER) && lineage_inherit(task, context)) ||
-        (UNLIKELY(context->values) && !(task->values = bindings_copy(context->values))) ||
+        (UNLIKELY(FAULT_POINT(task_values, context->values)) &&
+         !(task->values = bindings_copy(context->values))) ||
         (arg_size && !task_copy_arg(task, arg_size))) {
         task_abandon(task);
         return NULL;

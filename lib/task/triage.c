@@ -61,7 +61,8 @@ static bool task_has_urgent_waiter(weir_task *task)
 /* Returns whether that has changed its priority. */
 static bool triage_set_needed(struct triage_pass *triage, weir_task *task, bool is_needed)
 {
-    weir_priority priority = is_needed ? WEIR_HIGH : (weir_priority)task->own_priority;
+    weir_priority priority =
+        FAULT_POINT(urgency, is_needed) ? WEIR_HIGH : (weir_priority)task->own_priority;
     triage->has_needs |= is_needed;
     if (priority == work_priority(&task->work))
         return false;
@@ -151,7 +152,7 @@ static enum injector_kind triage_sort_work(struct work *work, enum injector_kind
 {
     bool is_cancelled = work->run == task_run ? triage_review_task(arg, task_of_work(work))
                                               : work->wait_group && starter_is_spent(work);
-    if (is_cancelled || kind == INJECTOR_CANCELLED)
+    if (FAULT_POINT(discard_cancelled, is_cancelled) || kind == INJECTOR_CANCELLED)
         return INJECTOR_CANCELLED;
     weir_priority priority = work_priority(work);
     bool is_misplaced =
@@ -168,7 +169,7 @@ static void triage_frozen_pool(struct triage_pass *triage)
             continue;
         triage->has_unqueued = true;
         if (triage_review_task(triage, entry->task))
-            node_evict(entry->node);
+            FAULT_POINT(evict, node_evict(entry->node));
     }
     for (size_t index = 0; index < census->limited_count; index++)
         triage_backlog(triage, census->limited[index]);

@@ -68,7 +68,7 @@ static int barrier_park(const struct stop *stop)
 {
     struct barrier *barrier = stop->barrier;
     if (!atomic_get(&barrier->has_had_waiters, SEQ_CST))
-        atomic_set(&barrier->has_had_waiters, true, SEQ_CST);
+        FAULT_POINT(barrier_waiters, atomic_set(&barrier->has_had_waiters, true, SEQ_CST));
     struct waiter waiter;
     waiter_init_cancellable(&waiter, WAIT_BARRIER, barrier);
     waiter.scopes[1] = waiter.scopes[0] == barrier->scope ? NULL : barrier->scope;
@@ -102,7 +102,9 @@ static int barrier_climb(struct barrier *barrier, struct event_count *level, int
     struct stop stop = {barrier, &level[place], number * (arrivals + releases), number};
     if (event_count_add(stop.node, 1, stop.target) != stop.target - releases)
         return barrier_wait(&stop);
-    int status = releases ? barrier_climb(barrier, level + above, above, place, number) : 0;
+    int status =
+        releases ? FAULT_POINT(climb, barrier_climb(barrier, level + above, above, place, number))
+                 : 0;
     if (releases && status == 0)
         (void)event_count_add(stop.node, 1, stop.target);
     return status;

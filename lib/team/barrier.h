@@ -40,7 +40,7 @@ static inline void barrier_set_size(struct barrier *barrier, int size)
 static inline bool barrier_leave(struct barrier *barrier)
 {
     /* Release and acquire: the last has seen all that the others did. */
-    return atomic_sub(&barrier->staying, 1, ACQ_REL) == 1;
+    return atomic_sub(&barrier->staying, 1, FAULT_POINT(team_leave, ACQ_REL)) == 1;
 }
 
 static inline bool barrier_is_left_to_one(struct barrier *barrier)

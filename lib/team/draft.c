@@ -52,7 +52,8 @@ int draft_threads(struct scheduler *scheduler, const struct roll_job *job, int f
         status = draft_reserve(scheduler, job, place, &reserved);
     for (struct link *link; (link = list_take(&reserved));) {
         struct summons *summons = CONTAINER_OF(link, struct summons, work.link);
-        sleeper_deliver(&summons->thread->sleeper, status ? NULL : &summons->work);
+        sleeper_deliver(&summons->thread->sleeper,
+                        FAULT_POINT(dismiss, status) ? NULL : &summons->work);
         if (status)
             block_free(summons);
     }

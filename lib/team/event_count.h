@@ -33,7 +33,8 @@ void event_count_wake(struct event_count *count);
 static inline uint64_t event_count_add(struct event_count *count, uint64_t steps, uint64_t target)
 {
     /* Release and acquire: whoever reaches a count has seen all that came before each step. */
-    uint64_t word = atomic_add(&count->word, steps * EVENT_COUNT_STEP, ACQ_REL),
+    uint64_t word =
+                 atomic_add(&count->word, steps * EVENT_COUNT_STEP, FAULT_POINT(arrive, ACQ_REL)),
              reached = word / EVENT_COUNT_STEP + steps;
     if (reached == target && UNLIKELY(word & EVENT_COUNT_HAS_WAITERS))
         event_count_wake(count);

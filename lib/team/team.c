@@ -88,7 +88,7 @@ static uint64_t team_run_member(struct team *team, int rank)
     int status = trace_is_on() ? span_call(EVENT_MEMBER, NULL, team_member_call, &member)
                                : team_member_call(&member);
     context_enter(outer);
-    if (UNLIKELY(status))
+    if (UNLIKELY(FAULT_POINT(member_failed, status)))
         team_fail(team, status);
     return member.barriers;
 }
@@ -100,9 +100,10 @@ static int team_run_answer(void *arg)
     struct team *team = answer->arg;
     int rank = answer->place + 1;
     /* Whoever takes the last place knows that the team is full. */
-    if (rank < team->places)
+    if (FAULT_POINT(await_size, rank < team->places))
         team_await_size(team);
-    uint64_t barriers = UNLIKELY(team->refusal) ? 0 : team_run_member(team, rank);
+    uint64_t barriers =
+        UNLIKELY(FAULT_POINT(refusal, team->refusal)) ? 0 : team_run_member(team, rank);
     roll_stand_by(answer);
     barrier_break_after(&team->barrier, barriers);
     return barrier_leave(&team->barrier);

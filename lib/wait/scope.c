@@ -153,7 +153,7 @@ static int scope_walk_up(struct scope *scope, uint64_t epoch)
         top = top->parent;
     bool cancelled = top && scope_is_flagged(top);
     if (cancelled)
-        cancel_confirm();
+        FAULT_POINT(confirm_cancel, cancel_confirm());
     /* Record the answer along the whole path, so that deep trees walk it once. */
     for (struct scope *below = scope; below != top; below = below->parent) {
         if (cancelled)

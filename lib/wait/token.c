@@ -33,7 +33,7 @@ void token_cancel(weir_token *token)
     cancel_end();
     if (was_cancelled) {
         /* Never the last reference: of two racing cancels, each caller keeps the token alive. */
-        (void)atomic_sub(&token->references, 1, RELEASE);
+        (void)FAULT_POINT(drop_token, atomic_sub(&token->references, 1, RELEASE));
         return;
     }
     token->next_undelivered = atomic_get(&undelivered_tokens, RELAXED);

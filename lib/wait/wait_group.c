@@ -7,7 +7,7 @@
 void wait_group_subtract(struct wait_group *wait_group, size_t units)
 {
     /* Release: pairs with wait_group_is_empty(). */
-    if (atomic_sub(&wait_group->count, units, RELEASE) > units)
+    if (atomic_sub(&wait_group->count, units, FAULT_POINT(count_down, RELEASE)) > units)
         return;
     struct waiter *claimed = NULL;
     lock_acquire(&wait_group->lock);

@@ -59,7 +59,7 @@ static inline bool wait_group_is_empty(struct wait_group *wait_group)
 {
     /* Acquire: pairs with wait_group_subtract(), so every spell so far has been counted. */
     return atomic_get(&wait_group->count, ACQUIRE) == 0 &&
-           atomic_get(&wait_group->spells, RELAXED) == 0;
+           FAULT_POINT(no_spells, atomic_get(&wait_group->spells, RELAXED) == 0);
 }
 
 static inline void wait_group_defer(struct wait_group *wait_group, struct wait_group_batch *held)

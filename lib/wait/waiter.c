@@ -63,7 +63,7 @@ static void waiter_block_untraced(struct waiter *waiter, weir_time deadline)
         (void)spin_until_set(&waiter->thread->spinner, &waiter->resumed);
     for (tokens_deliver(); !waiter_is_resumed(waiter); tokens_deliver()) {
         if (deadline_has_passed(deadline)) {
-            if (waiter_claim(waiter, -ETIMEDOUT))
+            if (FAULT_POINT(timeout_wins, waiter_claim(waiter, -ETIMEDOUT)))
                 return;
             deadline = WEIR_FOREVER;
         } else if (!waiter->descriptors) {
@@ -157,7 +157,8 @@ static ALWAYS_INLINE int waiter_park_watching(struct waiter *waiter, weir_time d
     }
     if (listens)
         (void)atomic_add(&waiter->thread->token_listeners, 1, SEQ_CST);
-    if (!waiter_is_cancelled(waiter) || !waiter_claim(waiter, -ECANCELED))
+    if (!FAULT_POINT(recheck_cancel, waiter_is_cancelled(waiter)) ||
+        !waiter_claim(waiter, -ECANCELED))
         waiter_stand_aside(waiter, deadline);
     if (listens)
         (void)atomic_sub(&waiter->thread->token_listeners, 1, RELAXED);

@@ -33,7 +33,7 @@ void waiter_resume(struct waiter *waiter)
     struct thread *thread = waiter->thread;
     if (!waiter->fiber || !thread) {
         /* Release: pairs with waiter_is_resumed(). */
-        atomic_set(&waiter->resumed, true, RELEASE);
+        FAULT_POINT(resume, atomic_set(&waiter->resumed, true, FAULT_POINT(resumed, RELEASE)));
         thread_unpark(thread);
     } else if (thread == current_thread) {
         waiter_queue_append(&thread->ready, waiter);
@@ -45,9 +45,9 @@ void waiter_resume(struct waiter *waiter)
         /* Release: pairs with executor_collect_woken(). */
         do
             waiter->next = head;
-        while (!atomic_cas(&thread->woken, &head, waiter, SEQ_CST));
+        while (!atomic_cas(&thread->woken, &head, waiter, FAULT_POINT(push_woken, SEQ_CST)));
         /* Whoever found the stack empty has done this, or is about to. */
-        if (!head)
+        if (FAULT_POINT(first_wake, !head))
             thread_unpark(thread);
     }
 }

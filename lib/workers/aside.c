@@ -117,7 +117,7 @@ void aside_wait(struct executor *executor, struct waiter *waiter)
     }
     if (aside_spin(self, waiter))
         return;
-    aside_step_out(self);
+    FAULT_POINT(step_out, aside_step_out(self));
     bool is_join = wait_has_trait(waiter->reason, WAIT_IS_JOIN);
     /* Release: pairs with aside_pass_worker(), which may then give the thread a worker. */
     atomic_set(&waiter->wants_worker, is_join, RELEASE);
@@ -140,7 +140,7 @@ void aside_pass_worker(struct executor *executor, struct waiter *waiter)
     if (!self->worker || joiner->scheduler != self->scheduler || joiner->sleeper.is_guest ||
         pool_thread_suspended(self) > 0 || atomic_get(&self->scheduler->idle.urgent, RELAXED))
         return;
-    carry_put_down(self);
+    FAULT_POINT(put_down, carry_put_down(self));
     self->has_just_run = false; /* the joiner needs its CPU too */
     (void)idle_hand_over(&self->scheduler->idle, &self->sleeper, &joiner->sleeper);
 }

@@ -35,7 +35,7 @@ static inline bool dispatch(struct pool_thread *self, const struct find *find)
     bool stays = shares && sharing_includes(self) ? self->unreviewed_starts-- > 0
                  : sharing_includes(self) ? self->executor.shares_all && pool_thread_is_free(self)
                                           : !shares && pool_thread_is_free(self);
-    return UNLIKELY(!stays) && dispatch_slowly(self, find);
+    return UNLIKELY(!FAULT_POINT(stays, stays)) && dispatch_slowly(self, find);
 }
 
 /* Runs a stolen job on the calling thread. */

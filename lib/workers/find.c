@@ -179,7 +179,8 @@ static COLD bool take_overtaking(struct pool_thread *self, struct find *find)
                       (least == INJECTOR_NORMAL &&
                        (take_from_injector(self, least, find) || steal_any_task(self, find)));
     /* Urgency gives work that shares no more threads than it has otherwise. */
-    find->must_stay = self->overtakes && (self->executor.shares_all || !find_shares_thread(find));
+    find->must_stay = self->overtakes && (self->executor.shares_all ||
+                                          !FAULT_POINT(overtaker, find_shares_thread(find)));
     return self->overtakes;
 }
 

@@ -51,7 +51,7 @@ static bool roll_summon(struct scheduler *scheduler)
             continue;
         struct pool_thread *holder = scheduler_holder(scheduler, index);
         idle += !holder;
-        coming += holder && roll_is_heard_by(holder, round);
+        coming += holder && FAULT_POINT(searchers_come, roll_is_heard_by(holder, round));
     }
     /* Those that are coming may be waking the others. */
     int wanted = coming > 0 ? 0 : roll_places_left(atomic_get(&roll->word, RELAXED));
@@ -116,7 +116,7 @@ int roll_call(struct scheduler *scheduler, const struct roll_job *job, int place
     atomic_set(&roll->shunned, audience.first, RELAXED);
     counter_add(&roll->round, 1);
     /* Release: pairs with roll_take_place(). */
-    atomic_set(&roll->word, (uint64_t)places * ROLL_PLACE, RELEASE);
+    atomic_set(&roll->word, (uint64_t)places * ROLL_PLACE, FAULT_POINT(roll_call, RELEASE));
     idle_announce_to_run(&scheduler->idle, audience);
     int taken =
         roll_await_answers(scheduler, scheduler->most_spinners > 0 && places < scheduler->cpus);

@@ -123,7 +123,8 @@ static bool search_park(struct pool_thread *self)
     if (!idle_begin_park(idle, &self->sleeper, self->is_searching, pool_thread_suspended(self)))
         return false;
     bool sees_work =
-        (idle_needs_waking(atomic_get(&idle->word, RELAXED)) && scheduler_has_work(scheduler)) ||
+        (idle_needs_waking(atomic_get(&idle->word, RELAXED)) &&
+         FAULT_POINT(recheck_for_work, scheduler_has_work(scheduler))) ||
         (self->is_searching && boards_call_worker(scheduler->boards, self->last_worker) &&
          domain_allows_theft(&scheduler->forks) && domain_has_free_slot(&scheduler->forks));
     /* A join may have used up the unpark that came with the mail, or with the order to stop. */
@@ -230,7 +231,7 @@ static void search_leave_count(struct pool_thread *self, const struct find *find
         find->work ? !find->work->wait_group : find->stolen_job.job && !self->worker->is_in_round;
     bool adds = branches && scheduler->worker_count >= WORKERS_PER_SEARCHER &&
                 idle_sleeping(atomic_get(&scheduler->idle.word, RELAXED)) > EXTRA_WAKES;
-    if (is_last && scheduler_has_work(scheduler))
+    if (is_last && FAULT_POINT(last_search, scheduler_has_work(scheduler)))
         idle_wake_one(&scheduler->idle);
     else if (adds && scheduler_has_work(scheduler))
         idle_wake_extra(&scheduler->idle, self->worker->index);

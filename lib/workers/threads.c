@@ -160,7 +160,8 @@ static void threads_join_ended(struct scheduler *scheduler)
 
 static bool threads_are_at_bound(struct scheduler *scheduler)
 {
-    return scheduler_spare_threads(scheduler) >= atomic_get(&scheduler->threads.bound, RELAXED);
+    return FAULT_POINT(thread_bound, scheduler_spare_threads(scheduler)) >=
+           atomic_get(&scheduler->threads.bound, RELAXED);
 }
 
 bool threads_may_be_started_here(const struct scheduler *scheduler)
@@ -168,7 +169,8 @@ bool threads_may_be_started_here(const struct scheduler *scheduler)
     if (current_thread == scheduler->idle.monitor)
         return true;
     struct os_priority own = os_thread_priority(), wanted = scheduler->threads.creators_priority;
-    return own.policy == wanted.policy && own.level == wanted.level && own.nice == wanted.nice;
+    return own.policy == wanted.policy && own.level == wanted.level &&
+           FAULT_POINT(same_nice, own.nice == wanted.nice);
 }
 
 /* Whether to try. If not, the monitor hears of the need. */
@@ -314,7 +316,7 @@ static void threads_review_shortage(struct scheduler *scheduler, weir_time now)
     int bound = atomic_get(&threads->bound, RELAXED);
     if (are_short && threads->period_ends && bound <= INT_MAX / 2 &&
         SHORTAGE_TURNOVER * atomic_get(&threads->came_free, RELAXED) < bound)
-        threads_raise_bound(scheduler, 2 * bound);
+        FAULT_POINT(double_bound, threads_raise_bound(scheduler, 2 * bound));
     threads->period_ends = are_short ? now + SHORTAGE_PERIOD : 0;
     if (are_short) {
         atomic_set(&threads->came_free, 0, RELAXED);

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # build.sh: builds and runs the models, for `run` and `planted`. Source it.
-# A TREE holds lib, include and tests/model: this checkout, or a copy with a fault in it.
 source "$(dirname "${BASH_SOURCE[0]}")/../../tools/lib/stage.sh"
+source tests/points/points.sh
 
 need_packages clang gcc libc6-dev binutils relacy-dev spin
 # shellcheck disable=SC2034 # read by the scripts that source this one
@@ -11,27 +11,28 @@ warnings=(-Wall -Wextra -Wshadow -Werror)
 common=(-g -gdwarf-4 -fno-pie -U_FORTIFY_SOURCE "${warnings[@]}")
 c_options=(-std=c11 -D_GNU_SOURCE -DNDEBUG -Iinclude -Ilib "${common[@]}")
 
-# build_checker DIRECTORY: compiles Relacy and the stand-ins, which no fault changes.
+# build_checker DIRECTORY: compiles Relacy and the stand-ins.
 build_checker() {
     local source
     clang++ -std=c++17 -O2 "${common[@]}" -g0 -c tests/model/relacy/main.cpp -o "$1/main.o"
-    for source in tests/model/relacy/*.c; do
+    for source in tests/model/relacy/*.c tests/points/planted_fault.c; do
         clang "${c_options[@]}" -O2 -c "$source" -o "$1/$(basename "$source" .c).o"
     done
     nm --defined-only "$1"/*.o | sed -n 's/.* T standin_\(.*\)/\1 standin_\1/p' >"$1/renames"
 }
 
-# build_subject TREE DIRECTORY SCENARIOS...: compiles the library and those files of scenarios.
+# build_subject DIRECTORY: compiles the library and the scenarios.
 build_subject() (
-    cd "$1" || exit
     local source options=("${c_options[@]}" -O0 -Itests/model/relacy -DDEQUE_SLOTS=2
         '-DWEIR_ATOMICS_HEADER="atomics.h"' '-DWEIR_VERSION="model"' -femulated-tls
         -fsanitize=thread -mllvm -tsan-instrument-func-entry-exit=0
-        -fno-zero-initialized-in-bss -ffunction-sections -fdebug-compilation-dir=.)
+        -fno-zero-initialized-in-bss -ffunction-sections -fdebug-compilation-dir=.
+        -include "$1/points.h")
+    write_points tests/model/faults.sh >"$1/points.h"
     printf '#include "%s"\n' lib/{platform,base,wait,sleep,forkjoin,helpers,workers,joining,monitor,pool,pending,task,sync,loop,team,algorithm,inspect}/*.c \
-        lib/hardware/text.c | grep -Ev '_(posix|hwloc)\.c|/(environment|os_thread|prober|vitals|stack|system_file)\.c' >"$2/library.c"
-    for source in "$2/library.c" "${@:3}"; do
-        clang "${options[@]}" -I. -c "$source" -o "$2/$(basename "$source" .c).o" || exit
+        lib/hardware/text.c | grep -Ev '_(posix|hwloc)\.c|/(environment|os_thread|prober|vitals|stack|system_file)\.c' >"$1/library.c"
+    for source in "$1/library.c" tests/model/scenarios/*.c; do
+        clang "${options[@]}" -I. -c "$source" -o "$1/$(basename "$source" .c).o" || exit
     done
 )
 
@@ -46,6 +47,14 @@ link_relacy() {
     clang++ -no-pie -Wl,--gc-sections "$1"/*.o "$2"/*.o -o "$2/relacy"
 }
 
+# build_relacy DIRECTORY: makes the program DIRECTORY/subject/relacy.
+build_relacy() {
+    mkdir "$1"/{checker,subject}
+    build_checker "$1/checker"
+    build_subject "$1/subject"
+    link_relacy "$1/checker" "$1/subject"
+}
+
 # name_code PROGRAM: copies its input, with each code address as a file and line.
 name_code() {
     local line place
@@ -58,11 +67,12 @@ name_code() {
     done
 }
 
-# verify_in_spin TREE MODEL DIRECTORY: searches every state, and leaves the report in
-# DIRECTORY/MODEL.log. Succeeds unless the model cannot be built, so read the report.
+# verify_in_spin DIRECTORY MODEL [POINT KIND]: searches every state, with that fault planted, and
+# leaves the report in DIRECTORY/MODEL.log. Succeeds unless the model cannot be built.
 verify_in_spin() (
-    cp "$1"/tests/model/spin/*.pml "$3"
-    cd "$3" || exit
+    cp tests/model/spin/*.pml "$1"
+    cd "$1" || exit
+    (($# == 2)) || sed -i "s/FAULT_POINT($3, /KIND_$4(/" ./*.pml
     quietly spin -a "$2.pml"
     quietly gcc -O1 -w -DSAFETY -DNOFAIR -o "$2" pan.c
     ./"$2" -m2000000 -w22 >"$2.log"

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # build.sh: builds the simulator from a copy of the library. Source it after tools/lib/stage.sh.
+source tests/points/points.sh
 
 simulation_flags=(-std=c11 -D_GNU_SOURCE -DNDEBUG -g -fno-pie -fcf-protection=none
     -Werror=implicit-function-declaration -Itests/simulation
@@ -62,12 +63,7 @@ compile_harness() {
     local compile=("${CC:-cc}" "${simulation_flags[@]}" -O2 -I"$1/include" -I"$1/lib" -r -nostdlib)
     quietly "${compile[@]}" -include simulator/prelude.h tests/simulation/program/*.c -o "$1/program.o"
     quietly "${compile[@]}" tests/simulation/simulator/*.c "$1"/lib/platform/{coroutine,sanitizer}.c \
-        -o "$1/simulator.o"
-}
-
-# link_simulator DIRECTORY HARNESS_DIRECTORY
-link_simulator() {
-    quietly "${CC:-cc}" -no-pie "$1/library.o" "$2"/{program,simulator}.o -o "$1/simulate"
+        tests/points/planted_fault.c -o "$1/simulator.o"
 }
 
 # build_simulator: brings $simulator/simulate up to date.
@@ -75,12 +71,13 @@ simulator=${builds:?}/simulator
 build_simulator() {
     local digest
     need_packages gcc libc6-dev binutils
-    digest=$(find include lib tests/simulation -type f -exec cksum {} + | sort | cksum)${CC-}
+    digest=$(find include lib tests/{simulation,points} -type f -exec cksum {} + | sort | cksum)${CC-}
     [[ ! -e $simulator/digest || $(<"$simulator/digest") != "$digest" ]] || return 0
     copy_library "$(fresh_directory simulator)"
     compile_harness "$simulator" &
-    compile_library "$simulator" -O1
+    write_points tests/simulation/faults.sh >"$simulator/points.h"
+    compile_library "$simulator" -O1 -include "$simulator/points.h"
     wait $!
-    link_simulator "$simulator" "$simulator"
+    quietly "${CC:-cc}" -no-pie "$simulator"/{library,program,simulator}.o -o "$simulator/simulate"
     echo "$digest" >"$simulator/digest"
 }

@@ -11,6 +11,15 @@
 #define BUFFER_SIZE 4
 #define LOCK LOCATIONS
 
+/* tests/model/planted turns one FAULT_POINT into a KIND. */
+#define FAULT_POINT(name, right) right
+#define KIND_skipped(right) skip
+#define KIND_relaxed(right) RELAXED
+#define KIND_one_fewer(right) right - 1
+#define KIND_reversed(right) REVERSED_##right
+#define IN_ORDER(first, second) first; second
+#define REVERSED_IN_ORDER(first, second) second; first
+
 typedef Buffer {
     byte count;
     byte place[BUFFER_SIZE];
@@ -63,7 +72,7 @@ inline lock_release(thread) {
 inline barrier_heavy(succeeded) {
     fence(THIEF);
     if
-    :: asymmetric -> fence(OWNER); succeeded = true
+    :: asymmetric -> FAULT_POINT(heavy_fence, fence(OWNER)); succeeded = true
     :: atomic { asymmetric -> withdrawn = true; asymmetric = false; succeeded = false }
     :: atomic { !asymmetric -> succeeded = !withdrawn }
     fi

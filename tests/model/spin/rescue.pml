@@ -66,7 +66,8 @@ inline weir_fork(job) {
     store(OWNER, ARGUMENT(job), ARGUMENT_OF(job), RELAXED);
     load(OWNER, NEWEST, seen);
     atomic { store(OWNER, OLDER(job), seen, RELAXED); seen = 0 }
-    store(OWNER, NEWEST, job, RELEASE); load(OWNER, OPEN, open);
+    FAULT_POINT(fork_then_load, IN_ORDER(
+        store(OWNER, NEWEST, job, FAULT_POINT(fork_order, RELEASE)), load(OWNER, OPEN, open)));
     if
     :: open -> open = false
     :: else -> lock_acquire(); fork_queue_publish_locked(true); lock_release(OWNER)

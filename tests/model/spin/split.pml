@@ -45,7 +45,7 @@ inline lane_take_chunk() {
 inline barrier_light() {
     if
     :: asymmetric
-    :: else -> fence(OWNER)
+    :: else -> FAULT_POINT(light_fence, fence(OWNER))
     fi
 }
 
@@ -93,7 +93,7 @@ inline share_split_chunk() {
     :: cut < stop ->
         store(THIEF, STOP, cut, RELAXED);
         load(THIEF, EPOCH, position);
-        store(THIEF, EPOCH, position + 1, RELEASE);
+        store(THIEF, EPOCH, FAULT_POINT(next_epoch, position + 1), FAULT_POINT(epoch_order, RELEASE));
         barrier_heavy(succeeded);
         if
         :: succeeded -> load(THIEF, POSITION, position)
