@@ -3,7 +3,7 @@
 #ifndef ALGORITHM_LEAVES_H
 #define ALGORITHM_LEAVES_H
 
-#include "algorithm/attempt.h"
+#include "algorithm/algorithm.h"
 #include "loop/sweep.h"
 
 #include <string.h>

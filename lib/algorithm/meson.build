@@ -1,5 +1,5 @@
 library_sources += files(
-  'attempt.c',
+  'algorithm.c',
   'blocks.c',
   'leaves.c',
   'pipeline.c',

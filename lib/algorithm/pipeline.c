@@ -41,7 +41,7 @@ static void pipeline_set_bounds(struct pipeline *pipeline)
 {
     const weir_pipeline_spec *spec = pipeline->spec;
     struct stream *stream = &pipeline->stream;
-    int limit = spec->limit ? spec->limit : pipeline->attempt.pool->scheduler.worker_count;
+    int limit = spec->limit ? spec->limit : context_read()->pool->scheduler.worker_count;
     /* Each in-order stage gets a lane and an item beyond the limit, so that all can overlap. */
     int64_t extra = 0;
     for (int i = 0; i < stream->stage_count && !spec->transform; i++)
@@ -57,7 +57,7 @@ static int pipeline_run(void *arg)
 {
     struct pipeline *pipeline = arg;
     pipeline_set_bounds(pipeline);
-    pool_prepare_lanes(pipeline->attempt.pool, context_current(), pipeline->spec->share_threads,
+    pool_prepare_lanes(context_read()->pool, context_current(), pipeline->spec->share_threads,
                        pipeline->spec->limit == WEIR_UNBOUNDED ? 0
                                                                : pipeline->recruiter.most_lanes);
     pipeline->recruiter.lock = &pipeline->standby.ticket_lock.lock;
@@ -91,7 +91,7 @@ int weir_pipeline(const weir_pipeline_spec *spec, void *arg)
         return -ENOMEM;
     struct pipeline pipeline = {.spec = spec, .arg = arg, .stream.stages = stages};
     pipeline.stream.stage_count = pipeline_list_stages(spec, stages);
-    int status = attempt_run(&pipeline.attempt, spec->pool, spec->token, pipeline_run, &pipeline);
+    int status = algorithm_run(&pipeline.attempt, spec->pool, spec->token, pipeline_run, &pipeline);
     pipeline_finish_items(&pipeline, &pipeline.stream.held);
     pipeline_finish_items(&pipeline, &pipeline.stream.spare);
     if (stages != few)

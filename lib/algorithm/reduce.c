@@ -218,7 +218,7 @@ int weir_reduce(int64_t begin, int64_t end, const weir_reducer *reducer, void *a
     /* Not `result` itself, which an error must leave alone, and which may be the identity. */
     struct accumulator accumulator;
     struct branch root = {&reduction, 0, leaves->count, accumulator_open(&accumulator, &reduction)};
-    int status = attempt_run(&leaves->attempt, reducer->pool, NULL, reduce_root, &root);
+    int status = algorithm_run(&leaves->attempt, reducer->pool, NULL, reduce_root, &root);
     if (status == 0)
         memmove(result, root.count > 0 ? root.value : reducer->identity, reducer->size);
     accumulator_close(&accumulator, &reduction, root.value);

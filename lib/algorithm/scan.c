@@ -91,7 +91,7 @@ static int scan_batch(struct scan *scan, uint64_t count)
 
 static size_t scan_batch_size(const struct leaves *leaves)
 {
-    size_t fewest = (size_t)leaves->attempt.pool->scheduler.worker_count * SCAN_LEAVES_PER_WORKER;
+    size_t fewest = (size_t)context_read()->pool->scheduler.worker_count * SCAN_LEAVES_PER_WORKER;
     size_t affordable = MINIMUM(SCAN_BATCH_BYTES / leaves->reducer->size, MOST_SWEPT_LEAVES);
     size_t most = MAXIMUM(fewest, affordable);
     return MINIMUM(most, leaves->count);
@@ -125,5 +125,5 @@ int weir_scan(int64_t begin, int64_t end, const weir_reducer *reducer,
     struct scan scan = {.emit = emit, .total = total};
     if (!emit || !leaves_init(&scan.leaves, begin, end, reducer, arg))
         return -EINVAL;
-    return attempt_run(&scan.leaves.attempt, reducer->pool, NULL, scan_run, &scan);
+    return algorithm_run(&scan.leaves.attempt, reducer->pool, NULL, scan_run, &scan);
 }

@@ -1,7 +1,7 @@
 /* sort.c: the sorts' arguments and memory, and their detours for large elements. */
 #include "algorithm/sort.h"
 
-#include "algorithm/attempt.h"
+#include "algorithm/algorithm.h"
 #include "algorithm/blocks.h"
 #include "algorithm/sort_key.h"
 #include "platform/pages.h"

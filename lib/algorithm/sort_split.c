@@ -3,7 +3,7 @@
  * If a sample shows that keys repeat, some of them become splitters, and one stable pass deals the
  * elements into a bucket for each splitter and one for each gap. Only the gaps need more sorting.
  */
-#include "algorithm/attempt.h"
+#include "algorithm/algorithm.h"
 #include "algorithm/blocks.h"
 #include "algorithm/sort.h"
 

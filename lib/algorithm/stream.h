@@ -6,7 +6,7 @@
 #ifndef ALGORITHM_STREAM_H
 #define ALGORITHM_STREAM_H
 
-#include "algorithm/attempt.h"
+#include "algorithm/algorithm.h"
 
 struct stage {
     int (*fn)(void *item, void *arg);

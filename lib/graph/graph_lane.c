@@ -165,15 +165,6 @@ static uint32_t graph_lane_find(struct graph_lane *lane)
     return rank;
 }
 
-static COLD void graph_run_note(struct graph_run *run, int status)
-{
-    int none = 0;
-    if (status == -ECANCELED && scope_verdict(run->scope))
-        atomic_set(&run->is_cut_short, true, RELAXED);
-    else if (atomic_cas(&run->failure, &none, status, RELAXED) && !run->keeps_going)
-        scope_cancel(run->scope);
-}
-
 /* The node's record is touched only afterwards, or fetching it would count as the node's time. */
 static NOINLINE int step_call_watched(struct graph_run *run, const struct step *step)
 {
@@ -210,13 +201,13 @@ static ALWAYS_INLINE bool graph_lane_call(struct graph_lane *lane, struct step *
 {
     struct graph_run *run = lane->run;
     lane->step = step;
-    int status = UNLIKELY(scope_verdict(run->scope)) ? -ECANCELED
-                 : UNLIKELY(is_watched)              ? step_call_watched(run, step)
-                                                     : step->fn(step->arg);
+    int status = UNLIKELY(scope_verdict(run->attempt.scope)) ? -ECANCELED
+                 : UNLIKELY(is_watched)                      ? step_call_watched(run, step)
+                                                             : step->fn(step->arg);
     FORBID_UNWINDING();
     lane->step = NULL;
     if (UNLIKELY(status))
-        graph_run_note(run, status);
+        attempt_fail(&run->attempt, status, run->keeps_going);
     return status == 0;
 }
 

@@ -71,15 +71,14 @@ static bool graph_is_due_for_timing(const weir_graph *graph)
 /* Returns the run's status. */
 static int graph_conclude(weir_graph *graph, struct graph_run *run, weir_time elapsed)
 {
-    int status = atomic_get(&run->failure, RELAXED);
-    if (status == 0 && atomic_get(&run->is_cut_short, RELAXED))
-        status = scope_verdict(run->scope);
+    int status = attempt_outcome(&run->attempt);
     if (status)
         FAULT_POINT(wind_gates, plan_wind_gates(&graph->plan));
     graph->untimed_time = run->is_timed ? 0 : graph->untimed_time + MAXIMUM(elapsed, 0);
     if (run->is_timed) {
         /* A run that was cancelled may have timed nothing. */
-        graph->runs_timed += graph->runs_timed < TIMINGS_TO_SETTLE && !scope_verdict(run->scope);
+        graph->runs_timed +=
+            graph->runs_timed < TIMINGS_TO_SETTLE && !scope_verdict(run->attempt.scope);
         graph->plan.is_current = false;
     }
     return status;
@@ -88,30 +87,21 @@ static int graph_conclude(weir_graph *graph, struct graph_run *run, weir_time el
 static int graph_run_in(weir_graph *graph, weir_pool *pool, const weir_graph_options *options)
 {
     struct graph_run run;
-    int status = visit_begin(&run.visit, pool);
+    int status = attempt_begin(&run.attempt, &run.visit, pool, options->timeout, options->token);
     if (status)
         return status;
     struct context *context = &run.visit.context;
-    run.scope = scope_open(context->scope, options->timeout, options->token);
-    if (run.scope) {
-        context->scope = run.scope;
-        context->lane = 0;
-        context->team_member = NULL;
-        run.nodes = graph->nodes;
-        run.keeps_going = options->keep_going;
-        run.is_timed = graph_is_due_for_timing(graph);
-        atomic_set(&run.is_cut_short, false, RELAXED);
-        atomic_set(&run.failure, 0, RELAXED);
-        pool_prepare_lanes(pool, context, false, options->limit);
-        crew_init(&run.crew, &graph->plan, options->limit, &pool->scheduler);
-        weir_time start = clock_rough();
-        graph_run_lanes(&run);
-        status = graph_conclude(graph, &run, clock_rough() - start);
-        scope_close(run.scope);
-    } else {
-        status = -ENOMEM;
-    }
-    visit_end(&run.visit);
+    context->lane = 0;
+    context->team_member = NULL;
+    run.nodes = graph->nodes;
+    run.keeps_going = options->keep_going;
+    run.is_timed = graph_is_due_for_timing(graph);
+    pool_prepare_lanes(pool, context, false, options->limit);
+    crew_init(&run.crew, &graph->plan, options->limit, &pool->scheduler);
+    weir_time start = clock_rough();
+    graph_run_lanes(&run);
+    status = graph_conclude(graph, &run, clock_rough() - start);
+    attempt_end(&run.attempt, &run.visit);
     return status;
 }
 

@@ -3,18 +3,15 @@
 #define GRAPH_GRAPH_RUN_H
 
 #include "graph/crew.h"
-#include "pool/entry.h"
+#include "loop/attempt.h"
 
 enum { SOLO_IS_OVER = 1 << 30 };
 
 struct graph_run {
     struct graph_node *nodes;
-    struct scope *scope;
+    struct attempt attempt;
     bool keeps_going, is_timed, starts_solo;
     ATOMIC(uint32_t) solo_count; /* the steps that the caller has ended, until it is marked */
-    /* Relaxed: the caller reads these once it has joined every lane. */
-    ATOMIC(bool) is_cut_short;
-    ATOMIC(int) failure;
     struct crew crew;
     struct visit visit;
 };

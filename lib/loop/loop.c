@@ -27,18 +27,19 @@ static void loop_init(struct loop *loop, const struct context *context)
     atomic_set(&loop->lock.state, LOCK_FREE, RELAXED);
     loop->paced = (struct list){0};
     loop->lowest_skipped = loop->lowest_break = loop->failed_index = UINT64_MAX;
-    loop->failures = loop->failure = 0;
+    loop->failures = 0;
     loop->is_stopped = loop->has_pacer = false;
     loop->pace = pace_at_rate(options->rate);
     loop->done = 0;
     loop->last_report = options->on_progress ? clock_now() : 0;
     loop->ticket_lock = (struct ticket_lock){0};
-    loop->is_timed =
-        loop->pace.interval || options->on_progress || loop->scope->deadline != WEIR_FOREVER;
+    loop->is_timed = loop->pace.interval || options->on_progress ||
+                     loop->attempt.scope->deadline != WEIR_FOREVER;
     /* While this holds, a lane need not read the scope, which the caller writes for each loop. */
     uint64_t epoch = cancel_epoch_now();
-    loop->clear_at = loop->is_timed || scope_verdict(loop->scope) ? 0 : epoch;
-    loop->is_stoppable = loop->scope->deadline != WEIR_FOREVER || loop->scope->under_token;
+    loop->clear_at = loop->is_timed || scope_verdict(loop->attempt.scope) ? 0 : epoch;
+    loop->is_stoppable =
+        loop->attempt.scope->deadline != WEIR_FOREVER || loop->attempt.scope->under_token;
     loop->longest_range = loop->range_body ? loop_longest_range(loop) : 1;
     loop->has_callbacks = options->local_init || options->on_progress;
 
@@ -54,27 +55,20 @@ static int loop_run_in(struct loop *loop, weir_pool *pool)
 {
     const weir_for_options *options = loop->options;
     struct visit *visit = &loop->visit;
-    int status = visit_begin(visit, pool);
+    int status = attempt_begin(&loop->attempt, visit, pool, options->timeout, options->token);
     if (status)
         return status;
-    loop->scope = scope_open(visit->context.scope, options->timeout, options->token);
-    if (loop->scope) {
-        loop->pool = pool;
-        loop_init(loop, &visit->context);
-        visit->context.scope = loop->scope;
-        visit->context.loop = loop;
-        if (!loop->sweep_body)
-            visit->context.lane = 1;
-        pool_prepare_lanes(pool, &visit->context, options->share_threads, options->limit);
-        loop_run_first_lane(loop);
-        if (options->on_progress)
-            loop_report_progress(loop, 0, true);
-        status = loop_outcome(loop, options->result);
-        scope_close(loop->scope);
-    } else {
-        status = -ENOMEM;
-    }
-    visit_end(visit);
+    loop->pool = pool;
+    loop_init(loop, &visit->context);
+    visit->context.loop = loop;
+    if (!loop->sweep_body)
+        visit->context.lane = 1;
+    pool_prepare_lanes(pool, &visit->context, options->share_threads, options->limit);
+    loop_run_first_lane(loop);
+    if (options->on_progress)
+        loop_report_progress(loop, 0, true);
+    status = loop_outcome(loop, options->result);
+    attempt_end(&loop->attempt, visit);
     return status;
 }
 
@@ -160,7 +154,7 @@ bool weir_for_should_exit(int64_t index)
     if (!loop)
         return false;
     if ((uint64_t)index - (uint64_t)loop->begin < loop_cutoff(loop))
-        return scope_verdict(loop->scope) != 0;
+        return scope_verdict(loop->attempt.scope) != 0;
     /* If a failure lowered the cutoff, let it finish cancelling the body that asks. */
     lock_acquire(&loop->lock);
     lock_release(&loop->lock);

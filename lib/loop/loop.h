@@ -13,8 +13,7 @@
 #include "base/pace.h"
 #include "forkjoin/ticket_lock.h"
 #include "helpers/helper_set.h"
-#include "pool/entry.h"
-#include "wait/scope.h"
+#include "loop/attempt.h"
 
 /* A share's hint. From SHARE_STOCKED up, it has indices that are in no chunk yet, and each step
  * means twice the work. With SHARE_TIME_BIT, it is the rough time at which its last chunk began. */
@@ -95,7 +94,7 @@ struct loop {
     bool is_shared, is_stoppable, is_timed, has_callbacks, is_from_front;
     struct helper_set helper_set;
 
-    struct scope *scope;
+    struct attempt attempt;
     bool has_brief_shares; /* by its plan, it will be over before a worker could wake */
     /* Lane 0's. */
     uintptr_t user_body; /* names it in the history */
@@ -113,7 +112,6 @@ struct loop {
     struct lock lock;
     uint64_t lowest_skipped, lowest_break, failed_index; /* UINT64_MAX: none */
     int64_t failures;
-    int failure;
     bool is_stopped, has_pacer;
     struct pace pace;
     struct list paced; /* waiters for the rate; only one, the pacer, sets a timer */

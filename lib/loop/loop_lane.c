@@ -23,7 +23,7 @@ static ALWAYS_INLINE enum ending lane_check(struct lane *lane, uint64_t offset)
     struct loop *loop = lane->loop;
     if (offset >= loop_cutoff(loop))
         return CHUNK_NOT_NEEDED;
-    if (LIKELY(cancel_epoch_now() == loop->clear_at) || !scope_verdict(loop->scope))
+    if (LIKELY(cancel_epoch_now() == loop->clear_at) || !scope_verdict(loop->attempt.scope))
         return CHUNK_DONE;
     /* Before its first index, a thief may have taken the whole chunk, and run it. */
     if (offset < lane_final_stop(lane))
@@ -50,8 +50,8 @@ static enum ending lane_check_timed(struct lane *lane, uint64_t offset)
         return CHUNK_DONE;
     /* In a chunk of quick indices, the exact clock is read only once the deadline is near. */
     bool is_clear = lane->to - lane->from > loop->grain && offset < loop_cutoff(loop) &&
-                    loop->scope->deadline - now > COARSE_CLOCK_LAG &&
-                    !scope_may_be_flagged(loop->scope);
+                    loop->attempt.scope->deadline - now > COARSE_CLOCK_LAG &&
+                    !scope_may_be_flagged(loop->attempt.scope);
     return is_clear ? CHUNK_DONE : lane_check(lane, offset);
 }
 

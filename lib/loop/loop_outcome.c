@@ -8,7 +8,7 @@
 
 static void loop_acquire_ticket(struct loop *loop, struct ticket *ticket)
 {
-    ticket_acquire(ticket, loop->scope->parent, loop->outer);
+    ticket_acquire(ticket, loop->attempt.scope->parent, loop->outer);
     context_current()->lane = loop->outer_lane;
 }
 
@@ -28,15 +28,12 @@ static void loop_fail(struct loop *loop, uint64_t offset, int status, bool cance
     struct waiter *woken = NULL;
     struct ticket ticket;
     lock_acquire(&loop->lock);
-    if (loop->failures++ == 0) {
-        loop->failure = status;
-        loop->failed_index = offset;
-    }
+    loop->failures++;
     /* Both under the lock, so that weir_for_should_exit sees them as one step. */
-    if (cancels) {
+    if (cancels)
         loop_lower_cutoff(loop, 0, &woken);
-        scope_cancel(loop->scope);
-    }
+    if (failure_record(&loop->attempt.failure, status, cancels ? loop->attempt.scope : NULL))
+        loop->failed_index = offset;
     if (options->on_failure)
         ticket_take(&loop->ticket_lock, &ticket);
     lock_release(&loop->lock);
@@ -62,7 +59,7 @@ static void loop_end_early(struct loop *loop, uint64_t offset, bool is_stop)
 
 NOINLINE void loop_note_status(struct loop *loop, uint64_t offset, int status, bool is_fatal)
 {
-    if (status == -ECANCELED && scope_verdict(loop->scope))
+    if (status_is_cancellation(status, loop->attempt.scope))
         loop_note_skipped(loop, offset);
     else if (status == WEIR_BREAK || status == WEIR_STOP)
         loop_end_early(loop, offset, status == WEIR_STOP || is_fatal);
@@ -81,7 +78,7 @@ bool loop_await_pace(struct loop *loop, uint64_t offset)
 {
     bool is_pacer = false, may_start = false;
     lock_acquire(&loop->lock);
-    while (offset < loop_cutoff(loop) && !scope_verdict(loop->scope)) {
+    while (offset < loop_cutoff(loop) && !scope_verdict(loop->attempt.scope)) {
         is_pacer |= !loop->has_pacer;
         loop->has_pacer = true;
         if (is_pacer && (may_start = pace_try(&loop->pace)))
@@ -147,5 +144,6 @@ int loop_outcome(struct loop *loop, weir_for_result *result)
         result->failures = loop->failures;
         result->failed_index = loop->failures ? loop_index(loop, loop->failed_index) : 0;
     }
-    return loop->failures ? loop->failure : is_cut_short ? scope_verdict(loop->scope) : 0;
+    atomic_set(&loop->attempt.is_cut_short, is_cut_short, RELAXED);
+    return attempt_outcome(&loop->attempt);
 }

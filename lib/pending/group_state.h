@@ -62,7 +62,8 @@ struct weir_group {
 
     struct wait_group wait_group;
     /* Under the wait group's lock. */
-    int failure, cut_short;
+    ATOMIC(int) failure;
+    int cut_short;
     int winning_status;
     bool is_won, is_destroyed;
     bool has_skipped;  /* a member was discarded for a failed dependency, since the last wait */

@@ -5,6 +5,7 @@
 #include "pending/limiter.h"
 #include "pending/use_table.h"
 #include "pool/triage_due.h"
+#include "task/failure.h"
 #include "wait/token.h"
 
 static int group_check(const weir_group *group)
@@ -92,8 +93,8 @@ static void group_fail(weir_group *group, weir_task *member, int status)
     const weir_group_options *options = &group->options;
     struct ticket ticket;
     lock_acquire(&group->wait_group.lock);
-    if (!group->failure)
-        group->failure = status;
+    /* It is cancelled outside the lock, which every member needs as it ends. */
+    (void)failure_record(&group->failure, status, NULL);
     if (options->on_failure)
         ticket_take(&group->ticket_lock, &ticket);
     lock_release(&group->wait_group.lock);
@@ -121,7 +122,7 @@ static void group_win(weir_group *group, int status)
 
 NOINLINE void group_record(weir_group *group, weir_task *member, int status)
 {
-    if (status == -ECANCELED && scope_verdict(member->scope)) {
+    if (status_is_cancellation(status, member->scope)) {
         /* One that was cancelled alone, through its handle, leaves the group as it was. */
         (void)group_check_open(group);
     } else if (member->is_doomed) {
@@ -165,21 +166,21 @@ static void group_await_members(weir_group *group)
 }
 
 /* A race without keep_going keeps its first failure, to return if nothing ever wins. */
-static bool group_starts_afresh(weir_group *group)
+static bool group_starts_afresh(weir_group *group, int failure)
 {
-    return (group->options.keep_going || !group->failure) && !scope_verdict(group->scope);
+    return (group->options.keep_going || !failure) && !scope_verdict(group->scope);
 }
 
 static int group_outcome(weir_group *group, unsigned first_round)
 {
-    int failure = group->failure;
+    int in_round = atomic_get(&group->failure, RELAXED), failure = in_round;
     if (!failure && group->round != first_round)
         failure = group->round_failure;
     int skipped = group->has_skipped ? -ECANCELED : 0;
-    if ((group->failure || skipped) && group_starts_afresh(group)) {
+    if ((in_round || skipped) && group_starts_afresh(group, in_round)) {
         group->round++;
-        group->round_failure = group->failure ? group->failure : skipped;
-        group->failure = 0;
+        group->round_failure = in_round ? in_round : skipped;
+        atomic_set(&group->failure, 0, RELAXED);
         group->has_skipped = false;
     }
     return group->is_won      ? group->winning_status

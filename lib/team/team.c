@@ -2,7 +2,7 @@
  * an exact size by a draft too, and joins them as it would join stolen jobs. */
 #include "base/trace.h"
 #include "forkjoin/fork.h"
-#include "pool/entry.h"
+#include "loop/attempt.h"
 #include "team/barrier.h"
 #include "team/draft.h"
 #include "wait/waiter.h"
@@ -21,7 +21,7 @@ struct team {
     void *arg;
     int places; /* for members other than the caller */
     int size;
-    ATOMIC(int) failure;
+    struct attempt attempt;
     bool is_exact;
     int refusal; /* why an exact team has too few members, so that none may start */
 
@@ -65,15 +65,13 @@ static int team_member_call(void *arg)
     return status;
 }
 
-/* A member that gives up a barrier breaks it, so the others may fail before it does. */
+/* A member that gives up a barrier breaks it, so the others may return -ECANCELED before it has
+ * failed. Such a status cancels the team, but is never its first failure. */
 static void team_fail(struct team *team, int status)
 {
-    int earlier = 0;
-    /* Relaxed: the cancellation, or the broken barrier, publishes it. */
-    if (atomic_cas(&team->failure, &earlier, status, RELAXED))
-        scope_cancel(team->barrier.scope);
-    else if (earlier == -ECANCELED)
-        (void)atomic_cas(&team->failure, &earlier, status, RELAXED);
+    if (status == -ECANCELED)
+        scope_cancel(team->attempt.scope);
+    (void)attempt_note(&team->attempt, status);
 }
 
 /* Returns how many barriers it passed. */
@@ -164,23 +162,20 @@ static int team_run(struct team *team, struct scheduler *scheduler, struct conte
     if (LIKELY(!team->refusal))
         barrier_break_after(&team->barrier, team_run_member(team, 0));
     team_join(team);
-    return team->refusal ? team->refusal : atomic_get(&team->failure, RELAXED);
+    return team->refusal ? team->refusal : attempt_outcome(&team->attempt);
 }
 
 static int team_run_in(struct team *team, weir_pool *pool)
 {
     struct visit visit;
     /* A member's spins need its thread's record. */
-    int status = thread_self() ? visit_begin(&visit, pool) : -ENOMEM;
+    int status = thread_self() ? attempt_begin(&team->attempt, &visit, pool, 0, NULL) : -ENOMEM;
     if (status)
         return status;
-    struct scope *scope = visit.context.scope = scope_open(visit.context.scope, 0, NULL);
-    status = !scope ? -ENOMEM : scope_verdict(scope) ? -ECANCELED : 0;
+    status = attempt_check(&team->attempt);
     if (status == 0)
         status = team_run(team, &pool->scheduler, &visit.context);
-    if (scope)
-        scope_close(scope);
-    visit_end(&visit);
+    attempt_end(&team->attempt, &visit);
     return status;
 }
 
@@ -193,7 +188,6 @@ static int team_start(weir_pool *pool, int size, bool is_exact, member_fn *membe
     team.places = size - 1;
     team.is_exact = is_exact;
     team.refusal = 0;
-    atomic_set(&team.failure, 0, RELAXED);
     if (!barrier_init(&team.barrier, size))
         return -ENOMEM;
     int status = team_run_in(&team, pool);
