@@ -5,9 +5,6 @@
 
 #include <stdlib.h>
 
-/* Moving this many takes several microseconds. */
-enum { MOVED_BLOCK_BYTES = 128 << 10 };
-
 struct block_run {
     size_t begin, end, length;
     block_fn *fn;

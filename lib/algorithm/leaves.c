@@ -1,19 +1,6 @@
 /* leaves.c: a reducer's arguments, and its default grain. */
 #include "algorithm/leaves.h"
 
-/* Changing any of these changes users' floating-point results. */
-enum {
-    FEWEST_LEAVES = 16,
-    MOST_DEFAULT_LEAVES = 4096,
-    /* This many cheap indices hide a leaf's calls. */
-    USUAL_GRAIN = 64,
-    /* Copying and combining this many bytes of accumulators takes some tens of
-     * microseconds, which any reduction is allowed. */
-    ALLOWED_BYTES = 256 << 10,
-    /* A leaf with this many indices for each byte of its accumulator hides that accumulator. */
-    INDICES_FOR_EACH_BYTE = 4
-};
-
 static uint64_t pieces_to_cover(uint64_t total, uint64_t piece)
 {
     return total / piece + (total % piece != 0);

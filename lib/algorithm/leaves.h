@@ -8,9 +8,6 @@
 
 #include <string.h>
 
-/* This bounds the memory of a sweep, which keeps a value for each leaf. It changes no result. */
-enum { MOST_SWEPT_LEAVES = 4096 };
-
 struct leaves {
     struct attempt attempt;
     const weir_reducer *reducer;

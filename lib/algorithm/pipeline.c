@@ -5,8 +5,6 @@
 #include "base/room.h"
 #include "pool/entry.h"
 
-enum { DEFAULT_WINDOW_PER_LANE = 4, STAGES_ON_STACK = 8 };
-
 static bool pipeline_spec_is_valid(const weir_pipeline_spec *spec)
 {
     if (!spec || spec->item_size == 0 || spec->item_size > PTRDIFF_MAX || !spec->read ||

@@ -14,11 +14,6 @@
 
 #include <string.h>
 
-/* About what it costs to pass an item to a lane on another CPU. */
-#define HANDOVER_TIME WEIR_US(1)
-#define WATCHER_NAP WEIR_MS(1)
-enum { ITEMS_BETWEEN_ESTIMATES = 16, ITEMS_REMEMBERED = 1024, NAPS_AFTER_GIVING_WAY = 100 };
-
 struct pipeline_lane {
     struct pipeline *pipeline;
     int number; /* its own, for when the stream deals none out */

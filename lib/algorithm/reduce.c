@@ -5,10 +5,6 @@
  * the tree forks instead. */
 #include "algorithm/leaves.h"
 
-/* The allocator may give a block this large back to the kernel, and then faulting it in again costs
- * more than the leaf's copy and combine together. So a reduction reuses its own. */
-enum { WIDE_ACCUMULATOR = 32 << 10 };
-
 struct reduction {
     struct leaves leaves;
     struct lock lock;

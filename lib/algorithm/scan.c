@@ -7,8 +7,6 @@
 #include "algorithm/leaves.h"
 #include "pool/pool.h"
 
-enum { SCAN_BATCH_BYTES = 1 << 20, SCAN_LEAVES_PER_WORKER = 4 };
-
 struct scan {
     struct leaves leaves;
     int (*emit)(int64_t begin, int64_t end, const void *before, void *arg);

@@ -8,9 +8,6 @@
 #include "platform/unwinding.h"
 #include "pool/pool.h"
 
-/* From this size, faulting in small pages and finding them again costs more than a pass. */
-enum { SORT_HUGE_SCRATCH = 8 << 20 };
-
 static char *sort_open_scratch(struct room *room, size_t count, size_t size)
 {
     char *scratch = room_open(room, count, size);

@@ -11,9 +11,6 @@
 #include <string.h>
 #include <weir.h>
 
-/* Larger elements are sorted through pointers to them. */
-enum { SORT_LARGEST_DIRECT = 128 };
-
 /* One sort by comparisons. */
 struct sorter {
     struct weir_order_ order;

@@ -77,8 +77,6 @@ void keys_scatter(struct key_layout layout, const char *from, char *to, size_t c
  * first that would, with all before it sorted, or else the count. It starts at `sorted`. */
 size_t keys_insert(struct key_layout layout, char *array, size_t sorted, size_t count);
 
-enum { KEYS_MOST_PASSED = 24 };
-
 /* sort_radix.c: returns 0, -ENOMEM or -ECANCELED, with the elements in the array. */
 int sort_by_digits(struct key_layout layout, char *array, char *scratch, size_t count);
 

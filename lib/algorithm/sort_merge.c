@@ -2,10 +2,6 @@
 #include "algorithm/blocks.h"
 #include "algorithm/sort.h"
 
-/* A leaf takes about this many comparisons an element. A power of two, so that a leaf's length is
- * one too, and its merges are all even. */
-enum { SORT_LEAF_DEPTH = 8 };
-
 /* ---- Merging ---- */
 
 struct merge_job {

@@ -7,18 +7,6 @@
 #include "algorithm/sort_key.h"
 #include "platform/lock.h"
 
-enum {
-    RADIX_SMALL_PILE = 16384,
-    /* A digit's counts fit on the stack, and the ends of its buckets in the first cache. */
-    RADIX_DIGIT_BITS = 9,
-    /* A large pile takes a wider digit if that saves a pass. */
-    RADIX_WIDEST_DIGIT_BITS = 11,
-    /* Beyond the logarithm of the count, so that about one key in 32 needs inserting. */
-    RADIX_SPARE_BITS = 4,
-    /* More blocks in a deal would only have more counts to add up. */
-    RADIX_MOST_BLOCKS = 256
-};
-
 struct pile {
     struct key_layout layout;
     char *array, *scratch;

@@ -7,14 +7,6 @@
 #include "algorithm/blocks.h"
 #include "algorithm/sort.h"
 
-enum {
-    SPLIT_LEAST_COUNT = 2048,
-    /* So that a label fits a byte. */
-    SPLIT_MOST_WAYS = 128,
-    /* Splitting pays if one in this many of the sample repeats another. */
-    SPLIT_REPEATS_ONE_IN = 8
-};
-
 struct split {
     const struct sorter *sorter;
     char *array, *scratch;

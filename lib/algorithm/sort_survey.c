@@ -5,10 +5,6 @@
 #include "algorithm/sort.h"
 #include "pool/pool.h"
 
-/* Far above what cheap comparisons take, even if the ones that were timed missed the cache. */
-#define SORT_JOB_TIME WEIR_US(400)
-enum { SORT_LARGEST_JOB = 8192, SORT_SMALLEST_JOB = 16, SORT_OPENING_PAIRS = 8 };
-
 /* Smaller jobs cost more, so they are only made for slow comparisons, and as far as workers lack
  * them. */
 static size_t sort_job_size(size_t count, weir_time comparison)

@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_PREFETCH_DISTANCE = 8, SHUFFLE_STRIDE = 37 };
-
 /* A sanitizer must see each block come and go, so it gets them all from malloc. */
 static bool blocks_are_watched(void)
 {

@@ -5,9 +5,7 @@
 #define BASE_BLOCK_H
 
 #include "base/slab.h"
-
-/* A batch of the smallest class. Each larger class has half as many blocks in a batch. */
-enum { BLOCK_BATCH = 64, CACHED_CLASSES = 6 };
+#include "platform/tuning.h"
 
 /* It has room for two batches of each class, so that a thread at the edge of one does not trade
  * on every call. Zeroed is empty. */

@@ -7,8 +7,6 @@
 
 #include <stdint.h>
 
-enum { HOLDINGS_MOST = 4 };
-
 struct holdings {
     ATOMIC(unsigned) count;
     ATOMIC(const void *) objects[HOLDINGS_MOST];

@@ -3,9 +3,6 @@
 
 #include <stdlib.h>
 
-/* Keeps producers from waiting long for the lock. */
-enum { INJECTOR_REFILL_MOST = 128, INJECTOR_PREFETCH_DISTANCE = 24 };
-
 bool injector_init(struct injector *injector, size_t cells, unsigned number)
 {
     injector->cells = calloc(cells, sizeof *injector->cells);

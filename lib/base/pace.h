@@ -3,9 +3,7 @@
 #define BASE_PACE_H
 
 #include "platform/clock.h"
-
-/* Timers fire a little late. Making that up keeps high rates; a longer pause earns no burst. */
-#define PACE_CATCH_UP WEIR_MS(1)
+#include "platform/tuning.h"
 
 struct pace {
     weir_time interval; /* 0: unbounded */

@@ -3,9 +3,7 @@
 
 #include "platform/clock.h"
 
-/* The rest of the system takes and frees things too. */
-#define RATION_LIFE WEIR_MS(100)
-enum { RATION_LEAST_PORTION = 16, MAPPINGS_FOR_THREAD = 2 };
+enum { MAPPINGS_FOR_THREAD = 2 };
 
 static struct ration {
     struct lock lock;

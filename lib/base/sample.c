@@ -4,10 +4,6 @@
 
 #include "platform/clock.h"
 
-#define SLEEP_WINDOW WEIR_MS(10)
-/* Longer than a thread that computes usually waits for a CPU. */
-#define UNSEEN_SLEEP WEIR_MS(100)
-
 struct state_reading {
     int os_id;
     bool is_known;

@@ -9,13 +9,9 @@
 #include <stdint.h>
 
 enum {
-    SLAB_SHIFT = 21,
     SLAB_SIZE = 1 << SLAB_SHIFT,
-    LEAST_SPAN_SHIFT = 12,
     /* A slab holds at least eight spans. A larger block is a mapping of its own. */
-    SLAB_CLASSES = SLAB_SHIFT - 3 - BLOCK_SHIFT + 1,
-    /* Enough for a full pool of the default capacity, and its threads' caches. */
-    EMPTY_BYTES_KEPT = 2621440
+    SLAB_CLASSES = SLAB_SHIFT - 3 - BLOCK_SHIFT + 1
 };
 
 struct slab_span {

@@ -7,12 +7,6 @@
 #include "platform/clock.h"
 #include "platform/os_thread.h"
 
-#define SPIN_LONGEST WEIR_US(50)
-/* Nobody can stand in for a late member of a team. If their spins were shorter than a wake-up,
- * which is slow in a virtual machine, members would park and wake each other in turn for good. */
-#define SPIN_IN_TEAM WEIR_US(250)
-enum { SPIN_MOST_HALVINGS = 6, SPIN_PROBE_PERIOD = 32, SPIN_FAILURES_IN_CROWD = 4 };
-
 /* What one thread has learnt from its spins. Zeroed, it has the full budget. */
 struct spinner {
     unsigned failures, team_failures; /* in a row */
@@ -92,8 +86,6 @@ static inline bool spin_until_set(struct spinner *spinner, ATOMIC(bool) * flag)
  * than the step, so the thread offers its CPU while it spins, and the teams take turns. That ends
  * if whoever takes the CPU keeps it: beside such a thread, each offer would lose a whole time
  * slice. */
-
-#define SPIN_LONGEST_YIELD WEIR_MS(1)
 
 static inline weir_time spin_team_patience(const struct spinner *spinner)
 {

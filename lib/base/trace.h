@@ -23,9 +23,6 @@ enum event_kind {
     EVENT_WAIT
 };
 
-/* Longer names are cut. */
-enum { NAME_MOST_BYTES = 200, CHUNK_BYTES = 4096 };
-
 struct event {
     weir_time begin, end;
     uint16_t size; /* up to the next event */

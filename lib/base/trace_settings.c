@@ -12,8 +12,6 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { TRACE_DEFAULT_MIB = 32, TRACE_MOST_MIB = 2048 };
-
 /* 0 if the setting is bad. */
 static size_t trace_size_setting(void)
 {

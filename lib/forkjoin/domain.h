@@ -7,8 +7,6 @@
 #include "sleep/concurrency_slots.h"
 #include "sleep/idle.h"
 
-enum { RESIDENT_EXTERNALS = 32 };
-
 /* A pool's records of external threads. See external.h. */
 struct externals {
     OWN_CACHE_LINE struct lock lock;

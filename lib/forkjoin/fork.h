@@ -61,7 +61,4 @@ void join_wait(weir_job *join);
 /* Ends that wait. The job may be gone before this returns. */
 void join_complete(weir_job *join, struct thread *joiner);
 
-/* How many thieves away a joiner looks for work, and is told of it. */
-enum { LEAPFROG_REACH = 4 };
-
 #endif

@@ -10,11 +10,6 @@
 /* NOLINTNEXTLINE(performance-no-int-to-ptr): a mark, never followed */
 __thread struct weir_forks_ weir_forks_v1_ WEIR_TLS_MODEL_ = {NO_OLDER_JOB, NULL, 0};
 
-/* How long a thief waits for an owner to publish before it forces the matter. */
-#define RESCUE_DELAY WEIR_US(4)
-/* How far a joiner looks along a fork queue for a job under its own. */
-enum { FORK_QUEUE_SEARCH_MOST = 8 };
-
 static struct link *job_link(weir_job *job)
 {
     return (struct link *)(void *)job->links_;

@@ -5,9 +5,6 @@
 #include "wait/executor.h"
 #include "wait/waiter.h"
 
-/* A callback is usually over sooner than a thread could sleep. */
-enum { TICKET_SPINS = 16 };
-
 static struct ticket *ticket_of_link(struct link *link)
 {
     return CONTAINER_OF(link, struct ticket, link);

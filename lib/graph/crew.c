@@ -4,9 +4,6 @@
 #include "base/spinner.h"
 #include "workers/queues.h"
 
-/* How often a searcher asks whether its worker is wanted for anything else. */
-#define SEARCH_REVIEW_PERIOD WEIR_US(4)
-
 static int crew_count(uint64_t word, uint64_t unit)
 {
     return (int)(word / unit % (1 << CREW_COUNT_BITS));

@@ -27,9 +27,6 @@ struct graph_node {
     uint16_t home;   /* as of the last plan */
 };
 
-/* The first timing meets cold caches, so the second replaces it. */
-enum { TIMINGS_TO_SETTLE = 2 };
-
 struct step {
     weir_fn *fn;
     void *arg;

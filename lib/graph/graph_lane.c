@@ -14,10 +14,6 @@
 #include "wait/scope.h"
 #include "workers/carry.h"
 
-enum { GATES_PREFETCHED = 4 };
-/* A solo that runs this many steps between two looks by the monitor is still better off alone. */
-enum { STEPS_TO_POSTPONE = 4096 };
-
 struct graph_lane {
     const struct graph_plan *plan;
     struct hand hand;

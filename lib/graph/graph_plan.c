@@ -3,12 +3,7 @@
 
 #include "platform/memory.h"
 
-/* Times closer than this count as equal, so noise does not shuffle a graph of tiny nodes out of
- * the order of adding, which is often the order of their data. */
-#define WEIGHT_UNIT 256
-/* Workers beyond this share homes, which bounds the memory of the sets. */
-enum { MOST_WORKER_HOMES = 256 };
-enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
+enum { DIGITS = 1 << DIGIT_BITS };
 
 weir_time graph_measure_paths(const weir_graph *graph, struct ranking *rankings,
                               weir_time (*weight)(const struct graph_node *node))

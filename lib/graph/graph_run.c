@@ -6,14 +6,6 @@
 #include "wait/token.h"
 #include "workers/carry.h"
 
-/* The least that a node must take, on average, to repay its passing between CPUs, and the least
- * work that repays calling a worker. */
-#define LEAST_SHARED_NODE_TIME 100
-#define LEAST_LANE_TIME WEIR_US(2)
-/* A run is timed once the runs before it have taken this long for each node. Timing a node and
- * ranking it again costs about a thousandth of that. */
-#define TIMING_PERIOD_PER_NODE WEIR_US(100)
-
 /* How many lanes to call at once. Any that this leaves out can still be recruited. */
 static int graph_wanted_lanes(const struct graph_plan *plan, int most)
 {

@@ -17,7 +17,7 @@
 #include <stdint.h>
 
 #define NO_RANK UINT32_MAX
-enum { READY_FAN_OUT = 64, READY_MOST_LEVELS = 4 };
+enum { READY_MOST_LEVELS = 4 };
 
 typedef ATOMIC(uint64_t) ready_word;
 

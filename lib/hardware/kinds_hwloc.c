@@ -10,9 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Favoured cores are a few percent faster than the next, and big ones a quarter or more. */
-enum { KINDS_LEAST_GAP_PERCENT = 10 };
-
 /* Empty if the kind does not say. */
 static const char *kinds_info(hwloc_topology_t source, int kind, const char *name)
 {

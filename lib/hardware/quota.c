@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { QUOTA_VALUE_BYTES = 64, QUOTA_FIRST_LIST_BYTES = 8192 };
+enum { QUOTA_VALUE_BYTES = 64 };
 
 static int quota_open(const char *root, const char *directory, const char *name)
 {

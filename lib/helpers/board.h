@@ -15,8 +15,6 @@
 #include "forkjoin/job.h"
 #include "sleep/rest.h"
 
-enum { BOARD_COUNT = 4, BOARD_FAN_IN = 4 };
-
 struct claim {
     /* Twice the last round in which it was taken or revoked, plus 1 if it was taken. */
     OWN_CACHE_LINE ATOMIC(uint64_t) word;

@@ -4,9 +4,6 @@
 #include "forkjoin/fork.h"
 #include "helpers/deferral.h"
 
-/* What a helper reads first lies within this many bytes of the set's start, on either side. */
-enum { PREFETCH_REACH = 2 * CACHE_LINE };
-
 static void helper_release(struct helper *helper, unsigned holds)
 {
     /* Release and acquire: all that the lanes did comes before the end of helper_set_join(). */

@@ -8,12 +8,6 @@
 #include "workers/carry.h"
 #include "workers/queues.h"
 
-/* Each look for members reads other workers' queues. */
-#define LOOK_PAUSE 500
-
-/* For the frames between a joiner's test of its stack and the task's function. */
-enum { JOIN_FRAMES_SIZE = 4096 };
-
 struct joining {
     struct pool_thread *self;
     struct work *work; /* the first to run */

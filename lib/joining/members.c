@@ -3,8 +3,6 @@
 
 #include "workers/queues.h"
 
-enum { MEMBER_SEARCH_VICTIMS = 8, EMPTY_CELLS_AS_ONE_TASK = 64, MOST_WAITS_FOLLOWED = 64 };
-
 /* The caller has the work, so it cannot end. Nor then can any wait on the way. */
 static bool work_is_wanted(const struct work *work, const void *arg)
 {

@@ -17,8 +17,6 @@ struct wanted {
     uint64_t last_index;
 };
 
-enum { MEMBER_SEARCH_REACH = 8, INJECTOR_SEARCH_REACH = 4096 };
-
 /* Tries the task that the thread would have run next. */
 struct work *members_take_at_hand(struct pool_thread *self, const struct wanted *wanted);
 /* Looks through the injectors, and at the ends of the thread's own deques and a few others. */

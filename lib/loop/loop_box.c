@@ -1,13 +1,7 @@
 /* loop_box.c: weir_for_box, which is a loop over the numbers of a box's tiles. */
 #include "loop/loop.h"
 
-enum {
-    MOST_DIMENSIONS = 3,
-    /* Enough to even out the lanes, and few enough to hide what a tile costs. */
-    TILES_PER_LANE = 32,
-    /* Long rows suit vectors and the prefetcher. */
-    ROW_STRETCH = 16
-};
+enum { MOST_DIMENSIONS = 3 };
 
 struct tiled_loop {
     struct loop loop;

@@ -3,9 +3,6 @@
 
 #include <string.h>
 
-#define HISTORY_NOISE_TIME 200000.0F
-enum { HISTORY_BITS = 8 };
-
 /* A tag for the body and the loop's rough length, above the bits of a float. */
 static ATOMIC(uint64_t) loop_history[1 << HISTORY_BITS];
 

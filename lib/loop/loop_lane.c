@@ -4,15 +4,6 @@
 #include "base/trace.h"
 #include "platform/barrier.h"
 
-/* Long enough to hide a chunk's cost, and short enough to balance lanes. */
-#define CHUNK_TIME 10000.0F
-/* Near the end chunks halve, down to this. */
-#define LEAST_CHUNK_TIME 2000.0F
-#define PROGRESS_LOOK_PERIOD WEIR_MS(20)
-#define COARSE_CLOCK_LAG WEIR_MS(10)
-/* With from_front, chunks lengthen for each so many lanes, which all take them from one word. */
-enum { CHUNK_MOST_GROWTH = 16, LANES_PER_FRONT = 32 };
-
 /* A lane may run the indices below `stop` for as long as the cancellation epoch stays the same. */
 struct clearance {
     uint64_t epoch, stop;

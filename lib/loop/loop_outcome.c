@@ -4,8 +4,6 @@
 
 #include "wait/waiter.h"
 
-#define PROGRESS_PERIOD WEIR_MS(100)
-
 static void loop_acquire_ticket(struct loop *loop, struct ticket *ticket)
 {
     ticket_acquire(ticket, loop->attempt.scope->parent, loop->outer);

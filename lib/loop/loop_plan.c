@@ -2,23 +2,6 @@
  * guides speed alone: every lane that it leaves out can still start from the offer. */
 #include "loop/sweep.h"
 
-/* The least work that repays calling a worker that is spinning, and one that is asleep. Waking may
- * still pay for less, if more loops follow soon. */
-#define LEAST_SHARE_TIME 1000.0F
-#define LEAST_WAKING_SHARE_TIME 12000.0F
-#define LOOP_SERIES_GAP WEIR_US(200)
-/* Within this, a lane with no CPU of its own can only interrupt another. */
-#define TIME_SLICE 1e6F
-/* An estimate may be wrong, and a range cannot be taken back, so a first chunk is a short probe. */
-#define FIRST_CHUNK_TIME 1000.0F
-enum { FIRST_CHUNK_DIVISOR = 8 };
-/* Reading the clock is much of a tiny loop's cost, so only some of them update the history. */
-enum { TIMED_ONE_IN = 7 };
-/* A probe's time includes the loop's own start, so it must be this far off to change the plan. */
-#define REVIEW_MARGIN 4.0F
-/* About ten times what a review costs. */
-#define LEAST_REVIEWED_TIME 200.0F
-
 struct call_plan {
     int count;         /* lanes to call through a board, with the caller's */
     bool defers_offer; /* no more are likely to help, or to come */

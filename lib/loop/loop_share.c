@@ -4,21 +4,6 @@
 
 #include "platform/barrier.h"
 
-/* A chunk that has run this long has met slow indices, and is worth a heavy barrier to split. */
-#define STALE_CHUNK_TIME WEIR_US(40)
-
-/* A helper starts later than the caller, and its end takes time to be seen: about this long in all.
- */
-#define HEAD_START 300.0F
-
-/* A cut at a multiple of this suits vectors and cache lines. */
-#define ROUND_COUNT UINT64_C(16)
-/* Home shares are cut so if that makes none longer than another by more than one part in this. */
-enum { LEAST_ROUND_UNITS = 32 };
-
-/* A range cannot be taken back from its body, so ranges are also bounded as parts of the whole. */
-enum { RANGES_PER_LANE = 8, FINEST_PARTS = 256 };
-
 static uint64_t round_down_to_grain(const struct loop *loop, uint64_t count)
 {
     return loop->grain == 1 ? count : count - count % loop->grain;

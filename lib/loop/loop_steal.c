@@ -11,18 +11,6 @@
 
 #include <stdlib.h>
 
-/* In an even loop the others are about to finish, and a look at their shares would slow them. */
-#define STEAL_PATIENCE 500
-/* Thieves that all come at once queue for the holds' cache line, so many lanes wait longer. */
-#define STEAL_PATIENCE_PER_LANE 50
-/* A pass over the list takes locks that the other lanes need, so it waits this long for a change.
- */
-#define LIST_PERIOD WEIR_US(10)
-/* A lock that has been busy for this long may have lost its holder's CPU, so the thief sleeps. */
-#define LOCK_PATIENCE WEIR_US(50)
-/* A pass over many shares asks this often whether the loop has ended. */
-enum { LOOKS_PER_CHECK = 8 };
-
 /* Needs the table's lock. */
 static void table_set_listed(struct share_table *table, struct share *share, bool is_listed)
 {

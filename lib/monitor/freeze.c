@@ -2,10 +2,6 @@
  */
 #include "monitor/freeze.h"
 
-/* A thread is away from its safepoint for microseconds, unless it has lost its CPU. */
-#define FREEZE_PATIENCE WEIR_SECONDS(10)
-#define FREEZE_NAP WEIR_US(50)
-
 static void scheduler_set_frozen(struct scheduler *scheduler, bool is_frozen)
 {
     lock_acquire(&scheduler->threads.lock);

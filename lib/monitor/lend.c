@@ -7,8 +7,6 @@
 #include "workers/sharing.h"
 #include "workers/threads.h"
 
-enum { MOST_MOVED_IN_A_LOOK = 64 };
-
 /* Returns what it saw, or NULL if the thread is not running the program's code. */
 static struct observation *lend_observe(struct pool_thread *thread, uint64_t look)
 {

@@ -10,12 +10,6 @@
 
 #include <stdlib.h>
 
-/* Between looks, while any worker is busy. It is shorter just after a worker has been lent, since
- * more will probably follow, and longer once the pool is idle. */
-#define MONITOR_PERIOD WEIR_MS(2)
-#define HOST_PERIOD WEIR_MS(250)
-enum { HURRY_FACTOR = 4, QUIET_FACTOR = 2, HURRIED_LOOKS = 8, QUIET_LOOKS = 3 };
-
 struct monitor {
     struct os_thread os_thread;
     bool is_running;

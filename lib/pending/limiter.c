@@ -249,7 +249,6 @@ static size_t limit_of_option(int limit)
 
 void limiter_init(weir_group *group)
 {
-    enum { DEFAULT_BACKLOG = 1024 };
     const weir_group_options *options = &group->options;
     group->limiter = (struct limiter){
         .limit = limit_of_option(options->limit),

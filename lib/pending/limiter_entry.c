@@ -1,11 +1,6 @@
 /* limiter_entry.c: how spawners get a place in the backlog. */
 #include "pending/limiter.h"
 
-/* Waking a spawner for each place costs more than a short member does. So it first waits for half
- * the backlog to go, which idles nobody, but only for this long. */
-#define SPAWNER_PATIENCE WEIR_US(200)
-enum { PATIENT_BACKLOG = 32, ARRIVALS_LEAST_QUEUE = 8 };
-
 void limiter_merge_arrivals(struct limiter *limiter, bool may_stay_open)
 {
     struct arrivals *arrivals = &limiter->arrivals;

@@ -5,8 +5,6 @@
 #include "pending/group_state.h"
 #include "wait/scope.h"
 
-enum { LEAST_PRUNE_LENGTH = 8 };
-
 _Static_assert(sizeof(struct ancestor) <= BLOCK_SIZE, "an ancestor is one block");
 
 static struct ancestor *ancestor_retain(struct ancestor *ancestor)

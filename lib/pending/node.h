@@ -44,9 +44,6 @@ struct node_rank {
     weir_task *task;
 };
 
-/* A small copied argument lies in the node too, so that one prefetch brings both. */
-enum { EARLY_SUCCESSORS = 2, NODE_MOST_ARG_SIZE = 64, NODE_PREFETCH_LINES = 3 };
-
 struct task_node {
     ATOMIC(uint64_t) state;
     /* Those that follow its uses, newest first. Once it has ended, a mark that says how. */

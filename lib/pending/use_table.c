@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-enum { LEAST_USE_ENTRIES = 64, SWEEP_PREFETCH_DISTANCE = 16 };
-
 struct use_entry {
     const void *address;      /* NULL if the entry is free */
     struct task_node *writer; /* in a graph's table, each of these is a lasting user */

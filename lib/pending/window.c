@@ -3,8 +3,6 @@
 
 #include "pool/pool.h"
 
-#define WINDOW_NAP WEIR_US(100)
-
 NOINLINE void window_wait(weir_group *group)
 {
     weir_pool *pool = group->options.pool;

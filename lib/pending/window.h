@@ -8,8 +8,6 @@
 
 #include "pending/group_state.h"
 
-enum { WINDOW_FOR_EACH_WORKER = 1024, WINDOW_MOST_UNREPORTED = 16 };
-
 void window_wait(weir_group *group);
 
 /* Call before submitting a member that has dependencies, if the submit may wait. */

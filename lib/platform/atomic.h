@@ -128,11 +128,6 @@ static inline void cpu_relax(void)
 
 #endif
 
-/* Such a checker also shrinks the deques, so that they fill and wrap. */
-#ifndef DEQUE_SLOTS
-#define DEQUE_SLOTS 1024
-#endif
-
 /* Adds to a statistic that one thread writes and any may read. */
 #define counter_add(address, amount)                                                               \
     atomic_set(address, atomic_get(address, RELAXED) + (amount), RELAXED)

@@ -5,11 +5,6 @@
 
 #include <errno.h>
 
-/* Linux takes microseconds. gVisor waits for the whole host, which costs more than the light side
- * saves. It takes several slow calls to tell that from a thread that lost its CPU. */
-#define SLOW_BARRIER WEIR_MS(1)
-enum { BARRIER_TRIALS = 3 };
-
 ATOMIC(unsigned char) barrier_mode;
 
 #if defined(WEIR_PLATFORM_POSIX) && !defined(__FreeBSD__)

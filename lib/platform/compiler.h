@@ -2,6 +2,8 @@
 #ifndef PLATFORM_COMPILER_H
 #define PLATFORM_COMPILER_H
 
+#include "platform/tuning.h"
+
 #include <stddef.h>
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)

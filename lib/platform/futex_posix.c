@@ -14,8 +14,6 @@
     sem_clockwait_np(semaphore, clock, TIMER_ABSTIME, until, NULL)
 #endif
 
-enum { FUTEX_BUCKETS = 61 };
-
 static struct futex_bucket {
     pthread_mutex_t mutex;
     pthread_cond_t changed;

@@ -1,9 +1,6 @@
 /* lock.c: the contended path of lock.h. */
 #include "platform/lock.h"
 
-/* Several microseconds in all: a holder that takes longer has probably lost its CPU. */
-enum { LOCK_TRIES = 12, LOCK_MOST_BEATS = 32 };
-
 NOINLINE void lock_acquire_contended(struct lock *lock)
 {
     /* Backing off lets the holder go on with the line in its cache, often for several turns. */

@@ -10,13 +10,6 @@ struct os_thread {
     pthread_t handle;
 };
 
-/* What a thread's stack has beyond the size that was asked for, and its thread-locals. The C
- * library and weir's own frames take up to the second. */
-enum {
-    THREAD_STACK_HEADROOM = 1048576 / (sizeof(void *) == 4 ? 4 : 1),
-    THREAD_STACK_OVERHEAD = 131072
-};
-
 struct stack_bounds {
     uintptr_t bottom, top;
 };

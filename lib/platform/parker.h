@@ -5,9 +5,6 @@
 
 #include "platform/futex.h"
 
-/* How long a thread sleeps at a time if it lacks the means to be woken. */
-#define UNWAKEABLE_NAP WEIR_MS(2)
-
 /* How many parker_open takes. */
 #ifdef WEIR_PLATFORM_POSIX
 enum { PARKER_DESCRIPTORS = 2 };

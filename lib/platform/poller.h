@@ -4,8 +4,6 @@
 
 #include "platform/parker.h"
 
-enum { POLLER_BATCH = 64 };
-
 /* Whether poller_describe always gives one entry, which stands for later armings too. */
 #ifdef WEIR_PLATFORM_POSIX
 enum { POLLER_IS_DESCRIPTOR = false };

@@ -7,11 +7,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* A guard by protection costs two of the 65,530 mappings that a process gets by default. One by
- * advice costs none, but gdb's gcore leaves out the mapping that holds it. So the first stacks get
- * the former, and more do only where the kernel lacks the latter. */
-enum { MOST_PROTECTED_GUARDS = 24 * 1024 };
-
 enum guard_advice { ADVICE_UNTRIED, ADVICE_WORKS, ADVICE_FAILS };
 
 static ATOMIC(int) guard_advice;

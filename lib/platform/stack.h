@@ -5,12 +5,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* A large frame would jump a single page. */
-enum { STACK_GUARD_SIZE = 64 * 1024 };
-
-/* How many guards at a time are mappings of their own, whatever the kernel offers. */
-enum { STACK_FIRST_GUARDS = 1024 };
-
 size_t stack_round_to_pages(size_t size);
 /* NULL if the system refuses. */
 void *stack_map(size_t size);

@@ -11,8 +11,6 @@
 
 #include <stdlib.h>
 
-#define BLOCKING_STANDSTILL WEIR_MS(100)
-
 struct blocking_call {
     struct waiter waiter;
     struct context context;

@@ -5,9 +5,6 @@
 #include "forkjoin/fork.h"
 #include "wait/wake.h"
 
-/* Failing to make the default pool costs as much as thousands of serial forks, so rest after it. */
-#define FORK_RETRY_PERIOD WEIR_MS(100)
-
 /* The count of the pool's blocked callers, if this wait belongs in it. */
 static ATOMIC(size_t) *
     blocked_callers_of(const struct context *context, const struct waiter *waiter)

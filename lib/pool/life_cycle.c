@@ -7,20 +7,6 @@
 #include "pool/overdraft.h"
 #include "pool/scheduler_setup.h"
 
-enum {
-    DEFAULT_CAPACITY = 16384,
-    /* Below the usual 8 MiB of a main thread, which can then run the tasks that it joins. With
-     * 32-bit addresses, a thousand waiting tasks must leave most of them to the program. */
-    DEFAULT_STACK_SIZE = sizeof(void *) == 4 ? 512 << 10 : 7 << 20,
-    LEAST_DEFAULT_OVERDRAFT = 16,
-    MOST_DEFAULT_OVERDRAFT = 1024,
-    DEFAULT_BLOCKING_THREADS = 512,
-    LEAST_STACK_SIZE = 16 << 10
-};
-
-#define DRAIN_FIRST_NAP WEIR_US(20)
-#define DRAIN_LONGEST_NAP WEIR_MS(4)
-
 static bool options_are_valid(const weir_pool_options *options)
 {
     return options->capacity <= WEIR_MAX_CAPACITY && options->stack_size <= WEIR_MAX_STACK_SIZE &&

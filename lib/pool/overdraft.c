@@ -1,8 +1,6 @@
 /* overdraft.c: accounts, and the spawners that are held. See overdraft.h. */
 #include "pool/overdraft.h"
 
-#define VALVE_PERIOD WEIR_SECONDS(1)
-
 /* One held spawn. */
 struct hold {
     struct link link;

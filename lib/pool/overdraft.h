@@ -17,7 +17,7 @@
 
 #include "pool/pool.h"
 
-enum { MOST_OVERDRAFTS = 16, HOLD_BUCKET_BITS = 6, CHILD_IS_CHARGED = 1 };
+enum { CHILD_IS_CHARGED = 1 };
 
 /* What a task knows of its spawner: the address of the activity, which may have ended, or with
  * CHILD_IS_CHARGED, that of the account. */

@@ -3,11 +3,6 @@
 
 #include "wait/waiter.h"
 
-enum { MOST_EXACT_CACHES = 32, PLENTY_FOR_EACH_CACHE = 32, MOST_SPARE_FOR_EACH_CACHE = 4 };
-
-/* A batch is this part of the capacity, and is handed in in as many shares. */
-enum { BATCH_DIVISOR = 16, LEAST_BATCH_SHARE = 2, MOST_BATCH = 1024 };
-
 void permits_init(struct permits *permits, size_t capacity, size_t permit_cache_count)
 {
     size_t batch = MINIMUM(capacity / BATCH_DIVISOR, (size_t)MOST_BATCH);

@@ -12,12 +12,6 @@
 #include "workers/sharing.h"
 #include "workers/threads.h"
 
-enum {
-    /* The injectors' rings, behind which a list takes the rest. */
-    NORMAL_INJECTOR_SLOTS = 16384,
-    OTHER_INJECTOR_SLOTS = 256
-};
-
 static void scheduler_configure_threads(struct scheduler *scheduler)
 {
     const weir_pool_options *options = scheduler->options;

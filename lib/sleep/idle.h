@@ -40,8 +40,6 @@ enum {
 /* There is a line for each priority, and one above them for threads that discard cancelled tasks.
  */
 enum { NOT_IN_LINE = WEIR_LOW - 1, LINE_COUNT = WEIR_HIGH + 1 - NOT_IN_LINE };
-/* Queued work has a turn once the lines have had this many workers in a row. */
-enum { LINE_MOST_TURNS = 16 };
 
 /* What goes before ordinary tasks, and may be queued. */
 enum { URGENT_TASKS = 1, URGENT_FORKS = 2 };

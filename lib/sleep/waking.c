@@ -3,10 +3,6 @@
 
 #include "hardware/placement.h"
 
-/* A waker hands this part of its run to each worker that it wakes. It can wake about four more in
- * the time that the first takes to start. */
-enum { RUN_PARTS = 4 };
-
 static bool idle_call(struct idle *idle, struct sleeper *sleeper, uint64_t call)
 {
     struct thread *thread = sleeper->thread;

@@ -11,8 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LINGER_TIME WEIR_US(2)
-
 /* Small enough that the first item shares its cache line. */
 struct weir_channel {
     struct lock lock;

@@ -6,12 +6,6 @@
 
 #include <weir.h>
 
-/* How long a waiter lets running code go ahead of it. */
-#define MUTEX_PATIENCE WEIR_MS(1)
-/* A few microseconds in all. A holder that takes longer is probably waiting, or has lost its CPU.
- */
-enum { MUTEX_TRIES = 5, MUTEX_FIRST_BEATS = 8 };
-
 /* The last two bits are set, and MUTEX_HAS_WAITERS is cleared, only under the queue's lock. */
 enum {
     MUTEX_LOCKED = 1,

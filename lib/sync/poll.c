@@ -8,8 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { POLL_ON_STACK = 4 };
-
 static int poll_suspend(struct waiter *waiter, const struct pollfd *fds, size_t count,
                         weir_time deadline)
 {

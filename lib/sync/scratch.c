@@ -9,12 +9,6 @@
 #include "platform/misuse.h"
 #include "pool/pool.h"
 
-/* Half are for workers, and half for other threads. Those that share a hint only lose time. */
-enum { SCRATCH_HINTS = 512, SCRATCH_HINT_DEPTH = 4 };
-/* A search of the whole list that finds nothing lets it grow by one part in this before the next,
- * so a burst of takers does not cost the square of their number. */
-enum { SCRATCH_GROWTH_DIVISOR = 8 };
-
 struct scratch_slot {
     ATOMIC(bool) is_held;
     ATOMIC(struct scratch_slot *) taken_before; /* by the same worker; this may form a circle */

@@ -10,7 +10,6 @@
 
 #include <stdlib.h>
 
-enum { CASES_ON_STACK = 4 };
 _Static_assert(WEIR_MAX_CASES <= 1 << 15, "one throw of the dice gives a start and a stride");
 /* Not a status of weir_select: no case has been performed yet. */
 enum { SELECT_UNDECIDED = -EINPROGRESS };

@@ -6,8 +6,6 @@
 
 #include <stdlib.h>
 
-enum { BINDINGS_ON_STACK = 6 };
-
 /* Copies the outer bindings after the new one, except any that it hides. Returns the new count. */
 static size_t bindings_extend(struct binding *bindings, struct binding innermost,
                               const struct binding *outer)

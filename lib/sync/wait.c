@@ -2,9 +2,6 @@
 #include "pool/entry.h"
 #include "wait/scope.h"
 
-/* Long enough for a worker to wake and take what a yielding external thread has forked. */
-#define EXTERNAL_YIELD_TIME WEIR_US(50)
-
 weir_time weir_now(void)
 {
     return clock_now();

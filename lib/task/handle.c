@@ -101,7 +101,6 @@ bool handle_wait_would_deadlock(weir_task *task)
 /* Keeps the latest joined handles from being reused, so that a second join finds its own. */
 static void handle_quarantine(weir_task *task)
 {
-    enum { QUARANTINED_HANDLES = 256 };
     static ATOMIC(weir_task *) quarantine[QUARANTINED_HANDLES];
     static ATOMIC(unsigned) count;
     scope_retire(task->scope);

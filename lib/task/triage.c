@@ -9,13 +9,6 @@
 #include "task/task_run.h"
 #include "workers/queues.h"
 
-/* Most tasks that are queued now will have started by then. */
-#define TRIAGE_DELAY WEIR_MS(1)
-/* A triage is followed by this many times its length without one. */
-enum { TRIAGE_REST = 32 };
-/* Urgency moves at least one task along a chain in each pass, and the next triage carries on. */
-enum { TRIAGE_MOST_PASSES = 8 };
-
 struct triage_pass {
     weir_pool *pool;
     struct census census;

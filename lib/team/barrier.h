@@ -8,8 +8,6 @@
 
 #include "team/event_count.h"
 
-enum { BARRIER_FAN_IN = 4 };
-
 struct barrier {
     struct event_count only_node; /* if one is enough */
     OWN_CACHE_LINE struct event_count *nodes;

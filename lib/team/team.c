@@ -8,11 +8,6 @@
 #include "wait/waiter.h"
 #include "workers/roll.h"
 
-/* A thread that has just left a team cannot be drafted until it has parked, so a draft that fails
- * is tried again for a while. */
-#define DRAFT_PATIENCE WEIR_MS(20)
-#define DRAFT_NAP WEIR_US(300)
-
 typedef int member_fn(int rank, int size, void *arg);
 
 struct team {

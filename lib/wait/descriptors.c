@@ -9,15 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Registering a descriptor and removing it again costs about as much as this many scans of it. */
-enum { SCANS_BEFORE_REGISTERING = 8 };
 /* In the array for poll(): one entry for the parker, and one for the poller. */
 enum { SCAN_SPARE_ENTRIES = 2 };
-/* With no descriptor to be woken through and no common poller, a lone wait naps for a part of its
- * age, up to this, so that thousands of them stay cheap. */
-#define LONGEST_UNWAKEABLE_NAP WEIR_MS(100)
-/* Threads with a lone wait may have one in this many of the descriptors that the process may. */
-enum { WAKE_DESCRIPTOR_SHARE = 8, SLEEPS_IN_AGE = 4 };
 
 /* The descriptors that threads have opened to be woken through. */
 static ATOMIC(long) wake_descriptors;

@@ -5,8 +5,6 @@
 #include "base/trace.h"
 #include "platform/os_thread.h"
 
-#define POLL_PERIOD WEIR_US(100)
-
 void executor_collect_woken(struct executor *executor)
 {
     /* Acquire: pairs with the push in waiter_resume(). */

@@ -10,26 +10,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-enum {
-    ARENA_FEWEST_STACKS = 2,
-    ARENA_MOST_STACKS = 64,
-    /* For the record, the scheduler's loop, and a signal frame. */
-    FIBER_OVERHEAD = 16 * 1024,
-    /* A stack is larger by one part in this many, for joins that run their tasks in place. */
-    FIBER_HEADROOM_DIVISOR = 8,
-    FIBER_RECORD_SIZE = (sizeof(struct fiber) + 63) / 64 * 64
-};
-
-/* Memory that a burst has used is kept this long, in case the burst goes on. */
-#define TRIM_DELAY WEIR_SECONDS(1)
-enum {
-    SPARES_KEPT = 4,
-    SPARES_DROPPED_AT_ONCE = 64,
-    LOOKS_PER_TRIM = 16,
-    /* Stacks have not grown much while the thread has faulted in no more pages than these. */
-    PAGES_FOR_THREAD = 64,
-    PAGES_FOR_FIBER = 4
-};
+enum { FIBER_RECORD_SIZE = (sizeof(struct fiber) + 63) / 64 * 64 };
 
 struct arena {
     struct link link;

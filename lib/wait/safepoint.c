@@ -6,9 +6,6 @@
 #include "platform/barrier.h"
 #include "platform/os_thread.h"
 
-/* Far longer than a processor keeps a store to itself. */
-#define STORE_DELAY WEIR_MS(1)
-
 void safepoint_start(struct safepoint *safepoint)
 {
     safepoint->generation = process_generation;

@@ -11,8 +11,6 @@
 #include "platform/list.h"
 #include "platform/lock.h"
 
-enum { SHALLOW_LEVELS = 64 };
-
 struct scope {
     ATOMIC(uint64_t) clear_at; /* the last cancel_epoch at which no flag above was set */
     weir_time deadline;        /* the earliest, from here to the root */

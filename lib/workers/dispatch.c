@@ -6,9 +6,6 @@
 #include "workers/queues.h"
 #include "workers/threads.h"
 
-/* A shared thread keeps a new job unless its load is above a neighbour's by this margin. */
-enum { SPREAD_LEAST_MARGIN = 4, SPREAD_MARGIN_DIVISOR = 32 };
-
 /* A stolen job in the post. */
 struct parcel {
     struct work work;

@@ -8,19 +8,6 @@
 #include "workers/roll.h"
 #include "workers/steal.h"
 
-enum {
-    FAIRNESS_INTERVAL = 61,
-    BATCH_MOST = 64,
-    JOINERS_FOR_DOUBLING = 16,
-    MOST_FAIRNESS_DOUBLINGS = 10
-};
-
-/* Taking old work early costs the stacks and cache that depth-first order saves. It also buries the
- * worker's own tasks under a new subtree, so the more it has, the less often it does so. Where
- * that would keep joiners parked, the period doubles for every few of them, up to a second. */
-#define FAIRNESS_STEAL_PERIOD WEIR_MS(1)
-#define FAIRNESS_PERIOD_FOR_EACH_TASK WEIR_US(20)
-
 static bool take_from_injector(struct pool_thread *self, enum injector_kind kind, struct find *find)
 {
     return (find->work = scheduler_take_injected(self->scheduler, kind)) != NULL;

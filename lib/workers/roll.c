@@ -5,11 +5,6 @@
 #include "workers/sharing.h"
 #include "workers/threads.h"
 
-/* How often the caller asks who else is free. The first period also lets in a worker that is just
- * leaving the work that the caller waited for. */
-#define ROLL_SPIN_PERIOD WEIR_US(5)
-#define ROLL_NAP WEIR_US(100)
-
 /* Whether the thread will look at the roll before it runs much of the program's code. */
 static bool roll_is_heard_by(struct pool_thread *thread, unsigned round)
 {

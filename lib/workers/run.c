@@ -12,10 +12,6 @@
 #include "workers/search.h"
 #include "workers/threads.h"
 
-/* How long a thread with no stack to spare, and no fiber ending, waits before it refuses tasks. */
-#define STACKLESS_PATIENCE WEIR_SECONDS(1)
-#define STACKLESS_NAP (STACKLESS_PATIENCE / 100)
-
 static void run_resume(struct pool_thread *self, struct waiter *waiter)
 {
     carry_release_slot(self);

@@ -15,9 +15,6 @@
 #include "helpers/board.h"
 #include "wait/executor.h"
 
-/* How long a thread that was started on demand lasts with nothing to do. */
-#define SPARE_THREAD_LIFE WEIR_SECONDS(2)
-
 /* Up to the last but one, each goes before those above it. */
 enum injector_kind {
     INJECTOR_LOW,

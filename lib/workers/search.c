@@ -9,20 +9,6 @@
 #include "workers/sharing.h"
 #include "workers/steal.h"
 
-/* How long a thread stays shared with no job. */
-#define SHARING_PERIOD WEIR_MS(100)
-#define FIRST_DOZE WEIR_US(50)
-#define THEFT_RUN_TIME WEIR_MS(1)
-#define FALSE_ALARMS_BORNE 3U
-#define DOZE_MOST_DOUBLINGS 3U
-/* How often a spinning worker asks whether it should count as searching. */
-#define SPIN_REVIEW_PERIOD WEIR_US(4)
-/* A worker that was woken for work, and sees more, wakes this many besides its successor. */
-enum { EXTRA_WAKES = 2 };
-enum { WORKER_TRIES = 4 };
-/* Several count on a large machine, or each steal would leave none, and so cause a wake-up. */
-enum { WORKERS_PER_SEARCHER = 32 };
-
 /* Counts a spinning worker if a producer would otherwise wake another in vain. */
 static void search_review(struct pool_thread *self)
 {

@@ -6,10 +6,6 @@
 #include "workers/carry.h"
 #include "workers/queues.h"
 
-#define LONE_TASK_PATIENCE 500
-#define THIEF_TURN WEIR_US(3)
-enum { VICTIMS_PER_LOOK = 4, MOST_TASKS_STOLEN = 32 };
-
 /* Ranks in a steal order. */
 struct victims {
     int first, end;

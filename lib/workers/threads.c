@@ -7,10 +7,6 @@
 #include "workers/aside.h"
 #include "workers/sharing.h"
 
-#define SHORTAGE_PERIOD WEIR_MS(100)
-/* The bound doubles unless one thread in this many has come free in that time. */
-enum { SHORTAGE_TURNOVER = 4 };
-
 static void pool_thread_init(struct pool_thread *record, struct scheduler *scheduler)
 {
     record->scheduler = scheduler;

@@ -14,8 +14,6 @@
 
 #include "workers/scheduler.h"
 
-enum { FIRST_SPARE_BOUND = 1024 };
-
 /* Makes a record for each worker, and gives it that worker. False if memory is short. */
 bool threads_prepare(struct scheduler *scheduler);
 /* Starts those threads. Returns 0, or a negative errno with some of them perhaps running. */

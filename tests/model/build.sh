@@ -23,11 +23,12 @@ build_checker() {
 
 # build_subject DIRECTORY: compiles the library and the scenarios.
 build_subject() (
-    local source options=("${c_options[@]}" -O0 -Itests/model/relacy -DDEQUE_SLOTS=2
+    local source options=("${c_options[@]}" -O0 -Itests/model/relacy
         '-DWEIR_ATOMICS_HEADER="atomics.h"' '-DWEIR_VERSION="model"' -femulated-tls
         -fsanitize=thread -mllvm -tsan-instrument-func-entry-exit=0
         -fno-zero-initialized-in-bss -ffunction-sections -fdebug-compilation-dir=.
-        -include "$1/points.h")
+        -include "$1/platform/tuning.h" -include "$1/points.h")
+    shrink_constants "$1" DEQUE_SLOTS=2
     write_points tests/model/faults.sh >"$1/points.h"
     printf '#include "%s"\n' lib/{platform,base,wait,sleep,forkjoin,helpers,workers,joining,monitor,pool,pending,task,sync,loop,team,algorithm,inspect}/*.c \
         lib/hardware/text.c | grep -Ev '_(posix|hwloc)\.c|/(environment|os_thread|prober|vitals|stack|system_file)\.c' >"$1/library.c"

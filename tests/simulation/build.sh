@@ -7,7 +7,8 @@ simulation_flags=(-std=c11 -D_GNU_SOURCE -DNDEBUG -g -fno-pie -fcf-protection=no
     -DWEIR_ATOMICS_HEADER='"simulator/atomics.h"')
 
 # Small enough for small programs to reach every overflow, turn and trade.
-shrunken_constants=(NORMAL_INJECTOR_SLOTS=4 OTHER_INJECTOR_SLOTS=1 FAIRNESS_INTERVAL=3 BLOCK_BATCH=2
+shrunken_constants=(DEQUE_SLOTS=2
+    NORMAL_INJECTOR_SLOTS=4 OTHER_INJECTOR_SLOTS=1 FAIRNESS_INTERVAL=3 BLOCK_BATCH=2
     WINDOW_FOR_EACH_WORKER=2 WINDOW_MOST_UNREPORTED=1 MOST_EXACT_CACHES=2 PLENTY_FOR_EACH_CACHE=2
     LEAST_USE_ENTRIES=2 SLAB_SHIFT=16 EMPTY_BYTES_KEPT=0 SPARES_KEPT=2 SPARES_DROPPED_AT_ONCE=1
     SPREAD_LEAST_MARGIN=1 THREAD_STACK_HEADROOM=24576 THREAD_STACK_OVERHEAD=8192
@@ -17,29 +18,13 @@ shrunken_constants=(NORMAL_INJECTOR_SLOTS=4 OTHER_INJECTOR_SLOTS=1 FAIRNESS_INTE
     ITEMS_BETWEEN_ESTIMATES=1 MUTEX_TRIES=1 VICTIMS_PER_LOOK=1
     READY_FAN_OUT=3 STEPS_TO_POSTPONE=4 SCRATCH_HINTS=4 SCRATCH_GROWTH_DIVISOR=2)
 
-# copy_library DIRECTORY: with its constants shrunk.
+# copy_library DIRECTORY
 copy_library() {
-    local constant name file
-    copy_whole_library "$1"
-    substitute "$1/lib/platform/atomic.h" 'DEQUE_SLOTS 1024' 'DEQUE_SLOTS 2'
-    for constant in "${shrunken_constants[@]}"; do
-        name=${constant%=*}
-        file=$(grep -rlE "\b$name = [0-9]+" "$1/lib") || fail "lib no longer defines $name"
-        sed -Ei "s/\b$name = [0-9]+/$name = ${constant#*=}/" "$file"
-    done
-}
-
-# copy_whole_library DIRECTORY
-copy_whole_library() {
     cp -r include lib "$1"
     rm "$1/lib/base/trace_settings.c"
     substitute "$1/lib/forkjoin/fork_queue.c" \
         '__thread struct weir_forks_ weir_forks_v1_ WEIR_TLS_MODEL_' \
         'const struct weir_forks_ initial_forks'
-    # Macros for these two would also catch a pipeline's stages.
-    substitute "$1/lib/platform/parker.c" 'write(write_end, &one, sizeof one)' 'event_write(write_end)'
-    substitute "$1/lib/platform/parker.c" 'read(parker->read_end, drained, sizeof drained)' \
-        'event_read(parker->read_end)'
 }
 
 # compile_library DIRECTORY FLAG...: compiles the copy there, with its variables in one section.
@@ -74,6 +59,7 @@ build_simulator() {
     digest=$(find include lib tests/{simulation,points} -type f -exec cksum {} + | sort | cksum)${CC-}
     [[ ! -e $simulator/digest || $(<"$simulator/digest") != "$digest" ]] || return 0
     copy_library "$(fresh_directory simulator)"
+    shrink_constants "$simulator/lib" "${shrunken_constants[@]}"
     compile_harness "$simulator" &
     write_points tests/simulation/faults.sh >"$simulator/points.h"
     compile_library "$simulator" -O1 -include "$simulator/points.h"

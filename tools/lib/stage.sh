@@ -30,6 +30,18 @@ substitute() {
     printf '%s\n' "${text/"$2"/"$3"}" >"$1"
 }
 
+# shrink_constants DIRECTORY NAME=VALUE...: writes DIRECTORY/platform/tuning.h, with those values.
+shrink_constants() {
+    local constant edits=()
+    for constant in "${@:2}"; do
+        grep -q "^#define ${constant%=*} " lib/platform/tuning.h ||
+            fail "tuning.h no longer defines ${constant%=*}, so there is no need to shrink it"
+        edits+=(-e "s/^\(#define ${constant%=*}\) .*/\1 ${constant#*=}/")
+    done
+    mkdir -p "$1/platform"
+    sed "${edits[@]}" lib/platform/tuning.h >"$1/platform/tuning.h"
+}
+
 # project_files PATTERN...: the files that git tracks or would track, one a line.
 project_files() {
     local file

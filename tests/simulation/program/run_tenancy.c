@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#define SHORTAGE_PERIOD WEIR_MS(100)
+#define DOUBLING_PERIOD WEIR_MS(100)
 
 bool pool_shares_all(const struct program *program, int pool)
 {
@@ -107,7 +107,7 @@ void expect_threads_bounded(weir_pool *pool, const weir_pool_options *options, i
 {
     weir_stats stats;
     weir_pool_stats(pool, &stats);
-    weir_time doublings = (weir_now() - since) / SHORTAGE_PERIOD;
+    weir_time doublings = (weir_now() - since) / DOUBLING_PERIOD;
     int first = host_first_thread_bound() > most_lanes ? host_first_thread_bound() : most_lanes;
     int64_t spares = options->spare_threads ? options->spare_threads
                      : doublings < 20       ? (int64_t)first << doublings

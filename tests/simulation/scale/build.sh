@@ -11,7 +11,7 @@ build_model() {
     need_packages gcc libc6-dev binutils
     digest=$(find include lib tests/simulation -type f -exec cksum {} + | sort | cksum)
     [[ ! -e $model/digest || $(<"$model/digest") != "$digest" ]] || return 0
-    copy_whole_library "$(fresh_directory scale)"
+    copy_library "$(fresh_directory scale)"
     CC=gcc compile_library "$model" "${flags[@]}" "${charged[@]}" &
     compile=(gcc "${simulation_flags[@]}" "${flags[@]}" -I"$model/include" -I"$model/lib")
     quietly "${compile[@]}" "${charged[@]}" -include simulator/prelude.h \

@@ -5,7 +5,7 @@
  * last turn was shorter than the running thread's has already been. */
 #include "scale/model.h"
 
-#define TIME_SLICE WEIR_MS(3)
+#define KERNEL_SLICE WEIR_MS(3)
 
 enum { SYSTEM_CALL = 250 };
 
@@ -45,7 +45,7 @@ static void queue(struct simulated_thread *thread)
 {
     thread->state = QUEUED;
     queued_count++;
-    reschedule(thread, machine.now + TIME_SLICE);
+    reschedule(thread, machine.now + KERNEL_SLICE);
 }
 
 static void preempt(struct simulated_thread *thread)
@@ -149,7 +149,7 @@ void simulated_yield(void)
     kernel_leave_cpu();
     running->state = QUEUED;
     queued_count++;
-    step_aside(machine.now + TIME_SLICE);
+    step_aside(machine.now + KERNEL_SLICE);
 }
 
 /* Another thread moves when it next looks for a CPU, or at once if it is running. */

@@ -27,6 +27,8 @@
 #define poll(fds, count, milliseconds)                                                             \
     events_poll(fds, count,                                                                        \
                 &(struct timespec){(milliseconds) / 1000, WEIR_MS((milliseconds) % 1000)})
+#define write(descriptor, bytes, size) ((void)(bytes), event_write(descriptor))
+#define read(descriptor, bytes, size) ((void)(bytes), event_read(descriptor))
 #define close(descriptor) event_close(descriptor)
 
 #define syscall(number, command, ...) simulated_membarrier(command)

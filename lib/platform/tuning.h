@@ -1,0 +1,640 @@
+/* tuning.h: every constant that is a guess: a duration, count or ratio that could be changed
+ * without changing a result or the interface. Each names the workload that needs it. `tools/check
+ * layers` counts them, and fails if there are more. Every file gets this header through compiler.h.
+ */
+#ifndef PLATFORM_TUNING_H
+#define PLATFORM_TUNING_H
+
+/* Like WEIR_US, it marks a duration. This one keeps the type of its number. */
+#define NANOSECONDS(count) (count)
+
+/* == platform == */
+
+/* Linux takes microseconds. gVisor waits for the whole host, which costs more than the light side
+ * saves. It takes several slow calls to tell that from a thread that lost its CPU. */
+#define SLOW_BARRIER WEIR_MS(1)
+
+#define BARRIER_TRIALS 3
+
+#define FUTEX_BUCKETS 61
+
+/* Several microseconds in all: a holder that takes longer has probably lost its CPU. */
+#define LOCK_TRIES 12
+
+#define LOCK_MOST_BEATS 32
+
+/* What a thread's stack has beyond the size that was asked for, and its thread-locals. The C
+ * library and weir's own frames take up to the second. */
+#define THREAD_STACK_HEADROOM (1048576 / (sizeof(void *) == 4 ? 4 : 1))
+
+#define THREAD_STACK_OVERHEAD 131072
+
+/* How long a thread sleeps at a time if it lacks the means to be woken. */
+#define UNWAKEABLE_NAP WEIR_MS(2)
+
+#define POLLER_BATCH 64
+
+/* A guard by protection costs two of the 65,530 mappings that a process gets by default. One by
+ * advice costs none, but gdb's gcore leaves out the mapping that holds it. So the first stacks get
+ * the former, and more do only where the kernel lacks the latter. */
+#define MOST_PROTECTED_GUARDS (24 * 1024)
+
+/* How many guards at a time are mappings of their own, whatever the kernel offers. */
+#define STACK_FIRST_GUARDS 1024
+
+/* == hardware == */
+
+/* Favoured cores are a few percent faster than the next, and big ones a quarter or more. */
+#define KINDS_LEAST_GAP_PERCENT 10
+
+#define QUOTA_FIRST_LIST_BYTES 8192
+
+/* == base == */
+
+#define DEQUE_SLOTS 1024
+
+#define BLOCK_PREFETCH_DISTANCE 8
+
+#define SHUFFLE_STRIDE 37
+
+/* A batch of the smallest class. Each larger class has half as many blocks in a batch. */
+#define BLOCK_BATCH 64
+
+#define CACHED_CLASSES 6
+
+#define HOLDINGS_MOST 4
+
+/* Keeps producers from waiting long for the lock. */
+#define INJECTOR_REFILL_MOST 128
+
+#define INJECTOR_PREFETCH_DISTANCE 24
+
+/* Timers fire a little late. Making that up keeps high rates; a longer pause earns no burst. */
+#define PACE_CATCH_UP WEIR_MS(1)
+
+/* The rest of the system takes and frees things too. */
+#define RATION_LIFE WEIR_MS(100)
+
+#define RATION_LEAST_PORTION 16
+
+#define SLEEP_WINDOW WEIR_MS(10)
+
+/* Longer than a thread that computes usually waits for a CPU. */
+#define UNSEEN_SLEEP WEIR_MS(100)
+
+#define SLAB_SHIFT 21
+
+#define LEAST_SPAN_SHIFT 12
+
+/* Enough for a full pool of the default capacity, and its threads' caches. */
+#define EMPTY_BYTES_KEPT 2621440
+
+#define SPIN_LONGEST WEIR_US(50)
+
+/* Nobody can stand in for a late member of a team. If their spins were shorter than a wake-up,
+ * which is slow in a virtual machine, members would park and wake each other in turn for good. */
+#define SPIN_IN_TEAM WEIR_US(250)
+
+#define SPIN_MOST_HALVINGS 6
+
+#define SPIN_PROBE_PERIOD 32
+
+#define SPIN_FAILURES_IN_CROWD 4
+
+#define SPIN_LONGEST_YIELD WEIR_MS(1)
+
+#define CHUNK_BYTES 4096
+
+/* == wait == */
+
+/* Registering a descriptor and removing it again costs about as much as this many scans of it. */
+#define SCANS_BEFORE_REGISTERING 8
+
+/* With no descriptor to be woken through and no common poller, a lone wait naps for a part of its
+ * age, up to this, so that thousands of them stay cheap. */
+#define LONGEST_UNWAKEABLE_NAP WEIR_MS(100)
+
+/* Threads with a lone wait may have one in this many of the descriptors that the process may. */
+#define WAKE_DESCRIPTOR_SHARE 8
+
+#define SLEEPS_IN_AGE 4
+
+#define POLL_PERIOD WEIR_US(100)
+
+#define ARENA_FEWEST_STACKS 2
+
+#define ARENA_MOST_STACKS 64
+
+/* For the record, the scheduler's loop, and a signal frame. */
+#define FIBER_OVERHEAD (16 * 1024)
+
+/* A stack is larger by one part in this many, for joins that run their tasks in place. */
+#define FIBER_HEADROOM_DIVISOR 8
+
+/* Memory that a burst has used is kept this long, in case the burst goes on. */
+#define TRIM_DELAY WEIR_SECONDS(1)
+
+#define SPARES_KEPT 4
+
+#define SPARES_DROPPED_AT_ONCE 64
+
+#define LOOKS_PER_TRIM 16
+
+/* Stacks have not grown much while the thread has faulted in no more pages than these. */
+#define PAGES_FOR_THREAD 64
+
+#define PAGES_FOR_FIBER 4
+
+/* Far longer than a processor keeps a store to itself. */
+#define STORE_DELAY WEIR_MS(1)
+
+#define SHALLOW_LEVELS 64
+
+/* == sleep == */
+
+/* Queued work has a turn once the lines have had this many workers in a row. */
+#define LINE_MOST_TURNS 16
+
+/* A waker hands this part of its run to each worker that it wakes. It can wake about four more in
+ * the time that the first takes to start. */
+#define RUN_PARTS 4
+
+/* == forkjoin == */
+
+#define RESIDENT_EXTERNALS 32
+
+/* How many thieves away a joiner looks for work, and is told of it. */
+#define LEAPFROG_REACH 4
+
+/* How long a thief waits for an owner to publish before it forces the matter. */
+#define RESCUE_DELAY WEIR_US(4)
+
+/* How far a joiner looks along a fork queue for a job under its own. */
+#define FORK_QUEUE_SEARCH_MOST 8
+
+/* A callback is usually over sooner than a thread could sleep. */
+#define TICKET_SPINS 16
+
+/* == helpers == */
+
+#define BOARD_COUNT 4
+
+#define BOARD_FAN_IN 4
+
+/* What a helper reads first lies within this many bytes of the set's start, on either side. */
+#define PREFETCH_REACH (2 * CACHE_LINE)
+
+/* == workers == */
+
+/* A shared thread keeps a new job unless its load is above a neighbour's by this margin. */
+#define SPREAD_LEAST_MARGIN 4
+
+#define SPREAD_MARGIN_DIVISOR 32
+
+#define FAIRNESS_INTERVAL 61
+
+#define BATCH_MOST 64
+
+#define JOINERS_FOR_DOUBLING 16
+
+#define MOST_FAIRNESS_DOUBLINGS 10
+
+/* Taking old work early costs the stacks and cache that depth-first order saves. It also buries the
+ * worker's own tasks under a new subtree, so the more it has, the less often it does so. Where
+ * that would keep joiners parked, the period doubles for every few of them, up to a second. */
+#define FAIRNESS_STEAL_PERIOD WEIR_MS(1)
+#define FAIRNESS_PERIOD_FOR_EACH_TASK WEIR_US(20)
+
+/* How often the caller asks who else is free. The first period also lets in a worker that is just
+ * leaving the work that the caller waited for. */
+#define ROLL_SPIN_PERIOD WEIR_US(5)
+#define ROLL_NAP WEIR_US(100)
+
+/* How long a thread with no stack to spare, and no fiber ending, waits before it refuses tasks. */
+#define STACKLESS_PATIENCE WEIR_SECONDS(1)
+#define STACKLESS_NAP (STACKLESS_PATIENCE / 100)
+
+/* How long a thread that was started on demand lasts with nothing to do. */
+#define SPARE_THREAD_LIFE WEIR_SECONDS(2)
+
+/* How long a thread stays shared with no job. */
+#define SHARING_PERIOD WEIR_MS(100)
+#define FIRST_DOZE WEIR_US(50)
+#define THEFT_RUN_TIME WEIR_MS(1)
+#define FALSE_ALARMS_BORNE 3U
+#define DOZE_MOST_DOUBLINGS 3U
+
+/* How often a spinning worker asks whether it should count as searching. */
+#define SPIN_REVIEW_PERIOD WEIR_US(4)
+
+/* A worker that was woken for work, and sees more, wakes this many besides its successor. */
+#define EXTRA_WAKES 2
+
+#define WORKER_TRIES 4
+
+/* Several count on a large machine, or each steal would leave none, and so cause a wake-up. */
+#define WORKERS_PER_SEARCHER 32
+
+#define LONE_TASK_PATIENCE NANOSECONDS(500)
+#define THIEF_TURN WEIR_US(3)
+
+#define VICTIMS_PER_LOOK 4
+
+#define MOST_TASKS_STOLEN 32
+
+#define SHORTAGE_PERIOD WEIR_MS(100)
+
+/* The bound doubles unless one thread in this many has come free in that time. */
+#define SHORTAGE_TURNOVER 4
+
+/* == joining == */
+
+/* Each look for members reads other workers' queues. */
+#define LOOK_PAUSE NANOSECONDS(500)
+
+/* For the frames between a joiner's test of its stack and the task's function. */
+#define JOIN_FRAMES_SIZE 4096
+
+#define MEMBER_SEARCH_VICTIMS 8
+
+#define EMPTY_CELLS_AS_ONE_TASK 64
+
+#define MOST_WAITS_FOLLOWED 64
+
+#define MEMBER_SEARCH_REACH 8
+
+#define INJECTOR_SEARCH_REACH 4096
+
+/* == monitor == */
+
+/* A thread is away from its safepoint for microseconds, unless it has lost its CPU. */
+#define FREEZE_PATIENCE WEIR_SECONDS(10)
+#define FREEZE_NAP WEIR_US(50)
+
+#define MOST_MOVED_IN_A_LOOK 64
+
+/* Between looks, while any worker is busy. It is shorter just after a worker has been lent, since
+ * more will probably follow, and longer once the pool is idle. */
+#define MONITOR_PERIOD WEIR_MS(2)
+#define HOST_PERIOD WEIR_MS(250)
+
+#define HURRY_FACTOR 4
+
+#define QUIET_FACTOR 2
+
+#define HURRIED_LOOKS 8
+
+#define QUIET_LOOKS 3
+
+/* == pool == */
+
+#define BLOCKING_STANDSTILL WEIR_MS(100)
+
+/* Failing to make the default pool costs as much as thousands of serial forks, so rest after it. */
+#define FORK_RETRY_PERIOD WEIR_MS(100)
+
+#define DRAIN_FIRST_NAP WEIR_US(20)
+#define DRAIN_LONGEST_NAP WEIR_MS(4)
+
+#define HOLD_BUCKET_BITS 6
+
+#define MOST_EXACT_CACHES 32
+
+#define PLENTY_FOR_EACH_CACHE 32
+
+#define MOST_SPARE_FOR_EACH_CACHE 4
+
+/* A batch is this part of the capacity, and is handed in in as many shares. */
+#define BATCH_DIVISOR 16
+
+#define LEAST_BATCH_SHARE 2
+
+#define MOST_BATCH 1024
+
+/* The injectors' rings, behind which a list takes the rest. */
+#define NORMAL_INJECTOR_SLOTS 16384
+
+#define OTHER_INJECTOR_SLOTS 256
+
+/* == pending == */
+
+/* Waking a spawner for each place costs more than a short member does. So it first waits for half
+ * the backlog to go, which idles nobody, but only for this long. */
+#define SPAWNER_PATIENCE WEIR_US(200)
+
+#define PATIENT_BACKLOG 32
+
+#define ARRIVALS_LEAST_QUEUE 8
+
+#define LEAST_PRUNE_LENGTH 8
+
+/* A small copied argument lies in the node too, so that one prefetch brings both. */
+#define EARLY_SUCCESSORS 2
+
+#define NODE_MOST_ARG_SIZE 64
+
+#define NODE_PREFETCH_LINES 3
+
+#define LEAST_USE_ENTRIES 64
+
+#define SWEEP_PREFETCH_DISTANCE 16
+
+#define WINDOW_NAP WEIR_US(100)
+
+#define WINDOW_FOR_EACH_WORKER 1024
+
+#define WINDOW_MOST_UNREPORTED 16
+
+/* == task == */
+
+#define QUARANTINED_HANDLES 256
+
+/* Most tasks that are queued now will have started by then. */
+#define TRIAGE_DELAY WEIR_MS(1)
+
+/* A triage is followed by this many times its length without one. */
+#define TRIAGE_REST 32
+
+/* Urgency moves at least one task along a chain in each pass, and the next triage carries on. */
+#define TRIAGE_MOST_PASSES 8
+
+/* == sync == */
+
+#define LINGER_TIME WEIR_US(2)
+
+/* How long a waiter lets running code go ahead of it. */
+#define MUTEX_PATIENCE WEIR_MS(1)
+
+/* A few microseconds in all. A holder that takes longer is probably waiting, or has lost its CPU.
+ */
+#define MUTEX_TRIES 5
+
+#define MUTEX_FIRST_BEATS 8
+
+#define POLL_ON_STACK 4
+
+/* Half are for workers, and half for other threads. Those that share a hint only lose time. */
+#define SCRATCH_HINTS 512
+
+#define SCRATCH_HINT_DEPTH 4
+
+/* A search of the whole list that finds nothing lets it grow by one part in this before the next,
+ * so a burst of takers does not cost the square of their number. */
+#define SCRATCH_GROWTH_DIVISOR 8
+
+#define CASES_ON_STACK 4
+
+#define BINDINGS_ON_STACK 6
+
+/* Long enough for a worker to wake and take what a yielding external thread has forked. */
+#define EXTERNAL_YIELD_TIME WEIR_US(50)
+
+/* == loop == */
+
+/* Enough to even out the lanes, and few enough to hide what a tile costs. */
+#define TILES_PER_LANE 32
+
+/* Long rows suit vectors and the prefetcher. */
+#define ROW_STRETCH 16
+
+#define HISTORY_NOISE_TIME NANOSECONDS(200000.0F)
+
+#define HISTORY_BITS 8
+
+/* Long enough to hide a chunk's cost, and short enough to balance lanes. */
+#define CHUNK_TIME NANOSECONDS(10000.0F)
+
+/* Near the end chunks halve, down to this. */
+#define LEAST_CHUNK_TIME NANOSECONDS(2000.0F)
+#define PROGRESS_LOOK_PERIOD WEIR_MS(20)
+#define COARSE_CLOCK_LAG WEIR_MS(10)
+
+/* With from_front, chunks lengthen for each so many lanes, which all take them from one word. */
+#define CHUNK_MOST_GROWTH 16
+
+#define LANES_PER_FRONT 32
+
+/* The least work that repays calling a worker that is spinning, and one that is asleep. Waking may
+ * still pay for less, if more loops follow soon. */
+#define LEAST_SHARE_TIME NANOSECONDS(1000.0F)
+#define LEAST_WAKING_SHARE_TIME NANOSECONDS(12000.0F)
+#define LOOP_SERIES_GAP WEIR_US(200)
+
+/* Within this, a lane with no CPU of its own can only interrupt another. */
+#define TIME_SLICE NANOSECONDS(1e6F)
+
+/* An estimate may be wrong, and a range cannot be taken back, so a first chunk is a short probe. */
+#define FIRST_CHUNK_TIME NANOSECONDS(1000.0F)
+
+#define FIRST_CHUNK_DIVISOR 8
+
+/* Reading the clock is much of a tiny loop's cost, so only some of them update the history. */
+#define TIMED_ONE_IN 7
+
+/* A probe's time includes the loop's own start, so it must be this far off to change the plan. */
+#define REVIEW_MARGIN 4.0F
+
+/* About ten times what a review costs. */
+#define LEAST_REVIEWED_TIME NANOSECONDS(200.0F)
+
+/* A chunk that has run this long has met slow indices, and is worth a heavy barrier to split. */
+#define STALE_CHUNK_TIME WEIR_US(40)
+
+/* A helper starts later than the caller, and its end takes time to be seen: about this long in all.
+ */
+#define HEAD_START NANOSECONDS(300.0F)
+
+/* A cut at a multiple of this suits vectors and cache lines. */
+#define ROUND_COUNT UINT64_C(16)
+
+/* Home shares are cut so if that makes none longer than another by more than one part in this. */
+#define LEAST_ROUND_UNITS 32
+
+/* A range cannot be taken back from its body, so ranges are also bounded as parts of the whole. */
+#define RANGES_PER_LANE 8
+
+#define FINEST_PARTS 256
+
+/* In an even loop the others are about to finish, and a look at their shares would slow them. */
+#define STEAL_PATIENCE NANOSECONDS(500)
+
+/* Thieves that all come at once queue for the holds' cache line, so many lanes wait longer. */
+#define STEAL_PATIENCE_PER_LANE NANOSECONDS(50)
+
+/* A pass over the list takes locks that the other lanes need, so it waits this long for a change.
+ */
+#define LIST_PERIOD WEIR_US(10)
+
+/* A lock that has been busy for this long may have lost its holder's CPU, so the thief sleeps. */
+#define LOCK_PATIENCE WEIR_US(50)
+
+/* A pass over many shares asks this often whether the loop has ended. */
+#define LOOKS_PER_CHECK 8
+
+/* == graph == */
+
+/* How often a searcher asks whether its worker is wanted for anything else. */
+#define SEARCH_REVIEW_PERIOD WEIR_US(4)
+
+/* The first timing meets cold caches, so the second replaces it. */
+#define TIMINGS_TO_SETTLE 2
+
+#define GATES_PREFETCHED 4
+
+/* A solo that runs this many steps between two looks by the monitor is still better off alone. */
+#define STEPS_TO_POSTPONE 4096
+
+/* Times closer than this count as equal, so noise does not shuffle a graph of tiny nodes out of
+ * the order of adding, which is often the order of their data. */
+#define WEIGHT_UNIT NANOSECONDS(256)
+
+/* Workers beyond this share homes, which bounds the memory of the sets. */
+#define MOST_WORKER_HOMES 256
+
+#define DIGIT_BITS 8
+
+/* The least that a node must take, on average, to repay its passing between CPUs, and the least
+ * work that repays calling a worker. */
+#define LEAST_SHARED_NODE_TIME NANOSECONDS(100)
+#define LEAST_LANE_TIME WEIR_US(2)
+
+/* A run is timed once the runs before it have taken this long for each node. Timing a node and
+ * ranking it again costs about a thousandth of that. */
+#define TIMING_PERIOD_PER_NODE WEIR_US(100)
+
+#define READY_FAN_OUT 64
+
+/* == team == */
+
+#define BARRIER_FAN_IN 4
+
+/* A thread that has just left a team cannot be drafted until it has parked, so a draft that fails
+ * is tried again for a while. */
+#define DRAFT_PATIENCE WEIR_MS(20)
+#define DRAFT_NAP WEIR_US(300)
+
+/* == algorithm == */
+
+/* Moving this many takes several microseconds. */
+#define MOVED_BLOCK_BYTES (128 << 10)
+
+/* This bounds the memory of a sweep, which keeps a value for each leaf. It changes no result. */
+#define MOST_SWEPT_LEAVES 4096
+
+#define STAGES_ON_STACK 8
+
+/* About what it costs to pass an item to a lane on another CPU. */
+#define HANDOVER_TIME WEIR_US(1)
+#define WATCHER_NAP WEIR_MS(1)
+
+#define ITEMS_BETWEEN_ESTIMATES 16
+
+#define ITEMS_REMEMBERED 1024
+
+#define NAPS_AFTER_GIVING_WAY 100
+
+/* The allocator may give a block this large back to the kernel, and then faulting it in again costs
+ * more than the leaf's copy and combine together. So a reduction reuses its own. */
+#define WIDE_ACCUMULATOR (32 << 10)
+
+#define SCAN_BATCH_BYTES (1 << 20)
+
+#define SCAN_LEAVES_PER_WORKER 4
+
+/* From this size, faulting in small pages and finding them again costs more than a pass. */
+#define SORT_HUGE_SCRATCH (8 << 20)
+
+/* Larger elements are sorted through pointers to them. */
+#define SORT_LARGEST_DIRECT 128
+
+#define KEYS_MOST_PASSED 24
+
+/* A leaf takes about this many comparisons an element. A power of two, so that a leaf's length is
+ * one too, and its merges are all even. */
+#define SORT_LEAF_DEPTH 8
+
+#define RADIX_SMALL_PILE 16384
+
+/* A digit's counts fit on the stack, and the ends of its buckets in the first cache. */
+#define RADIX_DIGIT_BITS 9
+
+/* A large pile takes a wider digit if that saves a pass. */
+#define RADIX_WIDEST_DIGIT_BITS 11
+
+/* Beyond the logarithm of the count, so that about one key in 32 needs inserting. */
+#define RADIX_SPARE_BITS 4
+
+/* More blocks in a deal would only have more counts to add up. */
+#define RADIX_MOST_BLOCKS 256
+
+#define SPLIT_LEAST_COUNT 2048
+
+/* So that a label fits a byte. */
+#define SPLIT_MOST_WAYS 128
+
+/* Splitting pays if one in this many of the sample repeats another. */
+#define SPLIT_REPEATS_ONE_IN 8
+
+/* Far above what cheap comparisons take, even if the ones that were timed missed the cache. */
+#define SORT_JOB_TIME WEIR_US(400)
+
+#define SORT_LARGEST_JOB 8192
+
+#define SORT_SMALLEST_JOB 16
+
+#define SORT_OPENING_PAIRS 8
+
+/* == Not guesses: the manual states these, or results depend on them == */
+
+/* Changing any of these changes users' floating-point results. */
+#define FEWEST_LEAVES 16
+
+#define MOST_DEFAULT_LEAVES 4096
+
+/* This many cheap indices hide a leaf's calls. */
+#define USUAL_GRAIN 64
+
+/* Copying and combining this many bytes of accumulators takes some tens of
+ * microseconds, which any reduction is allowed. */
+#define ALLOWED_BYTES (256 << 10)
+
+/* A leaf with this many indices for each byte of its accumulator hides that accumulator. */
+#define INDICES_FOR_EACH_BYTE 4
+
+#define DEFAULT_WINDOW_PER_LANE 4
+
+/* Longer names are cut. */
+#define NAME_MOST_BYTES 200
+
+#define TRACE_DEFAULT_MIB 32
+
+#define TRACE_MOST_MIB 2048
+
+#define PROGRESS_PERIOD WEIR_MS(100)
+
+#define DEFAULT_BACKLOG 1024
+
+/* A large frame would jump a single page. */
+#define STACK_GUARD_SIZE (64 * 1024)
+
+#define DEFAULT_CAPACITY 16384
+
+/* Below the usual 8 MiB of a main thread, which can then run the tasks that it joins. With
+ * 32-bit addresses, a thousand waiting tasks must leave most of them to the program. */
+#define DEFAULT_STACK_SIZE (sizeof(void *) == 4 ? 512 << 10 : 7 << 20)
+
+#define LEAST_DEFAULT_OVERDRAFT 16
+
+#define MOST_DEFAULT_OVERDRAFT 1024
+
+#define DEFAULT_BLOCKING_THREADS 512
+
+#define LEAST_STACK_SIZE (16 << 10)
+
+#define VALVE_PERIOD WEIR_SECONDS(1)
+
+#define MOST_OVERDRAFTS 16
+
+#define FIRST_SPARE_BOUND 1024
+
+#endif
