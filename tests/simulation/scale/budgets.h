@@ -38,6 +38,7 @@ static const struct budget {
     {"nested", {5.9, 33, 69}, 0},
     {"uneven-nest", {6.1, 24, 30}, 0},
     {"beside-task", {5.6, 46, 170}, 0},
+    {"many-callers", {6.1, 42, 130}, 0},
     {"sort", {2.8, 11, 32}, 0},
     {"sort-16k", {4.7, 32, 120}, 0},
     {"pipeline", {3.3, 25, 13}, 0},

@@ -110,6 +110,46 @@ static void run_fork_tree(weir_pool *pool, int64_t indices)
     check(weir_run(pool, fork_halves, &(struct span){pool, 0, indices}));
 }
 
+static struct {
+    struct span whole;
+    weir_semaphore *start, *end;
+    int count;
+    ATOMIC(int) calls;
+} callers;
+
+static void *call_for_good(void *unused)
+{
+    for (;;) {
+        check(weir_semaphore_acquire(callers.start, WEIR_FOREVER));
+        int part = atomic_add(&callers.calls, 1, RELAXED) % callers.count;
+        struct span span = callers.whole;
+        span.begin = span.end * part / callers.count;
+        span.end = span.end * (part + 1) / callers.count;
+        check(part % 2 ? weir_run(span.pool, fork_halves, &span)
+                       : weir_for_range(span.begin, span.end, work_on_range, NULL,
+                                        &(weir_for_options){.pool = span.pool}));
+        weir_semaphore_release(callers.end);
+    }
+    return unused;
+}
+
+/* A server's own threads, one for every two CPUs. Half of them fork, and half loop. */
+static void run_many_callers(weir_pool *pool, int64_t indices)
+{
+    if (!callers.start) {
+        callers.whole = (struct span){pool, 0, indices};
+        callers.count = (measured_cpus() + 1) / 2;
+        check(weir_semaphore_create(&callers.start, 0));
+        check(weir_semaphore_create(&callers.end, 0));
+        for (int caller = 0; caller < callers.count; caller++)
+            (void)host_start(call_for_good, NULL);
+    }
+    for (int caller = 0; caller < callers.count; caller++)
+        weir_semaphore_release(callers.start);
+    for (int caller = 0; caller < callers.count; caller++)
+        check(weir_semaphore_acquire(callers.end, WEIR_FOREVER));
+}
+
 static int spawn_halves(void *arg)
 {
     struct span first = *(struct span *)arg;
@@ -478,6 +518,7 @@ const struct shape shapes[] = {
     SHAPE("nested", run_nested_loops, 100, .mean_cost = 100, .rounds = 7, .is_long = true),
     SHAPE("uneven-nest", run_uneven_nest, 100, .mean_cost = 100, .rounds = 7, .is_long = true),
     SHAPE("beside-task", run_loop_beside_task, 100, .mean_cost = 100, .rounds = 9, .is_long = true),
+    SHAPE("many-callers", run_many_callers, 1000, .mean_cost = 1000, .rounds = 7, .is_long = true),
     SHAPE("sort", run_sort, 1, .mean_cost = 1000, .rounds = 1, .counts_time = true,
           .is_long = true),
     SHAPE("sort-16k", run_sort, 16, .mean_cost = 1000, .rounds = 1, .counts_time = true,
