@@ -19,13 +19,17 @@ void futex_after_fork(void);
 struct bell {
     sem_t semaphore;
 };
-#else
-struct bell {
-    char unused;
-};
-#endif
 void bell_init(struct bell *bell);
 void bell_wait(struct bell *bell, ATOMIC(unsigned) * word, unsigned expected, weir_time deadline);
 void bell_ring(struct bell *bell, ATOMIC(unsigned) * word);
+#else
+/* The system's own futex is such a bell. */
+struct bell {
+    char unused;
+};
+#define bell_init(bell) ((void)(bell))
+#define bell_wait(bell, word, expected, deadline) futex_wait(word, expected, deadline)
+#define bell_ring(bell, word) futex_wake(word)
+#endif
 
 #endif

@@ -44,20 +44,3 @@ void futex_wake(ATOMIC(unsigned) * word)
 void futex_after_fork(void)
 {
 }
-
-void bell_init(struct bell *bell)
-{
-    (void)bell;
-}
-
-void bell_wait(struct bell *bell, ATOMIC(unsigned) * word, unsigned expected, weir_time deadline)
-{
-    (void)bell;
-    futex_wait(word, expected, deadline);
-}
-
-void bell_ring(struct bell *bell, ATOMIC(unsigned) * word)
-{
-    (void)bell;
-    futex_wake(word);
-}

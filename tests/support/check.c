@@ -8,12 +8,11 @@
 #include <sys/resource.h>
 
 /* A test of the pool's threads must not pass because the thread that joined a task ran it. On a
- * stack this small, the main thread does that only in a pool with small stacks. Some builds ask for
- * it all the same, since the tests must hold either way. */
+ * stack this small, the main thread does that only in a pool with small stacks. */
 __attribute__((constructor)) static void keep_main_from_running_tasks(void)
 {
     struct rlimit limit;
-    if (!getenv("TEST_JOINERS_HELP") && getrlimit(RLIMIT_STACK, &limit) == 0) {
+    if (getrlimit(RLIMIT_STACK, &limit) == 0) {
         limit.rlim_cur = TEST_STACK_SIZE;
         (void)setrlimit(RLIMIT_STACK, &limit);
     }

@@ -1,7 +1,8 @@
 /* cell.c: a task leaves its queue exactly once, though others claim it from the middle, or borrow
- * it to look at. Whoever gets a task writes to it, as freeing it would. */
+ * it to look at. */
 #include "base/deque.h"
 #include "base/injector.h"
+#include "item.h"
 #include "scenario.h"
 
 enum { ITEMS = 3, SLOTS = 2 };
@@ -9,18 +10,7 @@ enum { ITEMS = 3, SLOTS = 2 };
 static struct deque deque;
 static struct injector injector;
 static bool uses_deque;
-static struct item {
-    struct work work;
-    int pushes, takes;
-} items[ITEMS];
-
-static void take(struct work *work)
-{
-    if (work) {
-        struct item *item = CONTAINER_OF(work, struct item, work);
-        REQUIRE(item->pushes == 1 && ++item->takes == 1);
-    }
-}
+static struct item items[ITEMS];
 
 static struct work *take_oldest(void)
 {

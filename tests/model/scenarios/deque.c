@@ -1,24 +1,13 @@
 /* deque.c: each item leaves the deque exactly once, with what was written before its push. */
 #include "base/deque.h"
 
-#include "base/work.h"
+#include "item.h"
 #include "scenario.h"
 
 enum { ITEMS = 5 };
 
 static struct deque deque;
-static struct item {
-    struct work work;
-    int pushes, takes;
-} items[ITEMS];
-
-static void take(struct work *work)
-{
-    if (work) {
-        struct item *item = CONTAINER_OF(work, struct item, work);
-        REQUIRE(item->pushes == 1 && ++item->takes == 1);
-    }
-}
+static struct item items[ITEMS];
 
 /* With two slots, this fills the deque and goes round it. */
 static void *own(void *unused)

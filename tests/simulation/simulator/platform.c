@@ -42,23 +42,6 @@ void futex_after_fork(void)
 {
 }
 
-void bell_init(struct bell *bell)
-{
-    (void)bell;
-}
-
-void bell_wait(struct bell *bell, unsigned *word, unsigned expected, weir_time deadline)
-{
-    (void)bell;
-    futex_wait(word, expected, deadline);
-}
-
-void bell_ring(struct bell *bell, unsigned *word)
-{
-    (void)bell;
-    futex_wake(word);
-}
-
 long simulated_membarrier(int command)
 {
     (void)command;
