@@ -5,6 +5,9 @@ cmake_minimum_required(VERSION 3.16...3.31)
 file(READ meson.build meson_project)
 string(REGEX MATCH " version: '([0-9.]+)'" version_line "${meson_project}")
 project(weir VERSION ${CMAKE_MATCH_1} LANGUAGES C)
+string(REGEX MATCH "abi_number = '([0-9]+)'.abi_since = '([0-9.]+)'" abi_lines "${meson_project}")
+set(ABI_NUMBER ${CMAKE_MATCH_1})
+set(ABI_SINCE ${CMAKE_MATCH_2})
 
 find_package(Threads REQUIRED)
 find_path(WEIR_HWLOC_INCLUDE_DIR hwloc/cpukinds.h)
@@ -30,10 +33,9 @@ endif()
 
 add_library(weir ${sources})
 add_library(weir::weir ALIAS weir)
-set(SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 set_target_properties(weir PROPERTIES
   UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 INTERPROCEDURAL_OPTIMIZATION OFF
-  C_STANDARD 11 C_VISIBILITY_PRESET hidden VERSION ${PROJECT_VERSION} SOVERSION ${SOVERSION})
+  C_STANDARD 11 C_VISIBILITY_PRESET hidden SOVERSION ${ABI_NUMBER})
 target_include_directories(weir PRIVATE lib PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_definitions(weir PRIVATE _GNU_SOURCE WEIR_VERSION="${PROJECT_VERSION}")
 target_compile_options(weir PRIVATE

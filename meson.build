@@ -12,6 +12,10 @@ project(
   ],
 )
 
+# The soname's number, and the first release that had it. Both change only when the interface breaks.
+abi_number = '1'
+abi_since = '0.3'
+
 cc = meson.get_compiler('c')
 add_project_arguments(
   '-D_GNU_SOURCE',

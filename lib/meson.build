@@ -55,16 +55,12 @@ if get_option('b_staticpic') and get_option('b_sanitize') == 'none'
   archive_unit = static_library('weir-unit', library_sources, c_args: library_args, kwargs: unit)
 endif
 
-# Before 1.0 the soname holds the minor version. The abi stage holds each release to its soname.
-version_parts = meson.project_version().split('.')
-soversion = version_parts[0] + '.' + version_parts[1]
 weir_shared = shared_library(
   'weir',
   link_whole: weir_internal,
   link_args: '-Wl,-z,nodelete', # workers may outlive dlclose
   dependencies: library_dependencies,
-  version: meson.project_version(),
-  soversion: soversion,
+  soversion: abi_number,
   build_by_default: installs,
   install: installs,
 )

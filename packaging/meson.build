@@ -23,7 +23,8 @@ foreach name : ['weir-config.cmake', 'weir-config-version.cmake']
     format: 'cmake@',
     configuration: {
       'VERSION': meson.project_version(),
-      'SOVERSION': soversion,
+      'ABI_NUMBER': abi_number,
+      'ABI_SINCE': abi_since,
       'POINTER_SIZE': cc.sizeof('void *'),
       'NEEDS_HWLOC': hwloc_dep.found().to_string(),
       'LIBDIR': get_option('prefix') / get_option('libdir'),

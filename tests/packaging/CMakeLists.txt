@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.19)
 project(consumer C CXX)
 
-# Before 1.0, no minor release stands in for another.
+# A release stands in for neither a later one, nor one with another soname.
 foreach(other 0.2 0.4 0.1...<0.3 0.4...0.9)
   find_package(weir ${other} QUIET)
   if(weir_FOUND)
