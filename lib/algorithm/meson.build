@@ -4,7 +4,6 @@ library_sources += files(
   'leaves.c',
   'pipeline.c',
   'pipeline_lane.c',
-  'recruiter.c',
   'reduce.c',
   'scan.c',
   'sort.c',
@@ -14,6 +13,5 @@ library_sources += files(
   'sort_serial.c',
   'sort_split.c',
   'sort_survey.c',
-  'standby.c',
   'stream.c',
 )

@@ -48,7 +48,7 @@ static void pipeline_set_bounds(struct pipeline *pipeline)
     /* A local belongs to one lane, and `limit` bounds the locals. */
     stream->most_numbers = spec->local_init ? 0 : limit;
     int64_t lanes = MINIMUM(spec->local_init ? limit : limit + extra, stream->room);
-    pipeline->recruiter.most_lanes = (int)MINIMUM(lanes, INT_MAX);
+    pipeline->most_lanes = (int)MINIMUM(lanes, INT_MAX);
 }
 
 static int pipeline_run(void *arg)
@@ -56,14 +56,8 @@ static int pipeline_run(void *arg)
     struct pipeline *pipeline = arg;
     pipeline_set_bounds(pipeline);
     pool_prepare_lanes(context_read()->pool, context_current(), pipeline->spec->share_threads,
-                       pipeline->spec->limit == WEIR_UNBOUNDED ? 0
-                                                               : pipeline->recruiter.most_lanes);
-    pipeline->recruiter.lock = &pipeline->standby.ticket_lock.lock;
-    pipeline->recruiter.lane = pipeline_run_lane;
-    pipeline->recruiter.offer.function = (uintptr_t)pipeline->spec->read;
-    standby_open(&pipeline->standby);
-    recruiter_run(&pipeline->recruiter);
-    standby_close(&pipeline->standby);
+                       pipeline->spec->limit == WEIR_UNBOUNDED ? 0 : pipeline->most_lanes);
+    pipeline_run_lanes(pipeline);
     return 0;
 }
 

@@ -12,7 +12,7 @@ struct stage {
     int (*fn)(void *item, void *arg);
     bool in_order;
     uint64_t next_sequence; /* if it is in order: the item that it takes next */
-    weir_time time_taken;   /* rough, and for recent items */
+    weir_time time_taken;   /* rough, since the last estimate */
 };
 
 /* The right to run a parallel stage. There are `limit` of them, and weir_lane returns the number.

@@ -30,7 +30,8 @@ bool offer_take_back(struct fork_queue *fork_queue, struct offer *offer)
 void offer_renew(struct fork_queue *fork_queue, struct offer *offer)
 {
     uintptr_t seen = (uintptr_t)offer | DEFERRAL_SEEN;
-    (void)atomic_cas(&fork_queue->deferred, &seen, (uintptr_t)offer, RELAXED);
+    if (atomic_get(&fork_queue->deferred, RELAXED) == seen)
+        (void)atomic_cas(&fork_queue->deferred, &seen, (uintptr_t)offer, RELAXED);
 }
 
 bool deferral_watch(struct fork_queue *fork_queue)

@@ -2,7 +2,6 @@
 #include "helpers/helper_set.h"
 
 #include "forkjoin/fork.h"
-#include "helpers/deferral.h"
 
 static void helper_release(struct helper *helper, unsigned holds)
 {
@@ -172,7 +171,8 @@ static int helper_run_recruit(void *set)
     return helper_leave(&helper);
 }
 
-void helper_set_recruit(struct helper *helper)
+/* For a set whose lanes come on demand. */
+static void helper_set_offer(struct helper *helper, bool defers)
 {
     struct helper_set *set = helper->set;
     const struct context *context = context_current();
@@ -182,11 +182,26 @@ void helper_set_recruit(struct helper *helper)
         atomic_set(&set->is_recruiting, true, RELAXED);
         (void)atomic_add(helper->holds, HOLD_OF_OFFER, RELAXED);
         set->offered_on = context->fork_queue;
-        fork_queue_offer(context->fork_queue, &set->offer);
+        (defers ? offer_defer : fork_queue_offer)(context->fork_queue, &set->offer);
     }
     lock_release(&set->lock);
-    if (offers)
+    if (offers && !defers)
         fork_announce(context->fork_queue, context->theft);
+}
+
+void helper_set_recruit(struct helper *helper)
+{
+    helper_set_offer(helper, false);
+}
+
+void helper_set_defer(struct helper *caller)
+{
+    if (helper_set_is_deferred(caller->set)) {
+        helper_set_postpone(caller);
+    } else {
+        helper_set_withdraw(caller);
+        helper_set_offer(caller, true);
+    }
 }
 
 void helper_set_withdraw(struct helper *helper)

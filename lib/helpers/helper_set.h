@@ -17,6 +17,7 @@
 
 #include "forkjoin/domain.h"
 #include "helpers/board.h"
+#include "helpers/deferral.h"
 
 /* In the word that counts the holds. The offer has one while it is out. */
 enum { HOLD_OF_LANE = 1, HOLD_OF_OFFER = 1 << 29, HOLD_OF_CALLER = 1 << 30 };
@@ -104,8 +105,15 @@ static inline bool helper_set_is_recruiting(struct helper_set *set)
     return atomic_get(&set->is_recruiting, SEQ_CST);
 }
 
+static inline bool helper_set_is_deferred(struct helper_set *set)
+{
+    return deferred_offer(set->callers_queue) == &set->offer;
+}
+
 /* Puts the offer out, unless it is. The lane must call helper_set_withdraw before it returns. */
 void helper_set_recruit(struct helper *helper);
+/* For the caller. Defers the offer afresh, unless a thief has it. */
+void helper_set_defer(struct helper *caller);
 /* Takes the offer back, wherever it is, unless a thief has it. */
 void helper_set_withdraw(struct helper *helper);
 /* For the caller. Waits as a join does, helping with what the other lanes fork, until one of them

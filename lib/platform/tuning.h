@@ -525,13 +525,7 @@
 
 /* About what it costs to pass an item to a lane on another CPU. */
 #define HANDOVER_TIME WEIR_US(1)
-#define WATCHER_NAP WEIR_MS(1)
-
-#define ITEMS_BETWEEN_ESTIMATES 16
-
-#define ITEMS_REMEMBERED 1024
-
-#define NAPS_AFTER_GIVING_WAY 100
+#define ITEMS_BETWEEN_ESTIMATES 32
 
 /* The allocator may give a block this large back to the kernel, and then faulting it in again costs
  * more than the leaf's copy and combine together. So a reduction reuses its own. */
