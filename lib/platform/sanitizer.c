@@ -3,6 +3,37 @@
 
 #include <stdint.h>
 
+#ifdef TSAN_CALLS_KEEP_REGISTERS
+/* Each returns past the 128 bytes that its caller skipped. No unwinder can follow that. */
+/* clang-format off */
+__asm__(".pushsection .text\n"
+        ".globl tsan_call_acquire, tsan_call_release\n"
+        ".hidden tsan_call_acquire, tsan_call_release\n"
+        ".weak __tsan_acquire, __tsan_release\n"
+        "tsan_call_acquire:\n"
+        "    pushq __tsan_acquire@GOTPCREL(%rip)\n"
+        "    jmp 1f\n"
+        "tsan_call_release:\n"
+        "    pushq __tsan_release@GOTPCREL(%rip)\n"
+        "1:\n"
+        ".irp register, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11, rbp\n"
+        "    pushq %\\register\n"
+        ".endr\n"
+        "    movq %rsp, %rbp\n"
+        "    subq $512, %rsp\n"
+        "    andq $-16, %rsp\n"
+        "    fxsave (%rsp)\n"
+        "    call *80(%rbp)\n"
+        "    fxrstor (%rsp)\n"
+        "    movq %rbp, %rsp\n"
+        ".irp register, rbp, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax\n"
+        "    popq %\\register\n"
+        ".endr\n"
+        "    addq $8, %rsp\n"
+        "    ret $128\n"
+        ".popsection\n");
+/* clang-format on */
+#else
 void tsan_note_acquire(const void *address)
 {
     __tsan_acquire((void *)address);
@@ -12,6 +43,7 @@ void tsan_note_release(const void *address)
 {
     __tsan_release((void *)address);
 }
+#endif
 
 enum { VALGRIND_REGISTER_STACK = 0x1501, VALGRIND_DEREGISTER_STACK = 0x1502 };
 

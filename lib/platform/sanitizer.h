@@ -50,8 +50,18 @@ static inline bool lsan_is_present(void)
 #else
 #define TSAN_NEEDS_TELLING tsan_is_present()
 #endif
+#if defined(__x86_64__) && defined(__ELF__) && !defined(__AVX__)
+/* A plain call beside every acquire and release would swell the library by a tenth, with code that
+ * saves registers. These callees keep every register, and are called from below the red zone. */
+#define TSAN_CALLS_KEEP_REGISTERS
+#define TSAN_CALL(callee, address)                                                                 \
+    __asm__ volatile("addq $-128, %%rsp\n call " #callee : : "D"(address) : "cc", "memory")
+#define tsan_note_acquire(address) TSAN_CALL(tsan_call_acquire, address)
+#define tsan_note_release(address) TSAN_CALL(tsan_call_release, address)
+#else
 COLD void tsan_note_acquire(const void *address);
 COLD void tsan_note_release(const void *address);
+#endif
 
 /* Returns an identifier for valgrind_forget_stack. Both do nothing outside Valgrind. */
 unsigned valgrind_note_stack(void *bottom, size_t size);
