@@ -60,7 +60,7 @@ static int quota_open_own(const char *root, const char *name)
 static char *quota_read_list(const char *root, const char *name, struct text *list)
 {
     int file = quota_open_own(root, name);
-    size_t size = QUOTA_FIRST_LIST_BYTES;
+    size_t size = BUFSIZ;
     size_t length = 0;
     char *buffer = malloc(size);
 

@@ -72,9 +72,6 @@ static void coroutine_hide_frames(struct coroutine *coroutine)
     coroutine->shown_size = 0;
 }
 
-/* Abandoned frames are only ever the few at the top, where the worker's loop runs. */
-enum { ABANDONED_FRAMES_SIZE = 16 * 1024 };
-
 void coroutine_destroy(struct coroutine *coroutine)
 {
     valgrind_forget_stack(coroutine->valgrind_stack);
@@ -82,8 +79,8 @@ void coroutine_destroy(struct coroutine *coroutine)
         __tsan_destroy_fiber(coroutine->tsan_fiber);
     if (asan_is_present()) {
         coroutine_hide_frames(coroutine);
-        __asan_unpoison_memory_region(coroutine_top(coroutine) - ABANDONED_FRAMES_SIZE,
-                                      ABANDONED_FRAMES_SIZE);
+        /* Abandoned frames are only ever the few at the top, where the worker's loop runs. */
+        __asan_unpoison_memory_region(coroutine_top(coroutine) - FIBER_OVERHEAD, FIBER_OVERHEAD);
     }
 }
 

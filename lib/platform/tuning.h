@@ -10,44 +10,42 @@
 
 /* == platform == */
 
-/* Linux takes microseconds. gVisor waits for the whole host, which costs more than the light side
- * saves. It takes several slow calls to tell that from a thread that lost its CPU. */
+/* Linux's membarrier takes microseconds. gVisor's waits for the whole host, which costs forks more
+ * than it saves them (tests/faults). */
 #define SLOW_BARRIER WEIR_MS(1)
 
+/* It takes several slow calls to tell that from a thread that lost its CPU on a busy host. */
 #define BARRIER_TRIALS 3
 
+/* The POSIX back end's sleepers on different locks share this many condition variables. */
 #define FUTEX_BUCKETS 61
 
-/* Several microseconds in all: a holder that takes longer has probably lost its CPU. */
+/* A contended lock spins for several microseconds in all, since a holder that takes longer has
+ * probably lost its CPU. Many producers of one queue need the pauses to grow, up to the second. */
 #define LOCK_TRIES 12
-
 #define LOCK_MOST_BEATS 32
 
-/* What a thread's stack has beyond the size that was asked for, and its thread-locals. The C
- * library and weir's own frames take up to the second. */
+/* What a thread's stack has beyond the size that was asked for, and its thread-locals, so that a
+ * tree of joins can run its tasks in place. The C library and weir's frames take up to the second.
+ */
 #define THREAD_STACK_HEADROOM (1048576 / (sizeof(void *) == 4 ? 4 : 1))
-
 #define THREAD_STACK_OVERHEAD 131072
 
-/* How long a thread sleeps at a time if it lacks the means to be woken. */
+/* How long a thread sleeps at a time if it lacks the means to be woken, as when the process has
+ * run out of descriptors or memory. */
 #define UNWAKEABLE_NAP WEIR_MS(2)
 
+/* Where only ppoll exists, a stopped process loses up to one sleep of this length. */
+#define LONGEST_PPOLL WEIR_MS(250)
+
+/* The ready descriptors that one system call collects, for a server with thousands. */
 #define POLLER_BATCH 64
-
-/* A guard by protection costs two of the 65,530 mappings that a process gets by default. One by
- * advice costs none, but gdb's gcore leaves out the mapping that holds it. So the first stacks get
- * the former, and more do only where the kernel lacks the latter. */
-#define MOST_PROTECTED_GUARDS (24 * 1024)
-
-/* How many guards at a time are mappings of their own, whatever the kernel offers. */
-#define STACK_FIRST_GUARDS 1024
 
 /* == hardware == */
 
-/* Favoured cores are a few percent faster than the next, and big ones a quarter or more. */
+/* For hybrid processors: favoured cores are a few percent faster than the next, and big ones a
+ * quarter or more. */
 #define KINDS_LEAST_GAP_PERCENT 10
-
-#define QUOTA_FIRST_LIST_BYTES 8192
 
 /* == base == */
 
@@ -630,5 +628,11 @@
 #define MOST_OVERDRAFTS 16
 
 #define FIRST_SPARE_BOUND 1024
+
+/* A guard by protection costs two of the 65,530 mappings that a process gets by default. One by
+ * advice costs none, but gdb's gcore leaves out the mapping that holds it. So the first stacks get
+ * the former, and more do only where the kernel lacks the latter. */
+#define STACK_FIRST_GUARDS 1024
+#define MOST_PROTECTED_GUARDS (24 * 1024)
 
 #endif

@@ -18,8 +18,8 @@ fixed_numbers=(
     POLL_MARGIN_PARTS SAVED_REGISTERS_SIZE VALUE_ALIGNMENT MOST_DIMENSIONS
     # Room for something of a known size.
     BLOCK_SHIFT SLAB_CLASSES READY_MOST_LEVELS MOST_DUTIES_EACH PARKER_DESCRIPTORS HALF
-    SCAN_SPARE_ENTRIES FIBER_RECORD_SIZE CEILING_FILE_BYTES QUOTA_VALUE_BYTES ABANDONED_FRAMES_SIZE
-    BELOW ABOVE LONGEST_POLL
+    SCAN_SPARE_ENTRIES FIBER_RECORD_SIZE CEILING_FILE_BYTES QUOTA_VALUE_BYTES
+    BELOW ABOVE
 )
 
 # stray_guesses: the named numbers and durations in the rest of lib that look like guesses.
@@ -28,7 +28,7 @@ stray_guesses() {
     fixed=$(IFS='|' && echo "${fixed_numbers[*]}")
     local name="(?!($fixed)\\b)[A-Z][A-Z_0-9]+"
     grep -rnP --include='*.[ch]' --exclude=tuning.h \
-        "^(?!.*\\b($fixed) WEIR_).*(#define $name [^\"/]*$number|\\b$name = [^,;/]*$number|(WEIR_(US|MS|SECONDS)|NANOSECONDS)\\($number)" lib || true
+        "(#define $name [^\"/]*$number|\\b$name = [^,;/]*$number|(WEIR_(US|MS|SECONDS)|NANOSECONDS)\\($number)" lib || true
 }
 
 check_guesses() {
