@@ -33,7 +33,7 @@ static void ticket_await(struct ticket_lock *ticket_lock, struct ticket *ticket)
         lock_release(&ticket_lock->lock);
         if (suspends)
             (void)waiter_park(&waiter, WEIR_FOREVER);
-        else if (looks < TICKET_SPINS)
+        else if (looks < LOCK_TRIES)
             (void)spin_once();
         else
             thread_park(ticket->thread, WEIR_FOREVER);

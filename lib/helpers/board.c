@@ -5,9 +5,8 @@
 
 static COLD bool board_furnish(struct board *board, size_t workers, size_t shares_size)
 {
-    /* Each level of the tree has at most half as many nodes as the one below. */
     size_t claims_size = workers * sizeof(struct claim),
-           nodes_size = workers * sizeof(struct board_node);
+           nodes_size = workers * sizeof(struct tree_node);
     int saved_errno = errno;
     char *memory = allocate_lines(claims_size + nodes_size + shares_size);
     errno = saved_errno;
@@ -47,19 +46,11 @@ void board_give_back(struct board *board)
     atomic_set(&board->is_in_use, false, RELEASE);
 }
 
-static int board_nodes_above(int count)
-{
-    return (count + BOARD_FAN_IN - 1) / BOARD_FAN_IN;
-}
-
 void board_open(struct board *board, struct worker_run audience, unsigned own_holds)
 {
     uint64_t round = atomic_get(&board->round, RELAXED) + 1;
-    int top_level = audience.count;
-    while (top_level > BOARD_FAN_IN)
-        top_level = board_nodes_above(top_level);
     atomic_set(&board->claims[0].word, 2 * round + 1, RELAXED);
-    atomic_set(&board->holds, own_holds + (unsigned)top_level, RELAXED);
+    atomic_set(&board->holds, own_holds + tree_root_count(audience.count), RELAXED);
     /* Release: these pair with board_rank_of() and board_round(). */
     atomic_set(&board->audience, worker_run_pack(audience) | (round & RUN_FIELD_MASK), RELEASE);
     atomic_set(&board->round, round, RELEASE);
@@ -119,20 +110,4 @@ bool board_take_revoked_claim(struct board *board, uint64_t round, int rank)
 {
     uint64_t revoked = 2 * round;
     return atomic_cas(&board->claims[rank].word, &revoked, revoked + 1, RELAXED);
-}
-
-bool board_report(struct board *board, int count, int rank)
-{
-    for (struct board_node *level = board->nodes; count > BOARD_FAN_IN; level += count) {
-        /* The last of a level also stands for the siblings that it lacks. */
-        unsigned weight = rank == count - 1 ? BOARD_FAN_IN - (unsigned)rank % BOARD_FAN_IN : 1;
-        rank /= BOARD_FAN_IN;
-        count = board_nodes_above(count);
-        /* Release and acquire: the last to arrive passes on what all the others did. */
-        if ((atomic_add(&level[rank].count, weight, FAULT_POINT(board_arrive, ACQ_REL)) + weight) %
-                BOARD_FAN_IN !=
-            0)
-            return false;
-    }
-    return true;
 }

@@ -1,9 +1,9 @@
-/* board.h: calls many workers to one piece of work at once, and counts them home.
+/* board.h: calls many workers to one piece of work at once, and counts them as they end.
  *
  * A pool has a few boards, which idle workers watch. A caller takes one and opens a round on it for
  * a run of workers, which are ranked from its own. Each rank has a claim. Its worker takes that to
  * become a helper; if the worker is late, someone else takes or revokes it. Whoever ends up with a
- * claim reports it done, through a tree of counters, to `holds`.
+ * claim reports it done, through a combining tree, to `holds`.
  *
  * The caller's work lives on its stack, and lasts only while `holds` is not zero. A board lasts as
  * long as its pool, and its words carry the round's number. So a late worker may look at a board at
@@ -13,6 +13,7 @@
 #define HELPERS_BOARD_H
 
 #include "forkjoin/job.h"
+#include "helpers/tree.h"
 #include "sleep/rest.h"
 
 struct claim {
@@ -20,11 +21,6 @@ struct claim {
     OWN_CACHE_LINE ATOMIC(uint64_t) word;
     struct board *board;
     struct offer offer; /* the job of the worker that took it */
-};
-
-/* Its count is a multiple of BOARD_FAN_IN between rounds, so it never needs a reset. */
-struct board_node {
-    OWN_CACHE_LINE ATOMIC(unsigned) count;
 };
 
 struct board {
@@ -41,7 +37,7 @@ struct board {
 
     /* Made for the first round. */
     OWN_CACHE_LINE struct claim *claims;
-    struct board_node *nodes;
+    struct tree_node *nodes;
     void *shares; /* the callers' own memory for each rank, which the board frees */
 };
 
@@ -74,6 +70,9 @@ bool board_take_revoked_claim(struct board *board, uint64_t round, int rank);
 
 /* Reports a claim of a round with `count` ranks done. Returns whether the caller now has one of the
  * holds that the claims added, which it must release. */
-bool board_report(struct board *board, int count, int rank);
+static inline bool board_report(struct board *board, int count, int rank)
+{
+    return tree_arrive(board->nodes, count, rank);
+}
 
 #endif

@@ -74,8 +74,9 @@ bool helper_set_answer(struct board *board, uint64_t round, int rank, struct sto
     if (!board_take_claim(board, round, rank))
         return false;
     struct helper_set *set = board->work;
-    /* The caller has just written these, so each would be a miss of its own. */
-    for (int offset = -PREFETCH_REACH; offset < CACHE_LINE; offset += CACHE_LINE)
+    /* A loop keeps what a lane reads first in the two lines before its set. The caller has just
+     * written them, so each would be a miss of its own. */
+    for (int offset = -2 * CACHE_LINE; offset < CACHE_LINE; offset += CACHE_LINE)
         PREFETCH((const void *)((uintptr_t)set + (uintptr_t)offset));
     context_prefetch(board->context);
 

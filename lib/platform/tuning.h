@@ -170,17 +170,12 @@
 /* How far a joiner looks along a fork queue for a job under its own. */
 #define FORK_QUEUE_SEARCH_MOST 8
 
-/* A callback is usually over sooner than a thread could sleep. */
-#define TICKET_SPINS 16
-
 /* == helpers == */
 
 #define BOARD_COUNT 4
 
-#define BOARD_FAN_IN 4
-
-/* What a helper reads first lies within this many bytes of the set's start, on either side. */
-#define PREFETCH_REACH (2 * CACHE_LINE)
+/* A wider tree queues for its nodes, and a narrower one is deep: `loop-10us`, `barrier-1us`. */
+#define TREE_FAN_IN 4
 
 /* == workers == */
 
@@ -503,8 +498,6 @@
 #define READY_FAN_OUT 64
 
 /* == team == */
-
-#define BARRIER_FAN_IN 4
 
 /* A thread that has just left a team cannot be drafted until it has parked, so a draft that fails
  * is tried again for a while. */

@@ -1,28 +1,26 @@
-/* barrier.c: see barrier.h. The nodes lie level by level, from the leaves to the root. */
+/* barrier.c: see barrier.h. */
 #include "team/barrier.h"
 
 #include "base/context.h"
 #include "platform/memory.h"
 #include "wait/waiter.h"
 
-static int nodes_above(int count)
+static int barrier_node_count(int size)
 {
-    return (count + BARRIER_FAN_IN - 1) / BARRIER_FAN_IN;
-}
-
-static int nodes_for(int size)
-{
-    int total = 1;
-    for (int count = nodes_above(size); count > 1; count = nodes_above(count))
-        total += count;
-    return total;
+    struct tree_path path = tree_step((struct tree_path){.count = size});
+    while (path.count > 1)
+        path = tree_step(path);
+    return path.level;
 }
 
 bool barrier_init(struct barrier *barrier, int size)
 {
-    size_t count = (size_t)nodes_for(size);
+    size_t count = (size_t)barrier_node_count(size);
     barrier->nodes =
-        count == 1 ? &barrier->only_node : allocate_lines(count * sizeof *barrier->nodes);
+        count == 1
+            ? &barrier->only_node
+            : allocate_lines(count * (sizeof *barrier->nodes + sizeof *barrier->leaving_nodes));
+    barrier->leaving_nodes = barrier->nodes ? (void *)(barrier->nodes + count) : NULL;
     for (size_t i = 0; barrier->nodes && i < count; i++)
         event_count_init(&barrier->nodes[i]);
     barrier_set_size(barrier, size);
@@ -45,13 +43,14 @@ static bool barrier_is_broken(struct barrier *barrier, uint64_t number)
 
 void barrier_break_after(struct barrier *barrier, uint64_t number)
 {
-    /* Guessing spares a load, which would fetch the line twice. */
-    uint64_t whole = UINT64_MAX;
+    /* In a small team, guessing spares a load, which would fetch the line twice. */
+    uint64_t whole =
+        barrier->size > TREE_FAN_IN ? atomic_get(&barrier->last_whole, SEQ_CST) : UINT64_MAX;
     while (whole > number && !atomic_cas(&barrier->last_whole, &whole, number, SEQ_CST))
         continue;
     /* The break, then the flag: pairs with barrier_park(), which does the reverse. */
     if (whole > number && atomic_get(&barrier->has_had_waiters, SEQ_CST)) {
-        for (int i = nodes_for(barrier->size); i-- > 0;)
+        for (int i = barrier_node_count(barrier->size); i-- > 0;)
             event_count_wake(&barrier->nodes[i]);
     }
 }
@@ -91,20 +90,16 @@ static int barrier_wait(const struct stop *stop)
     return status;
 }
 
-/* Arrives as number `index` of the `count` that meet at this level. */
-static int barrier_climb(struct barrier *barrier, struct event_count *level, int count, int index,
-                         uint64_t number)
+static int barrier_climb(struct barrier *barrier, struct tree_path path, uint64_t number)
 {
-    int above = nodes_above(count), place = index / BARRIER_FAN_IN;
-    uint64_t arrivals = (uint64_t)MINIMUM(count - place * BARRIER_FAN_IN, BARRIER_FAN_IN);
+    path = tree_step(path);
     /* The last arrival releases the root. Any other node takes one more step, on the way back. */
-    uint64_t releases = above > 1;
-    struct stop stop = {barrier, &level[place], number * (arrivals + releases), number};
-    if (event_count_add(stop.node, 1, stop.target) != stop.target - releases)
+    uint64_t releases = path.count > 1;
+    struct stop stop = {barrier, &barrier->nodes[path.node], number * (TREE_FAN_IN + releases),
+                        number};
+    if (event_count_add(stop.node, path.weight, stop.target) != stop.target - releases)
         return barrier_wait(&stop);
-    int status =
-        releases ? FAULT_POINT(climb, barrier_climb(barrier, level + above, above, place, number))
-                 : 0;
+    int status = releases ? FAULT_POINT(climb, barrier_climb(barrier, path, number)) : 0;
     if (releases && status == 0)
         (void)event_count_add(stop.node, 1, stop.target);
     return status;
@@ -116,7 +111,8 @@ int barrier_pass(struct barrier *barrier, int rank, uint64_t number)
     bool is_cancelled =
         scope_verdict(scope) || (scope != barrier->scope && scope_verdict(barrier->scope));
     if (!is_cancelled && !barrier_is_broken(barrier, number) &&
-        barrier_climb(barrier, barrier->nodes, barrier->size, rank, number) == 0)
+        barrier_climb(barrier, (struct tree_path){.count = barrier->size, .rank = rank}, number) ==
+            0)
         return 0;
     barrier_break_after(barrier, number - 1);
     return -ECANCELED;

@@ -1,21 +1,23 @@
-/* barrier.h: a combining-tree barrier that can be broken.
+/* barrier.h: a team's barrier, which can be broken, and the count of members that have left.
  *
- * Up to four members meet at each leaf, and the last of them goes on to the node above. On its way
- * back it releases the others, so both ways take time that grows as the logarithm of the size. A
- * member that leaves, or gives up a wait, breaks every barrier that it has not passed. */
+ * Members arrive up a combining tree, and wait at the first node where they are not the last. The
+ * last releases them on its way back, so both ways take time that grows as the logarithm of the
+ * size. A member that leaves, or gives up a wait, breaks every barrier that it has not passed. */
 #ifndef TEAM_BARRIER_H
 #define TEAM_BARRIER_H
 
+#include "helpers/tree.h"
 #include "team/event_count.h"
 
 struct barrier {
     struct event_count only_node; /* if one is enough */
     OWN_CACHE_LINE struct event_count *nodes;
+    struct tree_node *leaving_nodes;
     struct scope *scope; /* cancelling it ends every wait */
     int size;
     bool may_spin;
     OWN_CACHE_LINE ATOMIC(uint64_t) last_whole; /* every later barrier is broken */
-    ATOMIC(int) staying;                        /* members that have not left */
+    ATOMIC(unsigned) staying;                   /* the root of the tree by which members leave */
     ATOMIC(bool) has_had_waiters;
 };
 
@@ -30,21 +32,28 @@ void barrier_break_after(struct barrier *barrier, uint64_t number);
 static inline void barrier_set_size(struct barrier *barrier, int size)
 {
     barrier->size = size;
-    atomic_set(&barrier->staying, size, RELAXED);
+    atomic_set(&barrier->staying, tree_root_count(size) + 1, RELAXED);
 }
 
-/* A member's last act, after it has broken the barrier. Returns whether it was the last to leave.
- */
-static inline bool barrier_leave(struct barrier *barrier)
+/* A member's last step, after it has broken the barrier. Returns how many of the root's counts it
+ * must release. Rank 0 has one of its own, so that it can spin until only its counts are left. */
+static inline unsigned barrier_leave(struct barrier *barrier, int rank)
+{
+    return (unsigned)tree_arrive(barrier->leaving_nodes, barrier->size, rank) + (rank == 0);
+}
+
+/* Returns whether these were the last. */
+static inline bool barrier_release(struct barrier *barrier, unsigned counts)
 {
     /* Release and acquire: the last has seen all that the others did. */
-    return atomic_sub(&barrier->staying, 1, FAULT_POINT(team_leave, ACQ_REL)) == 1;
+    return counts > 0 &&
+           atomic_sub(&barrier->staying, counts, FAULT_POINT(team_leave, ACQ_REL)) == counts;
 }
 
-static inline bool barrier_is_left_to_one(struct barrier *barrier)
+static inline bool barrier_has_only(struct barrier *barrier, unsigned counts)
 {
-    /* Acquire: pairs with barrier_leave(). */
-    return atomic_get(&barrier->staying, ACQUIRE) == 1;
+    /* Acquire: pairs with barrier_release(). */
+    return atomic_get(&barrier->staying, ACQUIRE) == counts;
 }
 
 #endif

@@ -99,7 +99,7 @@ static int team_run_answer(void *arg)
         UNLIKELY(FAULT_POINT(refusal, team->refusal)) ? 0 : team_run_member(team, rank);
     roll_stand_by(answer);
     barrier_break_after(&team->barrier, barriers);
-    return barrier_leave(&team->barrier);
+    return barrier_release(&team->barrier, barrier_leave(&team->barrier, rank));
 }
 
 static COLD int team_draft(struct scheduler *scheduler, const struct roll_job *job, int first,
@@ -135,11 +135,12 @@ static void team_gather(struct team *team, struct scheduler *scheduler, struct c
 static void team_join(struct team *team)
 {
     struct barrier *barrier = &team->barrier;
+    unsigned counts = barrier_leave(barrier, 0);
     for (struct spin spin = spin_begin_in_team(&current_thread->spinner);
-         !barrier_is_left_to_one(barrier);) {
+         !barrier_has_only(barrier, counts);) {
         if (barrier->may_spin && spin_continues_in_team(&spin))
             continue;
-        if (!barrier_leave(barrier))
+        if (!barrier_release(barrier, counts))
             join_wait(&team->join);
         return;
     }
