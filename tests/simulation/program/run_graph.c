@@ -68,6 +68,13 @@ static int run_part(void *arg)
     return part->status;
 }
 
+/* The graph is then two fans, whose nodes have one successor each, and so report to it together. */
+static bool part_leads_to_hub(const struct replay *replay, int part, int hub)
+{
+    int first_hub = replay->node->indices - 2;
+    return part < first_hub && hub == first_hub + (2 * part >= first_hub);
+}
+
 static void add_part(struct replay *replay, int number, struct random *dice, int odds)
 {
     struct part *part = &replay->parts[number];
@@ -77,7 +84,8 @@ static void add_part(struct replay *replay, int number, struct random *dice, int
         .fn = run_part, .arg = part, .name = "part", .after = after, .uses = uses};
     *part = (struct part){.replay = replay, .on_caller = random_one_in(dice, 6)};
     part->cost = random_one_in(dice, 2) && odds % 4 ? random_scale(dice, 8, 15) : 0;
-    for (int i = 0; i < 2 * ADDRESSES; i++) {
+    bool is_fans = odds % 3 == 0;
+    for (int i = 0; !is_fans && i < 2 * ADDRESSES; i++) {
         if (!random_one_in(dice, 4 * odds))
             continue;
         uses[spec.use_count++] = (weir_use){&replay->parts[i / 2], i % 2};
@@ -85,7 +93,9 @@ static void add_part(struct replay *replay, int number, struct random *dice, int
     }
     for (int i = 0; i < number; i++) {
         const struct part *earlier = &replay->parts[i];
-        bool is_named = random_one_in(dice, number == replay->node->indices - 1 ? 2 : odds);
+        bool is_named = is_fans
+                            ? part_leads_to_hub(replay, i, number)
+                            : random_one_in(dice, number == replay->node->indices - 1 ? 2 : odds);
         if (is_named)
             after[spec.after_count++] = i;
         if (is_named || (earlier->writes & (part->reads | part->writes)) ||

@@ -105,7 +105,8 @@ static int wait_for_lowly_child(void *arg)
     trial->due = weir_now();
     EXPECT_SUCCESS(weir_submit(
         &(weir_task_spec){.fn = start_promptly, .arg = arg, .priority = WEIR_LOW}, &child));
-    EXPECT_SUCCESS(weir_task_wait(child, WEIR_FOREVER));
+    /* A wait with no end may run the child in place, and one with an end may not. */
+    EXPECT_SUCCESS(weir_task_wait(child, trial->plan->waiters % 2 ? WEIR_FOREVER : 4 * LONG_TIME));
     return weir_join(child);
 }
 
@@ -159,6 +160,9 @@ static void run_trial(weir_pool *pool, weir_group *group, struct trial *trial)
         occupy_workers(group, trial);
         host_await(&trial->busy, plan->workers);
         host_sleep(plan->delay);
+        /* Or else the worker that the urgent task leaves, as it waits, would go to its child. */
+        if (plan->promise == URGENCY_FLOWS)
+            occupy_workers(group, trial);
         trial->due = weir_now();
         if (plan->promise == CANCELLED_TASK_LEAVES)
             time_out_queued_task(pool, trial);
