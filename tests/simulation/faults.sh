@@ -109,5 +109,5 @@ fault graph-solo-step-runs-again solo_rank one_more
 fault graph-solo-ends-unnoticed solo_over zero
 fault scratch-slot-taken-twice scratch_won assumed
 fault exact-team-starts-though-refused refusal never
-fault exact-team-keeps-its-threads dismiss never
+fault exact-team-summons-though-refused dismiss never
 fault wavefront-lane-starts-at-the-back from_front never
