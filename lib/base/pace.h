@@ -41,7 +41,8 @@ static inline void pace_change_rate(struct pace *pace, double rate)
 static inline bool pace_try(struct pace *pace)
 {
     if (pace->interval == 0) {
-        pace->next = WEIR_FOREVER;
+        if (pace->next != WEIR_FOREVER) /* or each start would take the line from the last */
+            pace->next = WEIR_FOREVER;
         return true;
     }
     weir_time now = clock_now();

@@ -17,29 +17,36 @@ struct arrivals {
     struct list tasks;
 };
 
+enum { REQUEST_CELLS = CACHE_LINE / sizeof(uint64_t) };
+
 /* See limiter.h. */
 struct limiter {
     struct arrivals arrivals;
     ATOMIC(uint32_t) submits;
-    char gap_after_arrivals[CACHE_SPAN];
 
-    struct lock lock;
-    bool arrivals_are_open;
+    /* Those who spin for the lock must not take from its holder the line that it works on. */
+    OWN_CACHE_LINE struct lock lock;
+    __attribute__((aligned(CACHE_LINE))) ATOMIC(struct place_request *) requests[REQUEST_CELLS];
+
+    /* Each start writes this line. */
+    __attribute__((aligned(CACHE_LINE))) bool arrivals_are_open;
     bool spawner_is_patient; /* the only one waiting would rather wake to many places */
     /* A member that ends lowers `running` and then reads the flag. The starter does the reverse. */
     ATOMIC(bool) starter_is_out;
     ATOMIC(size_t) running;
+    size_t queued;       /* places reserved count too */
+    struct list pending; /* of tasks, in the order of their submits */
+    struct timers ready; /* the same, for those that were held; keyed by that order */
+
+    /* Most starts only read the rest. */
     size_t limit, backlog;
-    size_t queued;          /* places reserved count too */
-    struct list pending;    /* of tasks, in the order of their submits */
-    struct timers ready;    /* the same, for those that were held; keyed by that order */
-    weir_time latest_order; /* the last key, from which the next is unwrapped */
     /* Waiters for room in the backlog. Insiders are served first, since they keep their places. */
     struct list spawners, inside_spawners;
     struct list pacer; /* the starter's waiter, while it waits for the rate */
-    struct list paced_spawners;
     struct pace pace;
-    size_t held_places; /* members with work that is being held back: see insider.h */
+    struct list paced_spawners;
+    weir_time latest_order; /* the last key in `ready`, from which the next is unwrapped */
+    size_t held_places;     /* members with work that is being held back: see insider.h */
     struct work starter;
 };
 
@@ -77,10 +84,14 @@ struct weir_group {
     ATOMIC(size_t) window; /* see window.h */
 };
 
+static inline weir_group *work_group(const struct work *work)
+{
+    return work->wait_group ? CONTAINER_OF(work->wait_group, weir_group, wait_group) : NULL;
+}
+
 static inline weir_group *task_group(const weir_task *task)
 {
-    return task->work.wait_group ? CONTAINER_OF(task->work.wait_group, weir_group, wait_group)
-                                 : NULL;
+    return work_group(&task->work);
 }
 
 #endif

@@ -1,9 +1,7 @@
-/* limiter.c: how members leave the backlog: by the starter, or by eviction. */
+/* limiter.c: the backlog's order, and what each change of a limiter's state calls for. */
 #include "pending/limiter.h"
 
 #include "pending/node.h"
-#include "workers/sharing.h"
-#include "workers/threads.h"
 
 /* What to do once the lock is released. */
 struct limiter_actions {
@@ -17,7 +15,7 @@ static weir_task *task_of_link(struct link *link)
     return CONTAINER_OF(link, weir_task, work.link);
 }
 
-static size_t limiter_headroom(struct limiter *limiter)
+size_t limiter_headroom(struct limiter *limiter)
 {
     /* Acquire: pairs with limiter_leave(), so a member's end comes before its successor's start. */
     size_t running = atomic_get(&limiter->running, FAULT_POINT(limiter_place, SEQ_CST));
@@ -93,8 +91,7 @@ static void limiter_plan_eviction(struct limiter *limiter, weir_task *task,
     list_append(&actions->evicted, &task->work.link);
 }
 
-/* The starter stands in for the first pending member. */
-static void limiter_aim_starter(struct limiter *limiter)
+void limiter_aim_starter(struct limiter *limiter)
 {
     const struct work *first = &limiter_first(limiter)->work;
     limiter->starter.fn = first->fn;
@@ -164,84 +161,6 @@ void limiter_unlock_and_discard(weir_group *group, struct list *removed)
     limiter_advance(group, &actions);
 }
 
-/* Needs the lock. The first member, if the limit lets it start, on the kind of thread that was
- * chosen for the starter. Both may have changed since the starter was sent. */
-static weir_task *limiter_first_to_start(weir_group *group)
-{
-    struct limiter *limiter = &group->limiter;
-    weir_task *first = limiter_first(limiter);
-    return first && first->work.shares_thread == limiter->starter.shares_thread &&
-                   limiter_headroom(limiter) > 0 && !scope_verdict(group->scope)
-               ? first
-               : NULL;
-}
-
-/* Needs the lock. Returns the member that may start now, or NULL. */
-static weir_task *limiter_next_member(weir_group *group)
-{
-    struct limiter *limiter = &group->limiter;
-    for (weir_task *first; (first = limiter_first_to_start(group));) {
-        if (pace_try(&limiter->pace))
-            return first;
-        struct waiter waiter;
-        waiter_init(&waiter, WAIT_SLEEP, group);
-        waiter.scopes[0] = group->scope;
-        /* The members may all be evicted meanwhile, leaving no permit to keep the pool. */
-        pool_call_begin(group->options.pool);
-        (void)waiter_park_in(&waiter, &limiter->pacer, &limiter->lock, limiter->pace.next);
-        /* The wait has entered it, as it would for a task. */
-        safepoint_leave(&current_executor()->safepoint);
-        pool_call_end(group->options.pool);
-        lock_acquire(&limiter->lock);
-    }
-    return NULL;
-}
-
-/* The next members were probably written on another core. */
-static void limiter_prefetch(const struct limiter *limiter)
-{
-    const struct link *second = limiter->pending.first ? limiter->pending.first->next : NULL;
-    if (second) {
-        PREFETCH_TO_WRITE(second);
-        PREFETCH_TO_WRITE((const char *)second + BLOCK_SIZE / 2);
-    }
-}
-
-static void limiter_give_place(struct limiter *limiter, weir_task *member)
-{
-    limiter_remove(limiter, member);
-    (void)atomic_add(&limiter->running, 1, RELAXED);
-    member->counts_against_limit = true;
-}
-
-static void limiter_run_starter(struct work *starter, struct pool_thread *self, int refusal)
-{
-    weir_group *group = CONTAINER_OF(starter, weir_group, limiter.starter);
-    struct limiter *limiter = &group->limiter;
-    lock_acquire(&limiter->lock);
-    weir_task *member = limiter_next_member(group);
-    if (member) {
-        limiter_give_place(limiter, member);
-        if (!member->work.shares_thread)
-            threads_allow_for_limit(self->scheduler, (int)limiter->limit);
-        limiter_prefetch(limiter);
-    }
-    bool goes_again = member && limiter_first(limiter) && limiter_headroom(limiter) > 0;
-    if (goes_again) {
-        limiter_aim_starter(limiter);
-    } else {
-        atomic_set(&limiter->starter_is_out, false, SEQ_CST);
-        wait_group_defer(&group->wait_group, &self->executor.batch);
-    }
-    limiter_unlock(group);
-    if (goes_again)
-        work_enqueue(pool_of_thread(self), starter);
-    if (member) {
-        executor_job(&self->executor)->work = &member->work;
-        member->work.run(&member->work, self, refusal);
-    }
-}
-
 static size_t limit_of_option(int limit)
 {
     return (size_t)(limit ? limit : WEIR_UNBOUNDED);
@@ -282,31 +201,15 @@ void limiter_set_rate(weir_group *group, double rate)
     limiter_advance(group, &actions);
 }
 
-COLD void limiter_leave_blocked(weir_group *group, struct pool_thread *self)
+bool limiter_review_stand_in(struct work *stand_in)
 {
-    struct limiter *limiter = &group->limiter;
-    self->was_seen_blocked = !executor_job(&self->executor)->joiner && pool_thread_is_free(self) &&
-                             !sharing_includes(self) && pool_thread_keeps_blocking(self);
-    lock_acquire(&limiter->lock);
-    (void)atomic_sub(&limiter->running, 1, SEQ_CST);
-    weir_task *next = self->was_seen_blocked ? limiter_first(limiter) : NULL;
-    if (next && !next->work.shares_thread && limiter->limit != WEIR_UNBOUNDED &&
-        limiter_headroom(limiter) > 0 && !scope_verdict(group->scope) && pace_try(&limiter->pace)) {
-        limiter_give_place(limiter, next);
-        sleeper_reserve(&self->sleeper);
-        sleeper_deliver(&self->sleeper, &next->work);
-    }
-    limiter_unlock(group);
-}
-
-void limiter_leave(weir_group *group)
-{
-    /* Release: pairs with limiter_headroom(). */
-    (void)atomic_sub(&group->limiter.running, 1, SEQ_CST);
-    if (atomic_get(&group->limiter.starter_is_out, FAULT_POINT(limiter_leave, SEQ_CST)))
-        return;
-    lock_acquire(&group->limiter.lock);
-    limiter_unlock(group);
+    struct limiter *limiter = &work_group(stand_in)->limiter;
+    limiter_lock_whole(limiter);
+    weir_task *first = limiter_first(limiter);
+    if (first)
+        atomic_set(&stand_in->priority, (signed char)work_priority(&first->work), RELAXED);
+    lock_release(&limiter->lock);
+    return first != NULL;
 }
 
 void limiter_evict(weir_group *group, weir_task *task)

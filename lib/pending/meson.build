@@ -3,6 +3,7 @@ library_sources += files(
   'insider.c',
   'limiter.c',
   'limiter_entry.c',
+  'limiter_start.c',
   'lineage.c',
   'node.c',
   'use_table.c',

@@ -35,7 +35,7 @@ static struct entry *census_add(struct census *census, enum entry_state state)
     return &entries[census->count++];
 }
 
-/* A group with a backlog always has its starter or a member in the pool, which leads here. */
+/* A group with a backlog always has a stand-in or a member in the pool, which leads here. */
 static void census_note_group(struct census *census, weir_group *group)
 {
     if (census->limited_count > 0 && census->limited[census->limited_count - 1] == group)
@@ -48,7 +48,7 @@ static void census_note_group(struct census *census, weir_group *group)
     }
 }
 
-/* NULL for a group's starter, which is no task. */
+/* NULL for a group's stand-in, which is no task. */
 static struct entry *census_work(struct census *census, struct work *work, enum entry_state state)
 {
     weir_group *group =

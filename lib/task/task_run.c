@@ -37,12 +37,16 @@ static COLD int task_call_rarely(weir_task *task, struct context *context, int r
     return status;
 }
 
-static void task_leave_place(weir_group *group, struct pool_thread *self)
+/* For a member with no handle. Returns whether it lives on as a follower. */
+static bool task_leave_place_last(weir_task *task, struct pool_thread *self)
 {
-    if (UNLIKELY(self->was_seen_blocked))
-        limiter_leave_blocked(group, self);
-    else
-        limiter_leave(group);
+    if (member_may_have_follower(task, self)) {
+        limiter_send_follower(task, self);
+        return true;
+    }
+    limiter_leave(task_group(task), self);
+    block_free(task);
+    return false;
 }
 
 /* Passes on its end, outside the safepoint. */
@@ -56,9 +60,9 @@ static ALWAYS_INLINE void task_end(weir_task *task, struct activity *activity,
     if (task->lineage & LINEAGE_OF_LIMITED_MEMBER)
         lineage_end(task, activity);
     /* Its successors come before later members, unless a joiner must first find the place free. */
-    bool leaves_place_last = task->counts_against_limit && node && !task->has_handle;
+    bool leaves_place_last = task->counts_against_limit && !task->has_handle;
     if (task->counts_against_limit && !leaves_place_last)
-        task_leave_place(group, self);
+        limiter_leave(group, self);
     /* Its room is free, and the counts are right, before anyone learns that it has ended. */
     carry_count_completed(self);
     permits_give(&pool->permits, admission_permit_cache(pool, self));
@@ -71,15 +75,15 @@ static ALWAYS_INLINE void task_end(weir_task *task, struct activity *activity,
         thread->before_wake = job->joiner ? NULL : aside_pass_worker;
         handle_complete(task, status);
         thread->before_wake = NULL;
-    } else {
+    } else if (!leaves_place_last) {
         block_free(task);
     }
     if (node) {
         node_finish(node, status != 0);
-        if (leaves_place_last)
-            task_leave_place(group, self);
         window_report(&self->executor.batch);
     }
+    if (leaves_place_last && task_leave_place_last(task, self))
+        return;
     if (group)
         wait_group_defer(&group->wait_group, &self->executor.batch);
 }

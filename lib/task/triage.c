@@ -130,21 +130,11 @@ static void triage_backlog(struct triage_pass *triage, weir_group *group)
     limiter_unlock_and_discard(group, &evicted);
 }
 
-/* A starter with nothing to start only keeps its group from ending. */
-static bool starter_is_spent(struct work *starter)
-{
-    struct limiter *limiter = CONTAINER_OF(starter, struct limiter, starter);
-    limiter_lock_whole(limiter);
-    bool is_spent = !limiter_first(limiter);
-    lock_release(&limiter->lock);
-    return is_spent;
-}
-
 /* Returns the injector for work that is in a queue of this kind, which may be the same. */
 static enum injector_kind triage_sort_work(struct work *work, enum injector_kind kind, void *arg)
 {
     bool is_cancelled = work->run == task_run ? triage_review_task(arg, task_of_work(work))
-                                              : work->wait_group && starter_is_spent(work);
+                                              : work->wait_group && !limiter_review_stand_in(work);
     if (FAULT_POINT(discard_cancelled, is_cancelled) || kind == INJECTOR_CANCELLED)
         return INJECTOR_CANCELLED;
     weir_priority priority = work_priority(work);

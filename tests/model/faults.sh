@@ -41,6 +41,11 @@ fault dependencies-linked-without-release node_link relaxed dependencies.c
 fault dependencies-end-without-release node_end acquire_only dependencies.c
 fault limiter-place-without-acquire limiter_place relaxed limiter.c
 fault limiter-leaver-misses-the-starter limiter_leave relaxed limiter.c
+fault limiter-request-without-release follower_request relaxed limiter.c
+fault limiter-answer-without-release follower_answer relaxed limiter.c
+fault limiter-follower-answered-twice follower_answers_itself always limiter.c
+fault limiter-follower-above-a-lowered-limit follower_in_limit always limiter.c
+fault limiter-follower-keeps-its-place follower_frees_place skipped limiter.c
 
 fault select-enlists-beside-a-partner partner never select.c
 fault select-enlists-beside-an-item item_ready never select.c

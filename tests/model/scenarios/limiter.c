@@ -27,8 +27,13 @@ static int take_turn(void *number)
 SCENARIO(limiter_starts_members_in_order, 2000)
 {
     weir_pool *pool = start_group(1, (int)model_choose(3) - 1);
-    for (intptr_t number = 1; number <= 3; number++)
-        REQUIRE(weir_group_spawn(group, take_turn, (void *)number) == 0);
+    /* A member of low priority has no follower. */
+    weir_task_spec spec = {.fn = take_turn, .group = group};
+    spec.priority = model_choose(2) ? WEIR_LOW : WEIR_NORMAL;
+    for (intptr_t number = 1; number <= 3; number++) {
+        spec.arg = (void *)number;
+        REQUIRE(weir_submit(&spec, NULL) == 0);
+    }
     /* A wait for the group could run them all on this thread. */
     meter_await(&ended, (int)model_choose(2) * 3);
     REQUIRE(weir_group_destroy(group) == 0 && turns == 3);
@@ -64,6 +69,41 @@ SCENARIO(limiter_fills_a_place_as_it_falls_free, 3000)
     REQUIRE(weir_group_spawn(group, outlast_two_others, NULL) == 0);
     REQUIRE(weir_group_spawn(group, take_turn, NULL) == 0);
     REQUIRE(weir_group_destroy(group) == 0 && weir_pool_destroy(pool) == 0);
+}
+
+static struct meter begun, gate;
+
+/* Its plain write must be seen by whoever waits for the group. */
+static int end_together(void *cell)
+{
+    (void)meter_add(&begun, 1);
+    meter_await(&gate, 1);
+    ++*(int *)cell;
+    return 0;
+}
+
+static int take_turn_once(void *cell)
+{
+    REQUIRE(++*(int *)cell == 1);
+    return take_turn(NULL);
+}
+
+/* Two members end at once, so one follower may be answered by the other. */
+SCENARIO(limiter_answers_each_follower_once, 3000)
+{
+    static int cells[5];
+    weir_pool *pool = start_group(2, 0);
+    for (int member = 0; member < 5; member++)
+        REQUIRE(weir_group_spawn(group, member < 2 ? end_together : take_turn_once,
+                                 &cells[member]) == 0);
+    meter_await(&begun, 2);
+    if (model_choose(2))
+        REQUIRE(weir_group_set_limit(group, limit = 1) == 0);
+    (void)meter_add(&gate, 1);
+    meter_await(&ended, 3);
+    REQUIRE(weir_group_spawn(group, take_turn, NULL) == 0);
+    REQUIRE(weir_group_destroy(group) == 0 && meter_read(&ended) == 4);
+    REQUIRE(cells[0] == 1 && cells[1] == 1 && weir_pool_destroy(pool) == 0);
 }
 
 static struct meter accepted;

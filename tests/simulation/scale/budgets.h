@@ -45,7 +45,7 @@ static const struct budget {
     {"pipeline-in", {6, 24, 24}, 0},
     {"one-each", {5.3, 7.5, 11}, 0},
     {"group-20us", {6.4, 46, 95}, 0},
-    {"limited-20us", {5.2, 4.9, 3.6}, 0},
+    {"limited-20us", {7, 40, 55}, 0},
     {"task-graph", {5.5, 35, 37}, 0},
 };
 
