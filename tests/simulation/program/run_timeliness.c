@@ -106,7 +106,8 @@ static int wait_for_lowly_child(void *arg)
     EXPECT_SUCCESS(weir_submit(
         &(weir_task_spec){.fn = start_promptly, .arg = arg, .priority = WEIR_LOW}, &child));
     /* A wait with no end may run the child in place, and one with an end may not. */
-    EXPECT_SUCCESS(weir_task_wait(child, trial->plan->waiters % 2 ? WEIR_FOREVER : 4 * LONG_TIME));
+    EXPECT_SUCCESS(
+        weir_task_wait(child, trial->plan->waiters % 2 ? WEIR_FOREVER : WEIR_SECONDS(600)));
     return weir_join(child);
 }
 
