@@ -110,4 +110,4 @@ fault graph-solo-ends-unnoticed solo_over zero
 fault scratch-slot-taken-twice scratch_won assumed
 fault exact-team-starts-though-refused refusal never
 fault exact-team-summons-though-refused dismiss never
-fault wavefront-lane-starts-at-the-back from_front never
+fault wavefront-lane-ignores-the-front from_front never
