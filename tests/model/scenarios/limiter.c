@@ -61,13 +61,21 @@ static int outlast_two_others(void *unused)
     return take_turn(unused);
 }
 
+static int use_the_other_place(void *unused)
+{
+    turns++;
+    return take_turn(unused);
+}
+
 /* The first member may end just as the second takes the last place. */
 SCENARIO(limiter_fills_a_place_as_it_falls_free, 3000)
 {
     weir_pool *pool = start_group(2, 0);
-    REQUIRE(weir_group_spawn(group, take_turn, NULL) == 0);
-    REQUIRE(weir_group_spawn(group, outlast_two_others, NULL) == 0);
-    REQUIRE(weir_group_spawn(group, take_turn, NULL) == 0);
+    weir_task_spec spec = {.group = group, .priority = model_choose(2) ? WEIR_LOW : WEIR_NORMAL};
+    for (int member = 0; member < 3; member++) {
+        spec.fn = member == 1 ? outlast_two_others : use_the_other_place;
+        REQUIRE(weir_submit(&spec, NULL) == 0);
+    }
     REQUIRE(weir_group_destroy(group) == 0 && weir_pool_destroy(pool) == 0);
 }
 
