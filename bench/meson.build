@@ -29,6 +29,7 @@ harness = static_library(
   'harness/sync.c',
   'harness/tasks.c',
   'harness/teams.c',
+  'harness/traffic.c',
   'harness/uneven.c',
   'harness/uts.c',
   c_args: bench_args,

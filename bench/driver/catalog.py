@@ -107,6 +107,13 @@ REPLAYS = {
 }
 GUARDS = ("token", "timeout", "limit")
 SLOW_PLACES = ("start", "middle", "end")
+# Each is KIND_TASKS_CAPACITY; see bench/harness/traffic.h.
+ROOMY_STREAM = "stages_2_4096"
+TRAFFIC = (
+    *"ring_2_0 ring_10_1 ring_200_0 fan_in_9_0 fan_in_9_64 fan_in_200_16 fan_out_9_16".split(),
+    *f"requests_9_0 requests_200_1 {ROOMY_STREAM} stages_8_16 stages_200_1 work_4_16".split(),
+    *(f"{name}.conditions" for name in ("ring_10_1", "fan_in_9_64", "requests_9_1", "stages_8_16")),
+)
 
 FIB = Workload(
     "fib",
@@ -263,6 +270,29 @@ ADMISSION = tuple(
         ("producers_64", "task", "a million such tasks from 64 threads, each with a group"),
     )
 )
+
+
+def traffic(name: str) -> Workload:
+    kernel, _, means = name.partition(".")
+    kind, tasks, capacity = kernel.rsplit("_", 2)
+    about = {
+        "ring": "one item goes round a ring of {} tasks",
+        "fan_in": "of {} tasks, all but one send to that one",
+        "fan_out": "of {} tasks, one sends to all the others",
+        "requests": "of {} tasks, one answers the others' requests",
+        "stages": "items pass along a chain of {} tasks",
+        "work": "a chain of {} tasks, which each compute for about 1 us on an item",
+    }[kind].format(tasks)
+    queues = "queues under a mutex and conditions" if means else "channels"
+    # With a thread for each task, an item costs microseconds unless it seldom has to wait.
+    shrink = 1 if name == ROOMY_STREAM else 0.1
+    entries = (
+        Entry(WEIR, "weir-channel", "shared-conditions" if means else "shared"),
+        Entry("weir:default", "weir-channel", means, shrink=shrink),
+        Entry("go", "go", means),
+        replace(WAITING_THREADS, shrink=shrink),
+    )
+    return Workload(name, "traffic", f"{about}; {queues}, of capacity {capacity}", entries)
 
 
 def graphs() -> tuple[Workload, ...]:
@@ -538,6 +568,7 @@ WORKLOADS = (
     *ADMISSION,
     *STREAMS,
     *SYNC,
+    *map(traffic, TRAFFIC),
     *servers("inline", "in the connection's task"),
     *servers("task", "in a child task"),
     *servers("loop", "as a parallel loop"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from statistics import geometric_mean
 
 from .catalog import (
     BASELINES,
@@ -9,7 +10,9 @@ from .catalog import (
     GUARDS,
     LOOP_SIZES,
     REPLAYS,
+    ROOMY_STREAM,
     SLOW_PLACES,
+    TRAFFIC,
     WEIR,
     WORKLOADS,
 )
@@ -131,6 +134,9 @@ TARGETS = (
     *(Target(f"sort_{name}", "tbb", faster=1) for name in ("few_keys", "sorted", "numbers")),
     *(Target(name, "go", within=1.05) for name in ("select", "select_ready")),
     Target("select", "threads", within=1.1, label="weir:default"),
+    *(Target(name, "go", faster=1) for name in TRAFFIC),
+    *(Target(name, "threads", faster=1, label="weir:default") for name in TRAFFIC),
+    Target(ROOMY_STREAM, WEIR, within=1.05, label="weir:default"),
     *(Target(f"mutex_{name}", "threads", within=1.1) for name in ("alone", "pair", "crowd")),
     *(Target(f"semaphore_{name}", "threads", faster=1) for name in ("pair", "crowd")),
     Target("poll", "threads", within=3, metric="cpu"),
@@ -213,8 +219,19 @@ def growth(name: str, outcome: Outcome) -> Iterator[Verdict]:
                 yield Verdict(target, "growth of the work", ratio(after, before), more_work, "x")
 
 
+def traffic_mean(judged: list[Verdict]) -> Iterator[Verdict]:
+    """weir beside Go on all the traffic workloads together, if all were measured."""
+    rows = [v for v in judged if v.target.workload in TRAFFIC and v.target.against == "go"]
+    pairs = [(row.ours, row.theirs) for row in rows if row.ours and row.theirs]
+    if len(pairs) == len(TRAFFIC):
+        ours, theirs = (geometric_mean(side) for side in zip(*pairs))
+        target = Target("traffic, geometric mean", "go", faster=1.5)
+        yield Verdict(target, "go", ours, theirs, rows[0].unit)
+
+
 def verdicts(results: Results) -> list[Verdict]:
     """The targets of the workloads that were run."""
     ran = results.workloads
     judged = [judge(target, ran) for target in TARGETS if target.workload in ran]
+    judged += list(traffic_mean(judged))
     return judged + [verdict for name in ran for verdict in growth(name, ran[name])]

@@ -91,6 +91,17 @@ bool chosen(const char *name)
     return harness_workload_is(name);
 }
 
+bool chosen_with_numbers(const char *name, int *first, int *second)
+{
+    (void)chosen(name);
+    size_t length = strcspn(name, "NM");
+    /* NOLINTNEXTLINE(cert-err34-c): the widths leave no room for an overflow */
+    bool matches = strncmp(workload, name, length) == 0 &&
+                   sscanf(workload + length, "%4d_%8d", first, second) == 2 && *second >= 0;
+    offered |= matches;
+    return matches;
+}
+
 int64_t scaled(int64_t count)
 {
     return (int64_t)fmax(1, round((double)count * scale));

@@ -9,6 +9,8 @@
 
 /* Notes that the program has this workload, and says whether to run it. */
 bool chosen(const char *workload);
+/* The same for a name that ends in "N_M", which stand for any two numbers. */
+bool chosen_with_numbers(const char *name, int *first, int *second);
 
 /* A count, multiplied by BENCH_SCALE. At least 1. */
 int64_t scaled(int64_t count);

@@ -1,9 +1,21 @@
 /* threads_waits.c: plain threads that sleep, and that pass items through queues under a mutex. */
 #include "measure.h"
 #include "sync.h"
+#include "traffic.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdlib.h>
+
+/* glibc's initialisers for these are all zeros. */
+typedef pthread_mutex_t queue_mutex;
+typedef pthread_cond_t queue_condition;
+#define QUEUE_LOCK pthread_mutex_lock
+#define QUEUE_UNLOCK pthread_mutex_unlock
+#define QUEUE_WAIT pthread_cond_wait
+#define QUEUE_SIGNAL pthread_cond_signal
+#define QUEUE_BROADCAST pthread_cond_broadcast
+#include "condition_queue.h"
 
 static pthread_barrier_t round_edge;
 static _Atomic int64_t waits_left;
@@ -101,10 +113,26 @@ static int64_t fan_in(int64_t each)
     return sum;
 }
 
+static job_fn *threads_task;
+
+static void *call_task(void *index)
+{
+    threads_task(index);
+    return NULL;
+}
+
+static void run_threads(int count, job_fn *task)
+{
+    threads_task = task;
+    on_threads(count, call_task);
+}
+
 int main(int argc, char **argv)
 {
     harness_begin(argc, argv, "");
     offer_warm_governor(govern_waits);
     offer_select(fan_in);
+    offer_traffic(&(struct queue_runtime){condition_queue_create, free, condition_queue_send,
+                                          condition_queue_receive, run_threads});
     return harness_end();
 }

@@ -1,6 +1,20 @@
-/* channel.c: weir on the ping-pong workload: two tasks and a channel each way.
- * In variant "shared" they have share_threads. */
+/* channel.c: weir on the ping-pong workload, and those of traffic.h. In a variant that begins with
+ * "shared" the tasks have share_threads. In one that ends with "conditions" the queues are built
+ * from a mutex and conditions, and otherwise they are channels. */
 #include "pool.h"
+#include "traffic.h"
+
+#include <stdlib.h>
+
+typedef weir_mutex queue_mutex;
+typedef weir_condition queue_condition;
+#define QUEUE_LOCK weir_mutex_lock
+#define QUEUE_UNLOCK weir_mutex_unlock
+#define QUEUE_WAIT(condition, mutex)                                                               \
+    VERIFY(weir_condition_wait(condition, mutex, WEIR_FOREVER) == 0)
+#define QUEUE_SIGNAL weir_condition_signal
+#define QUEUE_BROADCAST weir_condition_broadcast
+#include "condition_queue.h"
 
 struct match {
     weir_channel *there, *back;
@@ -50,14 +64,55 @@ static int64_t play(int64_t rounds)
     return match.ball;
 }
 
+static void *create_channel(int capacity)
+{
+    weir_channel *channel;
+    VERIFY(weir_channel_create(&channel, sizeof(int64_t), (size_t)capacity) == 0);
+    return channel;
+}
+
+static void destroy_channel(void *channel)
+{
+    weir_channel_destroy(channel);
+}
+
+static void send_item(void *channel, int64_t item)
+{
+    VERIFY(weir_channel_send(channel, &item, WEIR_FOREVER) == 0);
+}
+
+static int64_t receive_item(void *channel)
+{
+    int64_t item;
+    VERIFY(weir_channel_receive(channel, &item, WEIR_FOREVER) == 0);
+    return item;
+}
+
+static void run_tasks(int count, job_fn *task)
+{
+    weir_group *group = create_group_as_variant(NULL);
+    for (intptr_t index = 0; index < count; index++)
+        VERIFY(weir_group_spawn(group, task, (void *)index) == 0);
+    VERIFY(weir_group_destroy(group) == 0);
+}
+
 static int offer_workloads(void *unused)
 {
     (void)unused;
+    static const struct queue_runtime channels = {create_channel, destroy_channel, send_item,
+                                                  receive_item, run_tasks},
+                                      conditions = {condition_queue_create, free,
+                                                    condition_queue_send, condition_queue_receive,
+                                                    run_tasks};
+    bool uses_conditions =
+        harness_variant_is("conditions") || harness_variant_is("shared-conditions");
     offer_pingpong(play);
+    offer_traffic(uses_conditions ? &conditions : &channels);
     return 0;
 }
 
 int main(int argc, char **argv)
 {
-    return run_in_pool(harness_begin(argc, argv, "shared"), offer_workloads);
+    return run_in_pool(harness_begin(argc, argv, "shared conditions shared-conditions"),
+                       offer_workloads);
 }

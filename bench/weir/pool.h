@@ -7,14 +7,19 @@
 #include <string.h>
 #include <weir.h>
 
-/* Spawns a task, which in variant "shared" has share_threads. */
+static inline bool variant_shares_threads(void)
+{
+    return harness_variant_is("shared") || harness_variant_is("shared-conditions");
+}
+
+/* Spawns a task, which has share_threads if the variant says so. */
 static inline weir_task *spawn_as_variant(weir_fn *fn, void *arg)
 {
     weir_task_spec spec;
     memset(&spec, 0, sizeof spec);
     spec.fn = fn;
     spec.arg = arg;
-    spec.share_threads = harness_variant_is("shared");
+    spec.share_threads = variant_shares_threads();
     weir_task *task;
     VERIFY(weir_submit(&spec, &task) == 0);
     return task;
@@ -26,7 +31,7 @@ static inline weir_group *create_group_as_variant(weir_pool *pool)
     weir_group_options options;
     memset(&options, 0, sizeof options);
     options.pool = pool;
-    options.share_threads = harness_variant_is("shared");
+    options.share_threads = variant_shares_threads();
     weir_group *group;
     VERIFY(weir_group_create(&group, &options) == 0);
     return group;

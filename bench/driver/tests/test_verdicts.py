@@ -1,6 +1,6 @@
 """What is concluded from figures: targets, growth and comparisons."""
 
-from ..catalog import BASELINES, WORKLOADS
+from ..catalog import BASELINES, TRAFFIC, WORKLOADS
 from ..compare import compare
 from ..results import FAILED, Metric, Results, Series, save
 from ..targets import ALONE, BEST, TARGETS, TENTH, verdicts
@@ -70,6 +70,13 @@ class Targets(Case):
         failed.status = FAILED
         for series in ([timed("weir", 2, 1)], [failed, timed("tbb", 2, 100)]):
             self.assertEqual(outcomes(run_of("yield", *series)), [(None, "not measured")])
+
+    def test_the_mean_of_the_traffic_needs_every_row(self) -> None:
+        results = run_of(TRAFFIC[0], timed("weir", 2, 1), timed("go", 2, 2 ** len(TRAFFIC)))
+        for name in TRAFFIC[1:]:
+            self.assertTrue(all(v.target.workload in TRAFFIC for v in verdicts(results)))
+            results.workloads |= run_of(name, timed("weir", 2, 5), timed("go", 2, 5)).workloads
+        self.assertAlmostEqual(verdicts(results)[-1].ratio or 0, 2)
 
     def test_growth(self) -> None:
         results = run_of("limited", submitting(1, 100, 4), submitting(10, 200, 8))

@@ -1,5 +1,6 @@
 // Goroutines. WORKERS is GOMAXPROCS. The sizes are those of bench/harness.
 // Variant "locked" ties the submitter to a thread, which is as near as Go comes to an outside one.
+// In variant "conditions" the queues of traffic.go use sync.Cond in place of channels.
 package main
 
 import (
@@ -17,6 +18,7 @@ import (
 const fanout = 10
 
 var counted atomic.Int64
+var variant string
 
 // Each workload returns how many operations it did.
 var workloads = map[string]func() int64{
@@ -162,13 +164,19 @@ func pingpong() int64 {
 }
 
 func main() {
-	locked := len(os.Args) == 4 && os.Args[3] == "locked"
-	if (len(os.Args) != 3 && !locked) || (workloads[os.Args[1]] == nil && servers[os.Args[1]] == nil) {
-		fmt.Fprintf(os.Stderr, "usage: %s WORKLOAD WORKERS [locked]\n", os.Args[0])
+	if len(os.Args) > 1 {
+		offerTraffic(os.Args[1])
+	}
+	if len(os.Args) == 4 {
+		variant = os.Args[3]
+	}
+	isKnown := len(os.Args) == 3 || variant == "locked" || variant == "conditions"
+	if !isKnown || (workloads[os.Args[1]] == nil && servers[os.Args[1]] == nil) {
+		fmt.Fprintf(os.Stderr, "usage: %s WORKLOAD WORKERS [locked|conditions]\n", os.Args[0])
 		os.Exit(2)
 	}
 	runtime.GOMAXPROCS(must(strconv.Atoi(os.Args[2])))
-	if locked {
+	if variant == "locked" {
 		runtime.LockOSThread()
 	}
 	if job := servers[os.Args[1]]; job != nil {
