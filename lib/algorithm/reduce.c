@@ -122,7 +122,7 @@ struct climb {
     struct meeting meeting;
     struct leaves *leaves;
     struct lane *lane;
-    uint64_t end; /* lowered once the chunk has ended */
+    uint64_t first, end; /* of its leaves; the end is lowered once the lane refuses one */
 };
 
 /* Brings one side of the branch that is cut at `middle`. True if `value` is now the whole's. */
@@ -147,7 +147,7 @@ static bool climb_split(struct climb *climb, uint64_t first, uint64_t count, voi
 static ALWAYS_INLINE bool climb_branch(struct climb *climb, uint64_t first, uint64_t count,
                                        void *value)
 {
-    if (first >= climb->end || first + count <= climb->lane->from)
+    if (first >= climb->end || first + count <= climb->first)
         return false;
     if (count > 1)
         return climb_split(climb, first, count, value);
@@ -175,7 +175,7 @@ static void reduce_chunk(struct lane *lane, void *arg)
 {
     const struct meeting *meeting = arg;
     struct branch *root = meeting->root;
-    struct climb climb = {*meeting, &root->reduction->leaves, lane, lane->to};
+    struct climb climb = {*meeting, &root->reduction->leaves, lane, lane->from, root->count};
     struct accumulator whole;
     if (climb_split(&climb, 0, root->count, whole.small))
         leaves_copy(climb.leaves, root->value, whole.small);

@@ -31,9 +31,9 @@ void helper_report_revoked(struct helper *helper, int rank)
 
 void helper_let_go(struct helper *helper)
 {
-    if (helper->has_claim && board_report(helper->board, helper->called, helper->lane))
-        helper_release(helper, HOLD_OF_LANE);
-    helper->has_claim = false;
+    if (helper->claim != NO_CLAIM)
+        helper_report_revoked(helper, helper->claim);
+    helper->claim = NO_CLAIM;
     if (helper->has_hold && !helper->stays) {
         helper->has_hold = false;
         helper_release(helper, HOLD_OF_LANE);
@@ -56,15 +56,15 @@ static struct helper helper_of(struct helper_set *set)
                            .holds = board ? &board->holds : &set->holds,
                            .board = board,
                            .round = board ? board_round(board) : 0,
-                           .called = set->called};
+                           .called = set->called,
+                           .claim = NO_CLAIM};
 }
 
 static int helper_run_claim(void *arg)
 {
     struct claim *claim = arg;
     struct helper helper = helper_of(claim->board->work);
-    helper.lane = (int)(claim - claim->board->claims);
-    helper.has_claim = true;
+    helper.claim = helper.lane = (int)(claim - claim->board->claims);
     helper.set->run_lane(&helper);
     return helper_leave(&helper);
 }
@@ -111,15 +111,22 @@ static void helper_set_close(struct helper *helper)
     helper->set->is_closed = true;
 }
 
+/* A rank whose claim has been revoked has no lane, so its number is free too. */
+static bool helper_take_rank(struct helper *helper, int rank)
+{
+    if (!board_take_claim(helper->board, helper->round, rank))
+        return board_take_revoked_claim(helper->board, helper->round, rank);
+    helper->claim = rank;
+    return true;
+}
+
 /* Needs the lock. Gives the helper the lowest number that no lane has had, if there is one. */
 static bool helper_find_lane(struct helper *helper)
 {
     struct helper_set *set = helper->set;
     while (!set->is_closed && set->next_lane < set->limit) {
         int lane = helper->lane = set->next_lane++;
-        if (FAULT_POINT(free_lane, lane >= helper->called) ||
-            (helper->has_claim = board_take_claim(helper->board, helper->round, lane)) ||
-            board_take_revoked_claim(helper->board, helper->round, lane))
+        if (FAULT_POINT(free_lane, lane >= helper->called) || helper_take_rank(helper, lane))
             return true;
     }
     return false;
@@ -269,8 +276,9 @@ void helper_set_call(struct helper *caller, struct board *board, struct worker_r
     defers_offer &= context_priority(context) != WEIR_HIGH;
     if (board) {
         caller->round = board_round(board) + 1;
-        caller->has_claim = true;
-        /* While it has work it takes a lane's hold too, which tells the others to go on looking. */
+        caller->claim = 0;
+        /* The caller's own hold does not show whether it has work. So, like any other lane, it
+         * takes a lane's hold for what it steals, which keeps helper_is_done() false. */
         caller->stays = false;
         board->work = set;
         board->context = context;
@@ -312,7 +320,6 @@ bool helper_set_dismiss(struct helper *caller)
         if (atomic_get(&set->join.links_[JOB_HINT], RELAXED) ||
             !fork_queue_withdraw_untouched(set->callers_queue, &set->offer))
             return false;
-        forks_flush();
     }
     caller->holds = NULL;
     return true;
@@ -331,8 +338,6 @@ void helper_set_join(struct helper *caller)
         lock_release(&set->lock);
         own_holds = HOLD_OF_CALLER;
     }
-    /* The lane may have left the private path open for the sake of the offer alone. */
-    forks_flush();
     /* Acquire: pairs with helper_release(). */
     if (atomic_get(caller->holds, ACQUIRE) != own_holds) {
         helper_release(caller, own_holds);

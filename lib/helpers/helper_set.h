@@ -25,6 +25,8 @@ enum { HOLD_OF_LANE = 1, HOLD_OF_OFFER = 1 << 29, HOLD_OF_CALLER = 1 << 30 };
 /* As a set's limit. Its work must then bound the lanes itself. */
 enum { HELPERS_ON_DEMAND = 0 };
 
+enum { NO_CLAIM = -1 };
+
 /* One lane's part in a set. */
 struct helper {
     struct helper_set *set;
@@ -32,7 +34,7 @@ struct helper {
     struct board *board; /* NULL if the set has none */
     uint64_t round;
     int lane, called;
-    bool has_claim; /* which it has yet to report, and which counts as a hold */
+    int claim; /* a rank that it has yet to report, which counts as a hold; or NO_CLAIM */
     bool has_hold;
     bool stays;   /* it keeps a hold until it returns */
     bool is_last; /* it has released the last hold, and so must end the caller's join */
@@ -61,7 +63,7 @@ struct helper_set {
 /* Makes the caller a helper that is alone. */
 static inline void helper_set_begin(struct helper_set *set, struct helper *caller)
 {
-    *caller = (struct helper){.set = set, .called = 1, .stays = true};
+    *caller = (struct helper){.set = set, .called = 1, .claim = NO_CLAIM, .stays = true};
 }
 
 /* Lets other lanes start. If there is a board, it must be the caller's, and the audience is woken.
@@ -86,6 +88,12 @@ void helper_stay(struct helper *helper);
 void helper_hold(struct helper *helper);
 /* Reports its claim, and releases its hold unless it stays. */
 void helper_let_go(struct helper *helper);
+/* Makes a claim that it has revoked its own to report. It must have let go of any other. */
+static inline void helper_adopt(struct helper *helper, int rank)
+{
+    helper->claim = rank;
+}
+
 /* Reports a claim that it has revoked, and needs a hold. */
 void helper_report_revoked(struct helper *helper, int rank);
 

@@ -14,6 +14,7 @@
 #include "forkjoin/ticket_lock.h"
 #include "helpers/helper_set.h"
 #include "loop/attempt.h"
+#include "platform/barrier.h"
 
 /* A share's hint. From SHARE_STOCKED up, it has indices that are in no chunk yet, and each step
  * means twice the work. With SHARE_TIME_BIT, it is the rough time at which its last chunk began. */
@@ -70,7 +71,7 @@ struct lane {
 };
 
 /* How the home shares lie. Each has `units` of `unit` indices from `base` on, and the first
- * `longer` have one unit more. Lane 0 also has whatever is left below `base`. */
+ * `longer` have one unit more. */
 struct layout {
     uint64_t base, unit, units, longer;
 };
@@ -145,6 +146,16 @@ static inline bool lane_has_rank(const struct lane *lane)
     return lane->helper->board && lane->helper->lane < lane->helper->called;
 }
 
+/* Tells thieves the last index that the lane is about to run. Returns true if nothing can have
+ * shortened its chunk or ended the loop, for all of those move the cancellation epoch. */
+static ALWAYS_INLINE bool lane_announce(struct lane *lane, uint64_t index)
+{
+    atomic_set(&lane->share->position, index, RELAXED);
+    barrier_light();
+    /* The position, then the epoch: pairs with share_split_chunk(), which does the reverse. */
+    return cancel_epoch_now() == lane->loop->clear_at;
+}
+
 /* loop.c: the caller has set the bodies and `user_body`, and nothing else. */
 int loop_run(struct loop *loop, int64_t begin, int64_t end, void *arg,
              const weir_for_options *options);
@@ -163,8 +174,8 @@ void loop_run_first_lane(struct loop *loop);
 void loop_run_lane(struct helper *helper);
 
 /* loop_share.c */
-/* Divides the indices from `first` on, of which each costs about `cost`, among `count` lanes. */
-struct layout loop_lay_out(const struct loop *loop, uint64_t first, int count, float cost);
+/* Divides the indices from `first` on among `count` lanes. */
+struct layout loop_lay_out(const struct loop *loop, uint64_t first, int count);
 /* Where the range that starts at `from` ends, in the lane's chunk, which now ends at `to`. */
 uint64_t lane_range_end(const struct lane *lane, uint64_t from, uint64_t to);
 uint64_t loop_longest_range(const struct loop *loop);

@@ -39,7 +39,7 @@ static struct axis *tiles_longest_axis(struct tiled_loop *tiled)
         if (axis->tile > (longest ? longest->tile : 1))
             longest = axis;
     }
-    if (longest && longest->tile >= last->tile / ROW_STRETCH)
+    if (longest && longest->tile >= last->tile / ROUND_COUNT)
         return longest;
     return last->tile > 1 ? last : NULL;
 }
@@ -55,7 +55,7 @@ static int tiles_lanes_wanted(const weir_for_options *options)
 
 static void tiles_choose(struct tiled_loop *tiled, const weir_for_options *options)
 {
-    int64_t wanted = (int64_t)TILES_PER_LANE * tiles_lanes_wanted(options);
+    int64_t wanted = (int64_t)PARTS_PER_LANE * tiles_lanes_wanted(options);
     for (struct axis *axis; tiles_count(tiled) < wanted && (axis = tiles_longest_axis(tiled));)
         axis_set_tile(axis, axis->tile - axis->tile / 2);
 }

@@ -23,13 +23,12 @@ float loop_recall_cost(uintptr_t body, uint64_t total)
 
 void loop_remember_cost(const struct loop *loop, float cost)
 {
-    /* Threads share the table, so it is written only for a real change. */
     float known = loop->recalled_cost;
-    if (cost < known * 1.25F && cost > known * 0.8F)
+    if (cost < known * HISTORY_STEP && cost * HISTORY_STEP > known)
         return;
     /* One short run may only have met an interrupt, or cold caches. */
     if (known > 0 && cost * (float)loop->total < HISTORY_NOISE_TIME)
-        cost = MINIMUM(cost, known * 1.5F);
+        cost = MINIMUM(cost, known * HISTORY_STEP * HISTORY_STEP);
     uint64_t hash = history_hash(loop->user_body, loop->total);
     uint32_t bits;
     memcpy(&bits, &cost, sizeof bits);

@@ -2,7 +2,6 @@
 #include "loop/sweep.h"
 
 #include "base/trace.h"
-#include "platform/barrier.h"
 
 /* A lane may run the indices below `stop` for as long as the cancellation epoch stays the same. */
 struct clearance {
@@ -34,7 +33,7 @@ static enum ending lane_check_timed(struct lane *lane, uint64_t offset)
     struct loop *loop = lane->loop;
     weir_time now = clock_coarse();
     if (loop->options->on_progress && now >= lane->next_look) {
-        lane->next_look = now + PROGRESS_LOOK_PERIOD;
+        lane->next_look = now + COARSE_CLOCK_LAG;
         lane_report(lane);
     }
     if (loop->pace.interval && loop_await_pace(loop, offset))
@@ -121,32 +120,22 @@ static enum ending lane_run_ranges(struct lane *lane, uint64_t from, uint64_t *t
     struct loop *loop = lane->loop;
     while (from < *to) {
         uint64_t end = lane_range_end(lane, from, *to);
-        atomic_set(&lane->share->position, end - 1, RELAXED);
-        barrier_light();
-        /* The position, then the stop: pairs with share_split_chunk(), which does the reverse. */
-        if (UNLIKELY(FAULT_POINT(range_split, atomic_get(&lane->share->stop, RELAXED) < *to))) {
-            *to = lane_final_stop(lane);
-            continue;
+        if (UNLIKELY(!lane_announce(lane, end - 1))) {
+            if (FAULT_POINT(range_split, atomic_get(&lane->share->stop, RELAXED) < *to)) {
+                *to = lane_final_stop(lane);
+                continue;
+            }
+            enum ending ending = lane_check_before(lane, from);
+            if (ending != CHUNK_DONE)
+                return ending;
+            lane->unreported += end - from;
         }
-        enum ending ending = lane_check_before(lane, from);
-        if (ending != CHUNK_DONE)
-            return ending;
         int status = loop->range_body(loop_index(loop, from), loop_index(loop, end), lane->arg);
-        lane->unreported += end - from;
         if (UNLIKELY(status))
             loop_note_status(loop, from, status, false);
         from = end;
     }
     return CHUNK_DONE;
-}
-
-NOINLINE bool lane_admits_after_all(struct lane *lane, uint64_t index)
-{
-    bool is_stolen = index >= atomic_get(&lane->share->stop, RELAXED) &&
-                     FAULT_POINT(sweep_split, index >= lane_final_stop(lane));
-    if (!is_stolen)
-        lane->ending = lane_check_before(lane, index);
-    return !is_stolen && lane->ending == CHUNK_DONE;
 }
 
 static enum ending lane_run_chunk(struct lane *lane, uint64_t from, uint64_t *to)
@@ -179,10 +168,12 @@ static void lane_learn(struct lane *lane, uint64_t count)
     lane->indices += count;
     lane->time += elapsed;
     float cost = (float)(elapsed + 1) / (float)count;
-    int stretch = lane->loop->is_from_front ? 1 + lane->helper->called / LANES_PER_FRONT : 1;
+    /* With from_front, all lanes take their chunks from one word, and must not queue for it. */
+    float front_time =
+        lane->loop->is_from_front ? LEAST_SHARE_TIME * (float)lane->helper->called : 0;
     uint64_t most = count < UINT64_MAX / CHUNK_MOST_GROWTH ? count * CHUNK_MOST_GROWTH : UINT64_MAX;
-    lane->size = indices_in(CHUNK_TIME * (float)stretch, cost, MAXIMUM(most, lane->size));
-    lane->least = indices_in(LEAST_CHUNK_TIME, cost, lane->size);
+    lane->size = indices_in(MAXIMUM(CHUNK_TIME, front_time), cost, MAXIMUM(most, lane->size));
+    lane->least = indices_in(2 * LEAST_SHARE_TIME, cost, lane->size);
 }
 
 /* Runs local_init before the lane's first body. */
@@ -210,15 +201,39 @@ static void lane_close_share(struct lane *lane)
         lane_set_listed(lane, false);
 }
 
+/* Cuts the next chunk from the lane's own share, which goes on where the last one ended. */
+static bool lane_run_on(struct lane *lane)
+{
+    bool reviews = lane->helper->lane == 0 && lane->loop->most_cost > 0;
+    return lane->has_more && ((reviews && loop_review(lane)) || lane_take_chunk(lane));
+}
+
+NOINLINE bool lane_admits_after_all(struct lane *lane, uint64_t index)
+{
+    if (index == lane->to) {
+        if (!lane->has_more)
+            return false;
+        lane_learn(lane, index - lane->from);
+        lane->from = index;
+        if (!lane_run_on(lane))
+            return false;
+        if (lane_announce(lane, index))
+            return true;
+    }
+    bool is_stolen = index >= atomic_get(&lane->share->stop, RELAXED) &&
+                     FAULT_POINT(sweep_split, index >= lane_final_stop(lane));
+    if (!is_stolen)
+        lane->ending = lane_check_before(lane, index);
+    return !is_stolen && lane->ending == CHUNK_DONE;
+}
+
 /* False when no lane has any index left to start. The lane may then have no hold. */
 static bool lane_next_chunk(struct lane *lane)
 {
     struct helper *helper = lane->helper;
-    bool is_first = helper->lane == 0;
-    if (lane->has_more &&
-        ((is_first && lane->loop->most_cost > 0 && loop_review(lane)) || lane_take_chunk(lane)))
+    if (lane_run_on(lane))
         return true;
-    if (is_first && !helper->board && helper_set_dismiss(helper))
+    if (helper->lane == 0 && !helper->board && helper_set_dismiss(helper))
         return false;
     if (lane->is_untimed)
         lane_learn(lane, lane->to - lane->from);

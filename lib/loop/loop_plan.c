@@ -13,11 +13,11 @@ static float loop_least_share(struct scheduler *scheduler, weir_time now)
     struct thread *thread = current_thread;
     if (!thread)
         return LEAST_SHARE_TIME;
-    bool is_in_series = !rough_elapsed(thread->last_loop, now, LOOP_SERIES_GAP);
+    bool is_in_series = !rough_elapsed(thread->last_loop, now, 2 * SPIN_LONGEST);
     thread->last_loop = now;
     return is_in_series || idle_searching(atomic_get(&scheduler->idle.word, RELAXED))
                ? LEAST_SHARE_TIME
-               : LEAST_WAKING_SHARE_TIME;
+               : CHUNK_TIME;
 }
 
 static int round_down_to_power_of_two(int count)
@@ -35,8 +35,11 @@ static struct call_plan loop_plan(struct loop *loop, uint64_t indices, float tim
 
     int active = atomic_get(&scheduler->idle.active, RELAXED), limit = loop->helper_set.limit;
     int cpus = MINIMUM(active, scheduler->cpus);
-    /* The loops around this one have probably called the other workers already. */
-    int room = loop->outer ? MAXIMUM(cpus / loop->outer->width, 1) : cpus;
+    /* The loops around this one have probably called the other workers already. But if each of
+     * those would get a chunk, it costs little to keep them a share until they are free. */
+    int room = cpus;
+    if (loop->outer && time < (float)cpus * CHUNK_TIME)
+        room = MAXIMUM(cpus / loop->outer->width, 1);
     /* External threads have taken the workers' places, and no worker could answer. */
     if (concurrency_slots_are_overdrawn(&scheduler->forks.slots))
         room = 1;
@@ -76,11 +79,10 @@ static void loop_start_unranked(struct lane *lane, uint64_t base)
     (void)lane_cut_chunk(lane);
 }
 
-static void loop_start_ranked(struct lane *lane, uint64_t base, struct board *board, int count,
-                              float cost)
+static void loop_start_ranked(struct lane *lane, uint64_t base, struct board *board, int count)
 {
     struct loop *loop = lane->loop;
-    loop->layout = loop_lay_out(loop, base, count, cost);
+    loop->layout = loop_lay_out(loop, base, count);
     lane->table = board->shares;
     lane->share = table_share(lane->table, 0);
     lane->helper->round = board_round(board) + 1;
@@ -88,8 +90,6 @@ static void loop_start_ranked(struct lane *lane, uint64_t base, struct board *bo
     /* Lanes of the board's last round may still be looking at it. */
     lock_acquire(&lane->share->lock);
     share_open(lane->share, loop, lane->helper, 0);
-    if (!loop->is_from_front)
-        lane->share->next = base;
     (void)lane_cut_chunk(lane);
     lock_release(&lane->share->lock);
 }
@@ -98,8 +98,8 @@ static uint64_t loop_probe_size(uint64_t indices, int lanes, float cost)
 {
     if (cost <= 0)
         return 1;
-    uint64_t part = (lanes > 2 ? indices / (uint64_t)lanes : indices / 2) / FIRST_CHUNK_DIVISOR + 1;
-    return cost * (float)part <= FIRST_CHUNK_TIME ? part : (uint64_t)(FIRST_CHUNK_TIME / cost) + 1;
+    uint64_t part = (lanes > 2 ? indices / (uint64_t)lanes : indices / 2) / RANGES_PER_LANE + 1;
+    return cost * (float)part <= LEAST_SHARE_TIME ? part : (uint64_t)(LEAST_SHARE_TIME / cost) + 1;
 }
 
 struct board *loop_take_board(struct scheduler *scheduler)
@@ -123,8 +123,9 @@ static void loop_call(struct lane *lane, uint64_t base, float cost)
     struct board *board = audience.count > 1 ? loop_take_board(scheduler) : NULL;
     bool is_as_planned = plan.count == (board ? audience.count : 1);
 
-    loop->width = (loop->outer ? loop->outer->width : 1) * (board ? audience.count : 1);
-    loop->has_brief_shares = time > 0 && time < (float)plan.count * LEAST_WAKING_SHARE_TIME;
+    int64_t width = (int64_t)(loop->outer ? loop->outer->width : 1) * (board ? audience.count : 1);
+    loop->width = (int)MINIMUM(width, WEIR_MAX_WORKERS);
+    loop->has_brief_shares = time > 0 && time < (float)plan.count * CHUNK_TIME;
     loop->most_cost = is_as_planned ? REVIEW_MARGIN * plan.most_time / (float)indices : 0;
     loop->probe_size = loop_probe_size(indices, plan.count, cost);
     /* A loop that may have to stop promptly does not stake a whole range on its history. */
@@ -132,7 +133,7 @@ static void loop_call(struct lane *lane, uint64_t base, float cost)
     lane->size = lane->least = loop->first_chunk;
     atomic_set(&loop->front, base, RELAXED);
     if (board)
-        loop_start_ranked(lane, base, board, audience.count, cost);
+        loop_start_ranked(lane, base, board, audience.count);
     else
         loop_start_unranked(lane, base);
     if (!loop->is_shared)
@@ -163,8 +164,8 @@ static void loop_run_on(struct lane *lane)
 {
     struct loop *loop = lane->loop;
     uint64_t left = loop->total - lane->to;
-    bool is_worth_review =
-        lane->to < loop->total / 4 && loop->recalled_cost * (float)left > LEAST_REVIEWED_TIME;
+    bool is_worth_review = lane->to <= loop->total / RANGES_PER_LANE &&
+                           loop->recalled_cost * (float)left > LEAST_REVIEWED_TIME;
     lane->size = lane->least = is_worth_review ? left - left / 2 : UINT64_MAX;
     if (is_worth_review || loop->max_grain < loop->total)
         return;

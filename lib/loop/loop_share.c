@@ -23,18 +23,12 @@ static uint64_t round_up_to_grain(const struct loop *loop, uint64_t offset, uint
     return down == offset ? offset : down + MINIMUM(loop->grain, end - down);
 }
 
-struct layout loop_lay_out(const struct loop *loop, uint64_t first, int count, float cost)
+struct layout loop_lay_out(const struct loop *loop, uint64_t first, int count)
 {
-    uint64_t length = loop->total - first, share = length / (uint64_t)count, lead = 0;
-    bool is_round = loop->grain == 1 && share >= ROUND_COUNT * LEAST_ROUND_UNITS;
-    uint64_t unit = is_round ? ROUND_COUNT : loop->grain;
-    if (cost > 0 && loop->grain == 1 && share >= LEAST_ROUND_UNITS) {
-        uint64_t most = share / 2;
-        lead = cost * (float)most > HEAD_START ? (uint64_t)(HEAD_START / cost) : most;
-        lead &= ~(unit - 1);
-    }
-    uint64_t units = (length - lead - 1) / unit + 1;
-    return (struct layout){first + lead, unit, units / (uint64_t)count, units % (uint64_t)count};
+    uint64_t length = loop->total - first;
+    bool is_round = loop->grain == 1 && length / (uint64_t)count >= ROUND_COUNT * PARTS_PER_LANE;
+    uint64_t unit = is_round ? ROUND_COUNT : loop->grain, units = (length - 1) / unit + 1;
+    return (struct layout){first, unit, units / (uint64_t)count, units % (uint64_t)count};
 }
 
 static uint64_t layout_start(const struct layout *layout, uint64_t rank)
@@ -78,8 +72,16 @@ static ALWAYS_INLINE uint64_t loop_piece(const struct loop *loop, uint64_t from,
                                          uint64_t size)
 {
     uint64_t left = to - from;
-    size = size >= left ? left : MAXIMUM(round_down_to_cut(loop, from, size), loop->grain);
-    return MINIMUM(MINIMUM(size, loop->max_grain), left);
+    if (size >= left)
+        return left;
+    return LIKELY(loop->grain == 1)
+               ? MAXIMUM(round_down_to_cut(loop, from, size), 1)
+               : MINIMUM(MAXIMUM(round_down_to_grain(loop, size), loop->grain), left);
+}
+
+static uint64_t loop_chunk(const struct loop *loop, uint64_t from, uint64_t to, uint64_t size)
+{
+    return MINIMUM(loop_piece(loop, from, to, size), loop->max_grain);
 }
 
 static uint64_t loop_shortest_range(const struct loop *loop)
@@ -119,7 +121,7 @@ static bool lane_take_front(struct lane *lane)
     while (front < loop_cutoff(loop)) {
         uint64_t left = loop->total - front;
         uint64_t fair = MAXIMUM(left / 2 / (uint64_t)lane->helper->called, lane->least);
-        uint64_t end = front + loop_piece(loop, front, loop->total, MINIMUM(lane->size, fair));
+        uint64_t end = front + loop_chunk(loop, front, loop->total, MINIMUM(lane->size, fair));
         if (atomic_cas(&loop->front, &front, end, ACQ_REL)) {
             lane->share->next = front;
             lane->share->end = end;
@@ -139,7 +141,7 @@ bool lane_cut_chunk(struct lane *lane)
     /* Leave half for others, until that would be too little to be worth their taking. */
     if (loop->is_shared && !is_from_front && left > lane->least)
         size = MINIMUM(size, MAXIMUM(left / 2, lane->least));
-    size = loop_piece(loop, share->next, share->end, size);
+    size = loop_chunk(loop, share->next, share->end, size);
     lane->from = share->next;
     lane->to = share->next += size;
     lane->has_more = size < left || is_from_front;
@@ -219,7 +221,7 @@ enum haul hint_haul(weir_time hint, weir_time now)
     if (hint == SHARE_EMPTY)
         return HAUL_NOTHING;
     /* The chunk may have begun a little after `now` was read. */
-    bool is_stale = rough_elapsed(hint - STALE_CHUNK_TIME, now, 2 * STALE_CHUNK_TIME);
+    bool is_stale = rough_elapsed(hint - SPIN_LONGEST, now, 2 * SPIN_LONGEST);
     return !(hint & SHARE_TIME_BIT) || is_stale ? HAUL_TAKEN : HAUL_NOT_YET;
 }
 

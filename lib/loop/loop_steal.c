@@ -34,7 +34,6 @@ void lane_set_listed(struct lane *lane, bool is_listed)
 /* Needs the victim's lock, and the table's if the thief has no rank. */
 static void lane_receive(struct lane *thief, uint64_t from, uint64_t to)
 {
-    FAULT_POINT(thief_holds, helper_hold(thief->helper));
     thief->now = clock_rough();
     lock_acquire(&thief->share->lock);
     thief->share->next = from;
@@ -55,8 +54,10 @@ static enum haul lane_rob(struct lane *thief, struct share *victim)
         return HAUL_NOTHING;
     uint64_t from, to;
     enum haul haul = share_rob(victim, thief->loop, &from, &to);
-    if (haul == HAUL_TAKEN)
+    if (haul == HAUL_TAKEN) {
+        FAULT_POINT(thief_holds, helper_hold(thief->helper));
         lane_receive(thief, from, to);
+    }
     share_set_hint(victim);
     return haul;
 }
@@ -76,7 +77,6 @@ static bool lane_revoke(struct lane *lane, int rank)
 static bool lane_take_whole(struct lane *thief, struct share *victim)
 {
     bool has_indices = victim->next < victim->end;
-    helper_hold(thief->helper);
     if (has_indices)
         lane_receive(thief, victim->next, victim->end);
     victim->end = victim->next;
@@ -87,7 +87,7 @@ static bool lane_take_whole(struct lane *thief, struct share *victim)
 /* Its worker can now come only through the offer, which a brief loop would not outlast. */
 static void lane_end_revocation(struct lane *lane, int rank, bool has_indices)
 {
-    helper_report_revoked(lane->helper, rank);
+    helper_adopt(lane->helper, rank);
     if (!lane->loop->has_brief_shares)
         helper_set_hurry(&lane->loop->helper_set);
     if (!has_indices)
@@ -162,7 +162,7 @@ static enum haul lane_rob_ranked(struct lane *thief, weir_time now, bool may_sle
     int chosen = lane_choose_victim(thief);
     enum haul best = chosen < 0 ? HAUL_NOTHING : lane_rob_rank(thief, chosen, may_sleep);
     for (int step = lane_has_rank(thief); step < helper->called && best != HAUL_TAKEN; step++) {
-        if (step % LOOKS_PER_CHECK == 0 && helper_is_done(helper))
+        if (helper_is_done(helper))
             break;
         int rank = lane_neighbour(thief, step % 2 ? (step + 1) / 2 : -step / 2);
         enum haul haul = hint_haul(share_look(table_share(thief->table, rank), helper->round), now);
@@ -208,24 +208,26 @@ static void lane_await_list(struct lane *lane, unsigned steals)
 {
     struct share_table *table = lane->table;
     unsigned count = atomic_get(&table->listed_count, RELAXED);
-    for (weir_time start = clock_rough(); count > 0 && table_steals(table) == steals &&
-                                          atomic_get(&table->listed_count, RELAXED) == count &&
-                                          !rough_elapsed(start, spin_once(), LIST_PERIOD);)
+    for (weir_time start = clock_rough();
+         count > 0 && table_steals(table) == steals &&
+         atomic_get(&table->listed_count, RELAXED) == count &&
+         !rough_elapsed(start, spin_once(), (weir_time)CHUNK_TIME);)
         continue;
 }
 
 bool lane_steal(struct lane *lane)
 {
     struct helper *helper = lane->helper;
-    weir_time patience =
-        helper->has_claim ? STEAL_PATIENCE + STEAL_PATIENCE_PER_LANE * helper->called : 0;
+    /* After a home share the others are probably about to finish too. A pass over their shares
+     * would slow them, so the lane first waits for about as long as the pass would take. */
+    weir_time delay = helper->claim == helper->lane ? SHARE_LOOK_TIME * helper->called : 0;
     helper_let_go(helper);
     weir_time start = lane->now, now = start;
-    while (!helper_is_done(helper) && !rough_elapsed(start, now, patience))
+    while (!helper_is_done(helper) && !rough_elapsed(start, now, delay))
         now = spin_once();
     for (; !helper_is_done(helper); now = spin_once()) {
         unsigned steals = table_steals(lane->table);
-        enum haul ranked = lane_rob_ranked(lane, now, rough_elapsed(start, now, LOCK_PATIENCE));
+        enum haul ranked = lane_rob_ranked(lane, now, rough_elapsed(start, now, SPIN_LONGEST));
         enum haul listed = ranked == HAUL_TAKEN ? ranked : lane_rob_listed(lane);
         if (listed == HAUL_TAKEN)
             return true;

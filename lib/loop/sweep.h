@@ -1,12 +1,12 @@
-/* sweep.h: a loop for weir's own algorithms. Its body gets a whole chunk, and asks before each
- * index, so it can carry state from one index to the next and still let thieves take the rest.
+/* sweep.h: a loop for weir's own algorithms. Its body runs consecutive indices for as long as its
+ * lane has any, and asks before each. So it can carry state from one index to the next, and still
+ * let thieves take the rest.
  *
  * Like forks, a sweep has no limit, and the code in it sees the lane and the loop of its caller. */
 #ifndef LOOP_SWEEP_H
 #define LOOP_SWEEP_H
 
 #include "loop/loop.h"
-#include "platform/barrier.h"
 
 struct sweep {
     /* Runs the indices from `lane->from` up, for as long as lane_admits() lets it. */
@@ -28,13 +28,7 @@ bool lane_admits_after_all(struct lane *lane, uint64_t index);
 /* Ask for each index in turn, and for none after a refusal. */
 static ALWAYS_INLINE bool lane_admits(struct lane *lane, uint64_t index)
 {
-    if (index >= lane->to)
-        return false;
-    atomic_set(&lane->share->position, index, RELAXED);
-    barrier_light();
-    /* The position, then the stop: pairs with share_split_chunk(), which does the reverse. */
-    bool is_clear = index < atomic_get(&lane->share->stop, RELAXED) &&
-                    cancel_epoch_now() == lane->loop->clear_at;
+    bool is_clear = index < lane->to && lane_announce(lane, index);
     if (UNLIKELY(!is_clear) && !lane_admits_after_all(lane, index))
         return false;
     lane->admitted = index + 1;

@@ -384,85 +384,56 @@
 
 /* == loop == */
 
-/* Enough to even out the lanes, and few enough to hide what a tile costs. */
-#define TILES_PER_LANE 32
-
-/* Long rows suit vectors and the prefetcher. */
-#define ROW_STRETCH 16
-
-#define HISTORY_NOISE_TIME NANOSECONDS(200000.0F)
-
-#define HISTORY_BITS 8
-
-/* Long enough to hide a chunk's cost, and short enough to balance lanes. */
+/* Long enough to hide what a chunk costs, and short enough to balance lanes: `loop_skew`. It is
+ * also the least work that repays waking a worker: `loop_cold`. */
 #define CHUNK_TIME NANOSECONDS(10000.0F)
 
-/* Near the end chunks halve, down to this. */
-#define LEAST_CHUNK_TIME NANOSECONDS(2000.0F)
-#define PROGRESS_LOOK_PERIOD WEIR_MS(20)
-#define COARSE_CLOCK_LAG WEIR_MS(10)
-
-/* With from_front, chunks lengthen for each so many lanes, which all take them from one word. */
-#define CHUNK_MOST_GROWTH 16
-
-#define LANES_PER_FRONT 32
-
-/* The least work that repays calling a worker that is spinning, and one that is asleep. Waking may
- * still pay for less, if more loops follow soon. */
+/* The least work that repays passing it to a worker that is spinning: `loop_1us`, `loop_3us`. */
 #define LEAST_SHARE_TIME NANOSECONDS(1000.0F)
-#define LEAST_WAKING_SHARE_TIME NANOSECONDS(12000.0F)
-#define LOOP_SERIES_GAP WEIR_US(200)
 
-/* Within this, a lane with no CPU of its own can only interrupt another. */
+/* Within this, a lane with no CPU of its own can only interrupt another: `shared_pool`. */
 #define TIME_SLICE NANOSECONDS(1e6F)
 
-/* An estimate may be wrong, and a range cannot be taken back, so a first chunk is a short probe. */
-#define FIRST_CHUNK_TIME NANOSECONDS(1000.0F)
+/* A run shorter than this may only have met an interrupt, or cold caches: `loop_cold`. */
+#define HISTORY_NOISE_TIME NANOSECONDS(200000.0F)
 
-#define FIRST_CHUNK_DIVISOR 8
-
-/* Reading the clock is much of a tiny loop's cost, so only some of them update the history. */
-#define TIMED_ONE_IN 7
-
-/* A probe's time includes the loop's own start, so it must be this far off to change the plan. */
-#define REVIEW_MARGIN 4.0F
-
-/* About ten times what a review costs. */
+/* About ten times what a review costs: `loop_hot` against `turns_slow`. */
 #define LEAST_REVIEWED_TIME NANOSECONDS(200.0F)
 
-/* A chunk that has run this long has met slow indices, and is worth a heavy barrier to split. */
-#define STALE_CHUNK_TIME WEIR_US(40)
+/* The most by which the coarse clock is behind: `guarded_loop`. */
+#define COARSE_CLOCK_LAG WEIR_MS(10)
 
-/* A helper starts later than the caller, and its end takes time to be seen: about this long in all.
- */
-#define HEAD_START NANOSECONDS(300.0F)
+/* About what it takes to read another lane's share: `loop-100us` on 256 CPUs. */
+#define SHARE_LOOK_TIME NANOSECONDS(50)
 
-/* A cut at a multiple of this suits vectors and cache lines. */
+/* The table of costs has room for the loops of a large program. */
+#define HISTORY_BITS 8
+
+/* Threads share that table, so a cost is written only if it is off by this factor: `nested`. */
+#define HISTORY_STEP 1.25F
+
+/* Reading the clock is much of a tiny loop's cost, so only some update the history: `loop_hot`. */
+#define TIMED_ONE_IN 7
+
+/* The first chunk's time includes the loop's own start, so it must be this far off to change the
+ * plan: `loop_hot`. */
+#define REVIEW_MARGIN 4.0F
+
+/* A few quick indices say little about the next ones: `loop_skew`. */
+#define CHUNK_MOST_GROWTH 16
+
+/* A cut at a multiple of this suits vectors and cache lines: `loop_hot`, `transpose`. */
 #define ROUND_COUNT UINT64_C(16)
 
-/* Home shares are cut so if that makes none longer than another by more than one part in this. */
-#define LEAST_ROUND_UNITS 32
+/* Lanes are even enough if they differ by one part in this: `range_8us`. */
+#define PARTS_PER_LANE 32
 
-/* A range cannot be taken back from its body, so ranges are also bounded as parts of the whole. */
+/* A range cannot be taken back from its body. So the first, and any in a loop that may have to
+ * stop, is at most this part of a lane's indices: `turns_slow`. */
 #define RANGES_PER_LANE 8
 
+/* Ranges halve towards a loop's end, down to this part of it: `turns_slow_late`. */
 #define FINEST_PARTS 256
-
-/* In an even loop the others are about to finish, and a look at their shares would slow them. */
-#define STEAL_PATIENCE NANOSECONDS(500)
-
-/* Thieves that all come at once queue for the holds' cache line, so many lanes wait longer. */
-#define STEAL_PATIENCE_PER_LANE NANOSECONDS(50)
-
-/* A pass over the list takes locks that the other lanes need, so it waits this long for a change.
- */
-#define LIST_PERIOD WEIR_US(10)
-
-/* A lock that has been busy for this long may have lost its holder's CPU, so the thief sleeps. */
-#define LOCK_PATIENCE WEIR_US(50)
-
-/* A pass over many shares asks this often whether the loop has ended. */
-#define LOOKS_PER_CHECK 8
 
 /* == graph == */
 
