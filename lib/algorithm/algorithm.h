@@ -23,7 +23,7 @@ static inline void *allocate_values(size_t count, size_t size)
 
 /* The same, but a little of it is on the stack. */
 struct room {
-    _Alignas(VALUE_ALIGNMENT) char small[2048];
+    _Alignas(VALUE_ALIGNMENT) char small[ROOM_BYTES];
 };
 
 static inline void *room_open(struct room *room, size_t count, size_t size)

@@ -42,7 +42,7 @@ static int block_copy(size_t begin, size_t end, void *arg)
 
 void blocks_copy(char *to, const char *from, size_t bytes)
 {
-    (void)blocks_visit(bytes, MOVED_BLOCK_BYTES, block_copy, &(struct block_copy){to, from});
+    (void)blocks_visit(bytes, SORT_BLOCK_BYTES, block_copy, &(struct block_copy){to, from});
 }
 
 struct reversal {
@@ -71,7 +71,7 @@ static int block_reverse(size_t begin, size_t end, void *arg)
 void blocks_reverse(char *array, size_t count, size_t size)
 {
     struct reversal reversal = {array, array + (count - 1) * size, size};
-    (void)blocks_visit(count / 2, MOVED_BLOCK_BYTES / size, block_reverse, &reversal);
+    (void)blocks_visit(count / 2, SORT_BLOCK_BYTES / size, block_reverse, &reversal);
 }
 
 /* ---- Dealing ---- */

@@ -76,9 +76,8 @@ int weir_pipeline(const weir_pipeline_spec *spec, void *arg)
 {
     if (!pipeline_spec_is_valid(spec))
         return -EINVAL;
-    struct stage few[STAGES_ON_STACK];
-    size_t room = (size_t)spec->stage_count + 3;
-    struct stage *stages = room <= STAGES_ON_STACK ? few : malloc(room * sizeof *stages);
+    struct room room;
+    struct stage *stages = room_open(&room, (size_t)spec->stage_count + 3, sizeof *stages);
     if (!stages)
         return -ENOMEM;
     struct pipeline pipeline = {.spec = spec, .arg = arg, .stream.stages = stages};
@@ -86,7 +85,6 @@ int weir_pipeline(const weir_pipeline_spec *spec, void *arg)
     int status = algorithm_run(&pipeline.attempt, spec->pool, spec->token, pipeline_run, &pipeline);
     pipeline_finish_items(&pipeline, &pipeline.stream.held);
     pipeline_finish_items(&pipeline, &pipeline.stream.spare);
-    if (stages != few)
-        free(stages);
+    room_close(&room, stages);
     return status;
 }

@@ -100,7 +100,8 @@ static void pipeline_estimate(struct pipeline *pipeline)
         stage->time_taken = 0;
     }
     pipeline->items_timed = 0;
-    weir_time price = HANDOVER_TIME + MINIMUM(slowest / items, SPIN_LONGEST) / 8;
+    weir_time price =
+        (weir_time)LEAST_SHARE_TIME + MINIMUM(slowest / items, SPIN_LONGEST) / SPIN_FOR_EACH_SAVING;
     pipeline->needs_one_lane = (total - slowest) / items < price;
 }
 

@@ -13,7 +13,7 @@ struct reduction {
 
 /* A small value lives on the stack. A larger one could overflow it, at one for each level. */
 struct accumulator {
-    _Alignas(64) char small[64];
+    _Alignas(CACHE_LINE) char small[CACHE_LINE];
 };
 
 static NOINLINE void *reduction_allocate(struct reduction *reduction)
@@ -200,7 +200,7 @@ static int reduce_by_sweep(struct branch *root)
 static int reduce_root(void *arg)
 {
     struct branch *root = arg;
-    if (root->value && root->count > 1 && root->count <= MOST_SWEPT_LEAVES)
+    if (root->value && root->count > 1 && root->count <= MOST_DEFAULT_LEAVES)
         return reduce_by_sweep(root);
     return root->count > 0 ? branch_reduce(root) : 0;
 }

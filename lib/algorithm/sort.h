@@ -11,6 +11,9 @@
 #include <string.h>
 #include <weir.h>
 
+/* Its leaves have two elements. */
+enum { SORT_SMALLEST_JOB = SORT_LEAF_DEPTH + SORT_LEAF_DEPTH };
+
 /* One sort by comparisons. */
 struct sorter {
     struct weir_order_ order;

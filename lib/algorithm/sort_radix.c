@@ -7,6 +7,8 @@
 #include "algorithm/sort_key.h"
 #include "platform/lock.h"
 
+enum { RADIX_SMALL_PILE = SORT_BLOCK_BYTES / sizeof(uint64_t) };
+
 struct pile {
     struct key_layout layout;
     char *array, *scratch;
@@ -93,7 +95,7 @@ static void pile_break_ties(const struct pile *pile, struct key_digit top)
 static void pile_sort_within(struct pile pile, struct key_span span)
 {
     unsigned bits = bits_needed(span.most - span.least);
-    unsigned wanted = MINIMUM(bits_needed(pile.count - 1) + RADIX_SPARE_BITS, bits);
+    unsigned wanted = MINIMUM(bits_needed(pile.count - 1) + RADIX_EXTRA_BITS, bits);
     unsigned passes =
         pile.count > KEYS_MOST_PASSED ? (wanted + RADIX_DIGIT_BITS - 1) / RADIX_DIGIT_BITS : 0;
     /* Take more bits in the same passes, if that is all of them or the pile hides their counts. */
@@ -202,7 +204,7 @@ static bool pile_fills(const struct pile *pile, const struct key_span *bounds)
     uint64_t first = key_ordinal(pile->layout, pile_element(pile, 0));
     uint64_t last = key_ordinal(pile->layout, pile_element(pile, pile->count - 1));
     return MAXIMUM(first, last) - MINIMUM(first, last) > (bounds->most - bounds->least) >>
-           RADIX_SPARE_BITS;
+           RADIX_EXTRA_BITS;
 }
 
 static int pile_sort(struct pile pile, const struct key_span *bounds)

@@ -7,6 +7,8 @@
 #include "algorithm/blocks.h"
 #include "algorithm/sort.h"
 
+#include <limits.h>
+
 struct split {
     const struct sorter *sorter;
     char *array, *scratch;
@@ -43,10 +45,11 @@ static size_t split_drop_repeats(const struct weir_order_ *order, char *array, s
     return (size_t)(last - array) / order->size + 1;
 }
 
-/* Spreads the splitters over the keys at the start of the scratch. False if memory is short. */
+/* Spreads the splitters over the keys at the start of the scratch. Each adds two labels, and a
+ * label must fit a byte. False if memory is short. */
 static bool split_choose(struct split *split, size_t keys)
 {
-    size_t size = split->sorter->order.size, used = MINIMUM(keys, (size_t)SPLIT_MOST_WAYS - 1);
+    size_t size = split->sorter->order.size, used = MINIMUM(keys, (size_t)UCHAR_MAX / 2);
     for (split->ways = 2; split->ways <= used;)
         split->ways *= 2;
     split->splitters = allocate_values(1, split->ways * size + split->count);
@@ -100,7 +103,8 @@ static int split_finish(size_t label, size_t begin, size_t end, void *arg)
 
 int sort_by_splitting(const struct sorter *sorter, char *array, char *scratch, size_t count)
 {
-    if (count < SPLIT_LEAST_COUNT)
+    /* Less than two full leaves does not repay a sample. */
+    if (count < 2 * SORT_LARGEST_JOB / SORT_LEAF_DEPTH)
         return sort_by_merging(sorter, array, scratch, count);
     struct split split = {.sorter = sorter, .array = array, .scratch = scratch, .count = count};
     size_t taken = split_take_sample(&split);

@@ -41,7 +41,8 @@ static int run_check_block(size_t begin, size_t end, void *arg)
     return 0;
 }
 
-/* How the array begins: its first few pairs of neighbours all rise, or all fall, or neither. */
+/* How the array begins: its first few pairs of neighbours all rise, or all fall, or neither. They
+ * are compared before anything is shared, so they are fewer than the smallest job. */
 struct opening {
     size_t pairs;
     bool is_run, falls;
@@ -51,7 +52,7 @@ static struct opening sort_read_opening(const struct weir_order_ *order, const c
                                         size_t count)
 {
     struct opening opening = {1, true, !sort_in_order(order, array, array + order->size)};
-    for (; opening.is_run && opening.pairs < MINIMUM(count - 1, (size_t)SORT_OPENING_PAIRS);
+    for (; opening.is_run && opening.pairs < MINIMUM(count - 1, (size_t)SORT_SMALLEST_JOB / 2);
          opening.pairs++) {
         const char *first = array + opening.pairs * order->size;
         opening.is_run = sort_in_order(order, first, first + order->size) != opening.falls;

@@ -477,39 +477,42 @@
 
 /* == algorithm == */
 
-/* Moving this many takes several microseconds. */
-#define MOVED_BLOCK_BYTES (128 << 10)
+/* Comparisons that take this long are worth sharing. It is far above what cheap ones take, even if
+ * those that were timed missed the cache: `sort_costly`. */
+#define SORT_JOB_TIME WEIR_US(400)
 
-/* This bounds the memory of a sweep, which keeps a value for each leaf. It changes no result. */
-#define MOST_SWEPT_LEAVES 4096
+/* An algorithm keeps this much on the stack, to spare a short call an allocation: `sum_1k`. */
+#define ROOM_BYTES 2048
 
-#define STAGES_ON_STACK 8
-
-/* About what it costs to pass an item to a lane on another CPU. */
-#define HANDOVER_TIME WEIR_US(1)
+/* A pipeline times this many items before it judges how many lanes it needs: `pipeline_source`. */
 #define ITEMS_BETWEEN_ESTIMATES 32
 
+/* A lane may spin this many times as long as it saves: `pipeline_source`. */
+#define SPIN_FOR_EACH_SAVING 8
+
 /* The allocator may give a block this large back to the kernel, and then faulting it in again costs
- * more than the leaf's copy and combine together. So a reduction reuses its own. */
+ * more than the leaf's copy and combine together. So a reduction reuses its own: `histogram`. */
 #define WIDE_ACCUMULATOR (32 << 10)
 
-#define SCAN_BATCH_BYTES (1 << 20)
+/* This much and its copy fit a core's own caches, and take microseconds to move: `sort_by_key`. */
+#define SORT_BLOCK_BYTES (128 << 10)
 
-#define SCAN_LEAVES_PER_WORKER 4
-
-/* From this size, faulting in small pages and finding them again costs more than a pass. */
+/* From this size, faulting in small pages and finding them again costs more than a pass:
+ * `sort_by_key`. */
 #define SORT_HUGE_SCRATCH (8 << 20)
 
-/* Larger elements are sorted through pointers to them. */
-#define SORT_LARGEST_DIRECT 128
-
-#define KEYS_MOST_PASSED 24
+/* The most comparisons that a sort leaves to one job: `sort`. */
+#define SORT_LARGEST_JOB 8192
 
 /* A leaf takes about this many comparisons an element. A power of two, so that a leaf's length is
- * one too, and its merges are all even. */
+ * one too, and its merges are all even: `sort`. */
 #define SORT_LEAF_DEPTH 8
 
-#define RADIX_SMALL_PILE 16384
+/* Splitting pays if one in this many of the sample repeats another: `sort_repeats`. */
+#define SPLIT_REPEATS_ONE_IN 8
+
+/* Beyond this many places, a pass by digits beats insertion. This and the rest: `sort_by_key`. */
+#define KEYS_MOST_PASSED 24
 
 /* A digit's counts fit on the stack, and the ends of its buckets in the first cache. */
 #define RADIX_DIGIT_BITS 9
@@ -518,27 +521,10 @@
 #define RADIX_WIDEST_DIGIT_BITS 11
 
 /* Beyond the logarithm of the count, so that about one key in 32 needs inserting. */
-#define RADIX_SPARE_BITS 4
+#define RADIX_EXTRA_BITS 4
 
 /* More blocks in a deal would only have more counts to add up. */
 #define RADIX_MOST_BLOCKS 256
-
-#define SPLIT_LEAST_COUNT 2048
-
-/* So that a label fits a byte. */
-#define SPLIT_MOST_WAYS 128
-
-/* Splitting pays if one in this many of the sample repeats another. */
-#define SPLIT_REPEATS_ONE_IN 8
-
-/* Far above what cheap comparisons take, even if the ones that were timed missed the cache. */
-#define SORT_JOB_TIME WEIR_US(400)
-
-#define SORT_LARGEST_JOB 8192
-
-#define SORT_SMALLEST_JOB 16
-
-#define SORT_OPENING_PAIRS 8
 
 /* == Not guesses: the manual states these, or results depend on them == */
 
@@ -558,6 +544,13 @@
 #define INDICES_FOR_EACH_BYTE 4
 
 #define DEFAULT_WINDOW_PER_LANE 4
+
+#define SCAN_BATCH_BYTES (1 << 20)
+
+#define SCAN_LEAVES_PER_WORKER 4
+
+/* Larger elements are sorted through pointers to them. */
+#define SORT_LARGEST_DIRECT 128
 
 /* Longer names are cut. */
 #define NAME_MOST_BYTES 200
