@@ -95,9 +95,10 @@ bool chosen_with_numbers(const char *name, int *first, int *second)
 {
     (void)chosen(name);
     size_t length = strcspn(name, "NM");
+    if (strncmp(workload, name, length) != 0)
+        return false;
     /* NOLINTNEXTLINE(cert-err34-c): the widths leave no room for an overflow */
-    bool matches = strncmp(workload, name, length) == 0 &&
-                   sscanf(workload + length, "%4d_%8d", first, second) == 2 && *second >= 0;
+    bool matches = sscanf(workload + length, "%4d_%8d", first, second) == 2 && *second >= 0;
     offered |= matches;
     return matches;
 }
