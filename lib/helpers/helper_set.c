@@ -259,6 +259,15 @@ static bool helper_set_may_lose_offer(const struct helper_set *set)
     return set->board && FAULT_POINT(on_demand, set->limit == HELPERS_ON_DEMAND);
 }
 
+/* A thread that is joining the caller watches no board, so it must be led to the offer. */
+static void helper_tell_joiner(const struct context *context)
+{
+    const struct theft *theft = context->theft;
+    /* Release: pairs with join_hint(). */
+    if (theft && theft->domain == context->fork_queue->domain)
+        atomic_set(&theft->join->links_[JOB_HINT], context->fork_queue, RELEASE);
+}
+
 void helper_set_call(struct helper *caller, struct board *board, struct worker_run audience,
                      bool defers_offer)
 {
@@ -292,8 +301,10 @@ void helper_set_call(struct helper *caller, struct board *board, struct worker_r
         fork_queue_offer(fork_queue, &set->offer);
     if (locks)
         lock_release(&set->lock);
-    if (board)
+    if (board) {
         idle_announce_to_run(fork_queue->domain->idle, audience);
+        helper_tell_joiner(context);
+    }
     if (!defers_offer)
         fork_announce(fork_queue, context->theft);
 }
