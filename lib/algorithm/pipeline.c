@@ -39,7 +39,7 @@ static void pipeline_set_bounds(struct pipeline *pipeline)
 {
     const weir_pipeline_spec *spec = pipeline->spec;
     struct stream *stream = &pipeline->stream;
-    int limit = spec->limit ? spec->limit : context_read()->pool->scheduler.worker_count;
+    int limit = spec->limit ? spec->limit : context_current()->pool->scheduler.worker_count;
     /* Each in-order stage gets a lane and an item beyond the limit, so that all can overlap. */
     int64_t extra = 0;
     for (int i = 0; i < stream->stage_count && !spec->transform; i++)
@@ -55,7 +55,7 @@ static int pipeline_run(void *arg)
 {
     struct pipeline *pipeline = arg;
     pipeline_set_bounds(pipeline);
-    pool_prepare_lanes(context_read()->pool, context_current(), pipeline->spec->share_threads,
+    pool_prepare_lanes(context_current()->pool, context_current(), pipeline->spec->share_threads,
                        pipeline->spec->limit == WEIR_UNBOUNDED ? 0 : pipeline->most_lanes);
     pipeline_run_lanes(pipeline);
     return 0;

@@ -265,6 +265,12 @@ static void pipeline_run_helper(struct helper *helper)
     pipeline_run_lane(helper, false);
 }
 
+static int pipeline_run_caller(void *caller)
+{
+    pipeline_run_lane(caller, true);
+    return 0;
+}
+
 void pipeline_run_lanes(struct pipeline *pipeline)
 {
     struct helper caller;
@@ -280,6 +286,9 @@ void pipeline_run_lanes(struct pipeline *pipeline)
     helper_set_begin(set, &caller);
     if (pipeline->most_lanes > 1)
         helper_set_call(&caller, NULL, (struct worker_run){0}, true);
-    pipeline_run_lane(&caller, true);
+    /* A lane writes its number in its context, so it may not use the one that thieves copy. */
+    struct context own;
+    context_inherit(&own, context);
+    (void)context_call(&own, pipeline_run_caller, &caller);
     helper_set_join(&caller);
 }
