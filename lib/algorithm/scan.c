@@ -89,7 +89,8 @@ static int scan_batch(struct scan *scan, uint64_t count)
 
 static size_t scan_batch_size(const struct leaves *leaves)
 {
-    size_t fewest = (size_t)context_current()->pool->scheduler.worker_count * SCAN_LEAVES_PER_WORKER;
+    size_t fewest =
+        (size_t)context_current()->pool->scheduler.worker_count * SCAN_LEAVES_PER_WORKER;
     size_t affordable = MINIMUM(SCAN_BATCH_BYTES / leaves->reducer->size, MOST_DEFAULT_LEAVES);
     size_t most = MAXIMUM(fewest, affordable);
     return MINIMUM(most, leaves->count);

@@ -473,7 +473,6 @@
 /* A thread that has just left a team cannot be drafted until it has parked, so a draft that fails
  * is tried again for a while. */
 #define DRAFT_PATIENCE WEIR_MS(20)
-#define DRAFT_NAP WEIR_US(300)
 
 /* == algorithm == */
 

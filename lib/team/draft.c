@@ -43,11 +43,10 @@ static int draft_reserve(struct scheduler *scheduler, const struct roll_job *job
     return 0;
 }
 
-int draft_threads(struct scheduler *scheduler, const struct roll_job *job, int first, int end)
+static int draft_try(struct scheduler *scheduler, const struct roll_job *job, int first, int end)
 {
     struct list reserved = {0};
-    int status = 0, saved_errno = errno;
-    threads_allow_for_limit(scheduler, scheduler_spare_threads(scheduler) + end - first);
+    int status = 0;
     for (int place = first; status == 0 && place < end; place++)
         status = draft_reserve(scheduler, job, place, &reserved);
     for (struct link *link; (link = list_take(&reserved));) {
@@ -57,6 +56,18 @@ int draft_threads(struct scheduler *scheduler, const struct roll_job *job, int f
         if (status)
             block_free(summons);
     }
+    return status;
+}
+
+COLD int draft_threads(struct scheduler *scheduler, const struct roll_job *job, int first, int end)
+{
+    int status, saved_errno = errno;
+    /* Only once, since other work may take the room, and the bound would rise with every try. */
+    threads_allow_for_limit(scheduler, scheduler_spare_threads(scheduler) + end - first);
+    weir_time deadline = deadline_after(DRAFT_PATIENCE);
+    while ((status = draft_try(scheduler, job, first, end)) == -EAGAIN &&
+           !deadline_has_passed(deadline))
+        thread_park(job->joiner, deadline_after(ROLL_NAP));
     errno = saved_errno;
     return status;
 }

@@ -102,17 +102,6 @@ static int team_run_answer(void *arg)
     return barrier_release(&team->barrier, barrier_leave(&team->barrier, rank));
 }
 
-static COLD int team_draft(struct scheduler *scheduler, const struct roll_job *job, int first,
-                           int end)
-{
-    weir_time deadline = deadline_after(DRAFT_PATIENCE);
-    int status;
-    while ((status = draft_threads(scheduler, job, first, end)) == -EAGAIN &&
-           !deadline_has_passed(deadline))
-        thread_park(job->joiner, deadline_after(DRAFT_NAP));
-    return status;
-}
-
 static void team_gather(struct team *team, struct scheduler *scheduler, struct context *context)
 {
     struct roll_job job = {
@@ -122,7 +111,7 @@ static void team_gather(struct team *team, struct scheduler *scheduler, struct c
     int asked = MINIMUM(team->places, active - 1);
     int taken = asked > 0 ? roll_call(scheduler, &job, asked) : 0;
     int refusal = team->is_exact && taken < team->places
-                      ? team_draft(scheduler, &job, taken, team->places)
+                      ? draft_threads(scheduler, &job, taken, team->places)
                       : 0;
     if (refusal)
         team->refusal = refusal;
