@@ -1,6 +1,8 @@
 /* lock.c: the contended path of lock.h. */
 #include "platform/lock.h"
 
+#include "platform/clock.h"
+
 NOINLINE void lock_acquire_contended(struct lock *lock)
 {
     /* Backing off lets the holder go on with the line in its cache, often for several turns. */
@@ -10,8 +12,12 @@ NOINLINE void lock_acquire_contended(struct lock *lock)
         if (lock_try_if_free(lock))
             return;
     }
-    /* Acquire: pairs with the swap in lock_release(). */
-    while (atomic_swap(&lock->state, LOCK_HAS_SLEEPERS, FAULT_POINT(lock_wait, ACQUIRE)) !=
-           LOCK_FREE)
-        futex_wait(&lock->state, LOCK_HAS_SLEEPERS, WEIR_FOREVER);
+    bool may_be_missed = false;
+    /* Acquire: pairs with lock_release() and lock_release_lightly(). */
+    for (unsigned state; (state = atomic_swap(&lock->state, LOCK_HAS_SLEEPERS,
+                                              FAULT_POINT(lock_wait, ACQUIRE))) != LOCK_FREE;) {
+        may_be_missed |= FAULT_POINT(light_holder, state == LOCK_HELD_LIGHTLY);
+        futex_wait(&lock->state, LOCK_HAS_SLEEPERS,
+                   deadline_after(may_be_missed ? UNWAKEABLE_NAP : WEIR_FOREVER));
+    }
 }

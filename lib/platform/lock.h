@@ -1,11 +1,17 @@
 /* lock.h: a one-word lock for short sections that never wait. Zeroed is unlocked.
- * The next holder may free the lock while the last is still returning from lock_release. */
+ * The next holder may free the lock while the last is still returning from lock_release.
+ *
+ * A lock that is taken lightly is released by a load and a plain store, which halves its cost. A
+ * thread that marks the lock between those two is not woken. But it knows that this may happen,
+ * since its mark replaced LOCK_HELD_LIGHTLY, so it sleeps only in naps. It takes the lock with the
+ * mark set, and so its own release wakes whoever has gone to sleep behind it. Only a holder that is
+ * interrupted between the two instructions makes a nap run out. */
 #ifndef PLATFORM_LOCK_H
 #define PLATFORM_LOCK_H
 
 #include "platform/futex.h"
 
-enum { LOCK_FREE, LOCK_HELD, LOCK_HAS_SLEEPERS };
+enum { LOCK_FREE, LOCK_HELD, LOCK_HAS_SLEEPERS, LOCK_HELD_LIGHTLY };
 
 struct lock {
     ATOMIC(unsigned) state;
@@ -37,6 +43,24 @@ static ALWAYS_INLINE void lock_release(struct lock *lock)
     /* Release: pairs with lock_try() and lock_acquire_contended(). */
     if (UNLIKELY(atomic_swap(&lock->state, LOCK_FREE, RELEASE) == LOCK_HAS_SLEEPERS))
         futex_wake(&lock->state);
+}
+
+static ALWAYS_INLINE void lock_acquire_lightly(struct lock *lock)
+{
+    unsigned expected = LOCK_FREE;
+    /* Acquire: pairs with lock_release() and lock_release_lightly(). */
+    if (UNLIKELY(!atomic_cas(&lock->state, &expected, LOCK_HELD_LIGHTLY, ACQUIRE)))
+        lock_acquire_contended(lock);
+}
+
+/* Either release may follow either way of taking the lock. */
+static ALWAYS_INLINE void lock_release_lightly(struct lock *lock)
+{
+    /* Release: pairs with every way of taking the lock. */
+    if (LIKELY(atomic_get(&lock->state, RELAXED) == LOCK_HELD_LIGHTLY))
+        atomic_set(&lock->state, LOCK_FREE, FAULT_POINT(light_release, RELEASE));
+    else
+        lock_release(lock);
 }
 
 #endif

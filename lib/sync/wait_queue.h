@@ -25,13 +25,13 @@ static inline bool wait_queue_lock(struct wait_queue *queue)
     /* Acquire: pairs with the store in wait_queue_adopt(). */
     if (UNLIKELY(atomic_get(&queue->generation, ACQUIRE) != process_generation))
         return wait_queue_adopt(queue);
-    lock_acquire(&queue->lock);
+    lock_acquire_lightly(&queue->lock);
     return false;
 }
 
 static inline void wait_queue_unlock(struct wait_queue *queue)
 {
-    lock_release(&queue->lock);
+    lock_release_lightly(&queue->lock);
 }
 
 #endif

@@ -257,9 +257,9 @@ void scope_watch(struct scope *scope, struct watch *watch, struct waiter *waiter
 {
     watch->waiter = waiter;
     watch->scope = scope;
-    lock_acquire(&scope->lock);
+    lock_acquire_lightly(&scope->lock);
     list_append(&scope->watches, &watch->link);
-    lock_release(&scope->lock);
+    lock_release_lightly(&scope->lock);
     bool locks = UNLIKELY(scope->is_deep) && scope_needs_linking(scope);
     if (locks)
         lock_acquire(&deep_scopes_lock);
@@ -270,7 +270,7 @@ void scope_watch(struct scope *scope, struct watch *watch, struct waiter *waiter
 
 void scope_unwatch(struct watch *watch)
 {
-    lock_acquire(&watch->scope->lock);
+    lock_acquire_lightly(&watch->scope->lock);
     list_remove(&watch->scope->watches, &watch->link);
-    lock_release(&watch->scope->lock);
+    lock_release_lightly(&watch->scope->lock);
 }

@@ -7,6 +7,8 @@ fault deque-pop-without-fence pop_fence skipped deque.c
 fault deque-steal-without-fence steal_fence skipped deque.c
 
 fault lock-sleeper-without-acquire lock_wait relaxed lock.c
+fault lock-light-release-without-release light_release relaxed lock.c
+fault lock-sleeper-trusts-a-light-holder light_holder never lock.c
 fault mutex-lock-without-acquire mutex_lock relaxed mutex.c
 fault mutex-try-without-acquire mutex_try relaxed mutex.c
 fault mutex-waiter-without-acquire mutex_wait relaxed mutex.c
