@@ -1,28 +1,31 @@
 /* channel.c: a bounded queue of copied items. Whoever claims a waiter moves its item for it, so an
- * item is never in the hands of a wait that then fails. */
+ * item is never in the hands of a wait that then fails.
+ *
+ * The lists of waiters and `is_closed` change only under both of the buffer's locks, so either lock
+ * is enough to read them. A call that finds the channel open, with nobody waiting at the other end,
+ * takes only its own end's lock. No wake is lost: a waiter looks at the buffer and joins its list
+ * under both locks, so each move at the other end either came before the look, or sees the list.
+ * Nobody overtakes a waiter, since the buffer stays full or empty for as long as it has one. */
 #include "sync/channel.h"
 
 #include "base/spinner.h"
 #include "platform/memory.h"
 #include "platform/misuse.h"
 #include "pool/pool.h"
+#include "sync/buffer.h"
 #include "workers/carry.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-/* Small enough that the first item shares its cache line. */
 struct weir_channel {
-    struct lock lock;
-    uint16_t generation;
-    bool is_closed;
-    uint32_t item_size, capacity, first;
-    ATOMIC(uint32_t) count; /* changes under the lock, and is only a hint without it */
-    struct list senders, receivers;
-    char items[];
+    struct list waits[2]; /* the receivers, and the senders */
+    struct buffer buffer;
 };
 
-_Static_assert(WEIR_MAX_CHANNEL_SIZE <= UINT32_MAX, "a channel's sizes fit their fields");
+_Static_assert(WEIR_MAX_CHANNEL_SIZE - 1 <= UINT32_MAX / 2, "a position fits its field");
+_Static_assert(sizeof(weir_channel) + sizeof(void *) <= CACHE_LINE, "the first item shares a line");
+_Static_assert(offsetof(weir_channel, buffer) + sizeof(struct buffer) == sizeof(weir_channel),
+               "the buffer's ring can follow it");
 
 int weir_channel_create(weir_channel **channel, size_t item_size, size_t capacity)
 {
@@ -31,39 +34,14 @@ int weir_channel_create(weir_channel **channel, size_t item_size, size_t capacit
     bool is_valid = item_size > 0 && item_size <= WEIR_MAX_CHANNEL_SIZE &&
                     capacity <= WEIR_MAX_CHANNEL_SIZE / item_size;
     int status = is_valid ? process_prepare() : -EINVAL;
-    *channel = status ? NULL : allocate_aligned(sizeof **channel + item_size * capacity);
+    *channel =
+        status ? NULL : allocate_aligned(sizeof **channel + buffer_room(item_size, capacity));
     if (!*channel)
         return status ? status : -ENOMEM;
-    **channel = (weir_channel){.generation = process_generation,
-                               .item_size = (uint32_t)item_size,
-                               .capacity = (uint32_t)capacity};
+    **channel = (weir_channel){0};
+    buffer_init(&(*channel)->buffer, item_size, capacity);
+    (*channel)->buffer.generation = process_generation;
     return 0;
-}
-
-static uint32_t channel_count(weir_channel *channel)
-{
-    return atomic_get(&channel->count, RELAXED);
-}
-
-static bool channel_is_ready(weir_channel *channel, bool sends)
-{
-    return channel_count(channel) != (sends ? channel->capacity : 0);
-}
-
-static void channel_push(weir_channel *channel, const void *item)
-{
-    size_t index = (size_t)channel->first + channel_count(channel);
-    index -= index >= channel->capacity ? channel->capacity : 0;
-    memcpy(channel->items + index * channel->item_size, item, channel->item_size);
-    counter_add(&channel->count, 1);
-}
-
-static void channel_pop(weir_channel *channel, void *item)
-{
-    memcpy(item, channel->items + (size_t)channel->first * channel->item_size, channel->item_size);
-    counter_add(&channel->count, UINT32_MAX);
-    if (++channel->first == channel->capacity)
-        channel->first = 0;
 }
 
 static struct channel_wait *channel_wait_of(struct link *link)
@@ -72,83 +50,96 @@ static struct channel_wait *channel_wait_of(struct link *link)
 }
 
 /* Claims the first waiter that can be claimed, or returns NULL. Removes it and all before it. */
-static ALWAYS_INLINE struct channel_wait *channel_claim(struct list *waits, int status)
+static ALWAYS_INLINE struct channel_wait *channel_claim(struct list *waits)
 {
     for (struct link *link; (link = list_take(waits));) {
         struct channel_wait *wait = channel_wait_of(link);
         wait->is_listed = false;
         if (FAULT_POINT(claim_case, waiter_claim(wait->waiter, 0))) {
             wait->is_chosen = true;
-            wait->status = status;
+            wait->status = 0;
             return wait;
         }
     }
     return NULL;
 }
 
-static ALWAYS_INLINE int channel_unlock_and_resume(weir_channel *channel,
-                                                   const struct channel_wait *claimed)
+/* Needs both locks, and releases them unless it returns -EAGAIN. Otherwise as channel_try. */
+static ALWAYS_INLINE int channel_exchange(weir_channel *channel, bool sends, void *item)
 {
-    lock_release(&channel->lock);
-    if (claimed)
-        waiter_resume(claimed->waiter);
-    return 0;
-}
-
-/* These two need the lock, and release it only if they return 0. Otherwise as channel_try. */
-
-static ALWAYS_INLINE int channel_give(weir_channel *channel, const void *item)
-{
-    if (channel->is_closed)
-        return -EPIPE;
-    struct channel_wait *receiver = channel_claim(&channel->receivers, 0);
-    if (receiver)
-        memcpy(receiver->item, item, channel->item_size);
-    else if (channel_is_ready(channel, true))
-        channel_push(channel, item);
-    else
-        return -EAGAIN;
-    return channel_unlock_and_resume(channel, receiver);
-}
-
-static ALWAYS_INLINE int channel_take(weir_channel *channel, void *item)
-{
-    struct channel_wait *sender = channel_claim(&channel->senders, 0);
-    if (channel_is_ready(channel, false)) {
-        channel_pop(channel, item);
-        if (sender)
-            channel_push(channel, sender->item);
-    } else if (sender) {
-        memcpy(item, sender->item, channel->item_size);
+    struct buffer *buffer = &channel->buffer;
+    /* A closed channel has no waiter left to claim. */
+    struct channel_wait *partner = channel_claim(&channel->waits[!sends]);
+    bool skips_buffer = sends && (partner || buffer->is_closed);
+    int status = 0;
+    if (!skips_buffer && buffer_is_ready(buffer, sends)) {
+        buffer_move(buffer, sends, item);
+        if (partner && buffer_is_ready(buffer, true))
+            buffer_move(buffer, true, partner->item);
+    } else if (partner) {
+        buffer_copy(buffer, sends ? partner->item : item, sends ? item : partner->item);
+    } else if (buffer->is_closed) {
+        status = -EPIPE;
     } else {
-        return channel->is_closed ? -EPIPE : -EAGAIN;
+        return -EAGAIN;
     }
-    return channel_unlock_and_resume(channel, sender);
+    buffer_unlock(buffer);
+    if (partner)
+        waiter_resume(partner->waiter);
+    return status;
+}
+
+/* Whether a call at this end concerns only the buffer. Needs the end's lock. */
+static ALWAYS_INLINE bool channel_is_plain(const weir_channel *channel, bool sends)
+{
+    return FAULT_POINT(nobody_opposite, list_is_empty(&channel->waits[!sends])) &&
+           !channel->buffer.is_closed;
+}
+
+/* As channel_try, but after -EAGAIN the caller holds its own end's lock. */
+static ALWAYS_INLINE int channel_attempt(weir_channel *channel, bool sends, void *item)
+{
+    struct buffer *buffer = &channel->buffer;
+    struct lock *own = buffer_end_lock(buffer, sends);
+    lock_acquire_lightly(own);
+    if (channel_is_plain(channel, sends)) {
+        if (!buffer_is_ready(buffer, sends))
+            return -EAGAIN;
+        buffer_move(buffer, sends, item);
+        lock_release_lightly(own);
+        return 0;
+    }
+    buffer_lock_other_end(buffer, sends);
+    int status = channel_exchange(channel, sends, item);
+    if (status == -EAGAIN && buffer->is_wide)
+        lock_release_lightly(buffer_end_lock(buffer, !sends));
+    return status;
 }
 
 int channel_check(const weir_channel *channel, const void *item)
 {
-    return !channel || !item ? -EINVAL : channel->generation != process_generation ? -ESTALE : 0;
+    return !channel || !item                                  ? -EINVAL
+           : channel->buffer.generation != process_generation ? -ESTALE
+                                                              : 0;
 }
 
 int channel_try(weir_channel *channel, bool sends, void *item)
 {
-    lock_acquire(&channel->lock);
-    int status = sends ? channel_give(channel, item) : channel_take(channel, item);
-    if (status)
-        lock_release(&channel->lock);
+    int status = channel_attempt(channel, sends, item);
+    if (status == -EAGAIN)
+        lock_release_lightly(buffer_end_lock(&channel->buffer, sends));
     return status;
 }
 
-/* Needs the lock. */
+/* Needs both locks. */
 static void channel_append_wait(weir_channel *channel, bool sends, struct channel_wait *wait)
 {
     wait->is_listed = true;
     wait->is_chosen = false;
-    list_append(sends ? &channel->senders : &channel->receivers, &wait->link);
+    list_append(&channel->waits[sends], &wait->link);
 }
 
-/* Needs the lock. Whether the list has a waiter, other than `own`, that could still be claimed. */
+/* Needs a lock. Whether the list has a waiter, other than `own`, that could still be claimed. */
 static bool channel_has_partner(const struct list *waits, const struct waiter *own)
 {
     for (struct link *link = waits->first; link; link = link->next) {
@@ -161,14 +152,14 @@ static bool channel_has_partner(const struct list *waits, const struct waiter *o
 
 bool channel_enlist(weir_channel *channel, bool sends, struct channel_wait *wait)
 {
-    lock_acquire(&channel->lock);
+    buffer_lock(&channel->buffer);
     bool is_ready =
-        channel->is_closed || FAULT_POINT(item_ready, channel_is_ready(channel, sends)) ||
-        FAULT_POINT(partner, channel_has_partner(sends ? &channel->receivers : &channel->senders,
-                                                 wait->waiter));
+        channel->buffer.is_closed ||
+        FAULT_POINT(item_ready, buffer_is_ready(&channel->buffer, sends)) ||
+        FAULT_POINT(partner, channel_has_partner(&channel->waits[!sends], wait->waiter));
     if (!is_ready)
         channel_append_wait(channel, sends, wait);
-    lock_release(&channel->lock);
+    buffer_unlock(&channel->buffer);
     return !is_ready;
 }
 
@@ -176,36 +167,48 @@ void channel_delist(weir_channel *channel, bool sends, struct channel_wait *wait
 {
     if (wait->is_chosen)
         return;
-    lock_acquire(&channel->lock);
+    buffer_lock(&channel->buffer);
     if (wait->is_listed)
-        list_remove(sends ? &channel->senders : &channel->receivers, &wait->link);
-    lock_release(&channel->lock);
+        list_remove(&channel->waits[sends], &wait->link);
+    buffer_unlock(&channel->buffer);
 }
 
-/* Needs the lock, and releases it. */
-static int channel_await(weir_channel *channel, bool sends, void *item, weir_time timeout)
+/* Needs this end's lock, and releases it. */
+static ALWAYS_INLINE int channel_await(weir_channel *channel, bool sends, void *item,
+                                       weir_time timeout)
 {
+    if (channel->buffer.is_wide) {
+        buffer_lock_other_end(&channel->buffer, sends);
+        int status =
+            FAULT_POINT(look_under_both, true) ? channel_exchange(channel, sends, item) : -EAGAIN;
+        if (status != -EAGAIN)
+            return status;
+    }
     struct waiter waiter;
     waiter_init_cancellable(&waiter, sends ? WAIT_SEND : WAIT_RECEIVE, channel);
     struct channel_wait wait = {.waiter = &waiter, .item = item};
     channel_append_wait(channel, sends, &wait);
-    lock_release(&channel->lock);
+    buffer_unlock(&channel->buffer);
     int outcome = waiter_park(&waiter, deadline_after(timeout));
     channel_delist(channel, sends, &wait);
     return outcome ? outcome : wait.status;
 }
 
 /* Handing an item to a waiter on another CPU moves about ten cache lines, and leaving it in the
- * channel moves three. So a receiver watches briefly before it waits, as if it had called later.
- * Needs the lock, and returns as channel_take does. */
-static NOINLINE int channel_linger(weir_channel *channel, void *item)
+ * buffer moves three. So a caller watches briefly before it waits, as if it had called later. Each
+ * look costs the other end its line, so in a stream it first lets that end get ahead. Needs this
+ * end's lock, and returns as channel_attempt does. */
+static NOINLINE int channel_linger(weir_channel *channel, bool sends, void *item)
 {
-    lock_release(&channel->lock);
-    for (weir_time start = clock_rough();
-         !rough_elapsed(start, spin_once(), LINGER_TIME) && channel_count(channel) == 0;)
+    struct buffer *buffer = &channel->buffer;
+    bool is_streaming = buffer_is_streaming(buffer, sends);
+    lock_release_lightly(buffer_end_lock(buffer, sends));
+    weir_time start = clock_rough();
+    if (is_streaming)
+        spin_out(start, MINIMUM(LINGER_TIME / 2, (weir_time)buffer->capacity * 8));
+    while (!rough_elapsed(start, spin_once(), LINGER_TIME) && !buffer_seems_ready(buffer, sends))
         continue;
-    lock_acquire(&channel->lock);
-    return channel_take(channel, item);
+    return channel_attempt(channel, sends, item);
 }
 
 static ALWAYS_INLINE int channel_transfer(weir_channel *channel, bool sends, void *item,
@@ -215,16 +218,17 @@ static ALWAYS_INLINE int channel_transfer(weir_channel *channel, bool sends, voi
     int status = channel_check(channel, item);
     if (status || weir_cancelled())
         return status ? status : -ECANCELED;
-    lock_acquire(&channel->lock);
-    status = sends ? channel_give(channel, item) : channel_take(channel, item);
-    if (status == -EAGAIN && timeout > 0 && !sends && channel->capacity > 0 &&
+    status = channel_attempt(channel, sends, item);
+    if (status == -EAGAIN && timeout > 0 && channel->buffer.capacity > 0 &&
+        (!sends || channel->buffer.is_wide) && list_is_empty(&channel->waits[sends]) &&
         scheduler_lets_caller_spin())
-        status = channel_linger(channel, item);
-    if (status == -EAGAIN && timeout > 0)
+        status = channel_linger(channel, sends, item);
+    if (status != -EAGAIN)
+        return status;
+    if (timeout > 0)
         return channel_await(channel, sends, item, timeout);
-    if (status)
-        lock_release(&channel->lock);
-    return status == -EAGAIN ? -ETIMEDOUT : status;
+    lock_release_lightly(buffer_end_lock(&channel->buffer, sends));
+    return -ETIMEDOUT;
 }
 
 int weir_channel_send(weir_channel *channel, const void *item, weir_time timeout)
@@ -237,7 +241,8 @@ int weir_channel_receive(weir_channel *channel, void *item, weir_time timeout)
     return channel_transfer(channel, false, item, timeout);
 }
 
-/* Needs the lock. A wait that something else has ended stays listed until its owner removes it. */
+/* Needs both locks. A wait that something else has ended stays listed until its owner removes it.
+ */
 static void channel_refuse_all(struct list *waits, struct waiter **claimed)
 {
     for (struct link *link = waits->last, *previous; link; link = previous) {
@@ -254,24 +259,24 @@ static void channel_refuse_all(struct list *waits, struct waiter **claimed)
 
 void weir_channel_close(weir_channel *channel)
 {
-    if (!channel || channel->generation != process_generation)
+    if (!channel || channel->buffer.generation != process_generation)
         return;
     struct waiter *claimed = NULL;
-    lock_acquire(&channel->lock);
-    channel->is_closed = true;
-    channel_refuse_all(&channel->senders, &claimed);
-    channel_refuse_all(&channel->receivers, &claimed);
-    lock_release(&channel->lock);
+    buffer_lock(&channel->buffer);
+    channel->buffer.is_closed = true;
+    channel_refuse_all(&channel->waits[true], &claimed);
+    channel_refuse_all(&channel->waits[false], &claimed);
+    buffer_unlock(&channel->buffer);
     waiters_resume(claimed);
 }
 
 void weir_channel_destroy(weir_channel *channel)
 {
-    if (channel && channel->generation == process_generation) {
-        lock_acquire(&channel->lock);
-        if (!list_is_empty(&channel->senders) || !list_is_empty(&channel->receivers))
+    if (channel && channel->buffer.generation == process_generation) {
+        buffer_lock(&channel->buffer);
+        if (!list_is_empty(&channel->waits[true]) || !list_is_empty(&channel->waits[false]))
             misuse("weir_channel_destroy: the channel still has waiters");
-        lock_release(&channel->lock);
+        buffer_unlock(&channel->buffer);
     }
     free(channel);
 }

@@ -9,7 +9,7 @@ struct channel_wait {
     struct link link;
     struct waiter *waiter;
     void *item;
-    bool is_listed; /* under the channel's lock */
+    bool is_listed; /* under the channel's locks */
     bool is_chosen; /* the channel claimed the waiter, and has set `status` */
     int status;     /* 0 if the item was moved, or -EPIPE */
 };

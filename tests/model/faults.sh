@@ -49,6 +49,11 @@ fault limiter-follower-answered-twice follower_answers_itself always limiter.c
 fault limiter-follower-above-a-lowered-limit follower_in_limit always limiter.c
 fault limiter-follower-keeps-its-place follower_frees_place skipped limiter.c
 
+fault channel-end-moves-without-release buffer_moves relaxed channel.c
+fault channel-end-looks-without-acquire buffer_looks relaxed channel.c
+fault channel-move-misses-a-waiter nobody_opposite always channel.c
+fault channel-waiter-misses-a-move look_under_both never channel.c
+
 fault select-enlists-beside-a-partner partner never select.c
 fault select-enlists-beside-an-item item_ready never select.c
 fault select-claimed-twice claim_case assumed select.c

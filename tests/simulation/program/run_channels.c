@@ -60,6 +60,7 @@ void drain_channel(void)
 
 struct item {
     int producer, number;
+    char filling[32]; /* so that a channel of two or more has a lock for each end */
 };
 
 struct stream {
@@ -94,7 +95,7 @@ static int produce(void *arg)
 {
     struct stream *stream = arg;
     const struct node *node = stream->node;
-    struct item item = {count_add(&stream->producers_started, 1) - 1, 0};
+    struct item item = {.producer = count_add(&stream->producers_started, 1) - 1};
     int status = 0;
     while (item.number < node->items && status == 0) {
         status = node->selects && item.number != 1
