@@ -107,7 +107,9 @@ static bool lend_freeze(struct pool_thread *thread, int worker)
     return safepoint_is_entered(&executor->safepoint) &&
            !safepoint_is_holding(&executor->safepoint) &&
            atomic_get(&executor->turn.function, RELAXED) &&
-           scheduler_holder(thread->scheduler, worker) == thread;
+           scheduler_holder(thread->scheduler, worker) == thread &&
+           /* A thread in line may be halfway through being given it. */
+           atomic_get(&thread->sleeper.worker, ACQUIRE) == worker;
 }
 
 static bool lend_from_blocked(struct pool_thread *thread, int worker)
