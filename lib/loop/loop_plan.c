@@ -166,7 +166,7 @@ static void loop_run_on(struct lane *lane)
     uint64_t left = loop->total - lane->to;
     bool is_worth_review = lane->to <= loop->total / RANGES_PER_LANE &&
                            loop->recalled_cost * (float)left > LEAST_REVIEWED_TIME;
-    lane->size = lane->least = is_worth_review ? left - left / 2 : UINT64_MAX;
+    lane->size = lane->least = is_worth_review ? MAXIMUM(left / 2, 1) : UINT64_MAX;
     if (is_worth_review || loop->max_grain < loop->total)
         return;
     loop->most_cost = 0;

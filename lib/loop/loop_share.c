@@ -131,17 +131,24 @@ static bool lane_take_front(struct lane *lane)
     return false;
 }
 
+/* A lane leaves half of its share for thieves, or else nothing. To steal a scrap would cost more in
+ * cache misses than it saves, in this loop and again in the next. */
+static uint64_t lane_chunk_size(const struct lane *lane, uint64_t left)
+{
+    if (!lane->loop->is_shared)
+        return lane->size;
+    return left / 2 < lane->least ? left : MINIMUM(lane->size, left / 2);
+}
+
 bool lane_cut_chunk(struct lane *lane)
 {
     const struct loop *loop = lane->loop;
     struct share *share = lane->share;
     bool is_from_front = FAULT_POINT(from_front, loop->is_from_front) &&
                          share->next == share->end && lane_take_front(lane);
-    uint64_t left = share->end - share->next, size = is_from_front ? left : lane->size;
-    /* Leave half for others, until that would be too little to be worth their taking. */
-    if (loop->is_shared && !is_from_front && left > lane->least)
-        size = MINIMUM(size, MAXIMUM(left / 2, lane->least));
-    size = loop_chunk(loop, share->next, share->end, size);
+    uint64_t left = share->end - share->next;
+    uint64_t size = loop_chunk(loop, share->next, share->end,
+                               is_from_front ? left : lane_chunk_size(lane, left));
     lane->from = share->next;
     lane->to = share->next += size;
     lane->has_more = size < left || is_from_front;

@@ -218,14 +218,8 @@ static void lane_await_list(struct lane *lane, unsigned steals)
 bool lane_steal(struct lane *lane)
 {
     struct helper *helper = lane->helper;
-    /* After a home share the others are probably about to finish too. A pass over their shares
-     * would slow them, so the lane first waits for about as long as the pass would take. */
-    weir_time delay = helper->claim == helper->lane ? SHARE_LOOK_TIME * helper->called : 0;
     helper_let_go(helper);
-    weir_time start = lane->now, now = start;
-    while (!helper_is_done(helper) && !rough_elapsed(start, now, delay))
-        now = spin_once();
-    for (; !helper_is_done(helper); now = spin_once()) {
+    for (weir_time start = lane->now, now = start; !helper_is_done(helper); now = spin_once()) {
         unsigned steals = table_steals(lane->table);
         enum haul ranked = lane_rob_ranked(lane, now, rough_elapsed(start, now, SPIN_LONGEST));
         enum haul listed = ranked == HAUL_TAKEN ? ranked : lane_rob_listed(lane);

@@ -403,9 +403,6 @@
 /* The most by which the coarse clock is behind: `guarded_loop`. */
 #define COARSE_CLOCK_LAG WEIR_MS(10)
 
-/* About what it takes to read another lane's share: `loop-100us` on 256 CPUs. */
-#define SHARE_LOOK_TIME NANOSECONDS(50)
-
 /* The table of costs has room for the loops of a large program. */
 #define HISTORY_BITS 8
 
