@@ -74,40 +74,42 @@ void blocks_reverse(char *array, size_t count, size_t size)
     (void)blocks_visit(count / 2, SORT_BLOCK_BYTES / size, block_reverse, &reversal);
 }
 
-/* ---- Dealing ---- */
+/* ---- Distributing ---- */
 
-struct dealer {
-    struct deal deal;
+struct distributor {
+    struct distribution distribution;
     size_t *table; /* a row for each block, with an entry for each bucket */
     size_t *ends;  /* one more row: where each bucket ends */
 };
 
-static size_t *dealer_row(const struct dealer *dealer, size_t begin)
+static size_t *distributor_row(const struct distributor *pass, size_t begin)
 {
-    return dealer->table + begin / dealer->deal.block_length * dealer->deal.buckets;
+    return pass->table + begin / pass->distribution.block_length * pass->distribution.buckets;
 }
 
-static int dealer_tally(size_t begin, size_t end, void *arg)
+static int distributor_tally(size_t begin, size_t end, void *arg)
 {
-    const struct dealer *dealer = arg;
+    const struct distributor *pass = arg;
     if (weir_cancelled())
         return -ECANCELED;
-    size_t *counts = memset(dealer_row(dealer, begin), 0, dealer->deal.buckets * sizeof *counts);
-    dealer->deal.tally(begin, end, counts, dealer->deal.arg);
+    size_t *counts =
+        memset(distributor_row(pass, begin), 0, pass->distribution.buckets * sizeof *counts);
+    pass->distribution.tally(begin, end, counts, pass->distribution.arg);
     return 0;
 }
 
 /* Turns each count into the place of that block's first element in that bucket. */
-static void dealer_place(const struct dealer *dealer)
+static void distributor_place(const struct distributor *pass)
 {
-    size_t buckets = dealer->deal.buckets, *ends = memset(dealer->ends, 0, buckets * sizeof *ends);
-    for (const size_t *row = dealer->table; row < ends; row += buckets) {
+    size_t buckets = pass->distribution.buckets,
+           *ends = memset(pass->ends, 0, buckets * sizeof *ends);
+    for (const size_t *row = pass->table; row < ends; row += buckets) {
         for (size_t bucket = 1; bucket < buckets; bucket++)
             ends[bucket] += row[bucket - 1];
     }
     for (size_t bucket = 1; bucket < buckets; bucket++)
         ends[bucket] += ends[bucket - 1];
-    for (size_t *row = dealer->table; row < ends; row += buckets) {
+    for (size_t *row = pass->table; row < ends; row += buckets) {
         for (size_t bucket = 0; bucket < buckets; bucket++) {
             size_t count = row[bucket];
             row[bucket] = ends[bucket];
@@ -116,46 +118,48 @@ static void dealer_place(const struct dealer *dealer)
     }
 }
 
-static int dealer_scatter(size_t begin, size_t end, void *arg)
+static int distributor_scatter(size_t begin, size_t end, void *arg)
 {
-    const struct dealer *dealer = arg;
+    const struct distributor *pass = arg;
     if (weir_cancelled())
         return -ECANCELED;
-    dealer->deal.scatter(begin, end, dealer_row(dealer, begin), dealer->deal.arg);
+    pass->distribution.scatter(begin, end, distributor_row(pass, begin), pass->distribution.arg);
     return 0;
 }
 
-static int dealer_finish(size_t bucket, size_t next, void *arg)
+static int distributor_finish(size_t bucket, size_t next, void *arg)
 {
     (void)next;
-    const struct dealer *dealer = arg;
-    size_t begin = bucket > 0 ? dealer->ends[bucket - 1] : 0, end = dealer->ends[bucket];
-    return begin < end ? dealer->deal.finish(bucket, begin, end, dealer->deal.arg) : 0;
+    const struct distributor *pass = arg;
+    size_t begin = bucket > 0 ? pass->ends[bucket - 1] : 0, end = pass->ends[bucket];
+    return begin < end ? pass->distribution.finish(bucket, begin, end, pass->distribution.arg) : 0;
 }
 
-static int dealer_fill_buckets(struct dealer *dealer)
+static int distributor_fill_buckets(struct distributor *pass)
 {
-    const struct deal *deal = &dealer->deal;
-    size_t entries = ((deal->count - 1) / deal->block_length + 1) * deal->buckets;
-    dealer->table = malloc((entries + deal->buckets) * sizeof *dealer->table);
-    if (!dealer->table)
+    const struct distribution *distribution = &pass->distribution;
+    size_t entries =
+        ((distribution->count - 1) / distribution->block_length + 1) * distribution->buckets;
+    pass->table = malloc((entries + distribution->buckets) * sizeof *pass->table);
+    if (!pass->table)
         return -ENOMEM;
-    dealer->ends = dealer->table + entries;
-    int status = blocks_visit(deal->count, deal->block_length, dealer_tally, dealer);
+    pass->ends = pass->table + entries;
+    int status =
+        blocks_visit(distribution->count, distribution->block_length, distributor_tally, pass);
     if (status)
         return status;
-    dealer_place(dealer);
-    return blocks_visit(deal->count, deal->block_length, dealer_scatter, dealer);
+    distributor_place(pass);
+    return blocks_visit(distribution->count, distribution->block_length, distributor_scatter, pass);
 }
 
-int deal_run(const struct deal *deal)
+int distribution_run(const struct distribution *distribution)
 {
-    struct dealer dealer = {.deal = *deal};
-    int status = dealer_fill_buckets(&dealer);
+    struct distributor pass = {.distribution = *distribution};
+    int status = distributor_fill_buckets(&pass);
     if (status == 0)
-        status = blocks_visit(deal->buckets, 1, dealer_finish, &dealer);
-    else if (deal->abandon)
-        deal->abandon(deal->arg);
-    free(dealer.table);
+        status = blocks_visit(distribution->buckets, 1, distributor_finish, &pass);
+    else if (distribution->abandon)
+        distribution->abandon(distribution->arg);
+    free(pass.table);
     return status;
 }

@@ -14,7 +14,7 @@ void blocks_copy(char *to, const char *from, size_t bytes);
 void blocks_reverse(char *array, size_t count, size_t size);
 
 /* Moves elements into buckets, and keeps their order within each. */
-struct deal {
+struct distribution {
     size_t count, buckets, block_length;
     /* Adds each of these elements to its bucket's count. */
     void (*tally)(size_t begin, size_t end, size_t *counts, void *arg);
@@ -22,12 +22,13 @@ struct deal {
     void (*scatter)(size_t begin, size_t end, size_t *places, void *arg);
     /* Gets each bucket that is not empty, once all are full. */
     int (*finish)(size_t bucket, size_t begin, size_t end, void *arg);
-    /* Runs in place of all of those if the deal is cancelled, or has no memory. Optional. */
+    /* Runs in place of all of those if the distribution is cancelled, or has no memory. Optional.
+     */
     void (*abandon)(void *arg);
     void *arg;
 };
 
 /* Returns 0, -ENOMEM, -ECANCELED or a failure of `finish`. */
-int deal_run(const struct deal *deal);
+int distribution_run(const struct distribution *distribution);
 
 #endif

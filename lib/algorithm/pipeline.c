@@ -61,14 +61,15 @@ static int pipeline_run(void *arg)
     return 0;
 }
 
-static void pipeline_finish_items(struct pipeline *pipeline, const struct list *slots)
+static void pipeline_finish_items(struct pipeline *pipeline, const struct list *records)
 {
-    for (struct item_slot *slot = item_slot_of(slots->first), *next; slot; slot = next) {
-        next = item_slot_of(slot->link.next);
+    for (struct item_record *record = item_record_of(records->first), *next; record;
+         record = next) {
+        next = item_record_of(record->link.next);
         if (pipeline->spec->item_finish)
-            pipeline->spec->item_finish(slot->item, pipeline->arg);
+            pipeline->spec->item_finish(record->item, pipeline->arg);
         FORBID_UNWINDING();
-        free(slot);
+        free(record);
     }
 }
 
@@ -84,7 +85,7 @@ int weir_pipeline(const weir_pipeline_spec *spec, void *arg)
     pipeline.stream.stage_count = pipeline_list_stages(spec, stages);
     int status = algorithm_run(&pipeline.attempt, spec->pool, spec->token, pipeline_run, &pipeline);
     pipeline_finish_items(&pipeline, &pipeline.stream.held);
-    pipeline_finish_items(&pipeline, &pipeline.stream.spare);
+    pipeline_finish_items(&pipeline, &pipeline.stream.unused);
     room_close(&room, stages);
     return status;
 }

@@ -19,7 +19,7 @@ struct pipeline_lane {
     struct pipeline *pipeline;
     struct helper *helper;
     bool is_caller;
-    int number; /* its own, for when the stream deals none out */
+    int number; /* its own, for when the stream hands none out */
     bool has_local;
     void *local;
 };
@@ -31,10 +31,10 @@ struct idle_lane {
     struct thread *thread;
 };
 
-static struct item_slot *item_slot_create(size_t item_size)
+static struct item_record *item_record_create(size_t item_size)
 {
-    struct item_slot *slot = allocate_values(1, sizeof *slot + item_size);
-    return slot ? memset(slot, 0, sizeof *slot + item_size) : NULL;
+    struct item_record *record = allocate_values(1, sizeof *record + item_size);
+    return record ? memset(record, 0, sizeof *record + item_size) : NULL;
 }
 
 static COLD int stage_run_traced(const struct pipeline *pipeline, int index, void *item, void *arg)
@@ -54,11 +54,11 @@ static COLD int stage_run_traced(const struct pipeline *pipeline, int index, voi
     return status;
 }
 
-/* Makes what the call lacks: a slot to read into, or the lane's local. Returns a status. */
+/* Makes what the call lacks: a record to read into, or the lane's local. Returns a status. */
 static int pipeline_equip(struct pipeline_lane *lane, struct stage_call *call, bool is_parallel)
 {
     const weir_pipeline_spec *spec = lane->pipeline->spec;
-    if (!call->slot && !(call->slot = item_slot_create(spec->item_size)))
+    if (!call->record && !(call->record = item_record_create(spec->item_size)))
         return -ENOMEM;
     if (!is_parallel || !spec->local_init || lane->has_local)
         return 0;
@@ -76,7 +76,7 @@ static int pipeline_call(struct pipeline_lane *lane, struct stage_call *call)
     int status = attempt_check(&pipeline->attempt);
     if (status || (status = pipeline_equip(lane, call, !stage->in_order)))
         return attempt_note(&pipeline->attempt, status);
-    void *item = call->slot->item;
+    void *item = call->record->item;
     void *arg = lane->has_local && !stage->in_order ? lane->local : pipeline->arg;
     status =
         trace_is_on() ? stage_run_traced(pipeline, call->stage, item, arg) : stage->fn(item, arg);

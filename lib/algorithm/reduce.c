@@ -8,7 +8,7 @@
 struct reduction {
     struct leaves leaves;
     struct lock lock;
-    void *spares; /* wide accumulators, each of which begins with the address of the next */
+    void *unused; /* wide accumulators, each of which begins with the address of the next */
 };
 
 /* A small value lives on the stack. A larger one could overflow it, at one for each level. */
@@ -19,14 +19,14 @@ struct accumulator {
 static NOINLINE void *reduction_allocate(struct reduction *reduction)
 {
     size_t size = reduction->leaves.reducer->size;
-    void *spare = NULL;
+    void *value = NULL;
     if (size >= WIDE_ACCUMULATOR) {
         lock_acquire(&reduction->lock);
-        if ((spare = reduction->spares))
-            memcpy(&reduction->spares, spare, sizeof spare);
+        if ((value = reduction->unused))
+            memcpy(&reduction->unused, value, sizeof value);
         lock_release(&reduction->lock);
     }
-    return spare ? spare : allocate_values(1, size);
+    return value ? value : allocate_values(1, size);
 }
 
 static NOINLINE void reduction_free(struct reduction *reduction, void *value)
@@ -36,15 +36,15 @@ static NOINLINE void reduction_free(struct reduction *reduction, void *value)
         return;
     }
     lock_acquire(&reduction->lock);
-    memcpy(value, &reduction->spares, sizeof value);
-    reduction->spares = value;
+    memcpy(value, &reduction->unused, sizeof value);
+    reduction->unused = value;
     lock_release(&reduction->lock);
 }
 
-static void reduction_free_spares(struct reduction *reduction)
+static void reduction_free_unused(struct reduction *reduction)
 {
-    for (void *spare; (spare = reduction->spares); free(spare))
-        memcpy(&reduction->spares, spare, sizeof spare);
+    for (void *value; (value = reduction->unused); free(value))
+        memcpy(&reduction->unused, value, sizeof value);
 }
 
 /* NULL if the value is too large for it. */
@@ -218,6 +218,6 @@ int weir_reduce(int64_t begin, int64_t end, const weir_reducer *reducer, void *a
     if (status == 0)
         memmove(result, root.count > 0 ? root.value : reducer->identity, reducer->size);
     accumulator_close(&accumulator, &reduction, root.value);
-    reduction_free_spares(&reduction);
+    reduction_free_unused(&reduction);
     return status;
 }

@@ -19,7 +19,7 @@ static char *sort_open_scratch(struct room *room, size_t count, size_t size)
 /* ---- Large elements ---- */
 
 /* Moves each element once, to the place whose entry in `sources` points at it. */
-static int sort_permute(char *array, char **sources, size_t count, size_t size, char *spare)
+static int sort_permute(char *array, char **sources, size_t count, size_t size, char *held)
 {
     for (size_t first = 0; first < count; first++) {
         char *start = array + first * size, *hole = start;
@@ -27,7 +27,7 @@ static int sort_permute(char *array, char **sources, size_t count, size_t size, 
 
         if (sources[first] == start)
             continue;
-        memcpy(spare, start, size);
+        memcpy(held, start, size);
         /* One cycle may cover the whole array, so it can stop at any hole. */
         for (size_t at = first; sources[at] != start && !cancelled;) {
             char *source = sources[at];
@@ -37,7 +37,7 @@ static int sort_permute(char *array, char **sources, size_t count, size_t size, 
             at = (source - array) / size;
             cancelled = weir_cancelled();
         }
-        memcpy(hole, spare, size);
+        memcpy(hole, held, size);
         sources[(hole - array) / size] = hole;
         if (cancelled)
             return -ECANCELED;
@@ -76,7 +76,7 @@ static int sort_compare_pointed(const void *a, const void *b, void *arg)
 
 static int sort_through_pointers(struct weir_order_ *order, char *array, size_t count)
 {
-    char **sources = malloc(count * sizeof *sources + order->size); /* and one spare element */
+    char **sources = malloc(count * sizeof *sources + order->size); /* and room for one element */
 
     if (!sources)
         return -ENOMEM;
@@ -121,7 +121,8 @@ struct sort_tag {
 
 static int sort_through_tags(struct key_layout layout, char *array, size_t count)
 {
-    struct sort_tag *tags = malloc(count * sizeof *tags + layout.size); /* and one spare element */
+    struct sort_tag *tags =
+        malloc(count * sizeof *tags + layout.size); /* and room for one element */
 
     if (!tags)
         return -ENOMEM;

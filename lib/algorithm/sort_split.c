@@ -1,7 +1,8 @@
 /* sort_split.c: gains from equal keys, which a merge sort cannot.
  *
- * If a sample shows that keys repeat, some of them become splitters, and one stable pass deals the
- * elements into a bucket for each splitter and one for each gap. Only the gaps need more sorting.
+ * If a sample shows that keys repeat, some of them become splitters, and one stable pass
+ * distributes the elements into a bucket for each splitter and one for each gap. Only the gaps need
+ * more sorting.
  */
 #include "algorithm/algorithm.h"
 #include "algorithm/blocks.h"
@@ -114,13 +115,13 @@ int sort_by_splitting(const struct sorter *sorter, char *array, char *scratch, s
     size_t keys = split_drop_repeats(&sorter->order, scratch, taken);
     if (taken - keys < taken / SPLIT_REPEATS_ONE_IN || !split_choose(&split, keys))
         return sort_by_merging(sorter, array, scratch, count);
-    status = deal_run(&(struct deal){.count = count,
-                                     .buckets = 2 * split.ways,
-                                     .block_length = sorter->job_size,
-                                     .tally = split_tally,
-                                     .scatter = split_scatter,
-                                     .finish = split_finish,
-                                     .arg = &split});
+    status = distribution_run(&(struct distribution){.count = count,
+                                                     .buckets = 2 * split.ways,
+                                                     .block_length = sorter->job_size,
+                                                     .tally = split_tally,
+                                                     .scatter = split_scatter,
+                                                     .finish = split_finish,
+                                                     .arg = &split});
     free(split.splitters);
     return status;
 }

@@ -22,10 +22,10 @@ bool stream_has_call(const struct stream *stream)
                                    !list_is_empty(&stream->ready_in_order));
 }
 
-static struct stage_call stream_begin_call(struct stream *stream, struct item_slot *slot)
+static struct stage_call stream_begin_call(struct stream *stream, struct item_record *record)
 {
-    struct stage_call call = {.stage = slot->stage, .slot = slot};
-    if (!stream->stages[slot->stage].in_order && stream->most_numbers > 0) {
+    struct stage_call call = {.stage = record->stage, .record = record};
+    if (!stream->stages[record->stage].in_order && stream->most_numbers > 0) {
         call.lane_number = stream->free_numbers;
         stream->free_numbers = call.lane_number->next_free;
     }
@@ -34,13 +34,13 @@ static struct stage_call stream_begin_call(struct stream *stream, struct item_sl
 
 static struct stage_call stream_begin_read(struct stream *stream)
 {
-    /* The slot that was used last is the warmest. */
-    struct item_slot *slot = item_slot_of(stream->spare.last);
-    if (slot)
-        list_remove(&stream->spare, &slot->link);
+    /* The record that was used last is the warmest. */
+    struct item_record *record = item_record_of(stream->unused.last);
+    if (record)
+        list_remove(&stream->unused, &record->link);
     stream->is_reading = true;
     stream->room--;
-    return (struct stage_call){.slot = slot};
+    return (struct stage_call){.record = record};
 }
 
 bool stream_take(struct stream *stream, bool may_read, struct stage_call *call)
@@ -52,7 +52,7 @@ bool stream_take(struct stream *stream, bool may_read, struct stage_call *call)
     if (!ready && stream_has_parallel_call(stream))
         ready = list_take(&stream->ready_in_parallel);
     if (ready)
-        *call = stream_begin_call(stream, CONTAINER_OF(ready, struct item_slot, ready_link));
+        *call = stream_begin_call(stream, CONTAINER_OF(ready, struct item_record, ready_link));
     else if (may_read && stream_can_read(stream))
         *call = stream_begin_read(stream);
     else
@@ -66,23 +66,23 @@ static void stream_free_number(struct stream *stream, struct lane_number *lane_n
     stream->free_numbers = lane_number;
 }
 
-/* Returns whether the slot has an item. */
-static bool stream_end_read(struct stream *stream, struct item_slot *slot, int status)
+/* Returns whether the record has an item. */
+static bool stream_end_read(struct stream *stream, struct item_record *record, int status)
 {
     stream->is_reading = false;
     stream->has_ended = status != 0;
     stream->has_failed |= status != 0 && status != WEIR_STOP;
-    if (slot)
-        list_append(status ? &stream->spare : &stream->held, &slot->link);
-    if (!slot || status)
+    if (record)
+        list_append(status ? &stream->unused : &stream->held, &record->link);
+    if (!record || status)
         return false;
-    bool is_new = slot->stage == 0;
+    bool is_new = record->stage == 0;
     if (is_new && stream->numbers_made < FAULT_POINT(stage_limit, stream->most_numbers)) {
-        slot->lane_number.number = stream->numbers_made++;
-        stream_free_number(stream, &slot->lane_number);
+        record->lane_number.number = stream->numbers_made++;
+        stream_free_number(stream, &record->lane_number);
     }
-    slot->stage = 0;
-    slot->sequence = stream->stages[0].next_sequence++;
+    record->stage = 0;
+    record->sequence = stream->stages[0].next_sequence++;
     return true;
 }
 
@@ -95,36 +95,36 @@ static void stream_end_stage(struct stream *stream, const struct stage_call *cal
     if (!stage->in_order)
         return;
     stage->next_sequence++;
-    struct item_slot *next = item_slot_of(call->slot->link.next);
+    struct item_record *next = item_record_of(call->record->link.next);
     if (FAULT_POINT(next_item, next && next->stage == call->stage))
         list_append(&stream->ready_in_order, &next->ready_link);
 }
 
 bool stream_advance(struct stream *stream, struct stage_call *call, int status)
 {
-    struct item_slot *slot = call->slot;
+    struct item_record *record = call->record;
     if (call->stage > 0) {
         stream->has_failed |= status != 0;
         stream_end_stage(stream, call);
-    } else if (!stream_end_read(stream, slot, status)) {
+    } else if (!stream_end_read(stream, record, status)) {
         return false;
     }
-    if (++slot->stage == stream->stage_count) {
-        list_remove(&stream->held, &slot->link);
-        list_append(&stream->spare, &slot->link);
+    if (++record->stage == stream->stage_count) {
+        list_remove(&stream->held, &record->link);
+        list_append(&stream->unused, &record->link);
         stream->room++;
         return false;
     }
-    const struct stage *stage = &stream->stages[slot->stage];
+    const struct stage *stage = &stream->stages[record->stage];
     if (stream->has_failed ||
-        (stage->in_order && FAULT_POINT(out_of_order, stage->next_sequence != slot->sequence)))
+        (stage->in_order && FAULT_POINT(out_of_order, stage->next_sequence != record->sequence)))
         return false;
     /* An item that is already waiting for a number goes first. */
     if (!stage->in_order &&
         (!stream_allows_parallel_call(stream) || !list_is_empty(&stream->ready_in_parallel))) {
-        list_append(&stream->ready_in_parallel, &slot->ready_link);
+        list_append(&stream->ready_in_parallel, &record->ready_link);
         return false;
     }
-    *call = stream_begin_call(stream, slot);
+    *call = stream_begin_call(stream, record);
     return true;
 }

@@ -22,21 +22,21 @@ struct lane_number {
     int number;
 };
 
-struct item_slot {
-    struct link link;       /* in `held` or `spare` */
+struct item_record {
+    struct link link;       /* in `held` or `unused` */
     struct link ready_link; /* while it is ready and no lane has it */
     uint64_t sequence;
     int stage; /* the one that it is in, or waits for */
-    /* No more numbers can be in use than there are slots, so each new slot brings one. */
+    /* No more numbers can be in use than there are records, so each new record brings one. */
     struct lane_number lane_number;
     _Alignas(VALUE_ALIGNMENT) char item[];
 };
 
-/* One call of a stage. A read's slot is NULL if a new one must be made for it. */
+/* One call of a stage. A read's record is NULL if a new one must be made for it. */
 struct stage_call {
     int stage;
-    struct item_slot *slot;
-    struct lane_number *lane_number; /* for a parallel stage, if the stream deals them out */
+    struct item_record *record;
+    struct lane_number *lane_number; /* for a parallel stage, if the stream hands them out */
 };
 
 struct stream {
@@ -46,18 +46,19 @@ struct stream {
     int64_t room;     /* how many more items the window may hold */
 
     bool is_reading;
-    bool has_ended;    /* nothing more will be read */
-    bool has_failed;   /* no more calls will be made */
-    struct list held;  /* in read order */
-    struct list spare; /* slots are made on demand, so a wide window costs nothing until it fills */
+    bool has_ended;   /* nothing more will be read */
+    bool has_failed;  /* no more calls will be made */
+    struct list held; /* in read order */
+    struct list
+        unused; /* records are made on demand, so a wide window costs nothing until it fills */
     struct list ready_in_order, ready_in_parallel;
     struct lane_number *free_numbers;
     int numbers_made;
 };
 
-static inline struct item_slot *item_slot_of(struct link *link)
+static inline struct item_record *item_record_of(struct link *link)
 {
-    return link ? CONTAINER_OF(link, struct item_slot, link) : NULL;
+    return link ? CONTAINER_OF(link, struct item_record, link) : NULL;
 }
 
 static inline bool stream_is_over(const struct stream *stream)

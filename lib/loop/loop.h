@@ -1,7 +1,7 @@
 /* loop.h: a parallel loop. Inside, an index is its offset from `begin`, so no range overflows.
  *
  * Every index not yet run lies in one lane's share. The lanes that a board calls each begin with a
- * home share, an even part of the loop that is the same from one loop to the next. A lane takes
+ * initial share, an even part of the loop that is the same from one loop to the next. A lane takes
  * chunks from the front of its share, sized by measured time. A lane with nothing left takes the
  * back half of another's, or the whole of one whose worker has not come.
  *
@@ -27,7 +27,8 @@ struct share {
     bool is_listed;     /* under the table's lock, like `link` */
     uint8_t least_bits; /* in the least count of its indices that is worth stealing */
     /* These change under the lock. Thieves read the first two without it, to choose a victim. */
-    ATOMIC(uint64_t) round; /* below the board's, it is a home share that nobody has opened yet */
+    ATOMIC(uint64_t)
+    round; /* below the board's, it is an initial share that nobody has opened yet */
     ATOMIC(weir_time) hint;
     uint64_t next, end;      /* not yet in a chunk */
     weir_time chunk_started; /* 0 unless the chunk in progress can be split */
@@ -70,7 +71,7 @@ struct lane {
     weir_time next_look;
 };
 
-/* How the home shares lie. Each has `units` of `unit` indices from `base` on, and the first
+/* How the initial shares lie. Each has `units` of `unit` indices from `base` on, and the first
  * `longer` have one unit more. */
 struct layout {
     uint64_t base, unit, units, longer;
@@ -179,7 +180,7 @@ struct layout loop_lay_out(const struct loop *loop, uint64_t first, int count);
 /* Where the range that starts at `from` ends, in the lane's chunk, which now ends at `to`. */
 uint64_t lane_range_end(const struct lane *lane, uint64_t from, uint64_t to);
 uint64_t loop_longest_range(const struct loop *loop);
-/* Needs the lock. Fills a home share, unless that has been done in the helper's round. */
+/* Needs the lock. Fills an initial share, unless that has been done in the helper's round. */
 void share_open(struct share *share, const struct loop *loop, const struct helper *helper,
                 int rank);
 /* Each makes the lane's next chunk from its share, and returns false if there is none. The first
@@ -191,11 +192,12 @@ uint64_t lane_final_stop(struct lane *lane);
 /* Gives up all that the lane has left. */
 void lane_drop(struct lane *lane);
 
-enum haul { HAUL_NOTHING, HAUL_NOT_YET, HAUL_TAKEN };
+enum steal_chance { STEAL_NOTHING, STEAL_LATER, STEAL_NOW };
 /* What a hint promises, at that rough time. */
-enum haul hint_haul(weir_time hint, weir_time now);
+enum steal_chance hint_chance(weir_time hint, weir_time now);
 /* Needs the victim's lock. Takes some of its indices, as [*from, *to). Then call share_set_hint. */
-enum haul share_rob(struct share *victim, struct loop *loop, uint64_t *from, uint64_t *to);
+enum steal_chance share_steal(struct share *victim, struct loop *loop, uint64_t *from,
+                              uint64_t *to);
 void share_set_hint(struct share *share);
 
 /* loop_steal.c */

@@ -202,20 +202,20 @@ static void lane_close_share(struct lane *lane)
 }
 
 /* Cuts the next chunk from the lane's own share, which goes on where the last one ended. */
-static bool lane_run_on(struct lane *lane)
+static bool lane_continue(struct lane *lane)
 {
     bool reviews = lane->helper->lane == 0 && lane->loop->most_cost > 0;
     return lane->has_more && ((reviews && loop_review(lane)) || lane_take_chunk(lane));
 }
 
-NOINLINE bool lane_admits_after_all(struct lane *lane, uint64_t index)
+NOINLINE bool lane_admits_slowly(struct lane *lane, uint64_t index)
 {
     if (index == lane->to) {
         if (!lane->has_more)
             return false;
         lane_learn(lane, index - lane->from);
         lane->from = index;
-        if (!lane_run_on(lane))
+        if (!lane_continue(lane))
             return false;
         if (lane_announce(lane, index))
             return true;
@@ -231,7 +231,7 @@ NOINLINE bool lane_admits_after_all(struct lane *lane, uint64_t index)
 static bool lane_next_chunk(struct lane *lane)
 {
     struct helper *helper = lane->helper;
-    if (lane_run_on(lane))
+    if (lane_continue(lane))
         return true;
     if (helper->lane == 0 && !helper->board && helper_set_dismiss(helper))
         return false;
@@ -301,7 +301,7 @@ void loop_run_first_lane(struct loop *loop)
     helper_set_join(&caller);
 }
 
-/* Returns whether the helper has a first chunk, from its home share or from the loop's front. */
+/* Returns whether the helper has a first chunk, from its initial share or from the loop's front. */
 static bool lane_open(struct lane *lane, struct share *own_share)
 {
     const struct helper *helper = lane->helper;

@@ -160,7 +160,7 @@ static bool loop_skips_history(weir_time now)
 
 /* For a loop that is as short as expected so far. It runs the rest as one chunk, after one more
  * review halfway if it can afford that. */
-static void loop_run_on(struct lane *lane)
+static void loop_stay_alone(struct lane *lane)
 {
     struct loop *loop = lane->loop;
     uint64_t left = loop->total - lane->to;
@@ -179,7 +179,7 @@ bool loop_review(struct lane *lane)
     bool is_ranked = lane->helper->board != NULL;
     if ((float)lane->time <= loop->most_cost * (float)MAXIMUM(lane->indices, loop->probe_size)) {
         if (!is_ranked && loop->most_cost * (float)loop->total < TIME_SLICE)
-            loop_run_on(lane);
+            loop_stay_alone(lane);
         return false;
     }
     loop->most_cost = 0;

@@ -223,16 +223,16 @@ static bool share_split_chunk(struct share *victim, const struct loop *loop, uin
     return cut < stop;
 }
 
-enum haul hint_haul(weir_time hint, weir_time now)
+enum steal_chance hint_chance(weir_time hint, weir_time now)
 {
     if (hint == SHARE_EMPTY)
-        return HAUL_NOTHING;
+        return STEAL_NOTHING;
     /* The chunk may have begun a little after `now` was read. */
     bool is_stale = rough_elapsed(hint - SPIN_LONGEST, now, 2 * SPIN_LONGEST);
-    return !(hint & SHARE_TIME_BIT) || is_stale ? HAUL_TAKEN : HAUL_NOT_YET;
+    return !(hint & SHARE_TIME_BIT) || is_stale ? STEAL_NOW : STEAL_LATER;
 }
 
-enum haul share_rob(struct share *victim, struct loop *loop, uint64_t *from, uint64_t *to)
+enum steal_chance share_steal(struct share *victim, struct loop *loop, uint64_t *from, uint64_t *to)
 {
     uint64_t cutoff = loop_cutoff(loop);
     if (victim->end > cutoff)
@@ -241,12 +241,13 @@ enum haul share_rob(struct share *victim, struct loop *loop, uint64_t *from, uin
         *to = victim->end;
         uint64_t half = (*to - victim->next) / 2;
         *from = victim->end = victim->next + round_down_to_cut(loop, victim->next, half);
-        return HAUL_TAKEN;
+        return STEAL_NOW;
     }
-    enum haul haul = cutoff > 0 ? hint_haul(victim->chunk_started, clock_rough()) : HAUL_NOTHING;
-    if (haul == HAUL_TAKEN && !share_split_chunk(victim, loop, from, to))
-        haul = HAUL_NOTHING;
-    if (haul == HAUL_NOTHING)
+    enum steal_chance chance =
+        cutoff > 0 ? hint_chance(victim->chunk_started, clock_rough()) : STEAL_NOTHING;
+    if (chance == STEAL_NOW && !share_split_chunk(victim, loop, from, to))
+        chance = STEAL_NOTHING;
+    if (chance == STEAL_NOTHING)
         victim->chunk_started = SHARE_EMPTY;
-    return haul;
+    return chance;
 }

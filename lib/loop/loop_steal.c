@@ -18,7 +18,7 @@ static void table_set_listed(struct share_table *table, struct share *share, boo
         list_remove(&table->listed, &share->link);
     if (is_listed)
         list_append(&table->listed, &share->link);
-    /* Release: pairs with lane_rob_listed(), as a hint's does with share_look(). */
+    /* Release: pairs with lane_steal_listed(), as a hint's does with share_look(). */
     atomic_set(&table->listed_count,
                atomic_get(&table->listed_count, RELAXED) + is_listed - share->is_listed, RELEASE);
     share->is_listed = is_listed;
@@ -47,22 +47,22 @@ static void lane_receive(struct lane *thief, uint64_t from, uint64_t to)
 }
 
 /* Needs the same locks. */
-static enum haul lane_rob(struct lane *thief, struct share *victim)
+static enum steal_chance lane_steal_from(struct lane *thief, struct share *victim)
 {
     if (atomic_get(&victim->round, RELAXED) != thief->helper->round ||
         atomic_get(&victim->hint, RELAXED) == SHARE_EMPTY)
-        return HAUL_NOTHING;
+        return STEAL_NOTHING;
     uint64_t from, to;
-    enum haul haul = share_rob(victim, thief->loop, &from, &to);
-    if (haul == HAUL_TAKEN) {
+    enum steal_chance chance = share_steal(victim, thief->loop, &from, &to);
+    if (chance == STEAL_NOW) {
         FAULT_POINT(thief_holds, helper_hold(thief->helper));
         lane_receive(thief, from, to);
     }
     share_set_hint(victim);
-    return haul;
+    return chance;
 }
 
-/* Needs the lock. Opens a home share, and returns whether it has revoked its claim. */
+/* Needs the lock. Opens an initial share, and returns whether it has revoked its claim. */
 static bool lane_revoke(struct lane *lane, int rank)
 {
     struct share *share = table_share(lane->table, rank);
@@ -73,7 +73,7 @@ static bool lane_revoke(struct lane *lane, int rank)
     return board_revoke_claim(helper->board, helper->round, rank);
 }
 
-/* Needs the same locks as lane_rob. Returns whether the share had any index. */
+/* Needs the same locks as lane_steal_from. Returns whether the share had any index. */
 static bool lane_take_whole(struct lane *thief, struct share *victim)
 {
     bool has_indices = victim->next < victim->end;
@@ -94,11 +94,11 @@ static void lane_end_revocation(struct lane *lane, int rank, bool has_indices)
         helper_let_go(lane->helper);
 }
 
-static enum haul lane_rob_rank(struct lane *thief, int rank, bool may_sleep)
+static enum steal_chance lane_steal_rank(struct lane *thief, int rank, bool may_sleep)
 {
     struct share *victim = table_share(thief->table, rank);
     bool needs_table = !lane_has_rank(thief), has_revoked = false;
-    enum haul haul = HAUL_NOT_YET;
+    enum steal_chance chance = STEAL_LATER;
     if (needs_table)
         lock_acquire(&thief->table->lock);
     if (may_sleep)
@@ -106,21 +106,22 @@ static enum haul lane_rob_rank(struct lane *thief, int rank, bool may_sleep)
     if (may_sleep || lock_try_if_free(&victim->lock)) {
         has_revoked = lane_revoke(thief, rank);
         if (has_revoked)
-            haul = lane_take_whole(thief, victim) ? HAUL_TAKEN : HAUL_NOTHING;
+            chance = lane_take_whole(thief, victim) ? STEAL_NOW : STEAL_NOTHING;
         else
-            haul = lane_rob(thief, victim);
+            chance = lane_steal_from(thief, victim);
         lock_release(&victim->lock);
     }
     if (needs_table)
         lock_release(&thief->table->lock);
     if (has_revoked)
-        lane_end_revocation(thief, rank, haul == HAUL_TAKEN);
-    return haul;
+        lane_end_revocation(thief, rank, chance == STEAL_NOW);
+    return chance;
 }
 
 static weir_time share_look(struct share *share, uint64_t round)
 {
-    /* Acquire: these pair with share_open() and share_set_hint(). A whole share is the best haul.
+    /* Acquire: these pair with share_open() and share_set_hint(). A whole share is the best to
+     * steal.
      */
     uint64_t opened = atomic_get(&share->round, ACQUIRE);
     if (opened != round)
@@ -154,45 +155,46 @@ static int lane_choose_victim(const struct lane *thief)
     return best;
 }
 
-static enum haul lane_rob_ranked(struct lane *thief, weir_time now, bool may_sleep)
+static enum steal_chance lane_steal_ranked(struct lane *thief, weir_time now, bool may_sleep)
 {
     const struct helper *helper = thief->helper;
     if (!helper->board)
-        return HAUL_NOTHING;
+        return STEAL_NOTHING;
     int chosen = lane_choose_victim(thief);
-    enum haul best = chosen < 0 ? HAUL_NOTHING : lane_rob_rank(thief, chosen, may_sleep);
-    for (int step = lane_has_rank(thief); step < helper->called && best != HAUL_TAKEN; step++) {
+    enum steal_chance best = chosen < 0 ? STEAL_NOTHING : lane_steal_rank(thief, chosen, may_sleep);
+    for (int step = lane_has_rank(thief); step < helper->called && best != STEAL_NOW; step++) {
         if (helper_is_done(helper))
             break;
         int rank = lane_neighbour(thief, step % 2 ? (step + 1) / 2 : -step / 2);
-        enum haul haul = hint_haul(share_look(table_share(thief->table, rank), helper->round), now);
-        if (haul == HAUL_TAKEN)
-            haul = lane_rob_rank(thief, rank, may_sleep);
-        best = MAXIMUM(best, haul);
+        enum steal_chance chance =
+            hint_chance(share_look(table_share(thief->table, rank), helper->round), now);
+        if (chance == STEAL_NOW)
+            chance = lane_steal_rank(thief, rank, may_sleep);
+        best = MAXIMUM(best, chance);
     }
     return best;
 }
 
-/* A share off the list gains nothing until its lane robs another, and lists it again. */
-static enum haul lane_rob_listed(struct lane *thief)
+/* A share off the list gains nothing until its lane steals again, and lists it again. */
+static enum steal_chance lane_steal_listed(struct lane *thief)
 {
     struct share_table *table = thief->table;
     /* Acquire: pairs with table_set_listed(). */
     if (atomic_get(&table->listed_count, ACQUIRE) == 0)
-        return HAUL_NOTHING;
-    enum haul best = HAUL_NOTHING;
+        return STEAL_NOTHING;
+    enum steal_chance best = STEAL_NOTHING;
     lock_acquire(&table->lock);
-    for (struct link *link = table->listed.first, *next; link && best != HAUL_TAKEN; link = next) {
+    for (struct link *link = table->listed.first, *next; link && best != STEAL_NOW; link = next) {
         struct share *victim = CONTAINER_OF(link, struct share, link);
         next = link->next;
         if (atomic_get(&victim->round, RELAXED) != thief->helper->round)
             break;
         lock_acquire(&victim->lock);
-        enum haul haul = lane_rob(thief, victim);
+        enum steal_chance chance = lane_steal_from(thief, victim);
         lock_release(&victim->lock);
-        if (haul != HAUL_NOT_YET)
-            table_set_listed(table, victim, haul == HAUL_TAKEN);
-        best = MAXIMUM(best, haul);
+        if (chance != STEAL_LATER)
+            table_set_listed(table, victim, chance == STEAL_NOW);
+        best = MAXIMUM(best, chance);
     }
     lock_release(&table->lock);
     return best;
@@ -221,13 +223,14 @@ bool lane_steal(struct lane *lane)
     helper_let_go(helper);
     for (weir_time start = lane->now, now = start; !helper_is_done(helper); now = spin_once()) {
         unsigned steals = table_steals(lane->table);
-        enum haul ranked = lane_rob_ranked(lane, now, rough_elapsed(start, now, SPIN_LONGEST));
-        enum haul listed = ranked == HAUL_TAKEN ? ranked : lane_rob_listed(lane);
-        if (listed == HAUL_TAKEN)
+        enum steal_chance ranked =
+            lane_steal_ranked(lane, now, rough_elapsed(start, now, SPIN_LONGEST));
+        enum steal_chance listed = ranked == STEAL_NOW ? ranked : lane_steal_listed(lane);
+        if (listed == STEAL_NOW)
             return true;
-        if (listed == HAUL_NOT_YET)
+        if (listed == STEAL_LATER)
             lane_await_list(lane, steals);
-        else if (ranked == HAUL_NOTHING && table_steals(lane->table) == steals)
+        else if (ranked == STEAL_NOTHING && table_steals(lane->table) == steals)
             break;
     }
     return false;

@@ -23,13 +23,13 @@ int sweep_run(const struct sweep *sweep);
 bool sweep_is_brief(const struct sweep *sweep);
 
 /* The slow path of lane_admits(). */
-bool lane_admits_after_all(struct lane *lane, uint64_t index);
+bool lane_admits_slowly(struct lane *lane, uint64_t index);
 
 /* Ask for each index in turn, and for none after a refusal. */
 static ALWAYS_INLINE bool lane_admits(struct lane *lane, uint64_t index)
 {
     bool is_clear = index < lane->to && lane_announce(lane, index);
-    if (UNLIKELY(!is_clear) && !lane_admits_after_all(lane, index))
+    if (UNLIKELY(!is_clear) && !lane_admits_slowly(lane, index))
         return false;
     lane->admitted = index + 1;
     return true;

@@ -513,13 +513,13 @@
 /* A digit's counts fit on the stack, and the ends of its buckets in the first cache. */
 #define RADIX_DIGIT_BITS 9
 
-/* A large pile takes a wider digit if that saves a pass. */
+/* A large bucket takes a wider digit if that saves a pass. */
 #define RADIX_WIDEST_DIGIT_BITS 11
 
 /* Beyond the logarithm of the count, so that about one key in 32 needs inserting. */
 #define RADIX_EXTRA_BITS 4
 
-/* More blocks in a deal would only have more counts to add up. */
+/* More blocks in a distribution would only have more counts to add up. */
 #define RADIX_MOST_BLOCKS 256
 
 /* == Not guesses: the manual states these, or results depend on them == */

@@ -1,4 +1,4 @@
-/* split.pml: lane_run_indices() in lib/loop/loop_lane.c against share_rob() and
+/* split.pml: lane_run_indices() in lib/loop/loop_lane.c against share_steal() and
  * share_split_chunk() in loop_share.c, whose names it keeps.
  *
  * The owner takes chunks of any size. Thieves act only under the lock, so one stands for any
