@@ -2,7 +2,7 @@
 #include "graph/graph_run.h"
 
 #include "base/room.h"
-#include "loop/loop.h"
+#include "loop/loop_plan.h"
 #include "wait/token.h"
 #include "workers/carry.h"
 

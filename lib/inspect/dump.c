@@ -3,7 +3,7 @@
 #include "graph/graph_run.h"
 #include "inspect/blockers.h"
 #include "inspect/words.h"
-#include "loop/loop.h"
+#include "loop/loop_state.h"
 #include "monitor/freeze.h"
 #include "pending/task.h"
 

@@ -1,7 +1,10 @@
-/* loop.c: weir_for, weir_for_range and sweeps: their arguments, and the loop that they make. */
-#include "base/room.h"
-#include "loop/sweep.h"
+/* loop.c: weir_for and weir_for_range: their arguments, and the loop that they make. */
+#include "loop/loop.h"
 
+#include "base/room.h"
+#include "loop/loop_lane.h"
+#include "loop/loop_outcome.h"
+#include "loop/loop_share.h"
 #include "platform/unwinding.h"
 #include "pool/entry.h"
 #include "wait/token.h"
@@ -133,17 +136,6 @@ int weir_for_range(int64_t begin, int64_t end, int (*body)(int64_t begin, int64_
     loop.sweep_body = NULL;
     loop.user_body = (uintptr_t)body;
     return loop_run(&loop, begin, end, arg, options);
-}
-
-int sweep_run(const struct sweep *sweep)
-{
-    struct loop loop;
-    loop.index_body = NULL;
-    loop.range_body = NULL;
-    loop.sweep_body = sweep->body;
-    loop.user_body = sweep->kind;
-    return loop_run(&loop, 0, (int64_t)sweep->count, sweep->arg,
-                    &(weir_for_options){.limit = WEIR_UNBOUNDED, .name = sweep->name});
 }
 
 bool weir_for_should_exit(int64_t index)

@@ -1,5 +1,5 @@
 /* loop_history.c: what each loop body cost last time. It guides speed alone, never a result. */
-#include "loop/loop.h"
+#include "loop/loop_history.h"
 
 #include <string.h>
 

@@ -1,7 +1,12 @@
 /* loop_lane.c: one lane: it runs chunks, times them, and sizes the next. */
-#include "loop/sweep.h"
+#include "loop/loop_lane.h"
 
 #include "base/trace.h"
+#include "loop/loop_history.h"
+#include "loop/loop_outcome.h"
+#include "loop/loop_plan.h"
+#include "loop/loop_share.h"
+#include "loop/loop_steal.h"
 
 /* A lane may run the indices below `stop` for as long as the cancellation epoch stays the same. */
 struct clearance {

@@ -1,6 +1,6 @@
 /* loop_outcome.c: all that a loop's lanes share but its indices: how it ends, its rate, and its
  * one-at-a-time callbacks. Those run outside the loop's own cancellation, as its caller would. */
-#include "loop/loop.h"
+#include "loop/loop_outcome.h"
 
 #include "wait/waiter.h"
 

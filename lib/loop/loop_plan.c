@@ -1,6 +1,9 @@
 /* loop_plan.c: how many workers a loop calls, judged by what its body cost last time. The plan
  * guides speed alone: every lane that it leaves out can still start from the offer. */
-#include "loop/sweep.h"
+#include "loop/loop_plan.h"
+
+#include "loop/loop_history.h"
+#include "loop/loop_share.h"
 
 struct call_plan {
     int count;         /* lanes to call through a board, with the caller's */
@@ -191,10 +194,4 @@ bool loop_review(struct lane *lane)
     if (base < loop->total)
         loop_call(lane, base, (float)lane->time / (float)MAXIMUM(lane->indices, 1));
     return base < loop->total;
-}
-
-bool sweep_is_brief(const struct sweep *sweep)
-{
-    float time = loop_recall_cost(sweep->kind, sweep->count) * (float)sweep->count;
-    return time > 0 && time < 2 * LEAST_SHARE_TIME;
 }

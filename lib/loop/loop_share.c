@@ -1,6 +1,6 @@
 /* loop_share.c: how indices pass from a share to its lane's chunks, and to a thief.
  * Every cut is a whole number of grains from the loop's start. */
-#include "loop/loop.h"
+#include "loop/loop_share.h"
 
 #include "platform/barrier.h"
 

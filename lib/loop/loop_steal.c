@@ -5,9 +5,11 @@
  * share, and counts the steal, before its victim's hint can fall; so no such pass misses an index.
  *
  * Locks are taken in this order: the table's, a victim's that is not empty, the thief's own. */
-#include "loop/loop.h"
+#include "loop/loop_steal.h"
 
 #include "base/spinner.h"
+#include "loop/loop_outcome.h"
+#include "loop/loop_share.h"
 
 #include <stdlib.h>
 

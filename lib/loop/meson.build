@@ -7,4 +7,5 @@ library_sources += files(
   'loop_plan.c',
   'loop_share.c',
   'loop_steal.c',
+  'sweep.c',
 )

@@ -6,7 +6,7 @@
 #ifndef LOOP_SWEEP_H
 #define LOOP_SWEEP_H
 
-#include "loop/loop.h"
+#include "loop/loop_lane.h"
 
 struct sweep {
     /* Runs the indices from `lane->from` up, for as long as lane_admits() lets it. */
@@ -21,18 +21,5 @@ struct sweep {
 int sweep_run(const struct sweep *sweep);
 /* Whether it was too short to share when it last ran. */
 bool sweep_is_brief(const struct sweep *sweep);
-
-/* The slow path of lane_admits(). */
-bool lane_admits_slowly(struct lane *lane, uint64_t index);
-
-/* Ask for each index in turn, and for none after a refusal. */
-static ALWAYS_INLINE bool lane_admits(struct lane *lane, uint64_t index)
-{
-    bool is_clear = index < lane->to && lane_announce(lane, index);
-    if (UNLIKELY(!is_clear) && !lane_admits_slowly(lane, index))
-        return false;
-    lane->admitted = index + 1;
-    return true;
-}
 
 #endif
