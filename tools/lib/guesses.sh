@@ -2,7 +2,7 @@
 # guesses.sh: keeps the library's guessed constants few, and in lib/platform/tuning.h. Source it
 # after tools/lib/stage.sh.
 
-most_durations=57
+most_durations=56
 most_other_guesses=129
 
 # Named numbers that are no guesses, and so stand beside their use. Nor are 0, 1, a negative number,
