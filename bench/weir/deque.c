@@ -1,6 +1,6 @@
 /* deque.c: fib with its forks on the Chase-Lev deque that holds tasks, to show what the private
  * path saves. There are no thieves, so this is the least that such a fork could cost. */
-#include "base/deque.h"
+#include "queue/deque.h"
 #include "harness.h"
 
 struct fork {

@@ -1,7 +1,7 @@
 /* domain.c: looks over all of a pool's fork queues. */
 #include "forkjoin/domain.h"
 
-#include "forkjoin/fork_queue.h"
+#include "queue/fork_queue.h"
 
 static bool fork_queue_is_visible(struct fork_queue *fork_queue)
 {

@@ -2,10 +2,10 @@
 #ifndef FORKJOIN_DOMAIN_H
 #define FORKJOIN_DOMAIN_H
 
-#include "forkjoin/job.h"
-#include "forkjoin/registry.h"
-#include "sleep/concurrency_slots.h"
-#include "sleep/idle.h"
+#include "queue/job.h"
+#include "queue/registry.h"
+#include "workers/concurrency_slots.h"
+#include "workers/idle.h"
 
 /* A pool's records of external threads. See external.h. */
 struct externals {

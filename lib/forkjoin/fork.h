@@ -2,7 +2,7 @@
 #ifndef FORKJOIN_FORK_H
 #define FORKJOIN_FORK_H
 
-#include "forkjoin/fork_queue.h"
+#include "queue/fork_queue.h"
 #include "platform/unwinding.h"
 
 /* Call after making a fork public. `theft` leads to the joiners who could help with it. */

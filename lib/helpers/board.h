@@ -12,9 +12,9 @@
 #ifndef HELPERS_BOARD_H
 #define HELPERS_BOARD_H
 
-#include "forkjoin/job.h"
 #include "helpers/tree.h"
-#include "sleep/rest.h"
+#include "queue/job.h"
+#include "workers/rest.h"
 
 struct claim {
     /* Twice the last round in which it was taken or revoked, plus 1 if it was taken. */

@@ -1,1 +1,1 @@
-library_sources += files('board.c', 'deferral.c', 'helper_set.c')
+library_sources += files('board.c', 'deferral.c', 'helper_set.c', 'roll.c')

@@ -1,5 +1,1 @@
-library_sources += files(
-  'guest.c',
-  'joining.c',
-  'members.c',
-)
+library_sources += files('guest.c', 'joining.c', 'members.c')

@@ -1,5 +1,1 @@
-library_sources += files(
-  'freeze.c',
-  'lend.c',
-  'monitor.c',
-)
+library_sources += files('freeze.c', 'monitor.c', 'oversight.c')

@@ -4,7 +4,7 @@
 #include "forkjoin/external.h"
 #include "hardware/placement.h"
 #include "helpers/deferral.h"
-#include "monitor/lend.h"
+#include "monitor/oversight.h"
 #include "workers/queues.h"
 #include "workers/threads.h"
 

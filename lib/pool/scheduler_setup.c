@@ -8,7 +8,7 @@
 #include "platform/barrier.h"
 #include "platform/memory.h"
 #include "workers/queues.h"
-#include "workers/run.h"
+#include "search/run.h"
 #include "workers/sharing.h"
 #include "workers/threads.h"
 

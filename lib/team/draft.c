@@ -1,8 +1,8 @@
 /* draft.c: see draft.h. */
 #include "team/draft.h"
 
-#include "workers/dispatch.h"
-#include "workers/roll.h"
+#include "search/dispatch.h"
+#include "helpers/roll.h"
 #include "workers/threads.h"
 
 /* One thread's place, in the post. */

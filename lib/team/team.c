@@ -6,7 +6,7 @@
 #include "team/barrier.h"
 #include "team/draft.h"
 #include "wait/waiter.h"
-#include "workers/roll.h"
+#include "helpers/roll.h"
 
 typedef int member_fn(int rank, int size, void *arg);
 

@@ -1,13 +1,11 @@
 library_sources += files(
   'aside.c',
   'carry.c',
-  'dispatch.c',
-  'find.c',
+  'concurrency_slots.c',
+  'idle.c',
   'queues.c',
-  'roll.c',
-  'run.c',
-  'search.c',
   'sharing.c',
-  'steal.c',
+  'sleeper.c',
   'threads.c',
+  'waking.c',
 )

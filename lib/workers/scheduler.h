@@ -6,10 +6,10 @@
 #ifndef WORKERS_SCHEDULER_H
 #define WORKERS_SCHEDULER_H
 
-#include "base/deque.h"
-#include "base/injector.h"
+#include "queue/deque.h"
+#include "queue/injector.h"
 #include "base/sample.h"
-#include "base/spill.h"
+#include "queue/spill.h"
 #include "forkjoin/domain.h"
 #include "hardware/ceilings.h"
 #include "helpers/board.h"
@@ -182,7 +182,7 @@ struct scheduler {
     OWN_CACHE_LINE ATOMIC(int) parked_joiners; /* threads kept by a wait for a task or a group */
     OWN_CACHE_LINE struct lock freeze_lock;
     struct prober prober;
-    /* The mail that sends a thread to overtake. See monitor/lend.c. */
+    /* The mail that sends a thread to overtake. See monitor/oversight.c. */
     struct overtaking {
         ATOMIC(bool) is_sent;
         struct work work;

@@ -30,7 +30,7 @@ build_subject() (
         -include "$1/platform/tuning.h" -include "$1/points.h")
     shrink_constants "$1" DEQUE_SLOTS=2
     write_points tests/model/faults.sh >"$1/points.h"
-    printf '#include "%s"\n' lib/{platform,base,wait,sleep,forkjoin,helpers,workers,joining,monitor,pool,pending,task,sync,loop,team,algorithm,inspect}/*.c \
+    printf '#include "%s"\n' lib/{platform,base,queue,wait,workers,forkjoin,helpers,search,joining,monitor,pool,pending,task,sync,loop,team,algorithm,inspect}/*.c \
         lib/hardware/text.c | grep -Ev '_(posix|hwloc)\.c|/(environment|os_thread|prober|vitals|stack|system_file)\.c' >"$1/library.c"
     for source in "$1/library.c" tests/model/scenarios/*.c; do
         clang "${options[@]}" -I. -c "$source" -o "$1/$(basename "$source" .c).o" || exit

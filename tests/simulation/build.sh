@@ -22,7 +22,7 @@ shrunken_constants=(DEQUE_SLOTS=2
 copy_library() {
     cp -r include lib "$1"
     rm "$1/lib/base/trace_settings.c"
-    substitute "$1/lib/forkjoin/fork_queue.c" \
+    substitute "$1/lib/queue/fork_queue.c" \
         '__thread struct weir_forks_ weir_forks_v1_ WEIR_TLS_MODEL_' \
         'const struct weir_forks_ initial_forks'
 }
@@ -31,7 +31,7 @@ copy_library() {
 compile_library() {
     local locals
     (cd "$1" && printf '#include "%s"\n' lib/platform/{barrier,lock,parker,poller_posix}.c \
-        lib/{base,wait,sleep,forkjoin,helpers,workers,joining,monitor,pool,pending,task,sync,loop,graph,team,algorithm,inspect}/*.c >library.c)
+        lib/{base,queue,wait,workers,forkjoin,helpers,search,joining,monitor,pool,pending,task,sync,loop,graph,team,algorithm,inspect}/*.c >library.c)
     quietly "${CC:-cc}" "${simulation_flags[@]}" "${@:2}" -fmacro-prefix-map="$1/"= -I"$1/include" -I"$1/lib" \
         -DWEIR_VERSION='"simulated"' -include simulator/runtime.h -fno-zero-initialized-in-bss \
         -c "$1/library.c" -o "$1/library.o"

@@ -1,8 +1,8 @@
 /* cell.c: a task leaves its queue exactly once, though others claim it from the middle, or borrow
  * it to look at. */
-#include "base/deque.h"
-#include "base/injector.h"
 #include "item.h"
+#include "queue/deque.h"
+#include "queue/injector.h"
 #include "scenario.h"
 
 enum { ITEMS = 3, SLOTS = 2 };

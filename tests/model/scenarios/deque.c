@@ -1,5 +1,5 @@
 /* deque.c: each item leaves the deque exactly once, with what was written before its push. */
-#include "base/deque.h"
+#include "queue/deque.h"
 
 #include "item.h"
 #include "scenario.h"

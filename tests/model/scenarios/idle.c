@@ -2,7 +2,7 @@
  * until all have started, so one that is overlooked is a deadlock. */
 
 #include "scenario.h"
-#include "sleep/concurrency_slots.h"
+#include "workers/concurrency_slots.h"
 
 static weir_pool *pool;
 static struct meter started;

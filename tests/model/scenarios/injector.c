@@ -1,6 +1,6 @@
 /* injector.c: work comes out once, through a ring of two cells and its overflow. It keeps its order
  * unless a producer comes round to a cell that a consumer has claimed and has yet to empty. */
-#include "base/injector.h"
+#include "queue/injector.h"
 
 #include "scenario.h"
 

@@ -1,6 +1,6 @@
 /* rest.c: a resting worker goes to exactly one of those who want it, and the counts stay true. */
 #include "scenario.h"
-#include "sleep/idle.h"
+#include "workers/idle.h"
 
 static struct idle idle;
 static struct idle_worker workers[2];

@@ -1,4 +1,4 @@
-/* rescue.pml: include/weir/fork.h against lib/forkjoin/fork_queue.c, whose names it keeps.
+/* rescue.pml: include/weir/fork.h against lib/queue/fork_queue.c, whose names it keeps.
  *
  * The owner forks and reclaims in any order, for ever, with up to DEPTH jobs out. Thieves act only
  * under the lock, so one stands for any number. Each job must run once, with the argument of its

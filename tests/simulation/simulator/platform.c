@@ -10,7 +10,7 @@
 #include "platform/stack.h"
 #include "platform/vitals.h"
 #include "simulator/memory.h"
-#include "workers/run.h"
+#include "search/run.h"
 #include "workers/scheduler.h"
 
 #define COARSE_TICK WEIR_MS(1)

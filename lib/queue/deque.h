@@ -1,0 +1,135 @@
+/* deque.h: a Chase-Lev deque of fixed size. Its owner pushes and pops at the bottom, and any
+ * thread steals from the top. Zeroed is empty.
+ *
+ * The owner lowers `bottom` and then reads `top`; a thief reads `top` and then `bottom`. With a
+ * fence between each pair, they can both want one cell only if it is the last, and then a
+ * compare-and-swap on `top` keeps the indices right. Whoever moves an index past a cell empties
+ * that cell, and has whatever was in it (cell.h). A slow thief may not have done so when the owner
+ * comes round to the cell again, and the deque then counts as full. */
+#ifndef QUEUE_DEQUE_H
+#define QUEUE_DEQUE_H
+
+#include "queue/cell.h"
+
+struct deque {
+    OWN_CACHE_LINE ATOMIC(int64_t) top;
+    OWN_CACHE_LINE ATOMIC(int64_t) bottom;
+    ATOMIC(int64_t) surplus_end; /* the owner has said that it will not get to those below soon */
+    ATOMIC(bool) has_spilled;    /* see spill.h */
+    int64_t known_top; /* the owner's: `top` is no lower, and thieves keep that line busy */
+    unsigned number;   /* in its tasks' positions */
+    struct cell cells[DEQUE_SLOTS];
+};
+
+static inline struct cell *deque_cell(struct deque *deque, int64_t index)
+{
+    return &deque->cells[(uint64_t)index % DEQUE_SLOTS];
+}
+
+/* An estimate, which counts empty cells too, and may be negative. */
+static inline int64_t deque_size(struct deque *deque)
+{
+    int64_t top = atomic_get(&deque->top, RELAXED);
+    return atomic_get(&deque->bottom, RELAXED) - top;
+}
+
+/* For the owner. Once true, it stays so until its next push. */
+static inline bool deque_has_room(struct deque *deque)
+{
+    int64_t bottom = atomic_get(&deque->bottom, RELAXED);
+    if (UNLIKELY(bottom - deque->known_top >= DEQUE_SLOTS) &&
+        bottom - (deque->known_top = atomic_get(&deque->top, RELAXED)) >= DEQUE_SLOTS)
+        return false;
+    return cell_is_empty(deque_cell(deque, bottom));
+}
+
+/* False if it is full. */
+static inline bool deque_push(struct deque *deque, struct work *work)
+{
+    int64_t bottom = atomic_get(&deque->bottom, RELAXED);
+    struct cell *cell = deque_cell(deque, bottom);
+    if (UNLIKELY(!deque_has_room(deque)))
+        return false;
+    cell_fill(cell, work, position_of(deque->number, (uint64_t)bottom % DEQUE_SLOTS));
+    /* Release, like every store to bottom: pairs with the load in deque_steal(). */
+    atomic_set(&deque->bottom, bottom + 1, FAULT_POINT(deque_push, RELEASE));
+    return true;
+}
+
+/* For the owner: the cell that it would pop next, or NULL. */
+static inline struct cell *deque_newest(struct deque *deque)
+{
+    /* Acquire: pairs with an earlier owner's push, for TSan's sake. */
+    int64_t last = atomic_get(&deque->bottom, ACQUIRE) - 1;
+    return last < atomic_get(&deque->top, RELAXED) ? NULL : deque_cell(deque, last);
+}
+
+/* Removes the cell that deque_newest has just returned. NULL if it was empty. */
+static inline struct work *deque_pop_cell(struct deque *deque)
+{
+    int64_t last = atomic_get(&deque->bottom, RELAXED) - 1;
+    atomic_set(&deque->bottom, last, RELEASE);
+    struct work *work = cell_take(deque_cell(deque, last));
+    FAULT_POINT(pop_fence, atomic_fence_after_update()); /* pairs with the fence in deque_steal() */
+    int64_t top = atomic_get(&deque->top, RELAXED);
+    if (top < FAULT_POINT(last_task, last))
+        return work;
+    if (top == last)
+        (void)atomic_cas(&deque->top, &top, last + 1, SEQ_CST);
+    atomic_set(&deque->bottom, last + 1, RELEASE);
+    return work;
+}
+
+static inline struct work *deque_pop(struct deque *deque)
+{
+    struct work *work = NULL;
+    while (!work && deque_newest(deque))
+        work = deque_pop_cell(deque);
+    return work;
+}
+
+/* NULL if it is empty, or another thread won the oldest cell. */
+static inline struct work *deque_steal(struct deque *deque)
+{
+    struct work *work = NULL;
+    while (!work) {
+        int64_t top = atomic_get(&deque->top, RELAXED);
+        FAULT_POINT(steal_fence, atomic_fence()); /* pairs with the fence in deque_pop_cell() */
+        /* Acquire: pairs with the owner's stores to bottom. */
+        if (atomic_get(&deque->bottom, ACQUIRE) <= top ||
+            !atomic_cas(&deque->top, &top, top + 1, SEQ_CST))
+            return NULL;
+        work = cell_take(deque_cell(deque, top));
+    }
+    return work;
+}
+
+/* Moves the top past the empty cells that claims have left there, and returns it. A cell that is
+ * seen empty after the fence has been emptied for good, or else the top has moved since. */
+static inline int64_t deque_skip_empty(struct deque *deque)
+{
+    int64_t top = atomic_get(&deque->top, RELAXED);
+    while (top < atomic_get(&deque->bottom, RELAXED) && cell_is_empty(deque_cell(deque, top))) {
+        atomic_fence(); /* pairs with the fence in deque_pop_cell() */
+        /* Acquire: pairs with the owner's stores to bottom. */
+        if (top < atomic_get(&deque->bottom, ACQUIRE) && cell_is_empty(deque_cell(deque, top)) &&
+            atomic_cas(&deque->top, &top, top + 1, SEQ_CST))
+            top++;
+    }
+    return top;
+}
+
+/* The owner takes the oldest. It cannot race with its own pop, so it needs no fence. */
+static inline struct work *deque_shift(struct deque *deque)
+{
+    /* Acquire: as in deque_newest(). */
+    int64_t top = atomic_get(&deque->top, RELAXED), bottom = atomic_get(&deque->bottom, ACQUIRE);
+    struct work *work = NULL;
+    while (!work && top < bottom) {
+        if (atomic_cas(&deque->top, &top, top + 1, SEQ_CST))
+            work = cell_take(deque_cell(deque, top++));
+    }
+    return work;
+}
+
+#endif

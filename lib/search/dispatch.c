@@ -1,0 +1,209 @@
+/* dispatch.c: see dispatch.h. */
+#include "search/dispatch.h"
+
+#include "forkjoin/fork.h"
+#include "workers/carry.h"
+#include "workers/queues.h"
+#include "workers/threads.h"
+
+/* A stolen job in the post. */
+struct parcel {
+    struct work work;
+    struct stolen_job stolen_job;
+};
+
+_Static_assert(sizeof(struct parcel) <= BLOCK_SIZE, "a parcel is one block");
+
+void dispatch_run_stolen(struct pool_thread *self, const struct find *find)
+{
+    const struct context *context = find->stolen_job.job->context_;
+    wait_group_flush(&self->executor.batch);
+    executor_begin_job(&self->executor, find_function(find), context_priority(context));
+    theft_run(&self->fork_queue, find->stolen_job);
+    safepoint_leave(&self->executor.safepoint);
+}
+
+/* A fork cannot be refused. With no stack to spare, its waits block the thread. */
+static void parcel_run(struct work *work, struct pool_thread *self, int refusal)
+{
+    (void)refusal;
+    struct find find = {.stolen_job = CONTAINER_OF(work, struct parcel, work)->stolen_job};
+    executor_job(&self->executor)->work = NULL;
+    block_free(work);
+    dispatch_run_stolen(self, &find);
+}
+
+/* NULL if memory is short. */
+static struct work *find_as_work(const struct find *find)
+{
+    struct parcel *parcel = find->work ? NULL : block_allocate();
+    if (!parcel)
+        return find->work;
+    *parcel = (struct parcel){{.run = parcel_run,
+                               .fn = find->stolen_job.job->fn_,
+                               .shares_thread = find_shares_thread(find)},
+                              find->stolen_job};
+    atomic_set(&parcel->work.priority,
+               (signed char)context_priority(find->stolen_job.job->context_), RELAXED);
+    return &parcel->work;
+}
+
+/* Whether the job may queue behind others. A joiner keeps its thread until something that it waits
+ * for has waited, and cannot find a job in the post, so until then a stolen job must start at once.
+ */
+static bool find_may_queue(const struct find *find)
+{
+    weir_job *job = find->stolen_job.job;
+    if (!job || !(atomic_get(&job->state_, RELAXED) & JOB_OFFER))
+        return !job;
+    return atomic_get(&CONTAINER_OF(job, struct offer, job)->join->state_, RELAXED) & JOB_SUSPENDED;
+}
+
+/* The target has been reserved. */
+static bool dispatch_send(struct pool_thread *self, struct pool_thread *target,
+                          const struct find *find)
+{
+    struct work *work = find_as_work(find);
+    bool are_both_shared = sharing_includes(self) && sharing_includes(target);
+    if (work && self->worker && !are_both_shared && !sleeper_has_worker(&target->sleeper)) {
+        carry_put_down(self);
+        self->has_just_handed_over =
+            idle_hand_over(&self->scheduler->idle, &self->sleeper, &target->sleeper);
+    }
+    sleeper_deliver(&target->sleeper, work);
+    return work != NULL;
+}
+
+static uint64_t pool_thread_load(struct pool_thread *thread)
+{
+    return atomic_get(&thread->executor.load, RELAXED) +
+           atomic_get(&thread->sleeper.expected, RELAXED);
+}
+
+static bool pool_thread_is_held_up(struct pool_thread *thread)
+{
+    return atomic_get(&thread->executor.turn.function, RELAXED) &&
+           atomic_get(&thread->executor.turn.number, RELAXED) ==
+               atomic_get(&thread->long_turn, RELAXED);
+}
+
+/* Reserves another thread at an entry, which it fills first if it is vacant. NULL if that fails. */
+static struct pool_thread *dispatch_reserve_shared(struct scheduler *scheduler, int index)
+{
+    struct pool_thread *thread = sharing_reserve(scheduler->sharing, index);
+    if (thread || !scheduler_has_spare_threads(scheduler) || !sharing_has_vacancy(scheduler))
+        return thread;
+    if ((thread = threads_reserve_free(scheduler)) && !sharing_enrol(thread, index)) {
+        sleeper_deliver(&thread->sleeper, NULL);
+        return NULL;
+    }
+    return thread;
+}
+
+/* The entry to try next, other than the thread's own. */
+static int dispatch_next_entry(struct pool_thread *self, int entries)
+{
+    int index = (int)(self->next_neighbour++ % (unsigned)entries);
+    return index != atomic_get(&self->shared_index, RELAXED)
+               ? index
+               : (int)(self->next_neighbour++ % (unsigned)entries);
+}
+
+/* For a shared thread. Jobs cannot move once they have started, and may compute after their waits,
+ * so they are spread now. Returns the caller, or another that it has reserved. */
+static struct pool_thread *dispatch_spread(struct pool_thread *self)
+{
+    struct scheduler *scheduler = self->scheduler;
+    int active = atomic_get(&scheduler->idle.active, RELAXED);
+    uint64_t load = pool_thread_load(self),
+             margin = SPREAD_LEAST_MARGIN + load / SPREAD_MARGIN_DIVISOR;
+    if (load <= margin || active == 1)
+        return self;
+    int index = dispatch_next_entry(self, active);
+    struct pool_thread *other = sharing_thread(scheduler->sharing, index);
+    if (other && (load <= pool_thread_load(other) + margin || pool_thread_is_held_up(other)))
+        return self;
+    other = dispatch_reserve_shared(scheduler, index);
+    return other ? other : self;
+}
+
+/* Returns the shared thread for a job: the caller, or another that it has reserved. NULL if the
+ * caller cannot be shared, and the job may not queue for another. */
+static struct pool_thread *dispatch_choose_shared(struct pool_thread *self, bool may_queue)
+{
+    struct scheduler *scheduler = self->scheduler;
+    /* Each entry is either vacant or another's, so this goes round only while they change. */
+    while (!sharing_includes(self) && pool_thread_is_free(self)) {
+        if (sharing_enrol(self, self->last_worker))
+            break;
+        int index = dispatch_next_entry(self, scheduler->worker_count);
+        struct pool_thread *other = may_queue ? sharing_reserve(scheduler->sharing, index) : NULL;
+        if (other || !may_queue)
+            return other;
+    }
+    if (sharing_includes(self))
+        return may_queue ? dispatch_spread(self) : self;
+    int index = dispatch_next_entry(self, scheduler->worker_count);
+    return may_queue ? dispatch_reserve_shared(scheduler, index) : NULL;
+}
+
+/* Where the program has fixed the number of threads, and all are in use. */
+static struct pool_thread *dispatch_choose_least_loaded(struct pool_thread *self, bool may_queue)
+{
+    if (!may_queue)
+        return self;
+    if (!scheduler_has_spare_threads(self->scheduler))
+        return sharing_includes(self) ? dispatch_spread(self) : self;
+    struct pool_thread *thread = pool_thread_of_sleeper(
+        idle_reserve_loaded(&self->scheduler->idle, pool_thread_suspended(self) / 2));
+    return thread ? thread : self;
+}
+
+/* Returns the thread for a job that needs its own: the caller, or another that it has reserved, or
+ * NULL if it must wait for one. */
+static struct pool_thread *dispatch_choose_own(struct pool_thread *self, bool may_queue)
+{
+    struct scheduler *scheduler = self->scheduler;
+    bool has_spares = scheduler_has_spare_threads(scheduler);
+    if (pool_thread_is_free(self) &&
+        (!has_spares || !sharing_includes(self) || sharing_leave(self)))
+        return self;
+    /* With no spare threads, a free one is parked only while its worker is idle, and is shared. */
+    bool may_find_free =
+        has_spares || (may_queue && idle_sleeping(atomic_get(&scheduler->idle.word, RELAXED)) > 0);
+    struct pool_thread *thread = may_find_free ? threads_reserve_free(scheduler) : NULL;
+    return thread || !scheduler_shares_all(scheduler)
+               ? thread
+               : dispatch_choose_least_loaded(self, may_queue);
+}
+
+/* The monitor queues it again when a thread can be had. */
+static bool dispatch_set_aside(struct scheduler *scheduler, const struct find *find)
+{
+    struct work *work = find_as_work(find);
+    if (work) {
+        injector_push(&scheduler->injectors[INJECTOR_THREADLESS], work);
+        atomic_fence(); /* pairs with the fence in monitor_park_until_alerted() */
+        idle_alert_monitor(&scheduler->idle);
+    }
+    return work != NULL;
+}
+
+NOINLINE bool dispatch_slowly(struct pool_thread *self, const struct find *find)
+{
+    self->unreviewed_starts = 0;
+    bool may_queue = find_may_queue(find);
+    /* A thread with no stack to spare takes a task that would share it only to refuse it. */
+    if (UNLIKELY(!pool_thread_has_stack(self)) &&
+        (self->executor.shares_all || find_shares_thread(find)))
+        return false;
+    struct pool_thread *target =
+        find_shares_thread(find) ? dispatch_choose_shared(self, may_queue) : NULL;
+    if (target == self)
+        self->unreviewed_starts = SPREAD_LEAST_MARGIN;
+    if (!target)
+        target = dispatch_choose_own(self, may_queue);
+    if (!target)
+        return dispatch_set_aside(self->scheduler, find);
+    return target != self && dispatch_send(self, target, find);
+}

@@ -1,0 +1,248 @@
+/* run.c: a thread's loop, which lies at the base of its stack and of each fiber, and its start and
+ * end. */
+#include "search/run.h"
+
+#include "base/trace.h"
+#include "workers/aside.h"
+#include "workers/carry.h"
+#include "search/dispatch.h"
+#include "search/find.h"
+#include "workers/queues.h"
+#include "helpers/roll.h"
+#include "search/search.h"
+#include "workers/threads.h"
+
+static void run_resume(struct pool_thread *self, struct waiter *waiter)
+{
+    carry_release_slot(self);
+    /* This fiber becomes a spare, and goes on from here when it is next needed. */
+    fibers_push_spare(&self->executor.fibers, self->executor.fibers.current);
+    executor_resume(&self->executor, waiter);
+}
+
+static void run_work(struct pool_thread *self, struct work *work, bool has_stack)
+{
+    struct executor *executor = &self->executor;
+    struct job *job = executor_job(executor);
+    if (work->wait_group != executor->batch.wait_group)
+        wait_group_flush(&executor->batch);
+    carry_release_slot(self);
+    job->work = work;
+    work->run(work, self, LIKELY(has_stack) ? 0 : -ENOMEM);
+    job->work = NULL;
+}
+
+/* Call when a stack has been refused. From then on the thread takes tasks only to refuse them. */
+static COLD bool run_has_lost_patience(struct pool_thread *self)
+{
+    weir_time now = clock_now();
+    if (!self->stackless_since || now - self->last_refused > STACKLESS_PATIENCE)
+        self->stackless_since = now;
+    self->last_refused = now;
+    return now - self->stackless_since > STACKLESS_PATIENCE;
+}
+
+/* For a job that is about to start on a shared thread, which maps its fibers only now. */
+static bool run_has_spare(struct pool_thread *self)
+{
+    struct fibers *fibers = &self->executor.fibers;
+    while (UNLIKELY(!fibers->spares) && pool_thread_has_stack(self) &&
+           !(sharing_map_stacks(self) && fibers_add_spare(fibers)) && !run_has_lost_patience(self))
+        executor_park(&self->executor, deadline_after(STACKLESS_NAP));
+    return fibers->spares != NULL;
+}
+
+static void run_start(struct pool_thread *self, const struct find *find)
+{
+    struct idle *idle = &self->scheduler->idle;
+    if (UNLIKELY(atomic_get(&idle->line_turns, RELAXED) >= LINE_MOST_TURNS))
+        atomic_set(&idle->line_turns, 0, RELAXED);
+    if (dispatch(self, find))
+        return;
+    struct job *job = executor_job(&self->executor);
+    bool is_shared = sharing_includes(self) || self->executor.shares_all;
+    /* Only if memory is too short to send it elsewhere does it start beside others unasked. */
+    job->shares_thread =
+        is_shared && (find_shares_thread(find) ||
+                      (!self->executor.shares_all && pool_thread_suspended(self) > 0));
+    bool has_stack = executor_job_is_alone(&self->executor) || run_has_spare(self);
+    self->free_since = 0;
+    self->has_just_run = true;
+    holdings_clear(&job->holdings);
+    if (find->work)
+        run_work(self, find->work, has_stack);
+    else
+        dispatch_run_stolen(self, find);
+    if (LIKELY(self->executor.fibers.spares))
+        self->stackless_since = 0;
+    /* It has no private forks left, but the next job may fork in another pool. */
+    (void)fork_queue_flush(&self->fork_queue);
+    threads_note_free(self);
+}
+
+static COLD bool run_replace_spare(struct pool_thread *self)
+{
+    if (fibers_add_spare(&self->executor.fibers)) {
+        self->stackless_since = 0;
+        return true;
+    }
+    return run_has_lost_patience(self);
+}
+
+/* For a thread that cannot take the work there is, and so must not count as searching for it. */
+static COLD bool run_stand_back(struct pool_thread *self)
+{
+    if (!scheduler_has_work(self->scheduler) && !sleeper_expects_mail(&self->sleeper))
+        return false;
+    wait_group_flush(&self->executor.batch);
+    carry_release_slot(self);
+    idle_announce(&self->scheduler->idle);
+    if (!self->executor.thread->ready.first)
+        executor_park(&self->executor, deadline_after(STACKLESS_NAP));
+    return true;
+}
+
+/* The priority of the job that the thread has at hand, or NOT_IN_LINE if it has none. */
+static int run_priority_at_hand(struct pool_thread *self)
+{
+    struct executor *executor = &self->executor;
+    executor_attend(executor);
+    struct waiter *waiter = executor->thread->ready.first;
+    if (waiter || (waiter = executor->yielded.first))
+        return job_priority(&waiter->fiber->job);
+    return atomic_get(&self->sleeper.has_mail, RELAXED) && !self->was_seen_blocked ? WEIR_NORMAL
+                                                                                   : NOT_IN_LINE;
+}
+
+/* Sees that the thread carries a worker if it should, and none if it should not. */
+static NOINLINE void run_settle_worker(struct pool_thread *self)
+{
+    struct scheduler *scheduler = self->scheduler;
+    if (!self->worker) {
+        int priority = run_priority_at_hand(self);
+        bool is_in_line = atomic_get(&self->sleeper.is_in_line, RELAXED);
+        if (priority != NOT_IN_LINE && !sleeper_has_worker(&self->sleeper) &&
+            (!is_in_line || idle_sleeping(atomic_get(&scheduler->idle.word, RELAXED)) > 0))
+            idle_take_worker(&scheduler->idle, &self->sleeper, priority);
+        carry_pick_up(self, MODE_BUSY);
+    }
+    if (self->worker && !carry_worker_is_active(self)) {
+        carry_give_up(self);
+        scheduler_wake_for_work(scheduler);
+    }
+}
+
+/* `is_new`: the thread was started for an idle worker, and its waker has woken no other. */
+static void run_once(struct pool_thread *self, bool is_new)
+{
+    if (UNLIKELY(!self->worker || !carry_worker_is_active(self)))
+        run_settle_worker(self);
+    /* A job that shares may suspend, which must not fail, so it secures a spare stack first. */
+    self->may_start = LIKELY(pool_thread_has_stack(self)) || run_replace_spare(self);
+    struct find find = {0};
+    bool found = find_job(self, &find);
+    if (!found && (pool_thread_has_stack(self) || !run_stand_back(self)))
+        found = search_for_job(self, &find);
+    if (UNLIKELY(is_new))
+        scheduler_wake_for_work(self->scheduler);
+    if (found && find.ready)
+        run_resume(self, find.ready);
+    else if (UNLIKELY(find.is_for_line))
+        (void)carry_pass_to_line(self);
+    else if (UNLIKELY(find.relief))
+        roll_pass_worker_on(self, find.relief);
+    else if (found)
+        run_start(self, &find);
+}
+
+/* Returns only on the thread's own stack, where its first job always starts. */
+static void run_loop(struct pool_thread *self, bool is_new)
+{
+    struct fibers *fibers = &self->executor.fibers;
+    for (; LIKELY(!self->has_retired); is_new = false) {
+        if (UNLIKELY(fibers->current != &fibers->home) && pool_thread_suspended(self) == 0)
+            fibers_go_home(fibers);
+        else
+            run_once(self, is_new);
+    }
+}
+
+void run_on_fiber(struct coroutine *coroutine)
+{
+    (void)coroutine;
+    run_loop(current_pool_thread(), false);
+}
+
+/* A hook is no job, so if it waits, the thread blocks and keeps its worker. */
+static void run_hook(struct pool_thread *self, void (*hook)(int number, void *arg))
+{
+    struct context context = self->scheduler->hook_context;
+    if (!hook)
+        return;
+    context_switch_to(&context);
+    atomic_set(&self->executor.turn.function, 0, RELAXED);
+    atomic_set(&self->is_in_hook, true, RELAXED);
+    safepoint_enter(&self->executor.safepoint);
+    hook(self->number, self->scheduler->options->arg);
+    FORBID_UNWINDING();
+    safepoint_leave(&self->executor.safepoint);
+    atomic_set(&self->is_in_hook, false, RELAXED);
+    context_switch_to(NULL);
+}
+
+/* The thread may have been started from any task, so it takes nothing over from its creator. */
+static void run_prepare(struct pool_thread *self)
+{
+    struct scheduler *scheduler = self->scheduler;
+    char suffix[16];
+    (void)snprintf(suffix, sizeof suffix, "-%d", self->number);
+    os_thread_name(scheduler->options->name, suffix);
+    current_thread = self->executor.thread;
+    sleeper_start_pinning(&self->sleeper, scheduler->placement);
+    os_thread_set_signal_mask(&scheduler->signal_mask);
+    (void)float_mode_set(scheduler->float_mode);
+    atomic_set(&self->os_id, thread_os_id(current_thread), RELAXED);
+    trace_thread_starts(scheduler->options->name, self->number);
+    safepoint_start(&self->executor.safepoint);
+    self->has_retired = false;
+    self->free_since = 0;
+}
+
+/* Asking the C library for the bounds would give each thread a heap of its own. */
+static void run_adopt_stack(struct pool_thread *self, char *top)
+{
+    size_t size =
+        self->scheduler->options->stack_size + THREAD_STACK_HEADROOM - THREAD_STACK_OVERHEAD;
+    fibers_adopt_thread(&self->executor.fibers, top - size, top);
+}
+
+static void run_finish(struct pool_thread *self)
+{
+    executor_clear(&self->executor);
+    thread_clear(current_thread);
+    atomic_set(&self->executor.turn.function, 0, RELAXED);
+    atomic_set(&self->os_id, 0, RELAXED);
+    safepoint_enter(&self->executor.safepoint);
+    sleeper_stop_pinning(&self->sleeper);
+    current_thread = NULL;
+    threads_note_end(self);
+}
+
+void *run_thread(void *arg)
+{
+    struct pool_thread *self = arg;
+    struct executor *executor = &self->executor;
+    run_prepare(self);
+    run_hook(self, self->scheduler->options->on_start);
+    run_adopt_stack(self, __builtin_frame_address(0));
+    /* Only now, or jobs would be sent to wait behind the hook. */
+    if (!scheduler_has_spare_threads(self->scheduler))
+        (void)sharing_enrol(self, self->number);
+    thread_keep_float_mode(executor->thread, self->scheduler->float_mode);
+    executor->thread->executor = executor;
+    run_loop(self, self->number >= self->scheduler->worker_count);
+    executor->thread->executor = NULL;
+    run_hook(self, self->scheduler->options->on_stop);
+    run_finish(self);
+    return NULL;
+}

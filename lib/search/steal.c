@@ -1,0 +1,299 @@
+/* steal.c: looks through other workers' and threads' work, nearest first. */
+#include "search/steal.h"
+
+#include "forkjoin/fork.h"
+#include "helpers/helper_set.h"
+#include "workers/carry.h"
+#include "workers/queues.h"
+
+/* Ranks in a steal order. */
+struct victims {
+    int first, end;
+};
+
+static struct victims victims_of_look(struct pool_thread *self)
+{
+    int others = self->scheduler->worker_count - 1;
+    if (self->looks_everywhere || others <= VICTIMS_PER_LOOK)
+        return (struct victims){0, others};
+    uint64_t parts = (uint64_t)(others - 1) / VICTIMS_PER_LOOK + 1;
+    int first = VICTIMS_PER_LOOK * (int)(self->worker->next_look * parts >> 32);
+    return (struct victims){first, MINIMUM(first + VICTIMS_PER_LOOK, others)};
+}
+
+/* A thief's neighbours tend to run out of work when it does. Steps of the golden ratio leave them
+ * at once, and still reach every part of the order soon. */
+void steal_move_on(struct pool_thread *self)
+{
+    self->worker->next_look += UINT32_C(0x9E3779B9);
+}
+
+static struct fork_queue *neighbour_queue(struct pool_thread *self, int rank)
+{
+    return domain_worker_queue(&self->scheduler->forks, self->worker->steal_order[rank]);
+}
+
+static bool count_steal(struct worker *worker, bool won)
+{
+    if (won)
+        counters_note_steal(&worker->counters);
+    else
+        counter_add(&worker->counters.failed_steals, 1);
+    return won;
+}
+
+static bool may_steal_from(struct pool_thread *self, struct fork_queue *queue)
+{
+    return queue == &self->fork_queue || !fork_queue_needs_slot(queue) || carry_take_slot(self);
+}
+
+static bool try_fork_queue(struct pool_thread *self, struct fork_queue *queue, struct find *find)
+{
+    unsigned state = fork_queue_state(queue);
+    if (LIKELY(!(state & (FORK_QUEUE_HAS_JOBS | FORK_QUEUE_REQUESTED))) ||
+        !may_steal_from(self, queue))
+        return false;
+    if (!(state & FORK_QUEUE_HAS_JOBS)) {
+        if (!fork_queue_rescue(queue, false))
+            return false;
+        fork_announce(queue, NULL);
+    }
+    return count_steal(self->worker,
+                       fork_queue_steal(queue, NULL, 0, self->insists, &find->stolen_job));
+}
+
+static bool try_board(struct pool_thread *self, int index, struct find *find)
+{
+    struct board *board = &self->scheduler->boards[index];
+    struct worker *worker = self->worker;
+    uint64_t round = board_round(board);
+    if (LIKELY(round == worker->seen_rounds[index]))
+        return false;
+    int rank = board_rank_of(board, round, worker->index);
+    /* An external thread writes the slots' count for each loop, so a slot is not checked again. */
+    if (rank >= 0 && !worker->has_slot && !carry_take_slot(self))
+        return false;
+    worker->seen_rounds[index] = round;
+    return rank >= 0 && (worker->is_in_round = count_steal(
+                             worker, helper_set_answer(board, round, rank, &find->stolen_job)));
+}
+
+bool steal_fork(struct pool_thread *self, struct find *find)
+{
+    struct fork_domain *domain = &self->scheduler->forks;
+    /* A fork cannot be refused, so it needs a stack to spare. */
+    if (!pool_thread_has_stack(self) || !domain_allows_theft(domain))
+        return false;
+    for (int index = 0; index < BOARD_COUNT; index++) {
+        if (try_board(self, index, find))
+            return true;
+    }
+    if (try_fork_queue(self, &self->fork_queue, find))
+        return true;
+    struct victims victims = victims_of_look(self);
+    /* If every look covered these, a whole pool would rush at an external thread's first fork. */
+    for (struct fork_queue *queue = victims.first == 0 ? registry_first(&domain->registry) : NULL;
+         queue; queue = registry_next(queue)) {
+        if (try_fork_queue(self, queue, find))
+            return true;
+    }
+    for (int rank = victims.first; rank < victims.end; rank++) {
+        if (try_fork_queue(self, neighbour_queue(self, rank), find))
+            return true;
+    }
+    return false;
+}
+
+static bool worker_is_choosing(struct scheduler *scheduler, struct worker *worker)
+{
+    struct pool_thread *holder = scheduler_holder(scheduler, worker->index);
+    return holder && !atomic_get(&holder->executor.safepoint.is_entered, RELAXED);
+}
+
+/* An owner that spawns one task and then waits will run it at once, and more cheaply. But a thief
+ * that has just been woken may have taken the owner's CPU. */
+static bool worker_is_worth_robbing(struct pool_thread *self, struct worker *victim)
+{
+    struct scheduler *scheduler = self->scheduler;
+    int64_t size = deque_size(&victim->tasks);
+    if (size != 1)
+        return size > 1;
+    int64_t top = atomic_get(&victim->tasks.top, RELAXED);
+    if (top < atomic_get(&victim->tasks.surplus_end, RELAXED) ||
+        !scheduler_holder(scheduler, victim->index))
+        return true;
+    bool was_choosing = worker_is_choosing(scheduler, victim);
+    spin_out(clock_rough(), LONE_TASK_PATIENCE);
+    return atomic_get(&victim->tasks.top, RELAXED) == top &&
+           (self->looks_everywhere || (!was_choosing && !worker_is_choosing(scheduler, victim)));
+}
+
+static bool try_deque(struct pool_thread *self, struct deque *deque, struct find *find)
+{
+    return count_steal(self->worker, (find->work = deque_steal(deque)) != NULL);
+}
+
+/* Stolen tasks go where the next thief can take half in its turn. */
+static void steal_keep(struct pool_thread *self, struct work **batch, size_t count)
+{
+    struct worker *worker = self->worker;
+    for (size_t index = 0; index < count; index++) {
+        counters_note_steal(&worker->counters);
+        if (!deque_push(&worker->intake, batch[index]))
+            injector_push(&self->scheduler->injectors[INJECTOR_NORMAL], batch[index]);
+    }
+    /* They were out of sight for a moment. */
+    if (count > 0)
+        worker_announce_tasks(worker, &self->scheduler->idle);
+}
+
+/* After one steal, makes it up to half. */
+static void steal_batch(struct pool_thread *self, struct deque *deque, size_t most)
+{
+    struct work *batch[MOST_TASKS_STOLEN];
+    int64_t wanted = MINIMUM((deque_size(deque) - 1) / 2, (int64_t)most), taken = 0;
+    while (taken < wanted && (batch[taken] = deque_steal(deque)))
+        taken++;
+    steal_keep(self, batch, (size_t)taken);
+}
+
+/* How many to take besides this one. Tasks that are joined one by one, or in small groups, mostly
+ * come from a recursion. Its oldest is half of it, and the joiners of the rest would have to look.
+ */
+static size_t steal_batch_size(const struct work *work)
+{
+    size_t members = work->wait_group ? atomic_get(&work->wait_group->count, RELAXED) : 1;
+    return MINIMUM((members - 1) / 2, (size_t)MOST_TASKS_STOLEN);
+}
+
+static COLD bool try_spilled(struct pool_thread *self, struct worker *victim, struct find *find)
+{
+    struct work *batch[MOST_TASKS_STOLEN];
+    if (!count_steal(self->worker, (find->work = worker_take_spilled(victim)) != NULL))
+        return false;
+    steal_keep(self, batch,
+               spill_take(&victim->spill, &victim->tasks, batch, steal_batch_size(find->work)));
+    return true;
+}
+
+static bool try_spawned(struct pool_thread *self, struct worker *victim, struct find *find)
+{
+    PREFETCH(&victim->tasks.top);
+    if (UNLIKELY(deque_has_spilled(&victim->tasks)) && try_spilled(self, victim, find))
+        return true;
+    if (!worker_is_worth_robbing(self, victim) || !try_deque(self, &victim->tasks, find))
+        return false;
+    PREFETCH((char *)find->work + CACHE_LINE);
+    if (deque_size(&victim->tasks) > 2)
+        steal_batch(self, &victim->tasks, steal_batch_size(find->work));
+    return true;
+}
+
+static bool try_intake(struct pool_thread *self, struct worker *victim, struct find *find)
+{
+    if (deque_size(&victim->intake) <= 0 || !try_deque(self, &victim->intake, find))
+        return false;
+    steal_batch(self, &victim->intake, MOST_TASKS_STOLEN);
+    return true;
+}
+
+static void worker_note_empty(struct worker *victim)
+{
+    if (worker_has_tasks(victim))
+        return;
+    atomic_set(&victim->may_have_tasks, false, RELAXED);
+    atomic_fence(); /* pairs with worker_announce_tasks() */
+    if (worker_has_tasks(victim))
+        atomic_set(&victim->may_have_tasks, true, RELAXED);
+}
+
+/* One thief at a time has a turn at a victim. One that has taken a group's members lets its turn
+ * run out, so that their spawner can fill the next batch in peace, and keeps its own batch as long.
+ */
+static bool try_deques_in_turn(struct pool_thread *self, struct worker *victim, struct find *find)
+{
+    if (LIKELY(!atomic_get(&victim->may_have_tasks, RELAXED)))
+        return false;
+    weir_time since = atomic_get(&victim->thief_since, RELAXED), now = clock_rough();
+    if ((since && !rough_elapsed(since - THIEF_TURN, now, 2 * THIEF_TURN)) ||
+        !atomic_cas(&victim->thief_since, &since, now | 1, RELAXED))
+        return false;
+    bool found = try_spawned(self, victim, find) || try_intake(self, victim, find);
+    if (!found)
+        worker_note_empty(victim);
+    if (found && find->work->wait_group)
+        atomic_set(&self->worker->thief_since, now | 1, RELAXED);
+    else
+        atomic_set(&victim->thief_since, 0, RELAXED);
+    return found;
+}
+
+bool steal_task(struct pool_thread *self, struct find *find)
+{
+    struct scheduler *scheduler = self->scheduler;
+    bool ignores_turns = self->insists || scheduler->worker_count == 2; /* a lone thief */
+    struct victims victims = victims_of_look(self);
+    for (int rank = victims.first; rank < victims.end; rank++) {
+        struct worker *victim = &scheduler->workers[self->worker->steal_order[rank]];
+        if (ignores_turns ? try_spawned(self, victim, find) || try_intake(self, victim, find)
+                          : try_deques_in_turn(self, victim, find))
+            return true;
+    }
+    return false;
+}
+
+static bool try_rescue(struct pool_thread *self, struct fork_queue *queue)
+{
+    return (fork_queue_state(queue) & FORK_QUEUE_REQUESTED) && may_steal_from(self, queue) &&
+           fork_queue_rescue(queue, true);
+}
+
+bool steal_rescue(struct pool_thread *self)
+{
+    struct fork_domain *domain = &self->scheduler->forks;
+    if (!domain_allows_theft(domain))
+        return false;
+    for (struct fork_queue *queue = registry_first(&domain->registry); queue;
+         queue = registry_next(queue)) {
+        if (try_rescue(self, queue))
+            return true;
+    }
+    for (int rank = 0; rank < domain->worker_count - 1; rank++) {
+        if (try_rescue(self, neighbour_queue(self, rank)))
+            return true;
+    }
+    return false;
+}
+
+static bool try_urgent_fork(struct fork_queue *queue, struct find *find)
+{
+    return fork_queue_has_job(queue) && fork_queue_steal_urgent(queue, &find->stolen_job);
+}
+
+bool steal_urgent_fork(struct pool_thread *self, struct find *find)
+{
+    struct fork_domain *domain = &self->scheduler->forks;
+    if (!pool_thread_has_stack(self) || !domain_allows_theft(domain))
+        return false;
+    bool found = false;
+    for (struct fork_queue *queue = registry_first(&domain->registry); queue && !found;
+         queue = registry_next(queue))
+        found = try_urgent_fork(queue, find);
+    for (int index = 0; index < domain->worker_count && !found; index++)
+        found = try_urgent_fork(domain_worker_queue(domain, index), find);
+    if (found && self->worker)
+        counters_note_steal(&self->worker->counters);
+    return found;
+}
+
+bool steal_any_task(struct pool_thread *self, struct find *find)
+{
+    struct scheduler *scheduler = self->scheduler;
+    for (int index = 0; index < scheduler->worker_count && !find->work; index++) {
+        struct worker *victim = &scheduler->workers[index];
+        if (!(find->work = deque_steal(&victim->intake)) &&
+            !(find->work = worker_take_spilled(victim)))
+            find->work = deque_steal(&victim->tasks);
+    }
+    return find->work != NULL;
+}

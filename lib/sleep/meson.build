@@ -1,6 +1,0 @@
-library_sources += files(
-  'concurrency_slots.c',
-  'idle.c',
-  'sleeper.c',
-  'waking.c',
-)
