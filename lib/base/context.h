@@ -16,7 +16,7 @@ struct theft {
     struct thread *joiner;
     struct theft *outer;
     size_t depth;
-    struct fork_domain *domain;
+    struct scheduler *scheduler;
     ATOMIC(bool) has_waited; /* so every join up the chain has been told */
     bool is_charged;         /* it counts among the pool's suspended thefts */
 };

@@ -28,6 +28,11 @@ static inline uint32_t position_of(unsigned queue, uint64_t index)
     return queue << POSITION_INDEX_BITS | (uint32_t)index;
 }
 
+static inline struct work *work_of_link(struct link *link)
+{
+    return link ? CONTAINER_OF(link, struct work, link) : NULL;
+}
+
 static inline weir_priority work_priority(const struct work *work)
 {
     return (weir_priority)atomic_get(&work->priority, RELAXED);

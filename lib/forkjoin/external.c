@@ -5,25 +5,25 @@
 #include "forkjoin/fork.h"
 #include "platform/memory.h"
 
+static NOINLINE void external_begin_computing(struct external *external)
+{
+    struct thread *thread = external->fork_queue.owner;
+    atomic_set(&external->fork_queue.computing_id, thread ? thread_os_id(thread) : 0, RELAXED);
+    forks_add_external(external->fork_queue.scheduler);
+}
+
+static NOINLINE void external_end_computing(struct external *external)
+{
+    atomic_set(&external->fork_queue.computing_id, 0, RELAXED);
+    forks_remove_externals(external->fork_queue.scheduler, 1);
+}
+
 static bool external_is_transient(struct external *external)
 {
     return atomic_get(&external->fork_queue.is_transient, RELAXED);
 }
 
-static NOINLINE void external_seize_slot(struct external *external)
-{
-    struct thread *thread = external->fork_queue.owner;
-    atomic_set(&external->slot_holder, thread ? thread_os_id(thread) : 0, RELAXED);
-    (void)concurrency_slot_seize(&external->fork_queue.domain->slots);
-}
-
-static NOINLINE void external_release_slot(struct external *external)
-{
-    atomic_set(&external->slot_holder, 0, RELAXED);
-    domain_release_slot(external->fork_queue.domain);
-}
-
-static bool resident_try_claim(struct external *external)
+static bool external_try_claim(struct external *external)
 {
     /* Acquire: pairs with external_release(). */
     return !atomic_get(&external->in_use, RELAXED) &&
@@ -31,70 +31,69 @@ static bool resident_try_claim(struct external *external)
 }
 
 /* Needs the lock. */
-static struct external *external_create(struct fork_domain *domain)
+static struct external *external_create(struct scheduler *scheduler)
 {
-    struct externals *externals = &domain->externals;
+    struct externals *externals = &scheduler->externals;
     struct external *external = allocate_lines(sizeof *external);
     if (!external)
         return NULL;
-    external->fork_queue.domain = domain;
+    external->fork_queue.scheduler = scheduler;
+    external->fork_queue.registry = &scheduler->registry;
     external->fork_queue.external = external;
     external->older = atomic_get(&externals->newest, RELAXED);
     /* Release: pairs with externals_newest(). */
     atomic_set(&externals->newest, external, RELEASE);
-    if (externals->resident_count == RESIDENT_EXTERNALS) {
-        atomic_set(&external->fork_queue.is_transient, true, RELAXED);
+    if (externals->count++ < LISTED_EXTERNALS) {
+        externals->newest_listed = external;
+        registry_set_listed(&scheduler->registry, &external->fork_queue, true);
     } else {
-        atomic_set(&external->in_use, true, RELAXED);
-        externals->residents[externals->resident_count++] = external;
-        registry_set_listed(&domain->registry, &external->fork_queue, true);
+        atomic_set(&external->fork_queue.is_transient, true, RELAXED);
     }
     return external;
 }
 
-static struct external *external_claim_any(struct fork_domain *domain)
+static struct external *external_claim_any(struct scheduler *scheduler)
 {
-    struct externals *externals = &domain->externals;
-    struct external *external = NULL;
+    struct externals *externals = &scheduler->externals;
     lock_acquire(&externals->lock);
-    for (size_t i = 0; !external && i < externals->resident_count; i++)
-        external = resident_try_claim(externals->residents[i]) ? externals->residents[i] : NULL;
+    struct external *external = externals->newest_listed;
+    while (external && !external_try_claim(external))
+        external = external->older;
     if (!external && (external = externals->vacant))
         externals->vacant = external->next_vacant;
-    if (!external)
-        external = external_create(domain);
-    externals->transients_in_use += external && external_is_transient(external);
+    if (external || (external = external_create(scheduler)))
+        atomic_set(&external->in_use, true, RELAXED);
     lock_release(&externals->lock);
     return external;
 }
 
 static void external_release(struct external *external)
 {
-    if (LIKELY(!external_is_transient(external))) {
-        /* Release: pairs with resident_try_claim() and externals_are_idle(). */
-        atomic_set(&external->in_use, false, RELEASE);
-        return;
+    struct externals *externals = &external->fork_queue.scheduler->externals;
+    bool is_transient = external_is_transient(external);
+    if (UNLIKELY(is_transient)) {
+        lock_acquire(&externals->lock);
+        external->next_vacant = externals->vacant;
+        externals->vacant = external;
     }
-    struct externals *externals = &external->fork_queue.domain->externals;
-    lock_acquire(&externals->lock);
-    external->next_vacant = externals->vacant;
-    externals->vacant = external;
-    externals->transients_in_use--;
-    lock_release(&externals->lock);
+    /* Release: pairs with external_try_claim() and externals_are_idle(). */
+    atomic_set(&external->in_use, false, RELEASE);
+    if (UNLIKELY(is_transient))
+        lock_release(&externals->lock);
 }
 
-static struct external *external_claim(struct fork_domain *domain)
+static struct external *external_claim(struct scheduler *scheduler)
 {
     struct thread *thread = thread_self();
     struct external *external =
-        thread && thread->last_external_pool == domain->identity ? thread->last_external : NULL;
-    if (UNLIKELY(!external || !resident_try_claim(external))) {
-        external = external_claim_any(domain);
+        thread && thread->last_external_pool == scheduler->identity ? thread->last_external : NULL;
+    if (UNLIKELY(!external || !external_try_claim(external))) {
+        external = external_claim_any(scheduler);
         if (!external)
             return NULL;
         if (thread && !external_is_transient(external)) {
             thread->last_external = external;
-            thread->last_external_pool = domain->identity;
+            thread->last_external_pool = scheduler->identity;
         }
     }
     /* Idle workers watch that cache line. */
@@ -110,54 +109,55 @@ void context_leave_pool(const struct context *context)
     if (context->fork_queue)
         fork_publish_deferred(context->fork_queue);
     if (context->fork_queue && context->fork_queue->external)
-        external_release_slot(context->fork_queue->external);
+        external_end_computing(context->fork_queue->external);
 }
 
 void context_return_to_pool(const struct context *context)
 {
     if (context->fork_queue && context->fork_queue->external)
-        external_seize_slot(context->fork_queue->external);
+        external_begin_computing(context->fork_queue->external);
 }
 
 /* `external` is NULL if the context's fork queue serves. */
-static void visit_start(struct visit *visit, struct fork_domain *domain, struct external *external)
+static void visit_start(struct visit *visit, struct scheduler *scheduler, struct external *external)
 {
     struct context *context = &visit->context;
     context_inherit(context, context_read());
-    context->pool = domain->pool;
+    context->pool = scheduler->hook_context.pool;
     if (!context->wait_hooks)
-        context->wait_hooks = domain->wait_hook;
+        context->wait_hooks = scheduler->hook_context.wait_hooks;
     context_read_float_mode(context, visit);
     visit->external = external;
     if (external) {
         context_leave_pool(context_read());
-        external->call = (struct call){domain->pool, context->calls};
+        external->call = (struct call){context->pool, context->calls};
         context->calls = &external->call;
         context->fork_queue = &external->fork_queue;
         if (!context->activity)
             context->activity = &external->activity;
-        external_seize_slot(external);
+        external_begin_computing(external);
     }
     visit->outer = context_enter(context);
 }
 
-int visit_begin_in(struct visit *visit, struct fork_domain *domain)
+int visit_begin_in(struct visit *visit, struct scheduler *scheduler)
 {
     const struct fork_queue *fork_queue = context_read()->fork_queue;
     struct external *external = NULL;
-    if ((!fork_queue || fork_queue->domain != domain) && !(external = external_claim(domain)))
+    if ((!fork_queue || fork_queue->scheduler != scheduler) &&
+        !(external = external_claim(scheduler)))
         return -ENOMEM;
-    visit_start(visit, domain, external);
+    visit_start(visit, scheduler, external);
     return 0;
 }
 
-bool visit_begin_for_job(struct fork_domain *domain, weir_job *job)
+bool visit_begin_for_job(struct scheduler *scheduler, weir_job *job)
 {
-    struct external *external = external_claim(domain);
+    struct external *external = external_claim(scheduler);
     if (!external)
         return false;
     external->first_job = job;
-    visit_start(&external->fork_visit, domain, external);
+    visit_start(&external->fork_visit, scheduler, external);
     return true;
 }
 
@@ -168,19 +168,19 @@ void visit_end(struct visit *visit)
     if (!external)
         return;
     context_return_to_pool(context_read());
-    external_release_slot(external);
+    external_end_computing(external);
     external_release(external);
 }
 
 bool externals_are_idle(struct externals *externals)
 {
     lock_acquire(&externals->lock);
-    bool is_idle = externals->transients_in_use == 0;
+    struct external *external = externals_newest(externals);
     /* Acquire: pairs with external_release(). */
-    for (size_t i = 0; is_idle && i < externals->resident_count; i++)
-        is_idle = !atomic_get(&externals->residents[i]->in_use, SEQ_CST);
+    while (external && !atomic_get(&external->in_use, SEQ_CST))
+        external = external->older;
     lock_release(&externals->lock);
-    return is_idle;
+    return !external;
 }
 
 int externals_count_blocked(struct externals *externals, struct prober *prober)
@@ -188,7 +188,7 @@ int externals_count_blocked(struct externals *externals, struct prober *prober)
     int count = 0;
     for (struct external *external = externals_newest(externals); external;
          external = external->older) {
-        int os_id = atomic_get(&external->slot_holder, RELAXED);
+        int os_id = atomic_get(&external->fork_queue.computing_id, RELAXED);
         count += os_id && sample_shows_blocked(&external->sample, prober, os_id);
     }
     return count;

@@ -1,12 +1,9 @@
-/* fork.h: telling thieves about forks, running a stolen one, and waiting for it. */
+/* fork.h: making forks public, running a stolen one, and waiting for it. */
 #ifndef FORKJOIN_FORK_H
 #define FORKJOIN_FORK_H
 
-#include "queue/fork_queue.h"
 #include "platform/unwinding.h"
-
-/* Call after making a fork public. `theft` leads to the joiners who could help with it. */
-void fork_announce(struct fork_queue *fork_queue, const struct theft *theft);
+#include "workers/forks.h"
 
 /* Makes the calling code's forks public, before it waits or changes context. */
 static inline void forks_flush(void)

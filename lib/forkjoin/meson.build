@@ -1,1 +1,1 @@
-library_sources += files('domain.c', 'external.c', 'fork.c', 'join.c', 'theft.c', 'ticket_lock.c')
+library_sources += files('external.c', 'fork.c', 'join.c', 'theft.c', 'ticket_lock.c')

@@ -1,14 +1,13 @@
 /* theft.c: runs a stolen job in the place of its forker. */
 #include "base/thread.h"
 #include "base/trace.h"
-#include "forkjoin/domain.h"
 #include "forkjoin/fork.h"
 
-static void theft_discharge(struct fork_domain *domain)
+static void theft_discharge(struct scheduler *scheduler)
 {
     /* Thieves stopped looking at the limit. */
-    if (atomic_sub(&domain->suspended_thefts, 1, SEQ_CST) == domain->most_suspended_thefts)
-        idle_announce(domain->idle);
+    if (atomic_sub(&scheduler->suspended_thefts, 1, SEQ_CST) == scheduler->options->capacity)
+        idle_announce(scheduler);
 }
 
 static COLD int theft_call_traced(void *arg)
@@ -26,7 +25,7 @@ void theft_run(struct fork_queue *fork_queue, struct stolen_job stolen_job)
                           .joiner = stolen_job.owner,
                           .outer = context.theft,
                           .depth = theft_depth(context.theft) + 1,
-                          .domain = fork_queue->domain};
+                          .scheduler = fork_queue->scheduler};
     unsigned state = atomic_get(&job->state_, RELAXED);
     bool is_offer = state & JOB_OFFER;
     if (is_offer) {
@@ -46,7 +45,7 @@ void theft_run(struct fork_queue *fork_queue, struct stolen_job stolen_job)
                      : context_call(FAULT_POINT(thief_context, &context), job->fn_, job->arg_);
     (void)float_mode_set(own_mode);
     if (theft.is_charged)
-        theft_discharge(theft.domain);
+        theft_discharge(theft.scheduler);
     if (!is_offer)
         job->status = status;
     /* An offer's function says whether it was the last helper. */
@@ -59,7 +58,7 @@ void theft_note_wait(struct theft *theft)
     if (theft->is_charged)
         return;
     theft->is_charged = true;
-    (void)atomic_add(&theft->domain->suspended_thefts, 1, RELAXED);
+    (void)atomic_add(&theft->scheduler->suspended_thefts, 1, RELAXED);
     for (; theft && !atomic_swap(&theft->has_waited, true, RELAXED); theft = theft->outer) {
         if (atomic_or(&theft->join->state_, JOB_SUSPENDED, SEQ_CST) & JOB_PARKED)
             FAULT_POINT(wake_joiner, thread_unpark(theft->joiner));

@@ -15,7 +15,7 @@ void crew_init(struct crew *crew, const struct graph_plan *plan, int limit,
     crew->plan = plan;
     crew->most_helpers = limit ? MINIMUM(limit - 1, CREW_MOST_HELPERS) : CREW_MOST_HELPERS;
     crew->scheduler = scheduler;
-    atomic_set(&crew->may_spin, scheduler->forks.may_spin, RELAXED);
+    atomic_set(&crew->may_spin, scheduler->most_spinners > 0, RELAXED);
     atomic_set(&crew->caller_sleeps, false, RELAXED);
     atomic_set(&crew->word, CREW_BUSY, RELAXED);
 }
@@ -77,7 +77,7 @@ static void crew_recruit(struct hand *hand, int helpers)
     struct worker_run audience = hand->crew->audience;
     audience.count = MINIMUM(audience.count, hand->posted);
     if (audience.count > 2 * (helpers + 1))
-        idle_announce_to_run(&hand->crew->scheduler->idle, audience);
+        idle_announce_to_run(hand->crew->scheduler, audience);
     hand->has_recruited = true;
     helper_set_recruit(hand->helper);
 }
@@ -105,7 +105,7 @@ static bool crew_sees_other_work(const struct hand *hand)
             board_rank_of(board, board_round(board), hand->worker) >= 0)
             return true;
     }
-    return domain_look_for_forks(&scheduler->forks) != FORKS_NONE ||
+    return forks_are_visible(scheduler) ||
            (!hand->is_caller && scheduler_has_task_above(scheduler, WEIR_LOW - 1));
 }
 

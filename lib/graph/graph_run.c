@@ -23,7 +23,7 @@ static int graph_call_helpers(struct graph_run *run, struct helper *caller)
 {
     struct crew *crew = &run->crew;
     struct scheduler *scheduler = crew->scheduler;
-    int cpus = MINIMUM(atomic_get(&scheduler->idle.active, RELAXED), scheduler->cpus);
+    int cpus = MINIMUM(scheduler_active(scheduler), scheduler->cpus);
     int wanted = graph_wanted_lanes(crew->plan, MINIMUM(cpus, crew->most_helpers + 1));
     struct worker_run audience = scheduler_audience(scheduler, wanted);
     crew->audience = audience;

@@ -14,7 +14,7 @@
 
 #include "helpers/tree.h"
 #include "queue/job.h"
-#include "workers/rest.h"
+#include "workers/worker.h"
 
 struct claim {
     /* Twice the last round in which it was taken or revoked, plus 1 if it was taken. */

@@ -1,19 +1,16 @@
 /* deferral.c: see deferral.h. */
 #include "helpers/deferral.h"
 
-#include "forkjoin/domain.h"
-#include "forkjoin/fork.h"
-
 void offer_defer(struct fork_queue *fork_queue, struct offer *offer)
 {
-    struct idle *idle = fork_queue->domain->idle;
+    struct scheduler *scheduler = fork_queue->scheduler;
     fork_publish_deferred(fork_queue);
     /* Release: pairs with offer_hurry(). The offer, then the flag: the monitor clears the flag, and
      * then looks for offers. */
     atomic_set(&fork_queue->deferred, (uintptr_t)offer, SEQ_CST);
-    if (UNLIKELY(!atomic_get(&idle->wants_watch, SEQ_CST))) {
-        atomic_set(&idle->wants_watch, true, SEQ_CST);
-        idle_alert_monitor(idle);
+    if (UNLIKELY(!atomic_get(&scheduler->wants_watch, SEQ_CST))) {
+        atomic_set(&scheduler->wants_watch, true, SEQ_CST);
+        idle_alert_monitor(scheduler);
     }
 }
 

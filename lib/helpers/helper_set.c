@@ -264,7 +264,7 @@ static void helper_tell_joiner(const struct context *context)
 {
     const struct theft *theft = context->theft;
     /* Release: pairs with join_hint(). */
-    if (theft && theft->domain == context->fork_queue->domain)
+    if (theft && theft->scheduler == context->fork_queue->scheduler)
         atomic_set(&theft->join->links_[JOB_HINT], context->fork_queue, RELEASE);
 }
 
@@ -302,7 +302,7 @@ void helper_set_call(struct helper *caller, struct board *board, struct worker_r
     if (locks)
         lock_release(&set->lock);
     if (board) {
-        idle_announce_to_run(fork_queue->domain->idle, audience);
+        idle_announce_to_run(fork_queue->scheduler, audience);
         helper_tell_joiner(context);
     }
     if (!defers_offer)

@@ -15,9 +15,9 @@
 #ifndef HELPERS_HELPER_SET_H
 #define HELPERS_HELPER_SET_H
 
-#include "forkjoin/domain.h"
 #include "helpers/board.h"
 #include "helpers/deferral.h"
+#include "workers/forks.h"
 
 /* In the word that counts the holds. The offer has one while it is out. */
 enum { HOLD_OF_LANE = 1, HOLD_OF_OFFER = 1 << 29, HOLD_OF_CALLER = 1 << 30 };

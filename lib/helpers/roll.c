@@ -27,19 +27,18 @@ static bool roll_wake_worker(struct scheduler *scheduler, int shunned)
     struct pool_thread *thread = threads_reserve_free(scheduler);
     if (!thread)
         return false;
-    idle_take_worker(&scheduler->idle, &thread->sleeper, NOT_IN_LINE);
-    bool is_shunned =
-        shunned != NO_WORKER && atomic_get(&thread->sleeper.worker, RELAXED) == shunned;
-    sleeper_deliver(&thread->sleeper, NULL);
+    handover_take_worker(thread, NOT_IN_LINE);
+    bool is_shunned = shunned != NO_WORKER && pool_thread_held(thread) == shunned;
+    mail_deliver(thread, NULL);
     return !is_shunned;
 }
 
 /* Returns whether any more workers will soon answer, or else take other work. */
 static bool roll_summon(struct scheduler *scheduler)
 {
-    struct roll *roll = &scheduler->roll;
+    struct roll *roll = scheduler->roll;
     unsigned round = atomic_get(&roll->round, RELAXED);
-    int active = atomic_get(&scheduler->idle.active, RELAXED), coming = 0, idle = 0;
+    int active = scheduler_active(scheduler), coming = 0, idle = 0;
     int shunned = atomic_get(&roll->shunned, RELAXED);
     for (int index = 0; index < active; index++) {
         if (index == shunned)
@@ -84,7 +83,7 @@ static void roll_park(struct roll *roll)
 /* Returns how many places were taken. */
 static int roll_await_answers(struct scheduler *scheduler, bool spins)
 {
-    struct roll *roll = &scheduler->roll;
+    struct roll *roll = scheduler->roll;
     struct spin spin = spin_begin_in_team(&current_thread->spinner);
     uint64_t word;
     /* Acquire: pairs with roll_take_place(), before the next call overwrites the job. */
@@ -103,7 +102,7 @@ static int roll_await_answers(struct scheduler *scheduler, bool spins)
 
 int roll_call(struct scheduler *scheduler, const struct roll_job *job, int places)
 {
-    struct roll *roll = &scheduler->roll;
+    struct roll *roll = scheduler->roll;
     int saved_errno = errno;
     struct worker_run audience = scheduler_audience(scheduler, places + 1);
     lock_acquire(&roll->lock);
@@ -112,7 +111,7 @@ int roll_call(struct scheduler *scheduler, const struct roll_job *job, int place
     counter_add(&roll->round, 1);
     /* Release: pairs with roll_take_place(). */
     atomic_set(&roll->word, (uint64_t)places * ROLL_PLACE, FAULT_POINT(roll_call, RELEASE));
-    idle_announce_to_run(&scheduler->idle, audience);
+    idle_announce_to_run(scheduler, audience);
     int taken =
         roll_await_answers(scheduler, scheduler->most_spinners > 0 && places < scheduler->cpus);
     lock_release(&roll->lock);
@@ -137,7 +136,7 @@ struct stolen_job roll_make_answer(struct pool_thread *self, const struct roll_j
 
 static bool roll_take_place(struct pool_thread *self, struct find *find)
 {
-    struct roll *roll = &self->scheduler->roll;
+    struct roll *roll = self->scheduler->roll;
     /* Acquire: pairs with roll_call(). A late addition counts for the call that it lands in. */
     uint64_t word = atomic_add(&roll->word, ROLL_ANSWER, ACQUIRE);
     if (roll_places_left(word) <= 0)
@@ -152,15 +151,14 @@ static bool roll_take_place(struct pool_thread *self, struct find *find)
     return self->worker->is_in_round = find->must_stay = true;
 }
 
-void roll_pass_worker_on(struct pool_thread *self, struct pool_thread *relief)
+void roll_pass_worker_on(struct pool_thread *self, struct pool_thread *recipient)
 {
-    if (!sleeper_has_worker(&relief->sleeper)) {
+    if (!pool_thread_has_worker(recipient)) {
         carry_put_down(self);
         self->has_just_handed_over =
-            idle_hand_over_avoiding(&self->scheduler->idle, &self->sleeper, &relief->sleeper,
-                                    atomic_get(&self->scheduler->roll.shunned, RELAXED));
+            handover_to(self, recipient, atomic_get(&self->scheduler->roll->shunned, RELAXED));
     }
-    sleeper_deliver(&relief->sleeper, NULL);
+    mail_deliver(recipient, NULL);
 }
 
 NOINLINE bool roll_answer(struct pool_thread *self, struct find *find)
@@ -169,20 +167,20 @@ NOINLINE bool roll_answer(struct pool_thread *self, struct find *find)
     struct executor *executor = &self->executor;
     struct worker *worker = self->worker;
     /* Whoever has reserved a thread is about to send a job, or to let it go. */
-    if (!worker || worker->index == atomic_get(&scheduler->roll.shunned, RELAXED) ||
-        (self->may_start && sleeper_expects_mail(&self->sleeper)))
+    if (!worker || worker->index == atomic_get(&scheduler->roll->shunned, RELAXED) ||
+        (self->may_start && pool_thread_expects_mail(self)))
         return false;
     bool may_take_work =
         pool_thread_has_stack(self) && carry_worker_is_active(self) && !carry_line_is_next(self);
     if (may_take_work && pool_thread_suspended(self) == 0) {
-        if (sharing_includes(self) && scheduler_has_spare_threads(scheduler) &&
+        if (pool_thread_is_shared(self) && scheduler_has_spare_threads(scheduler) &&
             !sharing_leave(self))
             return false;
         return pool_thread_is_free(self) && roll_take_place(self, find);
     }
     if (may_take_work && !executor->thread->ready.first && !executor->yielded.first &&
-        (find->relief = threads_reserve_free(scheduler)))
+        (find->recipient = threads_reserve_free(scheduler)))
         return true;
-    atomic_set(&self->declined_round, atomic_get(&scheduler->roll.round, RELAXED), RELAXED);
+    atomic_set(&self->declined_round, atomic_get(&scheduler->roll->round, RELAXED), RELAXED);
     return false;
 }

@@ -8,6 +8,21 @@
 
 #include "workers/scheduler.h"
 
+struct roll {
+    OWN_CACHE_LINE ATOMIC(uint64_t) word;
+    ATOMIC(unsigned) round;
+    ATOMIC(int) shunned; /* the worker on the caller's CPU, until nobody else is free */
+    struct roll_job {
+        weir_fn *run; /* takes a struct answer, and returns what an offer's function must */
+        void *arg;
+        struct context *context;
+        weir_job *join;
+        struct thread *joiner;
+        uintptr_t function;
+    } job;
+    OWN_CACHE_LINE struct lock lock;
+};
+
 /* The roll's word has three counts, of 16 bits each, and a flag. */
 #define ROLL_ANSWER ((uint64_t)1)
 #define ROLL_READER ((uint64_t)1 << 16)
@@ -37,7 +52,7 @@ int roll_call(struct scheduler *scheduler, const struct roll_job *job, int place
 /* Takes a place, if the thread is free. One that only waits finds a thread to relieve it, to which
  * it must then pass its worker on. Any other declines. */
 bool roll_answer(struct pool_thread *self, struct find *find);
-void roll_pass_worker_on(struct pool_thread *self, struct pool_thread *relief);
+void roll_pass_worker_on(struct pool_thread *self, struct pool_thread *recipient);
 /* The job that the thread runs in that place. */
 struct stolen_job roll_make_answer(struct pool_thread *self, const struct roll_job *job, int place);
 

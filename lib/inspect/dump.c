@@ -195,7 +195,7 @@ static void dump_shortage(FILE *out, struct scheduler *scheduler)
                                            [CEILING_MAPPINGS] = "mappings",
                                            [CEILING_ADDRESS_SPACE] = "address space"};
     if (!scheduler_has_spare_threads(scheduler) ||
-        (!atomic_get(&scheduler->idle.lacks_thread, RELAXED) &&
+        (!atomic_get(&scheduler->lacks_thread, RELAXED) &&
          injector_is_empty(&scheduler->injectors[INJECTOR_THREADLESS])))
         return;
     enum ceiling reached = atomic_get(&scheduler->threads.reached_ceiling, RELAXED);

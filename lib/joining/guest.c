@@ -18,7 +18,7 @@ struct stack_bounds guest_stack(struct scheduler *scheduler)
 static bool guest_needs_worker(struct scheduler *scheduler)
 {
     return FAULT_POINT(chosen_workers, scheduler->has_chosen_workers) ||
-           atomic_get(&scheduler->idle.active, RELAXED) < scheduler->worker_count;
+           scheduler_active(scheduler) < scheduler->worker_count;
 }
 
 bool guest_may_go_on(struct pool_thread *self)
@@ -35,7 +35,7 @@ static void guest_adopt_thread(struct pool_thread *self, struct thread *thread)
 {
     struct executor *executor = &self->executor;
     safepoint_start(&executor->safepoint);
-    executor->thread = self->fork_queue.owner = self->sleeper.thread = thread;
+    executor->thread = self->fork_queue.owner = thread;
     fibers_adopt_thread(&executor->fibers, (char *)thread->stack.bottom, (char *)thread->stack.top);
     executor->fibers.home.coroutine.first_locale = LC_GLOBAL_LOCALE;
     atomic_set(&self->os_id, thread_os_id(thread), RELAXED);
@@ -44,16 +44,15 @@ static void guest_adopt_thread(struct pool_thread *self, struct thread *thread)
 
 struct pool_thread *guest_enter(struct scheduler *scheduler)
 {
-    struct idle *idle = &scheduler->idle;
     bool needs_worker = guest_needs_worker(scheduler);
-    if (needs_worker && idle_sleeping(atomic_get(&idle->word, RELAXED)) == 0)
+    if (needs_worker && idle_sleeping(idle_word(scheduler)) == 0)
         return NULL;
     struct pool_thread *self = threads_take_guest_record(scheduler);
     if (!self)
         return NULL;
     guest_adopt_thread(self, current_thread);
     if (needs_worker)
-        idle_take_worker(idle, &self->sleeper, NOT_IN_LINE);
+        handover_take_worker(self, NOT_IN_LINE);
     if (guest_may_go_on(self))
         return self;
     guest_leave(self);

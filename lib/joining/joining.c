@@ -49,7 +49,7 @@ static struct pool_thread *joining_begin(struct scheduler *scheduler, const bool
 
 static void joining_end(struct pool_thread *self)
 {
-    if (self->sleeper.is_guest && !executor_job(&self->executor)->joiner)
+    if (self->is_guest && !executor_job(&self->executor)->joiner)
         guest_leave(self);
     else
         safepoint_enter(&self->executor.safepoint);
@@ -64,14 +64,14 @@ static bool joining_may_spin(struct pool_thread *self)
     if (!self->worker)
         carry_pick_up(self, MODE_BUSY);
     if (!self->worker)
-        return self->sleeper.is_guest && self->scheduler->most_spinners > 0;
+        return self->is_guest && self->scheduler->most_spinners > 0;
     return pool_thread_may_spin(self) && !carry_has_work_at_hand(self);
 }
 
 static bool joining_may_go_on(struct pool_thread *self)
 {
     struct executor *executor = &self->executor;
-    if (self->sleeper.is_guest)
+    if (self->is_guest)
         return guest_may_go_on(self);
     if (LIKELY(pool_thread_suspended(self) == 0))
         return true;
@@ -190,7 +190,7 @@ static bool joining_spin_for(struct pool_thread *self, struct work *work, ATOMIC
 void joining_start_next(struct scheduler *scheduler, struct work *work)
 {
     struct pool_thread *self = scheduler_current_thread(scheduler);
-    int worker = self ? atomic_get(&self->sleeper.worker, RELAXED) : NO_WORKER;
+    int worker = self ? pool_thread_held(self) : NO_WORKER;
     struct cell *newest =
         worker != NO_WORKER ? deque_newest(&scheduler->workers[worker].tasks) : NULL;
     unsigned queue = atomic_get(&work->position, RELAXED) >> POSITION_INDEX_BITS;
@@ -233,7 +233,7 @@ static void joining_leave_hint(struct pool_thread *self, struct wait_group *memb
  * injectors. A guest that is in no task adds none by waiting. */
 static int64_t joining_reach(struct pool_thread *self)
 {
-    if (self->sleeper.is_guest && !executor_job(&self->executor)->joiner)
+    if (self->is_guest && !executor_job(&self->executor)->joiner)
         return MEMBER_SEARCH_REACH;
     int64_t parked = atomic_get(&self->scheduler->parked_joiners, RELAXED);
     return INJECTOR_SEARCH_REACH * (1 + parked);

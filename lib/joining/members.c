@@ -104,7 +104,7 @@ struct work *members_take_at_hand(struct pool_thread *self, const struct wanted 
 {
     struct scheduler *scheduler = self->scheduler;
     struct work *work = NULL;
-    if (UNLIKELY(atomic_get(&scheduler->idle.urgent, RELAXED)) &&
+    if (UNLIKELY(atomic_get(&scheduler->urgent, RELAXED)) &&
         (work = members_try_injector(scheduler, &scheduler->injectors[INJECTOR_HIGH], wanted))) {
         scheduler_enqueue_successor(self, NULL);
         return work;
@@ -112,7 +112,7 @@ struct work *members_take_at_hand(struct pool_thread *self, const struct wanted 
     work = self->successor;
     self->successor = NULL;
     if (!work && self->worker)
-        work = worker_pop(self->worker, &scheduler->idle);
+        work = worker_pop(self->worker, scheduler);
     if (!work || work_is_wanted(work, wanted))
         return work;
     scheduler_enqueue(scheduler, work);

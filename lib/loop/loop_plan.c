@@ -18,9 +18,7 @@ static float loop_least_share(struct scheduler *scheduler, weir_time now)
         return LEAST_SHARE_TIME;
     bool is_in_series = !rough_elapsed(thread->last_loop, now, 2 * SPIN_LONGEST);
     thread->last_loop = now;
-    return is_in_series || idle_searching(atomic_get(&scheduler->idle.word, RELAXED))
-               ? LEAST_SHARE_TIME
-               : CHUNK_TIME;
+    return is_in_series || idle_searching(idle_word(scheduler)) ? LEAST_SHARE_TIME : CHUNK_TIME;
 }
 
 static int round_down_to_power_of_two(int count)
@@ -36,16 +34,14 @@ static struct call_plan loop_plan(struct loop *loop, uint64_t indices, float tim
     if (time > 0 && time < 2 * least_share)
         return (struct call_plan){1, true, 2 * least_share};
 
-    int active = atomic_get(&scheduler->idle.active, RELAXED), limit = loop->helper_set.limit;
+    int active = scheduler_active(scheduler), limit = loop->helper_set.limit;
     int cpus = MINIMUM(active, scheduler->cpus);
     /* The loops around this one have probably called the other workers already. But if each of
      * those would get a chunk, it costs little to keep them a share until they are free. */
     int room = cpus;
     if (loop->outer && time < (float)cpus * CHUNK_TIME)
         room = MAXIMUM(cpus / loop->outer->width, 1);
-    /* External threads have taken the workers' places, and no worker could answer. */
-    if (concurrency_slots_are_overdrawn(&scheduler->forks.slots))
-        room = 1;
+    room = MINIMUM(room, forks_room(context_current()->fork_queue));
     uint64_t grains = loop->grain == 1 ? indices : (indices - 1) / loop->grain + 1;
     int count = (int)MINIMUM((uint64_t)MINIMUM(room, limit), grains);
     if (time > 0 && time < (float)count * least_share) {

@@ -1,10 +1,11 @@
-/* monitor.c: the monitor's loop, and its duties other than lending. */
+/* monitor.c: the monitor's loop, and its duties but those of oversight.c. */
 #include "monitor/monitor.h"
 
 #include "forkjoin/external.h"
 #include "hardware/placement.h"
 #include "helpers/deferral.h"
 #include "monitor/oversight.h"
+#include "workers/pin.h"
 #include "workers/queues.h"
 #include "workers/threads.h"
 
@@ -15,7 +16,7 @@ struct monitor {
     bool is_running;
     uint64_t looks;
     int hurried_looks, watchful_looks; /* how many are left */
-    int excused; /* concurrency slots that it has released for blocked external threads */
+    int excused; /* the blocked external threads that it has taken out of the count */
     weir_time next_host_check;
     int probed; /* what the last reading of the host allowed */
 
@@ -27,7 +28,7 @@ static void monitor_pin_all_again(struct scheduler *scheduler)
 {
     for (struct pool_thread *thread = scheduler_newest_thread(scheduler); thread;
          thread = thread->older)
-        sleeper_follow_home(&thread->sleeper, scheduler->placement, true);
+        pin_apply(thread, true);
 }
 
 /* Sets one of the two bounds on the active workers, and applies them. */
@@ -37,9 +38,7 @@ static void monitor_bound_active(struct scheduler *scheduler, int *bound, int va
     lock_acquire(&monitor->lock);
     *bound = value;
     int active = MINIMUM(monitor->wanted, monitor->allowed);
-    int added = active - idle_set_active(&scheduler->idle, active);
-    (void)atomic_add(&scheduler->forks.slots.free, added, SEQ_CST);
-    if (added != 0) {
+    if (idle_set_active(scheduler, active) != active) {
         placement_set_active(scheduler->placement, active);
         monitor_pin_all_again(scheduler);
     }
@@ -77,42 +76,39 @@ static void monitor_follow_host(struct scheduler *scheduler, weir_time now)
 static void monitor_move_pins(struct scheduler *scheduler)
 {
     for (int index = 0; index < scheduler->worker_count; index++) {
-        struct sleeper *keeper = idle_keeper(&scheduler->idle, index);
         struct worker *worker = &scheduler->workers[index];
-        if (keeper && keeper == worker->seen_keeper && !keeper->is_guest &&
-            atomic_get(&keeper->home, RELAXED) != index)
-            idle_move_pin(&scheduler->idle, index, keeper);
-        worker->seen_keeper = keeper;
+        struct pool_thread *thread = worker_thread(worker);
+        if (thread != worker->thread_at_last_look)
+            worker->thread_at_last_look = thread;
+        else if (thread && !thread->is_guest && atomic_get(&thread->pin, RELAXED) != index)
+            pin_reset(thread, worker, true);
     }
 }
 
-static bool monitor_sees_fork_without_slot(struct scheduler *scheduler)
+static bool monitor_sees_worker_kept_idle(struct scheduler *scheduler)
 {
-    struct fork_domain *domain = &scheduler->forks;
-    return atomic_get(&domain->slots.free, SEQ_CST) <= 0 &&
-           domain_look_for_forks(domain) != FORKS_NONE;
+    return atomic_get(&scheduler->externals.keep_a_worker_idle, SEQ_CST) &&
+           forks_externals(scheduler) > 0 && forks_are_visible(scheduler);
 }
 
-/* A blocked external thread leaves its CPU idle, so its concurrency slot should not count. */
+/* A blocked external thread leaves its CPU idle, so it should not take a worker's place. */
 static void monitor_excuse_externals(struct scheduler *scheduler)
 {
     struct monitor *monitor = scheduler->monitor;
-    struct fork_domain *domain = &scheduler->forks;
-    if (monitor->excused == 0 && !monitor_sees_fork_without_slot(scheduler))
+    if (monitor->excused == 0 && !monitor_sees_worker_kept_idle(scheduler))
         return;
-    int blocked = externals_count_blocked(&domain->externals, &scheduler->prober);
-    for (; monitor->excused < blocked; monitor->excused++)
-        domain_release_slot(domain);
-    for (; monitor->excused > blocked; monitor->excused--)
-        (void)concurrency_slot_seize(&domain->slots);
+    int blocked = externals_count_blocked(&scheduler->externals, &scheduler->prober);
+    if (blocked != monitor->excused)
+        forks_remove_externals(scheduler, blocked - monitor->excused);
+    monitor->excused = blocked;
 }
 
 /* A loop that expects to need no more helpers defers its offer, and may be wrong. */
 static void monitor_watch_loops(struct scheduler *scheduler)
 {
     struct monitor *monitor = scheduler->monitor;
-    if (atomic_get(&scheduler->idle.wants_watch, RELAXED)) {
-        atomic_set(&scheduler->idle.wants_watch, false, SEQ_CST);
+    if (atomic_get(&scheduler->wants_watch, RELAXED)) {
+        atomic_set(&scheduler->wants_watch, false, SEQ_CST);
         monitor->watchful_looks = QUIET_LOOKS;
     }
     if (monitor->watchful_looks == 0)
@@ -121,7 +117,7 @@ static void monitor_watch_loops(struct scheduler *scheduler)
     for (struct pool_thread *thread = scheduler_newest_thread(scheduler); thread;
          thread = thread->older)
         sees_offer |= deferral_watch(&thread->fork_queue);
-    for (struct external *external = externals_newest(&scheduler->forks.externals); external;
+    for (struct external *external = externals_newest(&scheduler->externals); external;
          external = external->older)
         sees_offer |= deferral_watch(&external->fork_queue);
     monitor->watchful_looks = sees_offer ? QUIET_LOOKS : monitor->watchful_looks - 1;
@@ -135,9 +131,9 @@ static void monitor_look(struct scheduler *scheduler)
     threads_review(scheduler, now);
     /* Nothing may move while the dump reads the pool. */
     if (lock_try(&scheduler->freeze_lock)) {
-        if (lend_workers(scheduler, ++monitor->looks))
+        if (oversee_threads(scheduler, ++monitor->looks))
             monitor->hurried_looks = HURRIED_LOOKS;
-        lend_supply_threads(scheduler);
+        oversight_supply_threads(scheduler);
         lock_release(&scheduler->freeze_lock);
     }
     monitor_excuse_externals(scheduler);
@@ -154,16 +150,16 @@ static bool monitor_sees_busy_thread(struct scheduler *scheduler)
         if (scheduler_holder(scheduler, index))
             return true;
     }
-    return lend_sees_unattended(scheduler) || atomic_get(&scheduler->idle.lacks_thread, SEQ_CST) ||
+    return oversight_sees_unattended(scheduler) || atomic_get(&scheduler->lacks_thread, SEQ_CST) ||
            !injector_is_empty(&scheduler->injectors[INJECTOR_THREADLESS]) ||
-           monitor_sees_fork_without_slot(scheduler);
+           monitor_sees_worker_kept_idle(scheduler);
 }
 
 static bool monitor_has_duty(struct scheduler *scheduler)
 {
     return monitor_sees_busy_thread(scheduler) || scheduler->monitor->watchful_looks > 0 ||
-           atomic_get(&scheduler->idle.wants_watch, SEQ_CST) ||
-           atomic_get(&scheduler->idle.needs_hurry, SEQ_CST) ||
+           atomic_get(&scheduler->wants_watch, SEQ_CST) ||
+           atomic_get(&scheduler->needs_hurry, SEQ_CST) ||
            atomic_get(&scheduler->threads.has_ended, SEQ_CST);
 }
 
@@ -183,7 +179,7 @@ static int monitor_park_until_alerted(struct scheduler *scheduler)
     weir_time due = scheduler->on_look(scheduler);
     if (!monitor_has_duty(scheduler) && !monitor_must_stop(scheduler)) {
         prober_rest(&scheduler->prober);
-        parker_park(&idle->monitor->parker, due);
+        parker_park(&scheduler->monitor_thread->parker, due);
     }
     (void)atomic_or(&idle->word, IDLE_WATCHING, SEQ_CST);
     return clock_now() - since > MONITOR_PERIOD * QUIET_FACTOR ? 1 : QUIET_LOOKS;
@@ -201,9 +197,9 @@ static void monitor_pause(struct scheduler *scheduler, weir_time duration)
 {
     weir_time deadline = deadline_after(duration);
     while (!monitor_must_stop(scheduler) && !deadline_has_passed(deadline)) {
-        if (atomic_swap(&scheduler->idle.needs_hurry, false, SEQ_CST))
+        if (atomic_swap(&scheduler->needs_hurry, false, SEQ_CST))
             monitor_start_threads(scheduler);
-        parker_park(&scheduler->idle.monitor->parker, deadline);
+        parker_park(&scheduler->monitor_thread->parker, deadline);
     }
 }
 
@@ -212,7 +208,7 @@ static void *monitor_main(void *arg)
     struct scheduler *scheduler = arg;
     struct monitor *monitor = scheduler->monitor;
     os_thread_name(scheduler->options->name, "-monitor");
-    current_thread = scheduler->idle.monitor;
+    current_thread = scheduler->monitor_thread;
     placement_watch_mask(scheduler->placement);
     monitor->next_host_check = deadline_after(HOST_PERIOD);
     for (int quiet_looks = 1, looks_left = 0; !monitor_must_stop(scheduler);) {
@@ -234,7 +230,7 @@ static void *monitor_main(void *arg)
 int monitor_start(struct scheduler *scheduler)
 {
     struct monitor *monitor = scheduler->monitor = calloc(1, sizeof *monitor);
-    if (!monitor || !(scheduler->idle.monitor = thread_acquire()))
+    if (!monitor || !(scheduler->monitor_thread = thread_acquire()))
         return -ENOMEM;
     monitor->wanted = monitor->allowed = scheduler->worker_count;
     int status = os_thread_start(&monitor->os_thread, 0, monitor_main, scheduler);
@@ -245,14 +241,14 @@ int monitor_start(struct scheduler *scheduler)
 void monitor_join(struct scheduler *scheduler)
 {
     if (scheduler->monitor && scheduler->monitor->is_running) {
-        thread_unpark(scheduler->idle.monitor);
+        thread_unpark(scheduler->monitor_thread);
         os_thread_join(&scheduler->monitor->os_thread);
     }
 }
 
 void monitor_destroy(struct scheduler *scheduler)
 {
-    if (scheduler->idle.monitor)
-        thread_release(scheduler->idle.monitor);
+    if (scheduler->monitor_thread)
+        thread_release(scheduler->monitor_thread);
     free(scheduler->monitor);
 }

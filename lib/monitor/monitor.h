@@ -1,8 +1,8 @@
 /* monitor.h: the one thread of a pool that watches the others. It runs none of the program's code.
  *
  * It looks every few milliseconds while any worker is busy, and parks for good while the pool is
- * idle. It takes workers from blocked threads and has urgent work overtake (oversight.h), frees the
- * concurrency slots of blocked external threads, wakes a worker for a loop that did not, moves
+ * idle. It takes workers from blocked threads and has urgent work overtake (oversight.h), excuses
+ * blocked external threads (workers/forks.h), wakes a worker for a loop that did not, moves
  * pins, bounds and joins spare threads, follows the CPU mask and quota, and keeps the pool's
  * clocks. */
 #ifndef MONITOR_MONITOR_H

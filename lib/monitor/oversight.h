@@ -6,10 +6,10 @@
 
 /* Looks at every thread that holds a worker, is shared or is first in line. `look` counts the
  * calls. Returns whether it has taken a worker away, or sent a thread to overtake. */
-bool lend_workers(struct scheduler *scheduler, uint64_t look);
+bool oversee_threads(struct scheduler *scheduler, uint64_t look);
 /* Finds threads for an idle worker that has work and none to carry it, and for jobs without one. */
-void lend_supply_threads(struct scheduler *scheduler);
+void oversight_supply_threads(struct scheduler *scheduler);
 /* Whether a thread has mail or a baton, which it may be too busy to attend to. */
-bool lend_sees_unattended(struct scheduler *scheduler);
+bool oversight_sees_unattended(struct scheduler *scheduler);
 
 #endif

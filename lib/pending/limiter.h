@@ -69,7 +69,7 @@ static inline bool member_may_have_follower(const weir_task *member, struct pool
 {
     return !member->has_handle && work_priority(&member->work) == WEIR_NORMAL && self->worker &&
            !self->was_seen_blocked && self->executor.picks_to_fairness > 0 &&
-           !atomic_get(&self->scheduler->idle.urgent, RELAXED);
+           !atomic_get(&self->scheduler->urgent, RELAXED);
 }
 
 static inline bool limiter_has_spawners(const struct limiter *limiter)

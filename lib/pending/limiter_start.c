@@ -234,15 +234,15 @@ static COLD void limiter_leave_blocked(weir_group *group, struct pool_thread *se
 {
     struct limiter *limiter = &group->limiter;
     self->was_seen_blocked = !executor_job(&self->executor)->joiner && pool_thread_is_free(self) &&
-                             !sharing_includes(self) && pool_thread_keeps_blocking(self);
+                             !pool_thread_is_shared(self) && pool_thread_keeps_blocking(self);
     lock_acquire(&limiter->lock);
     (void)atomic_sub(&limiter->running, 1, SEQ_CST);
     weir_task *next = self->was_seen_blocked ? limiter_first_for_thread(group, false) : NULL;
     if (next && limiter->limit != WEIR_UNBOUNDED && limiter_headroom(limiter) > 0 &&
         pace_try(&limiter->pace)) {
         limiter_give_place(limiter, next);
-        sleeper_reserve(&self->sleeper);
-        sleeper_deliver(&self->sleeper, &next->work);
+        mail_reserve(self);
+        mail_deliver(self, &next->work);
     }
     limiter_unlock(group);
 }

@@ -151,7 +151,7 @@
 /* == sleep == */
 
 /* Queued work has a turn once the lines have had this many workers in a row. */
-#define LINE_MOST_TURNS 16
+#define LINE_LONGEST_STREAK 16
 
 /* A waker hands this part of its run to each worker that it wakes. It can wake about four more in
  * the time that the first takes to start. */
@@ -159,7 +159,7 @@
 
 /* == forkjoin == */
 
-#define RESIDENT_EXTERNALS 32
+#define LISTED_EXTERNALS 32
 
 /* How many thieves away a joiner looks for work, and is told of it. */
 #define LEAPFROG_REACH 4

@@ -24,7 +24,7 @@ static int admission_wait(weir_pool *pool, const struct patience *patience)
     waiter_init_cancellable(&waiter, WAIT_CAPACITY, pool);
     waiter.scopes[1] = patience->scope;
     permits_note_waiter(permits, &waiter);
-    idle_alert_monitor(&pool->scheduler.idle);
+    idle_alert_monitor(&pool->scheduler);
     if (!context_read()->activity)
         return waiter_park_in(&waiter, &permits->waiters, &permits->lock, patience->deadline);
     int outcome =

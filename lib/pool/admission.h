@@ -24,7 +24,7 @@ int admission_acquire(weir_pool *pool, struct permit_cache *permit_cache, struct
 static inline struct permit_cache *admission_permit_cache(weir_pool *pool,
                                                           struct pool_thread *thread)
 {
-    int worker = thread ? atomic_get(&thread->sleeper.worker, RELAXED) : NO_WORKER;
+    int worker = thread ? pool_thread_held(thread) : NO_WORKER;
     return &pool->permits
                 .permit_caches[worker != NO_WORKER ? worker : pool->scheduler.worker_count];
 }

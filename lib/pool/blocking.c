@@ -165,7 +165,7 @@ static void blocking_retire(struct blocking *blocking, struct blocking_thread *s
     struct waiter *closer = --blocking->threads == 0 ? blocking->closer : NULL;
     blocking->retired = self;
     atomic_set(&blocking->has_retired, true, SEQ_CST);
-    idle_alert_monitor(&self->pool->scheduler.idle);
+    idle_alert_monitor(&self->pool->scheduler);
     lock_release(&blocking->lock);
     if (closer && waiter_claim(closer, 0))
         waiter_resume(closer);
@@ -274,7 +274,7 @@ static int blocking_call_elsewhere(struct blocking_call *call)
         !blocking->idle.last && !FAULT_POINT(may_start, threads_may_be_started_here(scheduler));
     if (needs_monitor) {
         atomic_set(&blocking->wants_threads, true, SEQ_CST);
-        idle_hurry_monitor(&scheduler->idle);
+        idle_hurry_monitor(scheduler);
     } else if (!blocking->idle.last) {
         status = blocking_thread_start(call->pool, may_wait, &taker);
     }
@@ -313,7 +313,7 @@ int blocking_call(weir_pool *pool, weir_fn *fn, void *arg)
         return status;
     waiter_init(&call.waiter, WAIT_BLOCKING_CALL, pool);
     struct pool_thread *self = pool_current_thread(pool);
-    bool is_in_place = self && !self->sleeper.is_guest && executor_job_is_alone(&self->executor);
+    bool is_in_place = self && !self->is_guest && executor_job_is_alone(&self->executor);
     if (is_in_place)
         aside_call(&call.waiter, blocking_run, &call);
     else

@@ -49,7 +49,7 @@ int weir_run(weir_pool *pool, weir_fn *fn, void *arg)
         FORBID_UNWINDING();
         return status;
     }
-    /* No fork queue yet: fn becomes an external thread, and takes a concurrency slot, only while it
+    /* No fork queue yet: fn becomes an external thread, and takes a worker's place, only while it
      * forks. */
     struct call call = {pool, context.calls};
     context_leave_pool(&context);
@@ -87,7 +87,7 @@ static bool enter_pool_for(weir_job *job)
 {
     int saved_errno = errno;
     weir_pool *pool = NULL;
-    bool entered = resolve_pool_for_fork(&pool) && visit_begin_for_job(&pool->scheduler.forks, job);
+    bool entered = resolve_pool_for_fork(&pool) && visit_begin_for_job(&pool->scheduler, job);
     errno = saved_errno;
     return entered;
 }

@@ -12,7 +12,7 @@ extern const struct wait_hook pool_wait_hook;
 /* The pool must be resolved. Returns 0 or -ENOMEM; visit_end ends it. */
 static inline int visit_begin(struct visit *visit, weir_pool *pool)
 {
-    return visit_begin_in(visit, &pool->scheduler.forks);
+    return visit_begin_in(visit, &pool->scheduler);
 }
 
 /* For the context of a visit that may have up to `limit` lanes. */

@@ -102,8 +102,7 @@ static void pool_stop(weir_pool *pool)
 static bool pool_is_drained(weir_pool *pool)
 {
     /* Callers first: each leaves its tasks behind. Acquire: pairs with pool_call_end(). */
-    if (atomic_get(&pool->callers, SEQ_CST) > 0 ||
-        !externals_are_idle(&pool->scheduler.forks.externals))
+    if (atomic_get(&pool->callers, SEQ_CST) > 0 || !externals_are_idle(&pool->scheduler.externals))
         return false;
     lock_acquire(&pool->permits.lock);
     bool is_empty = permits_held(&pool->permits) == 0;

@@ -93,7 +93,7 @@ static void hold_note_end(struct hold *hold, struct waiter **claimed)
     }
     if (room > 0 && !atomic_get(&pool->has_holds_to_wake, RELAXED))
         atomic_set(&pool->has_holds_to_wake, true, SEQ_CST);
-    idle_alert_monitor(&pool->scheduler.idle);
+    idle_alert_monitor(&pool->scheduler);
 }
 
 static void holds_note_end(uintptr_t spawner)
@@ -157,7 +157,7 @@ int overdraft_park_in(weir_pool *pool, struct waiter *waiter, struct list *list,
     lock_release(&bucket->lock);
     waiters_resume(claimed);
     (void)atomic_add(&pool->holds, 1, SEQ_CST);
-    idle_alert_monitor(&pool->scheduler.idle);
+    idle_alert_monitor(&pool->scheduler);
 
     int outcome = waiter_park_in(waiter, list, lock, deadline);
 
@@ -222,7 +222,7 @@ weir_time overdrafts_review(weir_pool *pool)
 {
     if (atomic_get(&pool->holds, SEQ_CST) == 0)
         return WEIR_FOREVER;
-    unsigned word = atomic_get(&pool->scheduler.idle.word, RELAXED);
+    unsigned word = idle_word(&pool->scheduler);
     struct hold_review review = {.has_idle_worker = idle_sleeping(word) + idle_searching(word) > 0,
                                  .now = clock_now(),
                                  .next_due = WEIR_FOREVER};

@@ -7,6 +7,7 @@
 #include "pool/permits.h"
 #include "wait/waiter.h"
 #include "workers/carry.h"
+#include "workers/mail.h"
 #include "workers/queues.h"
 
 typedef weir_time triage_reviewer(weir_pool *pool);

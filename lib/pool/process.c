@@ -34,7 +34,7 @@ static void after_fork_in_child(void)
     atomic_set(&default_pool, NULL, RELAXED);
     atomic_set(&undelivered_tokens, NULL, RELAXED);
     struct pool_thread *thread = current_pool_thread();
-    if (thread && !thread->sleeper.is_guest) {
+    if (thread && !thread->is_guest) {
         const weir_pool *pool = pool_of_thread(thread);
         placement_unbind(pool->scheduler.placement);
         if (pool->options.block_signals)

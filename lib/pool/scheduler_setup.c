@@ -4,11 +4,13 @@
 #include "base/trace.h"
 #include "forkjoin/external.h"
 #include "hardware/placement.h"
+#include "helpers/board.h"
+#include "helpers/roll.h"
 #include "monitor/monitor.h"
 #include "platform/barrier.h"
 #include "platform/memory.h"
-#include "workers/queues.h"
 #include "search/run.h"
+#include "workers/queues.h"
 #include "workers/sharing.h"
 #include "workers/threads.h"
 
@@ -28,7 +30,6 @@ static void scheduler_configure_threads(struct scheduler *scheduler)
     scheduler->has_chosen_workers = placement_has_chosen_workers(scheduler->placement);
     scheduler->prober.placement = scheduler->placement;
     scheduler->prober.pool_name = options->name;
-    scheduler->idle.start_thread = threads_start_for_idle_worker;
     threads->run_thread = run_thread;
     threads->run_on_fiber = run_on_fiber;
     threads->creators_priority = os_thread_priority();
@@ -47,18 +48,9 @@ static void scheduler_configure(struct scheduler *scheduler)
     scheduler->float_mode = float_mode_get();
     scheduler_configure_threads(scheduler);
     atomic_set(&scheduler->idle.line_priority, NOT_IN_LINE, RELAXED);
-    scheduler->idle.placement = scheduler->placement;
-    atomic_set(&scheduler->idle.active, workers, RELAXED);
-
-    struct fork_domain *domain = &scheduler->forks;
-    domain->pool = scheduler->hook_context.pool;
-    domain->identity = atomic_add(&schedulers_made, 1, RELAXED) + 1;
-    domain->idle = &scheduler->idle;
-    domain->wait_hook = scheduler->hook_context.wait_hooks;
-    domain->most_suspended_thefts = scheduler->options->capacity;
-    domain->may_spin = scheduler->most_spinners > 0;
-    domain->worker_count = workers;
-    atomic_set(&domain->slots.free, workers, RELAXED);
+    atomic_set(&scheduler->active, workers, RELAXED);
+    scheduler->identity = atomic_add(&schedulers_made, 1, RELAXED) + 1;
+    scheduler->registry.urgent = &scheduler->urgent;
 }
 
 static bool scheduler_allocate(struct scheduler *scheduler)
@@ -67,10 +59,11 @@ static bool scheduler_allocate(struct scheduler *scheduler)
     size_t entries = count * sizeof(ATOMIC(struct pool_thread *)), lines = entries / CACHE_SPAN + 1;
     scheduler->workers = allocate_lines(count * sizeof *scheduler->workers);
     scheduler->sharing = allocate_lines(sizeof *scheduler->sharing + lines * CACHE_SPAN);
-    scheduler->idle.workers = calloc(count, sizeof *scheduler->idle.workers);
-    scheduler->forks.worker_queues = calloc(count, sizeof(ATOMIC(struct fork_queue *)));
-    bool has_all = scheduler->workers && scheduler->sharing && scheduler->idle.workers &&
-                   scheduler->forks.worker_queues;
+    scheduler->boards = allocate_lines(BOARD_COUNT * sizeof *scheduler->boards);
+    scheduler->roll = allocate_lines(sizeof *scheduler->roll);
+    bool has_all = scheduler->workers && scheduler->sharing && scheduler->boards && scheduler->roll;
+    for (size_t index = 0; has_all && index < count; index++)
+        scheduler->workers[index].index = (int)index;
     for (unsigned kind = 0; has_all && kind < INJECTOR_COUNT; kind++)
         has_all =
             injector_init(&scheduler->injectors[kind],
@@ -88,7 +81,6 @@ int scheduler_start(struct scheduler *scheduler)
     trace_prepare();
     for (int index = 0; index < scheduler->worker_count; index++) {
         struct worker *worker = &scheduler->workers[index];
-        worker->index = index;
         worker->tasks.number = FIRST_DEQUE_NUMBER + 2 * (unsigned)index;
         worker->intake.number = worker->tasks.number + 1;
         worker->steal_order = placement_steal_order(scheduler->placement, index);
@@ -112,12 +104,13 @@ void scheduler_destroy(struct scheduler *scheduler, void (*end)(struct activity 
         trace_worker_stops(&scheduler->workers[index].counters);
     threads_destroy(scheduler);
     monitor_destroy(scheduler);
-    externals_destroy(&scheduler->forks.externals, end);
+    externals_destroy(&scheduler->externals, end);
     for (int kind = 0; kind < INJECTOR_COUNT; kind++)
         injector_destroy(&scheduler->injectors[kind]);
-    boards_destroy(scheduler->boards);
-    free(scheduler->forks.worker_queues);
-    free(scheduler->idle.workers);
+    if (scheduler->boards)
+        boards_destroy(scheduler->boards);
+    free(scheduler->boards);
+    free(scheduler->roll);
     free(scheduler->sharing);
     free(scheduler->workers);
 }

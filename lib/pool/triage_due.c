@@ -8,7 +8,7 @@ void triage_by(weir_pool *pool, weir_time time)
     while (time < due && !atomic_cas(&pool->triage.due, &due, time, SEQ_CST))
         continue;
     if (time < due)
-        idle_alert_monitor(&pool->scheduler.idle);
+        idle_alert_monitor(&pool->scheduler);
 }
 
 void triage_note_unqueued(weir_pool *pool)
@@ -17,5 +17,5 @@ void triage_note_unqueued(weir_pool *pool)
     if (LIKELY(atomic_get(&pool->triage.may_have_unqueued, RELAXED)))
         return;
     atomic_set(&pool->triage.may_have_unqueued, true, SEQ_CST);
-    idle_alert_monitor(&pool->scheduler.idle);
+    idle_alert_monitor(&pool->scheduler);
 }

@@ -2,10 +2,11 @@
 #include "queue/fork_queue.h"
 
 #include "base/thread.h"
-#include "forkjoin/domain.h"
 #include "platform/barrier.h"
 #include "platform/clock.h"
 #include "platform/misuse.h"
+#include "queue/registry.h"
+#include "queue/urgency.h"
 
 /* NOLINTNEXTLINE(performance-no-int-to-ptr): a mark, never followed */
 __thread struct weir_forks_ weir_forks_v1_ WEIR_TLS_MODEL_ = {NO_OLDER_JOB, NULL, 0};
@@ -24,7 +25,7 @@ static void fork_queue_set_state(struct fork_queue *fork_queue, unsigned privacy
 {
     unsigned state = privacy | (list_is_empty(&fork_queue->jobs) ? 0 : FORK_QUEUE_HAS_JOBS);
     if (UNLIKELY(atomic_get(&fork_queue->is_transient, RELAXED)))
-        registry_set_listed(&fork_queue->domain->registry, fork_queue, state != 0);
+        registry_set_listed(fork_queue->registry, fork_queue, state != 0);
     /* Release: pairs with fork_queue_state(). */
     atomic_set(&fork_queue->state, state, RELEASE);
 }
@@ -43,7 +44,7 @@ static bool job_is_urgent(const weir_job *job)
 static void fork_queue_note_urgency(struct fork_queue *fork_queue)
 {
     if (UNLIKELY(job_is_urgent(job_of_link(fork_queue->jobs.last))))
-        idle_note_urgent(fork_queue->domain->idle, URGENT_FORKS);
+        urgency_note(fork_queue->registry->urgent, URGENT_FORKS);
 }
 
 /* Appends the private jobs, oldest first. */
@@ -287,7 +288,7 @@ bool fork_queue_set_transient(struct fork_queue *fork_queue, bool is_transient)
     lock_acquire(&fork_queue->lock);
     bool holds_any = atomic_get(&fork_queue->state, RELAXED) != 0;
     atomic_set(&fork_queue->is_transient, is_transient, RELAXED);
-    registry_set_listed(&fork_queue->domain->registry, fork_queue, is_transient && holds_any);
+    registry_set_listed(fork_queue->registry, fork_queue, is_transient && holds_any);
     lock_release(&fork_queue->lock);
     return holds_any;
 }

@@ -14,9 +14,9 @@
 #define QUEUE_FORK_QUEUE_H
 
 #include "base/context.h"
-#include "queue/job.h"
 #include "platform/list.h"
 #include "platform/lock.h"
+#include "queue/job.h"
 
 enum {
     FORK_QUEUE_HAS_JOBS = 1, /* it holds a job */
@@ -31,7 +31,8 @@ struct fork_queue {
     struct list jobs;               /* oldest first */
     struct weir_forks_ *forks;      /* the owner's, valid while FORK_QUEUE_PRIVATE is set */
     struct thread *owner;
-    struct fork_domain *domain;
+    struct registry *registry;
+    struct scheduler *scheduler;
     struct external *external; /* NULL for one of the pool's own threads */
     ATOMIC(bool) is_transient; /* it is in the registry only while it has something to take */
     bool is_listed;
@@ -39,6 +40,7 @@ struct fork_queue {
     struct fork_queue *previous;               /* under the registry's lock */
     OWN_CACHE_LINE ATOMIC(uintptr_t) deferred; /* see helpers/deferral.h */
     ATOMIC(struct fork_queue *) waits_on;      /* where the owner's stolen job went */
+    ATOMIC(int) computing_id; /* an external owner's id in the system, or 0 while it waits */
 };
 
 /* A job taken from a fork queue, with what the thief may no longer read once the job is done. */
@@ -76,12 +78,11 @@ bool fork_queue_rescue(struct fork_queue *fork_queue, bool certain);
  */
 bool fork_queue_set_transient(struct fork_queue *fork_queue, bool is_transient);
 
-/* Stealing from a thread with no worker needs no concurrency slot, since it adds no busy thread
- * beyond the workers: the owner is suspended, or blocked, or has been let run above their number.
- */
-static inline bool fork_queue_needs_slot(struct fork_queue *fork_queue)
+/* False if its owner waits, or runs without a worker. */
+static inline bool fork_queue_owner_computes(struct fork_queue *fork_queue)
 {
-    return fork_queue->external || !atomic_get(&fork_queue->is_transient, RELAXED);
+    return fork_queue->external ? atomic_get(&fork_queue->computing_id, RELAXED) != 0
+                                : !atomic_get(&fork_queue->is_transient, RELAXED);
 }
 
 /* Stands for the end of a private list, since NULL marks a public job. */

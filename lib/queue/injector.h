@@ -7,8 +7,8 @@
 #ifndef QUEUE_INJECTOR_H
 #define QUEUE_INJECTOR_H
 
-#include "queue/cell.h"
 #include "platform/lock.h"
+#include "queue/cell.h"
 
 struct injector {
     OWN_CACHE_LINE struct cell *cells;

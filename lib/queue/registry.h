@@ -8,9 +8,9 @@
 
 #include "queue/fork_queue.h"
 
-/* Zeroed is empty. */
 struct registry {
     OWN_CACHE_LINE ATOMIC(struct fork_queue *) first;
+    ATOMIC(unsigned) * urgent; /* the pool's word, for its fork queues to set */
     OWN_CACHE_LINE struct lock lock;
 };
 

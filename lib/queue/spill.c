@@ -1,11 +1,6 @@
 /* spill.c: see spill.h. */
 #include "queue/spill.h"
 
-static struct work *work_of_link(struct link *link)
-{
-    return link ? CONTAINER_OF(link, struct work, link) : NULL;
-}
-
 void spill_from(struct spill *spill, struct deque *deque)
 {
     struct work *work;

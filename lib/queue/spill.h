@@ -6,8 +6,8 @@
 #ifndef QUEUE_SPILL_H
 #define QUEUE_SPILL_H
 
-#include "queue/deque.h"
 #include "platform/lock.h"
+#include "queue/deque.h"
 
 /* Zeroed is empty. */
 struct spill {

@@ -18,6 +18,7 @@ void dispatch_run_stolen(struct pool_thread *self, const struct find *find)
 {
     const struct context *context = find->stolen_job.job->context_;
     wait_group_flush(&self->executor.batch);
+    self->has_just_stolen = true;
     executor_begin_job(&self->executor, find_function(find), context_priority(context));
     theft_run(&self->fork_queue, find->stolen_job);
     safepoint_leave(&self->executor.safepoint);
@@ -64,20 +65,19 @@ static bool dispatch_send(struct pool_thread *self, struct pool_thread *target,
                           const struct find *find)
 {
     struct work *work = find_as_work(find);
-    bool are_both_shared = sharing_includes(self) && sharing_includes(target);
-    if (work && self->worker && !are_both_shared && !sleeper_has_worker(&target->sleeper)) {
+    bool are_both_shared = pool_thread_is_shared(self) && pool_thread_is_shared(target);
+    if (work && self->worker && !are_both_shared && !pool_thread_has_worker(target)) {
         carry_put_down(self);
-        self->has_just_handed_over =
-            idle_hand_over(&self->scheduler->idle, &self->sleeper, &target->sleeper);
+        self->has_just_handed_over = handover_to(self, target, NO_WORKER);
     }
-    sleeper_deliver(&target->sleeper, work);
+    mail_deliver(target, work);
     return work != NULL;
 }
 
 static uint64_t pool_thread_load(struct pool_thread *thread)
 {
     return atomic_get(&thread->executor.load, RELAXED) +
-           atomic_get(&thread->sleeper.expected, RELAXED);
+           atomic_get(&thread->expected_mail, RELAXED);
 }
 
 static bool pool_thread_is_held_up(struct pool_thread *thread)
@@ -94,7 +94,7 @@ static struct pool_thread *dispatch_reserve_shared(struct scheduler *scheduler, 
     if (thread || !scheduler_has_spare_threads(scheduler) || !sharing_has_vacancy(scheduler))
         return thread;
     if ((thread = threads_reserve_free(scheduler)) && !sharing_enrol(thread, index)) {
-        sleeper_deliver(&thread->sleeper, NULL);
+        mail_deliver(thread, NULL);
         return NULL;
     }
     return thread;
@@ -114,7 +114,7 @@ static int dispatch_next_entry(struct pool_thread *self, int entries)
 static struct pool_thread *dispatch_spread(struct pool_thread *self)
 {
     struct scheduler *scheduler = self->scheduler;
-    int active = atomic_get(&scheduler->idle.active, RELAXED);
+    int active = scheduler_active(scheduler);
     uint64_t load = pool_thread_load(self),
              margin = SPREAD_LEAST_MARGIN + load / SPREAD_MARGIN_DIVISOR;
     if (load <= margin || active == 1)
@@ -133,7 +133,7 @@ static struct pool_thread *dispatch_choose_shared(struct pool_thread *self, bool
 {
     struct scheduler *scheduler = self->scheduler;
     /* Each entry is either vacant or another's, so this goes round only while they change. */
-    while (!sharing_includes(self) && pool_thread_is_free(self)) {
+    while (!pool_thread_is_shared(self) && pool_thread_is_free(self)) {
         if (sharing_enrol(self, self->last_worker))
             break;
         int index = dispatch_next_entry(self, scheduler->worker_count);
@@ -141,7 +141,7 @@ static struct pool_thread *dispatch_choose_shared(struct pool_thread *self, bool
         if (other || !may_queue)
             return other;
     }
-    if (sharing_includes(self))
+    if (pool_thread_is_shared(self))
         return may_queue ? dispatch_spread(self) : self;
     int index = dispatch_next_entry(self, scheduler->worker_count);
     return may_queue ? dispatch_reserve_shared(scheduler, index) : NULL;
@@ -153,9 +153,9 @@ static struct pool_thread *dispatch_choose_least_loaded(struct pool_thread *self
     if (!may_queue)
         return self;
     if (!scheduler_has_spare_threads(self->scheduler))
-        return sharing_includes(self) ? dispatch_spread(self) : self;
-    struct pool_thread *thread = pool_thread_of_sleeper(
-        idle_reserve_loaded(&self->scheduler->idle, pool_thread_suspended(self) / 2));
+        return pool_thread_is_shared(self) ? dispatch_spread(self) : self;
+    struct pool_thread *thread =
+        handover_reserve_loaded(self->scheduler, pool_thread_suspended(self) / 2);
     return thread ? thread : self;
 }
 
@@ -166,11 +166,10 @@ static struct pool_thread *dispatch_choose_own(struct pool_thread *self, bool ma
     struct scheduler *scheduler = self->scheduler;
     bool has_spares = scheduler_has_spare_threads(scheduler);
     if (pool_thread_is_free(self) &&
-        (!has_spares || !sharing_includes(self) || sharing_leave(self)))
+        (!has_spares || !pool_thread_is_shared(self) || sharing_leave(self)))
         return self;
     /* With no spare threads, a free one is parked only while its worker is idle, and is shared. */
-    bool may_find_free =
-        has_spares || (may_queue && idle_sleeping(atomic_get(&scheduler->idle.word, RELAXED)) > 0);
+    bool may_find_free = has_spares || (may_queue && idle_sleeping(idle_word(scheduler)) > 0);
     struct pool_thread *thread = may_find_free ? threads_reserve_free(scheduler) : NULL;
     return thread || !scheduler_shares_all(scheduler)
                ? thread
@@ -184,7 +183,7 @@ static bool dispatch_set_aside(struct scheduler *scheduler, const struct find *f
     if (work) {
         injector_push(&scheduler->injectors[INJECTOR_THREADLESS], work);
         atomic_fence(); /* pairs with the fence in monitor_park_until_alerted() */
-        idle_alert_monitor(&scheduler->idle);
+        idle_alert_monitor(scheduler);
     }
     return work != NULL;
 }

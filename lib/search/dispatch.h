@@ -32,9 +32,10 @@ static inline bool dispatch(struct pool_thread *self, const struct find *find)
     if (UNLIKELY(find->must_stay))
         return false;
     bool shares = find_shares_thread(find);
-    bool stays = shares && sharing_includes(self) ? self->unreviewed_starts-- > 0
-                 : sharing_includes(self) ? self->executor.shares_all && pool_thread_is_free(self)
-                                          : !shares && pool_thread_is_free(self);
+    bool stays = shares && pool_thread_is_shared(self) ? self->unreviewed_starts-- > 0
+                 : pool_thread_is_shared(self)
+                     ? self->executor.shares_all && pool_thread_is_free(self)
+                     : !shares && pool_thread_is_free(self);
     return UNLIKELY(!FAULT_POINT(stays, stays)) && dispatch_slowly(self, find);
 }
 

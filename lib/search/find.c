@@ -2,11 +2,12 @@
  * one source after another, whatever else is waiting, so that none starves. */
 #include "search/find.h"
 
-#include "workers/carry.h"
-#include "search/dispatch.h"
-#include "workers/queues.h"
 #include "helpers/roll.h"
+#include "queue/urgency.h"
+#include "search/dispatch.h"
 #include "search/steal.h"
+#include "workers/carry.h"
+#include "workers/queues.h"
 
 static bool take_from_injector(struct pool_thread *self, enum injector_kind kind, struct find *find)
 {
@@ -28,7 +29,7 @@ static NOINLINE struct work *take_batch(struct pool_thread *self)
     }
     /* They were out of sight for a moment. */
     if (count > 1)
-        worker_announce_tasks(self->worker, &self->scheduler->idle);
+        worker_announce_tasks(self->worker, self->scheduler);
     return batch[0];
 }
 
@@ -42,7 +43,7 @@ static bool take_submitted(struct pool_thread *self, struct find *find)
 
 static bool take_spawned(struct pool_thread *self, struct find *find)
 {
-    return (find->work = worker_pop(self->worker, &self->scheduler->idle)) != NULL;
+    return (find->work = worker_pop(self->worker, self->scheduler)) != NULL;
 }
 
 static bool take_waiter(struct waiter_queue *queue, struct find *find)
@@ -52,7 +53,7 @@ static bool take_waiter(struct waiter_queue *queue, struct find *find)
 
 static bool take_mail(struct pool_thread *self, struct find *find)
 {
-    return find->must_stay = self->may_start && (find->work = sleeper_take_mail(&self->sleeper));
+    return find->must_stay = self->may_start && (find->work = mail_take(self));
 }
 
 static bool fairness_is_due(struct pool_thread *self, weir_time *last, weir_time period)
@@ -93,7 +94,7 @@ static ALWAYS_INLINE bool may_take_new_work(struct pool_thread *self)
 {
     /* A thread that was chosen for being free stays so until its job has come. */
     return LIKELY(self->worker && self->may_start && carry_worker_is_active(self)) &&
-           (LIKELY(!sleeper_expects_mail(&self->sleeper)) || pool_thread_suspended(self) > 0);
+           (LIKELY(!pool_thread_expects_mail(self)) || pool_thread_suspended(self) > 0);
 }
 
 enum source { READY, YIELDED, MAIL, OWN, SUBMITTED, JOINED, LOW, FAIRNESS_STEAL, SOURCE_COUNT };
@@ -132,7 +133,7 @@ static bool take_urgent(struct pool_thread *self, unsigned kinds, enum injector_
 static NOINLINE bool find_urgent(struct pool_thread *self, enum injector_kind least,
                                  struct find *find)
 {
-    ATOMIC(unsigned) *urgent = &self->scheduler->idle.urgent;
+    ATOMIC(unsigned) *urgent = &self->scheduler->urgent;
     unsigned kinds = atomic_get(urgent, RELAXED);
     if (least > INJECTOR_HIGH)
         kinds &= ~(unsigned)URGENT_FORKS;
@@ -141,7 +142,7 @@ static NOINLINE bool find_urgent(struct pool_thread *self, enum injector_kind le
     if (least > INJECTOR_JOINED)
         kinds &= URGENT_FORKS;
     (void)atomic_and(urgent, ~kinds, SEQ_CST);
-    atomic_fence(); /* pairs with idle_note_urgent() */
+    atomic_fence(); /* pairs with urgency_note() */
     if (!take_urgent(self, kinds, least, find))
         return false;
     (void)atomic_or(urgent, kinds, SEQ_CST);
@@ -158,7 +159,7 @@ static bool take_ordinary(struct pool_thread *self, struct find *find)
 static COLD bool take_overtaking(struct pool_thread *self, struct find *find)
 {
     enum injector_kind least = injector_above(self->overtaken);
-    if (!atomic_get(&self->sleeper.is_in_line, RELAXED) || !pool_thread_is_free(self))
+    if (!atomic_get(&self->is_in_line, RELAXED) || !pool_thread_is_free(self))
         return self->overtakes = false;
     if (take_from_injector(self, INJECTOR_CANCELLED, find))
         return find->must_stay = true;
@@ -185,13 +186,12 @@ static ALWAYS_INLINE bool take_new_or_yielded(struct pool_thread *self, bool tak
 
 static bool take_preferred(struct pool_thread *self, struct find *find)
 {
-    struct idle *idle = &self->scheduler->idle;
     bool is_for_line = carry_line_is_next(self),
          takes_new = !is_for_line && may_take_new_work(self);
-    if (UNLIKELY(atomic_get(&idle->urgent, RELAXED)) && takes_new &&
+    if (UNLIKELY(atomic_get(&self->scheduler->urgent, RELAXED)) && takes_new &&
         find_urgent(self, INJECTOR_JOINED, find))
         return true;
-    if (UNLIKELY(roll_has_places(&self->scheduler->roll)) && roll_answer(self, find))
+    if (UNLIKELY(roll_has_places(self->scheduler->roll)) && roll_answer(self, find))
         return true;
     if (take_waiter(&self->executor.thread->ready, find) ||
         take_new_or_yielded(self, takes_new, find))
@@ -214,8 +214,8 @@ static bool take_successor(struct pool_thread *self, struct find *find)
     }
     if (executor->picks_to_fairness == 0 || !may_take_new_work(self) ||
         executor->thread->ready.first || executor->yielded.first ||
-        sleeper_expects_mail(&self->sleeper) ||
-        atomic_get(&self->scheduler->idle.urgent, RELAXED) || carry_line_is_next(self)) {
+        pool_thread_expects_mail(self) || atomic_get(&self->scheduler->urgent, RELAXED) ||
+        carry_line_is_next(self)) {
         scheduler_enqueue(self->scheduler, work);
         return false;
     }

@@ -3,18 +3,18 @@
 #include "search/run.h"
 
 #include "base/trace.h"
-#include "workers/aside.h"
-#include "workers/carry.h"
+#include "helpers/roll.h"
 #include "search/dispatch.h"
 #include "search/find.h"
-#include "workers/queues.h"
-#include "helpers/roll.h"
 #include "search/search.h"
+#include "workers/aside.h"
+#include "workers/carry.h"
+#include "workers/pin.h"
+#include "workers/queues.h"
 #include "workers/threads.h"
 
 static void run_resume(struct pool_thread *self, struct waiter *waiter)
 {
-    carry_release_slot(self);
     /* This fiber becomes a spare, and goes on from here when it is next needed. */
     fibers_push_spare(&self->executor.fibers, self->executor.fibers.current);
     executor_resume(&self->executor, waiter);
@@ -26,7 +26,6 @@ static void run_work(struct pool_thread *self, struct work *work, bool has_stack
     struct job *job = executor_job(executor);
     if (work->wait_group != executor->batch.wait_group)
         wait_group_flush(&executor->batch);
-    carry_release_slot(self);
     job->work = work;
     work->run(work, self, LIKELY(has_stack) ? 0 : -ENOMEM);
     job->work = NULL;
@@ -54,13 +53,12 @@ static bool run_has_spare(struct pool_thread *self)
 
 static void run_start(struct pool_thread *self, const struct find *find)
 {
-    struct idle *idle = &self->scheduler->idle;
-    if (UNLIKELY(atomic_get(&idle->line_turns, RELAXED) >= LINE_MOST_TURNS))
-        atomic_set(&idle->line_turns, 0, RELAXED);
+    if (UNLIKELY(line_has_had_enough(self->scheduler)))
+        atomic_set(&self->scheduler->idle.line_streak, 0, RELAXED);
     if (dispatch(self, find))
         return;
     struct job *job = executor_job(&self->executor);
-    bool is_shared = sharing_includes(self) || self->executor.shares_all;
+    bool is_shared = pool_thread_is_shared(self) || self->executor.shares_all;
     /* Only if memory is too short to send it elsewhere does it start beside others unasked. */
     job->shares_thread =
         is_shared && (find_shares_thread(find) ||
@@ -92,11 +90,10 @@ static COLD bool run_replace_spare(struct pool_thread *self)
 /* For a thread that cannot take the work there is, and so must not count as searching for it. */
 static COLD bool run_stand_back(struct pool_thread *self)
 {
-    if (!scheduler_has_work(self->scheduler) && !sleeper_expects_mail(&self->sleeper))
+    if (!scheduler_has_work(self->scheduler) && !pool_thread_expects_mail(self))
         return false;
     wait_group_flush(&self->executor.batch);
-    carry_release_slot(self);
-    idle_announce(&self->scheduler->idle);
+    idle_announce(self->scheduler);
     if (!self->executor.thread->ready.first)
         executor_park(&self->executor, deadline_after(STACKLESS_NAP));
     return true;
@@ -110,8 +107,8 @@ static int run_priority_at_hand(struct pool_thread *self)
     struct waiter *waiter = executor->thread->ready.first;
     if (waiter || (waiter = executor->yielded.first))
         return job_priority(&waiter->fiber->job);
-    return atomic_get(&self->sleeper.has_mail, RELAXED) && !self->was_seen_blocked ? WEIR_NORMAL
-                                                                                   : NOT_IN_LINE;
+    return atomic_get(&self->has_mail, RELAXED) && !self->was_seen_blocked ? WEIR_NORMAL
+                                                                           : NOT_IN_LINE;
 }
 
 /* Sees that the thread carries a worker if it should, and none if it should not. */
@@ -120,10 +117,10 @@ static NOINLINE void run_settle_worker(struct pool_thread *self)
     struct scheduler *scheduler = self->scheduler;
     if (!self->worker) {
         int priority = run_priority_at_hand(self);
-        bool is_in_line = atomic_get(&self->sleeper.is_in_line, RELAXED);
-        if (priority != NOT_IN_LINE && !sleeper_has_worker(&self->sleeper) &&
-            (!is_in_line || idle_sleeping(atomic_get(&scheduler->idle.word, RELAXED)) > 0))
-            idle_take_worker(&scheduler->idle, &self->sleeper, priority);
+        bool is_in_line = atomic_get(&self->is_in_line, RELAXED);
+        if (priority != NOT_IN_LINE && !pool_thread_has_worker(self) &&
+            (!is_in_line || idle_sleeping(idle_word(scheduler)) > 0))
+            handover_take_worker(self, priority);
         carry_pick_up(self, MODE_BUSY);
     }
     if (self->worker && !carry_worker_is_active(self)) {
@@ -149,8 +146,8 @@ static void run_once(struct pool_thread *self, bool is_new)
         run_resume(self, find.ready);
     else if (UNLIKELY(find.is_for_line))
         (void)carry_pass_to_line(self);
-    else if (UNLIKELY(find.relief))
-        roll_pass_worker_on(self, find.relief);
+    else if (UNLIKELY(find.recipient))
+        roll_pass_worker_on(self, find.recipient);
     else if (found)
         run_start(self, &find);
 }
@@ -198,13 +195,11 @@ static void run_prepare(struct pool_thread *self)
     (void)snprintf(suffix, sizeof suffix, "-%d", self->number);
     os_thread_name(scheduler->options->name, suffix);
     current_thread = self->executor.thread;
-    sleeper_start_pinning(&self->sleeper, scheduler->placement);
+    pin_start(self);
     os_thread_set_signal_mask(&scheduler->signal_mask);
     (void)float_mode_set(scheduler->float_mode);
-    atomic_set(&self->os_id, thread_os_id(current_thread), RELAXED);
     trace_thread_starts(scheduler->options->name, self->number);
     safepoint_start(&self->executor.safepoint);
-    self->has_retired = false;
     self->free_since = 0;
 }
 
@@ -221,9 +216,8 @@ static void run_finish(struct pool_thread *self)
     executor_clear(&self->executor);
     thread_clear(current_thread);
     atomic_set(&self->executor.turn.function, 0, RELAXED);
-    atomic_set(&self->os_id, 0, RELAXED);
+    pin_stop(self);
     safepoint_enter(&self->executor.safepoint);
-    sleeper_stop_pinning(&self->sleeper);
     current_thread = NULL;
     threads_note_end(self);
 }

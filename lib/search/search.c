@@ -1,30 +1,29 @@
 /* search.c: a thread's side of the protocol in workers/idle.h. */
 #include "search/search.h"
 
-#include "forkjoin/fork.h"
+#include "helpers/board.h"
+#include "search/find.h"
+#include "search/steal.h"
 #include "workers/aside.h"
 #include "workers/carry.h"
-#include "search/find.h"
+#include "workers/forks.h"
 #include "workers/queues.h"
 #include "workers/sharing.h"
-#include "search/steal.h"
 
 /* Counts a spinning worker if a producer would otherwise wake another in vain. */
 static void search_review(struct pool_thread *self)
 {
-    struct idle *idle = &self->scheduler->idle;
-    unsigned word = atomic_get(&idle->word, RELAXED);
-    if (!self->sleeper.is_searching && idle_sleeping(word) > 0 &&
+    unsigned word = idle_word(self->scheduler);
+    if (!self->is_counted && idle_sleeping(word) > 0 &&
         idle_searching(word) <= (unsigned)self->scheduler->worker_count / WORKERS_PER_SEARCHER) {
-        (void)idle_start_searching(idle);
-        self->sleeper.is_searching = true;
+        (void)idle_start_searching(self->scheduler);
+        self->is_counted = true;
     }
 }
 
 static bool search_has_company(struct pool_thread *self)
 {
-    return idle_searching(atomic_get(&self->scheduler->idle.word, RELAXED)) >
-           self->sleeper.is_searching;
+    return idle_searching(idle_word(self->scheduler)) > self->is_counted;
 }
 
 static bool search_everywhere(struct pool_thread *self, struct find *find)
@@ -74,22 +73,20 @@ static weir_time search_prepare_to_park(struct pool_thread *self)
 {
     struct scheduler *scheduler = self->scheduler;
     bool has_spares = scheduler_has_spare_threads(scheduler);
-    self->sleeper.is_shared = has_spares && sharing_includes(self);
     self->was_seen_blocked = false;
     if (pool_thread_suspended(self) > 0)
         return WEIR_FOREVER;
     scope_release(self->executor.local_scope);
     self->executor.local_scope = NULL;
-    if (sharing_includes(self)) {
+    if (pool_thread_is_shared(self)) {
         weir_time limit = search_time_limit(self, has_spares ? SHARING_PERIOD : WEIR_FOREVER);
         if (!deadline_has_passed(limit))
             return limit;
         if (!sharing_leave(self))
             return WEIR_FOREVER;
-        self->sleeper.is_shared = false;
     }
     bool is_spare = self->number >= scheduler->worker_count;
-    return sleeper_expects_mail(&self->sleeper)
+    return pool_thread_expects_mail(self)
                ? WEIR_FOREVER
                : search_time_limit(self, is_spare ? SPARE_THREAD_LIFE : WEIR_FOREVER);
 }
@@ -98,7 +95,6 @@ static weir_time search_prepare_to_park(struct pool_thread *self)
 static bool search_park(struct pool_thread *self)
 {
     struct scheduler *scheduler = self->scheduler;
-    struct idle *idle = &scheduler->idle;
     weir_time time_limit = search_prepare_to_park(self),
               next_trim = fibers_trim(&self->executor.fibers);
     if (self->worker) {
@@ -106,23 +102,21 @@ static bool search_park(struct pool_thread *self)
         self->worker->is_in_round = false;
     }
     carry_put_down(self);
-    if (!idle_begin_park(idle, &self->sleeper, self->is_searching, pool_thread_suspended(self)))
+    if (!idle_begin_park(self, self->is_searching))
         return false;
     bool sees_work =
-        (idle_needs_waking(atomic_get(&idle->word, RELAXED)) &&
+        (idle_needs_waking(idle_word(scheduler)) &&
          FAULT_POINT(recheck_for_work, scheduler_has_work(scheduler))) ||
         (self->is_searching && boards_call_worker(scheduler->boards, self->last_worker) &&
-         domain_allows_theft(&scheduler->forks) && domain_has_free_slot(&scheduler->forks));
+         forks_allow_theft(scheduler));
     /* A join may have used up the unpark that came with the mail, or with the order to stop. */
-    bool has_news = atomic_get(&self->sleeper.has_mail, RELAXED) ||
-                    (time_limit != 0 && pool_thread_is_free(self) &&
-                     atomic_get(&scheduler->is_stopping, SEQ_CST));
+    bool has_news =
+        atomic_get(&self->has_mail, RELAXED) || (time_limit != 0 && pool_thread_is_free(self) &&
+                                                 atomic_get(&scheduler->is_stopping, SEQ_CST));
     if (!sees_work && !has_news && time_limit != 0)
         executor_park(&self->executor, MINIMUM(time_limit, next_trim));
-    bool may_retire =
-        !self->sleeper.is_shared && !sharing_includes(self) && deadline_has_passed(time_limit);
-    self->is_searching = idle_end_park(idle, &self->sleeper, sees_work, may_retire);
-    self->has_retired = may_retire && self->sleeper.has_retired;
+    bool may_retire = !pool_thread_is_shared(self) && deadline_has_passed(time_limit);
+    self->is_searching = idle_end_park(self, sees_work, may_retire);
     if (self->is_searching)
         carry_pick_up(self, MODE_STEALING);
     return self->is_searching;
@@ -132,30 +126,28 @@ static bool search_park(struct pool_thread *self)
  * cost. So it naps while still counted as searching, which tells producers not to wake it. */
 static void search_doze(struct pool_thread *self)
 {
-    unsigned false_alarms = ++self->worker->false_alarms;
+    unsigned vain_wakes = ++self->worker->vain_wakes;
     search_review(self);
-    if (false_alarms < FALSE_ALARMS_BORNE || self->executor.thread->ready.first)
+    if (vain_wakes < FALSE_ALARMS_BORNE || self->executor.thread->ready.first)
         return;
-    weir_time nap = FIRST_DOZE << MINIMUM(false_alarms - FALSE_ALARMS_BORNE, DOZE_MOST_DOUBLINGS);
-    carry_release_slot(self);
+    weir_time nap = FIRST_DOZE << MINIMUM(vain_wakes - FALSE_ALARMS_BORNE, DOZE_MOST_DOUBLINGS);
     executor_park(&self->executor, deadline_after(nap));
 }
 
 static bool search_can_take_work(struct pool_thread *self)
 {
     return self->may_start && pool_thread_has_stack(self) && carry_worker_is_active(self) &&
-           !sleeper_expects_mail(&self->sleeper);
+           !pool_thread_expects_mail(self);
 }
 
 /* With one successor each, waking a large pool would take a wake-up's latency for every worker. */
 static void search_wake_extras(struct pool_thread *self)
 {
     struct scheduler *scheduler = self->scheduler;
-    if (!self->worker->is_in_round &&
-        idle_sleeping(atomic_get(&scheduler->idle.word, RELAXED)) > EXTRA_WAKES &&
+    if (!self->worker->is_in_round && idle_sleeping(idle_word(scheduler)) > EXTRA_WAKES &&
         scheduler_has_work(scheduler)) {
         for (int extra = 0; extra < EXTRA_WAKES; extra++)
-            idle_wake_extra(&scheduler->idle, self->worker->index);
+            idle_wake_extra(scheduler, self->worker->index);
     }
 }
 
@@ -212,27 +204,25 @@ static void search_give_way(struct worker *worker)
 static void search_leave_count(struct pool_thread *self, const struct find *find)
 {
     struct scheduler *scheduler = self->scheduler;
-    bool is_last = idle_stop_searching(&scheduler->idle);
+    bool is_last = idle_stop_searching(scheduler);
     bool branches =
         find->work ? !find->work->wait_group : find->stolen_job.job && !self->worker->is_in_round;
     bool adds = branches && scheduler->worker_count >= WORKERS_PER_SEARCHER &&
-                idle_sleeping(atomic_get(&scheduler->idle.word, RELAXED)) > EXTRA_WAKES;
+                idle_sleeping(idle_word(scheduler)) > EXTRA_WAKES;
     if (is_last && FAULT_POINT(last_search, scheduler_has_work(scheduler)))
-        idle_wake_one(&scheduler->idle);
+        idle_wake_one(scheduler);
     else if (adds && scheduler_has_work(scheduler))
-        idle_wake_extra(&scheduler->idle, self->worker->index);
+        idle_wake_extra(scheduler, self->worker->index);
 }
 
 static void search_stop(struct pool_thread *self, const struct find *find)
 {
     self->is_searching = false;
-    if (!find->stolen_job.job)
-        carry_release_slot(self);
     if (find->work || find->stolen_job.job)
-        self->worker->false_alarms = 0;
-    if (self->sleeper.is_searching)
+        self->worker->vain_wakes = 0;
+    if (self->is_counted)
         search_leave_count(self, find);
-    self->sleeper.is_searching = false;
+    self->is_counted = false;
     (void)counters_switch(&self->worker->counters, MODE_BUSY);
 }
 
@@ -256,15 +246,15 @@ static bool search_await_worker(struct pool_thread *self)
     self->has_just_run = false;
     if (!has_just_run || !pool_thread_is_free(self))
         return false;
-    idle_leave_line(&scheduler->idle, &self->sleeper);
-    for (int tries = 0; tries < WORKER_TRIES && !sleeper_has_worker(&self->sleeper) &&
-                        scheduler_has_work(scheduler);
+    handover_leave_line(self);
+    for (int tries = 0;
+         tries < WORKER_TRIES && !pool_thread_has_worker(self) && scheduler_has_work(scheduler);
          tries++) {
         if (tries > 0)
             os_thread_yield();
-        idle_take_worker(&scheduler->idle, &self->sleeper, NOT_IN_LINE);
+        handover_take_worker(self, NOT_IN_LINE);
     }
-    return sleeper_has_worker(&self->sleeper);
+    return pool_thread_has_worker(self);
 }
 
 /* Returns whether the worker should spin. */
@@ -273,8 +263,8 @@ static bool search_begin(struct pool_thread *self)
     struct scheduler *scheduler = self->scheduler;
     struct worker *worker = self->worker;
     if (scheduler->worker_count > scheduler->cpus) {
-        self->sleeper.is_searching = true;
-        return idle_start_searching(&scheduler->idle) < scheduler->most_spinners;
+        self->is_counted = true;
+        return idle_start_searching(scheduler) < scheduler->most_spinners;
     }
     /* The workers of a round all come here at once, and another round often follows. */
     if (!worker->is_in_round)
@@ -298,8 +288,9 @@ bool search_for_job(struct pool_thread *self, struct find *find)
     if (self->worker) {
         self->has_just_run = false;
         (void)counters_switch(&self->worker->counters, MODE_STEALING);
-        if (self->worker->has_slot)
+        if (self->has_just_stolen)
             search_give_way(self->worker);
+        self->has_just_stolen = false;
         self->is_searching = true;
         found = search_as_searcher(self, find, search_begin(self), false);
     } else if (!(search_expects_brief_wait(self) && (found = search_spin(self, find))) &&

@@ -28,9 +28,10 @@ void steal_move_on(struct pool_thread *self)
     self->worker->next_look += UINT32_C(0x9E3779B9);
 }
 
+/* NULL if that worker has no thread. */
 static struct fork_queue *neighbour_queue(struct pool_thread *self, int rank)
 {
-    return domain_worker_queue(&self->scheduler->forks, self->worker->steal_order[rank]);
+    return worker_fork_queue(&self->scheduler->workers[self->worker->steal_order[rank]]);
 }
 
 static bool count_steal(struct worker *worker, bool won)
@@ -44,12 +45,13 @@ static bool count_steal(struct worker *worker, bool won)
 
 static bool may_steal_from(struct pool_thread *self, struct fork_queue *queue)
 {
-    return queue == &self->fork_queue || !fork_queue_needs_slot(queue) || carry_take_slot(self);
+    return queue == &self->fork_queue || forks_may_help(self->scheduler, self->worker) ||
+           !fork_queue_owner_computes(queue);
 }
 
 static bool try_fork_queue(struct pool_thread *self, struct fork_queue *queue, struct find *find)
 {
-    unsigned state = fork_queue_state(queue);
+    unsigned state = queue ? fork_queue_state(queue) : 0;
     if (LIKELY(!(state & (FORK_QUEUE_HAS_JOBS | FORK_QUEUE_REQUESTED))) ||
         !may_steal_from(self, queue))
         return false;
@@ -70,9 +72,6 @@ static bool try_board(struct pool_thread *self, int index, struct find *find)
     if (LIKELY(round == worker->seen_rounds[index]))
         return false;
     int rank = board_rank_of(board, round, worker->index);
-    /* An external thread writes the slots' count for each loop, so a slot is not checked again. */
-    if (rank >= 0 && !worker->has_slot && !carry_take_slot(self))
-        return false;
     worker->seen_rounds[index] = round;
     return rank >= 0 && (worker->is_in_round = count_steal(
                              worker, helper_set_answer(board, round, rank, &find->stolen_job)));
@@ -80,9 +79,9 @@ static bool try_board(struct pool_thread *self, int index, struct find *find)
 
 bool steal_fork(struct pool_thread *self, struct find *find)
 {
-    struct fork_domain *domain = &self->scheduler->forks;
+    struct scheduler *scheduler = self->scheduler;
     /* A fork cannot be refused, so it needs a stack to spare. */
-    if (!pool_thread_has_stack(self) || !domain_allows_theft(domain))
+    if (!pool_thread_has_stack(self) || !forks_allow_theft(scheduler))
         return false;
     for (int index = 0; index < BOARD_COUNT; index++) {
         if (try_board(self, index, find))
@@ -92,7 +91,8 @@ bool steal_fork(struct pool_thread *self, struct find *find)
         return true;
     struct victims victims = victims_of_look(self);
     /* If every look covered these, a whole pool would rush at an external thread's first fork. */
-    for (struct fork_queue *queue = victims.first == 0 ? registry_first(&domain->registry) : NULL;
+    for (struct fork_queue *queue = victims.first == 0 ? registry_first(&scheduler->registry)
+                                                       : NULL;
          queue; queue = registry_next(queue)) {
         if (try_fork_queue(self, queue, find))
             return true;
@@ -144,7 +144,7 @@ static void steal_keep(struct pool_thread *self, struct work **batch, size_t cou
     }
     /* They were out of sight for a moment. */
     if (count > 0)
-        worker_announce_tasks(worker, &self->scheduler->idle);
+        worker_announce_tasks(worker, self->scheduler);
 }
 
 /* After one steal, makes it up to half. */
@@ -242,7 +242,7 @@ bool steal_task(struct pool_thread *self, struct find *find)
     return false;
 }
 
-static bool try_rescue(struct pool_thread *self, struct fork_queue *queue)
+static bool try_rescue(struct fork_queue *queue, void *self)
 {
     return (fork_queue_state(queue) & FORK_QUEUE_REQUESTED) && may_steal_from(self, queue) &&
            fork_queue_rescue(queue, true);
@@ -250,37 +250,18 @@ static bool try_rescue(struct pool_thread *self, struct fork_queue *queue)
 
 bool steal_rescue(struct pool_thread *self)
 {
-    struct fork_domain *domain = &self->scheduler->forks;
-    if (!domain_allows_theft(domain))
-        return false;
-    for (struct fork_queue *queue = registry_first(&domain->registry); queue;
-         queue = registry_next(queue)) {
-        if (try_rescue(self, queue))
-            return true;
-    }
-    for (int rank = 0; rank < domain->worker_count - 1; rank++) {
-        if (try_rescue(self, neighbour_queue(self, rank)))
-            return true;
-    }
-    return false;
+    return forks_try_all(self->scheduler, try_rescue, self);
 }
 
-static bool try_urgent_fork(struct fork_queue *queue, struct find *find)
+static bool try_urgent_fork(struct fork_queue *queue, void *stolen_job)
 {
-    return fork_queue_has_job(queue) && fork_queue_steal_urgent(queue, &find->stolen_job);
+    return fork_queue_has_job(queue) && fork_queue_steal_urgent(queue, stolen_job);
 }
 
 bool steal_urgent_fork(struct pool_thread *self, struct find *find)
 {
-    struct fork_domain *domain = &self->scheduler->forks;
-    if (!pool_thread_has_stack(self) || !domain_allows_theft(domain))
-        return false;
-    bool found = false;
-    for (struct fork_queue *queue = registry_first(&domain->registry); queue && !found;
-         queue = registry_next(queue))
-        found = try_urgent_fork(queue, find);
-    for (int index = 0; index < domain->worker_count && !found; index++)
-        found = try_urgent_fork(domain_worker_queue(domain, index), find);
+    bool found = pool_thread_has_stack(self) &&
+                 forks_try_all(self->scheduler, try_urgent_fork, &find->stolen_job);
     if (found && self->worker)
         counters_note_steal(&self->worker->counters);
     return found;

@@ -48,7 +48,7 @@ static ALWAYS_INLINE size_t scratch_hint_index(void)
 {
     enum { HALF = SCRATCH_HINTS / 2 };
     struct pool_thread *thread = current_pool_thread();
-    int worker = thread ? atomic_get(&thread->sleeper.worker, RELAXED) : NO_WORKER;
+    int worker = thread ? pool_thread_held(thread) : NO_WORKER;
     if (worker != NO_WORKER)
         return (size_t)worker % HALF;
     uint64_t hash = (uint64_t)(uintptr_t)&weir_forks_v1_ * UINT64_C(0x9E3779B97F4A7C15);

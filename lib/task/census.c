@@ -89,7 +89,7 @@ static void census_wait(struct entry *entry, struct waiter *waiter, const struct
 static bool job_is_worth_listing(const struct job *job, struct pool_thread *thread)
 {
     if (job->waiter)
-        return job->joiner || !thread->sleeper.is_guest;
+        return job->joiner || !thread->is_guest;
     /* It is a stolen job that runs beside suspended ones. */
     return job == executor_job(&thread->executor) && pool_thread_suspended(thread) > 0 &&
            atomic_get(&thread->executor.turn.function, RELAXED);
@@ -217,24 +217,23 @@ static void census_held_tasks(struct census *census, weir_pool *pool)
 
 static void census_thread(struct census *census, struct pool_thread *thread)
 {
-    struct sleeper *sleeper = &thread->sleeper;
-    if (thread->executor.fibers.all.first && !sleeper->is_guest) {
+    if (thread->executor.fibers.all.first && !thread->is_guest) {
         struct thread_entry *threads = census_grow(census, census->threads, census->thread_count,
                                                    &census->thread_room, sizeof *threads);
         if (!threads)
             return;
         census->threads = threads;
         threads[census->thread_count++] = (struct thread_entry){
-            thread->number, atomic_get(&sleeper->worker, RELAXED), pool_thread_suspended(thread),
-            sharing_includes(thread) && scheduler_has_spare_threads(thread->scheduler)};
+            thread->number, pool_thread_held(thread), pool_thread_suspended(thread),
+            pool_thread_is_shared(thread) && scheduler_has_spare_threads(thread->scheduler)};
     }
     for (struct link *link = thread->executor.fibers.all.first; link; link = link->next) {
         for (struct job *job = &CONTAINER_OF(link, struct fiber, link)->job; job; job = job->joiner)
             census_job(census, job, thread);
     }
-    lock_acquire(&sleeper->mail_lock);
-    census_list(census, &sleeper->mail, ENTRY_QUEUED);
-    lock_release(&sleeper->mail_lock);
+    lock_acquire(&thread->mail_lock);
+    census_list(census, &thread->mail, ENTRY_QUEUED);
+    lock_release(&thread->mail_lock);
 }
 
 bool census_collect(struct census *census, weir_pool *pool)

@@ -96,7 +96,7 @@ void task_run(struct work *work, struct pool_thread *self, int refusal)
     if (UNLIKELY(task->is_doomed || scope_verdict(task->scope))) {
         refusal = -ECANCELED;
         /* A discard runs on one of the pool's own threads. */
-        if (self->sleeper.is_guest && task->discard) {
+        if (self->is_guest && task->discard) {
             work_discard(pool, work);
             return;
         }

@@ -90,7 +90,7 @@ static void triage_spread_urgency(struct triage_pass *triage)
     }
     triage->has_needs |= has_changed;
     if (triage->has_needs)
-        idle_note_urgent(&triage->pool->scheduler.idle, URGENT_FORKS);
+        urgency_note(&triage->pool->scheduler.urgent, URGENT_FORKS);
 }
 
 /* ---- Moving tasks ---- */

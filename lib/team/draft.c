@@ -1,8 +1,8 @@
 /* draft.c: see draft.h. */
 #include "team/draft.h"
 
-#include "search/dispatch.h"
 #include "helpers/roll.h"
+#include "search/dispatch.h"
 #include "workers/threads.h"
 
 /* One thread's place, in the post. */
@@ -51,8 +51,7 @@ static int draft_try(struct scheduler *scheduler, const struct roll_job *job, in
         status = draft_reserve(scheduler, job, place, &reserved);
     for (struct link *link; (link = list_take(&reserved));) {
         struct summons *summons = CONTAINER_OF(link, struct summons, work.link);
-        sleeper_deliver(&summons->thread->sleeper,
-                        FAULT_POINT(dismiss, status) ? NULL : &summons->work);
+        mail_deliver(summons->thread, FAULT_POINT(dismiss, status) ? NULL : &summons->work);
         if (status)
             block_free(summons);
     }

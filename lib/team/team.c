@@ -2,11 +2,11 @@
  * an exact size by a draft too, and joins them as it would join stolen jobs. */
 #include "base/trace.h"
 #include "forkjoin/fork.h"
+#include "helpers/roll.h"
 #include "loop/attempt.h"
 #include "team/barrier.h"
 #include "team/draft.h"
 #include "wait/waiter.h"
-#include "helpers/roll.h"
 
 typedef int member_fn(int rank, int size, void *arg);
 
@@ -107,7 +107,7 @@ static void team_gather(struct team *team, struct scheduler *scheduler, struct c
     struct roll_job job = {
         team_run_answer,    team, context, &team->join, context->fork_queue->owner,
         (uintptr_t)team->fn};
-    int active = atomic_get(&scheduler->idle.active, RELAXED);
+    int active = scheduler_active(scheduler);
     int asked = MINIMUM(team->places, active - 1);
     int taken = asked > 0 ? roll_call(scheduler, &job, asked) : 0;
     int refusal = team->is_exact && taken < team->places
@@ -185,7 +185,7 @@ int weir_team(weir_pool *pool, int most, int (*member)(int rank, int size, void 
     int status = member && most >= 0 ? pool_resolve(&pool) : -EINVAL;
     if (status)
         return status;
-    int active = atomic_get(&pool->scheduler.idle.active, RELAXED);
+    int active = scheduler_active(&pool->scheduler);
     return team_start(pool, most > 0 ? MINIMUM(most, active) : active, false, member, arg);
 }
 

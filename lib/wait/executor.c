@@ -39,7 +39,7 @@ NOINLINE void executor_check_clock(struct executor *executor)
 struct waiter *executor_next_fiber(struct executor *executor)
 {
     if (!executor->thread->ready.first || executor->picks_to_fairness == 0 ||
-        executor->must_visit_loop || atomic_get(executor->urgent, RELAXED))
+        atomic_get(executor->urgent, RELAXED))
         return NULL;
     executor_attend(executor);
     executor->picks_to_fairness--;

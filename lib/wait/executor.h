@@ -34,10 +34,9 @@ struct executor {
     OWN_CACHE_LINE struct thread *thread;
     struct counters *counters; /* its worker's, or NULL; see safepoint_hold() */
     struct fiber *newest;      /* the last to suspend, if it is still suspended */
-    /* One fiber switches straight to the next, unless one of these three calls for the loop. */
+    /* One fiber switches straight to the next, unless one of these two calls for the loop. */
     ATOMIC(unsigned) * urgent;
     unsigned picks_to_fairness;
-    bool must_visit_loop;
 
     bool shares_all; /* any job is suspended when it waits, since spare threads may run out */
     /* Returns once the thread's only waiter is ready, or has yielded. */

@@ -27,7 +27,7 @@ static unsigned safepoint_frozen_by(struct safepoint *safepoint, unsigned causes
 void safepoint_leave_slowly(struct safepoint *safepoint)
 {
     for (unsigned attention;
-         (attention = safepoint_frozen_by(safepoint, ATTENTION_FROZEN | ATTENTION_LENDING));) {
+         (attention = safepoint_frozen_by(safepoint, ATTENTION_FROZEN | ATTENTION_TAKING));) {
         safepoint_enter(safepoint);
         futex_wait(&safepoint->attention, attention, WEIR_FOREVER);
         atomic_set(&safepoint->is_entered, false, RELAXED);
@@ -36,7 +36,7 @@ void safepoint_leave_slowly(struct safepoint *safepoint)
 
 void safepoint_hold_slowly(struct safepoint *safepoint)
 {
-    for (unsigned attention; (attention = safepoint_frozen_by(safepoint, ATTENTION_LENDING));)
+    for (unsigned attention; (attention = safepoint_frozen_by(safepoint, ATTENTION_TAKING));)
         futex_wait(&safepoint->attention, attention, WEIR_FOREVER);
 }
 

@@ -18,8 +18,8 @@
 #include <stdint.h>
 
 enum {
-    ATTENTION_FROZEN = 1,  /* by the dump */
-    ATTENTION_LENDING = 4, /* by the monitor */
+    ATTENTION_FROZEN = 1, /* by the dump */
+    ATTENTION_TAKING = 4, /* the monitor is taking its worker */
     /* There is a trace to record, or no heavy barrier to stand in for a fence. */
     ATTENTION_ALWAYS = 2
 };

@@ -3,6 +3,7 @@
 
 #include "wait/waiter.h"
 #include "workers/carry.h"
+#include "workers/pin.h"
 #include "workers/queues.h"
 
 void aside_step_out(struct pool_thread *self)
@@ -10,7 +11,7 @@ void aside_step_out(struct pool_thread *self)
     struct scheduler *scheduler = self->scheduler;
     self->overtakes = self->was_seen_blocked = false;
     if (!self->worker) {
-        idle_leave_line(&scheduler->idle, &self->sleeper);
+        handover_leave_line(self);
         carry_pick_up(self, MODE_BUSY);
     }
     if (!self->worker || (carry_line_is_next(self) && carry_pass_to_line(self)))
@@ -21,8 +22,8 @@ void aside_step_out(struct pool_thread *self)
 
 void aside_step_in(struct pool_thread *self, int priority)
 {
-    if (!sleeper_has_worker(&self->sleeper))
-        idle_take_worker(&self->scheduler->idle, &self->sleeper, priority);
+    if (!pool_thread_has_worker(self))
+        handover_take_worker(self, priority);
     carry_pick_up(self, MODE_BUSY);
 }
 
@@ -52,9 +53,9 @@ static bool aside_spin(struct pool_thread *self, const struct waiter *waiter)
 
 static void aside_yield(struct pool_thread *self, int priority)
 {
-    bool gives_turn = scheduler_has_work(self->scheduler);
-    if (gives_turn) {
-        idle_owe_queued_a_turn(&self->scheduler->idle);
+    bool gives_way = scheduler_has_work(self->scheduler);
+    if (gives_way) {
+        atomic_set(&self->scheduler->idle.line_streak, LINE_LONGEST_STREAK, RELAXED);
         aside_step_out(self);
     }
     /* It may be a while until the thread runs again, and the dump need not wait for that. */
@@ -62,7 +63,7 @@ static void aside_yield(struct pool_thread *self, int priority)
     safepoint_enter(&self->executor.safepoint);
     os_thread_yield();
     safepoint_leave(&self->executor.safepoint);
-    if (gives_turn)
+    if (gives_way)
         aside_step_in(self, priority);
 }
 
@@ -71,19 +72,11 @@ struct aside_call {
     void *arg;
 };
 
-static void aside_set_unbound(struct pool_thread *self, bool is_unbound)
-{
-    struct scheduler *scheduler = self->scheduler;
-    sleeper_set_unbound(&self->sleeper, scheduler->placement, is_unbound,
-                        atomic_get(&scheduler->idle.active, RELAXED) < scheduler->worker_count);
-}
-
 static void aside_run_in_place(struct pool_thread *self, const struct waiter *waiter)
 {
     struct executor *executor = &self->executor;
     aside_step_out(self);
-    idle_drop_pin(&self->scheduler->idle, &self->sleeper);
-    aside_set_unbound(self, true);
+    pin_set_unbound(self, true);
     atomic_set(&executor->turn.function, 0, RELAXED);
     executor->thread->executor = NULL;
     safepoint_enter(&executor->safepoint);
@@ -91,7 +84,7 @@ static void aside_run_in_place(struct pool_thread *self, const struct waiter *wa
                          waiter->in_place->arg);
     safepoint_leave(&executor->safepoint);
     executor->thread->executor = executor;
-    aside_set_unbound(self, false);
+    pin_set_unbound(self, false);
 }
 
 void aside_call(struct waiter *waiter, void (*fn)(void *arg), void *arg)
@@ -137,10 +130,10 @@ void aside_pass_worker(struct executor *executor, struct waiter *waiter)
         return;
     struct pool_thread *self = pool_thread_of_executor(executor);
     struct pool_thread *joiner = pool_thread_of_executor(waiter->thread->executor);
-    if (!self->worker || joiner->scheduler != self->scheduler || joiner->sleeper.is_guest ||
-        pool_thread_suspended(self) > 0 || atomic_get(&self->scheduler->idle.urgent, RELAXED))
+    if (!self->worker || joiner->scheduler != self->scheduler || joiner->is_guest ||
+        pool_thread_suspended(self) > 0 || atomic_get(&self->scheduler->urgent, RELAXED))
         return;
     FAULT_POINT(put_down, carry_put_down(self));
     self->has_just_run = false; /* the joiner needs its CPU too */
-    (void)idle_hand_over(&self->scheduler->idle, &self->sleeper, &joiner->sleeper);
+    (void)handover_to(self, joiner, NO_WORKER);
 }

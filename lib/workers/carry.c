@@ -1,19 +1,19 @@
 /* carry.c: see carry.h. */
 #include "workers/carry.h"
 
-#include "forkjoin/fork.h"
 #include "hardware/placement.h"
+#include "workers/forks.h"
+#include "workers/pin.h"
 #include "workers/queues.h"
 
 void carry_pick_up(struct pool_thread *self, enum mode mode)
 {
     struct scheduler *scheduler = self->scheduler;
-    /* Acquire: pairs with idle_assign(), and so with the last holder's putting it down. */
-    int index = atomic_get(&self->sleeper.worker, ACQUIRE);
+    /* Acquire: pairs with assign_worker(), and so with the last holder's putting it down. */
+    int index = atomic_get(&self->held, ACQUIRE);
     if (index == NO_WORKER)
         return;
-    if (UNLIKELY(atomic_get(&self->sleeper.home, RELAXED) != index) && !self->sleeper.is_guest)
-        idle_drop_stale_pins(&scheduler->idle, &self->sleeper, index);
+    pin_drop_stale(self, &scheduler->workers[index]);
     self->worker = &scheduler->workers[index];
     self->last_worker = index;
     self->overtakes = self->was_seen_blocked = false;
@@ -23,24 +23,20 @@ void carry_pick_up(struct pool_thread *self, enum mode mode)
     self->executor.counters = &self->worker->counters;
     if (counters_mode(self->executor.counters) != mode)
         (void)counters_switch(self->executor.counters, mode);
-    /* Release: pairs with domain_worker_queue(). Thieves can find the queue at every moment. */
-    if (domain_worker_queue(&scheduler->forks, index) != &self->fork_queue)
-        atomic_set(&scheduler->forks.worker_queues[index], &self->fork_queue, RELEASE);
     (void)fork_queue_set_transient(&self->fork_queue, false);
     atomic_fence(); /* pairs with the fence in monitor_park_until_alerted() */
-    idle_alert_monitor(&scheduler->idle);
+    idle_alert_monitor(scheduler);
 }
 
 void carry_put_down(struct pool_thread *self)
 {
     if (!self->worker)
         return;
-    carry_release_slot(self);
     self->worker->fairness =
         (struct fairness){self->executor.picks_to_fairness, self->fairness_source};
     self->worker = NULL;
     self->executor.counters = NULL;
-    /* Its forks have moved, and need no slot now. */
+    /* Its forks have moved to the registry, and any worker may take them now. */
     if (fork_queue_set_transient(&self->fork_queue, true))
         fork_announce(&self->fork_queue, NULL);
 }
@@ -48,42 +44,28 @@ void carry_put_down(struct pool_thread *self)
 void carry_give_up(struct pool_thread *self)
 {
     struct scheduler *scheduler = self->scheduler;
-    struct worker *worker = &scheduler->workers[atomic_get(&self->sleeper.worker, RELAXED)];
+    struct worker *worker = &scheduler->workers[pool_thread_held(self)];
     carry_put_down(self);
     if (counters_mode(&worker->counters) != MODE_ASLEEP)
         (void)counters_switch(&worker->counters, MODE_ASLEEP);
-    idle_release_worker(&scheduler->idle, &self->sleeper);
-}
-
-bool carry_take_slot(struct pool_thread *self)
-{
-    struct concurrency_slots *slots = &self->scheduler->forks.slots;
-    struct worker *worker = self->worker;
-    /* The loop releases the slot, so no fiber may switch straight to another meanwhile. */
-    if (!worker->has_slot)
-        self->executor.must_visit_loop = worker->has_slot =
-            domain_take_slot(&self->scheduler->forks);
-    else if (concurrency_slots_are_overdrawn(slots))
-        carry_release_slot(self);
-    return worker->has_slot;
+    handover_release(self);
 }
 
 bool carry_line_goes_first(struct pool_thread *self)
 {
     struct scheduler *scheduler = self->scheduler;
-    struct idle *idle = &scheduler->idle;
     if (!self->worker || !carry_worker_is_active(self))
         return false;
-    if (atomic_get(&idle->line_turns, RELAXED) >= LINE_MOST_TURNS && scheduler_has_work(scheduler))
+    if (line_has_had_enough(scheduler) && scheduler_has_work(scheduler))
         return false;
-    int priority = atomic_get(&idle->line_priority, RELAXED);
+    int priority = line_priority(scheduler);
     return priority > WEIR_HIGH || !scheduler_has_work_above(scheduler, priority);
 }
 
 bool carry_pass_to_line(struct pool_thread *self)
 {
     carry_put_down(self);
-    bool has_passed = idle_pass_to_line(&self->scheduler->idle, &self->sleeper);
+    bool has_passed = handover_to_line(self);
     if (!has_passed)
         carry_pick_up(self, MODE_BUSY);
     return has_passed;
@@ -91,10 +73,9 @@ bool carry_pass_to_line(struct pool_thread *self)
 
 void carry_find_deque(struct pool_thread *self)
 {
-    if (self->sleeper.is_guest && !sleeper_has_worker(&self->sleeper) &&
-        !atomic_get(&self->sleeper.is_in_line, RELAXED) && executor_job(&self->executor)->work)
-        idle_take_worker(&self->scheduler->idle, &self->sleeper,
-                         job_priority(executor_job(&self->executor)));
+    if (self->is_guest && !pool_thread_has_worker(self) &&
+        !atomic_get(&self->is_in_line, RELAXED) && executor_job(&self->executor)->work)
+        handover_take_worker(self, job_priority(executor_job(&self->executor)));
     /* Between jobs, the thread's loop sees to this. */
     if (atomic_get(&self->executor.safepoint.is_entered, RELAXED))
         carry_pick_up(self, MODE_BUSY);
@@ -103,11 +84,10 @@ void carry_find_deque(struct pool_thread *self)
 bool carry_has_work_at_hand(struct pool_thread *self)
 {
     struct scheduler *scheduler = self->scheduler;
-    int index = atomic_get(&self->sleeper.worker, RELAXED);
+    int index = pool_thread_held(self);
     return index != NO_WORKER &&
            (worker_has_tasks(&scheduler->workers[index]) ||
-            atomic_get(&scheduler->idle.line_priority, RELAXED) != NOT_IN_LINE ||
-            atomic_get(&scheduler->idle.urgent, RELAXED));
+            line_priority(scheduler) != NOT_IN_LINE || atomic_get(&scheduler->urgent, RELAXED));
 }
 
 bool carry_may_spin(struct pool_thread *self)
@@ -141,8 +121,8 @@ bool scheduler_lets_caller_spin(void)
 struct worker_run scheduler_audience(struct scheduler *scheduler, int count)
 {
     struct pool_thread *self = scheduler_current_thread(scheduler);
-    int span = atomic_get(&scheduler->idle.active, RELAXED);
-    int first = self ? atomic_get(&self->sleeper.worker, RELAXED) : NO_WORKER;
+    int span = scheduler_active(scheduler);
+    int first = self ? pool_thread_held(self) : NO_WORKER;
     if (first == NO_WORKER)
         first = placement_nearest_worker(scheduler->placement);
     return (struct worker_run){first >= 0 && first < span ? first : 0, MINIMUM(count, span), span};

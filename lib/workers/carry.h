@@ -1,12 +1,12 @@
 /* carry.h: what a thread does with the worker that it carries, and how it takes one up and puts it
  * down.
  *
- * The idle layer says which thread holds a worker. The holder uses it only after picking it up, and
- * puts it down before it is given to another. */
+ * A worker is assigned to a thread under the idle lock (assignment.h). That thread uses it only
+ * after picking it up, and puts it down before it is given to another. */
 #ifndef WORKERS_CARRY_H
 #define WORKERS_CARRY_H
 
-#include "workers/scheduler.h"
+#include "workers/handover.h"
 
 /* Starts to use the worker that the thread has been given, if there is one. */
 void carry_pick_up(struct pool_thread *self, enum mode mode);
@@ -15,21 +15,9 @@ void carry_put_down(struct pool_thread *self);
 /* Makes the thread's worker idle, whether it has been picked up or not. Look for work next. */
 void carry_give_up(struct pool_thread *self);
 
-/* Whether the worker now has a concurrency slot. It keeps that until it turns from stealing forks.
- */
-bool carry_take_slot(struct pool_thread *self);
-
-static inline void carry_release_slot(struct pool_thread *self)
-{
-    if (UNLIKELY(self->worker && self->worker->has_slot)) {
-        self->executor.must_visit_loop = self->worker->has_slot = false;
-        domain_release_slot(&self->scheduler->forks);
-    }
-}
-
 static inline bool carry_worker_is_active(struct pool_thread *self)
 {
-    return self->worker->index < atomic_get(&self->scheduler->idle.active, RELAXED);
+    return self->worker->index < scheduler_active(self->scheduler);
 }
 
 /* Outside the safepoint. */
@@ -47,8 +35,7 @@ bool carry_line_goes_first(struct pool_thread *self);
 
 static inline bool carry_line_is_next(struct pool_thread *self)
 {
-    return UNLIKELY(atomic_get(&self->scheduler->idle.line_priority, RELAXED) != NOT_IN_LINE) &&
-           carry_line_goes_first(self);
+    return UNLIKELY(line_priority(self->scheduler) != NOT_IN_LINE) && carry_line_goes_first(self);
 }
 
 /* False, with the worker still in use, if nobody is in line any longer. */

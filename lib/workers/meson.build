@@ -1,11 +1,13 @@
 library_sources += files(
   'aside.c',
+  'assignment.c',
   'carry.c',
-  'concurrency_slots.c',
+  'forks.c',
+  'handover.c',
   'idle.c',
+  'pin.c',
   'queues.c',
   'sharing.c',
-  'sleeper.c',
   'threads.c',
   'waking.c',
 )

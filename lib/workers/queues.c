@@ -1,33 +1,36 @@
 /* queues.c: see queues.h. */
 #include "workers/queues.h"
 
+#include "queue/urgency.h"
 #include "workers/carry.h"
+#include "workers/forks.h"
 
-void worker_announce_tasks(struct worker *worker, struct idle *idle)
+void worker_announce_tasks(struct worker *worker, struct scheduler *scheduler)
 {
     /* The fence in here also pairs with the one in worker_note_empty(). */
-    unsigned word = idle_observe(idle);
+    unsigned word = idle_observe(scheduler);
     if (UNLIKELY(!atomic_get(&worker->may_have_tasks, RELAXED)))
         atomic_set(&worker->may_have_tasks, true, RELAXED);
     if (UNLIKELY(idle_needs_waking(word)))
-        idle_wake_one(idle);
+        idle_wake_one(scheduler);
 }
 
-struct work *worker_pop_spilled(struct worker *worker, struct idle *idle)
+struct work *worker_pop_spilled(struct worker *worker, struct scheduler *scheduler)
 {
     struct work *work = spill_pop(&worker->spill, &worker->tasks);
     if (worker_has_tasks(worker))
-        worker_announce_tasks(worker, idle);
+        worker_announce_tasks(worker, scheduler);
     return work;
 }
 
 /* False if a slow thief is in the way. */
-static COLD bool worker_spill_and_push(struct worker *worker, struct work *work, struct idle *idle)
+static COLD bool worker_spill_and_push(struct worker *worker, struct work *work,
+                                       struct scheduler *scheduler)
 {
     if (deque_size(&worker->tasks) <= DEQUE_SLOTS / 2)
         return false;
     spill_from(&worker->spill, &worker->tasks);
-    worker_announce_tasks(worker, idle);
+    worker_announce_tasks(worker, scheduler);
     return deque_push(&worker->tasks, work);
 }
 
@@ -39,7 +42,7 @@ static ALWAYS_INLINE struct worker *queues_push_own(struct pool_thread *self, st
         carry_find_deque(self);
     struct worker *worker = self->worker;
     if (worker && UNLIKELY(!deque_push(&worker->tasks, work)) &&
-        !worker_spill_and_push(worker, work, &self->scheduler->idle))
+        !worker_spill_and_push(worker, work, self->scheduler))
         worker = NULL;
     safepoint_let_go(&self->executor.safepoint);
     return worker;
@@ -51,8 +54,8 @@ void scheduler_inject(struct scheduler *scheduler, struct work *work, enum injec
         atomic_set(&work->wait_group->has_injected, true, RELAXED);
     injector_push(&scheduler->injectors[kind], work);
     if (kind > INJECTOR_NORMAL)
-        idle_note_urgent(&scheduler->idle, URGENT_TASKS);
-    idle_announce(&scheduler->idle);
+        urgency_note(&scheduler->urgent, URGENT_TASKS);
+    idle_announce(scheduler);
 }
 
 void scheduler_enqueue(struct scheduler *scheduler, struct work *work)
@@ -61,7 +64,7 @@ void scheduler_enqueue(struct scheduler *scheduler, struct work *work)
     struct pool_thread *self = priority == WEIR_NORMAL ? scheduler_current_thread(scheduler) : NULL;
     struct worker *worker = self ? queues_push_own(self, work) : NULL;
     if (worker)
-        worker_announce_tasks(worker, &scheduler->idle);
+        worker_announce_tasks(worker, scheduler);
     else
         scheduler_inject(scheduler, work, injector_above((int)priority - 1));
 }
@@ -222,16 +225,16 @@ bool scheduler_has_task_above(struct scheduler *scheduler, int priority)
 bool scheduler_has_work_above(struct scheduler *scheduler, int priority)
 {
     return scheduler_has_task_above(scheduler, priority) ||
-           (priority < WEIR_HIGH && (atomic_get(&scheduler->idle.urgent, RELAXED) & URGENT_FORKS));
+           (priority < WEIR_HIGH && (atomic_get(&scheduler->urgent, RELAXED) & URGENT_FORKS));
 }
 
 bool scheduler_has_work(struct scheduler *scheduler)
 {
-    return scheduler_has_task_above(scheduler, WEIR_LOW - 1) || domain_has_work(&scheduler->forks);
+    return scheduler_has_task_above(scheduler, WEIR_LOW - 1) || forks_need_worker(scheduler);
 }
 
 void scheduler_wake_for_work(struct scheduler *scheduler)
 {
-    if (idle_needs_waking(idle_observe(&scheduler->idle)) && scheduler_has_work(scheduler))
-        idle_wake_one(&scheduler->idle);
+    if (idle_needs_waking(idle_observe(scheduler)) && scheduler_has_work(scheduler))
+        idle_wake_one(scheduler);
 }

@@ -2,21 +2,22 @@
 #ifndef WORKERS_QUEUES_H
 #define WORKERS_QUEUES_H
 
-#include "workers/scheduler.h"
+#include "workers/idle.h"
 
 /* The numbers of queues in positions. Each worker has two deques. */
 enum { FIRST_INJECTOR_NUMBER = 1, FIRST_DEQUE_NUMBER = FIRST_INJECTOR_NUMBER + INJECTOR_COUNT };
 
 /* Call after pushing on one of the worker's deques. */
-void worker_announce_tasks(struct worker *worker, struct idle *idle);
-COLD struct work *worker_pop_spilled(struct worker *worker, struct idle *idle);
+void worker_announce_tasks(struct worker *worker, struct scheduler *scheduler);
+COLD struct work *worker_pop_spilled(struct worker *worker, struct scheduler *scheduler);
 
 /* For the thread that carries it: the newest task that was spawned there, or NULL. */
-static inline struct work *worker_pop(struct worker *worker, struct idle *idle)
+static inline struct work *worker_pop(struct worker *worker, struct scheduler *scheduler)
 {
     struct work *work = deque_pop(&worker->tasks);
-    return work || LIKELY(!deque_has_spilled(&worker->tasks)) ? work
-                                                              : worker_pop_spilled(worker, idle);
+    return work || LIKELY(!deque_has_spilled(&worker->tasks))
+               ? work
+               : worker_pop_spilled(worker, scheduler);
 }
 
 /* The oldest task, if some have been spilled, or NULL. */

@@ -10,10 +10,10 @@ bool sharing_map_stacks(struct pool_thread *thread)
 bool sharing_enrol(struct pool_thread *thread, int index)
 {
     struct sharing *sharing = thread->scheduler->sharing;
-    if (sharing_includes(thread) || !sharing_has_vacancy(thread->scheduler))
-        return sharing_includes(thread);
+    if (pool_thread_is_shared(thread) || !sharing_has_vacancy(thread->scheduler))
+        return pool_thread_is_shared(thread);
     lock_acquire(&sharing->lock);
-    if (sharing_has_vacancy(thread->scheduler) && !sharing_includes(thread)) {
+    if (sharing_has_vacancy(thread->scheduler) && !pool_thread_is_shared(thread)) {
         while (sharing_thread(sharing, index))
             index = (index + 1) % thread->scheduler->worker_count;
         counter_add(&sharing->count, 1);
@@ -22,7 +22,7 @@ bool sharing_enrol(struct pool_thread *thread, int index)
         atomic_set(&sharing->threads[index], thread, SEQ_CST);
     }
     lock_release(&sharing->lock);
-    return sharing_includes(thread);
+    return pool_thread_is_shared(thread);
 }
 
 /* A sender reserves and then reads the entry. A thread that leaves clears the entry, and then looks
@@ -33,7 +33,7 @@ bool sharing_leave(struct pool_thread *self)
     lock_acquire(&sharing->lock);
     int index = atomic_get(&self->shared_index, RELAXED);
     atomic_set(&sharing->threads[index], NULL, SEQ_CST);
-    bool leaves = !sleeper_expects_mail(&self->sleeper);
+    bool leaves = !pool_thread_expects_mail(self);
     if (leaves) {
         atomic_set(&self->shared_index, NOT_SHARED, RELAXED);
         counter_add(&sharing->count, -1);
@@ -49,10 +49,10 @@ struct pool_thread *sharing_reserve(struct sharing *sharing, int index)
     struct pool_thread *thread = sharing_thread(sharing, index);
     if (!thread)
         return NULL;
-    sleeper_reserve(&thread->sleeper);
+    mail_reserve(thread);
     if (sharing_thread(sharing, index) == thread)
         return thread;
-    sleeper_deliver(&thread->sleeper, NULL);
+    mail_deliver(thread, NULL);
     return NULL;
 }
 
@@ -70,7 +70,7 @@ void baton_give(struct pool_thread *thread, struct baton *baton)
     list_append(&thread->batons, &baton->link);
     atomic_set(&thread->has_batons, true, SEQ_CST);
     lock_release(&thread->batons_lock);
-    idle_alert_monitor(&thread->scheduler->idle);
+    idle_alert_monitor(thread->scheduler);
 }
 
 bool baton_take(struct pool_thread *self, struct baton *baton)

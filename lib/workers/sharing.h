@@ -7,9 +7,8 @@
 #ifndef WORKERS_SHARING_H
 #define WORKERS_SHARING_H
 
-#include "workers/scheduler.h"
-
-enum { NOT_SHARED = -1 };
+#include "workers/idle.h"
+#include "workers/mail.h"
 
 struct sharing {
     OWN_CACHE_LINE struct lock lock;
@@ -25,11 +24,6 @@ struct baton {
     /* Called with the lock, which it must release. Until then the waiter cannot go on. */
     void (*pass_on)(struct baton *baton, struct lock *lock);
 };
-
-static inline bool sharing_includes(struct pool_thread *thread)
-{
-    return atomic_get(&thread->shared_index, RELAXED) != NOT_SHARED;
-}
 
 static inline struct pool_thread *sharing_thread(struct sharing *sharing, int index)
 {

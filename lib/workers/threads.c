@@ -5,17 +5,21 @@
 #include "platform/memory.h"
 #include "wait/waiter.h"
 #include "workers/aside.h"
+#include "workers/assignment.h"
+#include "workers/handover.h"
+#include "workers/pin.h"
 #include "workers/sharing.h"
 
 static void pool_thread_init(struct pool_thread *record, struct scheduler *scheduler)
 {
     record->scheduler = scheduler;
-    record->executor.urgent = &scheduler->idle.urgent;
+    record->executor.urgent = &scheduler->urgent;
     record->executor.wait_alone = aside_wait;
-    record->fork_queue.domain = &scheduler->forks;
+    record->fork_queue.scheduler = scheduler;
+    record->fork_queue.registry = &scheduler->registry;
     atomic_set(&record->fork_queue.is_transient, true, RELAXED);
-    atomic_set(&record->sleeper.worker, NO_WORKER, RELAXED);
-    atomic_set(&record->sleeper.home, NO_WORKER, RELAXED);
+    atomic_set(&record->held, NO_WORKER, RELAXED);
+    atomic_set(&record->pin, NO_WORKER, RELAXED);
     atomic_set(&record->shared_index, NOT_SHARED, RELAXED);
     safepoint_enter(&record->executor.safepoint);
 }
@@ -31,12 +35,12 @@ static struct pool_thread *threads_add_record(struct scheduler *scheduler, bool 
         return NULL;
     }
     pool_thread_init(record, scheduler);
-    record->sleeper.is_guest = is_guest;
+    record->is_guest = is_guest;
     record->executor.shares_all = !is_guest && scheduler_shares_all(scheduler);
     record->number = is_guest ? GUEST_NUMBER : threads->records++;
     record->last_worker = is_guest ? 0 : record->number % scheduler->worker_count;
     record->next_neighbour = (unsigned)record->last_worker + 1;
-    record->executor.thread = record->fork_queue.owner = record->sleeper.thread = thread;
+    record->executor.thread = record->fork_queue.owner = thread;
     if (threads->is_frozen)
         safepoint_freeze(&record->executor.safepoint, ATTENTION_FROZEN);
     record->older = atomic_get(&threads->newest, RELAXED);
@@ -106,8 +110,8 @@ bool threads_prepare(struct scheduler *scheduler)
         struct pool_thread *record = threads_add_record(scheduler, false);
         if (!record || !pool_thread_prepare_stacks(record))
             return false;
-        atomic_set(&scheduler->forks.worker_queues[index], &record->fork_queue, RELAXED);
-        idle_add_first_thread(&scheduler->idle, &record->sleeper, index);
+        assign_worker(record, &scheduler->workers[index]);
+        pin_give(record, &scheduler->workers[index]);
     }
     return true;
 }
@@ -162,7 +166,7 @@ static bool threads_are_at_bound(struct scheduler *scheduler)
 
 bool threads_may_be_started_here(const struct scheduler *scheduler)
 {
-    if (current_thread == scheduler->idle.monitor)
+    if (current_thread == scheduler->monitor_thread)
         return true;
     struct os_priority own = os_thread_priority(), wanted = scheduler->threads.creators_priority;
     return own.policy == wanted.policy && own.level == wanted.level &&
@@ -185,7 +189,7 @@ static bool threads_may_grow(struct scheduler *scheduler)
     }
     if (threads_may_be_started_here(scheduler))
         return true;
-    idle_hurry_monitor(&scheduler->idle);
+    idle_hurry_monitor(scheduler);
     return false;
 }
 
@@ -209,19 +213,19 @@ static struct pool_thread *threads_start_spare(struct scheduler *scheduler, bool
     struct pool_thread *record = threads_find_room(scheduler);
     if (!record)
         return NULL;
-    record->sleeper.has_retired = false;
+    record->has_retired = false;
     if (takes_worker)
-        idle_take_worker(&scheduler->idle, &record->sleeper, NOT_IN_LINE);
+        handover_take_worker(record, NOT_IN_LINE);
     else
-        sleeper_reserve(&record->sleeper);
+        mail_reserve(record);
     if (pool_thread_start(record) == 0) {
         scheduler->threads.vacant = record->next;
         return record;
     }
     if (!takes_worker)
-        sleeper_deliver(&record->sleeper, NULL);
-    else if (sleeper_has_worker(&record->sleeper))
-        idle_release_worker(&scheduler->idle, &record->sleeper);
+        mail_deliver(record, NULL);
+    else if (pool_thread_has_worker(record))
+        handover_release(record);
     return NULL;
 }
 
@@ -243,7 +247,7 @@ static struct pool_thread *threads_grow(struct scheduler *scheduler, bool takes_
 
 struct pool_thread *threads_reserve_free(struct scheduler *scheduler)
 {
-    struct pool_thread *thread = pool_thread_of_sleeper(idle_reserve_free(&scheduler->idle));
+    struct pool_thread *thread = handover_reserve_free(scheduler);
     return thread ? thread : threads_grow(scheduler, false);
 }
 
@@ -259,7 +263,7 @@ struct pool_thread *threads_insist(struct scheduler *scheduler)
     waiter.fiber = NULL; /* it keeps its thread and its worker */
     lock_acquire(&threads->lock);
     atomic_set(&threads->has_requests, true, SEQ_CST);
-    idle_hurry_monitor(&scheduler->idle);
+    idle_hurry_monitor(scheduler);
     (void)waiter_park_in(&waiter, &threads->requests, &threads->lock, WEIR_FOREVER);
     return waiter.item;
 }
@@ -278,9 +282,9 @@ void threads_answer_requests(struct scheduler *scheduler)
     }
 }
 
-bool threads_start_for_idle_worker(struct idle *idle)
+bool threads_start_for_idle_worker(struct scheduler *scheduler)
 {
-    return threads_grow(CONTAINER_OF(idle, struct scheduler, idle), true) != NULL;
+    return threads_grow(scheduler, true) != NULL;
 }
 
 void threads_raise_bound(struct scheduler *scheduler, int bound)
@@ -299,7 +303,7 @@ void threads_note_end(struct pool_thread *self)
     threads->ended = self;
     atomic_set(&threads->has_ended, true, SEQ_CST);
     lock_release(&threads->lock);
-    idle_alert_monitor(&self->scheduler->idle);
+    idle_alert_monitor(self->scheduler);
 }
 
 /* Whatever lacks a thread asks again at each of the monitor's looks. */
@@ -354,7 +358,7 @@ void threads_destroy(struct scheduler *scheduler)
          record = older) {
         older = record->older;
         fibers_destroy(&record->executor.fibers);
-        if (!record->sleeper.is_guest)
+        if (!record->is_guest)
             thread_release(record->executor.thread);
         free(record);
     }

@@ -27,8 +27,8 @@ struct pool_thread *threads_insist(struct scheduler *scheduler);
 void threads_answer_requests(struct scheduler *scheduler);
 /* Whether a thread that the caller started would have the right nice value and policy. */
 bool threads_may_be_started_here(const struct scheduler *scheduler);
-/* The idle layer's start_thread. */
-bool threads_start_for_idle_worker(struct idle *idle);
+/* Starts a thread with an idle worker, if one needs waking. False if it has not. */
+bool threads_start_for_idle_worker(struct scheduler *scheduler);
 /* A thread's last act. */
 void threads_note_end(struct pool_thread *self);
 /* For the monitor: joins the threads that have ended, and moves the bound. */

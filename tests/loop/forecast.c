@@ -186,7 +186,7 @@ typedef struct {
     latch has_ended;
 } crowded_pool;
 
-static int hold_concurrency_slot(int64_t index, void *arg)
+static int keep_computing(int64_t index, void *arg)
 {
     (void)index;
     crowded_pool *crowd = arg;
@@ -195,10 +195,10 @@ static int hold_concurrency_slot(int64_t index, void *arg)
     return 0;
 }
 
-static int take_concurrency_slot(void *arg)
+static int take_a_workers_place(void *arg)
 {
     crowded_pool *crowd = arg;
-    return weir_for(0, 1, hold_concurrency_slot, crowd, &(weir_for_options){.pool = crowd->pool});
+    return weir_for(0, 1, keep_computing, crowd, &(weir_for_options){.pool = crowd->pool});
 }
 
 static int pass_baton(int64_t index, void *arg)
@@ -224,14 +224,14 @@ static int wait_after_quick_runs(void *crowd)
 }
 
 POOL_TEST(forecast,
-          a_wait_in_another_pool_frees_the_next_index_though_externals_hold_every_concurrency_slot)
+          a_wait_in_another_pool_frees_the_next_index_though_externals_take_every_workers_place)
 {
     enum { MOST_WORKERS = 8, ROUNDS = 10 };
     crowded_pool crowd = {
         .pool = make_pool(workers), .other_pool = make_pool(1), .baton = make_semaphore(0)};
     outside_thread externals[MOST_WORKERS];
     for (int external = 0; external < workers; external++)
-        start_thread(&externals[external], take_concurrency_slot, &crowd);
+        start_thread(&externals[external], take_a_workers_place, &crowd);
     hold_until_count(&crowd.seated, workers);
     for (int round = 0; round < ROUNDS; round++)
         CHECK_EQ(run_as_task(crowd.pool, wait_after_quick_runs, &crowd), 0);

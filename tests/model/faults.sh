@@ -20,7 +20,7 @@ fault parker-close-misses-a-writer parker_close relaxed parker.c
 fault idle-producer-without-fence producer_fence skipped idle.c
 fault idle-sleeper-without-fence sleeper_fence skipped idle.c
 fault idle-last-searcher-without-fence searcher_fence skipped idle.c
-fault idle-slot-given-up-in-silence slot_wanted relaxed idle.c
+fault rest-external-leaves-in-silence idle_worker_noted relaxed rest.c
 
 fault rest-misses-deactivation rest_active relaxed rest.c
 fault rest-without-release rest relaxed rest.c

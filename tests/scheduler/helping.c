@@ -55,7 +55,7 @@ POOL_TEST(helping, a_body_that_waits_in_another_pool_lets_the_next_lane_start)
     destroy_pool(options.pool);
 }
 
-enum { CROWD = 3 * RESIDENT_EXTERNALS };
+enum { CROWD = 3 * LISTED_EXTERNALS };
 
 typedef struct {
     weir_pool *host;
@@ -82,7 +82,7 @@ static int visit_host(void *arg)
 static int count_listed_externals(weir_pool *pool)
 {
     int count = 0;
-    for (struct fork_queue *queue = registry_first(&pool->scheduler.forks.registry); queue;
+    for (struct fork_queue *queue = registry_first(&pool->scheduler.registry); queue;
          queue = registry_next(queue))
         count++;
     return count;
@@ -96,11 +96,11 @@ POOL_TEST(helping, a_crowd_of_externals_gets_its_lanes_and_leaves_thieves_no_lon
         weir_group *group = make_group((weir_group_options){.pool = home});
         spawn_members(group, CROWD, visit_host, &externals);
         hold_until_count(&externals.bodies, round * 2 * CROWD);
-        CHECK_EQ(count_listed_externals(externals.host), RESIDENT_EXTERNALS);
+        CHECK_EQ(count_listed_externals(externals.host), LISTED_EXTERNALS);
         for (int body = 0; body < 2 * CROWD; body++)
             weir_semaphore_release(externals.exit);
         CHECK_EQ(weir_group_destroy(group), 0);
-        CHECK_EQ(count_listed_externals(externals.host), RESIDENT_EXTERNALS);
+        CHECK_EQ(count_listed_externals(externals.host), LISTED_EXTERNALS);
     }
     weir_semaphore_destroy(externals.exit);
     destroy_pool(externals.host);

@@ -32,8 +32,8 @@ static weir_task *reserve_blocked_thread(weir_pool *pool, letter *late)
     weir_task *blocked = submit((weir_task_spec){
         .fn = block_until_letter_has_run, .arg = late, .pool = pool, .share_threads = true});
     hold_until_open(&late->has_target);
-    sleeper_reserve(&late->target->sleeper);
-    while (sleeper_has_worker(&late->target->sleeper))
+    mail_reserve(late->target);
+    while (pool_thread_has_worker(late->target))
         hold_briefly();
     /* A real sender carries a worker, which keeps the monitor awake. */
     CHECK_EQ(run_as_task(pool, succeed, NULL), 0);
@@ -46,7 +46,7 @@ POOL_TEST(mail, what_comes_after_a_thread_has_lost_its_worker_is_recalled)
     weir_pool *pool = make_pool(workers);
     letter late = {0};
     weir_task *blocked = reserve_blocked_thread(pool, &late);
-    sleeper_deliver(&late.target->sleeper, &late.work);
+    mail_deliver(late.target, &late.work);
     CHECK_EQ(weir_join(blocked), 0);
     destroy_pool(pool);
 }
@@ -58,7 +58,7 @@ POOL_TEST(mail, what_is_recalled_keeps_its_priority)
     weir_task *blocked = reserve_blocked_thread(pool, &late);
     occupation busy;
     occupy_workers(&busy, pool, workers);
-    sleeper_deliver(&late.target->sleeper, &late.work);
+    mail_deliver(late.target, &late.work);
     CHECK_EQ(weir_join(blocked), 0);
     release_workers(&busy);
     destroy_pool(pool);

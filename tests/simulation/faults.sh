@@ -4,12 +4,11 @@
 
 fault sleep-without-recheck recheck_for_work never
 fault last-searcher-wakes-nobody last_search never
-fault waker-for-all-never-returns waker_returns skipped
 fault dropped-wake-of-fiber first_wake inverted
 fault dropped-wake-of-joiner wake_joiner skipped
 fault joiner-sleeps-through-fork hint_joiner skipped
 fault dropped-watch offer_seen never
-fault dropped-wake-for-slot want_slot skipped
+fault dropped-wake-for-external note_idle_worker skipped
 fault wait-without-recheck-of-cancel recheck_cancel never
 fault leaked-permit return_permit skipped
 fault permit-above-capacity mint_limit one_more

@@ -2,7 +2,6 @@
  * until all have started, so one that is overlooked is a deadlock. */
 
 #include "scenario.h"
-#include "workers/concurrency_slots.h"
 
 static weir_pool *pool;
 static struct meter started;
@@ -81,33 +80,11 @@ static void *visit_briefly(void *unused)
     return unused;
 }
 
-/* Two external threads take both concurrency slots, so the fork that must be stolen waits until one
- * has left. */
-SCENARIO(idle_worker_gets_the_concurrency_slot_that_an_external_thread_leaves, 3000)
+/* Two external threads take the places of both workers, so the fork that must be stolen waits until
+ * one has left. */
+SCENARIO(idle_worker_gets_the_place_that_an_external_thread_leaves, 3000)
 {
     pool = pool_of(party = 2, 0);
     IN_PARALLEL(visit_and_meet, visit_briefly);
     REQUIRE(weir_pool_destroy(pool) == 0);
-}
-
-static struct concurrency_slots slots;
-static bool saw_concurrency_slot, giver_was_told;
-
-static void *ask_for_concurrency_slot(void *unused)
-{
-    saw_concurrency_slot = concurrency_slot_is_free(&slots);
-    return unused;
-}
-
-static void *give_up_concurrency_slot(void *unused)
-{
-    giver_was_told = concurrency_slot_release(&slots);
-    return unused;
-}
-
-SCENARIO(idle_concurrency_slot_is_seen_or_its_giver_is_told, 5000)
-{
-
-    IN_PARALLEL(ask_for_concurrency_slot, give_up_concurrency_slot);
-    REQUIRE(saw_concurrency_slot || giver_was_told);
 }

@@ -9,8 +9,8 @@
 #include "platform/os_thread.h"
 #include "platform/stack.h"
 #include "platform/vitals.h"
-#include "simulator/memory.h"
 #include "search/run.h"
+#include "simulator/memory.h"
 #include "workers/scheduler.h"
 
 #define COARSE_TICK WEIR_MS(1)
