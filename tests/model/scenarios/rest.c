@@ -93,7 +93,7 @@ SCENARIO(rest_for_an_external_thread_ends_as_it_leaves, 5000)
     prepare();
     (void)rest(NULL);
     atomic_set(&thread.fork_queue.state, FORK_QUEUE_HAS_JOBS, RELAXED);
-    REQUIRE(placement_create(&scheduler.placement, 2, WEIR_PIN_DEFAULT) == 0);
+    REQUIRE(placement_create(&scheduler.placement, 2, WEIR_PIN_AUTO) == 0);
     forks_add_external(&scheduler);
     IN_PARALLEL(look_for_forks, leave_the_pool);
     REQUIRE(may_wake || !pool_thread_is_resting(&thread));
