@@ -179,11 +179,11 @@ static void limiter_answer_cells(weir_group *group)
 static NOINLINE bool limiter_lock_or_ask(struct limiter *limiter, struct place_request *request,
                                          size_t cell)
 {
-    for (int tries = 0; tries < LOCK_TRIES; tries++) {
+    for (int tries = 0; tries < LOCK_TRIES; tries++, cell++) {
         struct place_request *none = NULL;
         /* Release: pairs with limiter_answer_cells(). */
         if (!request->is_in_cell)
-            request->is_in_cell = atomic_cas(&limiter->requests[cell++ % REQUEST_CELLS], &none,
+            request->is_in_cell = atomic_cas(&limiter->requests[cell % REQUEST_CELLS], &none,
                                              request, FAULT_POINT(follower_request, RELEASE));
         for (int beat = 0; beat < LOCK_MOST_BEATS; beat++) {
             /* Acquire: pairs with limiter_answer(). */
