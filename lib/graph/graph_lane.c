@@ -73,16 +73,16 @@ static ALWAYS_INLINE bool graph_lane_has_errand(const struct graph_lane *lane)
     return lane->hand.is_caller && ready_may_have_any(plan_set(lane->plan, CALLERS_HOME));
 }
 
-/* A step that is at home here goes by its rank. Another's is run only for want of any. */
+/* A step that the lane has just released goes before those of its own set that it outranks. At its
+ * home it might have to wait for the end of a long one. */
 static ALWAYS_INLINE bool graph_lane_prefers(struct graph_lane *lane, uint32_t rank)
 {
-    int home = step_home(lane, rank);
-    if (UNLIKELY(home == CALLERS_HOME || graph_lane_has_errand(lane)))
+    if (UNLIKELY(step_home(lane, rank) == CALLERS_HOME || graph_lane_has_errand(lane)))
         return false;
     if (!ready_may_have_any(lane->own_set))
         return true;
     lane->has_news = true;
-    return home == lane->hand.home && rank < ready_first(&lane->plan->shape, lane->own_set);
+    return rank < ready_first(&lane->plan->shape, lane->own_set);
 }
 
 /* Posts the successors that have become ready, but returns one that the lane should run at once. */
@@ -93,14 +93,14 @@ static ALWAYS_INLINE uint32_t graph_lane_release(struct graph_lane *lane, const 
     struct posting posting = {0};
     lane->siblings = 0;
     for (; arc < end; arc++) {
+        if (end - arc > GATES_PREFETCHED && arc[GATES_PREFETCHED].gate != NO_GATE)
+            PREFETCH_TO_WRITE(&lane->plan->gates[arc[GATES_PREFETCHED].gate]);
         if (arc->gate != NO_GATE && !gate_pass(&lane->plan->gates[arc->gate], count))
             continue;
-        bool keeps = kept == NO_RANK || (step_home(lane, kept) != lane->hand.home &&
-                                         step_home(lane, arc->rank) == lane->hand.home);
-        uint32_t posted = keeps ? kept : arc->rank;
-        kept = keeps ? arc->rank : kept;
-        if (posted != NO_RANK)
-            posting_add(lane, &posting, posted);
+        if (kept == NO_RANK)
+            kept = arc->rank;
+        else
+            posting_add(lane, &posting, arc->rank);
     }
     /* The caller must see a step of its own before it chooses. */
     if (posting.bits && posting.home == CALLERS_HOME)
@@ -138,6 +138,29 @@ static ALWAYS_INLINE uint32_t graph_lane_take_sibling(struct graph_lane *lane,
     return rank;
 }
 
+/* Takes the best step of all the workers' sets. Thieves that come together all want that one, so a
+ * loser settles for any. NO_RANK once it has seen every set empty. */
+static uint32_t graph_lane_steal(struct graph_lane *lane)
+{
+    const struct graph_plan *plan = lane->plan;
+    uint32_t best = NO_RANK;
+    ready_word *victim = NULL;
+    for (int home = FIRST_WORKERS_HOME; home <= plan->worker_homes; home++)
+        PREFETCH(plan_set(plan, home));
+    for (int home = FIRST_WORKERS_HOME; home <= plan->worker_homes; home++) {
+        uint32_t rank = ready_first(&plan->shape, plan_set(plan, home));
+        victim = rank < best ? plan_set(plan, home) : victim;
+        best = MINIMUM(best, rank);
+    }
+    if (!victim || ready_take(&plan->shape, victim, best))
+        return best;
+    int home = lane->hand.home;
+    do
+        best = ready_take_first(&plan->shape, plan_set(plan, home));
+    while (best == NO_RANK && (home = plan_next_home(plan, home)) != lane->hand.home);
+    return best;
+}
+
 /* The caller's own steps come first, since no other lane can run them. */
 static uint32_t graph_lane_take(struct graph_lane *lane)
 {
@@ -145,10 +168,9 @@ static uint32_t graph_lane_take(struct graph_lane *lane)
     uint32_t rank = NO_RANK;
     if (graph_lane_has_errand(lane))
         rank = ready_take_first(&plan->shape, plan_set(plan, CALLERS_HOME));
-    for (int home = lane->hand.home, looks = plan->worker_homes; rank == NO_RANK && looks > 0;
-         home = plan_next_home(plan, home), looks--)
-        rank = ready_take_first(&plan->shape, plan_set(plan, home));
-    return rank;
+    if (rank == NO_RANK)
+        rank = ready_take_first(&plan->shape, lane->own_set);
+    return rank != NO_RANK ? rank : graph_lane_steal(lane);
 }
 
 /* NO_RANK when the lane should return. */
