@@ -2,6 +2,7 @@
 #include "pending/node.h"
 
 #include "pending/limiter.h"
+#include "pool/triage_due.h"
 #include "workers/carry.h"
 
 #include <stdalign.h>
@@ -197,6 +198,8 @@ bool linking_begin(struct linking *linking, weir_task *task, const weir_task_spe
     atomic_set(&node->state, SUBMITTERS_USERS + SUBMITTERS_HANDLES + flags, RELAXED);
     atomic_set(&node->successors, NULL, RELAXED);
     atomic_set(&node->references, 1, RELAXED);
+    atomic_set(&node->start_lock.state, LOCK_FREE, RELAXED);
+    atomic_set(&node->may_be_promoted, false, RELAXED);
     node->task = task;
     node->table_entries = node->early_successor_count = 0;
     for (int index = 0; index < EARLY_SUCCESSORS; index++)
@@ -211,8 +214,32 @@ bool linking_begin(struct linking *linking, weir_task *task, const weir_task_spe
     if ((node->has_rank = has_rank))
         *node_rank(node) = (struct node_rank){.task = task};
     task->node = node;
-    *linking = (struct linking){.node = node, .spare_edges = first_edge};
+    *linking = (struct linking){.node = node, .pool = pool, .spare_edges = first_edge};
     return true;
+}
+
+/* A task that another waits for goes before those that none does, so that a chain does not start
+ * only after all that was submitted before it. Being a guess, it is done for one task for each worker
+ * at a time. The task must be kept from ending, and may be anywhere. */
+static void task_promote(weir_task *task, weir_pool *pool)
+{
+    struct scheduler *scheduler = &pool->scheduler;
+    if (work_priority(&task->work) != WEIR_NORMAL || scope_verdict(task->scope) ||
+        injector_size(&scheduler->injectors[INJECTOR_JOINED]) >= scheduler->worker_count ||
+        !scheduler_claim(scheduler, &task->work))
+        return;
+    scheduler_inject(scheduler, &task->work, INJECTOR_JOINED);
+    /* A triage may have missed it between the two queues. */
+    if (UNLIKELY(scope_verdict(task->scope)))
+        triage_by(pool, 0);
+}
+
+static NOINLINE void node_promote(struct task_node *node, weir_pool *pool)
+{
+    lock_acquire(&node->start_lock);
+    if (FAULT_POINT(promotion_rechecks, atomic_get(&node->may_be_promoted, RELAXED)))
+        task_promote(node->task, pool);
+    lock_release(&node->start_lock);
 }
 
 bool linking_follow_node(struct linking *linking, struct task_node *predecessor, struct edge *edge)
@@ -230,6 +257,8 @@ bool linking_follow_node(struct linking *linking, struct task_node *predecessor,
             predecessor->early_successor_count +=
                 predecessor->early_successor_count < EARLY_SUCCESSORS;
             linking->predecessors += NODE_ONE_USER;
+            if (!first && atomic_get(&predecessor->may_be_promoted, RELAXED))
+                node_promote(predecessor, linking->pool);
             return true;
         }
     }
@@ -246,6 +275,8 @@ void linking_follow_handle(struct linking *linking, weir_task *predecessor)
         struct edge *edge = linking->spare_edges++;
         *edge = (struct edge){predecessor->successors, linking->node};
         predecessor->successors = edge;
+        if (!edge->next && predecessor->pool == linking->pool)
+            task_promote(predecessor, linking->pool);
         linking->predecessors += NODE_ONE_HANDLE;
         if (node_is_urgent(linking->node))
             pool_note_urgent_need(predecessor->pool);
@@ -267,6 +298,8 @@ void linking_end(struct linking *linking)
 {
     struct task_node *node = linking->node;
     if (linking_try_skip_hold(linking)) {
+        /* One that was held is queued last, by its last predecessor's thread, and so runs first. */
+        atomic_set(&node->may_be_promoted, true, RELAXED);
         task_make_ready(node->task);
         return;
     }

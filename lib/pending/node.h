@@ -57,15 +57,20 @@ struct task_node {
     ATOMIC(unsigned) references;
     uint8_t size_class;
     bool has_rank; /* which then lies before the edges */
+    /* Its submitter has queued it, and it has not started. A promotion holds the lock, and the task
+     * takes that to clear the flag, so it cannot end meanwhile. */
+    ATOMIC(bool) may_be_promoted;
     /* Under the use table's lock. */
     uint8_t early_successor_count;
     unsigned table_entries;
+    struct lock start_lock;
     struct edge tail[];
 };
 
 /* A submit in progress. */
 struct linking {
     struct task_node *node;
+    weir_pool *pool;
     struct edge *spare_edges;
     uint64_t predecessors; /* in the units of the node's state */
     bool is_doomed;
@@ -122,9 +127,15 @@ static inline bool node_holds_arg(size_t arg_size)
     return arg_size <= NODE_MOST_ARG_SIZE;
 }
 
-/* For a task about to run. Its successors were written long ago, or on another core. */
-static inline void node_prefetch_successors(struct task_node *node)
+/* For a task about to run, or to be discarded. */
+static inline void node_note_start(struct task_node *node)
 {
+    if (atomic_get(&node->may_be_promoted, RELAXED)) {
+        lock_acquire(&node->start_lock);
+        atomic_set(&node->may_be_promoted, false, RELAXED);
+        lock_release(&node->start_lock);
+    }
+    /* Its successors were written long ago, or on another core. */
     for (int index = 0; index < EARLY_SUCCESSORS; index++) {
         const char *successor = (const char *)atomic_get(&node->early_successors[index], RELAXED);
         for (int line = 0; successor && line < NODE_PREFETCH_LINES; line++)

@@ -47,6 +47,13 @@ static inline struct cell *injector_cell(struct injector *injector, uint64_t ind
     return &injector->cells[index & injector->mask];
 }
 
+/* An estimate, of the ring alone. */
+static inline int64_t injector_size(struct injector *injector)
+{
+    uint64_t head = atomic_get(&injector->head, RELAXED);
+    return (int64_t)(atomic_get(&injector->tail, RELAXED) - head);
+}
+
 /* Empty cells count until a consumer has passed them. */
 static inline bool injector_is_empty(struct injector *injector)
 {

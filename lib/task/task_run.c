@@ -116,7 +116,7 @@ void task_run(struct work *work, struct pool_thread *self, int refusal)
                               .shares_threads = work->shares_thread};
 
     if (task->node)
-        node_prefetch_successors(task->node);
+        node_note_start(task->node);
     (void)float_mode_set(thread_float_mode_for_task(self->executor.thread, task->float_mode));
     weir_forks_v1_.context = &context;
     executor_begin_job(&self->executor, (uintptr_t)work->fn, work_priority(work));

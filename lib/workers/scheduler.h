@@ -11,7 +11,7 @@
 enum injector_kind {
     INJECTOR_LOW,
     INJECTOR_NORMAL,
-    INJECTOR_JOINED, /* tasks whose joiners could not run them */
+    INJECTOR_JOINED, /* tasks that a joiner, or a held task, waits for */
     INJECTOR_HIGH,
     INJECTOR_CANCELLED,  /* tasks to discard */
     INJECTOR_THREADLESS, /* jobs that a worker took, and could get no thread for */
