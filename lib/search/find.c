@@ -206,12 +206,11 @@ static bool take_successor(struct pool_thread *self, struct find *find)
 {
     struct executor *executor = &self->executor;
     struct work *work = self->successor;
-    self->successor = NULL;
-    /* Behind the submitted tasks it would wait long, and so would all that wait for it. */
-    if (UNLIKELY(!self->worker) && work_priority(work) == WEIR_NORMAL) {
-        scheduler_inject(self->scheduler, work, INJECTOR_JOINED);
+    if (UNLIKELY(!self->worker)) {
+        scheduler_enqueue_successor(self, NULL);
         return false;
     }
+    self->successor = NULL;
     if (executor->picks_to_fairness == 0 || !may_take_new_work(self) ||
         executor->thread->ready.first || executor->yielded.first ||
         pool_thread_expects_mail(self) || atomic_get(&self->scheduler->urgent, RELAXED) ||

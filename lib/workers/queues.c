@@ -77,6 +77,11 @@ void scheduler_enqueue_successor(struct pool_thread *self, struct work *work)
         return;
     /* It is not at its safepoint, so its worker cannot be taken meanwhile. */
     struct deque *deque = self->worker ? &self->worker->tasks : NULL;
+    /* Behind the submitted tasks the last would wait long, and so would all that wait for it. */
+    if (!deque && !work && work_priority(surplus) == WEIR_NORMAL) {
+        scheduler_inject(self->scheduler, surplus, INJECTOR_JOINED);
+        return;
+    }
     if (deque)
         atomic_set(&deque->surplus_end, atomic_get(&deque->bottom, RELAXED) + 1, RELAXED);
     scheduler_enqueue(self->scheduler, surplus);

@@ -68,6 +68,33 @@ POOL_TEST(after, waits_for_every_handle_of_any_pool_from_anywhere)
     destroy_pool(other);
 }
 
+static int expect_first(void *starts)
+{
+    return count_up(starts) == 1 ? 0 : FAILURE;
+}
+
+TEST(uses, a_task_that_another_waits_for_starts_before_earlier_ones)
+{
+    for (int by_handle = 0; by_handle < 2; by_handle++) {
+        weir_pool *pool = make_pool(1);
+        weir_group *group = make_group((weir_group_options){.pool = pool});
+        occupation busy;
+        counter starts = 0;
+        occupy_workers(&busy, pool, 1);
+        spawn_members(group, 10, count_call, &starts);
+        weir_task *head = submit(using(group, expect_first, &starts, &writing));
+        weir_task_spec next = by_handle ? following(count_call, &starts, &head)
+                                        : using(group, count_call, &starts, &reading);
+        next.group = group;
+        submit_member(next);
+        open_latch(&busy.released);
+        CHECK_EQ(join_without_helping(head), 0);
+        release_workers(&busy);
+        CHECK_EQ(weir_group_destroy(group), 0);
+        destroy_pool(pool);
+    }
+}
+
 static int expect_next_number(void *arg)
 {
     static int expected;
