@@ -8,7 +8,7 @@
 _Static_assert(sizeof(struct scope) <= BLOCK_SIZE, "a scope is one block");
 
 /* From 1, so that a clear_at of 0 makes the next asker walk. */
-struct cancel_epoch cancel_epoch = {1, 0, 0};
+struct cancel_epoch cancel_epoch = {.count = 1};
 
 static void scope_retain(struct scope *scope)
 {
@@ -34,6 +34,7 @@ struct scope *scope_open(struct scope *parent, weir_time timeout, weir_token *to
     scope->owns_deadline = own < inherited;
     scope->under_token = is_under_token;
     scope->holds_parent = scope->in_parent = scope->in_token = scope->delivered = false;
+    scope->is_anchored = false;
     atomic_set(&scope->is_watched, false, RELAXED);
     atomic_set(&scope->lock.state, LOCK_FREE, RELAXED);
     scope->watches = scope->children = (struct list){0};
@@ -146,38 +147,88 @@ static int scope_condemn(struct scope *scope)
     return verdict ? verdict : scope_settle(scope, -ECANCELED);
 }
 
-static int scope_walk_up(struct scope *scope, uint64_t epoch)
+static bool scope_needs_linking(struct scope *scope)
+{
+    /* Acquire: pairs with the release in scope_link_to_root(). */
+    return scope && !atomic_get(&scope->is_watched, ACQUIRE);
+}
+
+static void scope_link_to_root(struct scope *start)
+{
+    struct scope *end = start;
+    for (; scope_needs_linking(end); end = end->parent) {
+        if (end->token)
+            token_attach(end);
+        if (!end->parent)
+            continue;
+        lock_acquire(&end->parent->lock);
+        if (!end->in_parent)
+            list_append(&end->parent->children, &end->parent_link);
+        end->in_parent = true;
+        lock_release(&end->parent->lock);
+    }
+    /* Only now may another waiter rely on the links. Release: pairs with scope_needs_linking(). */
+    for (struct scope *scope = start; scope != end; scope = scope->parent)
+        atomic_set(&scope->is_watched, true, RELEASE);
+}
+
+/* `anchors`: the scope is linked, and every cancellation so far has been delivered. */
+static ALWAYS_INLINE int scope_walk_up(struct scope *scope, uint64_t epoch, bool anchors)
 {
     struct scope *top = scope;
-    while (top && !scope_is_flagged(top) && atomic_get(&top->clear_at, RELAXED) != epoch)
+    while (top && !scope_is_flagged(top) && atomic_get(&top->clear_at, RELAXED) != epoch &&
+           !(anchors && top->is_anchored))
         top = top->parent;
     bool cancelled = top && scope_is_flagged(top);
     if (cancelled)
         FAULT_POINT(confirm_cancel, cancel_confirm());
+    else if (anchors && top)
+        atomic_set(&top->clear_at, epoch, RELAXED);
     /* Record the answer along the whole path, so that deep trees walk it once. */
     for (struct scope *below = scope; below != top; below = below->parent) {
         if (cancelled)
             (void)scope_condemn(below);
         else
             atomic_set(&below->clear_at, epoch, RELAXED);
+        if (anchors)
+            below->is_anchored = true;
     }
     return cancelled ? scope_condemn(scope) : 0;
+}
+
+/* A token's delivery passes from its canceller to the list, and from there to a deliverer. */
+static bool scope_has_all_deliveries(const struct scope *scope)
+{
+    return atomic_get(&cancel_epoch.undelivered, SEQ_CST) == 0 &&
+           (!scope->under_token ||
+            (!tokens_await_delivery() && atomic_get(&cancel_epoch.undelivered, SEQ_CST) == 0));
+}
+
+/* Each cancellation, anywhere, would send a deep scope all the way to the root again. So it links
+ * itself, as for a wait, and later walks stop where a cancellation would have been delivered. */
+static int scope_examine_deep(struct scope *scope)
+{
+    lock_acquire(&deep_scopes_lock);
+    FAULT_POINT(link_anchor, scope_link_to_root(scope));
+    /* Any cancellation that has missed the links has moved this. */
+    uint64_t epoch = cancel_epoch_now();
+    int verdict =
+        scope_walk_up(scope, epoch, FAULT_POINT(all_delivered, scope_has_all_deliveries(scope)));
+    lock_release(&deep_scopes_lock);
+    return verdict;
 }
 
 NOINLINE int scope_examine(struct scope *scope, uint64_t epoch)
 {
     /* A scope in use keeps its parent, so a walk that ends there needs no lock. */
     if (LIKELY(!scope->is_deep))
-        return scope_walk_up(scope, epoch);
+        return scope_walk_up(scope, epoch, false);
     if (atomic_get(&scope->parent->clear_at, RELAXED) == epoch && !scope_is_flagged(scope) &&
         !scope_is_flagged(scope->parent)) {
         atomic_set(&scope->clear_at, epoch, RELAXED);
         return 0;
     }
-    lock_acquire(&deep_scopes_lock);
-    int verdict = scope_walk_up(scope, epoch);
-    lock_release(&deep_scopes_lock);
-    return verdict;
+    return scope_examine_deep(scope);
 }
 
 /* Wakes one scope's waiters, and adds its children to those still to visit. */
@@ -221,36 +272,13 @@ void scope_cancel(struct scope *scope)
 {
     /* The owner may end the scope as soon as the flag shows. */
     scope_retain(scope);
+    delivery_begin();
     cancel_begin();
     (void)scope_condemn(scope);
     cancel_end();
     scope_deliver(scope);
+    delivery_end();
     scope_release(scope);
-}
-
-static bool scope_needs_linking(struct scope *scope)
-{
-    /* Acquire: pairs with the release in scope_link_to_root(). */
-    return scope && !atomic_get(&scope->is_watched, ACQUIRE);
-}
-
-static void scope_link_to_root(struct scope *start)
-{
-    struct scope *end = start;
-    for (; scope_needs_linking(end); end = end->parent) {
-        if (end->token)
-            token_attach(end);
-        if (!end->parent)
-            continue;
-        lock_acquire(&end->parent->lock);
-        if (!end->in_parent)
-            list_append(&end->parent->children, &end->parent_link);
-        end->in_parent = true;
-        lock_release(&end->parent->lock);
-    }
-    /* Only now may another waiter rely on the links. Release: pairs with scope_needs_linking(). */
-    for (struct scope *scope = start; scope != end; scope = scope->parent)
-        atomic_set(&scope->is_watched, true, RELEASE);
 }
 
 void scope_watch(struct scope *scope, struct watch *watch, struct waiter *waiter)

@@ -24,6 +24,7 @@ struct scope {
     bool delivered;           /* under this lock, like the two lists */
     ATOMIC(bool) is_retired;  /* its owner has let go, and only descendants keep it */
     bool is_deep;             /* once retired, its parent may change, under deep_scopes_lock */
+    bool is_anchored;         /* it has been walked since it was linked; under that lock too */
     ATOMIC(uint16_t) levels_to_prune;
     struct lock lock;
     struct list watches, children;
@@ -40,8 +41,9 @@ struct watch {
 
 extern struct cancel_epoch {
     OWN_CACHE_LINE ATOMIC(uint64_t) count;
-    ATOMIC(unsigned) unfinished; /* cancels whose flag may show, though the count has not moved */
-    ATOMIC(unsigned) cancels;    /* the count also moves for other reasons, and this does not */
+    ATOMIC(unsigned) unfinished;  /* cancels whose flag may show, though the count has not moved */
+    ATOMIC(unsigned) cancels;     /* the count also moves for other reasons, and this does not */
+    ATOMIC(unsigned) undelivered; /* threads that are carrying a flag to the scopes below it */
 } cancel_epoch;
 
 /* Both return NULL if memory is short; a timeout of 0 means none, and one below has passed. A
@@ -96,6 +98,17 @@ static inline void cancel_end(void)
     (void)atomic_sub(&cancel_epoch.unfinished, 1, SEQ_CST);
     (void)atomic_add(&cancel_epoch.cancels, 1, SEQ_CST);
     threads_wake_cancel_listeners();
+}
+
+static inline void delivery_begin(void)
+{
+    (void)atomic_add(&cancel_epoch.undelivered, 1, SEQ_CST);
+}
+
+static inline void delivery_end(void)
+{
+    /* Release: pairs with scope_has_all_deliveries(). */
+    (void)atomic_sub(&cancel_epoch.undelivered, 1, SEQ_CST);
 }
 
 static inline unsigned cancels_so_far(void)

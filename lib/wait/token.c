@@ -27,6 +27,7 @@ void token_cancel(weir_token *token)
     }
     /* The stack's reference comes first, since the owner may destroy a token once it shows. */
     token_retain(token);
+    delivery_begin();
     cancel_begin();
     /* Release: pairs with token_is_cancelled(). */
     bool was_cancelled = atomic_swap(&token->cancelled, true, SEQ_CST);
@@ -34,12 +35,14 @@ void token_cancel(weir_token *token)
     if (was_cancelled) {
         /* Never the last reference: of two racing cancels, each caller keeps the token alive. */
         (void)FAULT_POINT(drop_token, atomic_sub(&token->references, 1, RELEASE));
+        delivery_end();
         return;
     }
     token->next_undelivered = atomic_get(&undelivered_tokens, RELAXED);
     /* Release: pairs with the swap in tokens_deliver_now(). */
     while (!atomic_cas(&undelivered_tokens, &token->next_undelivered, token, SEQ_CST))
         continue;
+    delivery_end();
     /* A waiter counts itself as a listener and then reads the epoch; this did the reverse. */
     threads_wake_token_listeners();
 }
@@ -81,6 +84,7 @@ static struct scope *token_take_scope(weir_token *token)
 
 COLD void tokens_deliver_now(void)
 {
+    delivery_begin();
     /* Acquire: pairs with the push in token_cancel(). */
     weir_token *next = atomic_swap(&undelivered_tokens, NULL, SEQ_CST);
     for (weir_token *token = next; token; token = next) {
@@ -91,4 +95,5 @@ COLD void tokens_deliver_now(void)
         }
         token_release(token);
     }
+    delivery_end();
 }

@@ -106,6 +106,8 @@ fault graph-offer-withdrawn-twice on_demand never
 fault graph-reader-overtakes-writer follow_writer skipped
 fault graph-solo-step-runs-again solo_rank one_more
 fault graph-solo-ends-unnoticed solo_over zero
+fault deep-scope-stops-at-an-unlinked-one link_anchor skipped
+fault deep-scope-outruns-a-delivery all_delivered always
 fault scratch-slot-taken-twice scratch_won assumed
 fault exact-team-starts-though-refused refusal never
 fault exact-team-summons-though-refused dismiss never

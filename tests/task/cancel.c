@@ -410,3 +410,38 @@ POOL_TEST(cancel, a_token_wakes_an_outside_thread_with_no_worker_to_help)
     release_workers(&busy);
     destroy_pool(pool);
 }
+
+typedef struct {
+    int levels;
+    weir_group *group;
+    weir_token *token; /* or NULL, to cancel the group */
+} descent;
+
+static int descend_beside_cancellations(void *arg)
+{
+    descent *self = arg;
+    weir_group *unrelated = make_group((weir_group_options){0});
+    weir_group_cancel(unrelated);
+    (void)weir_group_destroy(unrelated);
+    CHECK(!weir_cancelled());
+    if (self->levels-- > 0)
+        (void)weir_within(WEIR_SECONDS(1000), descend_beside_cancellations, self);
+    else if (self->token)
+        weir_token_cancel(self->token);
+    else
+        weir_group_cancel(self->group);
+    CHECK(weir_cancelled());
+    return -ECANCELED;
+}
+
+TEST(cancel, reaches_deep_code_that_has_asked_after_many_unrelated_ones)
+{
+    weir_token *token = make_token();
+    for (int by_token = 0; by_token < 2; by_token++) {
+        descent plan = {300, make_group((weir_group_options){.token = token}),
+                        by_token ? token : NULL};
+        spawn_members(plan.group, 1, descend_beside_cancellations, &plan);
+        CHECK_EQ(weir_group_destroy(plan.group), -ECANCELED);
+    }
+    weir_token_destroy(token);
+}
