@@ -38,6 +38,10 @@ struct thread {
     struct external *last_external; /* valid in the pool whose identity is last_external_pool */
     uint64_t last_external_pool;
     ATOMIC(weir_pool *) spawns_into; /* see pool_spawn_begin() */
+    /* See scratch.c. The last slot is valid in the scratch whose identity is last_scratch. */
+    ATOMIC(struct scratch_slot *) slot_being_taken;
+    struct scratch_slot *last_slot;
+    uint64_t last_scratch;
     bool runs_blocking_calls;
     bool keeps_float_mode; /* on_start has set the next one, for every task on this thread */
     float_mode kept_float_mode;

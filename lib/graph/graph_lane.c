@@ -62,7 +62,8 @@ static ALWAYS_INLINE void posting_add(struct graph_lane *lane, struct posting *p
 static ALWAYS_INLINE bool gate_pass(struct gate *gate, uint32_t count)
 {
     /* Release and acquire: the last to pass sees what all the others did. */
-    if (FAULT_POINT(gate, atomic_sub(&gate->left, count, ACQ_REL)) != count)
+    if (FAULT_POINT(gate, atomic_sub(&gate->left, count, FAULT_POINT(gate_order, ACQ_REL))) !=
+        count)
         return false;
     atomic_set(&gate->left, gate->total, RELAXED);
     return true;
@@ -93,8 +94,8 @@ static ALWAYS_INLINE uint32_t graph_lane_release(struct graph_lane *lane, const 
     struct posting posting = {0};
     lane->siblings = 0;
     for (; arc < end; arc++) {
-        if (end - arc > GATES_PREFETCHED && arc[GATES_PREFETCHED].gate != NO_GATE)
-            PREFETCH_TO_WRITE(&lane->plan->gates[arc[GATES_PREFETCHED].gate]);
+        if (end - arc > BLOCK_PREFETCH_DISTANCE && arc[BLOCK_PREFETCH_DISTANCE].gate != NO_GATE)
+            PREFETCH_TO_WRITE(&lane->plan->gates[arc[BLOCK_PREFETCH_DISTANCE].gate]);
         if (arc->gate != NO_GATE && !gate_pass(&lane->plan->gates[arc->gate], count))
             continue;
         if (kept == NO_RANK)
@@ -207,7 +208,8 @@ static ALWAYS_INLINE void graph_lane_adopt(struct graph_lane *lane, struct step 
     if (UNLIKELY(home != lane->hand.home) && FAULT_POINT(errand, home != CALLERS_HOME))
         atomic_set(&step->home, (uint16_t)lane->hand.home, RELAXED);
     const struct arc *arcs = &lane->plan->arcs[step->first_arc];
-    for (uint32_t i = 0; !lane->siblings && i < MINIMUM(step->arc_count, GATES_PREFETCHED); i++) {
+    for (uint32_t i = 0; !lane->siblings && i < MINIMUM(step->arc_count, BLOCK_PREFETCH_DISTANCE);
+         i++) {
         if (arcs[i].gate != NO_GATE)
             PREFETCH_TO_WRITE(&lane->plan->gates[arcs[i].gate]);
     }
@@ -264,7 +266,8 @@ static NOINLINE bool graph_lane_end_solo(struct graph_lane *lane)
 {
     const struct graph_plan *plan = lane->plan;
     /* Acquire: pairs with graph_lane_run_solo(). */
-    uint32_t ended = atomic_or(&lane->run->solo_count, SOLO_IS_OVER, ACQUIRE);
+    uint32_t ended =
+        atomic_or(&lane->run->solo_count, SOLO_IS_OVER, FAULT_POINT(solo_end, ACQUIRE));
     if (ended < plan->step_count) {
         graph_lane_catch_up(lane, &plan->steps[plan->step_count], ended);
         for (uint32_t rank = 0; rank < ended; rank++)

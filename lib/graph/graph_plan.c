@@ -3,7 +3,9 @@
 
 #include "platform/memory.h"
 
-enum { DIGITS = 1 << DIGIT_BITS };
+#include <limits.h>
+
+enum { DIGITS = 1 << CHAR_BIT };
 
 weir_time graph_measure_paths(const weir_graph *graph, struct ranking *rankings,
                               weir_time (*weight)(const struct graph_node *node))
@@ -26,15 +28,15 @@ weir_time graph_measure_paths(const weir_graph *graph, struct ranking *rankings,
 
 static weir_time graph_node_weight(const struct graph_node *node)
 {
-    return node->time / WEIGHT_UNIT + 1;
+    return node->time / TINY_NODE_TIME + 1;
 }
 
-/* A stable radix sort, the longest path first. Unlike qsort, it allocates nothing. Returns
+/* A stable radix sort by bytes, the longest path first. Unlike qsort, it allocates nothing. Returns
  * whichever of the two arrays has the outcome. */
 static struct ranking *rankings_sort(struct ranking *from, struct ranking *to, uint32_t count,
                                      weir_time longest)
 {
-    for (int shift = 0; shift < 64 && longest >> shift; shift += DIGIT_BITS) {
+    for (int shift = 0; shift < 64 && longest >> shift; shift += CHAR_BIT) {
         uint32_t starts[DIGITS] = {0};
         for (uint32_t i = 0; i < count; i++)
             starts[(from[i].path >> shift) % DIGITS]++;

@@ -11,10 +11,11 @@ static int graph_wanted_lanes(const struct graph_plan *plan, int most)
 {
     /* Twice the mean breadth covers most peaks, and a chain still gets one. */
     float lanes = 2 * plan->breadth;
-    if (plan->is_measured && plan->work < (weir_time)plan->step_count * LEAST_SHARED_NODE_TIME)
+    if (plan->is_measured && plan->work < (weir_time)plan->step_count * TINY_NODE_TIME)
         return 1;
+    /* A lane must repay both its coming and its leaving. */
     if (plan->is_measured)
-        lanes = MINIMUM(lanes, (float)plan->work / (float)LEAST_LANE_TIME);
+        lanes = MINIMUM(lanes, (float)plan->work / (2 * LEAST_SHARE_TIME));
     return plan->breadth > 1 && lanes >= 2 ? (int)MINIMUM(lanes, (float)most) : 1;
 }
 

@@ -84,7 +84,8 @@ static inline void ready_prune(const struct ready_shape *shape, ready_word *set,
 static inline void ready_add(const struct ready_shape *shape, ready_word *set, uint32_t leaf,
                              uint64_t bits)
 {
-    (void)atomic_or(&set[shape->starts[shape->leaf_level] + leaf], bits, SEQ_CST);
+    (void)atomic_or(&set[shape->starts[shape->leaf_level] + leaf], bits,
+                    FAULT_POINT(ready_add, SEQ_CST));
     ready_climb(shape, set, shape->leaf_level, leaf);
 }
 

@@ -24,7 +24,7 @@ void limiter_lock_whole(struct limiter *limiter)
 
 static void limiter_open_arrivals(struct limiter *limiter)
 {
-    if (limiter->queued < ARRIVALS_LEAST_QUEUE || limiter->queued >= limiter->backlog)
+    if (limiter->queued < STREAM_LENGTH || limiter->queued >= limiter->backlog)
         return;
     lock_acquire(&limiter->arrivals.lock);
     limiter->arrivals.places = limiter->backlog - limiter->queued;
@@ -58,14 +58,14 @@ static int limiter_await_place(weir_group *group, const struct patience *patienc
         return deadline == 0 ? -EAGAIN : -EDEADLK;
     }
     bool is_patient = may_be_patient && !limiter_has_spawners(limiter) &&
-                      deadline == WEIR_FOREVER && limiter->backlog >= PATIENT_BACKLOG;
+                      deadline == WEIR_FOREVER && limiter->backlog >= STREAM_LENGTH;
     limiter->spawner_is_patient = is_patient;
     struct waiter waiter;
     waiter_init_cancellable(&waiter, WAIT_BACKLOG, group);
     waiter.scopes[1] = group->scope;
     struct list *queue = patience->goes_first ? &limiter->inside_spawners : &limiter->spawners;
     if (is_patient)
-        deadline = deadline_after(SPAWNER_PATIENCE);
+        deadline = deadline_after(SUBMITTER_NAP);
     int status = patience->is_insider ? overdraft_park_in(group->options.pool, &waiter, queue,
                                                           &limiter->lock, deadline)
                                       : waiter_park_in(&waiter, queue, &limiter->lock, deadline);

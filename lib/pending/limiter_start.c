@@ -121,7 +121,7 @@ void limiter_run_starter(struct work *starter, struct pool_thread *self, int ref
             threads_allow_for_limit(self->scheduler, (int)limiter->limit);
     }
     bool goes_again = member && limiter_first(limiter) && limiter_headroom(limiter) > 0;
-    bool is_stream = limiter->queued >= ARRIVALS_LEAST_QUEUE;
+    bool is_stream = limiter->queued >= STREAM_LENGTH;
     if (goes_again)
         limiter_aim_starter(limiter);
     else

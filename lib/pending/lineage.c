@@ -68,7 +68,7 @@ static bool chain_copy_pruned(struct ancestor *head, struct ancestor *chain)
             return false;
         head->chain_length++;
     }
-    head->prune_length = 2 * head->chain_length + LEAST_PRUNE_LENGTH;
+    head->prune_length = 2 * (head->chain_length + 1);
     return true;
 }
 

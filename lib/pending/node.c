@@ -214,13 +214,13 @@ bool linking_begin(struct linking *linking, weir_task *task, const weir_task_spe
     if ((node->has_rank = has_rank))
         *node_rank(node) = (struct node_rank){.task = task};
     task->node = node;
-    *linking = (struct linking){.node = node, .pool = pool, .spare_edges = first_edge};
+    *linking = (struct linking){.node = node, .pool = pool, .unused_edges = first_edge};
     return true;
 }
 
 /* A task that another waits for goes before those that none does, so that a chain does not start
- * only after all that was submitted before it. Being a guess, it is done for one task for each worker
- * at a time. The task must be kept from ending, and may be anywhere. */
+ * only after all that was submitted before it. Being a guess, it is done for one task for each
+ * worker at a time. The task must be kept from ending, and may be anywhere. */
 static void task_promote(weir_task *task, weir_pool *pool)
 {
     struct scheduler *scheduler = &pool->scheduler;
@@ -272,7 +272,7 @@ void linking_follow_handle(struct linking *linking, weir_task *predecessor)
     if (atomic_get(&predecessor->has_ended, RELAXED)) {
         linking->is_doomed |= predecessor->status != 0;
     } else {
-        struct edge *edge = linking->spare_edges++;
+        struct edge *edge = linking->unused_edges++;
         *edge = (struct edge){predecessor->successors, linking->node};
         predecessor->successors = edge;
         if (!edge->next && predecessor->pool == linking->pool)

@@ -71,7 +71,7 @@ struct task_node {
 struct linking {
     struct task_node *node;
     weir_pool *pool;
-    struct edge *spare_edges;
+    struct edge *unused_edges;
     uint64_t predecessors; /* in the units of the node's state */
     bool is_doomed;
 };
@@ -124,7 +124,7 @@ static inline bool node_state_is_held(uint64_t state)
 
 static inline bool node_holds_arg(size_t arg_size)
 {
-    return arg_size <= NODE_MOST_ARG_SIZE;
+    return arg_size <= CACHE_LINE;
 }
 
 /* For a task about to run, or to be discarded. */

@@ -74,7 +74,7 @@ static void use_table_sweep(struct use_table *table, bool keeps_failures)
     for (size_t step = 1; step < table->capacity; step++) {
         struct use_entry *place = &table->entries[(start + step) & (table->capacity - 1)];
         const struct use_entry *later =
-            &table->entries[(start + step + SWEEP_PREFETCH_DISTANCE) & (table->capacity - 1)];
+            &table->entries[(start + step + BLOCK_PREFETCH_DISTANCE) & (table->capacity - 1)];
         PREFETCH(later->writer);
         PREFETCH(later->readers);
         if (!place->address)
@@ -119,8 +119,8 @@ static bool use_table_has_room(const struct use_table *table, size_t count)
 
 static size_t use_table_wanted_capacity(const struct use_table *table, size_t count)
 {
-    size_t wanted = LEAST_USE_ENTRIES;
-    while (wanted < 4 * (table->addresses + count))
+    size_t wanted = 1;
+    while (wanted < 4 * MAXIMUM(table->addresses + count, (size_t)STREAM_LENGTH))
         wanted *= 2;
     return wanted;
 }
@@ -159,7 +159,7 @@ void use_table_forget_ended(struct use_table *table)
 /* One user that is being added. Its functions are constants, which the compiler calls directly. */
 struct use_adder {
     struct task_node *user;
-    struct edge **spare_edges;
+    struct edge **unused_edges;
     /* Makes it follow an earlier user. Returns whether that has taken the edge. */
     bool (*follow)(void *arg, struct task_node *earlier, struct edge *edge);
     /* An entry has let go of that user. */
@@ -170,14 +170,14 @@ struct use_adder {
 static ALWAYS_INLINE void use_entry_follow_writer(struct use_entry *entry, struct use_adder adder)
 {
     if (entry->writer)
-        *adder.spare_edges += adder.follow(adder.arg, entry->writer, *adder.spare_edges);
+        *adder.unused_edges += adder.follow(adder.arg, entry->writer, *adder.unused_edges);
 }
 
 static ALWAYS_INLINE void use_table_add_reader(struct use_table *table, struct use_entry *entry,
                                                struct use_adder adder)
 {
     FAULT_POINT(follow_writer, use_entry_follow_writer(entry, adder));
-    struct edge *reader = (*adder.spare_edges)++;
+    struct edge *reader = (*adder.unused_edges)++;
     *reader = (struct edge){entry->readers, adder.user};
     entry->readers = reader;
     entry->reader_count++;
@@ -255,9 +255,9 @@ bool use_table_reserve(struct use_table *table, int count)
 void use_table_add_lasting(struct use_table *table, struct lasting_user *user, const weir_use *uses,
                            int count, void (*follow)(void *arg, uint32_t earlier), void *arg)
 {
-    struct edge *spare_edges = user->reads;
+    struct edge *unused_edges = user->reads;
     struct lasting_follower follower = {follow, arg};
-    struct use_adder adder = {(void *)user, &spare_edges, lasting_user_follow, lasting_user_drop,
+    struct use_adder adder = {(void *)user, &unused_edges, lasting_user_follow, lasting_user_drop,
                               &follower};
     for (const weir_use *use = uses; use < uses + count; use++) {
         struct use_entry *entry = use_table_enter(table, use, adder.user);
@@ -287,7 +287,7 @@ int use_table_add(struct use_table *table, struct linking *linking, const weir_u
     for (const weir_use *use = uses; use < uses + count; use++)
         PREFETCH_TO_WRITE(&table->entries[use_table_home(table, use->address)]);
     atomic_set(&node->references, 2, RELAXED);
-    struct use_adder adder = {node, &linking->spare_edges, task_user_follow, use_table_drop,
+    struct use_adder adder = {node, &linking->unused_edges, task_user_follow, use_table_drop,
                               linking};
     for (const weir_use *use = uses; use < uses + count; use++) {
         struct use_entry *entry = use_table_enter(table, use, node);

@@ -20,7 +20,7 @@ NOINLINE void window_wait(weir_group *group)
     struct scheduler *scheduler = &group->options.pool->scheduler;
     size_t usual = WINDOW_FOR_EACH_WORKER * (size_t)scheduler->worker_count;
     size_t unfinished = atomic_get(&group->wait_group.count, RELAXED), ended;
-    weir_time nap = WINDOW_NAP;
+    weir_time nap = SUBMITTER_NAP;
     for (size_t enough = usual; unfinished > enough; enough = usual / 2) {
         if (!scheduler_has_work(scheduler) || !(ended = window_nap(group, &unfinished, nap))) {
             atomic_set(&group->window, 2 * unfinished, RELAXED);
@@ -28,7 +28,7 @@ NOINLINE void window_wait(weir_group *group)
         }
         /* Each wake-up takes a CPU from a worker, so the next nap aims at the end of the wait. */
         weir_time left = nap * ((weir_time)unfinished - (weir_time)(usual / 2)) / (weir_time)ended;
-        nap = MAXIMUM(WINDOW_NAP, MINIMUM(left, MONITOR_PERIOD));
+        nap = MAXIMUM(SUBMITTER_NAP, MINIMUM(left, MONITOR_PERIOD));
     }
     atomic_set(&group->window, usual, RELAXED);
 }

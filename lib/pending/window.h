@@ -2,8 +2,8 @@
  *
  * Left alone it would fill the pool's capacity, and every task would have left the caches before it
  * ran. So once many members are unfinished, it naps for as long as they keep ending quickly. If a
- * nap sees none end, they are slow or stuck, and the window widens. So it does if no task is queued,
- * since the workers may then need what is still to come. No progress depends on this. */
+ * nap sees none end, they are slow or stuck, and the window widens. So it does if no task is
+ * queued, since the workers may then need what is still to come. No progress depends on this. */
 #ifndef PENDING_WINDOW_H
 #define PENDING_WINDOW_H
 
@@ -22,7 +22,7 @@ static inline void window_keep(weir_group *group)
 /* Call when such a member has ended, since a busy thread would otherwise keep that to itself. */
 static inline void window_report(struct wait_group_batch *batch)
 {
-    if (batch->units >= WINDOW_MOST_UNREPORTED)
+    if (batch->units >= STREAM_LENGTH)
         wait_group_flush(batch);
 }
 

@@ -7,6 +7,7 @@
 
 #ifdef WEIR_ATOMICS_HEADER
 #include WEIR_ATOMICS_HEADER
+#define atomic_get_unannounced atomic_get
 #define atomic_set_unannounced atomic_set
 #define atomic_fence_after_update atomic_fence
 #else
@@ -81,7 +82,8 @@ static ALWAYS_INLINE void atomic_after_read(const void *address, int order)
                     __atomic_compare_exchange_n(address, expected, value, false, order,            \
                                                 ATOMIC_READ_ORDER(order)))
 
-/* A store that a TSan outside weir need not hear of, since only weir's own data depends on it. */
+/* For what a TSan outside weir need not hear of, since none of the program's data depends on it. */
+#define atomic_get_unannounced(address, order) __atomic_load_n(address, order)
 #define atomic_set_unannounced(address, value, order) __atomic_store_n(address, value, order)
 
 /* A sequentially consistent fence. It orders flags only: data always travels by release and

@@ -311,41 +311,31 @@
 
 /* == pending == */
 
-/* Waking a spawner for each place costs more than a short member does. So it first waits for half
- * the backlog to go, which idles nobody, but only for this long. */
-#define SPAWNER_PATIENCE WEIR_US(200)
+/* Waking a submitter for each place costs more than a short member does. So one that is ahead waits
+ * for half its members to go, in naps of at least this: `limited`, `wavefront`. */
+#define SUBMITTER_NAP WEIR_US(200)
 
-#define PATIENT_BACKLOG 32
+/* This many members in a row are a stream, whose shared counts and lists are worth touching only
+ * once for all of them: `limited`, `wavefront`. */
+#define STREAM_LENGTH 16
 
-#define ARRIVALS_LEAST_QUEUE 8
-
-#define LEAST_PRUNE_LENGTH 8
-
-/* A small copied argument lies in the node too, so that one prefetch brings both. */
+/* The successors that a task fetches as it starts, and the lines of each: `wavefront`. */
 #define EARLY_SUCCESSORS 2
-
-#define NODE_MOST_ARG_SIZE 64
-
 #define NODE_PREFETCH_LINES 3
 
-#define LEAST_USE_ENTRIES 64
-
-#define SWEEP_PREFETCH_DISTANCE 16
-
-#define WINDOW_NAP WEIR_US(100)
-
+/* So many held tasks still fit a core's second cache: `wavefront`, `cholesky_16`. */
 #define WINDOW_FOR_EACH_WORKER 1024
-
-#define WINDOW_MOST_UNREPORTED 16
 
 /* == task == */
 
+/* In a debug build, a second join is seen if it comes within this many others. */
 #define QUARANTINED_HANDLES 256
 
-/* Most tasks that are queued now will have started by then. */
+/* Most tasks that are queued now will have started by then, so a stream of cancellations, as in a
+ * server's timeouts, seldom stops the pool. */
 #define TRIAGE_DELAY WEIR_MS(1)
 
-/* A triage is followed by this many times its length without one. */
+/* A triage of a full pool is followed by this many times its length without one. */
 #define TRIAGE_REST 32
 
 /* Urgency moves at least one task along a chain in each pass, and the next triage carries on. */
@@ -366,14 +356,12 @@
 
 #define POLL_ON_STACK 4
 
-/* Half are for workers, and half for other threads. Those that share a hint only lose time. */
-#define SCRATCH_HINTS 512
+/* How far a taker looks for a free slot of scratch. A search of the whole list that finds none lets
+ * it grow by one part in this before the next, so a burst does not cost the square of its size. */
+#define SCRATCH_LOOKS 8
 
-#define SCRATCH_HINT_DEPTH 4
-
-/* A search of the whole list that finds nothing lets it grow by one part in this before the next,
- * so a burst of takers does not cost the square of their number. */
-#define SCRATCH_GROWTH_DIVISOR 8
+/* Taking a slot from its keeper costs as much as some thousands of swaps: `scratch`. */
+#define SCRATCH_SWAPS_TO_KEEP 4096
 
 #define CASES_ON_STACK 4
 
@@ -434,36 +422,23 @@
 
 /* == graph == */
 
-/* How often a searcher asks whether its worker is wanted for anything else. */
-#define SEARCH_REVIEW_PERIOD WEIR_US(4)
-
-/* The first timing meets cold caches, so the second replaces it. */
+/* The first timing meets cold caches, so the second replaces it: `frame`. */
 #define TIMINGS_TO_SETTLE 2
 
-#define GATES_PREFETCHED 4
+/* A node that takes less does not repay its passing between CPUs: `frame_fine`. Times closer than
+ * this count as equal, so noise does not shuffle tiny nodes out of the order of their data. */
+#define TINY_NODE_TIME NANOSECONDS(128)
 
-/* A solo that runs this many steps between two looks by the monitor is still better off alone. */
+/* A solo that runs this many steps between two looks by the monitor is still better off alone:
+ * `replay_random_1m`. */
 #define STEPS_TO_POSTPONE 4096
 
-/* Times closer than this count as equal, so noise does not shuffle a graph of tiny nodes out of
- * the order of adding, which is often the order of their data. */
-#define WEIGHT_UNIT NANOSECONDS(256)
-
-/* Workers beyond this share homes, which bounds the memory of the sets. */
+/* Workers beyond this share ready sets, and hints of scratch, which bounds their memory. */
 #define MOST_WORKER_HOMES 256
 
-#define DIGIT_BITS 8
-
-/* The least that a node must take, on average, to repay its passing between CPUs, and the least
- * work that repays calling a worker. */
-#define LEAST_SHARED_NODE_TIME NANOSECONDS(100)
-#define LEAST_LANE_TIME WEIR_US(2)
-
 /* A run is timed once the runs before it have taken this long for each node. Timing a node and
- * ranking it again costs about a thousandth of that. */
+ * ranking it again costs about a thousandth of that: `frame`'s p99. */
 #define TIMING_PERIOD_PER_NODE WEIR_US(100)
-
-#define READY_FAN_OUT 64
 
 /* == team == */
 
@@ -547,6 +522,9 @@
 
 /* Larger elements are sorted through pointers to them. */
 #define SORT_LARGEST_DIRECT 128
+
+/* The bits in a word of a ready set. The checkers use fewer. */
+#define READY_FAN_OUT 64
 
 /* Longer names are cut. */
 #define NAME_MOST_BYTES 200

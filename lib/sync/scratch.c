@@ -1,16 +1,25 @@
 /* scratch.c: reusable slots, each held by one user at a time.
  *
- * A slot's flag alone says who has it: a taker swaps it, and the giver clears it. All else only
+ * A slot's state alone says who has it: a taker swaps it, and the giver stores it. All else only
  * guides the search. Each worker has a hint, which leads to the few slots that it took last. If
- * those are held, it looks along the list of all slots, and only then makes another. A free slot is
- * in nobody's keeping, so none is stranded with a thread that has gone to sleep. */
+ * those are held, it looks along the list of all slots, and only then makes another.
+ *
+ * The swap costs more than all the rest. So now and then a taker becomes the slot's keeper, and
+ * from then on takes it with plain stores: it announces the slot in its thread's record, and then
+ * reads the state. Any other taker swaps in a mark, passes the heavy barrier, and then reads that
+ * announcement. So either the keeper sees the mark, or the other sees that it must back off. No
+ * free slot is stranded with a thread that has gone to sleep. */
 #include "base/room.h"
+#include "platform/barrier.h"
 #include "platform/memory.h"
 #include "platform/misuse.h"
 #include "pool/pool.h"
 
+enum { SLOT_IS_HELD = 1 };
+
 struct scratch_slot {
-    ATOMIC(bool) is_held;
+    ATOMIC(uintptr_t) state;                    /* its keeper's record, or 0, and the flag */
+    unsigned swaps;                             /* only its holder uses this */
     ATOMIC(struct scratch_slot *) taken_before; /* by the same worker; this may form a circle */
     const weir_scratch *scratch;
     struct scratch_slot *newer; /* under the lock */
@@ -19,8 +28,9 @@ struct scratch_slot {
 
 struct weir_scratch {
     weir_scratch_spec spec;
+    uint64_t identity; /* no other scratch has had it */
     uint16_t generation;
-    ATOMIC(struct scratch_slot *) hints[SCRATCH_HINTS];
+    ATOMIC(struct scratch_slot *) hints[2 * MOST_WORKER_HOMES]; /* workers', then threads' */
 
     OWN_CACHE_LINE struct lock lock;
     struct scratch_slot *oldest, *newest;
@@ -38,33 +48,72 @@ int weir_scratch_create(weir_scratch **scratch, const weir_scratch_spec *spec)
     *scratch = status ? NULL : allocate_lines(sizeof **scratch);
     if (!*scratch)
         return status ? status : -ENOMEM;
+    static ATOMIC(uint64_t) made;
     (*scratch)->spec = *spec;
+    (*scratch)->identity = atomic_add(&made, 1, RELAXED) + 1;
     (*scratch)->generation = process_generation;
     return 0;
 }
 
 /* The worker may be gone a moment later, which does no harm. */
-static ALWAYS_INLINE size_t scratch_hint_index(void)
+static size_t scratch_hint_index(void)
 {
-    enum { HALF = SCRATCH_HINTS / 2 };
     struct pool_thread *thread = current_pool_thread();
     int worker = thread ? pool_thread_held(thread) : NO_WORKER;
     if (worker != NO_WORKER)
-        return (size_t)worker % HALF;
+        return (size_t)worker % MOST_WORKER_HOMES;
     uint64_t hash = (uint64_t)(uintptr_t)&weir_forks_v1_ * UINT64_C(0x9E3779B97F4A7C15);
-    return HALF + (size_t)(hash >> 48) % HALF;
+    return MOST_WORKER_HOMES + (size_t)(hash >> 48) % MOST_WORKER_HOMES;
 }
 
-static ALWAYS_INLINE bool scratch_slot_try_take(struct scratch_slot *slot)
+/* False unless the slot is free, and this thread is its keeper. */
+static ALWAYS_INLINE bool scratch_slot_take_kept(struct scratch_slot *slot, struct thread *self)
 {
+    atomic_set_unannounced(&self->slot_being_taken, slot, RELEASE);
+    compiler_fence();
+    /* Acquire: pairs with weir_scratch_give(). Under TSan there are no keepers. */
+    bool is_ours = atomic_get_unannounced(&slot->state, ACQUIRE) == (uintptr_t)self;
+    if (LIKELY(is_ours))
+        atomic_set(&slot->state, (uintptr_t)self | SLOT_IS_HELD, RELAXED);
+    /* Release, here and above: pairs with scratch_slot_take_from_keeper(). */
+    atomic_set_unannounced(&self->slot_being_taken, NULL, RELEASE);
+    return is_ours;
+}
+
+static COLD bool scratch_slot_take_from_keeper(struct scratch_slot *slot, uintptr_t state)
+{
+    struct thread *keeper = (struct thread *)state;
+    /* No other taker has the same, and it looks held to them. */
+    uintptr_t mark = (uintptr_t)&keeper | SLOT_IS_HELD;
     /* Acquire: pairs with weir_scratch_give(). */
-    return !atomic_get(&slot->is_held, RELAXED) &&
-           FAULT_POINT(scratch_won, !atomic_swap(&slot->is_held, true, ACQUIRE));
+    if (!atomic_cas(&slot->state, &state, mark, ACQUIRE))
+        return false;
+    bool is_ours =
+        FAULT_POINT(keeper_barrier, barrier_heavy()) &&
+        FAULT_POINT(keeper_is_away, atomic_get(&keeper->slot_being_taken, ACQUIRE) != slot);
+    /* This fails if the keeper has written over the mark. */
+    return atomic_cas(&slot->state, &mark, is_ours ? SLOT_IS_HELD : state, RELAXED) && is_ours;
+}
+
+static bool scratch_slot_try_take(struct scratch_slot *slot)
+{
+    uintptr_t state = atomic_get(&slot->state, RELAXED);
+    if (state & SLOT_IS_HELD)
+        return false;
+    if (state)
+        return state == (uintptr_t)current_thread ? scratch_slot_take_kept(slot, current_thread)
+                                                  : scratch_slot_take_from_keeper(slot, state);
+    /* Acquire: pairs with weir_scratch_give(). */
+    if (!FAULT_POINT(scratch_won, atomic_cas(&slot->state, &state, SLOT_IS_HELD, ACQUIRE)))
+        return false;
+    if (++slot->swaps % SCRATCH_SWAPS_TO_KEEP == 0 && barrier_is_asymmetric())
+        atomic_set(&slot->state, (uintptr_t)thread_self() | SLOT_IS_HELD, RELAXED);
+    return true;
 }
 
 static struct scratch_slot *scratch_follow_hint(struct scratch_slot *slot)
 {
-    for (int depth = 0; slot && depth < SCRATCH_HINT_DEPTH; depth++) {
+    for (int depth = 0; slot && depth < SCRATCH_LOOKS; depth++) {
         if (scratch_slot_try_take(slot))
             return slot;
         /* Acquire: pairs with scratch_take_slowly(). */
@@ -78,17 +127,16 @@ static struct scratch_slot *scratch_search(weir_scratch *scratch)
     lock_acquire(&scratch->lock);
     bool is_short = scratch->short_searches > 0, found = false;
     struct scratch_slot *slot = scratch->last_seen;
-    for (size_t looks = is_short ? SCRATCH_GROWTH_DIVISOR : scratch->count; looks && !found;
-         looks--) {
+    for (size_t looks = is_short ? SCRATCH_LOOKS : scratch->count; looks && !found; looks--) {
         slot = slot && slot->newer ? slot->newer : scratch->oldest;
-        found = scratch_slot_try_take(slot);
+        found = slot && scratch_slot_try_take(slot);
     }
     scratch->last_seen = slot;
     if (found)
         scratch->short_searches = 0;
     else
         scratch->short_searches =
-            is_short ? scratch->short_searches - 1 : scratch->count / SCRATCH_GROWTH_DIVISOR;
+            is_short ? scratch->short_searches - 1 : scratch->count / SCRATCH_LOOKS;
     lock_release(&scratch->lock);
     return found ? slot : NULL;
 }
@@ -107,7 +155,7 @@ static int scratch_grow(weir_scratch *scratch, struct scratch_slot **made)
         return status;
     }
     slot->scratch = scratch;
-    atomic_set(&slot->is_held, true, RELAXED);
+    atomic_set(&slot->state, SLOT_IS_HELD, RELAXED);
     lock_acquire(&scratch->lock);
     *(scratch->newest ? &scratch->newest->newer : &scratch->oldest) = slot;
     scratch->newest = *made = slot;
@@ -116,19 +164,24 @@ static int scratch_grow(weir_scratch *scratch, struct scratch_slot **made)
     return 0;
 }
 
-static NOINLINE int scratch_take_slowly(weir_scratch *scratch, struct scratch_slot *hinted,
-                                        void **data)
+static NOINLINE int scratch_take_slowly(weir_scratch *scratch, void **data)
 {
-    *data = NULL;
+    size_t hint = scratch_hint_index();
+    /* Acquire: pairs with the stores below. */
+    struct scratch_slot *hinted = atomic_get(&scratch->hints[hint], ACQUIRE);
     struct scratch_slot *slot = scratch_follow_hint(hinted);
+    *data = NULL;
     if (!slot) {
         int status = (slot = scratch_search(scratch)) ? 0 : scratch_grow(scratch, &slot);
         if (status)
             return status;
-        /* Release: these pair with scratch_follow_hint() and weir_scratch_take(), which may meet a
-         * slot that is new. */
+        /* Release: whoever follows the hint may meet a slot that is new. */
         atomic_set(&slot->taken_before, hinted, RELEASE);
-        atomic_set(&scratch->hints[scratch_hint_index()], slot, RELEASE);
+        atomic_set(&scratch->hints[hint], slot, RELEASE);
+    }
+    if (current_thread) {
+        current_thread->last_slot = slot;
+        current_thread->last_scratch = scratch->identity;
     }
     *data = slot->data;
     return 0;
@@ -142,11 +195,11 @@ int weir_scratch_take(weir_scratch *scratch, void **slot)
         *slot = NULL;
         return scratch ? -ESTALE : -EINVAL;
     }
-    /* Acquire: pairs with scratch_take_slowly(). */
-    struct scratch_slot *hinted = atomic_get(&scratch->hints[scratch_hint_index()], ACQUIRE);
-    if (UNLIKELY(!hinted || !scratch_slot_try_take(hinted)))
-        return scratch_take_slowly(scratch, hinted, slot);
-    *slot = hinted->data;
+    struct thread *self = current_thread;
+    if (UNLIKELY(!self || self->last_scratch != scratch->identity ||
+                 !scratch_slot_take_kept(self->last_slot, self)))
+        return scratch_take_slowly(scratch, slot);
+    *slot = self->last_slot->data;
     return 0;
 }
 
@@ -157,10 +210,11 @@ void weir_scratch_give(weir_scratch *scratch, void *slot)
     struct scratch_slot *given = CONTAINER_OF(slot, struct scratch_slot, data);
     if (UNLIKELY(given->scratch != scratch))
         misuse("weir_scratch_give: the slot is not from this scratch");
-    if (UNLIKELY(!atomic_get(&given->is_held, RELAXED)))
+    uintptr_t state = atomic_get(&given->state, RELAXED);
+    if (UNLIKELY(!(state & SLOT_IS_HELD)))
         misuse("weir_scratch_give: the slot has already been given back");
-    /* Release: pairs with scratch_slot_try_take() and weir_scratch_destroy(). */
-    atomic_set(&given->is_held, false, RELEASE);
+    /* Release: pairs with each way to take it, and with weir_scratch_destroy(). */
+    atomic_set(&given->state, state - SLOT_IS_HELD, FAULT_POINT(scratch_give, RELEASE));
 }
 
 void weir_scratch_destroy(weir_scratch *scratch)
@@ -169,7 +223,7 @@ void weir_scratch_destroy(weir_scratch *scratch)
         return;
     for (struct scratch_slot *slot = scratch->oldest; slot; slot = slot->newer) {
         /* Acquire: pairs with weir_scratch_give(). */
-        if (atomic_get(&slot->is_held, ACQUIRE))
+        if (atomic_get(&slot->state, ACQUIRE) & SLOT_IS_HELD)
             misuse("weir_scratch_destroy: a slot is still held");
     }
     for (struct scratch_slot *slot = scratch->oldest, *newer; slot; slot = newer) {

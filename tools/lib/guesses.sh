@@ -2,8 +2,8 @@
 # guesses.sh: keeps the library's guessed constants few, and in lib/platform/tuning.h. Source it
 # after tools/lib/stage.sh.
 
-most_durations=56
-most_other_guesses=129
+most_durations=52
+most_other_guesses=119
 
 # Named numbers that are no guesses, and so stand beside their use. Nor are 0, 1, a negative number,
 # a hexadecimal one or a shifted 1.
@@ -17,7 +17,7 @@ fixed_numbers=(
     FORCED_UNWIND ID_SHIFT SCHEDULER_TIME_OF_THREAD HIGHEST_ERRNO MAPPINGS_FOR_THREAD
     POLL_MARGIN_PARTS SAVED_REGISTERS_SIZE VALUE_ALIGNMENT MOST_DIMENSIONS
     # Room for something of a known size.
-    BLOCK_SHIFT SLAB_CLASSES READY_MOST_LEVELS MOST_DUTIES_EACH PARKER_DESCRIPTORS HALF
+    BLOCK_SHIFT SLAB_CLASSES READY_MOST_LEVELS MOST_DUTIES_EACH PARKER_DESCRIPTORS
     SCAN_SPARE_ENTRIES FIBER_RECORD_SIZE CEILING_FILE_BYTES QUOTA_VALUE_BYTES
     BELOW ABOVE
 )
