@@ -41,6 +41,7 @@ fault wait-group-freed-during-its-spell no_spells always wait_group.c
 fault dependencies-count-without-release node_count relaxed dependencies.c
 fault dependencies-linked-without-release node_link relaxed dependencies.c
 fault dependencies-end-without-release node_end acquire_only dependencies.c
+fault dependencies-promote-an-ended-task promotion_rechecks always dependencies.c
 fault limiter-place-without-acquire limiter_place relaxed limiter.c
 fault limiter-leaver-misses-the-starter limiter_leave relaxed limiter.c
 fault limiter-request-without-release follower_request relaxed limiter.c
@@ -53,6 +54,18 @@ fault channel-end-moves-without-release buffer_moves relaxed channel.c
 fault channel-end-looks-without-acquire buffer_looks relaxed channel.c
 fault channel-move-misses-a-waiter nobody_opposite always channel.c
 fault channel-waiter-misses-a-move look_under_both never channel.c
+
+fault ready-set-add-without-release ready_add relaxed ready_set.c
+fault ready-set-prune-hides-a-rank recheck_prune never ready_set.c
+fault ready-set-rank-taken-twice step_taken always ready_set.c
+fault graph-gate-without-release gate_order relaxed graph.c
+fault graph-solo-end-without-acquire solo_end relaxed graph.c
+fault graph-caller-sleeps-through-news callers_news never graph.c
+fault graph-caller-is-not-roused rouse_caller skipped graph.c
+fault graph-helper-leaves-a-step recheck_steps never graph.c
+fault scratch-give-without-release scratch_give relaxed scratch.c
+fault scratch-keeper-without-barrier keeper_barrier always scratch.c
+fault scratch-keeper-overlooked keeper_is_away always scratch.c
 
 fault select-enlists-beside-a-partner partner never select.c
 fault select-enlists-beside-an-item item_ready never select.c

@@ -77,6 +77,17 @@ void standin_free(void *block)
     memset(&is_freed[first], true, granules_for(block_sizes[first]));
 }
 
+void *standin_realloc(void *block, size_t size)
+{
+    void *moved = heap_allocate(size);
+    if (block) {
+        size_t old_size = block_sizes[granule_of(block)];
+        memcpy(moved, block, old_size < size ? old_size : size);
+        standin_free(block);
+    }
+    return moved;
+}
+
 /* While a leak checker is present, weir takes each block from malloc, where the model sees it. */
 void standin___lsan_register_root_region(const void *address, size_t size)
 {
