@@ -26,7 +26,7 @@ static const struct budget {
     {"producer", {3.4, 6, 6}, 0},
     {"frame", {6.8, 54.4}, 60},
     /* A little below what it reaches. The fork tree's aim on 64 CPUs is 50. */
-    {"cholesky", {6.8, 50}, 70},
+    {"cholesky", {6.8, 52}, 70},
     {"staged-frame", {3.4, 20}, 0},
     {"spawn-tree", {4, 27, 75}, 0},
     {"group-1ms", {5.6, 42, 120}, 0},
@@ -45,7 +45,7 @@ static const struct budget {
     {"pipeline-in", {6, 24, 24}, 0},
     {"one-each", {5.3, 7.5, 11}, 0},
     {"group-20us", {6.4, 46, 95}, 0},
-    {"limited-20us", {7, 40, 55}, 0},
+    {"limited-20us", {7, 40, 60}, 0},
     {"task-graph", {5.5, 35, 37}, 0},
 };
 
