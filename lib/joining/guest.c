@@ -15,20 +15,21 @@ struct stack_bounds guest_stack(struct scheduler *scheduler)
     return thread->stack;
 }
 
-static bool guest_needs_worker(struct scheduler *scheduler)
+static bool guest_needs_worker(struct scheduler *scheduler, bool has_chains)
 {
-    return FAULT_POINT(chosen_workers, scheduler->has_chosen_workers) ||
+    return FAULT_POINT(chosen_workers, scheduler->has_chosen_workers) || has_chains ||
            scheduler_active(scheduler) < scheduler->worker_count;
 }
 
-bool guest_may_go_on(struct pool_thread *self)
+bool guest_may_go_on(struct pool_thread *self, bool has_chains)
 {
     if (!self->worker)
         carry_pick_up(self, MODE_BUSY);
     /* Below the first join, the thread is in the middle of a task in any case. */
     const struct job *joiner = executor_job(&self->executor)->joiner;
     return (joiner && joiner->joiner) || executor_job(&self->executor)->work ||
-           !guest_needs_worker(self->scheduler) || (self->worker && carry_worker_is_active(self));
+           !guest_needs_worker(self->scheduler, has_chains) ||
+           (self->worker && carry_worker_is_active(self));
 }
 
 static void guest_adopt_thread(struct pool_thread *self, struct thread *thread)
@@ -42,9 +43,9 @@ static void guest_adopt_thread(struct pool_thread *self, struct thread *thread)
     thread->executor = executor;
 }
 
-struct pool_thread *guest_enter(struct scheduler *scheduler)
+struct pool_thread *guest_enter(struct scheduler *scheduler, bool has_chains)
 {
-    bool needs_worker = guest_needs_worker(scheduler);
+    bool needs_worker = guest_needs_worker(scheduler, has_chains);
     if (needs_worker && idle_sleeping(idle_word(scheduler)) == 0)
         return NULL;
     struct pool_thread *self = threads_take_guest_record(scheduler);
@@ -53,7 +54,7 @@ struct pool_thread *guest_enter(struct scheduler *scheduler)
     guest_adopt_thread(self, current_thread);
     if (needs_worker)
         handover_take_worker(self, NOT_IN_LINE);
-    if (guest_may_go_on(self))
+    if (guest_may_go_on(self, has_chains))
         return self;
     guest_leave(self);
     return NULL;

@@ -3,7 +3,9 @@
  * never pinned, never shared, and never looks for other work.
  *
  * If the program has chosen how many workers there are, a guest runs tasks only while it carries
- * one. Otherwise it needs none, and asks for one only when its task spawns, for the deque. */
+ * one. So it does for a group with chains of dependencies, since a chain that had to share its CPU
+ * would delay the whole group. Otherwise it needs none, and asks for one only when its task spawns,
+ * for the deque. */
 #ifndef JOINING_GUEST_H
 #define JOINING_GUEST_H
 
@@ -12,8 +14,8 @@
 /* The calling thread's stack, or an empty one if it may not be this scheduler's guest. */
 struct stack_bounds guest_stack(struct scheduler *scheduler);
 /* Returns its record, outside the safepoint, or NULL if it may not run a task now. */
-struct pool_thread *guest_enter(struct scheduler *scheduler);
-bool guest_may_go_on(struct pool_thread *self);
+struct pool_thread *guest_enter(struct scheduler *scheduler, bool has_chains);
+bool guest_may_go_on(struct pool_thread *self, bool has_chains);
 void guest_leave(struct pool_thread *self);
 
 #endif

@@ -25,7 +25,8 @@ static bool joining_has_stack(struct scheduler *scheduler, uintptr_t bottom, uin
 }
 
 /* Returns the calling thread, outside its safepoint, if tasks that share so may run on it. */
-static struct pool_thread *joining_begin(struct scheduler *scheduler, const bool *shares_thread)
+static struct pool_thread *joining_begin(struct scheduler *scheduler, const bool *shares_thread,
+                                         bool has_chains)
 {
     struct pool_thread *self = current_pool_thread();
     bool shares = self && executor_job(&self->executor)->shares_thread;
@@ -34,8 +35,9 @@ static struct pool_thread *joining_begin(struct scheduler *scheduler, const bool
         return NULL;
     if (!self) {
         struct stack_bounds stack = guest_stack(scheduler);
-        return joining_has_stack(scheduler, stack.bottom, stack.top) ? guest_enter(scheduler)
-                                                                     : NULL;
+        return joining_has_stack(scheduler, stack.bottom, stack.top)
+                   ? guest_enter(scheduler, has_chains)
+                   : NULL;
     }
     struct fiber *fiber = self->executor.fibers.current;
     if (self->scheduler != scheduler ||
@@ -68,11 +70,11 @@ static bool joining_may_spin(struct pool_thread *self)
     return pool_thread_may_spin(self) && !carry_has_work_at_hand(self);
 }
 
-static bool joining_may_go_on(struct pool_thread *self)
+static bool joining_may_go_on(struct pool_thread *self, struct wait_group *members)
 {
     struct executor *executor = &self->executor;
     if (self->is_guest)
-        return guest_may_go_on(self);
+        return guest_may_go_on(self, atomic_get(&members->has_chains, RELAXED));
     if (LIKELY(pool_thread_suspended(self) == 0))
         return true;
     executor_attend(executor);
@@ -93,7 +95,7 @@ static bool joining_expects_member(struct joining *joining)
 static struct work *joining_next_member(struct joining *joining)
 {
     struct pool_thread *self = joining->self;
-    if (!joining_expects_member(joining) || !joining_may_go_on(self))
+    if (!joining_expects_member(joining) || !joining_may_go_on(self, joining->members))
         return NULL;
     struct work *work = members_take_at_hand(self, &joining->wanted);
     if (work)
@@ -204,7 +206,7 @@ void joining_run_task(struct scheduler *scheduler, struct work *work, const void
 {
     struct joining joining;
     int saved_errno = errno;
-    joining.self = joining_begin(scheduler, &work->shares_thread);
+    joining.self = joining_begin(scheduler, &work->shares_thread, false);
     joining.work = work;
     joining.members = NULL;
     if (!joining.self) {
@@ -244,7 +246,7 @@ void joining_run_members(struct scheduler *scheduler, struct wait_group *members
 {
     struct joining joining;
     int saved_errno = errno;
-    joining.self = joining_begin(scheduler, NULL);
+    joining.self = joining_begin(scheduler, NULL, atomic_get(&members->has_chains, RELAXED));
     joining.members = members;
     joining.members_left = 0;
     if (joining.self) {

@@ -228,6 +228,8 @@ static void task_promote(weir_task *task, weir_pool *pool)
         injector_size(&scheduler->injectors[INJECTOR_JOINED]) >= scheduler->worker_count ||
         !scheduler_claim(scheduler, &task->work))
         return;
+    if (task->work.wait_group)
+        atomic_set(&task->work.wait_group->has_chains, true, RELAXED);
     scheduler_inject(scheduler, &task->work, INJECTOR_JOINED);
     /* A triage may have missed it between the two queues. */
     if (UNLIKELY(scope_verdict(task->scope)))

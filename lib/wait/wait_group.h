@@ -21,6 +21,7 @@ struct wait_group {
     /* A hint for a waiter: one more than a worker that has spawned for a member, or 0. */
     ATOMIC(int) thief;
     ATOMIC(bool) has_injected; /* another hint: a member may be in an injector */
+    ATOMIC(bool) has_chains;   /* and another: a member has been moved ahead for its successor */
 };
 
 struct wait_group_batch {
