@@ -7,7 +7,7 @@
 struct weir_forks_ {
     weir_job *newest; /* linked through older_, which is NULL once a job is public */
     void *context;    /* of them all; a job learns it as it becomes public */
-    uintptr_t open;   /* all ones, or 0 when the next fork or reclaim must call the library */
+    uintptr_t open;   /* all ones; 1 if a reclaim must call the library; 0 if a fork must too */
 };
 
 /* Without optimisation, inlining would add hundreds of bytes to each frame of a recursion. */

@@ -20,6 +20,11 @@ static inline bool barrier_is_asymmetric(void)
     return atomic_get(&barrier_mode, RELAXED) == BARRIER_ASYMMETRIC;
 }
 
+static inline bool barrier_is_symmetric(void)
+{
+    return atomic_get(&barrier_mode, RELAXED) == BARRIER_SYMMETRIC;
+}
+
 static inline void barrier_light(void)
 {
     if (LIKELY(barrier_is_asymmetric()))

@@ -112,7 +112,7 @@ void weir_fork_slowly_(weir_job *job)
         fork_announce(context->fork_queue, context->theft);
 }
 
-static bool job_reclaim(weir_job *job, bool may_run_it)
+static NOINLINE bool job_reclaim(weir_job *job, bool may_run_it)
 {
     struct context *context = context_current();
     if (!context_has_fork_queue(context)) {
@@ -147,12 +147,12 @@ static bool job_reclaim(weir_job *job, bool may_run_it)
 
 bool weir_reclaim_slowly_(weir_job *job)
 {
-    return job_reclaim(job, false);
+    return fork_reclaim_after_fence(job) || job_reclaim(job, false);
 }
 
 bool weir_reclaim_second_slowly_(weir_job *job)
 {
-    return job_reclaim(job, true);
+    return fork_reclaim_after_fence(job) || job_reclaim(job, true);
 }
 
 void(weir_fork)(weir_job *job, weir_fn *fn, void *arg)

@@ -67,16 +67,26 @@ static bool fork_queue_append_private(struct fork_queue *fork_queue, weir_job *n
     return first != NULL;
 }
 
+/* The value of `open` that lets the owner keep its jobs private, or 0 if it may not. */
+static uintptr_t fork_queue_opening(void)
+{
+    /* A debug build checks the order of every reclaim. */
+    if (DEBUG_BUILD)
+        return 0;
+    if (barrier_is_asymmetric())
+        return UINTPTR_MAX;
+    /* No rescue works once the barrier is withdrawn, and TSan hears of a job only by the lock. */
+    return barrier_is_symmetric() && !tsan_is_present() ? OPEN_TO_FORKS_ONLY : 0;
+}
+
 /* The owner publishes everything, and opens the private path if thieves have enough. */
 static bool fork_queue_publish_locked(struct fork_queue *fork_queue, bool may_open)
 {
     struct weir_forks_ *forks = fork_queue->forks = &weir_forks_v1_;
     bool published = fork_queue_append_private(fork_queue, atomic_get(&forks->newest, RELAXED));
-    /* A debug build checks the order of every reclaim. */
-    bool open =
-        may_open && !DEBUG_BUILD && barrier_is_asymmetric() && !list_is_empty(&fork_queue->jobs);
+    uintptr_t open = may_open && !list_is_empty(&fork_queue->jobs) ? fork_queue_opening() : 0;
     atomic_set(&forks->newest, NO_OLDER_JOB, RELAXED);
-    atomic_set(&forks->open, open ? UINTPTR_MAX : 0, RELAXED);
+    atomic_set(&forks->open, open, RELAXED);
     fork_queue_set_state(fork_queue, open ? FORK_QUEUE_PRIVATE : 0);
     if (published)
         fork_queue_note_urgency(fork_queue);
@@ -249,6 +259,14 @@ bool fork_queue_steal_urgent(struct fork_queue *fork_queue, struct stolen_job *s
     return fork_queue_give_to_thief(fork_queue, link ? job_of_link(link) : NULL, stolen_job);
 }
 
+/* Without the kernel's barrier, a fork that saw the path open may still be in a store buffer. */
+static void fork_queue_await_unfenced_forks(struct fork_queue *fork_queue)
+{
+    weir_time closed_at = atomic_get(&fork_queue->requested_at, RELAXED);
+    while (barrier_is_symmetric() && !rough_elapsed(closed_at, clock_rough(), RESCUE_DELAY))
+        cpu_relax();
+}
+
 bool fork_queue_rescue(struct fork_queue *fork_queue, bool certain)
 {
     bool published = false;
@@ -259,11 +277,13 @@ bool fork_queue_rescue(struct fork_queue *fork_queue, bool certain)
         return false;
     if ((atomic_get(&fork_queue->state, RELAXED) & FORK_QUEUE_REQUESTED) &&
         (certain || atomic_get(&fork_queue->forks->newest, RELAXED) != NO_OLDER_JOB)) {
+        fork_queue_await_unfenced_forks(fork_queue);
         if (FAULT_POINT(rescue_barrier, barrier_heavy())) {
             /* Acquire: pairs with the stores in weir_fork_() and weir_reclaim_(). */
             published = fork_queue_append_private(fork_queue,
                                                   atomic_get(&fork_queue->forks->newest, ACQUIRE));
-            fork_queue_set_state(fork_queue, 0);
+            /* Without the kernel's barrier, the newest forks may not have been seen. */
+            fork_queue_set_state(fork_queue, barrier_is_asymmetric() ? 0 : FORK_QUEUE_PRIVATE);
             if (published)
                 fork_queue_note_urgency(fork_queue);
         } else {

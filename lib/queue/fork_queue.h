@@ -9,7 +9,12 @@
  * after a heavy barrier. So either the thief sees the owner's step, or the owner sees the path
  * closed, and waits for the lock before it goes on. Only the owner ever opens the path.
  *
- * The owner also closes it before it changes context. So a private job need not record its own. */
+ * Where the kernel has no such barrier, the owner fences in each reclaim, so that a job still goes
+ * to one of them alone. A fork does not fence, so a thief gives it RESCUE_DELAY to arrive. One that
+ * took longer would only stay private until the owner's next fork, reclaim or wait.
+ *
+ * The owner also closes the path before it changes context. So a private job need not record its
+ * own. */
 #ifndef QUEUE_FORK_QUEUE_H
 #define QUEUE_FORK_QUEUE_H
 
@@ -87,6 +92,18 @@ static inline bool fork_queue_owner_computes(struct fork_queue *fork_queue)
 
 /* Stands for the end of a private list, since NULL marks a public job. */
 #define NO_OLDER_JOB ((weir_job *)sizeof(void *))
+
+/* A value of `open`. It shares no bit with a job's address, so each reclaim calls the library. */
+#define OPEN_TO_FORKS_ONLY ((uintptr_t)1)
+
+/* Finishes such a reclaim without the lock, if the job is private and no thief can take it. */
+static ALWAYS_INLINE bool fork_reclaim_after_fence(weir_job *job)
+{
+    if (!atomic_get(&job->older_, RELAXED))
+        return false;
+    FAULT_POINT(reclaim_fence, atomic_fence()); /* pairs with the one in barrier_heavy() */
+    return atomic_get(&weir_forks_v1_.open, RELAXED) != 0;
+}
 
 static inline unsigned fork_queue_state(struct fork_queue *fork_queue)
 {

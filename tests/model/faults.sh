@@ -79,6 +79,7 @@ fault team-leaving-without-release team_leave relaxed team.c
 fault barrier-without-membarrier membarrier always barrier.c
 fault barrier-skipped-by-rescue rescue_barrier always barrier.c
 fault barrier-skipped-by-split split_barrier always barrier.c
+fault barrier-reclaim-without-fence reclaim_fence skipped barrier.c
 
 fault rescue-without-membarrier heavy_fence skipped rescue.pml
 fault rescue-fork-without-release fork_order relaxed rescue.pml
