@@ -7,13 +7,18 @@
 #include <string.h>
 #include <sys/resource.h>
 
-/* A test of the pool's threads must not pass because the thread that joined a task ran it. On a
- * stack this small, the main thread does that only in a pool with small stacks. */
-__attribute__((constructor)) static void keep_main_from_running_tasks(void)
+/* A test of the pool's threads must not pass because the thread that joined a task ran it. So that
+ * happens only under TEST_JOINERS_HELP, which gives threads the stack that a program's have. */
+size_t test_stack_size(void)
+{
+    return getenv("TEST_JOINERS_HELP") ? 8 << 20 : TEST_STACK_SIZE;
+}
+
+__attribute__((constructor)) static void limit_main_stack(void)
 {
     struct rlimit limit;
     if (getrlimit(RLIMIT_STACK, &limit) == 0) {
-        limit.rlim_cur = TEST_STACK_SIZE;
+        limit.rlim_cur = test_stack_size();
         (void)setrlimit(RLIMIT_STACK, &limit);
     }
 }

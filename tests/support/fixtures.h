@@ -256,7 +256,7 @@ static inline void start_thread_with_stack(outside_thread *thread, size_t stack_
 
 static inline void start_thread(outside_thread *thread, weir_fn *fn, void *arg)
 {
-    start_thread_with_stack(thread, TEST_STACK_SIZE, fn, arg);
+    start_thread_with_stack(thread, test_stack_size(), fn, arg);
 }
 
 /* Returns the status of the thread's function. */

@@ -4,6 +4,7 @@
 #define TEST_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #ifdef TEST_EMULATED
 #define TEST_TIMEOUT_SECONDS 600
@@ -11,8 +12,10 @@
 #define TEST_TIMEOUT_SECONDS 60
 #endif
 
-/* Of the threads that tests start, and too small for them to run the tasks that they join. */
+/* Too small for a thread to run the tasks that it joins, unless the pool's stacks are smaller. */
 enum { TEST_STACK_SIZE = sizeof(void *) == 4 ? 448 << 10 : 6 << 20 };
+/* Of the main thread, and of those that tests start. */
+size_t test_stack_size(void);
 
 /* ---- Declaring tests ---- */
 
