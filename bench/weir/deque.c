@@ -27,6 +27,7 @@ static int64_t fib(int n)
 int main(int argc, char **argv)
 {
     harness_begin(argc, argv, "");
+    VERIFY(deque_init(&forks, DEQUE_CELLS, 1));
     offer_fib(fib);
     return harness_end();
 }

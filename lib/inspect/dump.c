@@ -196,7 +196,7 @@ static void dump_shortage(FILE *out, struct scheduler *scheduler)
                                            [CEILING_ADDRESS_SPACE] = "address space"};
     if (!scheduler_has_spare_threads(scheduler) ||
         (!atomic_get(&scheduler->lacks_thread, RELAXED) &&
-         injector_is_empty(&scheduler->injectors[INJECTOR_THREADLESS])))
+         deque_is_empty(&scheduler->injectors[INJECTOR_THREADLESS])))
         return;
     enum ceiling reached = atomic_get(&scheduler->threads.reached_ceiling, RELAXED);
     int bound = atomic_get(&scheduler->threads.bound, RELAXED);

@@ -27,56 +27,43 @@ static struct work *members_try_cell(struct scheduler *scheduler, struct cell *c
     return NULL;
 }
 
-/* Tries `reach` cells from the oldest on, after it has moved the top past any that are empty. */
-static struct work *members_try_deque(struct scheduler *scheduler, struct deque *deque, int reach,
-                                      const struct wanted *wanted)
+/* Tries `reach` tasks from the oldest on, as the workers would take them. */
+static struct work *members_try_oldest(struct scheduler *scheduler, struct deque *deque,
+                                       int64_t reach, const struct wanted *wanted)
 {
     struct work *work = NULL;
     int64_t index = deque_skip_empty(deque), bottom = atomic_get(&deque->bottom, RELAXED);
-    for (; !work && index < bottom && reach-- > 0; index++)
+    for (; !work && index < bottom && reach > 0; index++, reach--)
         work = members_try_cell(scheduler, deque_cell(deque, index), wanted);
-    return work;
-}
-
-/* The oldest first, as the workers would take them. */
-static struct work *members_try_injector(struct scheduler *scheduler, struct injector *injector,
-                                         const struct wanted *wanted)
-{
-    if (injector_is_empty(injector))
-        return NULL;
-    struct work *work = NULL;
-    uint64_t head = injector_skip_empty(injector), tail = atomic_get(&injector->tail, RELAXED);
-    for (int tried = 0; !work && head < tail && tried < MEMBER_SEARCH_REACH; tried++)
-        work = members_try_cell(scheduler, injector_cell(injector, head++), wanted);
-    return work;
+    return work || reach == 0 ? work : overflow_find(deque, false, work_is_wanted, wanted, &reach);
 }
 
 /* From the newest, which are most likely the caller's own. A joiner that missed its members would
  * step aside for a thread that takes the oldest task, and a tree would then run breadth first, with
  * a thread for each node. */
-static struct work *members_search_injector(struct scheduler *scheduler, struct injector *injector,
+static struct work *members_search_injector(struct scheduler *scheduler, struct deque *injector,
                                             struct wanted *wanted)
 {
-    struct work *work = injector_claim_newest(injector, work_is_wanted, wanted, &wanted->reach);
-    uint64_t head = atomic_get(&injector->head, RELAXED),
-             tail = atomic_get(&injector->tail, RELAXED);
-    while (!work && head < tail && wanted->reach > 0) {
-        struct cell *cell = injector_cell(injector, --tail);
-        wanted->reach -= !cell_is_empty(cell) || tail % EMPTY_CELLS_AS_ONE_TASK == 0;
+    struct work *work = overflow_find(injector, true, work_is_wanted, wanted, &wanted->reach);
+    int64_t top = atomic_get(&injector->top, RELAXED),
+            index = atomic_get(&injector->bottom, RELAXED);
+    while (!work && top < index && wanted->reach > 0) {
+        struct cell *cell = deque_cell(injector, --index);
+        wanted->reach -= !cell_is_empty(cell) || index % EMPTY_CELLS_AS_ONE_TASK == 0;
         work = members_try_cell(scheduler, cell, wanted);
     }
     wanted->last_injector = work ? injector : NULL;
-    wanted->last_index = tail;
+    wanted->last_index = index;
     return work;
 }
 
 static struct work *members_try_next_older(struct scheduler *scheduler, struct wanted *wanted)
 {
-    struct injector *injector = wanted->last_injector;
+    struct deque *injector = wanted->last_injector;
     int64_t reach = 1;
-    struct work *work = injector_claim_newest(injector, work_is_wanted, wanted, &reach);
+    struct work *work = overflow_find(injector, true, work_is_wanted, wanted, &reach);
     if (!work)
-        work = members_try_cell(scheduler, injector_cell(injector, --wanted->last_index), wanted);
+        work = members_try_cell(scheduler, deque_cell(injector, --wanted->last_index), wanted);
     if (!work)
         wanted->last_injector = NULL;
     return work;
@@ -87,7 +74,8 @@ static struct work *members_try_injectors(struct scheduler *scheduler, struct wa
     ATOMIC(bool) *has_injected = &wanted->members->has_injected;
     struct work *work = wanted->last_injector ? members_try_next_older(scheduler, wanted) : NULL;
     for (int kind = INJECTOR_HIGH; !work && kind >= INJECTOR_LOW; kind--)
-        work = members_try_injector(scheduler, &scheduler->injectors[kind], wanted);
+        work =
+            members_try_oldest(scheduler, &scheduler->injectors[kind], MEMBER_SEARCH_REACH, wanted);
     if (work || wanted->reach <= 0 || !atomic_get(has_injected, RELAXED))
         return work;
     atomic_set(has_injected, false, RELAXED);
@@ -105,7 +93,8 @@ struct work *members_take_at_hand(struct pool_thread *self, const struct wanted 
     struct scheduler *scheduler = self->scheduler;
     struct work *work = NULL;
     if (UNLIKELY(atomic_get(&scheduler->urgent, RELAXED)) &&
-        (work = members_try_injector(scheduler, &scheduler->injectors[INJECTOR_HIGH], wanted))) {
+        (work = members_try_oldest(scheduler, &scheduler->injectors[INJECTOR_HIGH],
+                                   MEMBER_SEARCH_REACH, wanted))) {
         scheduler_enqueue_successor(self, NULL);
         return work;
     }
@@ -122,8 +111,8 @@ struct work *members_take_at_hand(struct pool_thread *self, const struct wanted 
 static struct work *members_try_worker(struct scheduler *scheduler, struct worker *worker,
                                        int reach, const struct wanted *wanted)
 {
-    struct work *work = members_try_deque(scheduler, &worker->tasks, reach, wanted);
-    return work ? work : members_try_deque(scheduler, &worker->intake, reach, wanted);
+    struct work *work = members_try_oldest(scheduler, &worker->tasks, reach, wanted);
+    return work ? work : members_try_oldest(scheduler, &worker->intake, reach, wanted);
 }
 
 /* A thief that has nothing is usually waiting for a thief of its own. */

@@ -13,8 +13,8 @@ struct wanted {
     int64_t reach;
     /* Where the last member lay, if the search from the newest found it. The next is usually beside
      * it. */
-    struct injector *last_injector;
-    uint64_t last_index;
+    struct deque *last_injector;
+    int64_t last_index;
 };
 
 /* Tries the task that the thread would have run next. */

@@ -151,7 +151,7 @@ static bool monitor_sees_busy_thread(struct scheduler *scheduler)
             return true;
     }
     return oversight_sees_unattended(scheduler) || atomic_get(&scheduler->lacks_thread, SEQ_CST) ||
-           !injector_is_empty(&scheduler->injectors[INJECTOR_THREADLESS]) ||
+           !deque_is_empty(&scheduler->injectors[INJECTOR_THREADLESS]) ||
            monitor_sees_worker_kept_idle(scheduler);
 }
 

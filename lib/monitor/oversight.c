@@ -74,7 +74,7 @@ static bool oversight_redirect(struct pool_thread *thread, uint64_t look)
 
 static void oversight_requeue_threadless(struct scheduler *scheduler)
 {
-    if (injector_is_empty(&scheduler->injectors[INJECTOR_THREADLESS]))
+    if (deque_is_empty(&scheduler->injectors[INJECTOR_THREADLESS]))
         return;
     struct pool_thread *thread = threads_reserve_free(scheduler);
     if (!thread)

@@ -85,7 +85,7 @@ static void starter_send_again(struct work *starter, struct pool_thread *self, b
 {
     struct scheduler *scheduler = self->scheduler;
     if (is_for_others && work_priority(starter) == WEIR_NORMAL &&
-        injector_is_empty(&scheduler->injectors[INJECTOR_NORMAL]))
+        deque_is_empty(&scheduler->injectors[INJECTOR_NORMAL]))
         scheduler_inject(scheduler, starter, INJECTOR_NORMAL);
     else
         work_enqueue(pool_of_thread(self), starter);

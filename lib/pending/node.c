@@ -225,7 +225,7 @@ static void task_promote(weir_task *task, weir_pool *pool)
 {
     struct scheduler *scheduler = &pool->scheduler;
     if (work_priority(&task->work) != WEIR_NORMAL || scope_verdict(task->scope) ||
-        injector_size(&scheduler->injectors[INJECTOR_JOINED]) >= scheduler->worker_count ||
+        deque_size(&scheduler->injectors[INJECTOR_JOINED]) >= scheduler->worker_count ||
         !scheduler_claim(scheduler, &task->work))
         return;
     if (task->work.wait_group)

@@ -49,7 +49,8 @@
 
 /* == base == */
 
-#define DEQUE_SLOTS 1024
+#define DEQUE_CELLS 1024
+#define INJECTOR_CELLS DEFAULT_CAPACITY
 
 #define BLOCK_PREFETCH_DISTANCE 8
 
@@ -61,11 +62,6 @@
 #define CACHED_CLASSES 6
 
 #define HOLDINGS_MOST 4
-
-/* Keeps producers from waiting long for the lock. */
-#define INJECTOR_REFILL_MOST 128
-
-#define INJECTOR_PREFETCH_DISTANCE 24
 
 /* Timers fire a little late. Making that up keeps high rates; a longer pause earns no burst. */
 #define PACE_CATCH_UP WEIR_MS(1)
@@ -303,11 +299,6 @@
 #define LEAST_BATCH_SHARE 2
 
 #define MOST_BATCH 1024
-
-/* The injectors' rings, behind which a list takes the rest. */
-#define NORMAL_INJECTOR_SLOTS 16384
-
-#define OTHER_INJECTOR_SLOTS 256
 
 /* == pending == */
 

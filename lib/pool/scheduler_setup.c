@@ -64,11 +64,12 @@ static bool scheduler_allocate(struct scheduler *scheduler)
     bool has_all = scheduler->workers && scheduler->sharing && scheduler->boards && scheduler->roll;
     for (size_t index = 0; has_all && index < count; index++)
         scheduler->workers[index].index = (int)index;
-    for (unsigned kind = 0; has_all && kind < INJECTOR_COUNT; kind++)
-        has_all =
-            injector_init(&scheduler->injectors[kind],
-                          kind == INJECTOR_NORMAL ? NORMAL_INJECTOR_SLOTS : OTHER_INJECTOR_SLOTS,
-                          FIRST_INJECTOR_NUMBER + kind);
+    for (unsigned number = FIRST_INJECTOR_NUMBER; has_all && number < queues_end(scheduler);
+         number++) {
+        bool is_main = number == FIRST_INJECTOR_NUMBER + INJECTOR_NORMAL;
+        has_all = deque_init(queues_at(scheduler, number), is_main ? INJECTOR_CELLS : DEQUE_CELLS,
+                             number);
+    }
     return has_all && threads_prepare(scheduler);
 }
 
@@ -81,8 +82,6 @@ int scheduler_start(struct scheduler *scheduler)
     trace_prepare();
     for (int index = 0; index < scheduler->worker_count; index++) {
         struct worker *worker = &scheduler->workers[index];
-        worker->tasks.number = FIRST_DEQUE_NUMBER + 2 * (unsigned)index;
-        worker->intake.number = worker->tasks.number + 1;
         worker->steal_order = placement_steal_order(scheduler->placement, index);
         counters_start(&worker->counters);
         trace_worker_starts(scheduler->options->name, index, &worker->counters);
@@ -105,8 +104,9 @@ void scheduler_destroy(struct scheduler *scheduler, void (*end)(struct activity 
     threads_destroy(scheduler);
     monitor_destroy(scheduler);
     externals_destroy(&scheduler->externals, end);
-    for (int kind = 0; kind < INJECTOR_COUNT; kind++)
-        injector_destroy(&scheduler->injectors[kind]);
+    for (unsigned number = FIRST_INJECTOR_NUMBER;
+         scheduler->workers && number < queues_end(scheduler); number++)
+        free(queues_at(scheduler, number)->cells);
     if (scheduler->boards)
         boards_destroy(scheduler->boards);
     free(scheduler->boards);

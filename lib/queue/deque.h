@@ -1,5 +1,5 @@
-/* deque.h: a Chase-Lev deque of fixed size. Its owner pushes and pops at the bottom, and any
- * thread steals from the top. Zeroed is empty.
+/* deque.h: a Chase-Lev deque, in a ring of fixed size. Its owner pushes and pops at the bottom, and
+ * any thread steals from the top. What the ring cannot hold lies in a list (overflow.h).
  *
  * The owner lowers `bottom` and then reads `top`; a thief reads `top` and then `bottom`. With a
  * fence between each pair, they can both want one cell only if it is the last, and then a
@@ -9,21 +9,33 @@
 #ifndef QUEUE_DEQUE_H
 #define QUEUE_DEQUE_H
 
+#include "platform/lock.h"
 #include "queue/cell.h"
 
 struct deque {
+    OWN_CACHE_LINE struct cell *cells;
+    uint64_t mask;
+    unsigned number; /* in its tasks' positions */
+    ATOMIC(bool) has_overflow;
     OWN_CACHE_LINE ATOMIC(int64_t) top;
     OWN_CACHE_LINE ATOMIC(int64_t) bottom;
     ATOMIC(int64_t) surplus_end; /* the owner has said that it will not get to those below soon */
-    ATOMIC(bool) has_spilled;    /* see spill.h */
-    int64_t known_top; /* the owner's: `top` is no lower, and thieves keep that line busy */
-    unsigned number;   /* in its tasks' positions */
-    struct cell cells[DEQUE_SLOTS];
+    OWN_CACHE_LINE int64_t known_top; /* the owner's: `top` is no lower, and thieves write that */
+    struct lock lock;
+    struct list overflow; /* the oldest first */
 };
+
+/* The deque must be zeroed, and `cells` a power of two. False if memory is short. */
+static inline bool deque_init(struct deque *deque, size_t cells, unsigned number)
+{
+    deque->mask = cells - 1;
+    deque->number = number;
+    return (deque->cells = calloc(cells, sizeof *deque->cells)) != NULL;
+}
 
 static inline struct cell *deque_cell(struct deque *deque, int64_t index)
 {
-    return &deque->cells[(uint64_t)index % DEQUE_SLOTS];
+    return &deque->cells[(uint64_t)index & deque->mask];
 }
 
 /* An estimate, which counts empty cells too, and may be negative. */
@@ -33,12 +45,23 @@ static inline int64_t deque_size(struct deque *deque)
     return atomic_get(&deque->bottom, RELAXED) - top;
 }
 
+static inline bool deque_has_overflow(struct deque *deque)
+{
+    return atomic_get(&deque->has_overflow, RELAXED);
+}
+
+/* Empty cells count until a taker has passed them. */
+static inline bool deque_is_empty(struct deque *deque)
+{
+    return deque_size(deque) <= 0 && !deque_has_overflow(deque);
+}
+
 /* For the owner. Once true, it stays so until its next push. */
 static inline bool deque_has_room(struct deque *deque)
 {
     int64_t bottom = atomic_get(&deque->bottom, RELAXED);
-    if (UNLIKELY(bottom - deque->known_top >= DEQUE_SLOTS) &&
-        bottom - (deque->known_top = atomic_get(&deque->top, RELAXED)) >= DEQUE_SLOTS)
+    if (UNLIKELY((uint64_t)(bottom - deque->known_top) > deque->mask) &&
+        bottom - (deque->known_top = atomic_get(&deque->top, RELAXED)) > (int64_t)deque->mask)
         return false;
     return cell_is_empty(deque_cell(deque, bottom));
 }
@@ -50,7 +73,7 @@ static inline bool deque_push(struct deque *deque, struct work *work)
     struct cell *cell = deque_cell(deque, bottom);
     if (UNLIKELY(!deque_has_room(deque)))
         return false;
-    cell_fill(cell, work, position_of(deque->number, (uint64_t)bottom % DEQUE_SLOTS));
+    cell_fill(cell, work, position_of(deque->number, (uint64_t)bottom & deque->mask));
     /* Release, like every store to bottom: pairs with the load in deque_steal(). */
     atomic_set(&deque->bottom, bottom + 1, FAULT_POINT(deque_push, RELEASE));
     return true;
@@ -119,17 +142,27 @@ static inline int64_t deque_skip_empty(struct deque *deque)
     return top;
 }
 
-/* The owner takes the oldest. It cannot race with its own pop, so it needs no fence. */
+/* Takes up to `most` of the oldest, and returns how many. Nobody may be popping meanwhile, so it
+ * needs no fence: it is for the owner, and for any taker from an injector. */
+static inline size_t deque_shift_many(struct deque *deque, struct work **batch, size_t most)
+{
+    size_t count = 0;
+    int64_t top = atomic_get(&deque->top, RELAXED), bottom;
+    /* Acquire: pairs with deque_push(). */
+    while (count == 0 && top < (bottom = atomic_get(&deque->bottom, ACQUIRE))) {
+        int64_t end = MINIMUM(top + (int64_t)most, bottom);
+        if (!atomic_cas(&deque->top, &top, end, SEQ_CST))
+            continue;
+        for (; top < end; top++)
+            count += (batch[count] = cell_take(deque_cell(deque, top))) != NULL;
+    }
+    return count;
+}
+
 static inline struct work *deque_shift(struct deque *deque)
 {
-    /* Acquire: as in deque_newest(). */
-    int64_t top = atomic_get(&deque->top, RELAXED), bottom = atomic_get(&deque->bottom, ACQUIRE);
-    struct work *work = NULL;
-    while (!work && top < bottom) {
-        if (atomic_cas(&deque->top, &top, top + 1, SEQ_CST))
-            work = cell_take(deque_cell(deque, top++));
-    }
-    return work;
+    struct work *work;
+    return deque_shift_many(deque, &work, 1) > 0 ? work : NULL;
 }
 
 #endif

@@ -1,1 +1,1 @@
-library_sources += files('fork_queue.c', 'injector.c', 'registry.c', 'spill.c')
+library_sources += files('fork_queue.c', 'overflow.c', 'registry.c')

@@ -16,7 +16,7 @@ static bool take_from_injector(struct pool_thread *self, enum injector_kind kind
 
 static NOINLINE struct work *take_batch(struct pool_thread *self)
 {
-    struct injector *injector = &self->scheduler->injectors[INJECTOR_NORMAL];
+    struct deque *injector = &self->scheduler->injectors[INJECTOR_NORMAL];
     struct work *batch[BATCH_MOST];
     size_t count = injector_take(injector, batch, BATCH_MOST);
     if (count == 0)
@@ -36,7 +36,7 @@ static NOINLINE struct work *take_batch(struct pool_thread *self)
 static bool take_submitted(struct pool_thread *self, struct find *find)
 {
     find->work = deque_shift(&self->worker->intake);
-    if (!find->work && !injector_is_empty(&self->scheduler->injectors[INJECTOR_NORMAL]))
+    if (!find->work && !deque_is_empty(&self->scheduler->injectors[INJECTOR_NORMAL]))
         find->work = take_batch(self);
     return find->work != NULL;
 }
@@ -63,8 +63,8 @@ static bool fairness_is_due(struct pool_thread *self, weir_time *last, weir_time
                     (JOINERS_FOR_DOUBLING * scheduler->worker_count);
     if (doublings > 0)
         period = FAIRNESS_STEAL_PERIOD << MINIMUM(doublings, (int)MOST_FAIRNESS_DOUBLINGS);
-    weir_time now = clock_rough(), buried = deque_has_spilled(&self->worker->tasks)
-                                                ? DEQUE_SLOTS
+    weir_time now = clock_rough(), buried = deque_has_overflow(&self->worker->tasks)
+                                                ? DEQUE_CELLS
                                                 : deque_size(&self->worker->tasks) - 1;
     bool is_due =
         rough_elapsed(*last, now, period + MAXIMUM(buried, 0) * FAIRNESS_PERIOD_FOR_EACH_TASK);

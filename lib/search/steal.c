@@ -171,15 +171,14 @@ static COLD bool try_spilled(struct pool_thread *self, struct worker *victim, st
     struct work *batch[MOST_TASKS_STOLEN];
     if (!count_steal(self->worker, (find->work = worker_take_spilled(victim)) != NULL))
         return false;
-    steal_keep(self, batch,
-               spill_take(&victim->spill, &victim->tasks, batch, steal_batch_size(find->work)));
+    steal_keep(self, batch, overflow_take(&victim->tasks, batch, steal_batch_size(find->work)));
     return true;
 }
 
 static bool try_spawned(struct pool_thread *self, struct worker *victim, struct find *find)
 {
     PREFETCH(&victim->tasks.top);
-    if (UNLIKELY(deque_has_spilled(&victim->tasks)) && try_spilled(self, victim, find))
+    if (UNLIKELY(deque_has_overflow(&victim->tasks)) && try_spilled(self, victim, find))
         return true;
     if (!worker_is_worth_robbing(self, victim) || !try_deque(self, &victim->tasks, find))
         return false;

@@ -196,7 +196,7 @@ static bool triage_is_wanted(weir_pool *pool, weir_time now)
     }
     triage->has_cancellation &= atomic_get(&triage->may_have_unqueued, SEQ_CST) ||
                                 scheduler_has_task_above(scheduler, WEIR_LOW - 1) ||
-                                !injector_is_empty(&scheduler->injectors[INJECTOR_THREADLESS]);
+                                !deque_is_empty(&scheduler->injectors[INJECTOR_THREADLESS]);
     return triage->has_cancellation ||
            (atomic_get(&triage->may_have_needs, RELAXED) && scheduler_has_work(scheduler));
 }

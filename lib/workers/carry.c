@@ -92,10 +92,9 @@ bool carry_has_work_at_hand(struct pool_thread *self)
 
 bool carry_may_spin(struct pool_thread *self)
 {
-    struct injector *injectors = self->scheduler->injectors;
+    struct deque *injectors = self->scheduler->injectors;
     return pool_thread_may_spin(self) && !carry_has_work_at_hand(self) &&
-           injector_is_empty(&injectors[INJECTOR_NORMAL]) &&
-           injector_is_empty(&injectors[INJECTOR_LOW]);
+           deque_is_empty(&injectors[INJECTOR_NORMAL]) && deque_is_empty(&injectors[INJECTOR_LOW]);
 }
 
 bool pool_thread_keeps_blocking(struct pool_thread *self)

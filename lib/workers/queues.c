@@ -17,7 +17,7 @@ void worker_announce_tasks(struct worker *worker, struct scheduler *scheduler)
 
 struct work *worker_pop_spilled(struct worker *worker, struct scheduler *scheduler)
 {
-    struct work *work = spill_pop(&worker->spill, &worker->tasks);
+    struct work *work = overflow_pop(&worker->tasks);
     if (worker_has_tasks(worker))
         worker_announce_tasks(worker, scheduler);
     return work;
@@ -27,9 +27,9 @@ struct work *worker_pop_spilled(struct worker *worker, struct scheduler *schedul
 static COLD bool worker_spill_and_push(struct worker *worker, struct work *work,
                                        struct scheduler *scheduler)
 {
-    if (deque_size(&worker->tasks) <= DEQUE_SLOTS / 2)
+    if (deque_size(&worker->tasks) <= DEQUE_CELLS / 2)
         return false;
-    spill_from(&worker->spill, &worker->tasks);
+    overflow_spill(&worker->tasks);
     worker_announce_tasks(worker, scheduler);
     return deque_push(&worker->tasks, work);
 }
@@ -87,47 +87,32 @@ void scheduler_enqueue_successor(struct pool_thread *self, struct work *work)
     scheduler_enqueue(self->scheduler, surplus);
 }
 
-/* What a position names: a cell, the list of an injector, a worker's spill, or none of them. */
-struct queue_place {
-    struct cell *cell;
-    struct injector *overflow;
-    struct worker *spiller;
-};
-
-/* A task that has ended may have a position in an earlier pool at the same address. */
-static struct queue_place queues_locate(struct scheduler *scheduler, const struct work *work)
+/* The queue that the work was last put in, or NULL. Sets *cell, to NULL if that was in its list. A
+ * task that has ended may have a position in an earlier pool at the same address. */
+static struct deque *queues_locate(struct scheduler *scheduler, const struct work *work,
+                                   struct cell **cell)
 {
     uint32_t position = atomic_get(&work->position, RELAXED);
     unsigned number = position >> POSITION_INDEX_BITS, index = (uint16_t)position;
-    if (number >= FIRST_DEQUE_NUMBER + 2 * (unsigned)scheduler->worker_count || number == 0)
-        return (struct queue_place){0};
-    if (number < FIRST_DEQUE_NUMBER) {
-        struct injector *injector = &scheduler->injectors[number - FIRST_INJECTOR_NUMBER];
-        return index == INDEX_OF_OVERFLOW
-                   ? (struct queue_place){.overflow = injector}
-                   : (struct queue_place){.cell = injector_cell(injector, index)};
-    }
-    struct worker *worker = &scheduler->workers[(number - FIRST_DEQUE_NUMBER) / 2];
-    if (index == INDEX_OF_OVERFLOW)
-        return (struct queue_place){.spiller = worker};
-    struct deque *deque = number == worker->tasks.number ? &worker->tasks : &worker->intake;
-    return (struct queue_place){.cell = deque_cell(deque, index)};
+    if (number == 0 || number >= queues_end(scheduler))
+        return NULL;
+    struct deque *deque = queues_at(scheduler, number);
+    *cell = index == INDEX_OF_OVERFLOW ? NULL : deque_cell(deque, index);
+    return deque;
 }
 
 bool scheduler_has_queued(struct scheduler *scheduler, const struct work *work)
 {
-    struct queue_place place = queues_locate(scheduler, work);
-    return place.overflow || place.spiller || (place.cell && cell_holds(place.cell, work));
+    struct cell *cell;
+    return queues_locate(scheduler, work, &cell) && (!cell || cell_holds(cell, work));
 }
 
 bool scheduler_claim(struct scheduler *scheduler, struct work *work)
 {
-    struct queue_place place = queues_locate(scheduler, work);
-    if (place.overflow)
-        return injector_claim_overflow(place.overflow, work);
-    if (place.spiller)
-        return spill_claim(&place.spiller->spill, &place.spiller->tasks, work);
-    return place.cell && cell_holds(place.cell, work) && cell_claim(place.cell, work);
+    struct cell *cell;
+    struct deque *deque = queues_locate(scheduler, work, &cell);
+    return deque &&
+           (cell ? cell_holds(cell, work) && cell_claim(cell, work) : overflow_claim(deque, work));
 }
 
 struct sorting {
@@ -148,47 +133,33 @@ static void sorting_visit_cell(struct sorting *sorting, struct cell *cell, enum 
         list_append(&sorting->moved[wanted], &work->link);
 }
 
-static void sorting_visit_deque(struct sorting *sorting, struct deque *deque)
+static void sorting_visit_ring(struct sorting *sorting, struct deque *deque,
+                               enum injector_kind kind)
 {
     int64_t bottom = atomic_get(&deque->bottom, RELAXED);
     for (int64_t index = atomic_get(&deque->top, RELAXED); index < bottom; index++)
-        sorting_visit_cell(sorting, deque_cell(deque, index), INJECTOR_NORMAL);
+        sorting_visit_cell(sorting, deque_cell(deque, index), kind);
 }
 
-static void sorting_visit_worker(struct sorting *sorting, struct worker *worker)
+/* From the oldest task to the newest. */
+static void sorting_visit(struct sorting *sorting, struct deque *deque)
 {
-    lock_acquire(&worker->spill.lock);
-    for (struct link *link = worker->spill.tasks.first, *next; link; link = next) {
-        struct work *work = CONTAINER_OF(link, struct work, link);
+    bool is_injector = deque->number < FIRST_DEQUE_NUMBER;
+    enum injector_kind kind = is_injector ? deque->number - FIRST_INJECTOR_NUMBER : INJECTOR_NORMAL;
+    lock_acquire(&deque->lock);
+    if (is_injector)
+        sorting_visit_ring(sorting, deque, kind);
+    for (struct link *link = deque->overflow.first, *next; link; link = next) {
         next = link->next;
-        enum injector_kind wanted = sorting->sort(work, INJECTOR_NORMAL, sorting->arg);
-        if (wanted != INJECTOR_NORMAL) {
-            spill_remove(&worker->spill, &worker->tasks, work);
-            list_append(&sorting->moved[wanted], link);
-        }
-    }
-    sorting_visit_deque(sorting, &worker->tasks);
-    lock_release(&worker->spill.lock);
-    sorting_visit_deque(sorting, &worker->intake);
-}
-
-static void sorting_visit_injector(struct sorting *sorting, struct injector *injector,
-                                   enum injector_kind kind)
-{
-    lock_acquire(&injector->lock);
-    uint64_t tail = atomic_get(&injector->tail, RELAXED);
-    for (uint64_t index = atomic_get(&injector->head, RELAXED); index != tail; index++)
-        sorting_visit_cell(sorting, injector_cell(injector, index), kind);
-    for (struct link *link = injector->overflow.first, *next; link; link = next) {
-        struct work *work = CONTAINER_OF(link, struct work, link);
-        next = link->next;
-        enum injector_kind wanted = sorting->sort(work, kind, sorting->arg);
+        enum injector_kind wanted = sorting->sort(work_of_link(link), kind, sorting->arg);
         if (wanted != kind) {
-            injector_remove_overflow(injector, work);
+            overflow_remove(deque, work_of_link(link));
             list_append(&sorting->moved[wanted], link);
         }
     }
-    lock_release(&injector->lock);
+    if (!is_injector)
+        sorting_visit_ring(sorting, deque, kind);
+    lock_release(&deque->lock);
 }
 
 void scheduler_sort_queued(struct scheduler *scheduler, work_sorter *sort, void *arg)
@@ -196,28 +167,28 @@ void scheduler_sort_queued(struct scheduler *scheduler, work_sorter *sort, void 
     struct sorting sorting = {.sort = sort, .arg = arg};
     /* A joiner may move a task to its injector meanwhile, and in this order none is seen twice. */
     for (int kind = INJECTOR_COUNT; kind-- > INJECTOR_JOINED;)
-        sorting_visit_injector(&sorting, &scheduler->injectors[kind], kind);
-    for (int index = 0; index < scheduler->worker_count; index++)
-        sorting_visit_worker(&sorting, &scheduler->workers[index]);
+        sorting_visit(&sorting, &scheduler->injectors[kind]);
+    for (unsigned number = FIRST_DEQUE_NUMBER; number < queues_end(scheduler); number++)
+        sorting_visit(&sorting, queues_at(scheduler, number));
     for (int kind = INJECTOR_JOINED; kind-- > 0;)
-        sorting_visit_injector(&sorting, &scheduler->injectors[kind], kind);
+        sorting_visit(&sorting, &scheduler->injectors[kind]);
     for (int kind = 0; kind < INJECTOR_COUNT; kind++) {
-        for (struct link *link; (link = list_take(&sorting.moved[kind]));)
-            scheduler_inject(scheduler, CONTAINER_OF(link, struct work, link), kind);
+        for (struct work *work; (work = work_of_link(list_take(&sorting.moved[kind])));)
+            scheduler_inject(scheduler, work, kind);
     }
 }
 
 struct work *scheduler_take_injected(struct scheduler *scheduler, enum injector_kind kind)
 {
-    struct injector *injector = &scheduler->injectors[kind];
+    struct deque *injector = &scheduler->injectors[kind];
     struct work *work;
-    return !injector_is_empty(injector) && injector_take(injector, &work, 1) > 0 ? work : NULL;
+    return !deque_is_empty(injector) && injector_take(injector, &work, 1) > 0 ? work : NULL;
 }
 
 bool scheduler_has_task_above(struct scheduler *scheduler, int priority)
 {
     for (enum injector_kind kind = injector_above(priority); kind <= INJECTOR_CANCELLED; kind++) {
-        if (!injector_is_empty(&scheduler->injectors[kind]))
+        if (!deque_is_empty(&scheduler->injectors[kind]))
             return true;
     }
     for (int index = 0; priority < WEIR_NORMAL && index < scheduler->worker_count; index++) {

@@ -4,8 +4,21 @@
 
 #include "workers/idle.h"
 
-/* The numbers of queues in positions. Each worker has two deques. */
+/* Positions number the injectors, and then the two deques of each worker. */
 enum { FIRST_INJECTOR_NUMBER = 1, FIRST_DEQUE_NUMBER = FIRST_INJECTOR_NUMBER + INJECTOR_COUNT };
+
+static inline unsigned queues_end(const struct scheduler *scheduler)
+{
+    return FIRST_DEQUE_NUMBER + 2 * (unsigned)scheduler->worker_count;
+}
+
+static inline struct deque *queues_at(struct scheduler *scheduler, unsigned number)
+{
+    if (number < FIRST_DEQUE_NUMBER)
+        return &scheduler->injectors[number - FIRST_INJECTOR_NUMBER];
+    struct worker *worker = &scheduler->workers[(number - FIRST_DEQUE_NUMBER) / 2];
+    return (number - FIRST_DEQUE_NUMBER) % 2 ? &worker->intake : &worker->tasks;
+}
 
 /* Call after pushing on one of the worker's deques. */
 void worker_announce_tasks(struct worker *worker, struct scheduler *scheduler);
@@ -15,7 +28,7 @@ COLD struct work *worker_pop_spilled(struct worker *worker, struct scheduler *sc
 static inline struct work *worker_pop(struct worker *worker, struct scheduler *scheduler)
 {
     struct work *work = deque_pop(&worker->tasks);
-    return work || LIKELY(!deque_has_spilled(&worker->tasks))
+    return work || LIKELY(!deque_has_overflow(&worker->tasks))
                ? work
                : worker_pop_spilled(worker, scheduler);
 }
@@ -24,9 +37,7 @@ static inline struct work *worker_pop(struct worker *worker, struct scheduler *s
 static inline struct work *worker_take_spilled(struct worker *worker)
 {
     struct work *work;
-    return deque_has_spilled(&worker->tasks) && spill_take(&worker->spill, &worker->tasks, &work, 1)
-               ? work
-               : NULL;
+    return overflow_take(&worker->tasks, &work, 1) > 0 ? work : NULL;
 }
 
 /* Queues work by its priority: on the deque of the caller's worker, or else in an injector. */

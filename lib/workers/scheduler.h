@@ -3,7 +3,6 @@
 #define WORKERS_SCHEDULER_H
 
 #include "hardware/ceilings.h"
-#include "queue/injector.h"
 #include "queue/registry.h"
 #include "workers/pool_thread.h"
 
@@ -110,7 +109,7 @@ struct scheduler {
     ATOMIC(bool) wants_watch;  /* a loop has deferred an offer since the monitor last looked */
     ATOMIC(bool) lacks_thread; /* a wake-up has found no thread parked */
 
-    struct injector injectors[INJECTOR_COUNT];
+    struct deque injectors[INJECTOR_COUNT];
     struct registry registry;
     struct idle idle;
     struct threads threads;

@@ -6,8 +6,7 @@
 #define WORKERS_WORKER_H
 
 #include "base/counters.h"
-#include "queue/deque.h"
-#include "queue/spill.h"
+#include "queue/overflow.h"
 
 enum { NO_WORKER = -1 };
 
@@ -18,7 +17,6 @@ struct fairness {
 
 struct worker {
     struct deque tasks;  /* spawned here: its thread takes the newest, and thieves the oldest */
-    struct spill spill;  /* of `tasks` */
     struct deque intake; /* a batch from the injector: everyone takes the oldest */
 
     /* These change under the idle lock. */
@@ -55,8 +53,7 @@ static inline struct pool_thread *worker_thread(struct worker *worker)
 /* An estimate. */
 static inline bool worker_has_tasks(struct worker *worker)
 {
-    return deque_size(&worker->tasks) > 0 || deque_has_spilled(&worker->tasks) ||
-           deque_size(&worker->intake) > 0;
+    return !deque_is_empty(&worker->tasks) || deque_size(&worker->intake) > 0;
 }
 
 /* `count` workers from `first` on, wrapping round at `span`. */

@@ -30,7 +30,7 @@ fault board-audience-of-next-round audience_round never board.c
 fault board-hold-without-release drop_holds relaxed board.c
 
 fault injector-fill-without-release cell_fill relaxed injector.c
-fault injector-refill-without-release refill relaxed injector.c
+fault injector-ring-overtakes-its-list behind_overflow always injector.c
 fault permits-giver-misses-strict hand_in relaxed permits.c
 
 fault waiter-resume-without-release resumed relaxed waiter.c

@@ -1,14 +1,12 @@
 /* cell.c: a task leaves its queue exactly once, though others claim it from the middle, or borrow
  * it to look at. */
 #include "item.h"
-#include "queue/deque.h"
-#include "queue/injector.h"
+#include "queue/overflow.h"
 #include "scenario.h"
 
-enum { ITEMS = 3, SLOTS = 2 };
+enum { ITEMS = 3, CELLS = 2 };
 
 static struct deque deque;
-static struct injector injector;
 static bool uses_deque;
 static struct item items[ITEMS];
 
@@ -17,13 +15,13 @@ static struct work *take_oldest(void)
     struct work *work;
     if (uses_deque)
         return deque_steal(&deque);
-    return injector_take(&injector, &work, 1) > 0 ? work : NULL;
+    return injector_take(&deque, &work, 1) > 0 ? work : NULL;
 }
 
 static struct cell *some_cell(void)
 {
-    unsigned index = model_choose(SLOTS);
-    return uses_deque ? deque_cell(&deque, index) : injector_cell(&injector, index);
+    unsigned index = model_choose(CELLS);
+    return deque_cell(&deque, index);
 }
 
 static void *produce(void *unused)
@@ -31,7 +29,7 @@ static void *produce(void *unused)
     for (struct item *item = items; item < items + ITEMS; item++) {
         item->pushes++;
         if (!uses_deque)
-            injector_push(&injector, &item->work);
+            injector_push(&deque, &item->work);
         else if (!deque_push(&deque, &item->work))
             take(&item->work);
         if (uses_deque && model_choose(3) == 0)
@@ -51,8 +49,7 @@ static void *claim(void *unused)
 {
     for (int attempt = 0; attempt < 3; attempt++) {
         struct work *work = &items[model_choose(ITEMS)].work;
-        if (cell_claim(some_cell(), work) ||
-            (!uses_deque && injector_claim_overflow(&injector, work)))
+        if (cell_claim(some_cell(), work) || (!uses_deque && overflow_claim(&deque, work)))
             take(work);
     }
     return unused;
@@ -77,11 +74,13 @@ static void *borrow(void *unused)
 
 static void run_all(void)
 {
+    REQUIRE(deque_init(&deque, CELLS, 1));
     IN_PARALLEL(produce, consume, claim, borrow);
     for (int index = 0; index < 2 * ITEMS; index++)
         take(take_oldest());
     for (int index = 0; index < ITEMS; index++)
         REQUIRE(items[index].takes == 1);
+    free(deque.cells);
 }
 
 SCENARIO(cells_of_a_deque_are_claimed_and_borrowed, 20000)
@@ -92,7 +91,5 @@ SCENARIO(cells_of_a_deque_are_claimed_and_borrowed, 20000)
 
 SCENARIO(cells_of_an_injector_are_claimed_and_borrowed, 20000)
 {
-    REQUIRE(injector_init(&injector, SLOTS, 1));
     run_all();
-    injector_destroy(&injector);
 }

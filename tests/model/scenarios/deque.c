@@ -9,7 +9,7 @@ enum { ITEMS = 5 };
 static struct deque deque;
 static struct item items[ITEMS];
 
-/* With two slots, this fills the deque and goes round it. */
+/* With two cells, this fills the deque and goes round it. */
 static void *own(void *unused)
 {
     for (int index = 0; index < ITEMS; index++) {
@@ -36,10 +36,12 @@ static void require_all_taken(void)
     REQUIRE(deque_size(&deque) == 0);
     for (int index = 0; index < ITEMS; index++)
         REQUIRE(items[index].takes == 1);
+    free(deque.cells);
 }
 
 SCENARIO(deque_with_one_thief, 20000)
 {
+    REQUIRE(deque_init(&deque, DEQUE_CELLS, 1));
     IN_PARALLEL(own, steal);
     require_all_taken();
 }
@@ -48,7 +50,7 @@ SCENARIO(deque_with_one_thief, 20000)
 static void *claim(void *unused)
 {
     for (int index = 0; index < ITEMS; index++) {
-        if (cell_claim(deque_cell(&deque, model_choose(DEQUE_SLOTS)), &items[index].work))
+        if (cell_claim(deque_cell(&deque, model_choose(DEQUE_CELLS)), &items[index].work))
             take(&items[index].work);
     }
     (void)deque_skip_empty(&deque);
@@ -57,12 +59,14 @@ static void *claim(void *unused)
 
 SCENARIO(deque_with_a_thief_and_a_joiner, 10000)
 {
+    REQUIRE(deque_init(&deque, DEQUE_CELLS, 1));
     IN_PARALLEL(own, steal, claim);
     require_all_taken();
 }
 
 SCENARIO(deque_with_three_thieves, 20000)
 {
+    REQUIRE(deque_init(&deque, DEQUE_CELLS, 1));
     IN_PARALLEL(own, steal, steal, steal);
     require_all_taken();
 }

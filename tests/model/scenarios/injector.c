@@ -1,12 +1,12 @@
 /* injector.c: work comes out once, through a ring of two cells and its overflow. It keeps its order
- * unless a producer comes round to a cell that a consumer has claimed and has yet to empty. */
-#include "queue/injector.h"
+ * unless the ring fills up while a consumer is in the middle of a take. */
+#include "queue/overflow.h"
 
 #include "scenario.h"
 
 enum { PRODUCERS = 2, EACH = 3, BATCH = 2 };
 
-static struct injector injector;
+static struct deque injector;
 static bool keeps_order;
 static struct item {
     struct work work;
@@ -48,16 +48,16 @@ static void *consume(void *unused)
 
 static void take_the_rest(void)
 {
-    for (int latest[PRODUCERS] = {0}; !injector_is_empty(&injector);)
+    for (int latest[PRODUCERS] = {0}; !deque_is_empty(&injector);)
         (void)take_batch(latest);
     for (int index = 0; index < PRODUCERS * EACH; index++)
         REQUIRE(items[index / EACH][index % EACH].takes == 1);
-    injector_destroy(&injector);
+    free(injector.cells);
 }
 
 SCENARIO(injector_with_two_at_each_end, 10000)
 {
-    REQUIRE(injector_init(&injector, 2, 0));
+    REQUIRE(deque_init(&injector, 2, 0));
     IN_PARALLEL(produce, produce, consume, consume);
     take_the_rest();
 }
@@ -67,7 +67,7 @@ static void *claim(void *unused)
 {
     for (int attempt = 0; attempt < 3; attempt++) {
         struct item *item = &items[0][model_choose(EACH)];
-        if (cell_claim(injector_cell(&injector, model_choose(2)), &item->work))
+        if (cell_claim(deque_cell(&injector, model_choose(2)), &item->work))
             REQUIRE(item->number > 0 && ++item->takes == 1);
     }
     return unused;
@@ -75,16 +75,16 @@ static void *claim(void *unused)
 
 SCENARIO(injector_with_a_joiner, 5000)
 {
-    REQUIRE(injector_init(&injector, 2, 0));
+    REQUIRE(deque_init(&injector, 2, 0));
     IN_PARALLEL(produce, produce, consume, claim);
     take_the_rest();
 }
 
-SCENARIO(injector_keeps_its_order_if_nobody_is_lapped, 5000)
+SCENARIO(injector_keeps_its_order_unless_it_fills_during_a_take, 5000)
 {
     bool has_room = model_choose(2);
     keeps_order = true;
-    REQUIRE(injector_init(&injector, has_room ? 8 : 2, 0));
+    REQUIRE(deque_init(&injector, has_room ? 8 : 2, 0));
     if (has_room)
         IN_PARALLEL(produce, produce, consume, consume);
     else
@@ -92,29 +92,15 @@ SCENARIO(injector_keeps_its_order_if_nobody_is_lapped, 5000)
     take_the_rest();
 }
 
-static void *take_all_but_one(void *unused)
+SCENARIO(injector_keeps_its_order_once_its_ring_has_room_again, 1)
 {
-    struct work *work;
-    for (int taken = 0; taken < EACH - 1; taken++)
-        REQUIRE(injector_take(&injector, &work, 1) == 1);
-    return unused;
-}
-
-/* A worker that saw it empty would go to sleep. */
-static void *look(void *unused)
-{
-    for (int attempt = 0; attempt < 3; attempt++)
-        REQUIRE(!injector_is_empty(&injector));
-    return unused;
-}
-
-SCENARIO(injector_never_looks_empty_during_a_refill, 10000)
-{
-    struct work *first;
-    REQUIRE(injector_init(&injector, 2, 0));
+    int latest[PRODUCERS] = {0};
+    keeps_order = true;
+    REQUIRE(deque_init(&injector, 2, 0));
     (void)produce(NULL);
-    injector_push(&injector, &items[1][0].work);
-    REQUIRE(injector_take(&injector, &first, 1) == 1);
-    IN_PARALLEL(take_all_but_one, look, look);
-    injector_destroy(&injector);
+    (void)take_batch(latest);
+    (void)produce((void *)1);
+    while (latest[0] < EACH && take_batch(latest) > 0)
+        REQUIRE(latest[0] == EACH || latest[1] == 0);
+    take_the_rest();
 }

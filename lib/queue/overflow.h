@@ -1,0 +1,37 @@
+/* overflow.h: the list, under a lock, that holds what a deque's ring cannot. With it, adding a task
+ * never fails.
+ *
+ * A worker's deque spills its oldest tasks there, so that its owner always has the newest at hand,
+ * and a joiner its members. Tasks are out of sight while they move between the ring and the list,
+ * so the owner must then announce them again.
+ *
+ * An injector is a deque that nobody owns or pops. Any thread pushes, under the lock, and any takes
+ * the oldest. Its list holds the newest tasks, and while that has any, all new ones join them. */
+#ifndef QUEUE_OVERFLOW_H
+#define QUEUE_OVERFLOW_H
+
+#include "queue/deque.h"
+
+void injector_push(struct deque *injector, struct work *work);
+/* Takes up to `most` of the oldest, and returns how many. */
+size_t injector_take(struct deque *injector, struct work **batch, size_t most);
+
+/* For the owner: moves half of the ring to the list. */
+void overflow_spill(struct deque *deque);
+/* For the owner, whose ring is empty: returns the newest task or NULL, and moves more back. */
+struct work *overflow_pop(struct deque *deque);
+
+/* Any thread may call the rest. The first takes up to `most` of the oldest, and returns how many.
+ */
+size_t overflow_take(struct deque *deque, struct work **batch, size_t most);
+/* Takes this task, if it is there. */
+bool overflow_claim(struct deque *deque, struct work *work);
+/* Takes the first task that passes the test, from the newest or the oldest, or returns NULL. Each
+ * that fails counts *reach down, and it gives up at zero. */
+typedef bool work_test(const struct work *work, const void *arg);
+struct work *overflow_find(struct deque *deque, bool from_newest, work_test *test, const void *arg,
+                           int64_t *reach);
+/* Needs the lock. */
+void overflow_remove(struct deque *deque, struct work *work);
+
+#endif
