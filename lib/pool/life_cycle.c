@@ -46,7 +46,7 @@ static weir_time pool_on_look(struct scheduler *scheduler)
     weir_time valve_due = overdrafts_review(pool);
     triage_reviewer *review = atomic_get(&pool->triage.review, RELAXED);
     weir_time triage_due = review ? review(pool) : WEIR_FOREVER;
-    return blocking_review(pool) ? 0 : MINIMUM(valve_due, triage_due);
+    return MINIMUM(valve_due, triage_due);
 }
 
 static void pool_free(weir_pool *pool)
@@ -95,7 +95,6 @@ static bool pool_configure(weir_pool *pool)
 static void pool_stop(weir_pool *pool)
 {
     scheduler_stop(&pool->scheduler);
-    blocking_close(&pool->blocking);
     prober_stop(&pool->scheduler.prober);
 }
 

@@ -191,14 +191,16 @@ static void run_hook(struct pool_thread *self, void (*hook)(int number, void *ar
 static void run_prepare(struct pool_thread *self)
 {
     struct scheduler *scheduler = self->scheduler;
-    char suffix[16];
-    (void)snprintf(suffix, sizeof suffix, "-%d", self->number);
+    char suffix[16] = "-block";
+    if (pool_thread_has_number(self))
+        (void)snprintf(suffix, sizeof suffix, "-%d", self->number);
     os_thread_name(scheduler->options->name, suffix);
     current_thread = self->executor.thread;
     pin_start(self);
     os_thread_set_signal_mask(&scheduler->signal_mask);
     (void)float_mode_set(scheduler->float_mode);
-    trace_thread_starts(scheduler->options->name, self->number);
+    if (pool_thread_has_number(self))
+        trace_thread_starts(scheduler->options->name, self->number);
     safepoint_start(&self->executor.safepoint);
     self->free_since = 0;
 }
@@ -222,21 +224,39 @@ static void run_finish(struct pool_thread *self)
     threads_note_end(self);
 }
 
+static void run_only_job(struct pool_thread *self, char *top)
+{
+    struct work *work;
+    run_adopt_stack(self, top);
+    while (!(work = mail_take(self)))
+        executor_park(&self->executor, WEIR_FOREVER);
+    run_work(self, work, true);
+    current_thread->executor = NULL;
+}
+
+static void run_with_hooks(struct pool_thread *self, char *top)
+{
+    struct scheduler *scheduler = self->scheduler;
+    run_hook(self, scheduler->options->on_start);
+    run_adopt_stack(self, top);
+    /* Only now, or jobs would be sent to wait behind the hook. */
+    if (!scheduler_has_spare_threads(scheduler))
+        (void)sharing_enrol(self, self->number);
+    thread_keep_float_mode(current_thread, scheduler->float_mode);
+    current_thread->executor = &self->executor;
+    run_loop(self, self->number >= scheduler->worker_count);
+    current_thread->executor = NULL;
+    run_hook(self, scheduler->options->on_stop);
+}
+
 void *run_thread(void *arg)
 {
     struct pool_thread *self = arg;
-    struct executor *executor = &self->executor;
     run_prepare(self);
-    run_hook(self, self->scheduler->options->on_start);
-    run_adopt_stack(self, __builtin_frame_address(0));
-    /* Only now, or jobs would be sent to wait behind the hook. */
-    if (!scheduler_has_spare_threads(self->scheduler))
-        (void)sharing_enrol(self, self->number);
-    thread_keep_float_mode(executor->thread, self->scheduler->float_mode);
-    executor->thread->executor = executor;
-    run_loop(self, self->number >= self->scheduler->worker_count);
-    executor->thread->executor = NULL;
-    run_hook(self, self->scheduler->options->on_stop);
+    if (pool_thread_has_number(self))
+        run_with_hooks(self, __builtin_frame_address(0));
+    else
+        run_only_job(self, __builtin_frame_address(0));
     run_finish(self);
     return NULL;
 }

@@ -217,7 +217,7 @@ static void census_held_tasks(struct census *census, weir_pool *pool)
 
 static void census_thread(struct census *census, struct pool_thread *thread)
 {
-    if (thread->executor.fibers.all.first && !thread->is_guest) {
+    if (thread->executor.fibers.all.first && pool_thread_has_number(thread)) {
         struct thread_entry *threads = census_grow(census, census->threads, census->thread_count,
                                                    &census->thread_room, sizeof *threads);
         if (!threads)

@@ -33,7 +33,7 @@ static int draft_reserve(struct scheduler *scheduler, const struct roll_job *job
     if (!summons)
         return -ENOMEM;
     *summons = (struct summons){
-        {.run = summons_run, .fn = job->run}, threads_insist(scheduler), *job, place};
+        {.run = summons_run, .fn = job->run}, threads_insist(scheduler, FOR_JOB), *job, place};
     if (!summons->thread) {
         block_free(summons);
         return -EAGAIN;

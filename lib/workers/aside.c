@@ -72,7 +72,7 @@ struct aside_call {
     void *arg;
 };
 
-static void aside_run_in_place(struct pool_thread *self, const struct waiter *waiter)
+void aside_run(struct pool_thread *self, void (*fn)(void *arg), void *arg)
 {
     struct executor *executor = &self->executor;
     aside_step_out(self);
@@ -80,8 +80,7 @@ static void aside_run_in_place(struct pool_thread *self, const struct waiter *wa
     atomic_set(&executor->turn.function, 0, RELAXED);
     executor->thread->executor = NULL;
     safepoint_enter(&executor->safepoint);
-    coroutine_call_apart(&executor->fibers.current->coroutine, waiter->in_place->fn,
-                         waiter->in_place->arg);
+    coroutine_call_apart(&executor->fibers.current->coroutine, fn, arg);
     safepoint_leave(&executor->safepoint);
     executor->thread->executor = executor;
     pin_set_unbound(self, false);
@@ -104,7 +103,7 @@ void aside_wait(struct executor *executor, struct waiter *waiter)
         return;
     }
     if (waiter->in_place) {
-        aside_run_in_place(self, waiter);
+        aside_run(self, waiter->in_place->fn, waiter->in_place->arg);
         aside_step_in(self, job_priority(job));
         return;
     }

@@ -20,7 +20,8 @@ void aside_pass_worker(struct executor *executor, struct waiter *waiter);
 /* Calls fn(arg) where the job would have parked: as a plain thread, with the creator's CPU mask. */
 void aside_call(struct waiter *waiter, void (*fn)(void *arg), void *arg);
 
-/* These two are for a thread that is outside its safepoint. */
+/* The rest are for a thread that is outside its safepoint. The first steps out, and calls fn so. */
+void aside_run(struct pool_thread *self, void (*fn)(void *arg), void *arg);
 void aside_step_out(struct pool_thread *self);
 void aside_step_in(struct pool_thread *self, int priority);
 

@@ -134,6 +134,15 @@ struct pool_thread *handover_reserve_free(struct scheduler *scheduler)
     return handover_reserve(idle, thread);
 }
 
+struct pool_thread *handover_reserve_spare(struct scheduler *scheduler)
+{
+    lock_acquire(&scheduler->idle.lock);
+    struct pool_thread *thread = pool_thread_of_link(scheduler->idle.free_threads.last);
+    while (thread && thread->number < scheduler->worker_count)
+        thread = pool_thread_of_link(thread->link.previous);
+    return handover_reserve(&scheduler->idle, thread);
+}
+
 struct pool_thread *handover_reserve_loaded(struct scheduler *scheduler, uint64_t most)
 {
     lock_acquire(&scheduler->idle.lock);

@@ -26,8 +26,10 @@ struct pool_thread *handover_first_in_line(struct scheduler *scheduler);
 /* How many are in line above this priority, counted up to `most`. */
 int handover_count_line_above(struct scheduler *scheduler, int priority, int most);
 
-/* Each reserves a parked thread, or returns NULL: a free one, or one with at most `most` fibers. */
+/* Each reserves a parked thread, or returns NULL: a free one; a free one that is spare; or one with
+ * at most `most` fibers. */
 struct pool_thread *handover_reserve_free(struct scheduler *scheduler);
+struct pool_thread *handover_reserve_spare(struct scheduler *scheduler);
 struct pool_thread *handover_reserve_loaded(struct scheduler *scheduler, uint64_t most);
 
 static inline int line_priority(struct scheduler *scheduler)

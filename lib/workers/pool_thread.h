@@ -10,7 +10,7 @@
 #include "wait/executor.h"
 #include "workers/worker.h"
 
-enum { GUEST_NUMBER = -1, NOT_SHARED = -1 };
+enum { NO_NUMBER = -1, NOT_SHARED = -1 };
 
 /* A thread's `rest` word holds one of these. The last two come with a run of workers to wake. */
 enum { REST_NONE, REST_RESTING, REST_CALLED, REST_CALLED_TO_SEARCH };
@@ -85,8 +85,8 @@ struct pool_thread {
     ATOMIC(unsigned) long_turn;              /* the last that the monitor took mail from behind */
     ATOMIC(bool) is_in_hook, has_batons;
     struct lock batons_lock;
-    struct list batons; /* see sharing.h */
-    int number;
+    struct list batons;        /* see sharing.h */
+    int number;                /* NO_NUMBER for a guest, and see threads.h */
     struct pool_thread *older; /* leads to every other record */
     struct pool_thread *next;  /* among the ended or the vacant ones */
     bool is_joinable;
@@ -118,6 +118,11 @@ static inline struct pool_thread *current_pool_thread(void)
 {
     struct executor *executor = current_executor();
     return executor ? pool_thread_of_executor(executor) : NULL;
+}
+
+static inline bool pool_thread_has_number(const struct pool_thread *thread)
+{
+    return thread->number != NO_NUMBER;
 }
 
 /* The worker that it holds, or NO_WORKER. */

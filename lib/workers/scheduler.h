@@ -42,12 +42,12 @@ struct idle {
 struct threads {
     OWN_CACHE_LINE struct lock lock;
     ATOMIC(struct pool_thread *) newest;
-    struct pool_thread *ended, *vacant;
-    void *(*run_thread)(void *record); /* these two are in search/run.h */
+    struct pool_thread *ended, *vacant[2]; /* by whether they have a number */
+    void *(*run_thread)(void *record);     /* these two are in search/run.h */
     void (*run_on_fiber)(struct coroutine *coroutine);
     struct os_priority creators_priority;
     int records;
-    ATOMIC(int) alive, peak;              /* started, and not yet joined */
+    ATOMIC(int) alive, peak;              /* with a number, and not yet joined */
     ATOMIC(int) bound;                    /* on those beyond the first ones */
     ATOMIC(enum ceiling) reached_ceiling; /* at the last try, or CEILING_COUNT */
     /* Since the monitor last looked: the system has refused one; the bound has. */

@@ -25,7 +25,8 @@ static void pool_thread_init(struct pool_thread *record, struct scheduler *sched
 }
 
 /* Needs the lock. NULL if memory is short. */
-static struct pool_thread *threads_add_record(struct scheduler *scheduler, bool is_guest)
+static struct pool_thread *threads_add_record(struct scheduler *scheduler, bool is_guest,
+                                              bool has_number)
 {
     struct threads *threads = &scheduler->threads;
     struct pool_thread *record = allocate_lines(sizeof *record);
@@ -36,9 +37,9 @@ static struct pool_thread *threads_add_record(struct scheduler *scheduler, bool 
     }
     pool_thread_init(record, scheduler);
     record->is_guest = is_guest;
-    record->executor.shares_all = !is_guest && scheduler_shares_all(scheduler);
-    record->number = is_guest ? GUEST_NUMBER : threads->records++;
-    record->last_worker = is_guest ? 0 : record->number % scheduler->worker_count;
+    record->executor.shares_all = has_number && scheduler_shares_all(scheduler);
+    record->number = has_number ? threads->records++ : NO_NUMBER;
+    record->last_worker = MAXIMUM(record->number, 0) % scheduler->worker_count;
     record->next_neighbour = (unsigned)record->last_worker + 1;
     record->executor.thread = record->fork_queue.owner = thread;
     if (threads->is_frozen)
@@ -60,7 +61,7 @@ struct pool_thread *threads_take_guest_record(struct scheduler *scheduler)
     if (record)
         return record;
     lock_acquire(&threads->lock);
-    record = threads_add_record(scheduler, true);
+    record = threads_add_record(scheduler, true, false);
     lock_release(&threads->lock);
     return record;
 }
@@ -91,7 +92,8 @@ static int pool_thread_start(struct pool_thread *record)
         ration_count(-1, stack_size);
         return status;
     }
-    int alive = atomic_add(&threads->alive, 1, RELAXED) + 1;
+    (void)atomic_add(&threads->alive, pool_thread_has_number(record), RELAXED);
+    int alive = atomic_get(&threads->alive, RELAXED);
     if (alive > atomic_get(&threads->peak, RELAXED))
         atomic_set(&threads->peak, alive, RELAXED);
     return 0;
@@ -100,14 +102,14 @@ static int pool_thread_start(struct pool_thread *record)
 static void pool_thread_note_joined(struct pool_thread *record)
 {
     record->is_joinable = false;
-    (void)atomic_sub(&record->scheduler->threads.alive, 1, RELAXED);
+    (void)atomic_sub(&record->scheduler->threads.alive, pool_thread_has_number(record), RELAXED);
     ration_count(-1, record->scheduler->options->stack_size);
 }
 
 bool threads_prepare(struct scheduler *scheduler)
 {
     for (int index = 0; index < scheduler->worker_count; index++) {
-        struct pool_thread *record = threads_add_record(scheduler, false);
+        struct pool_thread *record = threads_add_record(scheduler, false, true);
         if (!record || !pool_thread_prepare_stacks(record))
             return false;
         assign_worker(record, &scheduler->workers[index]);
@@ -147,8 +149,8 @@ static void threads_join_ended(struct scheduler *scheduler)
             continue;
         }
         *place = record->next;
-        record->next = threads->vacant;
-        threads->vacant = record;
+        record->next = threads->vacant[pool_thread_has_number(record)];
+        threads->vacant[pool_thread_has_number(record)] = record;
         pool_thread_note_joined(record);
     }
     int twice = MAXIMUM(2 * scheduler_spare_threads(scheduler), FIRST_SPARE_BOUND);
@@ -164,9 +166,9 @@ static bool threads_are_at_bound(struct scheduler *scheduler)
            atomic_get(&scheduler->threads.bound, RELAXED);
 }
 
-bool threads_may_be_started_here(const struct scheduler *scheduler)
+static bool threads_may_be_started_here(struct scheduler *scheduler)
 {
-    if (current_thread == scheduler->monitor_thread)
+    if (current_thread == scheduler->monitor_thread || atomic_get(&scheduler->is_stopping, SEQ_CST))
         return true;
     struct os_priority own = os_thread_priority(), wanted = scheduler->threads.creators_priority;
     return own.policy == wanted.policy && own.level == wanted.level &&
@@ -194,23 +196,28 @@ static bool threads_may_grow(struct scheduler *scheduler)
 }
 
 /* Needs the lock. Returns a record for a thread that has been counted in the ration, or NULL. */
-static struct pool_thread *threads_find_room(struct scheduler *scheduler)
+static struct pool_thread *threads_find_room(struct scheduler *scheduler, enum purpose purpose)
 {
-    struct threads *threads = &scheduler->threads;
-    if (!threads->vacant && !(threads->vacant = threads_add_record(scheduler, false)))
+    bool has_number = purpose < FOR_SERVER;
+    struct pool_thread **vacant = &scheduler->threads.vacant[has_number];
+    if ((!*vacant && !(*vacant = threads_add_record(scheduler, false, has_number))) ||
+        !pool_thread_prepare_stacks(*vacant))
         return NULL;
-    if (!pool_thread_prepare_stacks(threads->vacant))
-        return NULL;
+    if (purpose == FOR_VITAL_SERVER) {
+        ration_count(1, scheduler->options->stack_size);
+        return *vacant;
+    }
     enum ceiling reached = ration_take(&scheduler->prober, scheduler->options->stack_size);
-    atomic_set(&threads->reached_ceiling, reached, RELAXED);
-    return reached == CEILING_COUNT ? threads->vacant : NULL;
+    atomic_set(&scheduler->threads.reached_ceiling, reached, RELAXED);
+    return reached == CEILING_COUNT ? *vacant : NULL;
 }
 
 /* Needs the lock. The thread has its worker or its reservation before it starts, so that nobody
  * starts a second for the same need meanwhile. */
-static struct pool_thread *threads_start_spare(struct scheduler *scheduler, bool takes_worker)
+static struct pool_thread *threads_start_spare(struct scheduler *scheduler, enum purpose purpose)
 {
-    struct pool_thread *record = threads_find_room(scheduler);
+    bool takes_worker = purpose == FOR_IDLE_WORKER;
+    struct pool_thread *record = threads_find_room(scheduler, purpose);
     if (!record)
         return NULL;
     record->has_retired = false;
@@ -219,7 +226,7 @@ static struct pool_thread *threads_start_spare(struct scheduler *scheduler, bool
     else
         mail_reserve(record);
     if (pool_thread_start(record) == 0) {
-        scheduler->threads.vacant = record->next;
+        scheduler->threads.vacant[pool_thread_has_number(record)] = record->next;
         return record;
     }
     if (!takes_worker)
@@ -229,17 +236,18 @@ static struct pool_thread *threads_start_spare(struct scheduler *scheduler, bool
     return NULL;
 }
 
-static struct pool_thread *threads_grow(struct scheduler *scheduler, bool takes_worker)
+static struct pool_thread *threads_grow(struct scheduler *scheduler, enum purpose purpose)
 {
     struct threads *threads = &scheduler->threads;
     struct pool_thread *thread = NULL;
     if (!threads_may_grow(scheduler))
         return NULL;
     lock_acquire(&threads->lock);
-    bool is_needed = !takes_worker || idle_needs_waking(atomic_get(&scheduler->idle.word, SEQ_CST));
+    bool is_needed =
+        purpose == FOR_JOB || idle_needs_waking(atomic_get(&scheduler->idle.word, SEQ_CST));
     if (is_needed && !threads_are_at_bound(scheduler) &&
         !atomic_get(&scheduler->is_stopping, RELAXED) &&
-        !(thread = threads_start_spare(scheduler, takes_worker)))
+        !(thread = threads_start_spare(scheduler, purpose)))
         atomic_set(&threads->is_refused, true, RELAXED);
     lock_release(&threads->lock);
     return thread;
@@ -248,20 +256,46 @@ static struct pool_thread *threads_grow(struct scheduler *scheduler, bool takes_
 struct pool_thread *threads_reserve_free(struct scheduler *scheduler)
 {
     struct pool_thread *thread = handover_reserve_free(scheduler);
-    return thread ? thread : threads_grow(scheduler, false);
+    return thread ? thread : threads_grow(scheduler, FOR_JOB);
 }
 
-struct pool_thread *threads_insist(struct scheduler *scheduler)
+/* A server may stay long, so it never takes one of the first threads, nor one of a number that the
+ * program has fixed. */
+static struct pool_thread *threads_reserve_for(struct scheduler *scheduler, enum purpose purpose)
+{
+    if (purpose == FOR_JOB)
+        return threads_reserve_free(scheduler);
+    struct pool_thread *thread = NULL;
+    if (!scheduler_shares_all(scheduler) && !(thread = handover_reserve_spare(scheduler)))
+        thread = threads_grow(scheduler, FOR_JOB);
+    if (thread || !FAULT_POINT(may_start, threads_may_be_started_here(scheduler)))
+        return thread;
+    lock_acquire(&scheduler->threads.lock);
+    thread = threads_start_spare(scheduler, purpose);
+    lock_release(&scheduler->threads.lock);
+    return thread;
+}
+
+struct pool_thread *threads_insist(struct scheduler *scheduler, enum purpose purpose)
 {
     struct threads *threads = &scheduler->threads;
+    bool asks_monitor = !threads_may_be_started_here(scheduler);
     atomic_set(&threads->is_refused, false, RELAXED);
-    struct pool_thread *thread = threads_reserve_free(scheduler);
-    if (thread || threads_may_be_started_here(scheduler))
+    struct pool_thread *thread = threads_reserve_for(scheduler, purpose);
+    if (thread || !asks_monitor)
         return thread;
+
     struct waiter waiter;
     waiter_init(&waiter, WAIT_SLEEP, scheduler);
     waiter.fiber = NULL; /* it keeps its thread and its worker */
+    waiter.result = (int)purpose;
     lock_acquire(&threads->lock);
+    /* Whoever stops the scheduler answers the requests that there are, once the monitor has gone.
+     */
+    if (atomic_get(&scheduler->is_stopping, RELAXED)) {
+        lock_release(&threads->lock);
+        return threads_reserve_for(scheduler, purpose);
+    }
     atomic_set(&threads->has_requests, true, SEQ_CST);
     idle_hurry_monitor(scheduler);
     (void)waiter_park_in(&waiter, &threads->requests, &threads->lock, WEIR_FOREVER);
@@ -277,14 +311,14 @@ void threads_answer_requests(struct scheduler *scheduler)
         atomic_set(&threads->has_requests, waiter != NULL, RELAXED);
         lock_release(&threads->lock);
         if (waiter)
-            waiter->item = threads_reserve_free(scheduler);
+            waiter->item = threads_reserve_for(scheduler, (enum purpose)waiter->result);
         waiters_resume(waiter);
     }
 }
 
 bool threads_start_for_idle_worker(struct scheduler *scheduler)
 {
-    return threads_grow(scheduler, true) != NULL;
+    return threads_grow(scheduler, FOR_IDLE_WORKER) != NULL;
 }
 
 void threads_raise_bound(struct scheduler *scheduler, int bound)
@@ -333,23 +367,31 @@ void threads_review(struct scheduler *scheduler, weir_time now)
     threads_review_shortage(scheduler, now);
 }
 
-void threads_join_all(struct scheduler *scheduler)
+static void threads_join_kind(struct scheduler *scheduler, bool has_number)
 {
-    /* Whoever takes the lock after this sees that the scheduler is stopping, and starts no thread.
-     */
+    /* Whoever takes the lock after this sees that the scheduler is stopping. */
     lock_acquire(&scheduler->threads.lock);
     struct pool_thread *newest = scheduler_newest_thread(scheduler);
     lock_release(&scheduler->threads.lock);
+    threads_answer_requests(scheduler);
+
     for (struct pool_thread *record = newest; record; record = record->older) {
-        if (record->is_joinable)
+        if (pool_thread_has_number(record) == has_number && record->is_joinable)
             thread_unpark(record->executor.thread);
     }
     for (struct pool_thread *record = newest; record; record = record->older) {
-        if (record->is_joinable) {
+        if (pool_thread_has_number(record) == has_number && record->is_joinable) {
             os_thread_join(&record->os_thread);
             pool_thread_note_joined(record);
         }
     }
+}
+
+/* An on_stop may yet start a thread with no number, for a blocking call. */
+void threads_join_all(struct scheduler *scheduler)
+{
+    threads_join_kind(scheduler, true);
+    threads_join_kind(scheduler, false);
 }
 
 void threads_destroy(struct scheduler *scheduler)

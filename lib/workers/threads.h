@@ -7,12 +7,18 @@
  * FIRST_SPARE_BOUND, doubles while work lacks a thread and few come free, and falls as they end.
  * The system's limits always hold (base/ration.h).
  *
+ * Blocking calls have a limit of their own. If no spare thread may be had for them, one starts all
+ * the same. It has no number, runs no hook, and ends after its first job.
+ *
  * A thread inherits its starter's nice value and policy, and may not be allowed to improve on them.
  * So one that differs from the pool's creator leaves the starting to the monitor. */
 #ifndef WORKERS_THREADS_H
 #define WORKERS_THREADS_H
 
 #include "workers/scheduler.h"
+
+/* The last two are for blocking calls, and the last is not even held to the ration. */
+enum purpose { FOR_IDLE_WORKER, FOR_JOB, FOR_SERVER, FOR_VITAL_SERVER };
 
 /* Makes a record for each worker, and gives it that worker. False if memory is short. */
 bool threads_prepare(struct scheduler *scheduler);
@@ -22,11 +28,9 @@ int threads_start_first(struct scheduler *scheduler);
 struct pool_thread *threads_reserve_free(struct scheduler *scheduler);
 /* The same for running code that will not ask again: it tries the system afresh, and may wait for
  * the monitor. */
-struct pool_thread *threads_insist(struct scheduler *scheduler);
+struct pool_thread *threads_insist(struct scheduler *scheduler, enum purpose purpose);
 /* For the monitor, when it has been hurried. */
 void threads_answer_requests(struct scheduler *scheduler);
-/* Whether a thread that the caller started would have the right nice value and policy. */
-bool threads_may_be_started_here(const struct scheduler *scheduler);
 /* Starts a thread with an idle worker, if one needs waking. False if it has not. */
 bool threads_start_for_idle_worker(struct scheduler *scheduler);
 /* A thread's last act. */
