@@ -49,7 +49,7 @@ extern struct world {
     int events[TOKENS];
     atomic_int events_set;
     atomic_int holders[SEMAPHORES];
-    atomic_int accepted[MOST_POOLS], shared_threads[MOST_POOLS];
+    atomic_int accepted[MOST_POOLS], refused[MOST_POOLS], shared_threads[MOST_POOLS];
     atomic_int started_workers, stopped_workers;
     int outside_tasks[MOST_POOLS]; /* not yet ended; under the host's lock */
     struct record records[MOST_NODES];

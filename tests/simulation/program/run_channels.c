@@ -136,7 +136,7 @@ static void spawn_several(weir_group *group, int count, weir_fn *fn, struct stre
     for (int i = 0; i < count; i++) {
         int status = weir_group_spawn(group, fn, stream);
         expect_fair_wait(stream->node, status, 0, WEIR_FOREVER);
-        count_add(&world.accepted[stream->node->pool], status == 0);
+        count_add(&(status ? world.refused : world.accepted)[stream->node->pool], 1);
     }
 }
 

@@ -111,7 +111,9 @@ static void expect_pool_empty(int index)
            stats.completed);
     EXPECT(stats.peak_outstanding <= world.program->pools[index].capacity + stats.over_capacity,
            "a pool went above capacity without counting it");
-    EXPECT(stats.peak_outstanding <= stats.completed, "a pool had more tasks than were spawned");
+    /* A spawn may hold a permit for a moment before its group refuses it. */
+    EXPECT(stats.peak_outstanding <= stats.completed + (uint64_t)world.refused[index],
+           "a pool had more tasks than were spawned");
     expect_threads_bounded(world.pools[index], &world.program->pools[index], most_lanes(),
                            world.began);
 }

@@ -128,6 +128,7 @@ static void submit(struct brood *brood, int position)
     int status = weir_submit(&spec, how->has_handle ? &record->handle : NULL);
     if (status) {
         expect_fair_refusal(child, status, since);
+        count_add(&world.refused[node->pool], 1);
         return;
     }
     record->is_accepted = true;
