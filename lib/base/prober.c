@@ -19,7 +19,7 @@ static void prober_await(struct prober *prober, unsigned wanted)
         futex_wait(&prober->state, state, WEIR_FOREVER);
 }
 
-static void *prober_main(void *arg)
+static COLD void *prober_main(void *arg)
 {
     struct prober *prober = arg;
     os_thread_name(prober->pool_name, "-probe");
@@ -34,7 +34,7 @@ static void *prober_main(void *arg)
     return NULL;
 }
 
-bool prober_call(struct prober *prober, void (*fn)(void *arg), void *arg)
+COLD bool prober_call(struct prober *prober, void (*fn)(void *arg), void *arg)
 {
     lock_acquire(&prober->lock);
     if (!prober->is_running && !prober->shares_table) {
@@ -61,7 +61,7 @@ static void prober_end_thread(struct prober *prober)
     prober->is_running = false;
 }
 
-void prober_stop(struct prober *prober)
+COLD void prober_stop(struct prober *prober)
 {
     lock_acquire(&prober->lock);
     if (prober->is_running)

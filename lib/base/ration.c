@@ -45,7 +45,7 @@ static bool ration_allows(enum ceiling ceiling)
            ration.free_when_measured.amounts[ceiling];
 }
 
-enum ceiling ration_take(struct prober *prober, size_t stack_size)
+COLD enum ceiling ration_take(struct prober *prober, size_t stack_size)
 {
     enum ceiling ceiling = 0;
     lock_acquire(&ration.lock);

@@ -62,7 +62,7 @@ void thread_clear(struct thread *thread)
     thread->runs_blocking_calls = thread->keeps_float_mode = false;
 }
 
-void thread_release(struct thread *thread)
+COLD void thread_release(struct thread *thread)
 {
     if (thread == current_thread)
         current_thread = NULL;
@@ -77,7 +77,7 @@ static void thread_farewell(void *thread)
     thread_release(thread);
 }
 
-struct thread *thread_adopt_caller(void)
+COLD struct thread *thread_adopt_caller(void)
 {
     int saved_errno = errno;
     struct thread *thread = thread_acquire();

@@ -40,7 +40,7 @@ static char *trace_path_from(struct text pattern)
     return path;
 }
 
-static void trace_start(void)
+static COLD void trace_start(void)
 {
     struct text pattern = text_trim(text_of(system_setting("WEIR_TRACE")));
     if (pattern.length == 0 || text_means_no(pattern))

@@ -120,7 +120,7 @@ static void ceiling_lower_to_kernel(int64_t *threads, int64_t own)
     ceiling_lower(threads, ceiling_read_number("/proc/sys/kernel", "pid_max"), MAXIMUM(all, own));
 }
 
-static void ceilings_read(struct ceilings *left, struct ceilings *used)
+static COLD void ceilings_read(struct ceilings *left, struct ceilings *used)
 {
     char buffer[CEILING_FILE_BYTES];
     struct text status = ceiling_read("/proc/thread-self", "status", buffer);

@@ -138,7 +138,7 @@ COLD bool cgroup_parse_mount(struct text line, const struct cgroup *group,
     return cgroup_append_path(buffer, path);
 }
 
-int cgroup_parse_quota(struct text runtime, struct text period)
+COLD int cgroup_parse_quota(struct text runtime, struct text period)
 {
     int64_t allowed = text_to_number(runtime);
     int64_t in_every = text_to_number(period);

@@ -7,7 +7,7 @@ static pthread_mutex_t host_mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct topology host_machine;
 static bool host_loaded;
 
-int host_topology(const struct topology **topology)
+COLD int host_topology(const struct topology **topology)
 {
     host_lock();
     int status = host_loaded ? 0 : host_load(&host_machine);

@@ -7,7 +7,7 @@ bool host_is_readable(const struct cpu_mask *mask)
     return false;
 }
 
-int host_load(struct topology *machine)
+COLD int host_load(struct topology *machine)
 {
     *machine = (struct topology){0};
     return 0;

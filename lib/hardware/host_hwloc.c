@@ -28,7 +28,7 @@ static int host_start_hwloc(void *source)
 
 /* hwloc opens all its plugins as it starts, and only this variable stops that. They find devices,
  * take milliseconds, and need the loader's lock, whose holder may be waiting for this pool. */
-int host_load(struct topology *machine)
+COLD int host_load(struct topology *machine)
 {
     static char no_plugins[] = "HWLOC_PLUGINS_PATH=";
     hwloc_topology_t source;

@@ -111,7 +111,7 @@ static COLD int placement_create_with(struct placement **placement, struct setti
     return status;
 }
 
-int placement_create(struct placement **placement, int workers, weir_pinning pinning)
+COLD int placement_create(struct placement **placement, int workers, weir_pinning pinning)
 {
     struct settings settings;
     int status = settings_resolve(&settings, workers, pinning);
@@ -119,7 +119,7 @@ int placement_create(struct placement **placement, int workers, weir_pinning pin
     return status != 0 ? status : placement_create_with(placement, settings, false);
 }
 
-int placement_create_default(struct placement **placement)
+COLD int placement_create_default(struct placement **placement)
 {
     return placement_create_with(placement, settings_or_defaults(), true);
 }
@@ -204,7 +204,7 @@ void placement_unwatch_mask(struct placement *placement)
     atomic_set(&placement->watcher, 0, RELAXED);
 }
 
-bool placement_mask_has_changed(struct placement *placement)
+COLD bool placement_mask_has_changed(struct placement *placement)
 {
     struct cpu_mask mask;
 
@@ -214,7 +214,7 @@ bool placement_mask_has_changed(struct placement *placement)
     return true;
 }
 
-int placement_workers_allowed(struct placement *placement)
+COLD int placement_workers_allowed(struct placement *placement)
 {
     const struct plan *plan = &placement->plan;
 

@@ -61,7 +61,7 @@ static enum plan_binding plan_wanted_binding(const struct plan_request *request)
 }
 
 /* Two workers on two CPUs get one each, however the two are related. */
-bool plan_needs_topology(const struct plan_request *request)
+COLD bool plan_needs_topology(const struct plan_request *request)
 {
     enum plan_binding binding = plan_wanted_binding(request);
 

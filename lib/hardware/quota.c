@@ -192,7 +192,7 @@ void quota_forget(struct quota_memo *memo)
     *memo = (struct quota_memo){0};
 }
 
-int quota_read(const char *root)
+COLD int quota_read(const char *root)
 {
     struct quota_memo memo = {0};
     int quota = quota_follow(root, &memo);

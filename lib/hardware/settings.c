@@ -52,7 +52,7 @@ static int settings_read_pinning(struct settings *settings)
     return settings_parse_pinning(value, &settings->pinning);
 }
 
-int settings_resolve(struct settings *settings, int workers, weir_pinning pinning)
+COLD int settings_resolve(struct settings *settings, int workers, weir_pinning pinning)
 {
     if (workers < 0 || workers > WEIR_MAX_WORKERS || (unsigned)pinning > WEIR_PIN_CORES)
         return -EINVAL;

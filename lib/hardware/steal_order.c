@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <weir.h>
 
-int steal_order_ring(struct steal_order *order, int workers)
+COLD int steal_order_ring(struct steal_order *order, int workers)
 {
     *order = (struct steal_order){calloc(2 * (size_t)workers, sizeof(uint16_t)), 1};
     if (!order->victims)

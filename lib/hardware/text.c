@@ -59,19 +59,19 @@ static bool text_is_any_of(struct text text, const char *const *words)
     return *words != NULL;
 }
 
-bool text_means_yes(struct text text)
+COLD bool text_means_yes(struct text text)
 {
     return text_is_any_of(
         text, (const char *[]){"1", "on", "y", "yes", "true", "enable", "enabled", NULL});
 }
 
-bool text_means_no(struct text text)
+COLD bool text_means_no(struct text text)
 {
     return text_is_any_of(text, (const char *[]){"0", "off", "n", "no", "false", "disable",
                                                  "disabled", "none", NULL});
 }
 
-bool text_lists(struct text list, const char *item)
+COLD bool text_lists(struct text list, const char *item)
 {
     while (list.length > 0) {
         if (text_equals(text_take(&list, ','), item))
@@ -80,7 +80,7 @@ bool text_lists(struct text list, const char *item)
     return false;
 }
 
-int64_t text_to_number(struct text text)
+COLD int64_t text_to_number(struct text text)
 {
     int64_t number = 0;
 

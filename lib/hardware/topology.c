@@ -10,7 +10,7 @@ int topology_reserve(struct topology *topology, int count)
     return topology->cpus ? 0 : -ENOMEM;
 }
 
-int topology_flat(struct topology *topology, const struct cpu_mask *mask)
+COLD int topology_flat(struct topology *topology, const struct cpu_mask *mask)
 {
     int count = cpu_mask_count(mask);
 
@@ -24,8 +24,8 @@ int topology_flat(struct topology *topology, const struct cpu_mask *mask)
     return 0;
 }
 
-int topology_within(struct topology *part, const struct topology *whole,
-                    const struct cpu_mask *mask)
+COLD int topology_within(struct topology *part, const struct topology *whole,
+                         const struct cpu_mask *mask)
 {
     int count = cpu_mask_count(mask);
 

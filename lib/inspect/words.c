@@ -55,7 +55,7 @@ void write_label(FILE *out, const char *text)
     }
 }
 
-void write_escaped(FILE *out, const char *text)
+COLD void write_escaped(FILE *out, const char *text)
 {
     while (*text) {
         uint32_t character;

@@ -203,7 +203,7 @@ static void monitor_pause(struct scheduler *scheduler, weir_time duration)
     }
 }
 
-static void *monitor_main(void *arg)
+static COLD void *monitor_main(void *arg)
 {
     struct scheduler *scheduler = arg;
     struct monitor *monitor = scheduler->monitor;

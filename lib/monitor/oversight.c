@@ -178,7 +178,7 @@ static bool oversight_overtake(struct scheduler *scheduler, const int kept[LINE_
     return false;
 }
 
-bool oversee_threads(struct scheduler *scheduler, uint64_t look)
+COLD bool oversee_threads(struct scheduler *scheduler, uint64_t look)
 {
     (void)oversight_visit_shared(scheduler, look, oversight_redirect);
     if (!scheduler_has_spare_threads(scheduler))

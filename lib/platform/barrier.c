@@ -46,7 +46,7 @@ static bool membarrier_is_quick(void)
     return false;
 }
 
-void barrier_prepare(void)
+COLD void barrier_prepare(void)
 {
     unsigned char undecided = BARRIER_UNDECIDED;
     if (atomic_get(&barrier_mode, RELAXED) != undecided)

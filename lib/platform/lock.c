@@ -1,4 +1,4 @@
-/* lock.c: the contended path of lock.h. */
+/* lock.c: the parts of lock.h that are not inline. */
 #include "platform/lock.h"
 
 #include "platform/clock.h"
@@ -20,4 +20,17 @@ NOINLINE void lock_acquire_contended(struct lock *lock)
         futex_wait(&lock->state, LOCK_HAS_SLEEPERS,
                    deadline_after(may_be_missed ? UNWAKEABLE_NAP : WEIR_FOREVER));
     }
+}
+
+NOINLINE void lock_acquire(struct lock *lock)
+{
+    if (UNLIKELY(!lock_try(lock)))
+        lock_acquire_contended(lock);
+}
+
+NOINLINE void lock_release(struct lock *lock)
+{
+    /* Release: pairs with lock_try() and lock_acquire_contended(). */
+    if (UNLIKELY(atomic_swap(&lock->state, LOCK_FREE, RELEASE) == LOCK_HAS_SLEEPERS))
+        futex_wake(&lock->state);
 }

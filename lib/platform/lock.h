@@ -32,18 +32,10 @@ static inline bool lock_try_if_free(struct lock *lock)
     return atomic_get(&lock->state, RELAXED) == LOCK_FREE && lock_try(lock);
 }
 
-static ALWAYS_INLINE void lock_acquire(struct lock *lock)
-{
-    if (UNLIKELY(!lock_try(lock)))
-        lock_acquire_contended(lock);
-}
-
-static ALWAYS_INLINE void lock_release(struct lock *lock)
-{
-    /* Release: pairs with lock_try() and lock_acquire_contended(). */
-    if (UNLIKELY(atomic_swap(&lock->state, LOCK_FREE, RELEASE) == LOCK_HAS_SLEEPERS))
-        futex_wake(&lock->state);
-}
+/* A call costs little beside their atomic update, and hundreds of copies would swell the library.
+ */
+void lock_acquire(struct lock *lock);
+void lock_release(struct lock *lock);
 
 static ALWAYS_INLINE void lock_acquire_lightly(struct lock *lock)
 {

@@ -19,7 +19,8 @@
 #include <pthread_np.h>
 #endif
 
-int os_thread_start(struct os_thread *thread, size_t stack_size, void *(*run)(void *), void *arg)
+COLD int os_thread_start(struct os_thread *thread, size_t stack_size, void *(*run)(void *),
+                         void *arg)
 {
     sigset_t blocked, callers;
     sigemptyset(&blocked);

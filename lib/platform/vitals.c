@@ -70,7 +70,7 @@ static const char *vitals_field(const char *text, const char *label)
     return found ? found + strlen(label) : NULL;
 }
 
-bool vitals_read(int id, struct vitals *vitals)
+COLD bool vitals_read(int id, struct vitals *vitals)
 {
     char text[8192]; /* the status of a thread on a large machine has long masks */
     vitals_read_file(id, "status", text, sizeof text);

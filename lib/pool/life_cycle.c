@@ -111,7 +111,7 @@ static bool pool_is_drained(weir_pool *pool)
 }
 
 /* Polling here spares every task and call a check for a waiting destroyer. */
-static void pool_drain(weir_pool *pool)
+static COLD void pool_drain(weir_pool *pool)
 {
     struct waiter *served = NULL;
     lock_acquire(&pool->permits.lock);
@@ -137,7 +137,8 @@ static int pool_start(weir_pool *pool)
     return status;
 }
 
-int pool_create(weir_pool **pool, const weir_pool_options *options, struct placement **of_default)
+COLD int pool_create(weir_pool **pool, const weir_pool_options *options,
+                     struct placement **of_default)
 {
     static const weir_pool_options defaults;
     if (!pool)

@@ -8,19 +8,19 @@
 static struct lock default_pool_lock;
 static ATOMIC(weir_pool *) default_pool;
 
-static void before_fork(void)
+static COLD void before_fork(void)
 {
     placement_before_fork();
     slabs_before_fork();
 }
 
-static void after_fork_in_parent(void)
+static COLD void after_fork_in_parent(void)
 {
     slabs_after_fork();
     placement_after_fork();
 }
 
-static void after_fork_in_child(void)
+static COLD void after_fork_in_child(void)
 {
     futex_after_fork();
     after_fork_in_parent();

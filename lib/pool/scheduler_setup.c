@@ -73,7 +73,7 @@ static bool scheduler_allocate(struct scheduler *scheduler)
     return has_all && threads_prepare(scheduler);
 }
 
-int scheduler_start(struct scheduler *scheduler)
+COLD int scheduler_start(struct scheduler *scheduler)
 {
     scheduler_configure(scheduler);
     if (!scheduler_allocate(scheduler))

@@ -18,7 +18,7 @@ static void common_poller_close_if_unused(void)
     }
 }
 
-bool common_poller_join(struct descriptor_wait *wait)
+COLD bool common_poller_join(struct descriptor_wait *wait)
 {
     lock_acquire(&common.lock);
     bool has_joined =

@@ -163,7 +163,7 @@ void executor_forget_waits(struct executor *executor)
     }
 }
 
-void executor_clear(struct executor *executor)
+COLD void executor_clear(struct executor *executor)
 {
     executor_forget_waits(executor);
     while (fibers_drop_spare(&executor->fibers))

@@ -106,7 +106,7 @@ bool idle_end_park(struct pool_thread *self, bool has_seen_work, bool may_retire
     return false;
 }
 
-int idle_set_active(struct scheduler *scheduler, int active)
+COLD int idle_set_active(struct scheduler *scheduler, int active)
 {
     lock_acquire(&scheduler->idle.lock);
     int before = atomic_swap(&scheduler->active, active, SEQ_CST);
