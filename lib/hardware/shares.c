@@ -136,7 +136,7 @@ COLD void shares_deal(const struct topology *topology, int workers, int16_t *own
         on_threads -= second;
         placed += first + second;
 
-        /* Spare cores also go to workers that have a faster one, so that the kernel has somewhere
+        /* Extra cores also go to workers that have a faster one, so that the kernel has somewhere
          * to put them when other processes hold the fast cores. */
         lot.workers = second > 0 ? first + second : shares_smaller(placed, cores);
         lot.first_worker = placed - lot.workers;

@@ -20,12 +20,12 @@ COLD int steal_order_ring(struct steal_order *order, int workers)
 struct steal_tier {
     int size;
     int below_thief; /* how many have a lower number than the thief */
-    uint16_t *slots;
+    uint16_t *victims;
     int next;
 };
 
 /* A counting sort, with each tier in ring order from the thief. Workers that are near each other
- * see the same far tier, so each turns it by its rank among them, and they start apart. */
+ * see the same far tier, so each rotates it by its rank among them, and they start apart. */
 static void steal_order_fill(uint16_t *row, int thief, int workers,
                              const struct topology_cpu *homes)
 {
@@ -40,7 +40,7 @@ static void steal_order_fill(uint16_t *row, int thief, int workers,
     }
     for (int distance = 0, rank = 0; distance <= TOPOLOGY_LEVELS; distance++) {
         struct steal_tier *tier = &tiers[distance];
-        tier->slots = row;
+        tier->victims = row;
         tier->next = tier->size > 0 ? tier->size - rank % tier->size : 0;
         row += tier->size;
         rank += tier->below_thief;
@@ -49,7 +49,7 @@ static void steal_order_fill(uint16_t *row, int thief, int workers,
         struct steal_tier *tier = &tiers[distances[step]];
         if (tier->next == tier->size)
             tier->next = 0;
-        tier->slots[tier->next++] = (uint16_t)((thief + step) % workers);
+        tier->victims[tier->next++] = (uint16_t)((thief + step) % workers);
     }
 }
 

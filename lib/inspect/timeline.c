@@ -75,8 +75,7 @@ static void write_event(struct timeline *timeline, const struct event *event)
     }
 }
 
-/* A worker's row ends where its counters were read, and write_counters gives its last idle spell.
- */
+/* A worker's row ends where its counters were read, and write_counters gives its last span. */
 static bool event_is_counted(const struct track *track, const struct event *event)
 {
     if (!track->is_worker)

@@ -1,6 +1,7 @@
-/* futex_posix.c: futex.h on condition variables, shared by the words that hash alike. */
+/* futex_posix.c: futex.h on a list of sleepers, each with a condition variable. */
 #include "platform/clock.h"
 #include "platform/futex.h"
+#include "platform/list.h"
 #include "platform/thread_cancel.h"
 
 #include <pthread.h>
@@ -14,52 +15,66 @@
     sem_clockwait_np(semaphore, clock, TIMER_ABSTIME, until, NULL)
 #endif
 
-static struct futex_bucket {
-    pthread_mutex_t mutex;
-    pthread_cond_t changed;
-} futex_buckets[FUTEX_BUCKETS];
+struct futex_sleeper {
+    struct link link;
+    const void *word; /* NULL once it has been woken */
+    pthread_cond_t woken;
+};
 
-static pthread_once_t futex_buckets_once = PTHREAD_ONCE_INIT;
+/* Few threads are ever here, since one that parks uses its bell. */
+static struct list futex_sleepers;
+static pthread_mutex_t futex_mutex = PTHREAD_MUTEX_INITIALIZER;
 
 void futex_after_fork(void)
 {
+    pthread_mutex_init(&futex_mutex, NULL);
+    futex_sleepers = (struct list){0};
+}
+
+static void futex_sleep(const void *word, weir_time deadline)
+{
+    struct futex_sleeper self = {.word = word};
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    for (int i = 0; i < FUTEX_BUCKETS; i++) {
-        pthread_mutex_init(&futex_buckets[i].mutex, NULL);
-        pthread_cond_init(&futex_buckets[i].changed, &attributes);
-    }
+    int error = pthread_cond_init(&self.woken, &attributes);
     pthread_condattr_destroy(&attributes);
-}
-
-static struct futex_bucket *lock_futex_bucket(const void *word)
-{
-    pthread_once(&futex_buckets_once, futex_after_fork);
-    struct futex_bucket *bucket = &futex_buckets[(uintptr_t)word % FUTEX_BUCKETS];
-    pthread_mutex_lock(&bucket->mutex);
-    return bucket;
+    if (error)
+        return; /* as an early wake would */
+    list_append(&futex_sleepers, &self.link);
+    struct timespec until = time_to_timespec(deadline);
+    if (deadline == WEIR_FOREVER)
+        pthread_cond_wait(&self.woken, &futex_mutex);
+    else
+        pthread_cond_timedwait(&self.woken, &futex_mutex, &until);
+    list_remove(&futex_sleepers, &self.link);
+    /* NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): it has just left the list */
+    pthread_cond_destroy(&self.woken);
 }
 
 void futex_wait(ATOMIC(unsigned) * word, unsigned expected, weir_time deadline)
 {
     DEFER_THREAD_CANCEL();
-    struct futex_bucket *bucket = lock_futex_bucket(word);
-    struct timespec until = time_to_timespec(deadline);
-    if (atomic_get(word, RELAXED) == expected) {
-        if (deadline == WEIR_FOREVER)
-            pthread_cond_wait(&bucket->changed, &bucket->mutex);
-        else
-            pthread_cond_timedwait(&bucket->changed, &bucket->mutex, &until);
-    }
-    pthread_mutex_unlock(&bucket->mutex);
+    int saved_errno = errno;
+    pthread_mutex_lock(&futex_mutex);
+    if (atomic_get(word, RELAXED) == expected)
+        futex_sleep(word, deadline);
+    pthread_mutex_unlock(&futex_mutex);
+    errno = saved_errno;
 }
 
 void futex_wake(ATOMIC(unsigned) * word)
 {
-    struct futex_bucket *bucket = lock_futex_bucket(word);
-    pthread_cond_broadcast(&bucket->changed);
-    pthread_mutex_unlock(&bucket->mutex);
+    pthread_mutex_lock(&futex_mutex);
+    for (struct link *link = futex_sleepers.first; link; link = link->next) {
+        struct futex_sleeper *sleeper = CONTAINER_OF(link, struct futex_sleeper, link);
+        if (sleeper->word == word) {
+            sleeper->word = NULL;
+            pthread_cond_signal(&sleeper->woken);
+            break;
+        }
+    }
+    pthread_mutex_unlock(&futex_mutex);
 }
 
 /* sem_post is the one POSIX wake that a signal handler may call. */

@@ -25,7 +25,7 @@ static void *pages_map_and_cut(size_t size, size_t alignment)
     if (slack > before)
         munmap(mapping + before + size, slack - before);
 #ifdef MADV_NOHUGEPAGE
-    /* One byte in use would keep a whole huge page resident. */
+    /* One byte in use would keep a whole huge page in memory. */
     madvise(mapping + before, size, MADV_NOHUGEPAGE);
 #endif
     return mapping + before;

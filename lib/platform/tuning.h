@@ -10,15 +10,12 @@
 
 /* == platform == */
 
-/* Linux's membarrier takes microseconds. gVisor's waits for the whole host, which costs forks more
- * than it saves them (tests/faults). */
-#define SLOW_BARRIER WEIR_MS(1)
+/* Far longer than a processor keeps a store to itself. A membarrier that takes this long, as
+ * gVisor's does, is no better than waiting, and costs forks more than it saves (tests/faults). */
+#define STORE_DELAY WEIR_MS(1)
 
 /* It takes several slow calls to tell that from a thread that lost its CPU on a busy host. */
 #define BARRIER_TRIALS 3
-
-/* The POSIX back end's sleepers on different locks share this many condition variables. */
-#define FUTEX_BUCKETS 61
 
 /* A contended lock spins for several microseconds in all, since a holder that takes longer has
  * probably lost its CPU. Many producers of one queue need the pauses to grow, up to the second. */
@@ -35,8 +32,9 @@
  * run out of descriptors or memory. */
 #define UNWAKEABLE_NAP WEIR_MS(2)
 
-/* Where only ppoll exists, a stopped process loses up to one sleep of this length. */
-#define LONGEST_PPOLL WEIR_MS(250)
+/* The longest poll that may outlast its reason, which keeps thousands of them cheap: one that
+ * nothing can interrupt, or a ppoll, whose timeout stands still while the process is stopped. */
+#define LONGEST_UNWAKEABLE_NAP WEIR_MS(100)
 
 /* The ready descriptors that one system call collects, for a server with thousands. */
 #define POLLER_BATCH 64
@@ -104,10 +102,6 @@
 /* Registering a descriptor and removing it again costs about as much as this many scans of it. */
 #define SCANS_BEFORE_REGISTERING 8
 
-/* With no descriptor to be woken through and no common poller, a lone wait naps for a part of its
- * age, up to this, so that thousands of them stay cheap. */
-#define LONGEST_UNWAKEABLE_NAP WEIR_MS(100)
-
 /* Threads with a lone wait may have one in this many of the descriptors that the process may. */
 #define WAKE_DESCRIPTOR_SHARE 8
 
@@ -138,9 +132,6 @@
 #define PAGES_FOR_THREAD 64
 
 #define PAGES_FOR_FIBER 4
-
-/* Far longer than a processor keeps a store to itself. */
-#define STORE_DELAY WEIR_MS(1)
 
 #define SHALLOW_LEVELS 64
 

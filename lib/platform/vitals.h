@@ -16,7 +16,7 @@ long vitals_own_sleeps(void);
 struct vitals {
     bool is_asleep;        /* and not running, or waiting only for a CPU */
     long sleeps;           /* so far */
-    weir_time queued_time; /* that it has waited for a CPU, up to its last turn; -1 if unknown */
+    weir_time queued_time; /* that it has waited for a CPU, up to when it last ran; -1 if unknown */
 };
 
 /* This opens files. False if they cannot be read. */

@@ -2,8 +2,8 @@
 # guesses.sh: keeps the library's guessed constants few, and in lib/platform/tuning.h. Source it
 # after tools/lib/stage.sh.
 
-most_durations=52
-most_other_guesses=119
+most_durations=50
+most_other_guesses=115
 
 # Named numbers that are no guesses, and so stand beside their use. Nor are 0, 1, a negative number,
 # a hexadecimal one or a shifted 1.
