@@ -9,6 +9,8 @@
 
 /* It has room for two batches of each class, so that a thread at the edge of one does not trade
  * on every call. Zeroed is empty. */
+enum { BLOCK_BATCH = 1 << CACHED_CLASSES };
+
 struct block_cache {
     struct block_stock {
         unsigned count, room;

@@ -48,7 +48,7 @@ static inline bool pace_try(struct pace *pace)
     weir_time now = clock_now();
     if (now < pace->next)
         return false;
-    pace->next = time_add(now - pace->next <= PACE_CATCH_UP ? pace->next : now, pace->interval);
+    pace->next = time_add(now - pace->next <= TIME_SLICE ? pace->next : now, pace->interval);
     return true;
 }
 

@@ -34,7 +34,7 @@ static void ration_renew(struct prober *prober)
     if (!prober_call(prober, ration_read, NULL))
         ration.free_when_measured = ceilings_measure(&ration.held, false);
     ration.held_when_measured = ration.held;
-    ration.stale_at = deadline_after(RATION_LIFE);
+    ration.stale_at = deadline_after(SETTLING_TIME);
 }
 
 static bool ration_allows(enum ceiling ceiling)

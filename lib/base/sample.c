@@ -52,7 +52,7 @@ bool sample_shows_blocked(struct sample *sample, struct prober *prober, int os_i
         sample->last_ran = now;
     struct state_reading reading = {.os_id = os_id};
     if (!prober_call(prober, sample_read_state, &reading) || !reading.is_known)
-        return now - sample->last_ran >= UNSEEN_SLEEP;
+        return now - sample->last_ran >= SETTLING_TIME;
     return reading.vitals.is_asleep ||
            (used > 0 && sample_has_mostly_slept(sample, &reading.vitals, before));
 }

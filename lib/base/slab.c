@@ -46,7 +46,7 @@ static struct slab_heap slab_heaps[SLAB_CLASSES];
 static struct slab_shape slab_shape_of(unsigned size_class)
 {
     struct slab_shape shape = {.block_shift = BLOCK_SHIFT + size_class};
-    shape.span_shift = MAXIMUM(shape.block_shift, (unsigned)LEAST_SPAN_SHIFT);
+    shape.span_shift = MAXIMUM(shape.block_shift, (unsigned)SMALL_PAGE_SHIFT);
     shape.all_blocks = UINT32_MAX >> (32 - (1U << (shape.span_shift - shape.block_shift)));
     shape.span_count = (size_t)SLAB_SIZE >> shape.span_shift;
     size_t header = sizeof(struct block_slab) + shape.span_count * sizeof(struct slab_span);

@@ -33,11 +33,9 @@ static inline void spin_out(weir_time since, weir_time duration)
 
 static inline struct spin spin_begin(struct spinner *spinner)
 {
-    /* A short spin may never succeed again, so a full one is tried now and then. */
-    unsigned halvings =
-        MINIMUM(spinner->failures % SPIN_PROBE_PERIOD, (unsigned)SPIN_MOST_HALVINGS);
+    weir_time budget = MAXIMUM(SPIN_LONGEST >> spinner->failures % SPIN_PROBE_PERIOD, LOOK_TIME);
     weir_time now = clock_rough();
-    return (struct spin){spinner, now, now, SPIN_LONGEST >> halvings, now};
+    return (struct spin){spinner, now, now, budget, now};
 }
 
 /* For a joiner, whose park costs two hand-overs. It learns nothing, and so needs no spin_end. */
@@ -80,6 +78,12 @@ static inline bool spin_until_set(struct spinner *spinner, ATOMIC(bool) * flag)
     return spin_end(&spin, atomic_get(flag, RELAXED));
 }
 
+/* How long to sleep between two looks at something that cannot wake the thread. */
+static inline weir_time nap_for_age(weir_time age, weir_time longest)
+{
+    return MINIMUM(MAXIMUM(age / NAPS_IN_AGE, WAKE_TIME), longest);
+}
+
 /* ---- In a team ----
  *
  * Spins that keep failing show that the members lack CPUs. A park at each step would then cost more
@@ -89,7 +93,7 @@ static inline bool spin_until_set(struct spinner *spinner, ATOMIC(bool) * flag)
 
 static inline weir_time spin_team_patience(const struct spinner *spinner)
 {
-    return SPIN_IN_TEAM >> 2 * spinner->team_failures;
+    return SLOW_WAKE_TIME >> 2 * spinner->team_failures;
 }
 
 static inline bool spin_is_in_crowd(const struct spinner *spinner)
@@ -100,7 +104,7 @@ static inline bool spin_is_in_crowd(const struct spinner *spinner)
 static inline struct spin spin_begin_in_team(struct spinner *spinner)
 {
     weir_time now = clock_rough();
-    weir_time budget = spin_is_in_crowd(spinner) ? SPIN_IN_TEAM : spin_team_patience(spinner);
+    weir_time budget = spin_is_in_crowd(spinner) ? SLOW_WAKE_TIME : spin_team_patience(spinner);
     return (struct spin){spinner, now, now, budget, now};
 }
 
@@ -110,7 +114,7 @@ static inline bool spin_continues_in_team(struct spin *spin)
     if (UNLIKELY(spin_is_in_crowd(spinner)) &&
         rough_elapsed(spin->start, spin->now, spin_team_patience(spinner))) {
         os_thread_yield();
-        if (rough_elapsed(spin->now, clock_rough(), SPIN_LONGEST_YIELD))
+        if (rough_elapsed(spin->now, clock_rough(), TIME_SLICE))
             spinner->team_failures = 0;
     }
     return spin_continues(spin);

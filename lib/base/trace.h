@@ -31,6 +31,8 @@ struct event {
     char name[];
 };
 
+enum { CHUNK_BYTES = 1 << SMALL_PAGE_SHIFT };
+
 struct chunk {
     ATOMIC(struct chunk *) next;
     struct chunk *previous;

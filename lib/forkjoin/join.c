@@ -54,7 +54,7 @@ static bool join_look(struct joiner *joiner, bool certain)
     joiner_point_at(joiner, fork_queue);
     if (!forks_allow_theft(joiner->fork_queue->scheduler))
         return false;
-    for (int hops = 0; fork_queue && hops < LEAPFROG_REACH; hops++) {
+    for (int hops = 0; fork_queue && hops < JOINER_REACH; hops++) {
         if ((fork_queue_state(fork_queue) & FORK_QUEUE_REQUESTED) &&
             fork_queue_rescue(fork_queue, certain))
             fork_announce(fork_queue, NULL);

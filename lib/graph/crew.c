@@ -127,7 +127,7 @@ static int crew_search(const struct hand *hand)
 {
     struct crew *crew = hand->crew;
     struct spin spin = spin_begin_fixed();
-    spin.budget = SPIN_IN_TEAM;
+    spin.budget = SLOW_WAKE_TIME;
     int other = hand->home;
     do {
         if (hand->is_caller && crew_home_has_step(crew, CALLERS_HOME))
@@ -136,7 +136,7 @@ static int crew_search(const struct hand *hand)
             return hand->home;
         if (crew_home_has_step(crew, other = plan_next_home(crew->plan, other)))
             return other;
-        if (spin_period_has_passed(&spin, SPIN_REVIEW_PERIOD) &&
+        if (spin_period_has_passed(&spin, WAKE_TIME) &&
             (!atomic_get(&crew->may_spin, RELAXED) || crew_should_give_way(hand)))
             break;
     } while (!crew_is_done(crew) && spin_continues(&spin));

@@ -107,7 +107,7 @@ static struct work *joining_next_member(struct joining *joining)
         if (spin_period_has_passed(&spin, pause)) {
             if ((work = members_find(self, &joining->wanted)))
                 return work;
-            pause = LOOK_PAUSE;
+            pause = LOOK_TIME;
         }
         if (!joining_may_spin(self) || !spin_continues(&spin))
             break;
@@ -236,7 +236,7 @@ static void joining_leave_hint(struct pool_thread *self, struct wait_group *memb
 static int64_t joining_reach(struct pool_thread *self)
 {
     if (self->is_guest && !executor_job(&self->executor)->joiner)
-        return MEMBER_SEARCH_REACH;
+        return JOINER_REACH;
     int64_t parked = atomic_get(&self->scheduler->parked_joiners, RELAXED);
     return INJECTOR_SEARCH_REACH * (1 + parked);
 }

@@ -49,7 +49,7 @@ static struct work *members_search_injector(struct scheduler *scheduler, struct 
             index = atomic_get(&injector->bottom, RELAXED);
     while (!work && top < index && wanted->reach > 0) {
         struct cell *cell = deque_cell(injector, --index);
-        wanted->reach -= !cell_is_empty(cell) || index % EMPTY_CELLS_AS_ONE_TASK == 0;
+        wanted->reach -= !cell_is_empty(cell) || index % BATCH_MOST == 0;
         work = members_try_cell(scheduler, cell, wanted);
     }
     wanted->last_injector = work ? injector : NULL;
@@ -74,8 +74,7 @@ static struct work *members_try_injectors(struct scheduler *scheduler, struct wa
     ATOMIC(bool) *has_injected = &wanted->members->has_injected;
     struct work *work = wanted->last_injector ? members_try_next_older(scheduler, wanted) : NULL;
     for (int kind = INJECTOR_HIGH; !work && kind >= INJECTOR_LOW; kind--)
-        work =
-            members_try_oldest(scheduler, &scheduler->injectors[kind], MEMBER_SEARCH_REACH, wanted);
+        work = members_try_oldest(scheduler, &scheduler->injectors[kind], JOINER_REACH, wanted);
     if (work || wanted->reach <= 0 || !atomic_get(has_injected, RELAXED))
         return work;
     atomic_set(has_injected, false, RELAXED);
@@ -83,7 +82,7 @@ static struct work *members_try_injectors(struct scheduler *scheduler, struct wa
         work = members_search_injector(scheduler, &scheduler->injectors[kind], wanted);
     if (work) {
         atomic_set(has_injected, true, RELAXED);
-        wanted->reach += MEMBER_SEARCH_REACH;
+        wanted->reach += JOINER_REACH;
     }
     return work;
 }
@@ -93,8 +92,8 @@ struct work *members_take_at_hand(struct pool_thread *self, const struct wanted 
     struct scheduler *scheduler = self->scheduler;
     struct work *work = NULL;
     if (UNLIKELY(atomic_get(&scheduler->urgent, RELAXED)) &&
-        (work = members_try_oldest(scheduler, &scheduler->injectors[INJECTOR_HIGH],
-                                   MEMBER_SEARCH_REACH, wanted))) {
+        (work = members_try_oldest(scheduler, &scheduler->injectors[INJECTOR_HIGH], JOINER_REACH,
+                                   wanted))) {
         scheduler_enqueue_successor(self, NULL);
         return work;
     }
@@ -122,7 +121,7 @@ static struct work *members_try_thieves(struct pool_thread *self, int thief,
     struct work *work = NULL;
     if (self->worker && atomic_get(&self->worker->thief, RELAXED) != thief)
         atomic_set(&self->worker->thief, thief, RELAXED);
-    for (int hops = 0; !work && thief && hops < MEMBER_SEARCH_VICTIMS; hops++) {
+    for (int hops = 0; !work && thief && hops < JOINER_REACH; hops++) {
         struct worker *victim = &self->scheduler->workers[thief - 1];
         if (victim == self->worker)
             break;
@@ -136,8 +135,7 @@ struct work *members_find(struct pool_thread *self, struct wanted *wanted)
 {
     struct scheduler *scheduler = self->scheduler;
     struct work *work =
-        self->worker ? members_try_worker(scheduler, self->worker, MEMBER_SEARCH_REACH, wanted)
-                     : NULL;
+        self->worker ? members_try_worker(scheduler, self->worker, JOINER_REACH, wanted) : NULL;
     if (!work)
         work = members_try_injectors(scheduler, wanted);
     int thief = atomic_get(&wanted->members->thief, RELAXED);
@@ -146,7 +144,7 @@ struct work *members_find(struct pool_thread *self, struct wanted *wanted)
     /* Looking slows the victim, and a group's last members are probably running. */
     size_t count = (size_t)scheduler->worker_count,
            members = atomic_get(&wanted->members->count, RELAXED);
-    for (size_t tries = MINIMUM(MINIMUM(count, members / 2), (size_t)MEMBER_SEARCH_VICTIMS);
+    for (size_t tries = MINIMUM(MINIMUM(count, members / 2), (size_t)JOINER_REACH);
          !work && tries > 0; tries--) {
         struct worker *victim = &scheduler->workers[self->next_neighbour % count];
         if (victim != self->worker && atomic_get(&victim->may_have_tasks, RELAXED))

@@ -54,8 +54,8 @@ static struct call_plan loop_plan(struct loop *loop, uint64_t indices, float tim
         return (struct call_plan){count, false, 0};
     if (limit == count)
         return (struct call_plan){count, true, 0};
-    bool is_brief = time > 0 && time < TIME_SLICE;
-    return (struct call_plan){count, is_brief, is_brief ? TIME_SLICE : 0};
+    bool is_brief = time > 0 && time < (float)TIME_SLICE;
+    return (struct call_plan){count, is_brief, is_brief ? (float)TIME_SLICE : 0};
 }
 
 /* Gives the lane all the indices from `base` on, in a share that is listed in the loop's own table.
@@ -177,7 +177,7 @@ bool loop_review(struct lane *lane)
     struct loop *loop = lane->loop;
     bool is_ranked = lane->helper->board != NULL;
     if ((float)lane->time <= loop->most_cost * (float)MAXIMUM(lane->indices, loop->probe_size)) {
-        if (!is_ranked && loop->most_cost * (float)loop->total < TIME_SLICE)
+        if (!is_ranked && loop->most_cost * (float)loop->total < (float)TIME_SLICE)
             loop_stay_alone(lane);
         return false;
     }

@@ -18,13 +18,14 @@ bool scheduler_freeze(struct scheduler *scheduler)
     lock_acquire(&scheduler->freeze_lock);
     scheduler_set_frozen(scheduler, true);
     safepoint_barrier();
-    weir_time deadline = deadline_after(FREEZE_PATIENCE);
+    weir_time since = clock_now();
     for (struct pool_thread *thread = scheduler_newest_thread(scheduler); thread;
          thread = thread->older) {
         while (!safepoint_is_entered(&thread->executor.safepoint)) {
-            if (deadline_has_passed(deadline))
+            weir_time age = clock_now() - since;
+            if (age >= FREEZE_PATIENCE)
                 return false;
-            os_thread_sleep(FREEZE_NAP);
+            os_thread_sleep(nap_for_age(age, MONITOR_PERIOD));
         }
     }
     return true;

@@ -15,8 +15,9 @@ struct monitor {
     struct os_thread os_thread;
     bool is_running;
     uint64_t looks;
-    int hurried_looks, watchful_looks; /* how many are left */
-    int excused; /* the blocked external threads that it has taken out of the count */
+    weir_time pause;    /* short after it has taken a worker, since more will probably follow */
+    int watchful_looks; /* how many are left */
+    int excused;        /* the blocked external threads that it has taken out of the count */
     weir_time next_host_check;
     int probed; /* what the last reading of the host allowed */
 
@@ -127,12 +128,12 @@ static void monitor_look(struct scheduler *scheduler)
 {
     struct monitor *monitor = scheduler->monitor;
     weir_time now = clock_now();
-    monitor->hurried_looks -= monitor->hurried_looks > 0;
+    monitor->pause = MINIMUM(2 * monitor->pause, MONITOR_PERIOD);
     threads_review(scheduler, now);
     /* Nothing may move while the dump reads the pool. */
     if (lock_try(&scheduler->freeze_lock)) {
         if (oversee_threads(scheduler, ++monitor->looks))
-            monitor->hurried_looks = HURRIED_LOOKS;
+            monitor->pause = SLOW_WAKE_TIME;
         oversight_supply_threads(scheduler);
         lock_release(&scheduler->freeze_lock);
     }
@@ -217,8 +218,8 @@ static COLD void *monitor_main(void *arg)
         monitor_look(scheduler);
         bool is_busy = monitor_sees_busy_thread(scheduler);
         looks_left = is_busy || monitor_has_duty(scheduler) ? quiet_looks : looks_left - 1;
-        if (monitor->hurried_looks > 0)
-            monitor_pause(scheduler, MONITOR_PERIOD / HURRY_FACTOR);
+        if (monitor->pause < MONITOR_PERIOD)
+            monitor_pause(scheduler, monitor->pause);
         else if (looks_left > 0)
             monitor_pause(scheduler, is_busy ? MONITOR_PERIOD : MONITOR_PERIOD * QUIET_FACTOR);
     }
@@ -232,6 +233,7 @@ int monitor_start(struct scheduler *scheduler)
     struct monitor *monitor = scheduler->monitor = calloc(1, sizeof *monitor);
     if (!monitor || !(scheduler->monitor_thread = thread_acquire()))
         return -ENOMEM;
+    monitor->pause = MONITOR_PERIOD;
     monitor->wanted = monitor->allowed = scheduler->worker_count;
     int status = os_thread_start(&monitor->os_thread, 0, monitor_main, scheduler);
     monitor->is_running = status == 0;

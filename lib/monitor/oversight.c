@@ -81,8 +81,8 @@ static void oversight_requeue_threadless(struct scheduler *scheduler)
         return;
     mail_deliver(thread, NULL);
     struct work *work;
-    for (int moved = 0; moved < MOST_MOVED_IN_A_LOOK &&
-                        (work = scheduler_take_injected(scheduler, INJECTOR_THREADLESS));
+    for (int moved = 0;
+         moved < BATCH_MOST && (work = scheduler_take_injected(scheduler, INJECTOR_THREADLESS));
          moved++)
         scheduler_inject(scheduler, work,
                          MAXIMUM(injector_above((int)work_priority(work) - 1), INJECTOR_JOINED));
@@ -131,7 +131,7 @@ static void oversight_clear_line(struct scheduler *scheduler)
 {
     struct pool_thread *first;
     for (int moved = 0;
-         moved < MOST_MOVED_IN_A_LOOK && (first = handover_first_in_line(scheduler)) &&
+         moved < BATCH_MOST && (first = handover_first_in_line(scheduler)) &&
          scheduler_has_work(scheduler) && atomic_get(&first->executor.turn.function, RELAXED) &&
          sample_shows_asleep(&scheduler->prober, atomic_get(&first->os_id, RELAXED));
          moved++)

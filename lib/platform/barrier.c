@@ -40,7 +40,7 @@ static bool membarrier_is_quick(void)
         weir_time began = clock_now();
         if (!call_membarrier(false))
             return false;
-        if (clock_now() - began < STORE_DELAY)
+        if (clock_now() - began < TIME_SLICE)
             return true;
     }
     return false;

@@ -65,7 +65,7 @@ static int open_wake_ends(int ends[2])
 #ifdef SYS_poll
 #define LONGEST_POLL WEIR_MS(INT_MAX)
 #else
-#define LONGEST_POLL LONGEST_UNWAKEABLE_NAP
+#define LONGEST_POLL SETTLING_TIME
 #endif
 /* Linux lets either run over by a 1,000th of its timeout, or a 200th if the thread is niced. */
 enum { POLL_MARGIN_PARTS = 128 };

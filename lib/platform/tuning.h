@@ -10,11 +10,8 @@
 
 /* == platform == */
 
-/* Far longer than a processor keeps a store to itself. A membarrier that takes this long, as
- * gVisor's does, is no better than waiting, and costs forks more than it saves (tests/faults). */
-#define STORE_DELAY WEIR_MS(1)
-
-/* It takes several slow calls to tell that from a thread that lost its CPU on a busy host. */
+/* A membarrier that takes a time slice, as gVisor's does, costs forks more than it saves them. It
+ * takes several slow calls to tell that from a thread that lost its CPU (tests/faults). */
 #define BARRIER_TRIALS 3
 
 /* A contended lock spins for several microseconds in all, since a holder that takes longer has
@@ -32,10 +29,6 @@
  * run out of descriptors or memory. */
 #define UNWAKEABLE_NAP WEIR_MS(2)
 
-/* The longest poll that may outlast its reason, which keeps thousands of them cheap: one that
- * nothing can interrupt, or a ppoll, whose timeout stands still while the process is stopped. */
-#define LONGEST_UNWAKEABLE_NAP WEIR_MS(100)
-
 /* The ready descriptors that one system call collects, for a server with thousands. */
 #define POLLER_BATCH 64
 
@@ -45,117 +38,163 @@
  * quarter or more. */
 #define KINDS_LEAST_GAP_PERCENT 10
 
-/* == base == */
+/* == The scale of time: what the scheduler's spins, pauses and periods are measured against == */
 
+/* A look at another worker's queue, with the misses that it costs that worker. No thief or joiner
+ * looks more often: `spawn-tree`, `group-1ms`. */
+#define LOOK_TIME NANOSECONDS(500)
+
+/* What a wake-up or a heavy barrier costs its caller. A thread waits this long for what would spare
+ * it one: `fork-tree`, `producer`. */
+#define WAKE_TIME WEIR_US(3)
+
+/* The longest spin before a park, which is several times what parking and waking cost: `loop_cold`,
+ * `pingpong`, `idle`. */
+#define SPIN_LONGEST WEIR_US(50)
+
+/* Longer than a woken thread takes to start, even in a virtual machine. Nobody can stand in for a
+ * late member of a team, so with a shorter spin they would park by turns for good: `barrier-1us`.
+ */
+#define SLOW_WAKE_TIME WEIR_US(250)
+
+/* About how long the kernel lets a thread keep a CPU that another wants. A shorter delay cannot be
+ * told from that: any row beside a busy process. */
+#define TIME_SLICE WEIR_MS(1)
+
+/* Between the monitor's looks, while any worker is busy. It bounds how long a blocked thread keeps
+ * its worker, and what the looks cost: tests/scheduler/timeliness.c, `fib`. */
+#define MONITOR_PERIOD WEIR_MS(2)
+
+/* Longer than a thread waits for a CPU on a loaded host. A shortage or a standstill that lasts so
+ * long is real, and the system is asked again no more often (tests/scheduler/spares.c). It also
+ * bounds a poll that nothing can interrupt. */
+#define SETTLING_TIME WEIR_MS(100)
+
+/* Threads and stacks that a burst has used are kept this long, in case it goes on: `sleepers`. With
+ * none to be had, a thread waits as long for a stack before it refuses tasks. */
+#define BURST_TIME WEIR_SECONDS(1)
+
+/* == base and queue == */
+
+/* Enough that a recursion never overflows its ring (`spawn-tree`), and that a pool of the default
+ * capacity never overflows its main injector (`submit`). */
 #define DEQUE_CELLS 1024
 #define INJECTOR_CELLS DEFAULT_CAPACITY
 
-#define BLOCK_PREFETCH_DISTANCE 8
+/* How many tasks or stacks are moved at once, to share the cost of a lock or a contended line
+ * without keeping others waiting: `submit`, `producer`. */
+#define BATCH_MOST 64
 
-#define SHUFFLE_STRIDE 37
-
-/* A batch of the smallest class. Each larger class has half as many blocks in a batch. */
-#define BLOCK_BATCH 64
-
+/* A thread caches blocks of this many sizes, 64 of the smallest and half as many of each next:
+ * `submit`, with large captures too. */
 #define CACHED_CLASSES 6
 
-#define HOLDINGS_MOST 4
+/* Blocks are prefetched this far ahead, in an order that the processor cannot guess: `submit`. */
+#define BLOCK_PREFETCH_DISTANCE 8
+#define SHUFFLE_STRIDE 37
 
-/* Timers fire a little late. Making that up keeps high rates; a longer pause earns no burst. */
-#define PACE_CATCH_UP WEIR_MS(1)
-
-/* The rest of the system takes and frees things too. */
-#define RATION_LIFE WEIR_MS(100)
-
-#define RATION_LEAST_PORTION 16
-
-#define SLEEP_WINDOW WEIR_MS(10)
-
-/* Longer than a thread that computes usually waits for a CPU. */
-#define UNSEEN_SLEEP WEIR_MS(100)
-
+/* A slab is a huge page, and its spans and the trace's chunks are small pages: `skynet`. */
 #define SLAB_SHIFT 21
+#define SMALL_PAGE_SHIFT 12
 
-#define LEAST_SPAN_SHIFT 12
-
-/* Enough for a full pool of the default capacity, and its threads' caches. */
+/* Enough for a full pool of the default capacity, and its threads' caches: `submit`. */
 #define EMPTY_BYTES_KEPT 2621440
 
-#define SPIN_LONGEST WEIR_US(50)
+/* The locks of one job that the dump can name, in a deadlock of nested locks. */
+#define HOLDINGS_MOST 4
 
-/* Nobody can stand in for a late member of a team. If their spins were shorter than a wake-up,
- * which is slow in a virtual machine, members would park and wake each other in turn for good. */
-#define SPIN_IN_TEAM WEIR_US(250)
+/* One measurement of the system's limits allows at least this many threads: `server`. */
+#define RATION_LEAST_PORTION 16
 
-#define SPIN_MOST_HALVINGS 6
+/* A thread that keeps waking is judged by how much of this time it has slept:
+ * tests/scheduler/timeliness.c. */
+#define SLEEP_WINDOW WEIR_MS(10)
 
+/* A short spin may never succeed again, so one in this many is a full one: `pingpong`. */
 #define SPIN_PROBE_PERIOD 32
 
+/* After this many failed spins in a row, a team's member yields as it spins: `team_crowd`. */
 #define SPIN_FAILURES_IN_CROWD 4
-
-#define SPIN_LONGEST_YIELD WEIR_MS(1)
-
-#define CHUNK_BYTES 4096
 
 /* == wait == */
 
-/* Registering a descriptor and removing it again costs about as much as this many scans of it. */
+/* Registering a descriptor and removing it again costs about as much as this many scans: `server`.
+ */
 #define SCANS_BEFORE_REGISTERING 8
 
-/* Threads with a lone wait may have one in this many of the descriptors that the process may. */
-#define WAKE_DESCRIPTOR_SHARE 8
-
-#define SLEEPS_IN_AGE 4
-
+/* A thread that always has a fiber ready polls its descriptors this often: `server`'s p99. */
 #define POLL_PERIOD WEIR_US(100)
 
-#define ARENA_FEWEST_STACKS 2
+/* Threads with a lone wait may have one in this many of the descriptors that the process may, which
+ * leaves the rest to a server's connections. */
+#define WAKE_DESCRIPTOR_SHARE 8
 
-#define ARENA_MOST_STACKS 64
+/* A wait that nothing can wake naps for one part in this many of its age, so that thousands of them
+ * stay cheap, and none is late by more: tests/sync/descriptor.c, `startup`. */
+#define NAPS_IN_AGE 4
 
-/* For the record, the scheduler's loop, and a signal frame. */
+/* A fiber's stack has this for its record, the thread's loop and a signal frame. It is also larger
+ * by one part in the second, for joins that run their tasks in place: `shared-tree`. */
 #define FIBER_OVERHEAD (16 * 1024)
-
-/* A stack is larger by one part in this many, for joins that run their tasks in place. */
 #define FIBER_HEADROOM_DIVISOR 8
 
-/* Memory that a burst has used is kept this long, in case the burst goes on. */
-#define TRIM_DELAY WEIR_SECONDS(1)
-
+/* The idle fibers that a thread keeps for good: `yield`. */
 #define SPARES_KEPT 4
 
-#define SPARES_DROPPED_AT_ONCE 64
-
+/* A thread that parks this often assumes that its stacks have grown, since asking is a system call:
+ * `pingpong`. */
 #define LOOKS_PER_TRIM 16
 
-/* Stacks have not grown much while the thread has faulted in no more pages than these. */
-#define PAGES_FOR_THREAD 64
-
-#define PAGES_FOR_FIBER 4
-
+/* A longer chain of scopes is worth pruning: deep recursion through groups. */
 #define SHALLOW_LEVELS 64
 
-/* == sleep == */
+/* == workers, forkjoin and search == */
 
-/* Queued work has a turn once the lines have had this many workers in a row. */
+/* Queued work gets a worker once the lines have had this many in a row: `governor`. */
 #define LINE_LONGEST_STREAK 16
 
 /* A waker hands this part of its run to each worker that it wakes. It can wake about four more in
  * the time that the first takes to start. */
 #define RUN_PARTS 4
 
-/* == forkjoin == */
+/* A worker that was woken for work, and sees more, wakes this many besides the next: `fork-tree`.
+ */
+#define EXTRA_WAKES 2
 
+/* A thread that has ended a job without a worker tries this often for one: `governor`. */
+#define WORKER_TRIES 4
+
+/* For each so many workers, one more counts as searching, or each steal would cause a wake-up. A
+ * larger pool also mints permits ahead: `spawn-tree` on 64 and 256 CPUs. */
+#define LARGE_POOL 32
+
+/* The workers that one look covers: `fork-tree` on 256 CPUs. */
+#define VICTIMS_PER_LOOK 4
+
+/* How far a joiner looks, along a queue or a chain of thieves: `fork-tree`, `group-1ms`. */
+#define JOINER_REACH 8
+
+/* The external threads whose records need no lock: `many-callers`. */
 #define LISTED_EXTERNALS 32
 
-/* How many thieves away a joiner looks for work, and is told of it. */
-#define LEAPFROG_REACH 4
+/* A shared thread keeps a new job unless its load is above a neighbour's by the first, and by one
+ * part in the second: `wait_compute`, `sleepers`. */
+#define SPREAD_LEAST_MARGIN 4
+#define SPREAD_MARGIN_DIVISOR 32
 
-/* How long a thief waits for an owner to publish before it forces the matter. */
-#define RESCUE_DELAY WEIR_US(4)
+/* One choice in this many goes to the next source of jobs: tests/scheduler/fairness.c. It is prime,
+ * so that it does not beat with a program's own period. */
+#define FAIRNESS_INTERVAL 61
 
-/* How far a joiner looks along a fork queue for a job under its own. */
-#define FORK_QUEUE_SEARCH_MOST 8
+/* Taking old work early buries the worker's own tasks under a new subtree. So it does that once in
+ * a time slice, plus this for each task that it has (`skynet`). That period doubles for each so
+ * many parked joiners to a worker, or a tree would get a thread for each node (`spawn-1ms`). */
+#define FAIRNESS_PERIOD_FOR_EACH_TASK WEIR_US(20)
+#define JOINERS_FOR_DOUBLING 16
+
+/* The bound on threads doubles unless one in this many has come free in SETTLING_TIME: `governor`.
+ */
+#define SHORTAGE_TURNOVER 4
 
 /* == helpers == */
 
@@ -164,132 +203,46 @@
 /* A wider tree queues for its nodes, and a narrower one is deep: `loop-10us`, `barrier-1us`. */
 #define TREE_FAN_IN 4
 
-/* == workers == */
-
-/* A shared thread keeps a new job unless its load is above a neighbour's by this margin. */
-#define SPREAD_LEAST_MARGIN 4
-
-#define SPREAD_MARGIN_DIVISOR 32
-
-#define FAIRNESS_INTERVAL 61
-
-#define BATCH_MOST 64
-
-#define JOINERS_FOR_DOUBLING 16
-
-#define MOST_FAIRNESS_DOUBLINGS 10
-
-/* Taking old work early costs the stacks and cache that depth-first order saves. It also buries the
- * worker's own tasks under a new subtree, so the more it has, the less often it does so. Where
- * that would keep joiners parked, the period doubles for every few of them, up to a second. */
-#define FAIRNESS_STEAL_PERIOD WEIR_MS(1)
-#define FAIRNESS_PERIOD_FOR_EACH_TASK WEIR_US(20)
-
 /* How often the caller asks who else is free. The first period also lets in a worker that is just
  * leaving the work that the caller waited for. */
 #define ROLL_SPIN_PERIOD WEIR_US(5)
 #define ROLL_NAP WEIR_US(100)
 
-/* How long a thread with no stack to spare, and no fiber ending, waits before it refuses tasks. */
-#define STACKLESS_PATIENCE WEIR_SECONDS(1)
-#define STACKLESS_NAP (STACKLESS_PATIENCE / 100)
-
-/* How long a thread that was started on demand lasts with nothing to do. */
-#define SPARE_THREAD_LIFE WEIR_SECONDS(2)
-
-/* How long a thread stays shared with no job. */
-#define SHARING_PERIOD WEIR_MS(100)
-#define FIRST_DOZE WEIR_US(50)
-#define THEFT_RUN_TIME WEIR_MS(1)
-#define FALSE_ALARMS_BORNE 3U
-#define DOZE_MOST_DOUBLINGS 3U
-
-/* How often a spinning worker asks whether it should count as searching. */
-#define SPIN_REVIEW_PERIOD WEIR_US(4)
-
-/* A worker that was woken for work, and sees more, wakes this many besides its successor. */
-#define EXTRA_WAKES 2
-
-#define WORKER_TRIES 4
-
-/* Several count on a large machine, or each steal would leave none, and so cause a wake-up. */
-#define WORKERS_PER_SEARCHER 32
-
-#define LONE_TASK_PATIENCE NANOSECONDS(500)
-#define THIEF_TURN WEIR_US(3)
-
-#define VICTIMS_PER_LOOK 4
-
-#define MOST_TASKS_STOLEN 32
-
-#define SHORTAGE_PERIOD WEIR_MS(100)
-
-/* The bound doubles unless one thread in this many has come free in that time. */
-#define SHORTAGE_TURNOVER 4
-
 /* == joining == */
-
-/* Each look for members reads other workers' queues. */
-#define LOOK_PAUSE NANOSECONDS(500)
 
 /* For the frames between a joiner's test of its stack and the task's function. */
 #define JOIN_FRAMES_SIZE 4096
 
-#define MEMBER_SEARCH_VICTIMS 8
-
-#define EMPTY_CELLS_AS_ONE_TASK 64
-
+/* The groups through which a joiner follows a task back to its own: `group-1ms`. */
 #define MOST_WAITS_FOLLOWED 64
 
-#define MEMBER_SEARCH_REACH 8
-
+/* The other tasks that a joiner passes in an injector, for each parked joiner: a tree of urgent
+ * groups, in tests/scheduler/joins.c. */
 #define INJECTOR_SEARCH_REACH 4096
 
-/* == monitor == */
+/* == monitor and pool == */
 
-/* A thread is away from its safepoint for microseconds, unless it has lost its CPU. */
+/* A thread is away from its safepoint for microseconds. After this, a dump takes it to be stopped
+ * in a debugger. */
 #define FREEZE_PATIENCE WEIR_SECONDS(10)
-#define FREEZE_NAP WEIR_US(50)
 
-#define MOST_MOVED_IN_A_LOOK 64
-
-/* Between looks, while any worker is busy. It is shorter just after a worker has been lent, since
- * more will probably follow, and longer once the pool is idle. */
-#define MONITOR_PERIOD WEIR_MS(2)
+/* Reading the CPU mask and the quota takes several files: tests/host/affinity.c. */
 #define HOST_PERIOD WEIR_MS(250)
 
-#define HURRY_FACTOR 4
-
+/* Once the pool is idle, the monitor looks this many more times, at so many times its period. That
+ * spares a pool that is busy by fits an alert at each: `loop_cold`. */
+#define QUIET_LOOKS 3
 #define QUIET_FACTOR 2
 
-#define HURRIED_LOOKS 8
-
-#define QUIET_LOOKS 3
-
-/* == pool == */
-
-#define BLOCKING_STANDSTILL WEIR_MS(100)
-
-/* Failing to make the default pool costs as much as thousands of serial forks, so rest after it. */
-#define FORK_RETRY_PERIOD WEIR_MS(100)
-
-#define DRAIN_FIRST_NAP WEIR_US(20)
-#define DRAIN_LONGEST_NAP WEIR_MS(4)
-
+/* Held spawners are listed in this many bits' worth of buckets, since each task's end looks. */
 #define HOLD_BUCKET_BITS 6
 
-#define MOST_EXACT_CACHES 32
-
-#define PLENTY_FOR_EACH_CACHE 32
-
+/* A large pool mints up to this many permits ahead for each worker: `producer`, `spawn-tree`. */
 #define MOST_SPARE_FOR_EACH_CACHE 4
 
-/* A batch is this part of the capacity, and is handed in in as many shares. */
+/* A waiting submitter is woken for this part of the capacity, which is handed in in as many shares:
+ * `submit`. */
 #define BATCH_DIVISOR 16
-
-#define LEAST_BATCH_SHARE 2
-
-#define MOST_BATCH 1024
 
 /* == pending == */
 
@@ -360,9 +313,6 @@
 
 /* The least work that repays passing it to a worker that is spinning: `loop_1us`, `loop_3us`. */
 #define LEAST_SHARE_TIME NANOSECONDS(1000.0F)
-
-/* Within this, a lane with no CPU of its own can only interrupt another: `shared_pool`. */
-#define TIME_SLICE NANOSECONDS(1e6F)
 
 /* A run shorter than this may only have met an interrupt, or cold caches: `loop_cold`. */
 #define HISTORY_NOISE_TIME NANOSECONDS(200000.0F)

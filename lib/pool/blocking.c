@@ -35,7 +35,7 @@ static bool blocking_has_place(struct blocking *blocking, bool has_waited)
 {
     return blocking->running < blocking->most_running ||
            (has_waited && atomic_get(&blocking->waiting, RELAXED) >= blocking->running &&
-            clock_now() - blocking->last_start >= BLOCKING_STANDSTILL);
+            clock_now() - blocking->last_start >= SETTLING_TIME);
 }
 
 static int blocking_take_place(weir_pool *pool, bool is_nested)
@@ -54,7 +54,7 @@ static int blocking_take_place(weir_pool *pool, bool is_nested)
         waiter_init_cancellable(&waiter, WAIT_BLOCKING_CALL, pool);
         status = waiter_park_in(&waiter, is_nested ? &blocking->nested_callers : &blocking->callers,
                                 &blocking->lock,
-                                is_nested ? deadline_after(BLOCKING_STANDSTILL) : WEIR_FOREVER);
+                                is_nested ? deadline_after(SETTLING_TIME) : WEIR_FOREVER);
     }
     return status;
 }
@@ -101,7 +101,7 @@ static void blocking_run(void *arg)
 static struct waiter *blocking_await_call(weir_pool *pool, struct server *self)
 {
     struct blocking *blocking = &pool->blocking;
-    weir_time deadline = deadline_after(SPARE_THREAD_LIFE);
+    weir_time deadline = deadline_after(BURST_TIME);
     while (!self->handed && !atomic_get(&pool->scheduler.is_stopping, SEQ_CST) &&
            !deadline_has_passed(deadline)) {
         lock_release(&blocking->lock);

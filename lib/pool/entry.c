@@ -79,7 +79,7 @@ static bool resolve_pool_for_fork(weir_pool **pool)
         return false;
     int status = pool_resolve(pool);
     if (status == -EAGAIN || status == -ENOMEM)
-        atomic_set(&next_try, clock_coarse() + FORK_RETRY_PERIOD, RELAXED);
+        atomic_set(&next_try, clock_coarse() + SETTLING_TIME, RELAXED);
     return status == 0;
 }
 

@@ -118,11 +118,11 @@ static COLD void pool_drain(weir_pool *pool)
     permits_close(&pool->permits, &served);
     lock_release(&pool->permits.lock);
     waiters_resume(served);
-    for (weir_time nap = DRAIN_FIRST_NAP; !pool_is_drained(pool);
-         nap = MINIMUM(2 * nap, DRAIN_LONGEST_NAP)) {
+    for (weir_time since = clock_now(); !pool_is_drained(pool);) {
         struct waiter waiter;
         waiter_init(&waiter, WAIT_SLEEP, pool);
-        (void)waiter_park(&waiter, deadline_after(nap));
+        (void)waiter_park(&waiter,
+                          deadline_after(nap_for_age(clock_now() - since, MONITOR_PERIOD)));
     }
 }
 

@@ -5,10 +5,10 @@
 
 void permits_init(struct permits *permits, size_t capacity, size_t permit_cache_count)
 {
-    size_t batch = MINIMUM(capacity / BATCH_DIVISOR, (size_t)MOST_BATCH);
+    size_t batch = MINIMUM(capacity, (size_t)DEFAULT_CAPACITY) / BATCH_DIVISOR;
     permits->capacity = capacity;
     permits->permit_cache_count = permit_cache_count;
-    permits->batch = batch / BATCH_DIVISOR >= LEAST_BATCH_SHARE ? batch : 0;
+    permits->batch = batch / BATCH_DIVISOR > 1 ? batch : 0; /* a share of 1 means strict */
     atomic_set(&permits->hand_in_at, SIZE_MAX, RELAXED);
 }
 
@@ -19,28 +19,24 @@ static void permit_cache_empty(struct permits *permits, struct permit_cache *per
         permits->reserve += atomic_swap(&permit_cache->count, 0, SEQ_CST);
 }
 
-static void permits_mint(struct permits *permits, size_t wanted)
+static bool permits_are_many(const struct permits *permits)
 {
-    size_t count = MINIMUM(wanted, FAULT_POINT(mint_limit, permits->capacity) - permits->minted);
-    permits->reserve += count;
-    permits->minted += count;
+    return permits->permit_cache_count > LARGE_POOL;
 }
 
-/* With few permits, many spawners would queue for the lock only to take each other's. */
-static bool permits_are_scarce(const struct permits *permits)
+/* Refills an empty reserve. A large pool doubles its permits, and does so without a search if
+ * spawners queue for the lock. With none to spare, they would search all the permit caches for
+ * every few tasks, only to take each other's. */
+static void permits_mint(struct permits *permits)
 {
-    return permits->permit_cache_count > MOST_EXACT_CACHES &&
-           permits->minted < PLENTY_FOR_EACH_CACHE * permits->permit_cache_count;
-}
-
-/* A large pool doubles its permits. With none to spare, a spawner would search all the permit
- * caches for every few tasks. */
-static size_t permits_step(const struct permits *permits)
-{
-    size_t caches = permits->permit_cache_count;
-    if (caches <= MOST_EXACT_CACHES || permits->minted == 0)
-        return 1;
-    return MINIMUM(permits->minted, MOST_SPARE_FOR_EACH_CACHE * caches);
+    size_t ahead =
+        MINIMUM(permits->minted, MOST_SPARE_FOR_EACH_CACHE * permits->permit_cache_count);
+    size_t wanted = permits_are_many(permits) ? MAXIMUM(ahead, 1) : 1;
+    if (permits->reserve > 0)
+        return;
+    permits->reserve =
+        MINIMUM(wanted, FAULT_POINT(mint_limit, permits->capacity) - permits->minted);
+    permits->minted += permits->reserve;
 }
 
 /* Empties permit caches, in rotation, until one yields something. */
@@ -161,14 +157,13 @@ void permits_serve_waiters(struct permits *permits)
 bool permits_take(struct permits *permits, struct permit_cache *permit_cache, bool was_contended,
                   struct waiter **served)
 {
-    if (was_contended && permits->reserve == 0 && permits_are_scarce(permits))
-        permits_mint(permits, PLENTY_FOR_EACH_CACHE);
+    if (was_contended && permits_are_many(permits))
+        permits_mint(permits);
     if (!permits_are_strict(permits))
         permits_gather(permits);
     if (permits->reserve == 0)
         permits->peak = MAXIMUM(permits->peak, MINIMUM(permits->minted + 1, permits->capacity));
-    if (permits->reserve == 0 && permits->minted < permits->capacity)
-        permits_mint(permits, permits_step(permits));
+    permits_mint(permits);
     if (permits->reserve == 0)
         permits_tighten(permits, served);
     /* Whatever is in reserve, neither the debt nor a waiter is owed. */

@@ -198,7 +198,7 @@ static bool job_descends_from(const weir_job *job, const weir_job *join, size_t 
 static weir_job *fork_queue_find(struct fork_queue *fork_queue, const weir_job *join, size_t depth)
 {
     struct link *link = fork_queue->jobs.first;
-    for (int looked = 0; link && looked < FORK_QUEUE_SEARCH_MOST; looked++, link = link->next) {
+    for (int looked = 0; link && looked < JOINER_REACH; looked++, link = link->next) {
         if (!join || job_descends_from(job_of_link(link), join, depth))
             return job_of_link(link);
     }
@@ -263,7 +263,7 @@ bool fork_queue_steal_urgent(struct fork_queue *fork_queue, struct stolen_job *s
 static void fork_queue_await_unfenced_forks(struct fork_queue *fork_queue)
 {
     weir_time closed_at = atomic_get(&fork_queue->requested_at, RELAXED);
-    while (barrier_is_symmetric() && !rough_elapsed(closed_at, clock_rough(), RESCUE_DELAY))
+    while (barrier_is_symmetric() && !rough_elapsed(closed_at, clock_rough(), WAKE_TIME))
         cpu_relax();
 }
 
@@ -271,7 +271,7 @@ bool fork_queue_rescue(struct fork_queue *fork_queue, bool certain)
 {
     bool published = false;
     if (!certain &&
-        !rough_elapsed(atomic_get(&fork_queue->requested_at, RELAXED), clock_rough(), RESCUE_DELAY))
+        !rough_elapsed(atomic_get(&fork_queue->requested_at, RELAXED), clock_rough(), WAKE_TIME))
         return false;
     if (!fork_queue_lock_for_thief(fork_queue, certain))
         return false;

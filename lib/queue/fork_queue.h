@@ -10,7 +10,7 @@
  * closed, and waits for the lock before it goes on. Only the owner ever opens the path.
  *
  * Where the kernel has no such barrier, the owner fences in each reclaim, so that a job still goes
- * to one of them alone. A fork does not fence, so a thief gives it RESCUE_DELAY to arrive. One that
+ * to one of them alone. A fork does not fence, so a thief gives it WAKE_TIME to arrive. One that
  * took longer would only stay private until the owner's next fork, reclaim or wait.
  *
  * The owner also closes the path before it changes context. So a private job need not record its

@@ -62,7 +62,7 @@ static bool fairness_is_due(struct pool_thread *self, weir_time *last, weir_time
     int doublings = atomic_get(&scheduler->parked_joiners, RELAXED) /
                     (JOINERS_FOR_DOUBLING * scheduler->worker_count);
     if (doublings > 0)
-        period = FAIRNESS_STEAL_PERIOD << MINIMUM(doublings, (int)MOST_FAIRNESS_DOUBLINGS);
+        period = MINIMUM(TIME_SLICE << MINIMUM(doublings, 31), BURST_TIME);
     weir_time now = clock_rough(), buried = deque_has_overflow(&self->worker->tasks)
                                                 ? DEQUE_CELLS
                                                 : deque_size(&self->worker->tasks) - 1;
@@ -76,7 +76,7 @@ static bool fairness_is_due(struct pool_thread *self, weir_time *last, weir_time
 static bool take_fairness_steal(struct pool_thread *self, struct find *find)
 {
     struct worker *worker = self->worker;
-    if (!fairness_is_due(self, &worker->last_fairness_steal, FAIRNESS_STEAL_PERIOD))
+    if (!fairness_is_due(self, &worker->last_fairness_steal, TIME_SLICE))
         return false;
     switch (worker->fairness_steals++ % 3) {
     case 0:

@@ -35,10 +35,10 @@ static void run_work(struct pool_thread *self, struct work *work, bool has_stack
 static COLD bool run_has_lost_patience(struct pool_thread *self)
 {
     weir_time now = clock_now();
-    if (!self->stackless_since || now - self->last_refused > STACKLESS_PATIENCE)
+    if (!self->stackless_since || now - self->last_refused > BURST_TIME)
         self->stackless_since = now;
     self->last_refused = now;
-    return now - self->stackless_since > STACKLESS_PATIENCE;
+    return now - self->stackless_since > BURST_TIME;
 }
 
 /* For a job that is about to start on a shared thread, which maps its fibers only now. */
@@ -47,7 +47,7 @@ static bool run_has_spare(struct pool_thread *self)
     struct fibers *fibers = &self->executor.fibers;
     while (UNLIKELY(!fibers->spares) && pool_thread_has_stack(self) &&
            !(sharing_map_stacks(self) && fibers_add_spare(fibers)) && !run_has_lost_patience(self))
-        executor_park(&self->executor, deadline_after(STACKLESS_NAP));
+        executor_park(&self->executor, deadline_after(MONITOR_PERIOD));
     return fibers->spares != NULL;
 }
 
@@ -95,7 +95,7 @@ static COLD bool run_stand_back(struct pool_thread *self)
     wait_group_flush(&self->executor.batch);
     idle_announce(self->scheduler);
     if (!self->executor.thread->ready.first)
-        executor_park(&self->executor, deadline_after(STACKLESS_NAP));
+        executor_park(&self->executor, deadline_after(MONITOR_PERIOD));
     return true;
 }
 

@@ -15,7 +15,7 @@ static void search_review(struct pool_thread *self)
 {
     unsigned word = idle_word(self->scheduler);
     if (!self->is_counted && idle_sleeping(word) > 0 &&
-        idle_searching(word) <= (unsigned)self->scheduler->worker_count / WORKERS_PER_SEARCHER) {
+        idle_searching(word) <= (unsigned)self->scheduler->worker_count / LARGE_POOL) {
         (void)idle_start_searching(self->scheduler);
         self->is_counted = true;
     }
@@ -39,13 +39,13 @@ static bool search_spin(struct pool_thread *self, struct find *find)
 {
     struct spin spin = spin_begin(&self->executor.thread->spinner);
     if (self->stands_by)
-        spin.budget = SPIN_IN_TEAM;
+        spin.budget = SLOW_WAKE_TIME;
     self->stands_by = false;
     bool found = false, reviews = self->worker && self->is_searching && !self->worker->is_in_round;
     if (self->worker)
         self->worker->is_in_round = false;
     while (!found && spin_continues(&spin)) {
-        if (reviews && spin_period_has_passed(&spin, SPIN_REVIEW_PERIOD))
+        if (reviews && spin_period_has_passed(&spin, WAKE_TIME))
             search_review(self);
         if (self->worker)
             steal_move_on(self);
@@ -79,7 +79,7 @@ static weir_time search_prepare_to_park(struct pool_thread *self)
     scope_release(self->executor.local_scope);
     self->executor.local_scope = NULL;
     if (pool_thread_is_shared(self)) {
-        weir_time limit = search_time_limit(self, has_spares ? SHARING_PERIOD : WEIR_FOREVER);
+        weir_time limit = search_time_limit(self, has_spares ? SETTLING_TIME : WEIR_FOREVER);
         if (!deadline_has_passed(limit))
             return limit;
         if (!sharing_leave(self))
@@ -88,7 +88,7 @@ static weir_time search_prepare_to_park(struct pool_thread *self)
     bool is_spare = self->number >= scheduler->worker_count;
     return pool_thread_expects_mail(self)
                ? WEIR_FOREVER
-               : search_time_limit(self, is_spare ? SPARE_THREAD_LIFE : WEIR_FOREVER);
+               : search_time_limit(self, is_spare ? BURST_TIME : WEIR_FOREVER);
 }
 
 /* Parks without a worker. Returns whether the thread has one again, and must search. */
@@ -123,15 +123,15 @@ static bool search_park(struct pool_thread *self)
 }
 
 /* Work that its owner always takes first would wake this worker over and over, at the owner's
- * cost. So it naps while still counted as searching, which tells producers not to wake it. */
+ * cost. So once such wakes have cost more than a spin, it naps while still counted as searching,
+ * which tells producers not to wake it. */
 static void search_doze(struct pool_thread *self)
 {
-    unsigned vain_wakes = ++self->worker->vain_wakes;
+    struct worker *worker = self->worker;
+    worker->nap = MINIMUM(2 * (worker->nap + WAKE_TIME), SLOW_WAKE_TIME);
     search_review(self);
-    if (vain_wakes < FALSE_ALARMS_BORNE || self->executor.thread->ready.first)
-        return;
-    weir_time nap = FIRST_DOZE << MINIMUM(vain_wakes - FALSE_ALARMS_BORNE, DOZE_MOST_DOUBLINGS);
-    executor_park(&self->executor, deadline_after(nap));
+    if (worker->nap >= SPIN_LONGEST && !self->executor.thread->ready.first)
+        executor_park(&self->executor, deadline_after(worker->nap));
 }
 
 static bool search_can_take_work(struct pool_thread *self)
@@ -190,9 +190,9 @@ static bool search_as_searcher(struct pool_thread *self, struct find *find, bool
 static void search_give_way(struct worker *worker)
 {
     weir_time now = clock_rough();
-    if (rough_elapsed(worker->last_theft, now, THEFT_RUN_TIME)) {
+    if (rough_elapsed(worker->last_theft, now, TIME_SLICE)) {
         worker->theft_run_began = now;
-    } else if (rough_elapsed(worker->theft_run_began, now, THEFT_RUN_TIME)) {
+    } else if (rough_elapsed(worker->theft_run_began, now, TIME_SLICE)) {
         os_thread_yield();
         worker->theft_run_began = now = clock_rough();
     }
@@ -207,7 +207,7 @@ static void search_leave_count(struct pool_thread *self, const struct find *find
     bool is_last = idle_stop_searching(scheduler);
     bool branches =
         find->work ? !find->work->wait_group : find->stolen_job.job && !self->worker->is_in_round;
-    bool adds = branches && scheduler->worker_count >= WORKERS_PER_SEARCHER &&
+    bool adds = branches && scheduler->worker_count >= LARGE_POOL &&
                 idle_sleeping(idle_word(scheduler)) > EXTRA_WAKES;
     if (is_last && FAULT_POINT(last_search, scheduler_has_work(scheduler)))
         idle_wake_one(scheduler);
@@ -219,7 +219,7 @@ static void search_stop(struct pool_thread *self, const struct find *find)
 {
     self->is_searching = false;
     if (find->work || find->stolen_job.job)
-        self->worker->vain_wakes = 0;
+        self->worker->nap = 0;
     if (self->is_counted)
         search_leave_count(self, find);
     self->is_counted = false;

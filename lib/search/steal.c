@@ -28,7 +28,6 @@ void steal_move_on(struct pool_thread *self)
     self->worker->next_look += UINT32_C(0x9E3779B9);
 }
 
-/* NULL if that worker has no thread. */
 static struct fork_queue *neighbour_queue(struct pool_thread *self, int rank)
 {
     return worker_fork_queue(&self->scheduler->workers[self->worker->steal_order[rank]]);
@@ -51,7 +50,7 @@ static bool may_steal_from(struct pool_thread *self, struct fork_queue *queue)
 
 static bool try_fork_queue(struct pool_thread *self, struct fork_queue *queue, struct find *find)
 {
-    unsigned state = queue ? fork_queue_state(queue) : 0;
+    unsigned state = fork_queue_state(queue);
     if (LIKELY(!(state & (FORK_QUEUE_HAS_JOBS | FORK_QUEUE_REQUESTED))) ||
         !may_steal_from(self, queue))
         return false;
@@ -123,7 +122,7 @@ static bool worker_is_worth_robbing(struct pool_thread *self, struct worker *vic
         !scheduler_holder(scheduler, victim->index))
         return true;
     bool was_choosing = worker_is_choosing(scheduler, victim);
-    spin_out(clock_rough(), LONE_TASK_PATIENCE);
+    spin_out(clock_rough(), LOOK_TIME);
     return atomic_get(&victim->tasks.top, RELAXED) == top &&
            (self->looks_everywhere || (!was_choosing && !worker_is_choosing(scheduler, victim)));
 }
@@ -150,7 +149,7 @@ static void steal_keep(struct pool_thread *self, struct work **batch, size_t cou
 /* After one steal, makes it up to half. */
 static void steal_batch(struct pool_thread *self, struct deque *deque, size_t most)
 {
-    struct work *batch[MOST_TASKS_STOLEN];
+    struct work *batch[BATCH_MOST / 2];
     int64_t wanted = MINIMUM((deque_size(deque) - 1) / 2, (int64_t)most), taken = 0;
     while (taken < wanted && (batch[taken] = deque_steal(deque)))
         taken++;
@@ -163,12 +162,12 @@ static void steal_batch(struct pool_thread *self, struct deque *deque, size_t mo
 static size_t steal_batch_size(const struct work *work)
 {
     size_t members = work->wait_group ? atomic_get(&work->wait_group->count, RELAXED) : 1;
-    return MINIMUM((members - 1) / 2, (size_t)MOST_TASKS_STOLEN);
+    return MINIMUM((members - 1) / 2, (size_t)BATCH_MOST / 2);
 }
 
 static COLD bool try_spilled(struct pool_thread *self, struct worker *victim, struct find *find)
 {
-    struct work *batch[MOST_TASKS_STOLEN];
+    struct work *batch[BATCH_MOST / 2];
     if (!count_steal(self->worker, (find->work = worker_take_spilled(victim)) != NULL))
         return false;
     steal_keep(self, batch, overflow_take(&victim->tasks, batch, steal_batch_size(find->work)));
@@ -192,7 +191,7 @@ static bool try_intake(struct pool_thread *self, struct worker *victim, struct f
 {
     if (deque_size(&victim->intake) <= 0 || !try_deque(self, &victim->intake, find))
         return false;
-    steal_batch(self, &victim->intake, MOST_TASKS_STOLEN);
+    steal_batch(self, &victim->intake, BATCH_MOST / 2);
     return true;
 }
 
@@ -214,7 +213,7 @@ static bool try_deques_in_turn(struct pool_thread *self, struct worker *victim, 
     if (LIKELY(!atomic_get(&victim->may_have_tasks, RELAXED)))
         return false;
     weir_time since = atomic_get(&victim->thief_since, RELAXED), now = clock_rough();
-    if ((since && !rough_elapsed(since - THIEF_TURN, now, 2 * THIEF_TURN)) ||
+    if ((since && !rough_elapsed(since - WAKE_TIME, now, 2 * WAKE_TIME)) ||
         !atomic_cas(&victim->thief_since, &since, now | 1, RELAXED))
         return false;
     bool found = try_spawned(self, victim, find) || try_intake(self, victim, find);

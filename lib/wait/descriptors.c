@@ -229,8 +229,8 @@ static int descriptors_poll(struct descriptors *descriptors, struct parker *park
     if (parker->read_end >= 0 || descriptors_open_parker(descriptors, parker))
         return parker_poll(parker, descriptors->scan, count, deadline);
     const struct waiter *lone = descriptors_lone_waiter(descriptors);
-    weir_time sleep = lone ? (clock_coarse() - lone->since) / SLEEPS_IN_AGE : 0;
-    sleep = MINIMUM(MAXIMUM(sleep, UNWAKEABLE_NAP), LONGEST_UNWAKEABLE_NAP);
+    weir_time age = lone ? clock_coarse() - lone->since : 0;
+    weir_time sleep = MAXIMUM(nap_for_age(age, SETTLING_TIME), UNWAKEABLE_NAP);
     return poll_until(descriptors->scan + 1, count - 1, MINIMUM(deadline, deadline_after(sleep)));
 }
 

@@ -12,6 +12,9 @@
 
 enum { FIBER_RECORD_SIZE = (sizeof(struct fiber) + 63) / 64 * 64 };
 
+/* A shared thread needs two to suspend a job, and an arena has a bit of one word for each. */
+enum { ARENA_FEWEST_STACKS = 2, ARENA_MOST_STACKS = 64 };
+
 struct arena {
     struct link link;
     char *mapping;
@@ -173,8 +176,8 @@ bool fibers_drop_spare(struct fibers *fibers)
  */
 static bool fibers_may_have_grown(const struct fibers *fibers)
 {
-    return vitals_own_page_faults() - fibers->page_faults_at_trim >
-           PAGES_FOR_THREAD + PAGES_FOR_FIBER * (long)fibers->count;
+    size_t pages = (size_t)(vitals_own_page_faults() - fibers->page_faults_at_trim);
+    return pages << SMALL_PAGE_SHIFT > THREAD_STACK_OVERHEAD + FIBER_OVERHEAD * fibers->count;
 }
 
 static void fiber_discard_dead_frames(struct fibers *fibers, struct fiber *fiber, bool has_grown)
@@ -211,13 +214,13 @@ weir_time fibers_trim(struct fibers *fibers)
             ++fibers->looks_since_trim <= LOOKS_PER_TRIM && !fibers_may_have_grown(fibers))
             return WEIR_FOREVER;
         fibers->looks_since_trim = 0;
-        fibers->trim_due = deadline_after(TRIM_DELAY);
+        fibers->trim_due = deadline_after(BURST_TIME);
     }
     if (!deadline_has_passed(fibers->trim_due))
         return fibers->trim_due;
     /* A few at a time, so that a wait that ends meanwhile is not kept waiting. */
     for (int dropped = 0; fibers->spare_count > SPARES_KEPT; dropped++) {
-        if (dropped == SPARES_DROPPED_AT_ONCE)
+        if (dropped == BATCH_MOST)
             return fibers->trim_due;
         (void)fibers_drop_spare(fibers);
     }

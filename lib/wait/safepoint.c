@@ -49,7 +49,7 @@ void safepoint_barrier(void)
 {
     /* If the kernel has withdrawn the barrier, threads that started before then do not fence. */
     if (!barrier_heavy())
-        os_thread_sleep(STORE_DELAY);
+        os_thread_sleep(TIME_SLICE);
 }
 
 bool safepoint_is_holding(struct safepoint *safepoint)

@@ -6,8 +6,9 @@ void list_thread(struct pool_thread *thread, struct list *list)
     struct idle *idle = &thread->scheduler->idle;
     if (thread->listed_in)
         list_remove(thread->listed_in, &thread->link);
+    bool goes_first = list == &idle->free_threads && !pin_is_listed(thread);
     if ((thread->listed_in = list))
-        list_append(list, &thread->link);
+        (goes_first ? list_prepend : list_append)(list, &thread->link);
     bool is_in_line = list && list >= idle->lines;
     if (!is_in_line && !atomic_get(&thread->is_in_line, RELAXED))
         return;

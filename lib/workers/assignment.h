@@ -46,6 +46,14 @@ static inline bool pin_is_listed(struct pool_thread *thread)
     return pin != NO_WORKER && thread->scheduler->workers[pin].is_listed;
 }
 
+/* The free thread to use next, or NULL. One whose pinned worker is idle needs no system call, and
+ * those are listed last. Otherwise the latest to park has the warmest cache, and that is first. */
+static inline struct pool_thread *idle_best_free_thread(struct idle *idle)
+{
+    struct pool_thread *last = pool_thread_of_link(idle->free_threads.last);
+    return last && pin_is_listed(last) ? last : pool_thread_of_link(idle->free_threads.first);
+}
+
 static inline struct list *idle_line(struct idle *idle, int priority)
 {
     return &idle->lines[priority - WEIR_LOW];

@@ -23,6 +23,9 @@ void carry_pick_up(struct pool_thread *self, enum mode mode)
     self->executor.counters = &self->worker->counters;
     if (counters_mode(self->executor.counters) != mode)
         (void)counters_switch(self->executor.counters, mode);
+    /* Release: pairs with worker_fork_queue(). Thieves can find the queue at every moment. */
+    if (worker_fork_queue(self->worker) != &self->fork_queue)
+        atomic_set(&self->worker->fork_queue, &self->fork_queue, RELEASE);
     (void)fork_queue_set_transient(&self->fork_queue, false);
     atomic_fence(); /* pairs with the fence in monitor_park_until_alerted() */
     idle_alert_monitor(scheduler);

@@ -13,35 +13,30 @@ static int forks_idle_surplus(struct scheduler *scheduler)
  * and so counts as idle even before it has parked. */
 bool forks_may_help(struct scheduler *scheduler, const struct worker *worker)
 {
-    int surplus = forks_idle_surplus(scheduler);
     int displaced = atomic_get(&scheduler->externals.displaced, RELAXED);
-    return surplus >= 0 ||
-           (surplus == -1 && worker->index != displaced && scheduler_holder(scheduler, displaced));
+    int externals = forks_externals(scheduler), is_other = worker->index != displaced;
+    return externals <= is_other ||
+           forks_idle_surplus(scheduler) + (is_other && scheduler_holder(scheduler, displaced)) >=
+               0;
 }
 
-static bool forks_may_wake_for(struct fork_queue *queue)
+/* Whether a worker may be woken for the forks of a thread that computes. */
+static bool forks_may_wake(struct scheduler *scheduler)
 {
-    struct scheduler *scheduler = queue->scheduler;
     ATOMIC(bool) *flag = &scheduler->externals.keep_a_worker_idle;
-    if (forks_idle_surplus(scheduler) > 0 || !fork_queue_owner_computes(queue))
+    if (forks_externals(scheduler) == 0 || forks_idle_surplus(scheduler) > 0)
         return true;
-    if (forks_externals(scheduler) > 0 && !atomic_get(flag, SEQ_CST)) {
+    if (!atomic_get(flag, SEQ_CST)) {
         FAULT_POINT(note_idle_worker, atomic_set(flag, true, SEQ_CST));
         idle_alert_monitor(scheduler); /* the external threads may be blocked */
     }
-    int externals = forks_externals(scheduler);
-    return externals == 0 || (int)idle_sleeping(idle_word(scheduler)) > externals;
+    return forks_externals(scheduler) == 0 || forks_idle_surplus(scheduler) > 0;
 }
 
 static bool fork_queue_is_visible(struct fork_queue *queue, void *unused)
 {
     (void)unused;
     return fork_queue_state(queue) & (FORK_QUEUE_HAS_JOBS | FORK_QUEUE_REQUESTED);
-}
-
-static bool fork_queue_needs_worker(struct fork_queue *queue, void *unused)
-{
-    return fork_queue_is_visible(queue, unused) && forks_may_wake_for(queue);
 }
 
 bool forks_are_visible(struct scheduler *scheduler)
@@ -51,7 +46,14 @@ bool forks_are_visible(struct scheduler *scheduler)
 
 bool forks_need_worker(struct scheduler *scheduler)
 {
-    return forks_try_all(scheduler, fork_queue_needs_worker, NULL);
+    if (!forks_are_visible(scheduler))
+        return false;
+    if (forks_may_wake(scheduler))
+        return true;
+    struct fork_queue *queue = registry_first(&scheduler->registry);
+    while (queue && (!fork_queue_is_visible(queue, NULL) || fork_queue_owner_computes(queue)))
+        queue = registry_next(queue);
+    return queue != NULL;
 }
 
 void forks_add_external(struct scheduler *scheduler)
@@ -75,7 +77,7 @@ void forks_remove_externals(struct scheduler *scheduler, int count)
 
 static void fork_wake_joiners(struct fork_queue *fork_queue, const struct theft *theft)
 {
-    for (int hops = 0; theft && theft->scheduler == fork_queue->scheduler && hops < LEAPFROG_REACH;
+    for (int hops = 0; theft && theft->scheduler == fork_queue->scheduler && hops < JOINER_REACH;
          hops++, theft = theft->outer) {
         if (atomic_get(&theft->join->state_, RELAXED) & JOB_PARKED) {
             /* Release: pairs with join_hint(), for an external thread's fork queue that is new. */
@@ -90,7 +92,7 @@ NOINLINE void fork_announce(struct fork_queue *fork_queue, const struct theft *t
     struct scheduler *scheduler = fork_queue->scheduler;
     /* The fence in here also pairs with the one in join_park(). */
     if (idle_needs_waking(idle_observe(scheduler)) && forks_allow_theft(scheduler) &&
-        forks_may_wake_for(fork_queue))
+        (!fork_queue_owner_computes(fork_queue) || forks_may_wake(scheduler)))
         idle_wake_one(scheduler);
     if (atomic_get(&scheduler->parked_forkers, RELAXED) > 0)
         fork_wake_joiners(fork_queue, theft);

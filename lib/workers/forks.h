@@ -18,15 +18,14 @@ static inline bool forks_allow_theft(struct scheduler *scheduler)
     return atomic_get(&scheduler->suspended_thefts, RELAXED) < scheduler->options->capacity;
 }
 
-/* That of the thread that holds the worker, or NULL. */
 static inline struct fork_queue *worker_fork_queue(struct worker *worker)
 {
-    struct pool_thread *thread = worker_thread(worker);
-    return thread ? &thread->fork_queue : NULL;
+    /* Acquire: pairs with carry_pick_up(). */
+    return atomic_get(&worker->fork_queue, ACQUIRE);
 }
 
 /* Tries every fork queue until `test` is true of one, unless theft is not allowed. The registry
- * comes first, because a thread holds its worker before it leaves the registry. */
+ * comes first, because a thread shows its queue on its worker before it leaves the registry. */
 typedef bool fork_queue_test(struct fork_queue *queue, void *arg);
 static ALWAYS_INLINE bool forks_try_all(struct scheduler *scheduler, fork_queue_test *test,
                                         void *arg)
@@ -37,10 +36,8 @@ static ALWAYS_INLINE bool forks_try_all(struct scheduler *scheduler, fork_queue_
     while (queue && !test(queue, arg))
         queue = registry_next(queue);
     bool found = queue != NULL;
-    for (int index = 0; !found && index < scheduler->worker_count; index++) {
-        queue = worker_fork_queue(&scheduler->workers[index]);
-        found = queue && test(queue, arg);
-    }
+    for (int index = 0; !found && index < scheduler->worker_count; index++)
+        found = test(worker_fork_queue(&scheduler->workers[index]), arg);
     return found;
 }
 

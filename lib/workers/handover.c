@@ -129,7 +129,7 @@ struct pool_thread *handover_reserve_free(struct scheduler *scheduler)
     struct pool_thread *thread;
     lock_acquire(&idle->lock);
     do
-        thread = pool_thread_of_link(idle->free_threads.last);
+        thread = idle_best_free_thread(idle);
     while ((!thread || !pin_is_listed(thread)) && rest_part_any(scheduler));
     return handover_reserve(idle, thread);
 }
@@ -137,9 +137,9 @@ struct pool_thread *handover_reserve_free(struct scheduler *scheduler)
 struct pool_thread *handover_reserve_spare(struct scheduler *scheduler)
 {
     lock_acquire(&scheduler->idle.lock);
-    struct pool_thread *thread = pool_thread_of_link(scheduler->idle.free_threads.last);
+    struct pool_thread *thread = pool_thread_of_link(scheduler->idle.free_threads.first);
     while (thread && thread->number < scheduler->worker_count)
-        thread = pool_thread_of_link(thread->link.previous);
+        thread = pool_thread_of_link(thread->link.next);
     return handover_reserve(&scheduler->idle, thread);
 }
 

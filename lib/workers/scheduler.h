@@ -33,7 +33,7 @@ struct idle {
 
     OWN_CACHE_LINE struct lock lock;
     struct list workers;                      /* that have no thread */
-    struct list free_threads, loaded_threads; /* parked, with no worker; the latest is last */
+    struct list free_threads, loaded_threads; /* parked, with no worker */
     struct list waking_threads;               /* called to a worker, and yet to pick it up */
     struct list lines[LINE_COUNT];
 };

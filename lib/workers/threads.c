@@ -112,8 +112,10 @@ bool threads_prepare(struct scheduler *scheduler)
         struct pool_thread *record = threads_add_record(scheduler, false, true);
         if (!record || !pool_thread_prepare_stacks(record))
             return false;
-        assign_worker(record, &scheduler->workers[index]);
-        pin_give(record, &scheduler->workers[index]);
+        struct worker *worker = &scheduler->workers[index];
+        atomic_set(&worker->fork_queue, &record->fork_queue, RELAXED);
+        assign_worker(record, worker);
+        pin_give(record, worker);
     }
     return true;
 }
@@ -351,7 +353,7 @@ static void threads_review_shortage(struct scheduler *scheduler, weir_time now)
     if (are_short && threads->period_ends && bound <= INT_MAX / 2 &&
         SHORTAGE_TURNOVER * atomic_get(&threads->came_free, RELAXED) < bound)
         FAULT_POINT(double_bound, threads_raise_bound(scheduler, 2 * bound));
-    threads->period_ends = are_short ? now + SHORTAGE_PERIOD : 0;
+    threads->period_ends = are_short ? now + SETTLING_TIME : 0;
     if (are_short) {
         atomic_set(&threads->came_free, 0, RELAXED);
         counter_add(&threads->period, 1);

@@ -23,7 +23,7 @@ static bool wake_resting(struct pool_thread *thread, struct worker_run run, bool
 }
 
 /* The thread with the worker's pin needs no system call, and if it is shared, it can often start
- * the work itself. Otherwise the latest free one to park has the warmest cache. */
+ * the work itself. */
 static struct pool_thread *wake_choose_thread(struct scheduler *scheduler, struct worker *worker)
 {
     struct idle *idle = &scheduler->idle;
@@ -32,8 +32,8 @@ static struct pool_thread *wake_choose_thread(struct scheduler *scheduler, struc
                    (pinned->listed_in == &idle->loaded_threads && pool_thread_is_shared(pinned) &&
                     scheduler_has_spare_threads(scheduler))))
         return pinned;
-    return pool_thread_of_link(idle->free_threads.last ? idle->free_threads.last
-                                                       : idle->loaded_threads.first);
+    return idle->free_threads.first ? idle_best_free_thread(idle)
+                                    : pool_thread_of_link(idle->loaded_threads.first);
 }
 
 /* Needs the lock, and releases it. Calls a parked thread to search with this worker, or with the

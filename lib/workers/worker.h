@@ -26,8 +26,9 @@ struct worker {
     struct link link;
     const struct pool_thread *thread_at_last_look; /* the monitor's */
 
-    /* These keep a crowd of thieves off the deques' cache lines. They are only for speed. */
-    OWN_CACHE_LINE ATOMIC(bool) may_have_tasks;
+    /* What a thief reads first. The last three keep a crowd of them off the deques' cache lines. */
+    OWN_CACHE_LINE ATOMIC(struct fork_queue *) fork_queue; /* of the last thread to carry it */
+    ATOMIC(bool) may_have_tasks;
     ATOMIC(int) thief; /* that of the last group for whose members it searched */
     OWN_CACHE_LINE ATOMIC(weir_time) thief_since; /* when the thief that is at work came, or 0 */
     struct counters counters;
@@ -36,7 +37,8 @@ struct worker {
     OWN_CACHE_LINE int index;
     bool is_in_round;         /* its last job came from a board or a roll call */
     struct fairness fairness; /* while no thread carries it */
-    unsigned fairness_steals, vain_wakes;
+    unsigned fairness_steals;
+    weir_time nap; /* doubles each time that it is woken in vain */
     weir_time last_theft, theft_run_began, last_fairness_steal, last_fairness_intake;
     const uint16_t *steal_order;
     uint32_t next_look;                /* how far along that order, as a fraction */

@@ -144,7 +144,7 @@ static int step_together(int rank, int size, void *arrivals)
     for (int step = 1; step <= RIVAL_STEPS; step++) {
         /* Being late makes the others' spins fail, so that they come to offer their CPUs. */
         if (rank == 0 && step <= SPIN_FAILURES_IN_CROWD + 1)
-            hold_for(2 * SPIN_IN_TEAM);
+            hold_for(2 * SLOW_WAKE_TIME);
         count_up(arrivals);
         CHECK_EQ(weir_team_barrier(), 0);
         CHECK_LE(step * size, count_of(arrivals));
@@ -174,9 +174,9 @@ TEST(barrier, a_member_comes_to_offer_its_cpu_only_after_several_spins_fail_in_a
     struct spinner spinner = {0};
     for (int failures = 0; failures <= SPIN_FAILURES_IN_CROWD; failures++) {
         struct spin spin = spin_begin_in_team(&spinner);
-        CHECK_EQ(spin.budget, SPIN_IN_TEAM);
+        CHECK_EQ(spin.budget, SLOW_WAKE_TIME);
         for (int i = 0; i < failures; i++) {
-            CHECK_LE(spin_begin_in_team(&spinner).budget, SPIN_IN_TEAM >> i);
+            CHECK_LE(spin_begin_in_team(&spinner).budget, SLOW_WAKE_TIME >> i);
             CHECK(!spin_end_in_team(&spin, false));
         }
         CHECK(spin_end_in_team(&spin, true));

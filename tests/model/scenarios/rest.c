@@ -22,6 +22,8 @@ static void prepare(void)
     thread.executor.thread = thread_acquire();
     atomic_set(&thread.pin, NO_WORKER, RELAXED);
     atomic_set(&thread.shared_index, NOT_SHARED, RELAXED);
+    for (int index = 0; index < 2; index++)
+        atomic_set(&workers[index].fork_queue, &thread.fork_queue, RELAXED);
     assign_worker(&thread, &workers[1]);
 }
 
