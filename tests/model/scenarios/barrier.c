@@ -4,7 +4,7 @@
 
 #include "scenario.h"
 
-enum { LEAVES = 6, STALLED_JOBS = 3, INDICES = 12 };
+enum { LEAVES = 6, STALLED_JOBS = 3, INDICES = 12, LONG_INDICES = 48 };
 
 static ATOMIC(bool) light_flag, heavy_flag;
 static bool light_side_missed, heavy_side_missed;
@@ -54,7 +54,7 @@ SCENARIO(barrier_holds_while_it_is_withdrawn, 30000)
     meet_beside(rescue_elsewhere);
 }
 
-static int runs[INDICES];
+static int runs[LONG_INDICES];
 
 struct range {
     int begin, end;
@@ -126,5 +126,25 @@ SCENARIO(barrier_indices_run_once, 1500)
     weir_for_options options = {.pool = pool_of(2 + (int)model_choose(2), 0)};
     REQUIRE(weir_for(0, INDICES, run_index, NULL, &options) == 0);
     require_run_once(INDICES);
+    REQUIRE(weir_pool_destroy(options.pool) == 0);
+}
+
+static int run_index_slowly(int64_t index, void *is_slow)
+{
+    if (!is_slow)
+        return 0;
+    /* The clock moves only when it is read. */
+    for (weir_time end = weir_now() + SPIN_LONGEST / 2; weir_now() < end;)
+        model_step();
+    return run_index(index, NULL);
+}
+
+/* The first loop teaches that the body is quick, so the second takes chunks that then grow stale. */
+SCENARIO(barrier_splits_a_chunk_that_turns_slow, 500)
+{
+    weir_for_options options = {.pool = pool_of(2, 0)};
+    REQUIRE(weir_for(0, LONG_INDICES, run_index_slowly, NULL, &options) == 0);
+    REQUIRE(weir_for(0, LONG_INDICES, run_index_slowly, &options, &options) == 0);
+    require_run_once(LONG_INDICES);
     REQUIRE(weir_pool_destroy(options.pool) == 0);
 }
