@@ -12,6 +12,8 @@
 #include "platform/lock.h"
 #include "queue/cell.h"
 
+#include <stdlib.h>
+
 struct deque {
     OWN_CACHE_LINE struct cell *cells;
     uint64_t mask;

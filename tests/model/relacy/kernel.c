@@ -33,6 +33,16 @@ void kernel_allow_membarrier(void)
     kernel.filters_membarrier = false;
 }
 
+void kernel_set_tick(int64_t tick)
+{
+    kernel.tick = tick;
+}
+
+void kernel_pass_time(int64_t duration)
+{
+    kernel.now += duration;
+}
+
 void kernel_run_monitor(void)
 {
     kernel.runs_monitor = true;

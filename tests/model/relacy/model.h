@@ -60,6 +60,9 @@ void system_reset(void);
 void heap_check_live(const void *address, const void *code);
 /* Otherwise membarrier may be refused at any call. */
 void kernel_allow_membarrier(void);
+/* The clock moves by a tick at each reading, and by the second call. */
+void kernel_set_tick(int64_t tick);
+void kernel_pass_time(int64_t duration);
 /* Otherwise a pool's monitor never starts, so that its timer can hide no lost wake-up. */
 void kernel_run_monitor(void);
 

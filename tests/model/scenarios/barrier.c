@@ -4,7 +4,7 @@
 
 #include "scenario.h"
 
-enum { LEAVES = 6, STALLED_JOBS = 3, INDICES = 12, LONG_INDICES = 48 };
+enum { LEAVES = 6, STALLED_JOBS = 3, INDICES = 12, LONG_INDICES = 24 };
 
 static ATOMIC(bool) light_flag, heavy_flag;
 static bool light_side_missed, heavy_side_missed;
@@ -76,12 +76,23 @@ static void require_run_once(int count)
         REQUIRE(runs[index] == 1);
 }
 
-SCENARIO(barrier_forks_run_once, 1500)
+static void fork_in_new_pool(void)
 {
     weir_pool *pool = pool_of(2 + (int)model_choose(2), 0);
     REQUIRE(weir_run(pool, fork_over, &(struct range){0, LEAVES}) == 0);
     require_run_once(LEAVES);
     REQUIRE(weir_pool_destroy(pool) == 0);
+}
+
+SCENARIO(barrier_forks_run_once, 1500)
+{
+    fork_in_new_pool();
+}
+
+SCENARIO(barrier_forks_run_once_by_fences, 1500)
+{
+    atomic_set(&barrier_mode, BARRIER_SYMMETRIC, RELAXED);
+    fork_in_new_pool();
 }
 
 static struct meter finished;
@@ -129,22 +140,20 @@ SCENARIO(barrier_indices_run_once, 1500)
     REQUIRE(weir_pool_destroy(options.pool) == 0);
 }
 
-static int run_index_slowly(int64_t index, void *is_slow)
+static int run_index_unevenly(int64_t index, void *unused)
 {
-    if (!is_slow)
-        return 0;
-    /* The clock moves only when it is read. */
-    for (weir_time end = weir_now() + SPIN_LONGEST / 2; weir_now() < end;)
-        model_step();
-    return run_index(index, NULL);
+    if (index % 4 == 2)
+        kernel_pass_time(2 * SPIN_LONGEST);
+    return run_index(index, unused);
 }
 
-/* The first loop teaches that the body is quick, so the second takes chunks that then grow stale. */
-SCENARIO(barrier_splits_a_chunk_that_turns_slow, 500)
+/* Quick indices make chunks of several, and slow ones make those stale. */
+SCENARIO(barrier_splits_a_chunk_that_turns_slow, 1500)
 {
+    kernel_allow_membarrier();
+    kernel_set_tick(CHUNK_TIME / 4);
     weir_for_options options = {.pool = pool_of(2, 0)};
-    REQUIRE(weir_for(0, LONG_INDICES, run_index_slowly, NULL, &options) == 0);
-    REQUIRE(weir_for(0, LONG_INDICES, run_index_slowly, &options, &options) == 0);
+    REQUIRE(weir_for(0, LONG_INDICES, run_index_unevenly, NULL, &options) == 0);
     require_run_once(LONG_INDICES);
     REQUIRE(weir_pool_destroy(options.pool) == 0);
 }
