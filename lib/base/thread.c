@@ -147,6 +147,7 @@ void threads_after_fork_in_child(void)
         atomic_set(&thread->spawns_into, NULL, RELAXED);
         atomic_set(&thread->parker.writers, 0, RELAXED);
         thread->os_id = 0;
+        thread->last_scratch = 0;
     }
     /* The parent would share the descriptor, and its wake-ups. */
     if (current_thread)

@@ -18,8 +18,10 @@
 enum { SLOT_IS_HELD = 1 };
 
 struct scratch_slot {
-    ATOMIC(uintptr_t) state;                    /* its keeper's record, or 0, and the flag */
-    unsigned swaps;                             /* only its holder uses this */
+    ATOMIC(uintptr_t) state; /* while it is free, its keeper */
+    /* Only its holder uses these two. */
+    struct thread *keeper; /* or NULL */
+    unsigned swaps;
     ATOMIC(struct scratch_slot *) taken_before; /* by the same worker; this may form a circle */
     const weir_scratch *scratch;
     struct scratch_slot *newer; /* under the lock */
@@ -74,7 +76,7 @@ static ALWAYS_INLINE bool scratch_slot_take_kept(struct scratch_slot *slot, stru
     /* Acquire: pairs with weir_scratch_give(). Under TSan there are no keepers. */
     bool is_ours = atomic_get_unannounced(&slot->state, ACQUIRE) == (uintptr_t)self;
     if (LIKELY(is_ours))
-        atomic_set(&slot->state, (uintptr_t)self | SLOT_IS_HELD, RELAXED);
+        atomic_set(&slot->state, SLOT_IS_HELD, RELAXED);
     /* Release, here and above: pairs with scratch_slot_take_from_keeper(). */
     atomic_set_unannounced(&self->slot_being_taken, NULL, RELEASE);
     return is_ours;
@@ -92,7 +94,10 @@ static COLD bool scratch_slot_take_from_keeper(struct scratch_slot *slot, uintpt
         FAULT_POINT(keeper_barrier, barrier_heavy()) &&
         FAULT_POINT(keeper_is_away, atomic_get(&keeper->slot_being_taken, ACQUIRE) != slot);
     /* This fails if the keeper has written over the mark. */
-    return atomic_cas(&slot->state, &mark, is_ours ? SLOT_IS_HELD : state, RELAXED) && is_ours;
+    if (!atomic_cas(&slot->state, &mark, is_ours ? SLOT_IS_HELD : state, RELAXED) || !is_ours)
+        return false;
+    slot->keeper = NULL;
+    return true;
 }
 
 static bool scratch_slot_try_take(struct scratch_slot *slot)
@@ -107,7 +112,7 @@ static bool scratch_slot_try_take(struct scratch_slot *slot)
     if (!FAULT_POINT(scratch_won, atomic_cas(&slot->state, &state, SLOT_IS_HELD, ACQUIRE)))
         return false;
     if (++slot->swaps % SCRATCH_SWAPS_TO_KEEP == 0 && barrier_is_asymmetric())
-        atomic_set(&slot->state, (uintptr_t)thread_self() | SLOT_IS_HELD, RELAXED);
+        slot->keeper = thread_self();
     return true;
 }
 
@@ -166,11 +171,15 @@ static int scratch_grow(weir_scratch *scratch, struct scratch_slot **made)
 
 static NOINLINE int scratch_take_slowly(weir_scratch *scratch, void **data)
 {
+    if (!data)
+        return -EINVAL;
+    *data = NULL;
+    if (!scratch || scratch->generation != process_generation)
+        return scratch ? -ESTALE : -EINVAL;
     size_t hint = scratch_hint_index();
     /* Acquire: pairs with the stores below. */
     struct scratch_slot *hinted = atomic_get(&scratch->hints[hint], ACQUIRE);
     struct scratch_slot *slot = scratch_follow_hint(hinted);
-    *data = NULL;
     if (!slot) {
         int status = (slot = scratch_search(scratch)) ? 0 : scratch_grow(scratch, &slot);
         if (status)
@@ -189,32 +198,35 @@ static NOINLINE int scratch_take_slowly(weir_scratch *scratch, void **data)
 
 int weir_scratch_take(weir_scratch *scratch, void **slot)
 {
-    if (UNLIKELY(!slot))
-        return -EINVAL;
-    if (UNLIKELY(!scratch || scratch->generation != process_generation)) {
-        *slot = NULL;
-        return scratch ? -ESTALE : -EINVAL;
-    }
     struct thread *self = current_thread;
-    if (UNLIKELY(!self || self->last_scratch != scratch->identity ||
-                 !scratch_slot_take_kept(self->last_slot, self)))
-        return scratch_take_slowly(scratch, slot);
-    *slot = self->last_slot->data;
-    return 0;
+    if (LIKELY(self && slot && scratch && self->last_scratch == scratch->identity)) {
+        struct scratch_slot *last = self->last_slot;
+        *slot = last->data;
+        if (LIKELY(scratch_slot_take_kept(last, self)))
+            return 0;
+    }
+    return scratch_take_slowly(scratch, slot);
+}
+
+static COLD void scratch_refuse_give(const weir_scratch *scratch, const struct scratch_slot *given)
+{
+    if (scratch->generation == process_generation)
+        misuse(given->scratch != scratch ? "weir_scratch_give: the slot is not from this scratch"
+                                         : "weir_scratch_give: the slot has already been given back");
 }
 
 void weir_scratch_give(weir_scratch *scratch, void *slot)
 {
-    if (UNLIKELY(!scratch || !slot || scratch->generation != process_generation))
+    if (UNLIKELY(!scratch || !slot))
         return;
     struct scratch_slot *given = CONTAINER_OF(slot, struct scratch_slot, data);
-    if (UNLIKELY(given->scratch != scratch))
-        misuse("weir_scratch_give: the slot is not from this scratch");
     uintptr_t state = atomic_get(&given->state, RELAXED);
-    if (UNLIKELY(!(state & SLOT_IS_HELD)))
-        misuse("weir_scratch_give: the slot has already been given back");
+    if (UNLIKELY(given->scratch != scratch || !(state & SLOT_IS_HELD))) {
+        scratch_refuse_give(scratch, given);
+        return;
+    }
     /* Release: pairs with each way to take it, and with weir_scratch_destroy(). */
-    atomic_set(&given->state, state - SLOT_IS_HELD, FAULT_POINT(scratch_give, RELEASE));
+    atomic_set(&given->state, (uintptr_t)given->keeper, FAULT_POINT(scratch_give, RELEASE));
 }
 
 void weir_scratch_destroy(weir_scratch *scratch)
