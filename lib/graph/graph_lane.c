@@ -276,21 +276,34 @@ static NOINLINE bool graph_lane_end_solo(struct graph_lane *lane)
     return ended != plan->step_count;
 }
 
+/* Whether the step of that rank and the next are links of a chain. No other lane could release the
+ * second, or needs to hear of the first. */
+static ALWAYS_INLINE bool step_leads_only_to_next(const struct graph_plan *plan, uint32_t rank)
+{
+    const struct step *step = &plan->steps[rank];
+    const struct arc *arc = &plan->arcs[step->first_arc];
+    return step->arc_count == 1 && arc->rank == rank + 1 &&
+           FAULT_POINT(chain_link, arc->gate == NO_GATE);
+}
+
 /* True if it has run every step. If not, `*next` is a step to run, or NO_RANK. */
 static bool graph_lane_run_solo(struct graph_lane *lane, bool is_watched, uint32_t *next)
 {
-    for (uint32_t rank = 0, count = lane->plan->step_count; rank < count; rank++) {
+    for (uint32_t rank = 0, counted = 0, count = lane->plan->step_count; rank < count; rank++) {
         struct step *step = &lane->plan->steps[rank];
         if (UNLIKELY(!graph_lane_call(lane, step, is_watched)))
             return !graph_lane_end_solo(lane);
+        if (UNLIKELY((rank + 1) % STEPS_TO_POSTPONE == 0))
+            helper_set_postpone(lane->hand.helper);
+        if (step_leads_only_to_next(lane->plan, rank))
+            continue;
         /* Release and acquire: pairs with graph_lane_end_solo(), whose lane is busy by then. */
-        if (UNLIKELY(atomic_add(&lane->run->solo_count, 1, ACQ_REL) &
+        if (UNLIKELY(atomic_add(&lane->run->solo_count, rank + 1 - counted, ACQ_REL) &
                      FAULT_POINT(solo_over, SOLO_IS_OVER))) {
             *next = graph_lane_release(lane, step);
             return false;
         }
-        if (UNLIKELY((rank + 1) % STEPS_TO_POSTPONE == 0))
-            helper_set_postpone(lane->hand.helper);
+        counted = rank + 1;
     }
     return true;
 }

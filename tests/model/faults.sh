@@ -60,6 +60,7 @@ fault ready-set-prune-hides-a-rank recheck_prune never ready_set.c
 fault ready-set-rank-taken-twice step_taken always ready_set.c
 fault graph-gate-without-release gate_order relaxed graph.c
 fault graph-solo-end-without-acquire solo_end relaxed graph.c
+fault graph-solo-passes-a-gate chain_link always graph.c
 fault graph-caller-sleeps-through-news callers_news never graph.c
 fault graph-caller-is-not-roused rouse_caller skipped graph.c
 fault graph-helper-leaves-a-step recheck_steps never graph.c

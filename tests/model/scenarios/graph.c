@@ -103,6 +103,16 @@ SCENARIO(graph_solo_is_caught_up, 400)
     run_and_destroy(2, (weir_graph_options){.pool = pool_of(2, 0)}, 0);
 }
 
+/* The solo counts no step of a chain, but a gate needs its count for the next run. */
+SCENARIO(graph_solo_is_caught_up_in_a_chain, 300)
+{
+    add((struct node){.needs = 0});
+    add((struct node){.needs = 1, .extra = wait_briefly});
+    add((struct node){.needs = 2, .extra = wait_briefly});
+    add((struct node){.needs = 1 | 4});
+    run_and_destroy(3, (weir_graph_options){.pool = pool_of(2, 0)}, 0);
+}
+
 static int fail(void)
 {
     return FAILURE;
