@@ -41,13 +41,13 @@ static bool crew_home_has_step(const struct crew *crew, int home)
 }
 
 /* A worker's home that has a step, or NO_HOME. */
-static int crew_find_shared_step(const struct hand *hand)
+static int crew_find_shared_step(const struct crew_lane *lane)
 {
-    int home = hand->home;
+    int home = lane->home;
     do {
-        if (crew_home_has_step(hand->crew, home))
+        if (crew_home_has_step(lane->crew, home))
             return home;
-    } while ((home = plan_next_home(hand->crew->plan, home)) != hand->home);
+    } while ((home = plan_next_home(lane->crew->plan, home)) != lane->home);
     return NO_HOME;
 }
 
@@ -72,96 +72,96 @@ static void crew_rouse_caller(struct crew *crew)
 }
 
 /* Each recruit would wake only the next, so for a burst of steps the workers are woken together. */
-static void crew_recruit(struct hand *hand, int helpers)
+static void crew_recruit(struct crew_lane *lane, int helpers)
 {
-    struct worker_run audience = hand->crew->audience;
-    audience.count = MINIMUM(audience.count, hand->posted);
+    struct worker_run audience = lane->crew->audience;
+    audience.count = MINIMUM(audience.count, lane->posted);
     if (audience.count > 2 * (helpers + 1))
-        idle_announce_to_run(hand->crew->scheduler, audience);
-    hand->has_recruited = true;
-    helper_set_recruit(hand->helper);
+        idle_announce_to_run(lane->crew->scheduler, audience);
+    lane->has_recruited = true;
+    helper_set_recruit(lane->helper);
 }
 
-NOINLINE void crew_call_slowly(struct hand *hand)
+NOINLINE void crew_call_slowly(struct crew_lane *lane)
 {
-    struct crew *crew = hand->crew;
+    struct crew *crew = lane->crew;
     if (crew_home_has_step(crew, CALLERS_HOME))
         crew_rouse_caller(crew);
     uint64_t word = atomic_get(&crew->word, SEQ_CST);
-    if (crew_count(word, CREW_SEARCHER) > 0 || crew_find_shared_step(hand) == NO_HOME)
+    if (crew_count(word, CREW_SEARCHER) > 0 || crew_find_shared_step(lane) == NO_HOME)
         return;
     /* Both, since the caller may be deep in a fork that it has helped with. */
     FAULT_POINT(rouse_caller, crew_rouse_caller(crew));
     if (crew_count(word, CREW_HELPER) < crew->most_helpers)
-        crew_recruit(hand, crew_count(word, CREW_HELPER));
+        crew_recruit(lane, crew_count(word, CREW_HELPER));
 }
 
-static bool crew_sees_other_work(const struct hand *hand)
+static bool crew_sees_other_work(const struct crew_lane *lane)
 {
-    struct scheduler *scheduler = hand->crew->scheduler;
+    struct scheduler *scheduler = lane->crew->scheduler;
     struct board *boards = scheduler->boards;
     for (struct board *board = boards; board < boards + BOARD_COUNT; board++) {
-        if (board != hand->helper->board && atomic_get(&board->is_in_use, RELAXED) &&
-            board_rank_of(board, board_round(board), hand->worker) >= 0)
+        if (board != lane->helper->board && atomic_get(&board->is_in_use, RELAXED) &&
+            board_rank_of(board, board_round(board), lane->worker) >= 0)
             return true;
     }
     return forks_are_visible(scheduler) ||
-           (!hand->is_caller && scheduler_has_task_above(scheduler, WEIR_LOW - 1));
+           (!lane->is_caller && scheduler_has_task_above(scheduler, WEIR_LOW - 1));
 }
 
 /* The loops and tasks of the nodes that are still running need the worker more. */
-static bool crew_should_give_way(const struct hand *hand)
+static bool crew_should_give_way(const struct crew_lane *lane)
 {
-    if (!crew_sees_other_work(hand))
+    if (!crew_sees_other_work(lane))
         return false;
     /* It may have seen only the crew's own offer, which nobody needs while a lane searches. */
-    if (hand->crew->most_helpers > 0 && helper_set_is_recruiting(&hand->crew->helper_set))
-        helper_set_withdraw(hand->helper);
-    return crew_sees_other_work(hand);
+    if (lane->crew->most_helpers > 0 && helper_set_is_recruiting(&lane->crew->helper_set))
+        helper_set_withdraw(lane->helper);
+    return crew_sees_other_work(lane);
 }
 
 /* Returns a home that has a step, or NO_HOME. It watches its own set, and the others one at a time,
  * so that all the searchers do not rush at each step. It spins as long as a team's member, since
  * lanes that have left come back only one by one. */
-static int crew_search(const struct hand *hand)
+static int crew_search(const struct crew_lane *lane)
 {
-    struct crew *crew = hand->crew;
+    struct crew *crew = lane->crew;
     struct spin spin = spin_begin_fixed();
     spin.budget = SLOW_WAKE_TIME;
-    int other = hand->home;
+    int other = lane->home;
     do {
-        if (hand->is_caller && crew_home_has_step(crew, CALLERS_HOME))
+        if (lane->is_caller && crew_home_has_step(crew, CALLERS_HOME))
             return CALLERS_HOME;
-        if (crew_home_has_step(crew, hand->home))
-            return hand->home;
+        if (crew_home_has_step(crew, lane->home))
+            return lane->home;
         if (crew_home_has_step(crew, other = plan_next_home(crew->plan, other)))
             return other;
         if (spin_period_has_passed(&spin, WAKE_TIME) &&
-            (!atomic_get(&crew->may_spin, RELAXED) || crew_should_give_way(hand)))
+            (!atomic_get(&crew->may_spin, RELAXED) || crew_should_give_way(lane)))
             break;
     } while (!crew_is_done(crew) && spin_continues(&spin));
     return NO_HOME;
 }
 
-static int crew_find_callers_step(const struct hand *hand)
+static int crew_find_callers_step(const struct crew_lane *lane)
 {
-    return crew_home_has_step(hand->crew, CALLERS_HOME) ? CALLERS_HOME
-                                                        : crew_find_shared_step(hand);
+    return crew_home_has_step(lane->crew, CALLERS_HOME) ? CALLERS_HOME
+                                                        : crew_find_shared_step(lane);
 }
 
 /* For the caller, once it has searched in vain. Returns as crew_idle does. */
-static int crew_sleep(const struct hand *hand)
+static int crew_sleep(const struct crew_lane *lane)
 {
-    struct crew *crew = hand->crew;
+    struct crew *crew = lane->crew;
     int home = NO_HOME;
     if (crew_is_done(crew))
         return NO_HOME;
     (void)atomic_sub(&crew->word, CREW_SEARCHER, SEQ_CST);
-    while (!crew_is_done(crew) && (home = crew_find_callers_step(hand)) == NO_HOME) {
+    while (!crew_is_done(crew) && (home = crew_find_callers_step(lane)) == NO_HOME) {
         atomic_set(&crew->caller_sleeps, true, SEQ_CST);
-        bool has_news = crew_is_done(crew) || crew_find_callers_step(hand) != NO_HOME;
+        bool has_news = crew_is_done(crew) || crew_find_callers_step(lane) != NO_HOME;
         if (!FAULT_POINT(callers_news, has_news) || !crew_end_sleep(crew))
-            helper_set_await(hand->helper);
+            helper_set_await(lane->helper);
     }
     if (home != NO_HOME)
         (void)atomic_add(&crew->word, CREW_BUSY, SEQ_CST);
@@ -170,26 +170,26 @@ static int crew_sleep(const struct hand *hand)
 
 /* The same for a helper. If the limit keeps it out, the lane that took its place will see the step.
  */
-static int crew_leave(const struct hand *hand)
+static int crew_leave(const struct crew_lane *lane)
 {
-    struct crew *crew = hand->crew;
+    struct crew *crew = lane->crew;
     /* An offer that is left out would bring the worker straight back, or is still deferred. */
-    if (hand->has_recruited || !crew_is_done(crew))
-        helper_set_withdraw(hand->helper);
+    if (lane->has_recruited || !crew_is_done(crew))
+        helper_set_withdraw(lane->helper);
     (void)atomic_sub(&crew->word, CREW_HELPER + CREW_SEARCHER, SEQ_CST);
-    int home = crew_find_shared_step(hand);
+    int home = crew_find_shared_step(lane);
     return FAULT_POINT(recheck_steps, home != NO_HOME) && crew_enter(crew) ? home : NO_HOME;
 }
 
-int crew_idle(const struct hand *hand)
+int crew_idle(const struct crew_lane *lane)
 {
-    struct crew *crew = hand->crew;
+    struct crew *crew = lane->crew;
     uint64_t word = atomic_add(&crew->word, CREW_SEARCHER - CREW_BUSY, SEQ_CST);
     if (crew_count(word, CREW_BUSY) == 1 || crew_home_has_step(crew, CALLERS_HOME))
         crew_rouse_caller(crew);
-    int home = crew_count(word, CREW_HELPER) < crew->scheduler->cpus ? crew_search(hand) : NO_HOME;
+    int home = crew_count(word, CREW_HELPER) < crew->scheduler->cpus ? crew_search(lane) : NO_HOME;
     if (home == NO_HOME)
-        return hand->is_caller ? crew_sleep(hand) : crew_leave(hand);
+        return lane->is_caller ? crew_sleep(lane) : crew_leave(lane);
     (void)atomic_add(&crew->word, CREW_BUSY - CREW_SEARCHER, SEQ_CST);
     return home;
 }

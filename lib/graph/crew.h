@@ -34,7 +34,7 @@ struct crew {
 };
 
 /* One lane's part in a crew. */
-struct hand {
+struct crew_lane {
     struct crew *crew;
     struct helper *helper;
     int worker, home;
@@ -47,18 +47,18 @@ void crew_init(struct crew *crew, const struct graph_plan *plan, int limit,
                struct scheduler *scheduler);
 /* Makes a helper busy. False if the limit has been reached. */
 bool crew_enter(struct crew *crew);
-void crew_call_slowly(struct hand *hand);
+void crew_call_slowly(struct crew_lane *lane);
 /* For a busy lane that has nothing to run. Returns a home that had a step, with the lane busy
  * again. NO_HOME when the lane should return: for the caller, when the run is over. */
-int crew_idle(const struct hand *hand);
+int crew_idle(const struct crew_lane *lane);
 
 /* For a busy lane that has touched a set, before it runs a step. */
-static inline void crew_call(struct hand *hand)
+static inline void crew_call(struct crew_lane *lane)
 {
-    struct crew *crew = hand->crew;
+    struct crew *crew = lane->crew;
     if (atomic_get(&crew->caller_sleeps, SEQ_CST) ||
         (crew->most_helpers > 0 && !helper_set_is_recruiting(&crew->helper_set)))
-        crew_call_slowly(hand);
+        crew_call_slowly(lane);
 }
 
 /* The worker's home that follows this one, in a circle. */

@@ -16,7 +16,7 @@
 
 struct graph_lane {
     const struct graph_plan *plan;
-    struct hand hand;
+    struct crew_lane in_crew;
     struct graph_run *run;
     ready_word *own_set;
     struct step *step; /* in progress */
@@ -35,7 +35,7 @@ struct posting {
 static ALWAYS_INLINE int step_home(const struct graph_lane *lane, uint32_t rank)
 {
     int home = atomic_get(&lane->plan->steps[rank].home, RELAXED);
-    return home == NO_HOME ? lane->hand.home : home;
+    return home == NO_HOME ? lane->in_crew.home : home;
 }
 
 static void posting_send(struct graph_lane *lane, struct posting *posting)
@@ -52,7 +52,7 @@ static ALWAYS_INLINE void posting_add(struct graph_lane *lane, struct posting *p
                                       uint32_t rank)
 {
     int home = step_home(lane, rank);
-    lane->hand.posted++;
+    lane->in_crew.posted++;
     if (home != posting->home || rank / READY_FAN_OUT != posting->leaf)
         posting_send(lane, posting);
     *posting = (struct posting){home, rank / READY_FAN_OUT, posting->bits | ready_bit(rank)};
@@ -69,16 +69,16 @@ static ALWAYS_INLINE bool gate_pass(struct gate *gate, uint32_t count)
     return true;
 }
 
-static ALWAYS_INLINE bool graph_lane_has_errand(const struct graph_lane *lane)
+static ALWAYS_INLINE bool graph_lane_has_callers_step(const struct graph_lane *lane)
 {
-    return lane->hand.is_caller && ready_may_have_any(plan_set(lane->plan, CALLERS_HOME));
+    return lane->in_crew.is_caller && ready_may_have_any(plan_set(lane->plan, CALLERS_HOME));
 }
 
 /* A step that the lane has just released goes before those of its own set that it outranks. At its
  * home it might have to wait for the end of a long one. */
 static ALWAYS_INLINE bool graph_lane_prefers(struct graph_lane *lane, uint32_t rank)
 {
-    if (UNLIKELY(step_home(lane, rank) == CALLERS_HOME || graph_lane_has_errand(lane)))
+    if (UNLIKELY(step_home(lane, rank) == CALLERS_HOME || graph_lane_has_callers_step(lane)))
         return false;
     if (!ready_may_have_any(lane->own_set))
         return true;
@@ -128,7 +128,7 @@ static ALWAYS_INLINE uint32_t graph_lane_take_sibling(struct graph_lane *lane,
                                                       const struct step *step)
 {
     uint32_t gate = step_sole_gate(lane, step);
-    if (gate == NO_GATE || !ready_may_have_any(lane->own_set) || graph_lane_has_errand(lane))
+    if (gate == NO_GATE || !ready_may_have_any(lane->own_set) || graph_lane_has_callers_step(lane))
         return NO_RANK;
     lane->has_news = true;
     uint32_t rank = ready_first(&lane->plan->shape, lane->own_set);
@@ -155,10 +155,10 @@ static uint32_t graph_lane_steal(struct graph_lane *lane)
     }
     if (!victim || ready_take(&plan->shape, victim, best))
         return best;
-    int home = lane->hand.home;
+    int home = lane->in_crew.home;
     do
         best = ready_take_first(&plan->shape, plan_set(plan, home));
-    while (best == NO_RANK && (home = plan_next_home(plan, home)) != lane->hand.home);
+    while (best == NO_RANK && (home = plan_next_home(plan, home)) != lane->in_crew.home);
     return best;
 }
 
@@ -167,7 +167,7 @@ static uint32_t graph_lane_take(struct graph_lane *lane)
 {
     const struct graph_plan *plan = lane->plan;
     uint32_t rank = NO_RANK;
-    if (graph_lane_has_errand(lane))
+    if (graph_lane_has_callers_step(lane))
         rank = ready_take_first(&plan->shape, plan_set(plan, CALLERS_HOME));
     if (rank == NO_RANK)
         rank = ready_take_first(&plan->shape, lane->own_set);
@@ -179,7 +179,7 @@ static uint32_t graph_lane_find(struct graph_lane *lane)
 {
     lane->has_news = true;
     uint32_t rank = graph_lane_take(lane);
-    for (int home; rank == NO_RANK && (home = crew_idle(&lane->hand)) != NO_HOME;)
+    for (int home; rank == NO_RANK && (home = crew_idle(&lane->in_crew)) != NO_HOME;)
         rank = ready_take_first(&lane->plan->shape, plan_set(lane->plan, home));
     return rank;
 }
@@ -205,8 +205,8 @@ static NOINLINE int step_call_watched(struct graph_run *run, const struct step *
 static ALWAYS_INLINE void graph_lane_adopt(struct graph_lane *lane, struct step *step)
 {
     int home = atomic_get(&step->home, RELAXED);
-    if (UNLIKELY(home != lane->hand.home) && FAULT_POINT(errand, home != CALLERS_HOME))
-        atomic_set(&step->home, (uint16_t)lane->hand.home, RELAXED);
+    if (UNLIKELY(home != lane->in_crew.home) && FAULT_POINT(stays_on_caller, home != CALLERS_HOME))
+        atomic_set(&step->home, (uint16_t)lane->in_crew.home, RELAXED);
     const struct arc *arcs = &lane->plan->arcs[step->first_arc];
     for (uint32_t i = 0; !lane->siblings && i < MINIMUM(step->arc_count, BLOCK_PREFETCH_DISTANCE);
          i++) {
@@ -236,9 +236,9 @@ static ALWAYS_INLINE uint32_t graph_lane_run_step(struct graph_lane *lane, struc
                                                   bool is_watched)
 {
     if (lane->has_news)
-        crew_call(&lane->hand);
+        crew_call(&lane->in_crew);
     lane->has_news = false;
-    lane->hand.posted = 0;
+    lane->in_crew.posted = 0;
     graph_lane_adopt(lane, step);
     if (UNLIKELY(!graph_lane_call(lane, step, is_watched))) {
         FAULT_POINT(drop_siblings, lane->siblings = 0);
@@ -294,7 +294,7 @@ static bool graph_lane_run_solo(struct graph_lane *lane, bool is_watched, uint32
         if (UNLIKELY(!graph_lane_call(lane, step, is_watched)))
             return !graph_lane_end_solo(lane);
         if (UNLIKELY((rank + 1) % STEPS_TO_POSTPONE == 0))
-            helper_set_postpone(lane->hand.helper);
+            helper_set_postpone(lane->in_crew.helper);
         if (step_leads_only_to_next(lane->plan, rank))
             continue;
         /* Release and acquire: pairs with graph_lane_end_solo(), whose lane is busy by then. */
@@ -311,7 +311,7 @@ static bool graph_lane_run_solo(struct graph_lane *lane, bool is_watched, uint32
 static void graph_lane_work(struct graph_lane *lane)
 {
     const struct graph_plan *plan = lane->plan;
-    bool is_watched = lane->run->is_timed || trace_is_on(), is_caller = lane->hand.is_caller;
+    bool is_watched = lane->run->is_timed || trace_is_on(), is_caller = lane->in_crew.is_caller;
     uint32_t rank = NO_RANK;
     if (lane->run->starts_solo &&
         (is_caller ? graph_lane_run_solo(lane, is_watched, &rank) : !graph_lane_end_solo(lane)))
@@ -327,7 +327,7 @@ static void graph_lane_before_wait(const struct wait_hook *hook, const struct co
                                    const struct waiter *waiter)
 {
     (void)context, (void)waiter;
-    struct crew *crew = CONTAINER_OF(hook, struct graph_lane, hook)->hand.crew;
+    struct crew *crew = CONTAINER_OF(hook, struct graph_lane, hook)->in_crew.crew;
     atomic_set(&crew->may_spin, false, RELAXED);
     if (crew->most_helpers > 0)
         helper_set_hurry(&crew->helper_set);
@@ -353,7 +353,7 @@ static void graph_lane_serve(struct graph_run *run, struct helper *helper, int w
     struct context context;
     context_inherit(&context, context_current());
     struct graph_lane lane = {.plan = plan,
-                              .hand = {&run->crew, helper, worker, home, .is_caller = is_caller},
+                              .in_crew = {&run->crew, helper, worker, home, .is_caller = is_caller},
                               .run = run,
                               .own_set = plan_set(plan, home),
                               .hook = {graph_lane_before_wait, NULL, context.wait_hooks}};

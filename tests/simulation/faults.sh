@@ -97,7 +97,7 @@ fault graph-gate-stays-unwound wind_gates skipped
 fault graph-failure-reports-its-siblings drop_siblings skipped
 fault graph-step-taken-twice step_taken always
 fault graph-prune-hides-a-step recheck_prune never
-fault graph-errand-moves-home errand always
+fault graph-callers-step-moves-home stays_on_caller always
 fault graph-caller-sleeps-without-recheck callers_news never
 fault graph-caller-sleeps-through-work rouse_caller skipped
 fault graph-helper-leaves-without-recheck recheck_steps never
