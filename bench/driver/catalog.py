@@ -301,6 +301,8 @@ def graphs() -> tuple[Workload, ...]:
         **{f"cholesky_{t}": f"Cholesky of order 1,024, in tiles of {t}" for t in CHOLESKY_TILES},
         "sparse_lu": "LU of 64 x 64 tiles of 24, most of them zero",
         "wavefront": "256 x 256 tasks of about 0.3 us, each after two neighbours",
+        "late_chain": "50 lone tasks of about 100 us, and then a chain of 50",
+        "two_chains": "a chain of 6,000 tasks of about 5 us, and then another",
     }
     metg = "the smallest task that keeps 50% efficiency on Task Bench's stencil"
     return (

@@ -123,7 +123,7 @@ TARGETS = (
     Target("startup", "tbb", within=1),
     *(Target(f"cholesky_{tile}", BEST, faster=1) for tile in CHOLESKY_TILES),
     Target("sparse_lu", BEST, faster=1),
-    Target("wavefront", BEST, faster=1),
+    *(Target(name, BEST, faster=1) for name in ("wavefront", "late_chain", "two_chains")),
     Target("metg", BEST, within=0.5),
     Target("frame", "serial", faster=1.7),
     *(Target(name, BEST, faster=1, metric="p99") for name in ("frame", "frame_paused")),

@@ -14,7 +14,11 @@ enum {
     STENCIL_STEPS = 1000,
     STENCIL_MOST_ROUNDS = 1 << 18,
     STREAM_CELLS = 64,
-    STREAM_ROUNDS = 200
+    STREAM_ROUNDS = 200,
+    LATE_CHAIN_LENGTH = 50,
+    LATE_CHAIN_ROUNDS = 80000,
+    LONG_CHAIN_LENGTH = 6000,
+    LONG_CHAIN_ROUNDS = 4000
 };
 
 struct tiles tiles;
@@ -170,11 +174,36 @@ static void run_stream(const struct graph_runtime *runtime)
     report_work(length);
 }
 
+/* ---- A chain that is listed after as much other work, with which it should overlap ---- */
+
+static void list_chains(step_sink *submit)
+{
+    for (int64_t index = 0; index < 2 * length; index++) {
+        int cell = index < length ? 1 + (int)(index % width) : 0;
+        submit(&(struct step){mix, .written = cell, .updates = true});
+    }
+}
+
+/* The earlier work is that many chains. */
+static void run_chains(const struct graph_runtime *runtime, int64_t steps, int earlier, int cost)
+{
+    length = scaled(steps);
+    width = earlier;
+    rounds = cost;
+    tiles_allocate(1 + (size_t)width, CELL_SIZE);
+    report("time", time_both_ways(runtime, list_chains, 3).parallel / 1e6, "ms");
+    report_work(2 * length);
+}
+
 void offer_graphs(const struct graph_runtime *runtime)
 {
     offer_factorisations(runtime);
     if (chosen("wavefront"))
         run_wavefront(runtime);
+    if (chosen("late_chain"))
+        run_chains(runtime, LATE_CHAIN_LENGTH, LATE_CHAIN_LENGTH, LATE_CHAIN_ROUNDS);
+    if (chosen("two_chains"))
+        run_chains(runtime, LONG_CHAIN_LENGTH, 1, LONG_CHAIN_ROUNDS);
     if (chosen("metg"))
         run_metg(runtime);
     if (chosen("graph_stream"))
