@@ -211,8 +211,9 @@ int weir_scratch_take(weir_scratch *scratch, void **slot)
 static COLD void scratch_refuse_give(const weir_scratch *scratch, const struct scratch_slot *given)
 {
     if (scratch->generation == process_generation)
-        misuse(given->scratch != scratch ? "weir_scratch_give: the slot is not from this scratch"
-                                         : "weir_scratch_give: the slot has already been given back");
+        misuse(given->scratch != scratch
+                   ? "weir_scratch_give: the slot is not from this scratch"
+                   : "weir_scratch_give: the slot has already been given back");
 }
 
 void weir_scratch_give(weir_scratch *scratch, void *slot)

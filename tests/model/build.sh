@@ -28,7 +28,8 @@ build_subject() (
         -fsanitize=thread -mllvm -tsan-instrument-func-entry-exit=0
         -fno-zero-initialized-in-bss -ffunction-sections -fdebug-compilation-dir=.
         -include "$1/platform/tuning.h" -include "$1/points.h")
-    shrink_constants "$1" DEQUE_CELLS=2 READY_FAN_OUT=2 SCRATCH_SWAPS_TO_KEEP=1 TINY_NODE_TIME=50000
+    shrink_constants "$1" DEQUE_CELLS=2 READY_FAN_OUT=2 SCRATCH_SWAPS_TO_KEEP=1 \
+        TINY_NODE_TIME=50000 TIMINGS_TO_SETTLE=1 TIMING_PERIOD_PER_NODE=WEIR_SECONDS\(1\)
     write_points tests/model/faults.sh >"$1/points.h"
     printf '#include "%s"\n' lib/{platform,base,queue,wait,workers,forkjoin,helpers,search,joining,monitor,pool,pending,task,sync,loop,graph,team,algorithm,inspect}/*.c \
         lib/hardware/text.c | grep -Ev '_(posix|hwloc)\.c|/(environment|os_thread|prober|vitals|stack|system_file)\.c' >"$1/library.c"

@@ -59,6 +59,7 @@ fault ready-set-add-without-release ready_add relaxed ready_set.c
 fault ready-set-prune-hides-a-rank recheck_prune never ready_set.c
 fault ready-set-rank-taken-twice step_taken always ready_set.c
 fault graph-gate-without-release gate_order relaxed graph.c
+fault graph-gate-stays-unwound wind_gates skipped graph.c
 fault graph-solo-end-without-acquire solo_end relaxed graph.c
 fault graph-solo-passes-a-gate chain_link always graph.c
 fault graph-caller-sleeps-through-news callers_news never graph.c

@@ -1,5 +1,6 @@
 /* graph.c: each node runs once in each run, after its predecessors, and sees what they did. No
- * node waits for a lane while a worker is free. The data is plain, so a missing order is a race. */
+ * node waits for a lane while a worker is free. The data is plain, so a missing order is a race.
+ * Only the first run is timed, so the third meets the gates as the second left them. */
 #include "scenario.h"
 
 enum { MOST_NODES = 6, FAILURE = 5 };
@@ -65,14 +66,14 @@ static int pause_briefly(void)
     return 0;
 }
 
-SCENARIO(graph_gates_open_once_and_wind_up_again, 400)
+SCENARIO(graph_gates_open_once_and_wind_up_again, 1000)
 {
     add((struct node){.needs = 0});
     add((struct node){.needs = 0});
     add((struct node){.needs = 1, .extra = pause_briefly});
     add((struct node){.needs = 1 | 2, .extra = pause_briefly});
     add((struct node){.needs = 4 | 8, .on_caller = model_choose(2)});
-    run_and_destroy(2, (weir_graph_options){.pool = pool_of(2, 0)}, 0);
+    run_and_destroy(3, (weir_graph_options){.pool = pool_of(2, 0)}, 0);
 }
 
 /* Either lane may go idle, sleep or leave in the narrow part, just as the other needs it again. */
@@ -93,7 +94,7 @@ static int wait_briefly(void)
 
 /* With a slow clock the second run starts solo, and its wait lets a helper come at any later step.
  */
-SCENARIO(graph_solo_is_caught_up, 400)
+SCENARIO(graph_solo_is_caught_up, 1000)
 {
     add((struct node){.needs = 0});
     add((struct node){.needs = 1, .extra = wait_briefly});
@@ -123,6 +124,6 @@ SCENARIO(graph_failure_leaves_the_gates_ready, 200)
     add((struct node){.needs = 0, .extra = fail});
     add((struct node){.needs = 0, .extra = pause_briefly});
     add((struct node){.needs = 1 | 2});
-    run_and_destroy(2, (weir_graph_options){.pool = pool_of(2, 0), .keep_going = true}, FAILURE);
-    REQUIRE(nodes[1].runs == 2 && nodes[2].runs == 0);
+    run_and_destroy(3, (weir_graph_options){.pool = pool_of(2, 0), .keep_going = true}, FAILURE);
+    REQUIRE(nodes[1].runs == 3 && nodes[2].runs == 0);
 }
