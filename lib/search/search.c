@@ -76,8 +76,7 @@ static weir_time search_prepare_to_park(struct pool_thread *self)
     self->was_seen_blocked = false;
     if (pool_thread_suspended(self) > 0)
         return WEIR_FOREVER;
-    scope_release(self->executor.local_scope);
-    self->executor.local_scope = NULL;
+    executor_drop_local_scope(&self->executor);
     if (pool_thread_is_shared(self)) {
         weir_time limit = search_time_limit(self, has_spares ? SETTLING_TIME : WEIR_FOREVER);
         if (!deadline_has_passed(limit))

@@ -153,10 +153,18 @@ void executor_park(struct executor *executor, weir_time deadline)
         (void)counters_switch(counters, mode);
 }
 
-void executor_forget_waits(struct executor *executor)
+void executor_drop_local_scope(struct executor *executor)
 {
+    if (FAULT_POINT(local_scope_users, executor->local_scope_users > 0))
+        (void)atomic_add(&executor->local_scope->references, executor->local_scope_users, RELAXED);
     scope_release(executor->local_scope);
     executor->local_scope = NULL;
+    executor->local_scope_users = 0;
+}
+
+void executor_forget_waits(struct executor *executor)
+{
+    executor_drop_local_scope(executor);
     if (executor->descriptors.scan) {
         descriptors_destroy(&executor->descriptors);
         executor->descriptors = (struct descriptors){0};

@@ -49,8 +49,9 @@ struct executor {
     struct timers timers;
     struct descriptors descriptors;
     weir_time last_poll, last_cooperation;
-    struct scope *local_scope;                 /* see waiter_local_scope() */
-    const void *last_scope, *last_scope_fiber; /* only compared */
+    struct scope *local_scope;  /* see waiter_local_scope() */
+    unsigned local_scope_users; /* the waits that rely on the executor's reference to it */
+    const void *last_scope;     /* only compared */
 };
 
 /* Runs other things until the waiter has been resumed. */
@@ -61,6 +62,8 @@ struct waiter *executor_next_fiber(struct executor *executor);
 void executor_resume(struct executor *executor, struct waiter *waiter);
 /* Parks until it is unparked, a timer or a descriptor is due, or the deadline has come. */
 void executor_park(struct executor *executor, weir_time deadline);
+/* Each wait that still uses the local scope gets a reference of its own. */
+void executor_drop_local_scope(struct executor *executor);
 /* Frees what it has kept for the sake of later waits. */
 void executor_forget_waits(struct executor *executor);
 /* Frees all that it holds, as its thread ends. Another thread may then start on it. */

@@ -120,26 +120,26 @@ static bool waiter_is_cancelled(struct waiter *waiter)
     return scope_verdict(waiter->scopes[0]) || scope_verdict(waiter->scopes[1]);
 }
 
-/* Many tasks that wait under one scope would fight for its lock, so a thread that meets a scope
- * twice running gives it a child of its own, and watches that. Returns it retained, or NULL. */
+/* Threads that wait under one scope would fight for its lock. So a thread that meets a scope twice
+ * running gives it a child of its own, and watches that. Returns it, or NULL. */
 static struct scope *waiter_local_scope(struct waiter *waiter)
 {
     struct scope *scope = waiter->scopes[0];
-    if (!waiter->fiber || !scope || !wait_has_trait(waiter->reason, WAIT_ENDS_BY_ITSELF))
+    if (!waiter->fiber || !scope || !wait_has_trait(waiter->reason, WAIT_ADDS_LOAD))
         return NULL;
     struct executor *executor = waiter->thread->executor;
     if (!executor->local_scope || executor->local_scope->parent != scope) {
-        bool is_repeated =
-            executor->last_scope == scope && executor->last_scope_fiber != waiter->fiber;
+        bool is_repeated = executor->last_scope == scope;
         executor->last_scope = scope;
-        executor->last_scope_fiber = waiter->fiber;
-        if (!is_repeated)
+        /* Brief waits under two scopes would otherwise keep replacing it. */
+        if (!is_repeated || (executor->local_scope_users > 0 &&
+                             wait_has_trait(waiter->reason, WAIT_IS_OFTEN_BRIEF)))
             return NULL;
-        scope_release(executor->local_scope);
+        executor_drop_local_scope(executor);
         executor->local_scope = scope_create(scope, 0, NULL);
     }
-    return executor->local_scope && scope_try_retain(executor->local_scope) ? executor->local_scope
-                                                                            : NULL;
+    executor->local_scope_users += executor->local_scope != NULL;
+    return executor->local_scope;
 }
 
 static ALWAYS_INLINE int waiter_park_watching(struct waiter *waiter, weir_time deadline)
@@ -166,7 +166,10 @@ static ALWAYS_INLINE int waiter_park_watching(struct waiter *waiter, weir_time d
         if (waiter->scopes[i])
             scope_unwatch(&watches[i]);
     }
-    scope_release(local);
+    if (local && local == waiter->thread->executor->local_scope)
+        waiter->thread->executor->local_scope_users--;
+    else
+        scope_release(local);
     int outcome = atomic_get(&waiter->outcome, RELAXED);
     return outcome == -ETIMEDOUT && waiter_is_cancelled(waiter) ? -ECANCELED : outcome;
 }

@@ -30,6 +30,7 @@ fault waiter-used-after-resume resume twice
 fault pool-freed-under-spawner spawners never
 fault cancel-seen-unevenly confirm_cancel skipped
 fault leaked-token drop_token skipped
+fault local-scope-freed-under-its-waits local_scope_users never
 fault leaked-ancestor drop_ancestors skipped
 fault writer-overtakes-reader follow_reader never
 fault sweep-forgets-failure keep_failures never
