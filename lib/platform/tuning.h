@@ -278,6 +278,11 @@
 
 /* == sync == */
 
+/* How many tasks that wait for each other are gathered on one thread. `ring_200_0` needs its hops
+ * between threads to be this rare, and more would leave the CPUs of a large machine unused. */
+#define MOST_PARTNERS 32
+
+/* About what it costs to wait for an item from another CPU: `stages_2_4096`, `pingpong`. */
 #define LINGER_TIME WEIR_US(2)
 
 /* How long a waiter lets running code go ahead of it. */

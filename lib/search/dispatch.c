@@ -2,6 +2,7 @@
 #include "search/dispatch.h"
 
 #include "forkjoin/fork.h"
+#include "search/gathering.h"
 #include "workers/carry.h"
 #include "workers/queues.h"
 #include "workers/threads.h"
@@ -74,17 +75,15 @@ static bool dispatch_send(struct pool_thread *self, struct pool_thread *target,
     return work != NULL;
 }
 
+/* Partners count for little unless they compute, so that neighbours in a ring stay together. */
 static uint64_t pool_thread_load(struct pool_thread *thread)
 {
-    return atomic_get(&thread->executor.load, RELAXED) +
+    struct executor *executor = &thread->executor;
+    uint64_t partners = executor_tally(executor, TALLY_PARTNERS);
+    partners = partners > 0 && executor_jobs_compute(executor) ? partners * (SPREAD_LEAST_MARGIN + 1)
+                                                               : partners / MOST_PARTNERS;
+    return executor_tally(executor, TALLY_LOAD) + partners +
            atomic_get(&thread->expected_mail, RELAXED);
-}
-
-static bool pool_thread_is_held_up(struct pool_thread *thread)
-{
-    return atomic_get(&thread->executor.turn.function, RELAXED) &&
-           atomic_get(&thread->executor.turn.number, RELAXED) ==
-               atomic_get(&thread->long_turn, RELAXED);
 }
 
 /* Reserves another thread at an entry, which it fills first if it is vacant. NULL if that fails. */
@@ -188,6 +187,12 @@ static bool dispatch_set_aside(struct scheduler *scheduler, const struct find *f
     return work != NULL;
 }
 
+static bool dispatch_may_gather(struct pool_thread *self, const struct find *find)
+{
+    return find->work && find->work->shares_thread && work_priority(find->work) <= WEIR_NORMAL &&
+           self->scheduler->most_spinners > 0;
+}
+
 NOINLINE bool dispatch_slowly(struct pool_thread *self, const struct find *find)
 {
     self->unreviewed_starts = 0;
@@ -196,9 +201,10 @@ NOINLINE bool dispatch_slowly(struct pool_thread *self, const struct find *find)
     if (UNLIKELY(!pool_thread_has_stack(self)) &&
         (self->executor.shares_all || find_shares_thread(find)))
         return false;
-    struct pool_thread *target =
-        find_shares_thread(find) ? dispatch_choose_shared(self, may_queue) : NULL;
-    if (target == self)
+    struct pool_thread *target = dispatch_may_gather(self, find) ? gathering_choose(self) : NULL;
+    if (!target && find_shares_thread(find))
+        target = dispatch_choose_shared(self, may_queue);
+    if (target == self && !gathering_concerns(self))
         self->unreviewed_starts = SPREAD_LEAST_MARGIN;
     if (!target)
         target = dispatch_choose_own(self, may_queue);

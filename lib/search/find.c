@@ -193,7 +193,9 @@ static bool take_preferred(struct pool_thread *self, struct find *find)
         return true;
     if (UNLIKELY(roll_has_places(self->scheduler->roll)) && roll_answer(self, find))
         return true;
-    if (take_waiter(&self->executor.thread->ready, find) ||
+    /* Partners keep each other ready, so their mail goes first. */
+    if ((UNLIKELY(executor_has_partners(&self->executor)) && take_mail(self, find)) ||
+        take_waiter(&self->executor.thread->ready, find) ||
         take_new_or_yielded(self, takes_new, find))
         return true;
     if (UNLIKELY(self->overtakes))

@@ -1,1 +1,1 @@
-library_sources += files('dispatch.c', 'find.c', 'run.c', 'search.c', 'steal.c')
+library_sources += files('dispatch.c', 'find.c', 'gathering.c', 'run.c', 'search.c', 'steal.c')

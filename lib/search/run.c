@@ -6,6 +6,7 @@
 #include "helpers/roll.h"
 #include "search/dispatch.h"
 #include "search/find.h"
+#include "search/gathering.h"
 #include "search/search.h"
 #include "workers/aside.h"
 #include "workers/carry.h"
@@ -67,6 +68,8 @@ static void run_start(struct pool_thread *self, const struct find *find)
     self->free_since = 0;
     self->has_just_run = true;
     holdings_clear(&job->holdings);
+    if (is_shared && UNLIKELY(gathering_concerns(self)))
+        atomic_set(&self->executor.first_turn_began, clock_rough(), RELAXED);
     if (find->work)
         run_work(self, find->work, has_stack);
     else
@@ -76,6 +79,8 @@ static void run_start(struct pool_thread *self, const struct find *find)
     /* It has no private forks left, but the next job may fork in another pool. */
     (void)fork_queue_flush(&self->fork_queue);
     threads_note_free(self);
+    if (is_shared)
+        gathering_note_end(self);
 }
 
 static COLD bool run_replace_spare(struct pool_thread *self)

@@ -281,6 +281,7 @@ bool search_for_job(struct pool_thread *self, struct find *find)
     /* Those may have ended the wait of one of its own fibers, or have given its worker away. */
     if (self->executor.thread->ready.first || worker != self->worker)
         return false;
+    self->unreviewed_starts = 0;
     bool found = false;
     if (!self->worker && search_await_worker(self))
         return false;

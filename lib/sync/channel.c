@@ -134,6 +134,8 @@ int channel_try(weir_channel *channel, bool sends, void *item)
 /* Needs both locks. */
 static void channel_append_wait(weir_channel *channel, bool sends, struct channel_wait *wait)
 {
+    if (!list_is_empty(&channel->waits[sends]))
+        waiter_note_rivals(wait->waiter, sends);
     wait->is_listed = true;
     wait->is_chosen = false;
     list_append(&channel->waits[sends], &wait->link);
@@ -186,6 +188,7 @@ static ALWAYS_INLINE int channel_await(weir_channel *channel, bool sends, void *
     }
     struct waiter waiter;
     waiter_init_cancellable(&waiter, sends ? WAIT_SEND : WAIT_RECEIVE, channel);
+    waiter.tally = TALLY_PARTNERS;
     struct channel_wait wait = {.waiter = &waiter, .item = item};
     channel_append_wait(channel, sends, &wait);
     buffer_unlock(&channel->buffer);

@@ -23,7 +23,10 @@ static int condition_await(struct condition *condition, weir_mutex *mutex, weir_
     struct waiter waiter;
     waiter_init_cancellable(&waiter, WAIT_CONDITION, condition);
     waiter.is_passed = false;
+    waiter.tally = TALLY_PARTNERS;
     (void)wait_queue_lock(queue);
+    if (waiter.fiber && !list_is_empty(&queue->waiters))
+        waiter_note_rivals(&waiter, current_executor()->has_signalled);
     list_append(&queue->waiters, &waiter.link);
     atomic_set(&condition->may_have_waiters, true, RELAXED);
     wait_queue_unlock(queue);
@@ -64,6 +67,9 @@ int weir_condition_wait(weir_condition *condition, weir_mutex *mutex, weir_time 
 
 static void condition_wake(struct condition *condition, bool wakes_all)
 {
+    struct executor *executor = current_executor();
+    if (executor)
+        executor->has_signalled = true;
     if (!condition || !atomic_get(&condition->may_have_waiters, RELAXED))
         return;
     struct wait_queue *queue = &condition->queue;

@@ -81,16 +81,30 @@ static ALWAYS_INLINE void executor_run_others(struct executor *executor, struct 
         fibers_switch(&executor->fibers, fibers_pop_spare(&executor->fibers));
 }
 
+static NOINLINE weir_time executor_first_turn_excess(struct executor *executor)
+{
+    weir_time began = atomic_get(&executor->first_turn_began, RELAXED),
+              excess = atomic_get(&executor->first_turn_excess, RELAXED);
+    return began ? MAXIMUM(excess + clock_rough() - began - 2 * LINGER_TIME, 0) : excess;
+}
+
+bool executor_jobs_compute(struct executor *executor)
+{
+    return executor_first_turn_excess(executor) > (weir_time)CHUNK_TIME;
+}
+
 static ALWAYS_INLINE void executor_switch_away(struct executor *executor, struct waiter *waiter,
                                                weir_time deadline)
 {
     waiter->fiber->job.context = context_switch_to(NULL);
-    bool adds_load = wait_has_trait(waiter->reason, WAIT_ADDS_LOAD);
     waiter->fiber->job.waiter = waiter;
+    if (UNLIKELY(atomic_get(&executor->first_turn_began, RELAXED))) {
+        atomic_set(&executor->first_turn_excess, executor_first_turn_excess(executor), RELAXED);
+        atomic_set(&executor->first_turn_began, 0, RELAXED);
+    }
     counter_add(&executor->waits_begun, 1);
     counter_add(&executor->suspended, 1);
-    if (adds_load)
-        counter_add(&executor->load, 1);
+    counter_add(&executor->tallies[waiter->tally], 1);
     executor->newest = waiter->fiber;
     if (deadline != WEIR_FOREVER)
         timers_add(&executor->timers, &waiter->timer, deadline);
@@ -101,8 +115,7 @@ static ALWAYS_INLINE void executor_switch_away(struct executor *executor, struct
         executor_run_others(executor, waiter);
 
     timers_remove(&executor->timers, &waiter->timer);
-    if (adds_load)
-        counter_add(&executor->load, -1);
+    counter_add(&executor->tallies[waiter->tally], -1);
     counter_add(&executor->suspended, -1);
     waiter->fiber->job.waiter = NULL;
     executor->newest = NULL;

@@ -3,7 +3,7 @@
  * A job that keeps its thread to itself waits on its own stack. One that shares the thread is
  * suspended, and the executor switches to a fiber that is ready, or else to a spare one, at whose
  * base is the scheduler's loop. The executor knows nothing of workers, or of where new work comes
- * from. Only its own thread may call these functions. */
+ * from. Only its own thread may call the functions that change it. */
 #ifndef WAIT_EXECUTOR_H
 #define WAIT_EXECUTOR_H
 
@@ -27,9 +27,11 @@ struct executor {
     struct turn turn;
     OWN_CACHE_LINE
     ATOMIC(uint64_t) suspended;
-    ATOMIC(uint64_t) load;        /* the suspended fibers whose waits have WAIT_ADDS_LOAD */
+    ATOMIC(uint64_t) tallies[TALLY_COUNT]; /* the same fibers, by their waits */
     ATOMIC(uint64_t) joiners;     /* jobs in whose place another is running */
     ATOMIC(uint64_t) waits_begun; /* by the suspended and the joiners, ever */
+    /* Rough times, for executor_jobs_compute(). The first is 0 unless a first turn is being timed. */
+    ATOMIC(weir_time) first_turn_began, first_turn_excess;
 
     OWN_CACHE_LINE struct thread *thread;
     struct counters *counters; /* its worker's, or NULL; see safepoint_hold() */
@@ -42,6 +44,7 @@ struct executor {
     /* Returns once the thread's only waiter is ready, or has yielded. */
     void (*wait_alone)(struct executor *executor, struct waiter *waiter);
 
+    bool has_signalled; /* a condition, since it began to gather tasks */
     bool yielded_is_next;
     struct waiter_queue yielded;
     struct wait_group_batch batch;
@@ -81,6 +84,26 @@ static inline struct job *executor_job(struct executor *executor)
 {
     return &executor->fibers.current->job;
 }
+
+static inline bool executor_is_in_turn(struct executor *executor, unsigned number)
+{
+    return atomic_get(&executor->turn.function, RELAXED) &&
+           atomic_get(&executor->turn.number, RELAXED) == number;
+}
+
+static inline uint64_t executor_tally(struct executor *executor, enum wait_tally tally)
+{
+    return atomic_get(&executor->tallies[tally], RELAXED);
+}
+
+static inline bool executor_has_partners(struct executor *executor)
+{
+    return executor_tally(executor, TALLY_PARTNERS) > 0;
+}
+
+/* Whether the latest jobs did enough before their first waits to repay a thread each. It goes by
+ * the sum of what they took beyond that, so one page fault or interrupt does not decide it. */
+bool executor_jobs_compute(struct executor *executor);
 
 static inline bool executor_job_is_alone(struct executor *executor)
 {

@@ -20,6 +20,15 @@ int waiter_park_in(struct waiter *waiter, struct list *list, struct lock *lock, 
 void waiter_tell_hooks_before(const struct waiter *waiter, const struct context *context);
 void waiter_tell_hooks_after(const struct waiter *waiter, const struct context *context);
 
+/* For a wait for a partner that is about to queue behind others. Consumers that wait together are
+ * probably meant to compute at once, unless items are already flowing on their thread. */
+static inline void waiter_note_rivals(struct waiter *waiter, bool is_producer)
+{
+    if (waiter->tally == TALLY_PARTNERS && waiter->fiber &&
+        (is_producer || !waiter->thread->ready.first))
+        waiter->tally = is_producer ? TALLY_NONE : TALLY_LOAD;
+}
+
 void waiter_yield_if_others_are_ready(struct executor *executor);
 
 /* Call at the start of a call that may wait this long, with no lock held. A task whose waits are

@@ -36,6 +36,7 @@ struct waiter {
 
     const struct activity *activity; /* of the code that waits; may be NULL */
     enum wait_reason reason;
+    enum wait_tally tally;
     const void *object;
     weir_time since;
 };

@@ -13,6 +13,10 @@
 struct sharing {
     OWN_CACHE_LINE struct lock lock;
     ATOMIC(int) count;
+    /* See search/gathering.h. */
+    OWN_CACHE_LINE ATOMIC(struct pool_thread *) gatherer;
+    ATOMIC(uint64_t) fill; /* how many partners it may have */
+    ATOMIC(weir_time) last_vain_watch;
     OWN_CACHE_LINE ATOMIC(struct pool_thread *) threads[]; /* NULL where an entry is vacant */
 };
 
@@ -29,6 +33,12 @@ static inline struct pool_thread *sharing_thread(struct sharing *sharing, int in
 {
     /* Acquire: pairs with sharing_enrol(). */
     return atomic_get(&sharing->threads[index], SEQ_CST);
+}
+
+/* Whether it is still in a turn that the monitor has taken mail from behind. */
+static inline bool pool_thread_is_held_up(struct pool_thread *thread)
+{
+    return executor_is_in_turn(&thread->executor, atomic_get(&thread->long_turn, RELAXED));
 }
 
 static inline bool sharing_has_vacancy(const struct scheduler *scheduler)

@@ -1,4 +1,4 @@
-/* mail.c: a job that was sent to a shared thread does not stay behind long code there. The tests
+/* mail.c: a job that was sent to a shared thread does not stay behind long code there. Two tests
  * play a sender that loses its CPU between choosing the thread and delivering the job. */
 #include "fixtures.h"
 #include "pool/pool.h"
@@ -61,5 +61,50 @@ POOL_TEST(mail, what_is_recalled_keeps_its_priority)
     mail_deliver(late.target, &late.work);
     CHECK_EQ(weir_join(blocked), 0);
     release_workers(&busy);
+    destroy_pool(pool);
+}
+
+typedef struct {
+    weir_channel *gate;
+    latch is_computing, may_end;
+} neighbours;
+
+static int wait_at_gate(void *arg)
+{
+    return weir_channel_receive(((neighbours *)arg)->gate, &(char){0}, WEIR_FOREVER) != -EPIPE;
+}
+
+/* Its first turn is short, so its thread seems a good place for more partners. */
+static int yield_and_block(void *arg)
+{
+    neighbours *near = arg;
+    CHECK_EQ(weir_yield(), 0);
+    open_latch(&near->is_computing);
+    hold_until_open(&near->may_end);
+    return 0;
+}
+
+static int let_neighbour_end(void *arg)
+{
+    open_latch(&((neighbours *)arg)->may_end);
+    return 0;
+}
+
+TEST(mail, a_task_is_not_gathered_for_good_behind_a_long_turn)
+{
+    weir_pool *pool = make_pool(4);
+    for (int round = 0; round < 20; round++) {
+        neighbours near = {.gate = make_channel(1, 0)};
+        weir_group *group = make_group((weir_group_options){.pool = pool, .share_threads = true});
+        spawn_members(group, 1, wait_at_gate, &near);
+        hold_until_suspended(pool, 1);
+        spawn_members(group, 1, yield_and_block, &near);
+        hold_until_open(&near.is_computing);
+        spawn_members(group, 1, let_neighbour_end, &near);
+        hold_until_open(&near.may_end);
+        weir_channel_close(near.gate);
+        CHECK_EQ(weir_group_destroy(group), 0);
+        weir_channel_destroy(near.gate);
+    }
     destroy_pool(pool);
 }
