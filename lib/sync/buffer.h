@@ -155,6 +155,22 @@ static ALWAYS_INLINE void buffer_copy(const struct buffer *buffer, void *to, con
         memcpy(to, from, buffer->item_size);
 }
 
+/* The next lock would otherwise wait for each new line to come from the other end's CPU. This takes
+ * only lines that the other end is known to be done with. */
+static ALWAYS_INLINE void buffer_prefetch(struct buffer *buffer, bool sends, uint32_t position,
+                                          const char *place)
+{
+    uint32_t limit = buffer_end(buffer, sends)->limit;
+    uint32_t lap_end = position < buffer->capacity ? buffer->capacity : 2 * buffer->capacity;
+    size_t items = (limit > position ? MINIMUM(limit, lap_end) : lap_end) - position;
+    if (items * buffer->item_size < CACHE_SPAN + CACHE_LINE)
+        return;
+    if (sends)
+        PREFETCH_TO_WRITE(place + CACHE_SPAN);
+    else
+        PREFETCH(place + CACHE_SPAN);
+}
+
 /* Copies the item in, or out. */
 static ALWAYS_INLINE void buffer_move(struct buffer *buffer, bool sends, void *item)
 {
@@ -163,6 +179,8 @@ static ALWAYS_INLINE void buffer_move(struct buffer *buffer, bool sends, void *i
     size_t index = position < buffer->capacity ? position : position - buffer->capacity;
     char *ring = buffer->is_wide ? (char *)buffer_end(buffer, 2) : (char *)(buffer + 1);
     char *place = ring + index * buffer->item_size;
+    if (buffer->is_wide)
+        buffer_prefetch(buffer, sends, position, place);
     buffer_copy(buffer, sends ? place : item, sends ? item : place);
     /* Release: pairs with buffer_limit(). */
     atomic_set(own, buffer_next(buffer, position), FAULT_POINT(buffer_moves, RELEASE));
