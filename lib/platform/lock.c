@@ -5,10 +5,8 @@
 
 NOINLINE void lock_acquire_contended(struct lock *lock)
 {
-    /* Backing off lets the holder go on with the line in its cache, often several times over. */
     for (int tries = 0; tries < LOCK_TRIES; tries++) {
-        for (int beat = MINIMUM(2 << tries, LOCK_MOST_BEATS); beat > 0; beat--)
-            cpu_relax();
+        lock_back_off(tries);
         if (lock_try_if_free(lock))
             return;
     }

@@ -32,6 +32,13 @@ static inline bool lock_try_if_free(struct lock *lock)
     return atomic_get(&lock->state, RELAXED) == LOCK_FREE && lock_try(lock);
 }
 
+/* Lets the holder go on with the line in its cache. The pause grows with `tries`, up to a bound. */
+static inline void lock_back_off(int tries)
+{
+    for (int beat = MINIMUM(2 << tries, LOCK_MOST_BEATS); beat > 0; beat--)
+        cpu_relax();
+}
+
 /* A call costs little beside their atomic update, and hundreds of copies would swell the library.
  */
 void lock_acquire(struct lock *lock);

@@ -177,10 +177,9 @@
 /* The external threads whose records need no lock: `many-callers`. */
 #define LISTED_EXTERNALS 32
 
-/* A shared thread keeps a new job unless its load is above a neighbour's by the first, and by one
- * part in the second: `wait_compute`, `sleepers`. */
-#define SPREAD_LEAST_MARGIN 4
-#define SPREAD_MARGIN_DIVISOR 32
+/* A shared thread keeps a new job unless its load is above a neighbour's by this: `wait_compute`.
+ */
+#define SPREAD_MARGIN 4
 
 /* One choice in this many goes to the next source of jobs: tests/scheduler/fairness.c. It is prime,
  * so that it does not beat with a program's own period. */
@@ -285,16 +284,11 @@
 /* About what it costs to wait for an item from another CPU: `stages_2_4096`, `pingpong`. */
 #define LINGER_TIME WEIR_US(2)
 
-/* How long a waiter lets running code go ahead of it. */
+/* How long a waiter lets running code go ahead of it: `mutex_crowd`. */
 #define MUTEX_PATIENCE WEIR_MS(1)
 
-/* A few microseconds in all. A holder that takes longer is probably waiting, or has lost its CPU.
- */
-#define MUTEX_TRIES 5
-
-#define MUTEX_FIRST_BEATS 8
-
-#define POLL_ON_STACK 4
+/* Descriptors, cases or values that a call keeps on its stack, to spare an allocation: `select`. */
+#define FEW_ON_STACK 6
 
 /* How far a taker looks for a free slot of scratch. A search of the whole list that finds none lets
  * it grow by one part in this before the next, so a burst does not cost the square of its size. */
@@ -302,13 +296,6 @@
 
 /* Taking a slot from its keeper costs as much as some thousands of swaps: `scratch`. */
 #define SCRATCH_SWAPS_TO_KEEP 4096
-
-#define CASES_ON_STACK 4
-
-#define BINDINGS_ON_STACK 6
-
-/* Long enough for a worker to wake and take what a yielding external thread has forked. */
-#define EXTERNAL_YIELD_TIME WEIR_US(50)
 
 /* == loop == */
 

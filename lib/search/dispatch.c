@@ -80,7 +80,7 @@ static uint64_t pool_thread_load(struct pool_thread *thread)
 {
     struct executor *executor = &thread->executor;
     uint64_t partners = executor_tally(executor, TALLY_PARTNERS);
-    partners = partners > 0 && executor_jobs_compute(executor) ? partners * (SPREAD_LEAST_MARGIN + 1)
+    partners = partners > 0 && executor_jobs_compute(executor) ? partners * (SPREAD_MARGIN + 1)
                                                                : partners / MOST_PARTNERS;
     return executor_tally(executor, TALLY_LOAD) + partners +
            atomic_get(&thread->expected_mail, RELAXED);
@@ -114,13 +114,12 @@ static struct pool_thread *dispatch_spread(struct pool_thread *self)
 {
     struct scheduler *scheduler = self->scheduler;
     int active = scheduler_active(scheduler);
-    uint64_t load = pool_thread_load(self),
-             margin = SPREAD_LEAST_MARGIN + load / SPREAD_MARGIN_DIVISOR;
-    if (load <= margin || active == 1)
+    uint64_t load = pool_thread_load(self);
+    if (load <= SPREAD_MARGIN || active == 1)
         return self;
     int index = dispatch_next_entry(self, active);
     struct pool_thread *other = sharing_thread(scheduler->sharing, index);
-    if (other && (load <= pool_thread_load(other) + margin || pool_thread_is_held_up(other)))
+    if (other && (load <= pool_thread_load(other) + SPREAD_MARGIN || pool_thread_is_held_up(other)))
         return self;
     other = dispatch_reserve_shared(scheduler, index);
     return other ? other : self;
@@ -205,7 +204,7 @@ NOINLINE bool dispatch_slowly(struct pool_thread *self, const struct find *find)
     if (!target && find_shares_thread(find))
         target = dispatch_choose_shared(self, may_queue);
     if (target == self && !gathering_concerns(self))
-        self->unreviewed_starts = SPREAD_LEAST_MARGIN;
+        self->unreviewed_starts = SPREAD_MARGIN;
     if (!target)
         target = dispatch_choose_own(self, may_queue);
     if (!target)

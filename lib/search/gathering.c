@@ -19,7 +19,8 @@ static bool gatherer_has_room(struct sharing *sharing, struct pool_thread *gathe
 
 /* Reserves it if its latest task has had its first turn, and the turn of this number is over too.
  * Several threads may be watching. */
-static bool gatherer_reserve_after(struct sharing *sharing, struct pool_thread *gatherer, unsigned turn)
+static bool gatherer_reserve_after(struct sharing *sharing, struct pool_thread *gatherer,
+                                   unsigned turn)
 {
     struct executor *executor = &gatherer->executor;
     if (!executor_has_partners(executor) || atomic_get(&executor->first_turn_began, RELAXED) ||
@@ -59,11 +60,13 @@ static void gathering_begin(struct sharing *sharing, struct pool_thread *self, b
     atomic_set(&sharing->gatherer, is_full ? NULL : self, RELAXED);
 }
 
-static struct pool_thread *gathering_choose_when_free(struct sharing *sharing, struct pool_thread *self)
+static struct pool_thread *gathering_choose_when_free(struct sharing *sharing,
+                                                      struct pool_thread *self)
 {
     atomic_set(&self->executor.first_turn_excess, 0, RELAXED);
     self->executor.has_signalled = false;
-    if (!rough_elapsed(atomic_get(&sharing->last_vain_watch, RELAXED), clock_rough(), MONITOR_PERIOD))
+    if (!rough_elapsed(atomic_get(&sharing->last_vain_watch, RELAXED), clock_rough(),
+                       MONITOR_PERIOD))
         return NULL;
     struct pool_thread *gatherer = atomic_get(&sharing->gatherer, RELAXED);
     if (gatherer && gatherer != self && gatherer_watch(sharing, gatherer))

@@ -199,12 +199,14 @@ static ALWAYS_INLINE int channel_await(weir_channel *channel, bool sends, void *
 
 /* Handing an item to a waiter on another CPU moves about ten cache lines, and leaving it in the
  * buffer moves three. So a caller watches briefly before it waits, as if it had called later. Each
- * look costs the other end its line, so in a stream it first lets that end get ahead, by a pause for each line. Needs this
- * end's lock, and returns as channel_attempt does. */
+ * look costs the other end its line, so in a stream it first lets that end get ahead, by a pause
+ * for each line. Needs this end's lock, and returns as channel_attempt does. */
 static NOINLINE int channel_linger(weir_channel *channel, bool sends, void *item)
 {
     struct buffer *buffer = &channel->buffer;
-    size_t lines = buffer_is_streaming(buffer, sends) ? (size_t)buffer->capacity * buffer->item_size / CACHE_LINE : 0;
+    size_t lines = buffer_is_streaming(buffer, sends)
+                       ? (size_t)buffer->capacity * buffer->item_size / CACHE_LINE
+                       : 0;
     lock_release_lightly(buffer_end_lock(buffer, sends));
     weir_time start = clock_rough();
     while (lines-- > 0 && !rough_elapsed(start, spin_once(), LINGER_TIME / 2))

@@ -47,8 +47,8 @@ static ALWAYS_INLINE void mutex_note_holder(struct mutex *mutex)
 
 static bool mutex_spin(struct mutex *mutex)
 {
-    for (int tries = 0; tries < MUTEX_TRIES; tries++) {
-        mutex_back_off(tries);
+    for (int tries = 0; tries < LOCK_TRIES; tries++) {
+        lock_back_off(LOCK_TRIES);
         if (!mutex_is_locked(mutex) && mutex_try(mutex))
             return true;
     }

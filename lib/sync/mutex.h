@@ -1,4 +1,4 @@
-/* mutex.h: what lies inside a weir_mutex, and the pace of its waiters, which a semaphore shares. */
+/* mutex.h: what lies inside a weir_mutex. */
 #ifndef SYNC_MUTEX_H
 #define SYNC_MUTEX_H
 
@@ -28,13 +28,6 @@ static inline struct mutex *mutex_of(weir_mutex *mutex)
 static inline bool mutex_is_locked(struct mutex *mutex)
 {
     return atomic_get(&mutex->state, RELAXED) & MUTEX_LOCKED;
-}
-
-/* Backing off lets the holder go on with the line in its cache. */
-static inline void mutex_back_off(int tries)
-{
-    for (int beat = MUTEX_FIRST_BEATS << tries; beat > 0; beat--)
-        cpu_relax();
 }
 
 #endif

@@ -24,8 +24,8 @@ static int poll_suspend(struct waiter *waiter, const struct pollfd *fds, size_t 
 static int poll_block(struct waiter *waiter, const struct pollfd *fds, size_t count,
                       weir_time deadline)
 {
-    struct pollfd few[POLL_ON_STACK + 1];
-    struct pollfd *copy = count <= POLL_ON_STACK ? few : malloc((count + 1) * sizeof *copy);
+    struct pollfd few[FEW_ON_STACK + 1];
+    struct pollfd *copy = count <= FEW_ON_STACK ? few : malloc((count + 1) * sizeof *copy);
     if (!copy)
         return waiter_withdraw(waiter, -ENOMEM);
     if (count > 0)

@@ -208,9 +208,9 @@ static int select_await(struct select *select, union case_wait *waits, weir_time
 
 static NOINLINE int select_await_repeatedly(struct select *select, weir_time deadline)
 {
-    union case_wait few[CASES_ON_STACK];
+    union case_wait few[FEW_ON_STACK];
     union case_wait *waits =
-        select->count <= CASES_ON_STACK ? few : malloc((size_t)select->count * sizeof *waits);
+        select->count <= FEW_ON_STACK ? few : malloc((size_t)select->count * sizeof *waits);
     int result = waits ? SELECT_UNDECIDED : -ENOMEM;
     while (result == SELECT_UNDECIDED) {
         result = select_await(select, waits, deadline);
@@ -235,9 +235,9 @@ static int select_run(struct select *select, weir_time timeout)
 /* Lists the descriptors for poll(), and keeps each task allocated though its owner joins it. */
 static NOINLINE int select_run_mixed(struct select *select, weir_time timeout)
 {
-    struct pollfd few[CASES_ON_STACK];
+    struct pollfd few[FEW_ON_STACK];
     size_t room = (size_t)select->descriptor_count;
-    struct pollfd *fd = select->fds = room <= CASES_ON_STACK ? few : malloc(room * sizeof *fd);
+    struct pollfd *fd = select->fds = room <= FEW_ON_STACK ? few : malloc(room * sizeof *fd);
     if (!select->fds)
         return -ENOMEM;
     const weir_case *end = select->cases + select->count;

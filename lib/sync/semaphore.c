@@ -13,7 +13,7 @@
  * all, or else under the lock. */
 #include "platform/misuse.h"
 #include "pool/pool.h"
-#include "sync/mutex.h"
+#include "wait/waiter.h"
 
 #include <stdlib.h>
 
@@ -69,8 +69,8 @@ static ALWAYS_INLINE bool semaphore_try(weir_semaphore *semaphore)
 /* A queue with no contender shows that nothing has been released lately, so it ends the spin. */
 static bool semaphore_spin(weir_semaphore *semaphore)
 {
-    for (int tries = 0; tries < MUTEX_TRIES; tries++) {
-        mutex_back_off(tries);
+    for (int tries = 0; tries < LOCK_TRIES; tries++) {
+        lock_back_off(LOCK_TRIES);
         if (semaphore_try(semaphore))
             return true;
         if (atomic_get(&semaphore->state, RELAXED) == SEMAPHORE_HAS_QUEUE)

@@ -27,8 +27,8 @@ int weir_with(const void *key, void *value, weir_fn *fn, void *arg)
     struct context context;
     context_inherit(&context, context_read());
     size_t room = bindings_count(context.values) + 2; /* for the new one, and the end */
-    struct binding few[BINDINGS_ON_STACK];
-    struct binding *bindings = room <= BINDINGS_ON_STACK ? few : malloc(room * sizeof *bindings);
+    struct binding few[FEW_ON_STACK];
+    struct binding *bindings = room <= FEW_ON_STACK ? few : malloc(room * sizeof *bindings);
     if (!bindings)
         return -ENOMEM;
     size_t count = bindings_extend(bindings, (struct binding){key, value}, context.values);

@@ -25,8 +25,8 @@ int weir_yield(void)
     waiter_init(&waiter, WAIT_YIELD, NULL);
     if (waiter.fiber)
         (void)waiter_park(&waiter, WEIR_FOREVER);
-    else if (fork_queue && fork_queue_state(fork_queue))
-        (void)waiter_park(&waiter, deadline_after(EXTERNAL_YIELD_TIME));
+    else if (fork_queue && fork_queue_state(fork_queue)) /* a worker must wake to take its forks */
+        (void)waiter_park(&waiter, deadline_after(SPIN_LONGEST));
     else
         os_thread_yield();
     return weir_cancelled() ? -ECANCELED : 0;

@@ -28,9 +28,10 @@ struct executor {
     OWN_CACHE_LINE
     ATOMIC(uint64_t) suspended;
     ATOMIC(uint64_t) tallies[TALLY_COUNT]; /* the same fibers, by their waits */
-    ATOMIC(uint64_t) joiners;     /* jobs in whose place another is running */
-    ATOMIC(uint64_t) waits_begun; /* by the suspended and the joiners, ever */
-    /* Rough times, for executor_jobs_compute(). The first is 0 unless a first turn is being timed. */
+    ATOMIC(uint64_t) joiners;              /* jobs in whose place another is running */
+    ATOMIC(uint64_t) waits_begun;          /* by the suspended and the joiners, ever */
+    /* Rough times, for executor_jobs_compute(). The first is 0 unless a first turn is being timed.
+     */
     ATOMIC(weir_time) first_turn_began, first_turn_excess;
 
     OWN_CACHE_LINE struct thread *thread;
