@@ -79,10 +79,10 @@ static bool dispatch_send(struct pool_thread *self, struct pool_thread *target,
 static uint64_t pool_thread_load(struct pool_thread *thread)
 {
     struct executor *executor = &thread->executor;
-    uint64_t partners = executor_tally(executor, TALLY_PARTNERS);
+    uint64_t partners = atomic_get(&executor->partners, RELAXED) / ONE_PARTNER;
     partners = partners > 0 && executor_jobs_compute(executor) ? partners * (SPREAD_MARGIN + 1)
                                                                : partners / MOST_PARTNERS;
-    return executor_tally(executor, TALLY_LOAD) + partners +
+    return atomic_get(&executor->load, RELAXED) + partners +
            atomic_get(&thread->expected_mail, RELAXED);
 }
 
@@ -189,7 +189,7 @@ static bool dispatch_set_aside(struct scheduler *scheduler, const struct find *f
 static bool dispatch_may_gather(struct pool_thread *self, const struct find *find)
 {
     return find->work && find->work->shares_thread && work_priority(find->work) <= WEIR_NORMAL &&
-           self->scheduler->most_spinners > 0;
+           self->scheduler->worker_count > 1 && self->scheduler->cpus > 1;
 }
 
 NOINLINE bool dispatch_slowly(struct pool_thread *self, const struct find *find)

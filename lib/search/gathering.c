@@ -3,18 +3,18 @@
 
 static bool thread_suits_partners(struct pool_thread *thread)
 {
-    return executor_tally(&thread->executor, TALLY_LOAD) == 0 &&
-           !executor_jobs_compute(&thread->executor) && !pool_thread_is_held_up(thread);
+    struct executor *executor = &thread->executor;
+    return atomic_get(&executor->load, RELAXED) == 0 &&
+           (pool_thread_suspended(thread) == 0 || executor_has_partners(executor)) &&
+           !executor_jobs_compute(executor) && !pool_thread_is_held_up(thread);
 }
 
-/* Senders that queue at one channel can go no faster than its receiver, so many more may come. */
 static bool gatherer_has_room(struct sharing *sharing, struct pool_thread *gatherer)
 {
-    uint64_t partners = executor_tally(&gatherer->executor, TALLY_PARTNERS) +
-                        atomic_get(&gatherer->expected_mail, RELAXED);
+    uint64_t partners = atomic_get(&gatherer->executor.partners, RELAXED) +
+                        atomic_get(&gatherer->expected_mail, RELAXED) * ONE_PARTNER;
     return atomic_get(&sharing->gatherer, RELAXED) == gatherer && thread_suits_partners(gatherer) &&
-           partners < atomic_get(&sharing->fill, RELAXED) &&
-           pool_thread_suspended(gatherer) < partners + (uint64_t)MOST_PARTNERS * MOST_PARTNERS;
+           partners < atomic_get(&sharing->fill, RELAXED);
 }
 
 /* Reserves it if its latest task has had its first turn, and the turn of this number is over too.
@@ -51,13 +51,12 @@ static bool gatherer_watch(struct sharing *sharing, struct pool_thread *gatherer
     return false;
 }
 
-/* Gives the role to the caller, or takes it from one that has had its fill. Each run of tasks is
- * longer than the thread's last, so that a long ring crosses between threads only a few times. */
-static void gathering_begin(struct sharing *sharing, struct pool_thread *self, bool is_full)
+/* Each run of tasks is longer than the thread's last, so a long ring seldom crosses threads. */
+static void gathering_begin(struct sharing *sharing, struct pool_thread *self)
 {
-    uint64_t partners = executor_tally(&self->executor, TALLY_PARTNERS);
-    atomic_set(&sharing->fill, 2 * partners + MOST_PARTNERS, RELAXED);
-    atomic_set(&sharing->gatherer, is_full ? NULL : self, RELAXED);
+    uint64_t partners = atomic_get(&self->executor.partners, RELAXED);
+    atomic_set(&sharing->fill, 2 * partners + (uint64_t)MOST_PARTNERS * ONE_PARTNER, RELAXED);
+    atomic_set(&sharing->gatherer, self, RELAXED);
 }
 
 static struct pool_thread *gathering_choose_when_free(struct sharing *sharing,
@@ -71,7 +70,7 @@ static struct pool_thread *gathering_choose_when_free(struct sharing *sharing,
     struct pool_thread *gatherer = atomic_get(&sharing->gatherer, RELAXED);
     if (gatherer && gatherer != self && gatherer_watch(sharing, gatherer))
         return gatherer;
-    gathering_begin(sharing, self, false);
+    gathering_begin(sharing, self);
     return NULL;
 }
 
@@ -80,13 +79,15 @@ struct pool_thread *gathering_choose(struct pool_thread *self)
     struct sharing *sharing = self->scheduler->sharing;
     if (pool_thread_is_free(self))
         return gathering_choose_when_free(sharing, self);
-    if (!executor_has_partners(&self->executor) || !thread_suits_partners(self))
-        return NULL;
     struct pool_thread *gatherer = atomic_get(&sharing->gatherer, RELAXED);
+    if (gatherer == self && !gatherer_has_room(sharing, self))
+        atomic_set(&sharing->gatherer, NULL, RELAXED);
+    if (gatherer == self || !executor_has_partners(&self->executor) || !thread_suits_partners(self))
+        return NULL;
     if (!gatherer || !gatherer_has_room(sharing, gatherer)) {
-        gathering_begin(sharing, self, gatherer == self);
+        gathering_begin(sharing, self);
         return NULL;
     }
     int index = atomic_get(&gatherer->shared_index, RELAXED);
-    return gatherer == self || index == NOT_SHARED ? NULL : sharing_reserve(sharing, index);
+    return index == NOT_SHARED ? NULL : sharing_reserve(sharing, index);
 }

@@ -188,7 +188,7 @@ static ALWAYS_INLINE int channel_await(weir_channel *channel, bool sends, void *
     }
     struct waiter waiter;
     waiter_init_cancellable(&waiter, sends ? WAIT_SEND : WAIT_RECEIVE, channel);
-    waiter.tally = TALLY_PARTNERS;
+    waiter_expect_partner(&waiter);
     struct channel_wait wait = {.waiter = &waiter, .item = item};
     channel_append_wait(channel, sends, &wait);
     buffer_unlock(&channel->buffer);

@@ -23,7 +23,7 @@ static int condition_await(struct condition *condition, weir_mutex *mutex, weir_
     struct waiter waiter;
     waiter_init_cancellable(&waiter, WAIT_CONDITION, condition);
     waiter.is_passed = false;
-    waiter.tally = TALLY_PARTNERS;
+    waiter_expect_partner(&waiter);
     (void)wait_queue_lock(queue);
     if (waiter.fiber && !list_is_empty(&queue->waiters))
         waiter_note_rivals(&waiter, current_executor()->has_signalled);

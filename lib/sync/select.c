@@ -188,7 +188,7 @@ static int select_await(struct select *select, union case_wait *waits, weir_time
     struct waiter waiter;
     waiter_init_cancellable(&waiter, descriptors ? WAIT_POLLING_SELECT : WAIT_SELECT, NULL);
     if (descriptors == 0 && select->task_count == 0)
-        waiter.tally = TALLY_PARTNERS;
+        waiter_expect_partner(&waiter);
     int enlisted = 0, outcome = 0;
     while (enlisted < select->count &&
            case_enlist(&select->cases[enlisted], &waits[enlisted], &waiter))

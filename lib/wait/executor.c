@@ -103,8 +103,9 @@ static ALWAYS_INLINE void executor_switch_away(struct executor *executor, struct
         atomic_set(&executor->first_turn_began, 0, RELAXED);
     }
     counter_add(&executor->waits_begun, 1);
+    counter_add(&executor->partners, waiter->partnership);
+    counter_add(&executor->load, waiter->load);
     counter_add(&executor->suspended, 1);
-    counter_add(&executor->tallies[waiter->tally], 1);
     executor->newest = waiter->fiber;
     if (deadline != WEIR_FOREVER)
         timers_add(&executor->timers, &waiter->timer, deadline);
@@ -115,8 +116,9 @@ static ALWAYS_INLINE void executor_switch_away(struct executor *executor, struct
         executor_run_others(executor, waiter);
 
     timers_remove(&executor->timers, &waiter->timer);
-    counter_add(&executor->tallies[waiter->tally], -1);
     counter_add(&executor->suspended, -1);
+    counter_add(&executor->load, -(uint64_t)waiter->load);
+    counter_add(&executor->partners, -(uint64_t)waiter->partnership);
     waiter->fiber->job.waiter = NULL;
     executor->newest = NULL;
     executor_begin_turn(executor, waiter->fiber);

@@ -21,17 +21,19 @@ struct turn {
     ATOMIC(uintptr_t) function; /* 0 while the thread is parked between turns */
 };
 
+enum { ONE_PARTNER = MOST_PARTNERS }; /* as `partners` counts it */
+
 struct executor {
     /* Other threads read these. */
     OWN_CACHE_LINE struct safepoint safepoint;
     struct turn turn;
     OWN_CACHE_LINE
     ATOMIC(uint64_t) suspended;
-    ATOMIC(uint64_t) tallies[TALLY_COUNT]; /* the same fibers, by their waits */
-    ATOMIC(uint64_t) joiners;              /* jobs in whose place another is running */
-    ATOMIC(uint64_t) waits_begun;          /* by the suspended and the joiners, ever */
-    /* Rough times, for executor_jobs_compute(). The first is 0 unless a first turn is being timed.
-     */
+    ATOMIC(uint64_t) load;
+    ATOMIC(uint64_t) partners;    /* these two are sums over the suspended; see struct waiter */
+    ATOMIC(uint64_t) joiners;     /* jobs in whose place another is running */
+    ATOMIC(uint64_t) waits_begun; /* by the suspended and the joiners, ever */
+    /* For executor_jobs_compute(). The first is 0 unless a first turn is being timed. */
     ATOMIC(weir_time) first_turn_began, first_turn_excess;
 
     OWN_CACHE_LINE struct thread *thread;
@@ -92,14 +94,9 @@ static inline bool executor_is_in_turn(struct executor *executor, unsigned numbe
            atomic_get(&executor->turn.number, RELAXED) == number;
 }
 
-static inline uint64_t executor_tally(struct executor *executor, enum wait_tally tally)
-{
-    return atomic_get(&executor->tallies[tally], RELAXED);
-}
-
 static inline bool executor_has_partners(struct executor *executor)
 {
-    return executor_tally(executor, TALLY_PARTNERS) > 0;
+    return atomic_get(&executor->partners, RELAXED) > 0;
 }
 
 /* Whether the latest jobs did enough before their first waits to repay a thread each. It goes by

@@ -39,10 +39,6 @@ enum wait_trait {
     WAIT_IS_JOIN = 16
 };
 
-/* What a suspended job counts as, when a thread is chosen for another. A partner waits at a channel
- * or a condition for a job that it would do well to share a thread with. */
-enum wait_tally { TALLY_NONE, TALLY_LOAD, TALLY_PARTNERS, TALLY_COUNT };
-
 static inline bool wait_has_trait(enum wait_reason reason, enum wait_trait trait)
 {
     static const unsigned char traits[] = {

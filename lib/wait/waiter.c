@@ -22,7 +22,8 @@ void waiter_init(struct waiter *waiter, enum wait_reason reason, const void *obj
     atomic_set(&waiter->wants_worker, false, RELAXED);
     waiter->activity = context_read()->activity;
     waiter->reason = reason;
-    waiter->tally = wait_has_trait(reason, WAIT_ADDS_LOAD) ? TALLY_LOAD : TALLY_NONE;
+    waiter->load = wait_has_trait(reason, WAIT_ADDS_LOAD);
+    waiter->partnership = 0;
     waiter->object = object;
     waiter->since = clock_coarse();
 }

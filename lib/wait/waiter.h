@@ -20,13 +20,24 @@ int waiter_park_in(struct waiter *waiter, struct list *list, struct lock *lock, 
 void waiter_tell_hooks_before(const struct waiter *waiter, const struct context *context);
 void waiter_tell_hooks_after(const struct waiter *waiter, const struct context *context);
 
-/* For a wait for a partner that is about to queue behind others. Consumers that wait together are
- * probably meant to compute at once, unless items are already flowing on their thread. */
+/* For a wait at a channel or a condition. See search/gathering.h. */
+static inline void waiter_expect_partner(struct waiter *waiter)
+{
+    waiter->load = 0;
+    waiter->partnership = ONE_PARTNER;
+}
+
+/* For such a wait that is about to queue behind others. Producers can go no faster than their
+ * consumer, so a whole queue of them counts as one partner. Consumers are probably meant to compute
+ * at once, unless items are already flowing on their thread. */
 static inline void waiter_note_rivals(struct waiter *waiter, bool is_producer)
 {
-    if (waiter->tally == TALLY_PARTNERS && waiter->fiber &&
-        (is_producer || !waiter->thread->ready.first))
-        waiter->tally = is_producer ? TALLY_NONE : TALLY_LOAD;
+    if (is_producer) {
+        waiter->partnership = waiter->partnership > 0;
+    } else if (waiter->fiber && !waiter->thread->ready.first) {
+        waiter->load = 1;
+        waiter->partnership = 0;
+    }
 }
 
 void waiter_yield_if_others_are_ready(struct executor *executor);

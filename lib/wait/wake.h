@@ -36,7 +36,7 @@ struct waiter {
 
     const struct activity *activity; /* of the code that waits; may be NULL */
     enum wait_reason reason;
-    enum wait_tally tally;
+    uint16_t load, partnership; /* what it adds to its executor's `load` and `partners` */
     const void *object;
     weir_time since;
 };

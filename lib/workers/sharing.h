@@ -15,7 +15,7 @@ struct sharing {
     ATOMIC(int) count;
     /* See search/gathering.h. */
     OWN_CACHE_LINE ATOMIC(struct pool_thread *) gatherer;
-    ATOMIC(uint64_t) fill; /* how many partners it may have */
+    ATOMIC(uint64_t) fill; /* the most that its executor's `partners` may be */
     ATOMIC(weir_time) last_vain_watch;
     OWN_CACHE_LINE ATOMIC(struct pool_thread *) threads[]; /* NULL where an entry is vacant */
 };
