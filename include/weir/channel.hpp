@@ -58,13 +58,13 @@ template <class Value> void move_back(Value &to, Value &from) noexcept
 }
 
 // An item on the heap, or the makings of one.
-template <class Item> struct crate {
-    virtual ~crate() = default;
+template <class Item> struct heap_item {
+    virtual ~heap_item() = default;
     virtual Item &open() = 0; // at most once
 };
 
-template <class Item, class Held> struct crate_of final : crate<Item> {
-    template <class From> explicit crate_of(From &&from) : held(std::forward<From>(from))
+template <class Item, class Held> struct heap_item_of final : heap_item<Item> {
+    template <class From> explicit heap_item_of(From &&from) : held(std::forward<From>(from))
     {
     }
 
@@ -82,7 +82,7 @@ template <class Item, class Held> struct crate_of final : crate<Item> {
 
 // What the C channel copies as bytes: the item itself where that is harmless, else its address.
 // After a send, call `forget` if the channel has the item, and otherwise `give_back`.
-template <class Item, bool IsPlain = std::is_trivially_copyable_v<Item>> class parcel
+template <class Item, bool IsPlain = std::is_trivially_copyable_v<Item>> class payload
 {
   public:
     static constexpr size_t size = sizeof(Item);
@@ -114,49 +114,49 @@ template <class Item, bool IsPlain = std::is_trivially_copyable_v<Item>> class p
     alignas(Item) unsigned char bytes_[sizeof(Item)] = {};
 };
 
-template <class Item> class parcel<Item, false>
+template <class Item> class payload<Item, false>
 {
   public:
     static constexpr size_t size = sizeof(void *);
 
-    parcel() = default;
-    parcel(const parcel &) = delete;
-    parcel &operator=(const parcel &) = delete;
-    ~parcel()
+    payload() = default;
+    payload(const payload &) = delete;
+    payload &operator=(const payload &) = delete;
+    ~payload()
     {
-        delete crate_;
+        delete on_heap_;
     }
 
     template <class From> void pack(From &&item)
     {
         using held = std::conditional_t<is_held_unconverted<Item, From>(), From, Item>;
-        crate_ = new crate_of<Item, held>(harmless_source<Item>(std::forward<From>(item)));
+        on_heap_ = new heap_item_of<Item, held>(harmless_source<Item>(std::forward<From>(item)));
     }
 
     void *data() noexcept
     {
-        return &crate_;
+        return &on_heap_;
     }
 
     Item &open()
     {
-        return crate_->open();
+        return on_heap_->open();
     }
 
     void forget() noexcept
     {
-        crate_ = nullptr;
+        on_heap_ = nullptr;
     }
 
     template <class From>
     void give_back([[maybe_unused]] std::remove_reference_t<From> &item) noexcept
     {
         if constexpr (std::is_same_v<From, Item> || is_held_unconverted<Item, From>())
-            move_back(item, static_cast<crate_of<Item, From> *>(crate_)->held);
+            move_back(item, static_cast<heap_item_of<Item, From> *>(on_heap_)->held);
     }
 
   private:
-    crate<Item> *crate_ = nullptr;
+    heap_item<Item> *on_heap_ = nullptr;
 };
 
 inline transfer check_transfer(int status, const char *call)
@@ -176,7 +176,7 @@ template <class Item> class channel
     explicit channel(size_t capacity = 0)
     {
         weir_channel *made = nullptr;
-        check(weir_channel_create(&made, parcel::size, capacity), "weir::channel");
+        check(weir_channel_create(&made, payload::size, capacity), "weir::channel");
         channel_.reset(made);
     }
 
@@ -189,7 +189,7 @@ template <class Item> class channel
     template <class From = Item>
     [[nodiscard]] transfer try_send(From &&item, duration timeout = no_time)
     {
-        parcel sent;
+        payload sent;
         sent.pack(std::forward<From>(item));
         int status = weir_channel_send(native(), sent.data(), timeout.native());
         if (status == 0)
@@ -210,7 +210,7 @@ template <class Item> class channel
     // Leaves `item` empty unless the transfer is done.
     [[nodiscard]] transfer try_receive(std::optional<Item> &item, duration timeout = no_time)
     {
-        parcel received;
+        payload received;
         item.reset();
         int status = weir_channel_receive(native(), received.data(), timeout.native());
         if (status == 0)
@@ -285,12 +285,12 @@ template <class Item> class channel
     }
 
   private:
-    using parcel = detail::parcel<Item>;
+    using payload = detail::payload<Item>;
 
     static int destroy_items(void *native) noexcept
     {
         for (;;) {
-            parcel left;
+            payload left;
             if (weir_channel_receive(static_cast<weir_channel *>(native), left.data(), 0) != 0)
                 return 0;
         }

@@ -34,7 +34,7 @@ struct select_case {
 // moved from only once.
 template <class Item, class From> struct outgoing {
     From &&item;
-    parcel<Item> sent{};
+    payload<Item> sent{};
     outgoing *first = nullptr;
     bool is_unsent = false;
 
@@ -47,7 +47,7 @@ template <class Item, class From> struct outgoing {
 template <class Item, class Fn> struct receive_case : select_case {
     weir_channel *source;
     Fn fn;
-    parcel<Item> received;
+    payload<Item> received;
 
     void prepare(weir_case &native, weir_time &) noexcept
     {

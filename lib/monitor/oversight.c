@@ -27,7 +27,8 @@ static struct observation *oversight_observe(struct pool_thread *thread, uint64_
 
 static bool thread_has_unattended(struct pool_thread *thread)
 {
-    return thread && (pool_thread_expects_mail(thread) || atomic_get(&thread->has_batons, SEQ_CST));
+    return thread &&
+           (pool_thread_expects_mail(thread) || atomic_get(&thread->has_movable_wakes, SEQ_CST));
 }
 
 /* Visits the threads that can be given anything while they run a job, until `visit` is true. */
@@ -59,7 +60,8 @@ bool oversight_sees_unattended(struct scheduler *scheduler)
     return oversight_visit_shared(scheduler, 0, oversight_always);
 }
 
-/* What waits behind a long turn goes to others: jobs to the whole pool, and batons onward. */
+/* What waits behind a long turn goes to others: jobs to the whole pool, and movable wakes onward.
+ */
 static bool oversight_redirect(struct pool_thread *thread, uint64_t look)
 {
     struct observation *seen = oversight_observe(thread, look);
@@ -68,7 +70,7 @@ static bool oversight_redirect(struct pool_thread *thread, uint64_t look)
     atomic_set(&thread->long_turn, seen->turn, RELAXED);
     for (struct work *work; (work = mail_take(thread));)
         scheduler_enqueue(thread->scheduler, work);
-    batons_pass_on(thread);
+    movable_wakes_pass_on(thread);
     return false;
 }
 

@@ -9,7 +9,7 @@
 bool oversee_threads(struct scheduler *scheduler, uint64_t look);
 /* Finds threads for an idle worker that has work and none to carry it, and for jobs without one. */
 void oversight_supply_threads(struct scheduler *scheduler);
-/* Whether a thread has mail or a baton, which it may be too busy to attend to. */
+/* Whether a thread has mail or a movable wake, which it may be too busy to attend to. */
 bool oversight_sees_unattended(struct scheduler *scheduler);
 
 #endif

@@ -7,13 +7,13 @@
 #include "workers/queues.h"
 #include "workers/threads.h"
 
-/* A stolen job in the post. */
-struct parcel {
+/* A stolen job in the mail. */
+struct mailed_job {
     struct work work;
     struct stolen_job stolen_job;
 };
 
-_Static_assert(sizeof(struct parcel) <= BLOCK_SIZE, "a parcel is one block");
+_Static_assert(sizeof(struct mailed_job) <= BLOCK_SIZE, "it is one block");
 
 void dispatch_run_stolen(struct pool_thread *self, const struct find *find)
 {
@@ -25,11 +25,11 @@ void dispatch_run_stolen(struct pool_thread *self, const struct find *find)
     safepoint_leave(&self->executor.safepoint);
 }
 
-/* A fork cannot be refused. With no stack to spare, its waits block the thread. */
-static void parcel_run(struct work *work, struct pool_thread *self, int refusal)
+/* A fork cannot be refused. If it lacks a stack, its waits block the thread. */
+static void mailed_job_run(struct work *work, struct pool_thread *self, int refusal)
 {
     (void)refusal;
-    struct find find = {.stolen_job = CONTAINER_OF(work, struct parcel, work)->stolen_job};
+    struct find find = {.stolen_job = CONTAINER_OF(work, struct mailed_job, work)->stolen_job};
     executor_job(&self->executor)->work = NULL;
     block_free(work);
     dispatch_run_stolen(self, &find);
@@ -38,20 +38,20 @@ static void parcel_run(struct work *work, struct pool_thread *self, int refusal)
 /* NULL if memory is short. */
 static struct work *find_as_work(const struct find *find)
 {
-    struct parcel *parcel = find->work ? NULL : block_allocate();
-    if (!parcel)
+    struct mailed_job *mailed = find->work ? NULL : block_allocate();
+    if (!mailed)
         return find->work;
-    *parcel = (struct parcel){{.run = parcel_run,
-                               .fn = find->stolen_job.job->fn_,
-                               .shares_thread = find_shares_thread(find)},
-                              find->stolen_job};
-    atomic_set(&parcel->work.priority,
+    *mailed = (struct mailed_job){{.run = mailed_job_run,
+                                   .fn = find->stolen_job.job->fn_,
+                                   .shares_thread = find_shares_thread(find)},
+                                  find->stolen_job};
+    atomic_set(&mailed->work.priority,
                (signed char)context_priority(find->stolen_job.job->context_), RELAXED);
-    return &parcel->work;
+    return &mailed->work;
 }
 
 /* Whether the job may queue behind others. A joiner keeps its thread until something that it waits
- * for has waited, and cannot find a job in the post, so until then a stolen job must start at once.
+ * for has waited, and cannot find a job in the mail, so until then a stolen job must start at once.
  */
 static bool find_may_queue(const struct find *find)
 {
@@ -196,7 +196,7 @@ NOINLINE bool dispatch_slowly(struct pool_thread *self, const struct find *find)
 {
     self->unreviewed_starts = 0;
     bool may_queue = find_may_queue(find);
-    /* A thread with no stack to spare takes a task that would share it only to refuse it. */
+    /* A thread that lacks a stack takes a task that would share it only to refuse it. */
     if (UNLIKELY(!pool_thread_has_stack(self)) &&
         (self->executor.shares_all || find_shares_thread(find)))
         return false;

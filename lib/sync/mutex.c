@@ -10,7 +10,7 @@
  * takes the mutex, or finds it locked and joins the queue again.
  *
  * A waiter that shares its thread cannot try while another job keeps that thread. So its wake is a
- * baton (workers/sharing.h), which the monitor then passes to the next waiter.
+ * movable one (workers/sharing.h), which the monitor then passes to the next waiter.
  *
  * The next holder may free the mutex at once. So an unlock touches it after letting go only while
  * it has a waiter in hand that it has yet to resume. */
@@ -23,7 +23,7 @@
 
 struct mutex_wait {
     struct waiter waiter;
-    struct baton baton; /* used only if its `pass_on` is set */
+    struct movable_wake wake; /* used only if its `pass_on` is set */
     bool wants_handover;
 };
 
@@ -75,9 +75,9 @@ static bool mutex_take_or_mark(struct mutex *mutex, bool was_woken)
 
 /* Acts for a waiter that cannot: takes the mutex if it is free, or was handed over, and unlocks it.
  */
-static void mutex_pass_baton(struct baton *baton, struct lock *lock)
+static void mutex_pass_wake_on(struct movable_wake *wake, struct lock *lock)
 {
-    struct mutex_wait *wait = CONTAINER_OF(baton, struct mutex_wait, baton);
+    struct mutex_wait *wait = CONTAINER_OF(wake, struct mutex_wait, wake);
     struct mutex *mutex = (struct mutex *)wait->waiter.object;
     unsigned state = atomic_get(&mutex->state, RELAXED);
     /* Acquire: as in mutex_try(). */
@@ -99,7 +99,7 @@ static enum mutex_outcome mutex_await(struct mutex *mutex, const enum mutex_outc
     wait.wants_handover = wants_handover;
     waiter_init(&wait.waiter, WAIT_MUTEX, mutex);
     bool shares = wait.waiter.fiber && !executor_job_is_alone(current_executor());
-    wait.baton.pass_on = shares ? mutex_pass_baton : NULL;
+    wait.wake.pass_on = shares ? mutex_pass_wake_on : NULL;
     mutex_lock_queue(mutex);
     bool is_taken = mutex_take_or_mark(mutex, last && *last == MUTEX_WOKEN_TO_TRY);
     if (!is_taken)
@@ -108,7 +108,7 @@ static enum mutex_outcome mutex_await(struct mutex *mutex, const enum mutex_outc
     if (is_taken)
         return MUTEX_IS_TAKEN;
     (void)waiter_park(&wait.waiter, WEIR_FOREVER);
-    if (shares && !baton_take(current_pool_thread(), &wait.baton))
+    if (shares && !movable_wake_take(current_pool_thread(), &wait.wake))
         return MUTEX_PASSED_ON;
     return wants_handover ? MUTEX_IS_TAKEN : MUTEX_WOKEN_TO_TRY;
 }
@@ -171,8 +171,8 @@ static bool mutex_wake_first(struct mutex *mutex)
                    FAULT_POINT(mutex_wake, RELEASE));
     }
     wait_queue_unlock(&mutex->queue);
-    if (wait && wait->baton.pass_on)
-        baton_give(pool_thread_of_executor(first->thread->executor), &wait->baton);
+    if (wait && wait->wake.pass_on)
+        movable_wake_give(pool_thread_of_executor(first->thread->executor), &wait->wake);
     waiters_resume(first);
     return first != NULL;
 }

@@ -163,7 +163,7 @@ static ALWAYS_INLINE bool semaphore_add_quietly(weir_semaphore *semaphore)
     return false;
 }
 
-/* Needs the lock. Gives the permit to the first in line if it is owed one, and else frees it.
+/* Needs the lock. Gives the permit to the first waiter if it is owed one, and else frees it.
  * Returns the waiter to resume, if any. */
 static struct waiter *semaphore_add_and_wake(weir_semaphore *semaphore)
 {

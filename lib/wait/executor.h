@@ -1,7 +1,7 @@
 /* executor.h: the waits on one of a pool's threads: their fibers, timers and descriptors.
  *
  * A job that keeps its thread to itself waits on its own stack. One that shares the thread is
- * suspended, and the executor switches to a fiber that is ready, or else to a spare one, at whose
+ * suspended, and the executor switches to a fiber that is ready, or else to an unused one, at whose
  * base is the scheduler's loop. The executor knows nothing of workers, or of where new work comes
  * from. Only its own thread may call the functions that change it. */
 #ifndef WAIT_EXECUTOR_H

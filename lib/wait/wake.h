@@ -28,7 +28,7 @@ struct waiter {
 
     /* Set before parking, if wanted: cancelling either ends the wait. */
     struct scope *scopes[2];
-    /* For a blocked thread: descriptors that end the wait, after one spare entry. */
+    /* For a blocked thread: descriptors that end the wait, after one unused entry. */
     struct pollfd *descriptors;
     size_t descriptor_count;
     const struct aside_call *in_place; /* what the thread runs instead of parking, or NULL */

@@ -83,9 +83,9 @@ struct pool_thread {
     ATOMIC(int) os_id;                       /* 0 unless the thread is running */
     ATOMIC(unsigned) declined_round;         /* of the roll */
     ATOMIC(unsigned) long_turn;              /* the last that the monitor took mail from behind */
-    ATOMIC(bool) is_in_hook, has_batons;
-    struct lock batons_lock;
-    struct list batons;        /* see sharing.h */
+    ATOMIC(bool) is_in_hook, has_movable_wakes;
+    struct lock movable_wakes_lock;
+    struct list movable_wakes; /* see sharing.h */
     int number;                /* NO_NUMBER for a guest, and see threads.h */
     struct pool_thread *older; /* leads to every other record */
     struct pool_thread *next;  /* among the ended or the vacant ones */

@@ -1,4 +1,4 @@
-/* sharing.c: the set of shared threads, and their batons. */
+/* sharing.c: the set of shared threads, and their movable wakes. */
 #include "workers/sharing.h"
 
 bool sharing_map_stacks(struct pool_thread *thread)
@@ -56,44 +56,45 @@ struct pool_thread *sharing_reserve(struct sharing *sharing, int index)
     return NULL;
 }
 
-static void batons_remove(struct pool_thread *thread, struct baton *baton)
+static void movable_wakes_remove(struct pool_thread *thread, struct movable_wake *wake)
 {
-    list_remove(&thread->batons, &baton->link);
-    baton->is_listed = false;
-    atomic_set(&thread->has_batons, !list_is_empty(&thread->batons), RELAXED);
+    list_remove(&thread->movable_wakes, &wake->link);
+    wake->is_listed = false;
+    atomic_set(&thread->has_movable_wakes, !list_is_empty(&thread->movable_wakes), RELAXED);
 }
 
-void baton_give(struct pool_thread *thread, struct baton *baton)
+void movable_wake_give(struct pool_thread *thread, struct movable_wake *wake)
 {
-    lock_acquire(&thread->batons_lock);
-    baton->is_listed = true;
-    list_append(&thread->batons, &baton->link);
-    atomic_set(&thread->has_batons, true, SEQ_CST);
-    lock_release(&thread->batons_lock);
+    lock_acquire(&thread->movable_wakes_lock);
+    wake->is_listed = true;
+    list_append(&thread->movable_wakes, &wake->link);
+    atomic_set(&thread->has_movable_wakes, true, SEQ_CST);
+    lock_release(&thread->movable_wakes_lock);
     idle_alert_monitor(thread->scheduler);
 }
 
-bool baton_take(struct pool_thread *self, struct baton *baton)
+bool movable_wake_take(struct pool_thread *self, struct movable_wake *wake)
 {
-    lock_acquire(&self->batons_lock);
-    bool is_kept = baton->is_listed;
+    lock_acquire(&self->movable_wakes_lock);
+    bool is_kept = wake->is_listed;
     if (is_kept)
-        batons_remove(self, baton);
-    lock_release(&self->batons_lock);
+        movable_wakes_remove(self, wake);
+    lock_release(&self->movable_wakes_lock);
     return is_kept;
 }
 
 /* Each may give this thread another, for the next of its waiters. */
-void batons_pass_on(struct pool_thread *thread)
+void movable_wakes_pass_on(struct pool_thread *thread)
 {
-    while (atomic_get(&thread->has_batons, RELAXED)) {
-        lock_acquire(&thread->batons_lock);
-        if (list_is_empty(&thread->batons)) {
-            lock_release(&thread->batons_lock);
+    while (atomic_get(&thread->has_movable_wakes, RELAXED)) {
+        lock_acquire(&thread->movable_wakes_lock);
+        if (list_is_empty(&thread->movable_wakes)) {
+            lock_release(&thread->movable_wakes_lock);
             return;
         }
-        struct baton *baton = CONTAINER_OF(thread->batons.first, struct baton, link);
-        batons_remove(thread, baton);
-        baton->pass_on(baton, &thread->batons_lock);
+        struct movable_wake *wake =
+            CONTAINER_OF(thread->movable_wakes.first, struct movable_wake, link);
+        movable_wakes_remove(thread, wake);
+        wake->pass_on(wake, &thread->movable_wakes_lock);
     }
 }

@@ -22,11 +22,11 @@ struct sharing {
 
 /* A wake that others depend on its waiter to act upon, as that of a mutex's first waiter. A fiber
  * cannot act while another keeps its thread, so the monitor then passes the wake on. */
-struct baton {
+struct movable_wake {
     struct link link;
     bool is_listed; /* false once it has been passed on */
     /* Called with the lock, which it must release. Until then the waiter cannot go on. */
-    void (*pass_on)(struct baton *baton, struct lock *lock);
+    void (*pass_on)(struct movable_wake *wake, struct lock *lock);
 };
 
 static inline struct pool_thread *sharing_thread(struct sharing *sharing, int index)
@@ -57,10 +57,10 @@ bool sharing_leave(struct pool_thread *self);
 struct pool_thread *sharing_reserve(struct sharing *sharing, int index);
 
 /* Call before resuming a waiter that has been suspended on that thread. */
-void baton_give(struct pool_thread *thread, struct baton *baton);
-/* For that waiter. False if the baton has been passed on. */
-bool baton_take(struct pool_thread *self, struct baton *baton);
+void movable_wake_give(struct pool_thread *thread, struct movable_wake *wake);
+/* For that waiter. False if the wake has been passed on. */
+bool movable_wake_take(struct pool_thread *self, struct movable_wake *wake);
 /* For the monitor. */
-void batons_pass_on(struct pool_thread *thread);
+void movable_wakes_pass_on(struct pool_thread *thread);
 
 #endif
