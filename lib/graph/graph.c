@@ -7,6 +7,7 @@
 #include "platform/memory.h"
 #include "platform/misuse.h"
 #include "pool/pool.h"
+#include "task/spec.h"
 
 _Static_assert(WEIR_MAX_NODES <= 1 << 6 * READY_MOST_LEVELS, "a ready set has room for every rank");
 
@@ -53,18 +54,12 @@ void graph_release(weir_graph *graph)
 
 static bool node_spec_is_valid(const weir_node_spec *spec, uint32_t earlier_nodes)
 {
-    if (!spec || !spec->fn || spec->arg_size > WEIR_MAX_ARG_SIZE ||
-        (spec->arg_size && !spec->arg) || spec->after_count < 0 ||
-        spec->after_count > WEIR_MAX_DEPENDENCIES || (spec->after_count && !spec->after) ||
-        spec->use_count < 0 || spec->use_count > WEIR_MAX_DEPENDENCIES ||
-        (spec->use_count && !spec->uses) || !ROOM_IS_ZERO(spec))
+    if (!spec || !spec->fn || !spec_arg_is_valid(spec->arg, spec->arg_size) ||
+        !spec_list_is_valid(spec->after, spec->after_count) ||
+        !spec_uses_are_valid(spec->uses, spec->use_count) || !ROOM_IS_ZERO(spec))
         return false;
     for (int i = 0; i < spec->after_count; i++) {
         if ((uint32_t)spec->after[i] >= earlier_nodes)
-            return false;
-    }
-    for (int i = 0; i < spec->use_count; i++) {
-        if (!spec->uses[i].address)
             return false;
     }
     return true;

@@ -3,18 +3,6 @@
 
 #include "pending/node.h"
 
-/* What to do once the lock is released. */
-struct limiter_actions {
-    struct waiter *woken;
-    struct list evicted;
-    bool sends_starter;
-};
-
-static weir_task *task_of_link(struct link *link)
-{
-    return CONTAINER_OF(link, weir_task, work.link);
-}
-
 size_t limiter_headroom(struct limiter *limiter)
 {
     /* Acquire: pairs with limiter_leave(), so a member's end comes before its successor's start. */
@@ -34,7 +22,7 @@ static bool task_comes_before(const weir_task *task, const weir_task *other)
 
 weir_task *limiter_first(struct limiter *limiter)
 {
-    weir_task *pending = limiter->pending.first ? task_of_link(limiter->pending.first) : NULL;
+    weir_task *pending = task_of_link(limiter->pending.first);
     weir_task *ready = task_of_rank(timers_first(&limiter->ready));
     return ready && (!pending || task_comes_before(ready, pending)) ? ready : pending;
 }
@@ -84,11 +72,10 @@ void limiter_remove(struct limiter *limiter, weir_task *task)
         limiter_merge_arrivals(limiter, true);
 }
 
-static void limiter_plan_eviction(struct limiter *limiter, weir_task *task,
-                                  struct limiter_actions *actions)
+static void limiter_remove_to(struct limiter *limiter, weir_task *task, struct list *list)
 {
     limiter_remove(limiter, task);
-    list_append(&actions->evicted, &task->work.link);
+    list_append(list, &task->work.link);
 }
 
 void limiter_aim_starter(struct limiter *limiter)
@@ -99,46 +86,48 @@ void limiter_aim_starter(struct limiter *limiter)
     atomic_set(&limiter->starter.priority, (signed char)work_priority(first), RELAXED);
 }
 
-static void limiter_plan(weir_group *group, struct limiter_actions *actions)
+/* Returns the waiters that have nothing more to wait for. */
+static struct waiter *limiter_claim_waiters(struct limiter *limiter)
 {
-    struct limiter *limiter = &group->limiter;
-    while (limiter_first(limiter) && UNLIKELY(scope_verdict(group->scope)))
-        limiter_plan_eviction(limiter, limiter_first(limiter), actions);
+    struct waiter *woken = NULL;
     for (struct waiter *spawner; limiter_serves_spawner(limiter) &&
                                  ((spawner = waiters_claim_first(&limiter->inside_spawners)) ||
                                   (spawner = waiters_claim_first(&limiter->spawners)));) {
         limiter->queued++;
-        waiter_chain(&actions->woken, spawner);
+        waiter_chain(&woken, spawner);
     }
-    if (!limiter_first(limiter)) {
-        waiters_claim_all(&limiter->pacer, 0, &actions->woken);
-    } else if (!atomic_get(&limiter->starter_is_out, RELAXED) && limiter_headroom(limiter) > 0) {
-        atomic_set(&limiter->starter_is_out, true, RELAXED);
-        actions->sends_starter = true;
-        limiter_aim_starter(limiter);
-    }
+    if (!limiter_first(limiter))
+        waiters_claim_all(&limiter->pacer, 0, &woken);
+    return woken;
 }
 
-/* Does whatever the limiter's state now calls for, and unlocks it. */
-static void limiter_advance(weir_group *group, struct limiter_actions *actions)
+void limiter_unlock_and_discard(weir_group *group, struct list *removed)
 {
+    struct limiter *limiter = &group->limiter;
     weir_pool *pool = group->options.pool;
-    limiter_plan(group, actions);
-    bool enqueues = actions->sends_starter || actions->evicted.first;
+    while (limiter_first(limiter) && UNLIKELY(scope_verdict(group->scope)))
+        limiter_remove_to(limiter, limiter_first(limiter), removed);
+    struct waiter *woken = limiter_claim_waiters(limiter);
+    bool sends_starter = limiter_first(limiter) && !atomic_get(&limiter->starter_is_out, RELAXED) &&
+                         limiter_headroom(limiter) > 0;
     struct pool_thread *self = pool_current_thread(pool);
     /* The tasks' permits keep the pool alive only until they are enqueued. */
-    if (enqueues && !self)
+    bool holds_pool = !self && (sends_starter || removed->first);
+    if (holds_pool)
         pool_call_begin(pool);
-    if (actions->sends_starter)
+    if (sends_starter) {
+        atomic_set(&limiter->starter_is_out, true, RELAXED);
+        limiter_aim_starter(limiter);
         wait_group_add(&group->wait_group, self ? &self->executor.batch : NULL);
-    lock_release(&group->limiter.lock);
+    }
+    lock_release(&limiter->lock);
 
-    waiters_resume(actions->woken);
-    if (actions->sends_starter)
-        work_enqueue(pool, &group->limiter.starter);
-    for (struct link *link; (link = list_take(&actions->evicted));)
+    waiters_resume(woken);
+    if (sends_starter)
+        work_enqueue(pool, &limiter->starter);
+    for (struct link *link; (link = list_take(removed));)
         work_discard(pool, &task_of_link(link)->work);
-    if (enqueues && !self)
+    if (holds_pool)
         pool_call_end(pool);
 }
 
@@ -147,18 +136,10 @@ void limiter_unlock(weir_group *group)
     struct limiter *limiter = &group->limiter;
     /* The usual case: the starter will see to everything. */
     if (LIKELY(atomic_get(&limiter->starter_is_out, RELAXED) && !limiter->pacer.first &&
-               !limiter_serves_spawner(limiter) && !scope_verdict(group->scope))) {
+               !limiter_serves_spawner(limiter) && !scope_verdict(group->scope)))
         lock_release(&limiter->lock);
-        return;
-    }
-    struct limiter_actions actions = {0};
-    limiter_advance(group, &actions);
-}
-
-void limiter_unlock_and_discard(weir_group *group, struct list *removed)
-{
-    struct limiter_actions actions = {.evicted = *removed};
-    limiter_advance(group, &actions);
+    else
+        limiter_unlock_and_discard(group, &(struct list){0});
 }
 
 static size_t limit_of_option(int limit)
@@ -187,18 +168,19 @@ void limiter_set_limit(weir_group *group, int limit)
     /* While any is held the pool is alive, and too many may be held now. */
     if (limiter->held_places > limiter->limit / 2)
         overdrafts_wake(group->options.pool, true);
-    limiter_advance(group, &(struct limiter_actions){0});
+    limiter_unlock(group);
 }
 
 void limiter_set_rate(weir_group *group, double rate)
 {
     struct limiter *limiter = &group->limiter;
-    struct limiter_actions actions = {0};
+    struct waiter *woken = NULL;
     limiter_lock_whole(limiter);
     pace_change_rate(&limiter->pace, rate);
-    waiters_claim_all(&limiter->pacer, 0, &actions.woken);
-    waiters_claim_all(&limiter->paced_spawners, 0, &actions.woken);
-    limiter_advance(group, &actions);
+    waiters_claim_all(&limiter->pacer, 0, &woken);
+    waiters_claim_all(&limiter->paced_spawners, 0, &woken);
+    limiter_unlock(group);
+    waiters_resume(woken);
 }
 
 bool limiter_review_stand_in(struct work *stand_in)
@@ -214,26 +196,26 @@ bool limiter_review_stand_in(struct work *stand_in)
 
 void limiter_evict(weir_group *group, weir_task *task)
 {
-    struct limiter_actions actions = {0};
+    struct list evicted = {0};
     limiter_lock_whole(&group->limiter);
     if (task && task->is_pending)
-        limiter_plan_eviction(&group->limiter, task, &actions);
-    limiter_advance(group, &actions);
+        limiter_remove_to(&group->limiter, task, &evicted);
+    limiter_unlock_and_discard(group, &evicted);
 }
 
 void limiter_enter_unreserved(weir_group *group, weir_task *task)
 {
     struct limiter *limiter = &group->limiter;
-    struct limiter_actions actions = {0};
+    struct list evicted = {0};
     limiter_lock_whole(limiter);
     /* Whoever cancelled it may have looked for it here a moment ago. */
     if (UNLIKELY(scope_verdict(task->scope))) {
-        list_append(&actions.evicted, &task->work.link);
+        list_append(&evicted, &task->work.link);
     } else {
         limiter->queued++;
         task->is_pending = true;
         limiter->latest_order += (int32_t)(task->order - (uint32_t)limiter->latest_order);
         timers_add(&limiter->ready, &node_rank(task->node)->timer, limiter->latest_order);
     }
-    limiter_advance(group, &actions);
+    limiter_unlock_and_discard(group, &evicted);
 }

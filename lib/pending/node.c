@@ -131,7 +131,7 @@ static void edges_count_down(struct edge *edges, uint64_t unit, bool has_failed)
     }
     for (struct link *next; for_limiters; for_limiters = next) {
         next = for_limiters->next;
-        task_make_ready(CONTAINER_OF(for_limiters, weir_task, work.link));
+        task_make_ready(task_of_link(for_limiters));
     }
 }
 

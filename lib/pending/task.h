@@ -55,6 +55,11 @@ static inline weir_task *task_of_work(struct work *work)
     return CONTAINER_OF(work, weir_task, work);
 }
 
+static inline weir_task *task_of_link(struct link *link)
+{
+    return link ? CONTAINER_OF(link, weir_task, work.link) : NULL;
+}
+
 static inline size_t task_size(bool has_handle)
 {
     return has_handle ? sizeof(weir_task) : BLOCK_SIZE;

@@ -156,21 +156,29 @@ void use_table_forget_ended(struct use_table *table)
 
 /* ---- The rule, for tasks and for graphs ---- */
 
-/* One user that is being added. Its functions are constants, which the compiler calls directly. */
+/* One user that is being added: a task has a linking, and a graph's node has a function. */
 struct use_adder {
     struct task_node *user;
     struct edge **unused_edges;
-    /* Makes it follow an earlier user. Returns whether that has taken the edge. */
-    bool (*follow)(void *arg, struct task_node *earlier, struct edge *edge);
-    /* An entry has let go of that user. */
-    void (*drop)(struct task_node *earlier);
+    struct linking *linking;
+    void (*follow)(void *arg, uint32_t earlier);
     void *arg;
 };
+
+/* Returns whether the earlier user has taken the edge. */
+static ALWAYS_INLINE bool use_adder_follow(struct use_adder adder, struct task_node *earlier,
+                                           struct edge *edge)
+{
+    if (adder.linking)
+        return linking_follow_node(adder.linking, earlier, edge);
+    adder.follow(adder.arg, ((struct lasting_user *)(void *)earlier)->number);
+    return false;
+}
 
 static ALWAYS_INLINE void use_entry_follow_writer(struct use_entry *entry, struct use_adder adder)
 {
     if (entry->writer)
-        *adder.unused_edges += adder.follow(adder.arg, entry->writer, *adder.unused_edges);
+        *adder.unused_edges += use_adder_follow(adder, entry->writer, *adder.unused_edges);
 }
 
 static ALWAYS_INLINE void use_table_add_reader(struct use_table *table, struct use_entry *entry,
@@ -190,14 +198,15 @@ static ALWAYS_INLINE void use_table_add_writer(struct use_table *table, struct u
 {
     if (!entry->readers)
         use_entry_follow_writer(entry, adder);
-    if (entry->writer)
-        adder.drop(entry->writer);
+    if (entry->writer && adder.linking)
+        use_table_drop(entry->writer);
     for (struct edge *reader = entry->readers, *next; reader; reader = next) {
         struct task_node *predecessor = reader->node;
         next = reader->next;
         if (FAULT_POINT(follow_reader, predecessor != adder.user))
-            (void)adder.follow(adder.arg, predecessor, reader);
-        adder.drop(predecessor);
+            (void)use_adder_follow(adder, predecessor, reader);
+        if (adder.linking)
+            use_table_drop(predecessor);
     }
     entry->writer = adder.user;
     entry->readers = NULL;
@@ -205,45 +214,26 @@ static ALWAYS_INLINE void use_table_add_writer(struct use_table *table, struct u
     entry->reader_count = 0;
 }
 
-/* The address's entry, or NULL if this use adds nothing. A user may name an address twice, and
- * must not follow itself. */
-static ALWAYS_INLINE struct use_entry *use_table_enter(struct use_table *table, const weir_use *use,
-                                                       const struct task_node *user)
+static ALWAYS_INLINE void use_table_add_uses(struct use_table *table, const weir_use *uses,
+                                             int count, struct use_adder adder)
 {
-    struct use_entry *entry = use_table_probe(table, use->address);
-    table->addresses += !entry->address;
-    entry->address = use->address;
-    return entry->writer == user ? NULL : entry;
-}
-
-static ALWAYS_INLINE void use_table_add_use(struct use_table *table, struct use_entry *entry,
-                                            bool writes, struct use_adder adder)
-{
-    if (writes)
-        use_table_add_writer(table, entry, adder);
-    else
-        use_table_add_reader(table, entry, adder);
+    for (const weir_use *use = uses; use < uses + count; use++) {
+        struct use_entry *entry = use_table_probe(table, use->address);
+        table->addresses += !entry->address;
+        entry->address = use->address;
+        /* A user may name an address twice, and must not follow itself. */
+        if (entry->writer == adder.user)
+            continue;
+        if (adder.linking)
+            adder.user->table_entries++;
+        if (use->writes)
+            use_table_add_writer(table, entry, adder);
+        else
+            use_table_add_reader(table, entry, adder);
+    }
 }
 
 /* ---- Adding a graph's node ---- */
-
-struct lasting_follower {
-    void (*follow)(void *arg, uint32_t earlier);
-    void *arg;
-};
-
-static bool lasting_user_follow(void *arg, struct task_node *earlier, struct edge *edge)
-{
-    (void)edge;
-    const struct lasting_follower *follower = arg;
-    follower->follow(follower->arg, ((struct lasting_user *)(void *)earlier)->number);
-    return false;
-}
-
-static void lasting_user_drop(struct task_node *earlier)
-{
-    (void)earlier;
-}
 
 bool use_table_reserve(struct use_table *table, int count)
 {
@@ -256,22 +246,11 @@ void use_table_add_lasting(struct use_table *table, struct lasting_user *user, c
                            int count, void (*follow)(void *arg, uint32_t earlier), void *arg)
 {
     struct edge *unused_edges = user->reads;
-    struct lasting_follower follower = {follow, arg};
-    struct use_adder adder = {(void *)user, &unused_edges, lasting_user_follow, lasting_user_drop,
-                              &follower};
-    for (const weir_use *use = uses; use < uses + count; use++) {
-        struct use_entry *entry = use_table_enter(table, use, adder.user);
-        if (entry)
-            use_table_add_use(table, entry, use->writes, adder);
-    }
+    use_table_add_uses(table, uses, count,
+                       (struct use_adder){(void *)user, &unused_edges, NULL, follow, arg});
 }
 
 /* ---- Adding a task ---- */
-
-static bool task_user_follow(void *linking, struct task_node *earlier, struct edge *edge)
-{
-    return linking_follow_node(linking, earlier, edge);
-}
 
 int use_table_add(struct use_table *table, struct linking *linking, const weir_use *uses, int count)
 {
@@ -287,15 +266,8 @@ int use_table_add(struct use_table *table, struct linking *linking, const weir_u
     for (const weir_use *use = uses; use < uses + count; use++)
         PREFETCH_TO_WRITE(&table->entries[use_table_home(table, use->address)]);
     atomic_set(&node->references, 2, RELAXED);
-    struct use_adder adder = {node, &linking->unused_edges, task_user_follow, use_table_drop,
-                              linking};
-    for (const weir_use *use = uses; use < uses + count; use++) {
-        struct use_entry *entry = use_table_enter(table, use, node);
-        if (entry) {
-            node->table_entries++;
-            use_table_add_use(table, entry, use->writes, adder);
-        }
-    }
+    use_table_add_uses(table, uses, count,
+                       (struct use_adder){node, &linking->unused_edges, .linking = linking});
     lock_release(&table->lock);
     return 0;
 }

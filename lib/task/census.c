@@ -51,8 +51,7 @@ static void census_note_group(struct census *census, weir_group *group)
 /* NULL for a group's stand-in, which is no task. */
 static struct entry *census_work(struct census *census, struct work *work, enum entry_state state)
 {
-    weir_group *group =
-        work->wait_group ? CONTAINER_OF(work->wait_group, weir_group, wait_group) : NULL;
+    weir_group *group = work_group(work);
     if (group && group->has_limiter && state != ENTRY_IN_BACKLOG && state != ENTRY_HELD)
         census_note_group(census, group);
     weir_task *task = work->run == task_run ? task_of_work(work) : NULL;

@@ -6,6 +6,7 @@
 #include "pool/triage_due.h"
 #include "task/group.h"
 #include "task/handle.h"
+#include "task/spec.h"
 #include "task/task_run.h"
 #include "task/triage.h"
 #include "wait/scope.h"
@@ -185,14 +186,9 @@ static ALWAYS_INLINE int task_submit(const weir_task_spec *spec, weir_task **han
 
 static int spec_check_dependencies(const weir_task_spec *spec)
 {
-    if (spec->after_count < 0 || spec->after_count > WEIR_MAX_DEPENDENCIES || spec->use_count < 0 ||
-        spec->use_count > WEIR_MAX_DEPENDENCIES || (spec->after_count && !spec->after) ||
-        (spec->use_count && (!spec->uses || !spec->group)))
+    if (!spec_list_is_valid(spec->after, spec->after_count) ||
+        !spec_uses_are_valid(spec->uses, spec->use_count) || (spec->use_count && !spec->group))
         return -EINVAL;
-    for (int index = 0; index < spec->use_count; index++) {
-        if (!spec->uses[index].address)
-            return -EINVAL;
-    }
     int status = 0;
     for (int index = 0; status == 0 && index < spec->after_count; index++)
         status = handle_check(spec->after[index]);
@@ -213,8 +209,8 @@ static NOINLINE int task_submit_dependent(const weir_task_spec *spec, weir_task 
 
 static ALWAYS_INLINE bool spec_is_valid(const weir_task_spec *spec, bool has_handle)
 {
-    return spec && spec->fn && (spec->group || has_handle) && (!spec->arg_size || spec->arg) &&
-           spec->arg_size <= WEIR_MAX_ARG_SIZE && spec->priority >= WEIR_LOW &&
+    return spec && spec->fn && (spec->group || has_handle) &&
+           spec_arg_is_valid(spec->arg, spec->arg_size) && spec->priority >= WEIR_LOW &&
            spec->priority <= WEIR_HIGH && ROOM_IS_ZERO(spec);
 }
 

@@ -114,7 +114,7 @@ static void triage_backlog(struct triage_pass *triage, weir_group *group)
     bool is_needed = false;
     limiter_lock_in_order(limiter);
     for (struct link *link = limiter->pending.last, *previous; link; link = previous) {
-        weir_task *task = CONTAINER_OF(link, weir_task, work.link);
+        weir_task *task = task_of_link(link);
         previous = link->previous;
         if (triage_review_task(triage, task)) {
             limiter_remove(limiter, task);
