@@ -161,6 +161,22 @@ static int use_inherited_graph(void *graph)
     return 0;
 }
 
+static int fork_in_a_node(void *graph)
+{
+    return run_in_child(use_inherited_graph, graph);
+}
+
+POOL_TEST(building, a_node_may_fork_a_process)
+{
+    weir_pool *pool = make_pool(workers);
+    weir_graph *graph = make_graph();
+    add_nodes(graph, 3, (weir_node_spec){.fn = fork_in_a_node, .arg = graph});
+    CHECK_EQ(run_graph(graph, (weir_graph_options){.pool = pool}), 0);
+    CHECK_EQ(run_as_task(pool, run_graph_here, graph), 0);
+    weir_graph_destroy(graph);
+    destroy_pool(pool);
+}
+
 TEST(building, a_graph_is_stale_after_a_fork)
 {
     weir_graph *graph = make_graph();

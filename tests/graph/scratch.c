@@ -229,5 +229,35 @@ TEST(scratch, is_stale_after_a_fork)
     tool *held = take_tool(&shop);
     CHECK_EQ(run_in_child(use_inherited_scratch, &shop), 0);
     give_tool(&shop, held);
-    close_workshop(&shop, 1);
+    /* So many uses make this thread the slot's keeper, whose take is a shorter path. */
+    enum { USES = 10000 };
+    for (int i = 0; i < USES; i++)
+        use_tool(&shop);
+    CHECK_EQ(run_in_child(use_inherited_scratch, &shop), 0);
+    close_workshop(&shop, 1 + USES);
+}
+
+static int use_tool_beyond_a_timeout(void *shop)
+{
+    tool *held = take_tool(shop);
+    int status = weir_sleep(WEIR_FOREVER);
+    use_tool(shop);
+    give_tool(shop, held);
+    return status;
+}
+
+static int time_out_with_a_tool(void *shop)
+{
+    CHECK_EQ(weir_within(WEIR_MS(1), use_tool_beyond_a_timeout, shop), -ETIMEDOUT);
+    return 0;
+}
+
+POOL_TEST(scratch, cancelled_code_still_takes_and_gives)
+{
+    workshop shop;
+    open_workshop(&shop);
+    run_in_new_pool(workers, time_out_with_a_tool, &shop);
+    time_out_with_a_tool(&shop);
+    CHECK_EQ(count_of(&shop.made), 2);
+    close_workshop(&shop, 4);
 }

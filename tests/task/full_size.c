@@ -83,6 +83,17 @@ TEST(full_size, ten_million_jobs_through_a_group_of_limit_10)
     CHECK_LE(stream_jobs("through a group of limit 10", 0, 10, 1), 10 + 1024 + 2);
 }
 
+TEST(full_size, a_graph_refuses_a_node_beyond_its_limit)
+{
+    weir_graph *graph = NULL;
+    const weir_node_spec spec = {.fn = must_not_run};
+    CHECK_EQ(weir_graph_create(&graph), 0);
+    for (int number = 0; number < WEIR_MAX_NODES; number++)
+        CHECK_EQ(weir_graph_add(graph, &spec), number);
+    CHECK_EQ(weir_graph_add(graph, &spec), -E2BIG);
+    weir_graph_destroy(graph);
+}
+
 /* Otherwise each guard takes a mapping, and they run out at about 24,000. */
 static bool has_cheap_guards(void)
 {

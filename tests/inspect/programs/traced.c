@@ -42,6 +42,19 @@ static int run_named(weir_pool *pool, const char *name, weir_fn *fn, void *arg)
     return weir_join(submit((weir_task_spec){.pool = pool, .name = name, .fn = fn, .arg = arg}));
 }
 
+/* Its later runs are not timed, and its names are gone before the trace is written. */
+static int run_a_graph(void *unused)
+{
+    weir_graph *graph = NULL;
+    CHECK_EQ(weir_graph_create(&graph), 0);
+    CHECK_EQ(weir_graph_add(graph, &(weir_node_spec){sleep_briefly, unused, .name = "load"}), 0);
+    CHECK_EQ(weir_graph_add(graph, &(weir_node_spec){succeed, unused, .name = "draw"}), 1);
+    for (int run = 0; run < 5; run++)
+        CHECK_EQ(weir_graph_run(graph, NULL), 0);
+    weir_graph_destroy(graph);
+    return 0;
+}
+
 /* Prints each worker's count of tasks, from the public call, for comparison with the trace. */
 static void play_everything(void)
 {
@@ -52,6 +65,8 @@ static void play_everything(void)
     CHECK_EQ(run_named(pool, "yielder", yield_once, NULL), 0);
     CHECK_EQ(run_named(pool, name, free_own_name, name), 0);
     CHECK_EQ(weir_run(pool, run_a_loop, NULL), 0);
+    CHECK_EQ(run_named(pool, "looper", run_a_graph, NULL), 0);
+    CHECK_EQ(weir_run(pool, run_a_graph, NULL), 0);
     for (int worker = 0; worker < weir_pool_workers(pool); worker++) {
         weir_worker_stats stats;
         do
