@@ -299,6 +299,8 @@ template <class Item> class channel
     // Shielded, because a cancelled caller can receive nothing.
     static void destroy(weir_channel *native) noexcept
     {
+        if (weir_exit_leaves_channel_(native))
+            return detail::keep_for_ever(nullptr, native);
         if constexpr (!std::is_trivially_copyable_v<Item>)
             weir_shield(destroy_items, native);
         weir_channel_destroy(native);

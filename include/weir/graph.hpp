@@ -139,6 +139,8 @@ class graph
     ~graph()
     {
         weir_graph_destroy(graph_);
+        if (is_running_) // only exit() gets this far, and the nodes go on
+            detail::keep_for_ever(std::make_shared<decltype(jobs_)>(std::move(jobs_)), graph_);
     }
 
     template <class Fn> node add(Fn &&fn)

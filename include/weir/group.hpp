@@ -125,14 +125,15 @@ class group
 
     // Like wait, but silent about what wait has already thrown, and about a stop by its own token.
     // If an exception is ending the scope, it first cancels the members, and one of theirs goes to
-    // the unthrown handler. A member, and the child of a fork(), wait for nothing.
+    // the unthrown handler. A member, a task's exit() and the child of a fork() wait for nothing.
     // NOLINTNEXTLINE(bugprone-exception-escape): that is its job
     ~group() noexcept(false)
     {
         bool is_unwinding = std::uncaught_exceptions() > exceptions_at_start_;
         if (is_unwinding)
             weir_group_cancel(group_);
-        int status = weir_group_destroy(group_);
+        int status =
+            weir_exit_leaves_work_(group_, nullptr) ? -EDEADLK : weir_group_destroy(group_);
         if (status == -EDEADLK)
             leave_running();
         if (status == -EDEADLK || status == -ESTALE || is_spent_)

@@ -102,11 +102,11 @@ class pool
     pool(const pool &) = delete;
     pool &operator=(const pool &) = delete;
 
-    // Waits for all of its work, and cancels none. Its own work cannot wait for it, and leaves it
+    // Waits for all of its work, and cancels none. Its own work, or a task's exit(), leaves it
     // running.
     ~pool()
     {
-        if (weir_pool_destroy(pool_) == -EDEADLK)
+        if (weir_exit_leaves_work_(nullptr, nullptr) || weir_pool_destroy(pool_) == -EDEADLK)
             detail::keep_for_ever(hooks_, pool_);
     }
 

@@ -37,7 +37,7 @@ template <class Result = void> class shared_task
 
     ~shared_task()
     {
-        if (!is_owner_)
+        if (!is_owner_ || weir_exit_leaves_work_(nullptr, task_->native()))
             return;
         if (std::uncaught_exceptions() > exceptions_at_start_)
             cancel();

@@ -148,14 +148,14 @@ template <class Result = void> class [[nodiscard]] task
 
     // Waits for a task that was not joined, and cancels it first if an exception is ending the
     // scope. It cannot throw, so the task's own exception goes to the unthrown handler. The task
-    // itself, and the child of a fork(), wait for nothing.
+    // itself, a task's exit() and the child of a fork() wait for nothing.
     ~task()
     {
         if (!handle_)
             return;
         if (std::uncaught_exceptions() > exceptions_at_start_)
             weir_task_cancel(handle_);
-        int status = weir_join(handle_);
+        int status = weir_exit_leaves_work_(nullptr, handle_) ? -EDEADLK : weir_join(handle_);
         if (status == -EDEADLK) {
             state_->failed.lose_owner("a task that destroyed its own handle");
             detail::keep_for_ever(state_, handle_);

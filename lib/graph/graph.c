@@ -4,8 +4,8 @@
 
 #include "base/room.h"
 #include "pending/use_table.h"
+#include "platform/exiting.h"
 #include "platform/memory.h"
-#include "platform/misuse.h"
 #include "pool/pool.h"
 #include "task/spec.h"
 
@@ -181,7 +181,7 @@ void weir_graph_destroy(weir_graph *graph)
 {
     int status = graph_acquire(graph);
     if (status == -EBUSY)
-        misuse("weir_graph_destroy: the graph is running, or being written");
+        misuse_unless_exiting("weir_graph_destroy: the graph is running, or being written");
     if (status)
         return;
     plan_destroy(&graph->plan);

@@ -9,8 +9,8 @@
 #include "sync/channel.h"
 
 #include "base/spinner.h"
+#include "platform/exiting.h"
 #include "platform/memory.h"
-#include "platform/misuse.h"
 #include "pool/pool.h"
 #include "sync/buffer.h"
 #include "workers/carry.h"
@@ -275,13 +275,26 @@ void weir_channel_close(weir_channel *channel)
     waiters_resume(claimed);
 }
 
+static bool channel_has_waiters(weir_channel *channel)
+{
+    if (!channel || channel->buffer.generation != process_generation)
+        return false;
+    buffer_lock(&channel->buffer);
+    bool has_any = !list_is_empty(&channel->waits[true]) || !list_is_empty(&channel->waits[false]);
+    buffer_unlock(&channel->buffer);
+    return has_any;
+}
+
+bool weir_exit_leaves_channel_(weir_channel *channel)
+{
+    return channel_has_waiters(channel) && is_inside_exit();
+}
+
 void weir_channel_destroy(weir_channel *channel)
 {
-    if (channel && channel->buffer.generation == process_generation) {
-        buffer_lock(&channel->buffer);
-        if (!list_is_empty(&channel->waits[true]) || !list_is_empty(&channel->waits[false]))
-            misuse("weir_channel_destroy: the channel still has waiters");
-        buffer_unlock(&channel->buffer);
+    if (channel_has_waiters(channel)) {
+        misuse_unless_exiting("weir_channel_destroy: the channel still has waiters");
+        return;
     }
     free(channel);
 }

@@ -11,6 +11,7 @@
  * free slot is stranded with a thread that has gone to sleep. */
 #include "base/room.h"
 #include "platform/barrier.h"
+#include "platform/exiting.h"
 #include "platform/memory.h"
 #include "platform/misuse.h"
 #include "pool/pool.h"
@@ -236,8 +237,10 @@ void weir_scratch_destroy(weir_scratch *scratch)
         return;
     for (struct scratch_slot *slot = scratch->oldest; slot; slot = slot->newer) {
         /* Acquire: pairs with weir_scratch_give(). */
-        if (atomic_get(&slot->state, ACQUIRE) & SLOT_IS_HELD)
-            misuse("weir_scratch_destroy: a slot is still held");
+        if (atomic_get(&slot->state, ACQUIRE) & SLOT_IS_HELD) {
+            misuse_unless_exiting("weir_scratch_destroy: a slot is still held");
+            return;
+        }
     }
     for (struct scratch_slot *slot = scratch->oldest, *newer; slot; slot = newer) {
         newer = slot->newer;

@@ -11,7 +11,7 @@
  *
  * Whoever takes a permit may destroy the semaphore at once. So a release adds its permit last of
  * all, or else under the lock. */
-#include "platform/misuse.h"
+#include "platform/exiting.h"
 #include "pool/pool.h"
 #include "wait/waiter.h"
 
@@ -208,9 +208,12 @@ void weir_semaphore_destroy(weir_semaphore *semaphore)
 {
     if (semaphore && semaphore->generation == process_generation) {
         lock_acquire(&semaphore->lock);
-        if (semaphore->waiting > 0)
-            misuse("weir_semaphore_destroy: the semaphore still has waiters");
+        bool has_waiters = semaphore->waiting > 0;
         lock_release(&semaphore->lock);
+        if (has_waiters) {
+            misuse_unless_exiting("weir_semaphore_destroy: the semaphore still has waiters");
+            return;
+        }
     }
     free(semaphore);
 }

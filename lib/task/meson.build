@@ -1,6 +1,7 @@
 library_sources += files(
   'cancel.c',
   'census.c',
+  'exit.c',
   'group.c',
   'group_create.c',
   'handle.c',

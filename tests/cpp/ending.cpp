@@ -52,6 +52,110 @@ TEST(ending, by_exit_from_a_task_is_quiet_but_for_a_real_failure)
     }
 }
 
+static void exit_in_subtask(const weir::pool &pool, counter &may_exit)
+{
+    auto exit_now = [&] {
+        await(may_exit);
+        std::exit(0);
+    };
+    weir::spawn(exit_now, weir::task_options().pool(pool)).join();
+}
+
+TEST(ending, by_exit_from_a_subtask_waits_for_no_static_owner)
+{
+    for (int workers : {1, 2, 8}) {
+        CHECK(stderr_of([&] {
+                  static weir::pool inner(workers), outer(workers);
+                  static counter may_exit;
+                  auto join_subtask = [] { exit_in_subtask(inner, may_exit); };
+                  auto in_outer = weir::task_options().pool(outer);
+                  static weir::task<> task = weir::spawn(join_subtask, in_outer);
+                  static auto group = std::make_unique<weir::group>();
+                  group->spawn([] { task.wait(); });
+                  static weir::shared_task shared(weir::spawn([] { task.wait(); }));
+                  may_exit++;
+                  weir::sleep_for(1h);
+              }).empty());
+    }
+}
+
+// Returns once a task of a new pool waits in `wait`, which it never leaves.
+static void leave_waiting(int workers, void (*wait)())
+{
+    static weir::pool *volatile pool;
+    static weir::task<> *volatile task;
+    pool = new weir::pool(workers);
+    task = new weir::task<>(weir::spawn(wait, weir::task_options().pool(*pool)));
+    CHECK(task->native() != nullptr);
+    for (weir_stats stats{}; stats.suspended == 0; std::this_thread::yield())
+        weir_pool_stats(pool->native(), &stats);
+    // The counters order nothing. A dump stops the task's thread, and so sees all that it wrote.
+    CHECK(weir_pool_dump(pool->native(), std::tmpfile()) == 0);
+}
+
+TEST(ending, by_exit_leaves_static_objects_that_are_in_use)
+{
+    void (*const waits[])() = {[] {
+                                   static weir::channel<int> empty(1);
+                                   (void)empty.receive();
+                               },
+                               [] {
+                                   static weir::channel<std::string> full(1);
+                                   for (;;)
+                                       (void)full.send("an item with a destructor");
+                               },
+                               [] {
+                                   static weir::semaphore none(0);
+                                   none.acquire();
+                               },
+                               [] {
+                                   static weir::scratch<int> scratch;
+                                   auto held = scratch.take();
+                                   weir::sleep_for(1h);
+                               },
+                               [] {
+                                   static weir::graph graph;
+                                   graph.add([] { weir::sleep_for(1h); });
+                                   graph.run();
+                               }};
+    for (int workers : {1, 2, 8}) {
+        for (auto wait : waits) {
+            CHECK(stderr_of([&] {
+                      leave_waiting(workers, wait);
+                      std::exit(0);
+                  }).empty());
+        }
+    }
+}
+
+TEST(ending, of_a_channel_with_waiters_aborts_outside_exit)
+{
+    std::string text = stderr_of([] {
+        static auto channel = std::make_unique<weir::channel<int>>(1);
+        leave_waiting(1, [] { (void)channel->receive(); });
+        channel.reset();
+    });
+    CHECK(text.find("still has waiters\n(aborted)") != std::string::npos);
+}
+
+POOL_TEST(ending, by_another_task_still_waits_outside_exit)
+{
+    counter is_ending{0}, ended{0};
+    auto group = std::make_unique<weir::group>();
+    auto work = [&] {
+        await(is_ending);
+        ended++;
+    };
+    group->spawn(work);
+    weir::task<> task = weir::spawn(work);
+    weir::spawn([&] {
+        is_ending++;
+        task = {};
+        group.reset();
+        CHECK(ended == 2);
+    }).join();
+}
+
 static counter late_failures;
 
 TEST(ending, by_its_own_work_loses_no_later_exception)
