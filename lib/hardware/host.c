@@ -1,6 +1,8 @@
 /* host.c: the topology of this machine, loaded at most once in a process. */
 #include "hardware/host.h"
 
+#include "platform/compiler.h"
+
 #include <pthread.h>
 
 static pthread_mutex_t host_mutex = PTHREAD_MUTEX_INITIALIZER;

@@ -1,6 +1,8 @@
 /* host_blind.c: stands in for host_hwloc.c in a build without hwloc, where no pool is pinned. */
 #include "hardware/host.h"
 
+#include "platform/compiler.h"
+
 bool host_is_readable(const struct cpu_mask *mask)
 {
     (void)mask;

@@ -3,6 +3,7 @@
 
 #include "hardware/discovery.h"
 #include "platform/compat_hwloc.h"
+#include "platform/compiler.h"
 #include "platform/environment.h"
 
 #include <errno.h>

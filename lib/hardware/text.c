@@ -1,6 +1,8 @@
 /* text.c: reads fields and numbers from a stretch of text. */
 #include "hardware/text.h"
 
+#include "platform/compiler.h"
+
 #include <string.h>
 
 struct text text_of(const char *string)

@@ -1,6 +1,8 @@
 /* topology.c: makes and measures arrays of CPUs. */
 #include "hardware/topology.h"
 
+#include "platform/compiler.h"
+
 #include <errno.h>
 #include <stdlib.h>
 

@@ -1,6 +1,7 @@
 /* vitals.c: vitals.h on Linux's clocks and /proc. */
 #include "platform/vitals.h"
 
+#include "platform/compiler.h"
 #include "platform/system_file.h"
 
 #include <stdlib.h>

@@ -5,6 +5,7 @@
 #include "pending/limiter.h"
 #include "pending/node.h"
 #include "pool/triage_due.h"
+#include "queue/urgency.h"
 #include "task/census.h"
 #include "task/task_run.h"
 #include "workers/queues.h"

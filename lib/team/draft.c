@@ -1,7 +1,6 @@
 /* draft.c: see draft.h. */
 #include "team/draft.h"
 
-#include "helpers/roll.h"
 #include "search/dispatch.h"
 #include "workers/threads.h"
 

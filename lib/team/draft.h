@@ -3,7 +3,7 @@
 #ifndef TEAM_DRAFT_H
 #define TEAM_DRAFT_H
 
-#include "workers/scheduler.h"
+#include "helpers/roll.h"
 
 /* Fills the places from `first` up to `end`. Returns 0, -ENOMEM, or -EAGAIN for want of threads. */
 int draft_threads(struct scheduler *scheduler, const struct roll_job *job, int first, int end);
