@@ -1,6 +1,8 @@
 /* leaves.c: a reducer's arguments, and its default grain. */
 #include "algorithm/leaves.h"
 
+#include "base/room.h"
+
 static uint64_t pieces_to_cover(uint64_t total, uint64_t piece)
 {
     return total / piece + (total % piece != 0);
@@ -25,7 +27,7 @@ bool leaves_init(struct leaves *leaves, int64_t begin, int64_t end, const weir_r
                  void *arg)
 {
     if (!reducer || reducer->size == 0 || reducer->size > PTRDIFF_MAX || !reducer->identity ||
-        !reducer->fold || !reducer->combine || reducer->grain < 0)
+        !reducer->fold || !reducer->combine || reducer->grain < 0 || !ROOM_IS_ZERO(reducer))
         return false;
     uint64_t total = begin < end ? (uint64_t)end - (uint64_t)begin : 0;
     leaves->reducer = reducer;

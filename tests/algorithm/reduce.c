@@ -85,7 +85,7 @@ static int default_leaves(int64_t length, size_t size)
 {
     counter leaves = 0;
     void *value = allocate(size);
-    weir_reducer reducer = {size, value, count_leaf, combine_nothing, 0, NULL};
+    weir_reducer reducer = {size, value, count_leaf, combine_nothing, 0, .pool = NULL};
     CHECK_EQ(weir_reduce(0, length, &reducer, &leaves, value), 0);
     free(value);
     return count_of(&leaves);
@@ -188,7 +188,7 @@ static uint64_t balanced_shape(uint64_t first, uint64_t count)
 POOL_TEST(reduce, combines_in_the_same_balanced_tree_however_the_leaves_are_shared)
 {
     static const uint64_t zeros[16];
-    weir_reducer reducer = {0, zeros, fold_shape, join_shapes, 1, make_pool(workers)};
+    weir_reducer reducer = {0, zeros, fold_shape, join_shapes, 1, .pool = make_pool(workers)};
     uint64_t seed = workers, result[16];
     for (int round = 0; round < TEST_SCALE(200, 50); round++) {
         int64_t count = 1 + random_magnitude(&seed, 13);
@@ -379,7 +379,7 @@ TEST(reduce, runs_on_the_pool_given)
 TEST(reduce, refuses_bad_input)
 {
     const weir_reducer good = span_reducer(NULL, 0);
-    weir_reducer bad[] = {good, good, good, good, good, good};
+    weir_reducer bad[] = {good, good, good, good, good, good, good};
     struct span span;
 
     bad[0].size = 0;
@@ -388,6 +388,7 @@ TEST(reduce, refuses_bad_input)
     bad[3].fold = NULL;
     bad[4].combine = NULL;
     bad[5].grain = -1;
+    bad[6].room_[3] = 1;
     for (int i = 0; i < LENGTH_OF(bad); i++)
         CHECK_EQ(weir_reduce(0, 10, &bad[i], NULL, &span), -EINVAL);
     CHECK_EQ(weir_reduce(0, 10, NULL, NULL, &span), -EINVAL);

@@ -38,7 +38,7 @@ static inline int fold_span(int64_t begin, int64_t end, void *accumulator, void 
 static inline weir_reducer span_reducer(weir_pool *pool, int64_t grain)
 {
     static const struct span none;
-    return (weir_reducer){sizeof none, &none, fold_span, join_spans, grain, pool};
+    return (weir_reducer){sizeof none, &none, fold_span, join_spans, grain, .pool = pool};
 }
 
 /* ---- x -> scale * x + shift, composed: exact and associative, but not commutative ---- */
@@ -68,8 +68,8 @@ static inline int fold_affine(int64_t begin, int64_t end, void *accumulator, voi
 
 static inline weir_reducer affine_reducer(weir_pool *pool, int64_t grain)
 {
-    return (weir_reducer){
-        sizeof(struct affine), &affine_identity, fold_affine, compose, grain, pool};
+    return (weir_reducer){sizeof(struct affine), &affine_identity, fold_affine, compose, grain,
+                          .pool = pool};
 }
 
 /* ---- A sum of doubles of such mixed sizes that any other grouping rounds differently ---- */
@@ -96,7 +96,7 @@ static inline void add_doubles(void *left, const void *right, void *arg)
 static inline weir_reducer sum_reducer(weir_pool *pool, int64_t grain)
 {
     static const double zero;
-    return (weir_reducer){sizeof zero, &zero, fold_terms, add_doubles, grain, pool};
+    return (weir_reducer){sizeof zero, &zero, fold_terms, add_doubles, grain, .pool = pool};
 }
 
 /* ---- A histogram of each index modulo BINS, too large and too aligned for a stack frame ---- */
@@ -132,7 +132,8 @@ static inline void check_histogram(const struct histogram *histogram, int64_t en
 static inline weir_reducer histogram_reducer(weir_pool *pool, int64_t grain)
 {
     static struct histogram empty;
-    return (weir_reducer){sizeof empty, &empty, fold_histogram, add_histograms, grain, pool};
+    return (weir_reducer){sizeof empty,   &empty, fold_histogram,
+                          add_histograms, grain,  .pool = pool};
 }
 
 #endif

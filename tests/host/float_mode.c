@@ -102,7 +102,7 @@ POOL_TEST(float_mode, a_reduction_flushes_to_zero_just_when_its_caller_does)
 {
     weir_pool *pool = make_pool(workers);
     double zero = 0, sum;
-    weir_reducer reducer = {sizeof sum, &zero, add_tiny_products, add_sums, 1, pool};
+    weir_reducer reducer = {sizeof sum, &zero, add_tiny_products, add_sums, 1, .pool = pool};
     CHECK_EQ(weir_reduce(0, 100, &reducer, NULL, &sum), 0);
     CHECK(sum > 99.5e-39 && sum < 100.5e-39);
     flush_tiny_numbers_to_zero();

@@ -356,8 +356,8 @@ static void run_reduce(weir_pool *pool, int64_t indices)
 {
     int64_t zero = 0, total;
     check(weir_reduce(0, indices,
-                      &(weir_reducer){sizeof zero, &zero, fold_range, add_totals, 0, pool}, NULL,
-                      &total));
+                      &(weir_reducer){sizeof zero, &zero, fold_range, add_totals, 0, .pool = pool},
+                      NULL, &total));
 }
 
 enum { KEYS_FOR_EACH_INDEX = 1024, MOST_SORT_INDICES = 16 * MOST_CPUS, COMPARISON_TIME = 20 };
