@@ -54,7 +54,8 @@ static int spawn_and_dump(void *text)
 
 TEST(dump, from_a_task_shows_that_task_and_its_queued_child)
 {
-    weir_pool *pool = make_pool(1);
+    /* A dump may sleep, and a spare thread would then start the child. */
+    weir_pool *pool = make_pool_without_spares(1);
     char *text = NULL;
     CHECK_EQ(weir_join(spawn_named(pool, "parent", spawn_and_dump, &text)), 0);
     check_matches(text, 1, "^#1 \"parent\": running on thread 0; .*owned by its handle$");
