@@ -61,11 +61,12 @@ static int open_wake_ends(int ends[2])
 #endif
 
 /* Linux restarts a stopped process's poll with its deadline, but a ppoll with the time that was
- * left. Newer architectures have only ppoll, so there a stop costs up to one such sleep. */
+ * left. Newer architectures have only ppoll, so there a stop costs up to one sleep. Sleeps that
+ * halve bound that cost, and still leave thousands of idle connections asleep. */
 #ifdef SYS_poll
-#define LONGEST_POLL WEIR_MS(INT_MAX)
+#define LONGEST_POLL(left) WEIR_MS(INT_MAX)
 #else
-#define LONGEST_POLL SETTLING_TIME
+#define LONGEST_POLL(left) MINIMUM(MAXIMUM((left) / 2, SETTLING_TIME), WEIR_MS(INT_MAX))
 #endif
 /* Linux lets either run over by a 1,000th of its timeout, or a 200th if the thread is niced. */
 enum { POLL_MARGIN_PARTS = 128 };
@@ -153,7 +154,7 @@ static int poll_in_steps(struct pollfd *fds, size_t count, weir_time deadline)
 {
     for (;;) {
         weir_time left = deadline > 0 ? deadline - clock_now() : 0;
-        weir_time step = MINIMUM(left - left / POLL_MARGIN_PARTS, LONGEST_POLL);
+        weir_time step = MINIMUM(left - left / POLL_MARGIN_PARTS, LONGEST_POLL(left));
         if (step < WEIR_MS(1)) {
             struct timespec rest = time_to_timespec(MAXIMUM(left, 0));
             return ppoll(fds, count, &rest, NULL);
