@@ -24,6 +24,6 @@ void poller_destroy(struct poller *poller);
  * number of entries, which is at most 1, or the number of armed descriptors if that is more. */
 size_t poller_describe(const struct poller *poller, struct pollfd *fds);
 /* Fills `ready` and returns the count. Never sleeps. */
-int poller_collect(struct poller *poller, struct pollfd ready[POLLER_BATCH]);
+int poller_collect(struct poller *poller, struct pollfd ready[BATCH_MOST]);
 
 #endif

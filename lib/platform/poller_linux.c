@@ -9,7 +9,7 @@
 
 struct poller {
     int epoll;
-    struct epoll_event events[POLLER_BATCH];
+    struct epoll_event events[BATCH_MOST];
 };
 
 int poller_create(struct poller **poller)
@@ -54,9 +54,9 @@ size_t poller_describe(const struct poller *poller, struct pollfd *fds)
     return 1;
 }
 
-int poller_collect(struct poller *poller, struct pollfd ready[POLLER_BATCH])
+int poller_collect(struct poller *poller, struct pollfd ready[BATCH_MOST])
 {
-    int count = epoll_wait(poller->epoll, poller->events, POLLER_BATCH, 0);
+    int count = epoll_wait(poller->epoll, poller->events, BATCH_MOST, 0);
     for (int i = 0; i < count; i++)
         ready[i] = (struct pollfd){.fd = poller->events[i].data.fd,
                                    .revents = (short)poller->events[i].events};

@@ -57,11 +57,11 @@ size_t poller_describe(const struct poller *poller, struct pollfd *fds)
     return poller->count;
 }
 
-int poller_collect(struct poller *poller, struct pollfd ready[POLLER_BATCH])
+int poller_collect(struct poller *poller, struct pollfd ready[BATCH_MOST])
 {
     struct pollfd *fds = poller->fds;
     int found = poll_until(fds, poller->count, 0), count = 0;
-    for (size_t index = 0; found > 0 && index < poller->count && count < POLLER_BATCH;) {
+    for (size_t index = 0; found > 0 && index < poller->count && count < BATCH_MOST;) {
         if (fds[index].revents) {
             ready[count++] = fds[index];
             fds[index] = fds[--poller->count];

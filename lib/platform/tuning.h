@@ -29,9 +29,6 @@
  * run out of descriptors or memory. */
 #define UNWAKEABLE_NAP WEIR_MS(2)
 
-/* The ready descriptors that one system call collects, for a server with thousands. */
-#define POLLER_BATCH 64
-
 /* == hardware == */
 
 /* For hybrid processors: favoured cores are a few percent faster than the next, and big ones a
@@ -81,8 +78,9 @@
 #define DEQUE_CELLS 1024
 #define INJECTOR_CELLS DEFAULT_CAPACITY
 
-/* How many tasks or stacks are moved at once, to share the cost of a lock or a contended line
- * without keeping others waiting: `submit`, `producer`. */
+/* How many tasks, stacks or ready descriptors are moved at once, to share the cost of a lock, a
+ * contended line or a system call without keeping others waiting: `submit`, `producer`, `server`.
+ */
 #define BATCH_MOST 64
 
 /* A thread caches blocks of this many sizes, 64 of the smallest and half as many of each next:

@@ -153,7 +153,7 @@ static bool registration_wake(struct registration *registration, int happened, i
 
 void descriptors_collect_registered(struct descriptors *descriptors)
 {
-    struct pollfd ready[POLLER_BATCH];
+    struct pollfd ready[BATCH_MOST];
     int count = poller_collect(descriptors->poller, ready);
     for (int i = 0; i < count; i++) {
         struct registration *registration = &descriptors->table[ready[i].fd];
