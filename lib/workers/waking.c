@@ -79,11 +79,21 @@ static void wake_without_resting(struct scheduler *scheduler, int shunned)
     }
 }
 
+/* A worker whose CPU is busy would count as searching while it queued there, and so keep all others
+ * asleep. That CPU is the caller's, or an external thread's if the caller has its own worker. */
+static int wake_worker_to_avoid(struct scheduler *scheduler)
+{
+    int nearest = placement_nearest_worker(scheduler->placement);
+    bool has_external = atomic_get(&scheduler->externals.computing, RELAXED) > 0;
+    return has_external && nearest != NO_WORKER && scheduler_holder(scheduler, nearest)
+               ? atomic_get(&scheduler->externals.displaced, RELAXED)
+               : nearest;
+}
+
 NOINLINE void idle_wake_one(struct scheduler *scheduler)
 {
     int saved_errno = errno;
-    /* The worker on the caller's CPU would only compete with it. */
-    int shunned = placement_nearest_worker(scheduler->placement);
+    int shunned = wake_worker_to_avoid(scheduler);
     for (bool is_owed = true; is_owed;) {
         struct pool_thread *thread = rest_find(scheduler, shunned);
         /* On a large machine, another producer may have woken a worker during that search. */
