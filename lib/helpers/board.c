@@ -51,7 +51,7 @@ void board_open(struct board *board, struct worker_run audience, unsigned own_ho
     uint64_t round = atomic_get(&board->round, RELAXED) + 1;
     atomic_set(&board->claims[0].word, 2 * round + 1, RELAXED);
     atomic_set(&board->holds, own_holds + tree_root_count(audience.count), RELAXED);
-    /* Release: these pair with board_rank_of() and board_round(). */
+    /* Release: these pair with board_audience() and board_round(). */
     atomic_set(&board->audience, worker_run_pack(audience) | (round & RUN_FIELD_MASK), RELEASE);
     atomic_set(&board->round, round, RELEASE);
 }
@@ -61,24 +61,42 @@ static bool board_claim_is_open(struct board *board, uint64_t round, int rank)
     return atomic_get(&board->claims[rank].word, RELAXED) < 2 * round;
 }
 
-int board_rank_of(struct board *board, uint64_t round, int worker)
+struct worker_run board_audience(struct board *board, uint64_t round)
 {
     /* Acquire: pairs with board_open(). If the round is the same afterwards, this is its audience
      * or the next one's, and the low bits tell which. */
     uint64_t packed = atomic_get(&board->audience, ACQUIRE);
-    if (FAULT_POINT(audience_round, (packed ^ round) & RUN_FIELD_MASK) ||
-        board_round(board) != round)
-        return -1;
-    struct worker_run run = worker_run_unpack(packed);
+    bool is_stale = FAULT_POINT(audience_round, (packed ^ round) & RUN_FIELD_MASK) ||
+                    board_round(board) != round;
+    return worker_run_unpack(is_stale ? 0 : packed);
+}
+
+static int audience_rank_of(struct worker_run run, int worker)
+{
     int rank = worker >= run.first ? worker - run.first : worker + run.span - run.first;
-    return worker < run.span && rank < run.count && board_claim_is_open(board, round, rank) ? rank
-                                                                                            : -1;
+    return worker < run.span && rank < run.count ? rank : -1;
+}
+
+int board_rank_of(struct board *board, uint64_t round, int worker)
+{
+    int rank = audience_rank_of(board_audience(board, round), worker);
+    return rank >= 0 && board_claim_is_open(board, round, rank) ? rank : -1;
 }
 
 bool boards_call_worker(struct board *boards, int worker)
 {
     for (struct board *board = boards; board < boards + BOARD_COUNT; board++) {
         if (board_rank_of(board, board_round(board), worker) >= 0)
+            return true;
+    }
+    return false;
+}
+
+bool boards_include_worker(struct board *boards, int worker)
+{
+    for (struct board *board = boards; board < boards + BOARD_COUNT; board++) {
+        if (audience_rank_of(board_audience(board, board_round(board)), worker) > 0 &&
+            atomic_get(&board->is_in_use, RELAXED))
             return true;
     }
     return false;

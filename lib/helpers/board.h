@@ -58,10 +58,14 @@ static inline uint64_t board_round(struct board *board)
  * what the claims add. Set the other fields of the first line before this. */
 void board_open(struct board *board, struct worker_run audience, unsigned own_holds);
 
+/* Empty if a later round has opened. */
+struct worker_run board_audience(struct board *board, uint64_t round);
 /* The worker's rank in that round, if its claim is open. Otherwise -1. */
 int board_rank_of(struct board *board, uint64_t round, int worker);
 /* Whether any of the boards has an open claim for that worker. */
 bool boards_call_worker(struct board *boards, int worker);
+/* Whether a round that called that worker is still going on. */
+bool boards_include_worker(struct board *boards, int worker);
 /* Each succeeds for an open claim only, and the caller must then see that it is reported. */
 bool board_take_claim(struct board *board, uint64_t round, int rank);
 bool board_revoke_claim(struct board *board, uint64_t round, int rank);

@@ -35,6 +35,15 @@ static bool search_everywhere(struct pool_thread *self, struct find *find)
     return found;
 }
 
+/* Another round often follows. A worker that parked now would come late to that one, and make it so
+ * long that others parked in their turn, for good. */
+static bool search_outlasts_round(struct pool_thread *self, struct spin *spin)
+{
+    spin->budget *= 2;
+    return spin->budget <= SLOW_WAKE_TIME && self->worker &&
+           boards_include_worker(self->scheduler->boards, self->worker->index);
+}
+
 static bool search_spin(struct pool_thread *self, struct find *find)
 {
     struct spin spin = spin_begin(&self->executor.thread->spinner);
@@ -44,7 +53,7 @@ static bool search_spin(struct pool_thread *self, struct find *find)
     bool found = false, reviews = self->worker && self->is_searching && !self->worker->is_in_round;
     if (self->worker)
         self->worker->is_in_round = false;
-    while (!found && spin_continues(&spin)) {
+    while (!found && (spin_continues(&spin) || search_outlasts_round(self, &spin))) {
         if (reviews && spin_period_has_passed(&spin, WAKE_TIME))
             search_review(self);
         if (self->worker)
