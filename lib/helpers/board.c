@@ -3,7 +3,7 @@
 
 #include "platform/memory.h"
 
-static COLD bool board_furnish(struct board *board, size_t workers, size_t shares_size)
+COLD bool board_allocate(struct board *board, size_t workers, size_t shares_size)
 {
     size_t claims_size = workers * sizeof(struct claim),
            nodes_size = workers * sizeof(struct tree_node);
@@ -26,7 +26,7 @@ struct board *boards_take(struct board *boards, int workers, size_t shares_size)
         /* Acquire: pairs with board_give_back(). */
         if (atomic_get(&board->is_in_use, RELAXED) || atomic_swap(&board->is_in_use, true, ACQUIRE))
             continue;
-        if (LIKELY(board->claims) || board_furnish(board, (size_t)workers, shares_size))
+        if (LIKELY(board->claims) || board_allocate(board, (size_t)workers, shares_size))
             return board;
         board_give_back(board);
         break;
@@ -36,8 +36,8 @@ struct board *boards_take(struct board *boards, int workers, size_t shares_size)
 
 void boards_destroy(struct board *boards)
 {
-    for (int index = 0; index < BOARD_COUNT; index++)
-        free(boards[index].claims);
+    for (int index = 0; boards && index < BOARD_COUNT; index++)
+        board_destroy(&boards[index]);
 }
 
 void board_give_back(struct board *board)
@@ -46,19 +46,13 @@ void board_give_back(struct board *board)
     atomic_set(&board->is_in_use, false, RELEASE);
 }
 
-void board_open(struct board *board, struct worker_run audience, unsigned own_holds)
+void board_open(struct board *board, struct worker_run audience, int own_holds)
 {
     uint64_t round = atomic_get(&board->round, RELAXED) + 1;
-    atomic_set(&board->claims[0].word, 2 * round + 1, RELAXED);
-    atomic_set(&board->holds, own_holds + tree_root_count(audience.count), RELAXED);
+    atomic_set(&board->holds, (unsigned)own_holds + tree_root_count(audience.count), RELAXED);
     /* Release: these pair with board_audience() and board_round(). */
     atomic_set(&board->audience, worker_run_pack(audience) | (round & RUN_FIELD_MASK), RELEASE);
     atomic_set(&board->round, round, RELEASE);
-}
-
-static bool board_claim_is_open(struct board *board, uint64_t round, int rank)
-{
-    return atomic_get(&board->claims[rank].word, RELAXED) < 2 * round;
 }
 
 struct worker_run board_audience(struct board *board, uint64_t round)
@@ -80,7 +74,7 @@ static int audience_rank_of(struct worker_run run, int worker)
 int board_rank_of(struct board *board, uint64_t round, int worker)
 {
     int rank = audience_rank_of(board_audience(board, round), worker);
-    return rank >= 0 && board_claim_is_open(board, round, rank) ? rank : -1;
+    return rank > 0 && board_claim_is_open(board, round, rank) ? rank : -1;
 }
 
 bool boards_call_worker(struct board *boards, int worker)

@@ -16,6 +16,8 @@
 #include "queue/job.h"
 #include "workers/worker.h"
 
+#include <stdlib.h>
+
 struct claim {
     /* Twice the last round in which it was taken or revoked, plus 1 if it was taken. */
     OWN_CACHE_LINE ATOMIC(uint64_t) word;
@@ -30,6 +32,7 @@ struct board {
     ATOMIC(unsigned) holds;
     void *work;
     struct context *context;
+    weir_job *join;
     struct thread *joiner;
     uintptr_t function;
 
@@ -40,6 +43,14 @@ struct board {
     struct tree_node *nodes;
     void *shares; /* the callers' own memory for each rank, which the board frees */
 };
+
+/* Before a board's first round. False if memory is short. */
+bool board_allocate(struct board *board, size_t workers, size_t shares_size);
+
+static inline void board_destroy(struct board *board)
+{
+    free(board->claims);
+}
 
 /* Takes a board for the caller, with `shares_size` bytes of shares that are zero at first. Every
  * call must give the same sizes. NULL if all are in use, or memory is short. */
@@ -54,9 +65,9 @@ static inline uint64_t board_round(struct board *board)
     return atomic_get(&board->round, ACQUIRE);
 }
 
-/* Opens the next round, in which the caller has rank 0. `holds` starts at the caller's own, plus
- * what the claims add. Set the other fields of the first line before this. */
-void board_open(struct board *board, struct worker_run audience, unsigned own_holds);
+/* Opens the next round, in which the caller has rank 0, and needs no claim. `holds` starts at what
+ * the claims add, plus `own_holds`. Set the other fields of the first line before this. */
+void board_open(struct board *board, struct worker_run audience, int own_holds);
 
 /* Empty if a later round has opened. */
 struct worker_run board_audience(struct board *board, uint64_t round);
@@ -66,6 +77,12 @@ int board_rank_of(struct board *board, uint64_t round, int worker);
 bool boards_call_worker(struct board *boards, int worker);
 /* Whether a round that called that worker is still going on. */
 bool boards_include_worker(struct board *boards, int worker);
+
+static inline bool board_claim_is_open(struct board *board, uint64_t round, int rank)
+{
+    return atomic_get(&board->claims[rank].word, RELAXED) < 2 * round;
+}
+
 /* Each succeeds for an open claim only, and the caller must then see that it is reported. */
 bool board_take_claim(struct board *board, uint64_t round, int rank);
 bool board_revoke_claim(struct board *board, uint64_t round, int rank);

@@ -85,7 +85,7 @@ bool helper_set_answer(struct board *board, uint64_t round, int rank, struct sto
     offer->job.fn_ = helper_run_claim;
     offer->job.arg_ = &board->claims[rank];
     offer->job.context_ = board->context;
-    offer->join = &set->join;
+    offer->join = board->join;
     offer->joiner = board->joiner;
     offer->function = board->function;
     *stolen_job = (struct stolen_job){&offer->job, NULL};
@@ -291,6 +291,7 @@ void helper_set_call(struct helper *caller, struct board *board, struct worker_r
         caller->stays = false;
         board->work = set;
         board->context = context;
+        board->join = &set->join;
         board->joiner = fork_queue->owner;
         board->function = set->offer.function;
         board_open(board, audience, HOLD_OF_CALLER + HOLD_OF_OFFER);

@@ -33,97 +33,133 @@ static bool roll_wake_worker(struct scheduler *scheduler, int shunned)
     return !is_shunned;
 }
 
-/* Returns whether any more workers will soon answer, or else take other work. */
-static bool roll_summon(struct scheduler *scheduler)
+/* The worker that may not answer yet, or NO_WORKER. */
+static int roll_shunned(struct roll *roll)
+{
+    bool shuns = atomic_get(&roll->reach, RELAXED) != ROLL_ANY_WORKER;
+    return shuns ? board_audience(&roll->board, board_round(&roll->board)).first : NO_WORKER;
+}
+
+static int roll_count_open_claims(struct board *board, uint64_t round)
+{
+    int open = 0;
+    for (int rank = board_audience(board, round).count - 1; rank > 0; rank--)
+        open += board_claim_is_open(board, round, rank);
+    return open;
+}
+
+/* Returns whether any more workers within that reach will soon answer, or else take other work. */
+static bool roll_summon(struct scheduler *scheduler, enum roll_reach reach)
 {
     struct roll *roll = scheduler->roll;
-    unsigned round = atomic_get(&roll->round, RELAXED);
-    int active = scheduler_active(scheduler), coming = 0, idle = 0;
-    int shunned = atomic_get(&roll->shunned, RELAXED);
+    uint64_t round = board_round(&roll->board);
+    if (atomic_get(&roll->reach, RELAXED) < (int)reach)
+        atomic_set(&roll->reach, (int)reach, RELAXED);
+    int active = scheduler_active(scheduler), shunned = roll_shunned(roll), coming = 0, idle = 0;
     for (int index = 0; index < active; index++) {
         if (index == shunned)
             continue;
         struct pool_thread *holder = scheduler_holder(scheduler, index);
         idle += !holder;
-        coming += holder && FAULT_POINT(searchers_come, roll_is_heard_by(holder, round));
+        coming += holder && FAULT_POINT(searchers_come, roll_is_heard_by(holder, (unsigned)round));
     }
     /* Those that are coming may be waking the others. */
-    int wanted = coming > 0 ? 0 : roll_places_left(atomic_get(&roll->word, RELAXED));
+    int wanted = coming > 0 ? 0 : roll_count_open_claims(&roll->board, round);
     while (coming < MINIMUM(wanted, idle) && roll_wake_worker(scheduler, shunned))
         coming++;
-    if (coming > 0 || shunned == NO_WORKER)
-        return coming > 0;
-    atomic_set(&roll->shunned, NO_WORKER, RELAXED);
-    return roll_summon(scheduler);
+    return coming > 0 || (shunned != NO_WORKER && roll_summon(scheduler, ROLL_ANY_WORKER));
 }
 
-static void roll_close(struct roll *roll)
+/* Returns whether the caller may be parked, and must look again. */
+static bool roll_report(struct board *board, int count, int rank)
 {
-    uint64_t word = atomic_get(&roll->word, RELAXED);
-    while (roll_places_left(word) > 0 &&
-           !atomic_cas(&roll->word, &word, word - (uint64_t)roll_places_left(word) * ROLL_PLACE,
-                       RELAXED))
-        continue;
+    /* Release: pairs with roll_await_answers(), after which the next call may change the board. */
+    return board_report(board, count, rank) &&
+           (atomic_sub(&board->holds, 1, FAULT_POINT(roll_report, RELEASE)) & ROLL_CALLER_PARKS);
 }
 
-static bool roll_is_over(uint64_t word)
+/* Returns how many claims it has revoked. */
+static int roll_close(struct board *board, int count)
 {
-    return roll_count(word, ROLL_READER) == roll_count(word, ROLL_PLACE);
+    int revoked = 0;
+    for (int rank = 1; rank < count; rank++) {
+        if (board_revoke_claim(board, board_round(board), rank)) {
+            (void)roll_report(board, count, rank);
+            revoked++;
+        }
+    }
+    return revoked;
 }
 
 /* Nothing tells the caller when a free worker takes other work instead, so it only naps. */
-static void roll_park(struct roll *roll)
+static void roll_park(struct board *board)
 {
-    uint64_t word = atomic_or(&roll->word, ROLL_CALLER_PARKS, RELAXED);
-    if (!roll_is_over(word))
-        thread_park(roll->job.joiner,
-                    roll_places_left(word) > 0 ? deadline_after(ROLL_NAP) : WEIR_FOREVER);
+    if (atomic_or(&board->holds, ROLL_CALLER_PARKS, RELAXED) % ROLL_CALLER_PARKS > 0)
+        thread_park(board->joiner, deadline_after(SPIN_LONGEST));
 }
 
-/* Returns how many places were taken. */
-static int roll_await_answers(struct scheduler *scheduler, bool spins)
+/* Returns how many claims were taken. */
+static int roll_await_answers(struct scheduler *scheduler, int count)
 {
-    struct roll *roll = scheduler->roll;
+    struct board *board = &scheduler->roll->board;
     struct spin spin = spin_begin_in_team(&current_thread->spinner);
-    uint64_t word;
-    /* Acquire: pairs with roll_take_place(), before the next call overwrites the job. */
-    while (!roll_is_over(word = atomic_get(&roll->word, ACQUIRE))) {
+    bool spins = scheduler->most_spinners > 0 && count <= scheduler->cpus, is_closed = false;
+    int taken = count - 1;
+    /* No answer comes sooner, and a look would take the line from a worker as it answers. */
+    if (spins)
+        spin_out(spin.start, LOOK_TIME / 2);
+    /* Acquire: pairs with roll_report(). */
+    while (atomic_get(&board->holds, ACQUIRE) % ROLL_CALLER_PARKS > 0) {
         spins = spins && spin_continues_in_team(&spin);
-        if (spins && !spin_period_has_passed(&spin, ROLL_SPIN_PERIOD))
+        /* The first period also lets in a worker that is leaving what the caller waited for. */
+        if (spins && !spin_period_has_passed(&spin, 2 * WAKE_TIME))
             continue;
-        if (roll_places_left(word) > 0 && !roll_summon(scheduler))
-            roll_close(roll);
+        if (!is_closed && (is_closed = !roll_summon(scheduler, ROLL_OTHER_CPUS)))
+            taken -= roll_close(board, count);
         else if (!spins)
-            roll_park(roll);
+            roll_park(board);
     }
-
-    return roll_count(word, ROLL_PLACE);
+    return taken;
 }
 
-int roll_call(struct scheduler *scheduler, const struct roll_job *job, int places)
+/* Needs the lock. */
+static int roll_run_round(struct scheduler *scheduler, const struct roll_job *job, int wanted)
 {
     struct roll *roll = scheduler->roll;
-    int saved_errno = errno;
-    struct worker_run audience = scheduler_audience(scheduler, places + 1);
-    lock_acquire(&roll->lock);
-    roll->job = *job;
-    atomic_set(&roll->shunned, audience.first, RELAXED);
-    counter_add(&roll->round, 1);
-    /* Release: pairs with roll_take_place(). */
-    atomic_set(&roll->word, (uint64_t)places * ROLL_PLACE, FAULT_POINT(roll_call, RELEASE));
+    struct board *board = &roll->board;
+    if (UNLIKELY(!board->claims) && !board_allocate(board, (size_t)scheduler->worker_count, 0))
+        return -ENOMEM;
+    struct worker_run audience = scheduler_audience(scheduler, wanted + 1);
+    if (atomic_get(&roll->reach, RELAXED) != ROLL_OWN_RANKS)
+        atomic_set(&roll->reach, ROLL_OWN_RANKS, RELAXED);
+    if (roll->run != job->run)
+        roll->run = job->run;
+    board->work = job->arg;
+    board->context = job->context;
+    board->join = job->join;
+    board->joiner = job->joiner;
+    board->function = job->function;
+    /* Rank 0 reports before the round opens, when that costs no further write to a shared line. */
+    board_open(board, audience, board_report(board, audience.count, 0) ? -1 : 0);
     idle_announce_to_run(scheduler, audience);
-    int taken =
-        roll_await_answers(scheduler, scheduler->most_spinners > 0 && places < scheduler->cpus);
-    lock_release(&roll->lock);
+    return roll_await_answers(scheduler, audience.count);
+}
+
+int roll_call(struct scheduler *scheduler, const struct roll_job *job, int wanted)
+{
+    int saved_errno = errno;
+    lock_acquire(&scheduler->roll->lock);
+    int taken = roll_run_round(scheduler, job, wanted);
+    lock_release(&scheduler->roll->lock);
     errno = saved_errno;
     return taken;
 }
 
-struct stolen_job roll_make_answer(struct pool_thread *self, const struct roll_job *job, int place)
+struct stolen_job roll_make_answer(struct pool_thread *self, const struct roll_job *job, int rank)
 {
     struct answer *answer = &self->answer;
     answer->arg = job->arg;
-    answer->place = place;
+    answer->rank = rank;
     atomic_set(&answer->offer.job.state_, JOB_OFFER | JOB_CLAIM, RELAXED);
     answer->offer.job.fn_ = job->run;
     answer->offer.job.arg_ = answer;
@@ -134,20 +170,36 @@ struct stolen_job roll_make_answer(struct pool_thread *self, const struct roll_j
     return (struct stolen_job){&answer->offer.job, NULL};
 }
 
-static bool roll_take_place(struct pool_thread *self, struct find *find)
+/* The rank of an open claim that the worker may take, or -1. */
+static int roll_find_claim(struct roll *roll, uint64_t round, int worker)
+{
+    struct board *board = &roll->board;
+    int own = board_rank_of(board, round, worker);
+    if (own >= 0 || atomic_get(&roll->reach, RELAXED) == ROLL_OWN_RANKS ||
+        worker == roll_shunned(roll))
+        return own;
+    /* Each worker starts in a different place, so that they do not all race for one. */
+    for (int others = board_audience(board, round).count - 1, step = 0; step < others; step++) {
+        int rank = 1 + (worker + step) % others;
+        if (board_claim_is_open(board, round, rank))
+            return rank;
+    }
+    return -1;
+}
+
+static bool roll_take_claim(struct pool_thread *self, uint64_t round, int rank, struct find *find)
 {
     struct roll *roll = self->scheduler->roll;
-    /* Acquire: pairs with roll_call(). A late addition counts for the call that it lands in. */
-    uint64_t word = atomic_add(&roll->word, ROLL_ANSWER, ACQUIRE);
-    if (roll_places_left(word) <= 0)
+    struct board *board = &roll->board;
+    if (!board_take_claim(board, round, rank))
         return false;
-    struct roll_job job = roll->job;
-    /* Release: pairs with roll_await_answers(). */
-    if (atomic_add(&roll->word, ROLL_READER, RELEASE) & ROLL_CALLER_PARKS)
-        thread_unpark(job.joiner);
+    struct roll_job job = {roll->run,   board->work,   board->context,
+                           board->join, board->joiner, board->function};
     PREFETCH(job.arg);
     context_prefetch(job.context);
-    find->stolen_job = roll_make_answer(self, &job, roll_count(word, ROLL_ANSWER));
+    if (roll_report(board, board_audience(board, round).count, rank))
+        thread_unpark(job.joiner);
+    find->stolen_job = roll_make_answer(self, &job, rank);
     return self->worker->is_in_round = find->must_stay = true;
 }
 
@@ -156,7 +208,7 @@ void roll_pass_worker_on(struct pool_thread *self, struct pool_thread *recipient
     if (!pool_thread_has_worker(recipient)) {
         carry_put_down(self);
         self->has_just_handed_over =
-            handover_to(self, recipient, atomic_get(&self->scheduler->roll->shunned, RELAXED));
+            handover_to(self, recipient, roll_shunned(self->scheduler->roll));
     }
     mail_deliver(recipient, NULL);
 }
@@ -166,9 +218,10 @@ NOINLINE bool roll_answer(struct pool_thread *self, struct find *find)
     struct scheduler *scheduler = self->scheduler;
     struct executor *executor = &self->executor;
     struct worker *worker = self->worker;
+    uint64_t round = board_round(&scheduler->roll->board);
+    int rank = worker ? roll_find_claim(scheduler->roll, round, worker->index) : -1;
     /* Whoever has reserved a thread is about to send a job, or to let it go. */
-    if (!worker || worker->index == atomic_get(&scheduler->roll->shunned, RELAXED) ||
-        (self->may_start && pool_thread_expects_mail(self)))
+    if (rank < 0 || (self->may_start && pool_thread_expects_mail(self)))
         return false;
     bool may_take_work =
         pool_thread_has_stack(self) && carry_worker_is_active(self) && !carry_line_is_next(self);
@@ -176,11 +229,11 @@ NOINLINE bool roll_answer(struct pool_thread *self, struct find *find)
         if (pool_thread_is_shared(self) && scheduler_has_spare_threads(scheduler) &&
             !sharing_leave(self))
             return false;
-        return pool_thread_is_free(self) && roll_take_place(self, find);
+        return pool_thread_is_free(self) && roll_take_claim(self, round, rank, find);
     }
     if (may_take_work && !executor->thread->ready.first && !executor->yielded.first &&
         (find->recipient = threads_reserve_free(scheduler)))
         return true;
-    atomic_set(&self->declined_round, atomic_get(&scheduler->roll->round, RELAXED), RELAXED);
+    atomic_set(&self->declined_round, (unsigned)round, RELAXED);
     return false;
 }

@@ -8,7 +8,7 @@
 void loop_start(struct lane *lane);
 /* After a chunk, while `most_cost` is set. Returns whether it has cut the next chunk. */
 bool loop_review(struct lane *lane);
-/* Whoever takes a board first furnishes it, so all must leave room for a loop's shares. */
+/* Whoever takes a board first allocates its memory, so all must leave room for a loop's shares. */
 struct board *loop_take_board(struct scheduler *scheduler);
 
 #endif

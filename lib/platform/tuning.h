@@ -200,11 +200,6 @@
 /* A wider tree queues for its nodes, and a narrower one is deep: `loop-10us`, `barrier-1us`. */
 #define TREE_FAN_IN 4
 
-/* How often the caller asks who else is free. The first period also lets in a worker that is just
- * leaving the work that the caller waited for. */
-#define ROLL_SPIN_PERIOD WEIR_US(5)
-#define ROLL_NAP WEIR_US(100)
-
 /* == joining == */
 
 /* For the frames between a joiner's test of its stack and the task's function. */
@@ -361,12 +356,6 @@
 /* A run is timed once the runs before it have taken this long for each node. Timing a node and
  * ranking it again costs about a thousandth of that: `frame`'s p99. */
 #define TIMING_PERIOD_PER_NODE WEIR_US(100)
-
-/* == team == */
-
-/* A thread that has just left a team cannot be drafted until it has parked, so a draft that fails
- * is tried again for a while. */
-#define DRAFT_PATIENCE WEIR_MS(20)
 
 /* == algorithm == */
 

@@ -107,8 +107,9 @@ void scheduler_destroy(struct scheduler *scheduler, void (*end)(struct activity 
     for (unsigned number = FIRST_INJECTOR_NUMBER;
          scheduler->workers && number < queues_end(scheduler); number++)
         free(queues_at(scheduler, number)->cells);
-    if (scheduler->boards)
-        boards_destroy(scheduler->boards);
+    boards_destroy(scheduler->boards);
+    if (scheduler->roll)
+        board_destroy(&scheduler->roll->board);
     free(scheduler->boards);
     free(scheduler->roll);
     free(scheduler->sharing);

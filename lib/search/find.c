@@ -191,7 +191,7 @@ static bool take_preferred(struct pool_thread *self, struct find *find)
     if (UNLIKELY(atomic_get(&self->scheduler->urgent, RELAXED)) && takes_new &&
         find_urgent(self, INJECTOR_JOINED, find))
         return true;
-    if (UNLIKELY(roll_has_places(self->scheduler->roll)) && roll_answer(self, find))
+    if (UNLIKELY(roll_is_open(self->scheduler->roll)) && roll_answer(self, find))
         return true;
     /* Partners keep each other ready, so their mail goes first. */
     if ((UNLIKELY(executor_has_partners(&self->executor)) && take_mail(self, find)) ||

@@ -43,7 +43,7 @@ static bool barrier_is_broken(struct barrier *barrier, uint64_t number)
 
 void barrier_break_after(struct barrier *barrier, uint64_t number)
 {
-    /* In a small team, guessing spares a load, which would fetch the line twice. */
+    /* In a small team, guessing saves a load, which would fetch the line twice. */
     uint64_t whole =
         barrier->size > TREE_FAN_IN ? atomic_get(&barrier->last_whole, SEQ_CST) : UINT64_MAX;
     while (whole > number && !atomic_cas(&barrier->last_whole, &whole, number, SEQ_CST))
@@ -56,37 +56,37 @@ void barrier_break_after(struct barrier *barrier, uint64_t number)
 }
 
 /* One member's wait at one node. */
-struct stop {
+struct node_wait {
     struct barrier *barrier;
     struct event_count *node;
     uint64_t target, number;
 };
 
 /* Returns -ECANCELED, or 0 if the member should look again. */
-static int barrier_park(const struct stop *stop)
+static int barrier_park(const struct node_wait *wait)
 {
-    struct barrier *barrier = stop->barrier;
+    struct barrier *barrier = wait->barrier;
     if (!atomic_get(&barrier->has_had_waiters, SEQ_CST))
         FAULT_POINT(barrier_waiters, atomic_set(&barrier->has_had_waiters, true, SEQ_CST));
     struct waiter waiter;
     waiter_init_cancellable(&waiter, WAIT_BARRIER, barrier);
     waiter.scopes[1] = waiter.scopes[0] == barrier->scope ? NULL : barrier->scope;
-    if (!event_count_prepare_to_park(stop->node, stop->target))
+    if (!event_count_prepare_to_park(wait->node, wait->target))
         return 0;
-    if (barrier_is_broken(barrier, stop->number)) {
-        lock_release(&stop->node->lock);
+    if (barrier_is_broken(barrier, wait->number)) {
+        lock_release(&wait->node->lock);
         return -ECANCELED;
     }
-    return waiter_park_in(&waiter, &stop->node->waiters, &stop->node->lock, WEIR_FOREVER);
+    return waiter_park_in(&waiter, &wait->node->waiters, &wait->node->lock, WEIR_FOREVER);
 }
 
-static int barrier_wait(const struct stop *stop)
+static int barrier_wait(const struct node_wait *wait)
 {
-    if (stop->barrier->may_spin && event_count_spin(stop->node, stop->target))
+    if (wait->barrier->may_spin && event_count_spin(wait->node, wait->target))
         return 0;
     int status = 0;
-    while (status == 0 && !event_count_has_reached(stop->node, stop->target))
-        status = barrier_park(stop);
+    while (status == 0 && !event_count_has_reached(wait->node, wait->target))
+        status = barrier_park(wait);
     return status;
 }
 
@@ -95,13 +95,13 @@ static int barrier_climb(struct barrier *barrier, struct tree_path path, uint64_
     path = tree_step(path);
     /* The last arrival releases the root. Any other node takes one more step, on the way back. */
     uint64_t releases = path.count > 1;
-    struct stop stop = {barrier, &barrier->nodes[path.node], number * (TREE_FAN_IN + releases),
-                        number};
-    if (event_count_add(stop.node, path.weight, stop.target) != stop.target - releases)
-        return barrier_wait(&stop);
+    struct node_wait wait = {barrier, &barrier->nodes[path.node], number * (TREE_FAN_IN + releases),
+                             number};
+    if (event_count_add(wait.node, path.weight, wait.target) != wait.target - releases)
+        return barrier_wait(&wait);
     int status = releases ? FAULT_POINT(climb, barrier_climb(barrier, path, number)) : 0;
     if (releases && status == 0)
-        (void)event_count_add(stop.node, 1, stop.target);
+        (void)event_count_add(wait.node, 1, wait.target);
     return status;
 }
 

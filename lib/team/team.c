@@ -14,13 +14,15 @@ struct team {
     /* A member needs only this line to start. */
     OWN_CACHE_LINE member_fn *fn;
     void *arg;
-    int places; /* for members other than the caller */
+    int wanted; /* members besides the caller */
     int size;
     struct attempt attempt;
     bool is_exact;
-    int refusal; /* why an exact team has too few members, so that none may start */
+    bool has_gaps; /* in the ranks of the roll, so members take theirs from `last_rank` */
+    int refusal;   /* why it has too few members, so that none may start */
 
     struct event_count is_sized; /* takes its one step when the roll call is over */
+    ATOMIC(int) last_rank;
     struct barrier barrier;
     weir_job join;
 };
@@ -91,10 +93,12 @@ static int team_run_answer(void *arg)
 {
     struct answer *answer = arg;
     struct team *team = answer->arg;
-    int rank = answer->place + 1;
-    /* Whoever takes the last place knows that the team is full. */
-    if (FAULT_POINT(await_size, rank < team->places))
+    int rank = 1;
+    /* The only member that was wanted knows that the team is full. */
+    if (FAULT_POINT(await_size, team->wanted > 1)) {
         team_await_size(team);
+        rank = team->has_gaps ? atomic_add(&team->last_rank, 1, RELAXED) + 1 : answer->rank;
+    }
     uint64_t barriers =
         UNLIKELY(FAULT_POINT(refusal, team->refusal)) ? 0 : team_run_member(team, rank);
     roll_stand_by(answer);
@@ -102,22 +106,29 @@ static int team_run_answer(void *arg)
     return barrier_release(&team->barrier, barrier_leave(&team->barrier, rank));
 }
 
+/* For a roll call that has failed, or has brought too few. */
+static COLD void team_settle_size(struct team *team, struct scheduler *scheduler,
+                                  const struct roll_job *job, int taken)
+{
+    team->has_gaps = true;
+    int refusal = MINIMUM(taken, 0);
+    if (team->is_exact && !refusal &&
+        !(refusal = draft_threads(scheduler, job, team->wanted - taken)))
+        return;
+    team->refusal = refusal;
+    barrier_set_size(&team->barrier, team->size = MAXIMUM(taken, 0) + 1);
+}
+
 static void team_gather(struct team *team, struct scheduler *scheduler, struct context *context)
 {
     struct roll_job job = {
         team_run_answer,    team, context, &team->join, context->fork_queue->owner,
         (uintptr_t)team->fn};
-    int active = scheduler_active(scheduler);
-    int asked = MINIMUM(team->places, active - 1);
+    int asked = MINIMUM(team->wanted, scheduler_active(scheduler) - 1);
     int taken = asked > 0 ? roll_call(scheduler, &job, asked) : 0;
-    int refusal = team->is_exact && taken < team->places
-                      ? draft_threads(scheduler, &job, taken, team->places)
-                      : 0;
-    if (refusal)
-        team->refusal = refusal;
-    if (refusal || (!team->is_exact && taken < team->places))
-        barrier_set_size(&team->barrier, team->size = taken + 1);
-    if (team->places > 1)
+    if (UNLIKELY(taken < team->wanted))
+        team_settle_size(team, scheduler, &job, taken);
+    if (team->wanted > 1)
         (void)event_count_add(&team->is_sized, 1, 1);
 }
 
@@ -142,7 +153,7 @@ static int team_run(struct team *team, struct scheduler *scheduler, struct conte
     event_count_init(&team->is_sized);
     atomic_set(&team->join.state_, JOB_STOLEN, RELAXED);
     atomic_set(&team->join.links_[JOB_HINT], NULL, RELAXED);
-    if (team->places > 0)
+    if (team->wanted > 0)
         team_gather(team, scheduler, context);
     if (LIKELY(!team->refusal))
         barrier_break_after(&team->barrier, team_run_member(team, 0));
@@ -170,7 +181,9 @@ static int team_start(weir_pool *pool, int size, bool is_exact, member_fn *membe
     team.fn = member;
     team.arg = arg;
     team.size = size;
-    team.places = size - 1;
+    team.wanted = size - 1;
+    team.has_gaps = false;
+    atomic_set(&team.last_rank, 0, RELAXED);
     team.is_exact = is_exact;
     team.refusal = 0;
     if (!barrier_init(&team.barrier, size))

@@ -27,7 +27,7 @@ struct observation {
 struct answer {
     struct offer offer;
     void *arg;
-    int place; /* from 0, in the order of answering */
+    int rank; /* of the claim that it took */
 };
 
 /* The record outlives the thread, and serves the next of that number. */

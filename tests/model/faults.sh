@@ -74,7 +74,7 @@ fault select-enlists-beside-an-item item_ready never select.c
 fault select-claimed-twice claim_case assumed select.c
 fault select-resumed-without-release resumed relaxed select.c
 
-fault team-call-without-release roll_call relaxed team.c
+fault team-answer-without-release roll_report relaxed team.c
 fault team-arrival-without-release arrive relaxed team.c
 fault team-leaving-without-release team_leave relaxed team.c
 

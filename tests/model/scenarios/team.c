@@ -23,6 +23,26 @@ SCENARIO(team_orders_its_members_writes, 1000)
     REQUIRE(weir_pool_destroy(pool) == 0);
 }
 
+static int do_nothing(int rank, int size, void *unused)
+{
+    (void)rank, (void)size, (void)unused;
+    return 0;
+}
+
+static int call_again(int rank, int size, void *unused)
+{
+    (void)size;
+    return rank == 0 ? weir_team(NULL, 0, do_nothing, unused) : 0;
+}
+
+/* Only its answer orders a member's reading of the roll before the inner team's call. */
+SCENARIO(team_frees_the_roll_once_all_have_answered, 300)
+{
+    weir_pool *pool = pool_of(2, 0);
+    REQUIRE(weir_team(pool, 0, call_again, NULL) == 0);
+    REQUIRE(weir_pool_destroy(pool) == 0);
+}
+
 static int leave_or_wait(int rank, int size, void *leaver)
 {
     if (size > 1 && rank != *(const int *)leaver)
