@@ -16,11 +16,18 @@ struct accumulator {
     _Alignas(CACHE_LINE) char small[CACHE_LINE];
 };
 
+/* The allocator may give a wide one back to the kernel, and faulting it in again costs more than
+ * its leaf's copy and combine together. So a reduction reuses those. */
+static bool reduction_is_wide(const struct reduction *reduction)
+{
+    return reduction->leaves.reducer->size > ALLOWED_BYTES / FEWEST_LEAVES;
+}
+
 static NOINLINE void *reduction_allocate(struct reduction *reduction)
 {
     size_t size = reduction->leaves.reducer->size;
     void *value = NULL;
-    if (size >= WIDE_ACCUMULATOR) {
+    if (reduction_is_wide(reduction)) {
         lock_acquire(&reduction->lock);
         if ((value = reduction->unused))
             memcpy(&reduction->unused, value, sizeof value);
@@ -31,7 +38,7 @@ static NOINLINE void *reduction_allocate(struct reduction *reduction)
 
 static NOINLINE void reduction_free(struct reduction *reduction, void *value)
 {
-    if (!value || reduction->leaves.reducer->size < WIDE_ACCUMULATOR) {
+    if (!value || !reduction_is_wide(reduction)) {
         free(value);
         return;
     }

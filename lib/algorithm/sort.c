@@ -11,7 +11,9 @@
 static char *sort_open_scratch(struct room *room, size_t count, size_t size)
 {
     char *scratch = room_open(room, count, size);
-    if (scratch && count * size >= SORT_HUGE_SCRATCH)
+    /* Faulting in small pages, and finding them again, costs more than a pass. Twice the size of a
+     * huge page is sure to hold one. */
+    if (scratch && count * size >= 2 << SLAB_SHIFT)
         pages_prefer_huge(scratch, count * size);
     return scratch;
 }

@@ -195,7 +195,7 @@ static int bucket_sort_large(struct bucket bucket)
     return distribution_run(&(struct distribution){
         .count = bucket.count,
         .buckets = (size_t)1 << width,
-        .block_length = MAXIMUM(bucket.count / RADIX_MOST_BLOCKS, (size_t)RADIX_SMALL_BUCKET / 2),
+        .block_length = MAXIMUM(bucket.count / FINEST_PARTS, (size_t)RADIX_SMALL_BUCKET / 2),
         .tally = large_bucket_tally,
         .scatter = large_bucket_scatter,
         .finish = large_bucket_finish,

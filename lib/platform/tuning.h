@@ -334,7 +334,8 @@
  * stop, is at most this part of a lane's indices: `turns_slow`. */
 #define RANGES_PER_LANE 8
 
-/* Ranges halve towards a loop's end, down to this part of it: `turns_slow_late`. */
+/* No range or block is cut finer than this part of the whole, since each has a cost of its own.
+ * Ranges halve down to it towards a loop's end: `turns_slow_late`, `sort_numbers`. */
 #define FINEST_PARTS 256
 
 /* == graph == */
@@ -372,16 +373,8 @@
 /* A lane may spin this many times as long as it saves: `pipeline_source`. */
 #define SPIN_FOR_EACH_SAVING 8
 
-/* The allocator may give a block this large back to the kernel, and then faulting it in again costs
- * more than the leaf's copy and combine together. So a reduction reuses its own: `histogram`. */
-#define WIDE_ACCUMULATOR (32 << 10)
-
 /* This much and its copy fit a core's own caches, and take microseconds to move: `sort_by_key`. */
 #define SORT_BLOCK_BYTES (128 << 10)
-
-/* From this size, faulting in small pages and finding them again costs more than a pass:
- * `sort_by_key`. */
-#define SORT_HUGE_SCRATCH (8 << 20)
 
 /* The most comparisons that a sort leaves to one job: `sort`. */
 #define SORT_LARGEST_JOB 8192
@@ -404,9 +397,6 @@
 
 /* Beyond the logarithm of the count, so that about one key in 32 needs inserting. */
 #define RADIX_EXTRA_BITS 4
-
-/* More blocks in a distribution would only have more counts to add up. */
-#define RADIX_MOST_BLOCKS 256
 
 /* == Not guesses: the manual states these, or results depend on them == */
 
