@@ -52,6 +52,7 @@ static void loop_init(struct loop *loop, const struct context *context)
     set->offer.function = loop->user_body;
     loop->is_shared = set->limit > 1 && loop->total > loop->grain;
     loop->is_from_front = options->from_front && loop->is_shared;
+    loop->is_in_wavefront = loop->is_from_front || (loop->outer && loop->outer->is_in_wavefront);
 }
 
 static int loop_run_in(struct loop *loop, weir_pool *pool)

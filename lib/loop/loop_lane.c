@@ -157,6 +157,16 @@ static enum ending lane_run_chunk(struct lane *lane, uint64_t from, uint64_t *to
     return lane->ending;
 }
 
+/* A wavefront's bodies may spin for a lower index, so the monitor must see how long they take. */
+static void lane_show_wavefront(const struct lane *lane, int change)
+{
+    struct pool_thread *self = current_pool_thread();
+    if (self) {
+        atomic_set(&self->wavefront_moved, lane->now, RELAXED);
+        counter_add(&self->wavefront_lanes, change);
+    }
+}
+
 static uint64_t indices_in(float time, float cost, uint64_t most)
 {
     float count = time / cost;
@@ -258,8 +268,12 @@ static bool lane_run_chunks(struct lane *lane)
         enum ending ending = CHUNK_DONE;
         if (UNLIKELY(loop->has_callbacks) && loop->options->local_init && !has_local)
             ending = lane_init_local(lane, &has_local);
+        if (UNLIKELY(loop->is_in_wavefront))
+            lane_show_wavefront(lane, 1);
         if (ending == CHUNK_DONE)
             ending = lane_run_chunk(lane, lane->from, &to);
+        if (UNLIKELY(loop->is_in_wavefront))
+            lane_show_wavefront(lane, -1);
         if (ending == CHUNK_CANCELLED) {
             lane_close_share(lane);
             if (lane->helper->lane == 0)

@@ -1,5 +1,9 @@
 /* oversight.c: a blocked thread loses its worker, and goes on without one. A running thread keeps
- * its worker, but work of a higher priority overtakes it, on a thread that has none. */
+ * its worker, but work of a higher priority overtakes it, on a thread that has none.
+ *
+ * The lanes of a wavefront are the one kind of running code that may wait by spinning. They could
+ * keep every worker from a task that their lowest index needs, so one that stands still while tasks
+ * are queued counts as blocked. */
 #include "monitor/oversight.h"
 
 #include "workers/carry.h"
@@ -128,6 +132,21 @@ static bool oversight_take_worker(struct pool_thread *thread, int worker)
     return takes;
 }
 
+static bool oversight_sees_free_worker(struct scheduler *scheduler)
+{
+    unsigned word = idle_word(scheduler);
+    return idle_searching(word) > 0 || idle_sleeping(word) > 0;
+}
+
+static bool oversight_sees_stalled_wavefront(struct pool_thread *thread)
+{
+    weir_time moved = atomic_get(&thread->wavefront_moved, RELAXED);
+    return atomic_get(&thread->wavefront_lanes, RELAXED) > 0 &&
+           rough_elapsed(moved, clock_rough(), SETTLING_TIME) &&
+           !oversight_sees_free_worker(thread->scheduler) &&
+           scheduler_has_task_above(thread->scheduler, WEIR_LOW - 1);
+}
+
 /* Each would be given a worker, and keep it from the queued work until it was seen blocked. */
 static void oversight_clear_line(struct scheduler *scheduler)
 {
@@ -158,10 +177,8 @@ static void oversight_begin_overtaking(struct work *work, struct pool_thread *se
 static bool oversight_overtake(struct scheduler *scheduler, const int kept[LINE_COUNT])
 {
     struct overtaking *overtaking = &scheduler->overtaking;
-    unsigned word = idle_word(scheduler);
     /* Acquire: pairs with oversight_begin_overtaking(). */
-    if (idle_searching(word) > 0 || idle_sleeping(word) > 0 ||
-        atomic_get(&overtaking->is_sent, ACQUIRE))
+    if (oversight_sees_free_worker(scheduler) || atomic_get(&overtaking->is_sent, ACQUIRE))
         return false;
     for (int priority = WEIR_LOW, lower = 0; priority <= WEIR_HIGH; priority++) {
         lower += kept[priority - WEIR_LOW];
@@ -194,7 +211,8 @@ COLD bool oversee_threads(struct scheduler *scheduler, uint64_t look)
         if (!seen)
             continue;
         if (sample_shows_blocked(&seen->sample, &scheduler->prober,
-                                 atomic_get(&holder->os_id, RELAXED)))
+                                 atomic_get(&holder->os_id, RELAXED)) ||
+            FAULT_POINT(wavefront_stalls, oversight_sees_stalled_wavefront(holder)))
             has_taken |= FAULT_POINT(take_from_blocked, oversight_take_worker(holder, index));
         else if (seen->is_in_same_turn)
             kept[atomic_get(&holder->executor.turn.priority, RELAXED) - WEIR_LOW]++;

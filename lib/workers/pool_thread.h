@@ -83,6 +83,8 @@ struct pool_thread {
     ATOMIC(int) os_id;                       /* 0 unless the thread is running */
     ATOMIC(unsigned) declined_round;         /* of the roll */
     ATOMIC(unsigned) long_turn;              /* the last that the monitor took mail from behind */
+    ATOMIC(int) wavefront_lanes;             /* in progress on it; see monitor/oversight.c */
+    ATOMIC(weir_time) wavefront_moved;       /* the rough time at which one last began a chunk */
     ATOMIC(bool) is_in_hook, has_movable_wakes;
     struct lock movable_wakes_lock;
     struct list movable_wakes; /* see sharing.h */

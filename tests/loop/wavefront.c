@@ -11,7 +11,7 @@ enum manner { SPINS, BLOCKS, SLEEPS, AWAITS_CONDITION, MANNER_COUNT };
 typedef struct {
     enum manner manner;
     int rows, reach, last_row, last_status;
-    bool is_ranged, spawns;
+    bool is_ranged;
     weir_for_options options;
     weir_mutex mutex;
     weir_condition moved;
@@ -49,7 +49,7 @@ static int decode_row(int64_t index, void *arg)
         if (row == all->last_row)
             return all->last_status;
         /* The row that all the others wait for may itself need a worker. */
-        if (all->spawns && row % 32 == 5 && column == 1)
+        if (row % 32 == 5 && column == 1)
             (void)run_as_task(NULL, sleep_briefly, NULL);
         weir_mutex_lock(&all->mutex);
         count_up(&all->progress[row]);
@@ -104,9 +104,54 @@ POOL_TEST(wavefront, rows_may_wait_for_the_row_above_in_any_way)
     for (int seed = 0; seed < TEST_SCALE(72, 36); seed++) {
         draw_picture(&all, &(struct random){(uint64_t)(16 * seed + workers)});
         all.manner = seed % MANNER_COUNT;
-        /* More rows than workers, each keeping one, would leave none for a task. */
-        all.spawns = all.options.limit <= workers || all.manner >= SLEEPS;
         CHECK_EQ(run_in(&contexts[seed % LENGTH_OF(contexts)], pool, decode, &all), 0);
     }
     destroy_pool(pool);
+}
+
+typedef struct {
+    weir_pool *pool;
+    int limit, wanted;
+    counter spinners;
+    latch has_ended;
+} standstill;
+
+/* Row 0 needs a task only once enough other rows are spinning to keep every worker. */
+static int spin_or_await_task(int64_t row, void *arg)
+{
+    standstill *all = arg;
+    if (row > 0) {
+        count_up(&all->spinners);
+        compute_until_open(&all->has_ended);
+        return 0;
+    }
+    await_count(&all->spinners, all->wanted);
+    weir_task *task = spawn(all->pool, count_call, &all->has_ended);
+    await_open(&all->has_ended);
+    return weir_join(task);
+}
+
+static int run_standstill(void *arg)
+{
+    standstill *all = arg;
+    weir_for_options options = {
+        .pool = all->pool, .limit = all->limit, .from_front = true, .max_grain = 1};
+    return weir_for(0, 16, spin_or_await_task, all, &options);
+}
+
+POOL_TEST(wavefront, more_spinning_rows_than_workers_starve_no_task)
+{
+    standstill all = {make_pool(workers), .limit = workers + 1, .wanted = workers};
+    CHECK_EQ(run_standstill(&all), 0);
+    destroy_pool(all.pool);
+}
+
+TEST(wavefront, two_at_the_default_limit_starve_no_task)
+{
+    standstill all = {make_pool(2), .wanted = 2};
+    outside_thread other;
+    start_thread(&other, run_standstill, &all);
+    CHECK_EQ(run_standstill(&all), 0);
+    CHECK_EQ(join_thread(&other), 0);
+    destroy_pool(all.pool);
 }

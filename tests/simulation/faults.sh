@@ -113,3 +113,4 @@ fault scratch-slot-taken-twice scratch_won assumed
 fault exact-team-starts-though-refused refusal never
 fault exact-team-summons-though-refused dismiss never
 fault wavefront-lane-ignores-the-front from_front never
+fault wavefront-keeps-every-worker wavefront_stalls never

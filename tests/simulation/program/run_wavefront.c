@@ -10,10 +10,17 @@ struct wavefront {
     bool is_rehearsal;
     struct row {
         weir_time cost;
-        bool sleeps;
+        bool sleeps, ends_in_task;
+        weir_task *task;
         atomic_int has_ended;
     } rows[MOST_ROWS];
 };
+
+static int end_row(void *row)
+{
+    host_raise(&((struct row *)row)->has_ended);
+    return 0;
+}
 
 static int run_rows(int64_t begin, int64_t end, void *arg)
 {
@@ -26,7 +33,8 @@ static int run_rows(int64_t begin, int64_t end, void *arg)
             EXPECT_SUCCESS(weir_sleep(row->cost));
         else
             host_compute(row->cost);
-        host_raise(&row->has_ended);
+        EXPECT_SUCCESS(row->ends_in_task ? weir_spawn(NULL, end_row, row, &row->task)
+                                         : end_row(row));
     }
     return 0;
 }
@@ -46,6 +54,7 @@ void run_wavefront(uint64_t seed)
     for (struct row *row = wave.rows; row < wave.rows + count; row++) {
         row->cost = random_scale(&dice, 6, random_one_in(&dice, 8) ? 17 : 9);
         row->sleeps = random_one_in(&dice, 8);
+        row->ends_in_task = random_one_in(&dice, 64);
     }
     weir_for_options options = {.from_front = true};
     options.limit = random_between(&dice, 0, 5);
@@ -59,7 +68,10 @@ void run_wavefront(uint64_t seed)
         EXPECT_SUCCESS(is_ranged ? weir_for_range(0, count, run_rows, &wave, &options)
                                  : weir_for(0, count, run_row, &wave, &options));
     }
-    for (int index = 0; index < count; index++)
+    for (int index = 0; index < count; index++) {
+        if (wave.rows[index].task)
+            EXPECT_SUCCESS(weir_join(wave.rows[index].task));
         EXPECT(wave.rows[index].has_ended == 1, "row %d of a wavefront did not run once", index);
+    }
     EXPECT_SUCCESS(weir_pool_destroy(options.pool));
 }
