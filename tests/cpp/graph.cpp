@@ -45,6 +45,26 @@ POOL_TEST(graph, an_exception_ends_one_run_only)
     CHECK(later == 1);
 }
 
+POOL_TEST(graph, a_token_ends_the_run_and_its_scratch_comes_back)
+{
+    weir::graph frame;
+    weir::scratch<int> slots;
+    weir::token stop;
+    counter started{0};
+    weir::node sleeper = frame.add([&] {
+        auto slot = slots.take();
+        *slot = 7;
+        sleep_until_cancelled(started);
+    });
+    frame.add(weir::node_options().after(sleeper), [] { CHECK(false); });
+    frame.add([&] {
+        await(started);
+        stop.cancel();
+    });
+    CHECK(is_cancelled([&] { frame.run(weir::graph_options().token(stop)); }));
+    CHECK(*slots.take() == 7);
+}
+
 TEST(graph, a_node_of_another_graph_is_refused)
 {
     weir::graph first, second;
