@@ -91,9 +91,11 @@ struct work *members_take_at_hand(struct pool_thread *self, const struct wanted 
 {
     struct scheduler *scheduler = self->scheduler;
     struct work *work = NULL;
-    if (UNLIKELY(atomic_get(&scheduler->urgent, RELAXED)) &&
-        (work = members_try_oldest(scheduler, &scheduler->injectors[INJECTOR_HIGH], JOINER_REACH,
-                                   wanted))) {
+    int least =
+        UNLIKELY(atomic_get(&scheduler->urgent, RELAXED)) ? INJECTOR_JOINED : INJECTOR_COUNT;
+    for (int kind = INJECTOR_HIGH; !work && kind >= least; kind--)
+        work = members_try_oldest(scheduler, &scheduler->injectors[kind], JOINER_REACH, wanted);
+    if (work) {
         scheduler_enqueue_successor(self, NULL);
         return work;
     }

@@ -523,3 +523,40 @@ TEST(uses, the_longest_lists_work)
     CHECK_EQ(weir_join(earlier), 0);
     CHECK_EQ(weir_group_destroy(group), 0);
 }
+
+static int expect_no_lone_task_yet(void *lone_calls)
+{
+    CHECK_EQ(count_of(lone_calls), 0);
+    return 0;
+}
+
+/* The chain is in the middle, so neither end of a queue leads to it. */
+static int submit_a_chain_among_lone_tasks(void *by_handle)
+{
+    weir_group *group = make_group((weir_group_options){0});
+    counter lone_calls = 0;
+    weir_use use = {&lone_calls, true};
+    weir_task_spec link = {expect_no_lone_task_yet, &lone_calls, .group = group, .uses = &use,
+                           .use_count = !by_handle};
+    spawn_members(group, 5, count_call, &lone_calls);
+    weir_task *head = submit(link);
+    link.after = &head;
+    link.after_count = by_handle != NULL;
+    submit_member(link);
+    spawn_members(group, 5, count_call, &lone_calls);
+    CHECK_EQ(weir_group_destroy(group), 0);
+    CHECK_EQ(count_of(&lone_calls), 10);
+    return weir_join(head);
+}
+
+TEST(after, a_chain_starts_before_the_tasks_that_nothing_waits_for)
+{
+    weir_pool *pool = make_pool_without_spares(1);
+    CHECK_EQ(run_on_pools_thread(pool, submit_a_chain_among_lone_tasks, NULL), 0);
+    CHECK_EQ(run_on_pools_thread(pool, submit_a_chain_among_lone_tasks, pool), 0);
+    destroy_pool(pool);
+    pool = make_pool(1);
+    CHECK_EQ(run_on_pools_thread(pool, submit_a_chain_among_lone_tasks, NULL), 0);
+    CHECK_EQ(run_on_pools_thread(pool, submit_a_chain_among_lone_tasks, pool), 0);
+    destroy_pool(pool);
+}
