@@ -39,7 +39,6 @@ struct weir_task {
     uint16_t generation;
     /* All that changes, under the lock, shares one cache line. */
     struct list waiters;
-    struct list watches; /* of the selects that wait for its end */
     struct lock lock;
     int status;
     unsigned visitors; /* calls of weir_task_wait in progress, which keep it allocated */

@@ -44,40 +44,21 @@ int weir_channel_create(weir_channel **channel, size_t item_size, size_t capacit
     return 0;
 }
 
-static struct channel_wait *channel_wait_of(struct link *link)
-{
-    return CONTAINER_OF(link, struct channel_wait, link);
-}
-
-/* Claims the first waiter that can be claimed, or returns NULL. Removes it and all before it. */
-static ALWAYS_INLINE struct channel_wait *channel_claim(struct list *waits)
-{
-    for (struct link *link; (link = list_take(waits));) {
-        struct channel_wait *wait = channel_wait_of(link);
-        wait->is_listed = false;
-        if (FAULT_POINT(claim_case, waiter_claim(wait->waiter, 0))) {
-            wait->is_chosen = true;
-            wait->status = 0;
-            return wait;
-        }
-    }
-    return NULL;
-}
-
 /* Needs both locks, and releases them unless it returns -EAGAIN. Otherwise as channel_try. */
 static ALWAYS_INLINE int channel_exchange(weir_channel *channel, bool sends, void *item)
 {
     struct buffer *buffer = &channel->buffer;
     /* A closed channel has no waiter left to claim. */
-    struct channel_wait *partner = channel_claim(&channel->waits[!sends]);
+    struct waiter *partner = waiters_claim_first(&channel->waits[!sends]);
+    void *other = partner ? CONTAINER_OF(partner->winner, struct channel_wait, watch)->item : NULL;
     bool skips_buffer = sends && (partner || buffer->is_closed);
     int status = 0;
     if (!skips_buffer && buffer_is_ready(buffer, sends)) {
         buffer_move(buffer, sends, item);
         if (partner && buffer_is_ready(buffer, true))
-            buffer_move(buffer, true, partner->item);
+            buffer_move(buffer, true, other);
     } else if (partner) {
-        buffer_copy(buffer, sends ? partner->item : item, sends ? item : partner->item);
+        buffer_copy(buffer, sends ? other : item, sends ? item : other);
     } else if (buffer->is_closed) {
         status = -EPIPE;
     } else {
@@ -85,7 +66,7 @@ static ALWAYS_INLINE int channel_exchange(weir_channel *channel, bool sends, voi
     }
     buffer_unlock(buffer);
     if (partner)
-        waiter_resume(partner->waiter);
+        waiter_resume(partner);
     return status;
 }
 
@@ -132,46 +113,42 @@ int channel_try(weir_channel *channel, bool sends, void *item)
 }
 
 /* Needs both locks. */
-static void channel_append_wait(weir_channel *channel, bool sends, struct channel_wait *wait)
+static void channel_append_wait(struct list *waits, bool sends, struct channel_wait *wait,
+                                struct waiter *waiter)
 {
-    if (!list_is_empty(&channel->waits[sends]))
-        waiter_note_rivals(wait->waiter, sends);
-    wait->is_listed = true;
-    wait->is_chosen = false;
-    list_append(&channel->waits[sends], &wait->link);
+    if (!list_is_empty(waits))
+        waiter_note_rivals(waiter, sends);
+    watch_join(waits, &wait->watch, waiter);
 }
 
 /* Needs a lock. Whether the list has a waiter, other than `own`, that could still be claimed. */
 static bool channel_has_partner(const struct list *waits, const struct waiter *own)
 {
     for (struct link *link = waits->first; link; link = link->next) {
-        struct waiter *waiter = channel_wait_of(link)->waiter;
+        struct waiter *waiter = waiter_of_link(link);
         if (waiter != own && atomic_get(&waiter->outcome, RELAXED) == WAITER_UNCLAIMED)
             return true;
     }
     return false;
 }
 
-bool channel_enlist(weir_channel *channel, bool sends, struct channel_wait *wait)
+bool channel_enlist(weir_channel *channel, bool sends, struct channel_wait *wait,
+                    struct waiter *waiter)
 {
     buffer_lock(&channel->buffer);
-    bool is_ready =
-        channel->buffer.is_closed ||
-        FAULT_POINT(item_ready, buffer_is_ready(&channel->buffer, sends)) ||
-        FAULT_POINT(partner, channel_has_partner(&channel->waits[!sends], wait->waiter));
+    bool is_ready = channel->buffer.is_closed ||
+                    FAULT_POINT(item_ready, buffer_is_ready(&channel->buffer, sends)) ||
+                    FAULT_POINT(partner, channel_has_partner(&channel->waits[!sends], waiter));
     if (!is_ready)
-        channel_append_wait(channel, sends, wait);
+        channel_append_wait(&channel->waits[sends], sends, wait, waiter);
     buffer_unlock(&channel->buffer);
     return !is_ready;
 }
 
 void channel_delist(weir_channel *channel, bool sends, struct channel_wait *wait)
 {
-    if (wait->is_chosen)
-        return;
     buffer_lock(&channel->buffer);
-    if (wait->is_listed)
-        list_remove(&channel->waits[sends], &wait->link);
+    watch_leave(&channel->waits[sends], &wait->watch);
     buffer_unlock(&channel->buffer);
 }
 
@@ -189,12 +166,13 @@ static ALWAYS_INLINE int channel_await(weir_channel *channel, bool sends, void *
     struct waiter waiter;
     waiter_init_cancellable(&waiter, sends ? WAIT_SEND : WAIT_RECEIVE, channel);
     waiter_expect_partner(&waiter);
-    struct channel_wait wait = {.waiter = &waiter, .item = item};
-    channel_append_wait(channel, sends, &wait);
+    struct channel_wait wait = {.item = item};
+    channel_append_wait(&channel->waits[sends], sends, &wait, &waiter);
     buffer_unlock(&channel->buffer);
     int outcome = waiter_park(&waiter, deadline_after(timeout));
-    channel_delist(channel, sends, &wait);
-    return outcome ? outcome : wait.status;
+    if (waiter.winner != &wait.watch)
+        channel_delist(channel, sends, &wait);
+    return outcome;
 }
 
 /* Handing an item to a waiter on another CPU moves about ten cache lines, and leaving it in the
@@ -246,22 +224,6 @@ int weir_channel_receive(weir_channel *channel, void *item, weir_time timeout)
     return channel_transfer(channel, false, item, timeout);
 }
 
-/* Needs both locks. A wait that something else has ended stays listed until its owner removes it.
- */
-static void channel_refuse_all(struct list *waits, struct waiter **claimed)
-{
-    for (struct link *link = waits->last, *previous; link; link = previous) {
-        struct channel_wait *wait = channel_wait_of(link);
-        previous = link->previous;
-        if (waiter_claim(wait->waiter, 0)) {
-            list_remove(waits, link);
-            wait->is_chosen = true;
-            wait->status = -EPIPE;
-            waiter_chain(claimed, wait->waiter);
-        }
-    }
-}
-
 void weir_channel_close(weir_channel *channel)
 {
     if (!channel || channel->buffer.generation != process_generation)
@@ -269,8 +231,8 @@ void weir_channel_close(weir_channel *channel)
     struct waiter *claimed = NULL;
     buffer_lock(&channel->buffer);
     channel->buffer.is_closed = true;
-    channel_refuse_all(&channel->waits[true], &claimed);
-    channel_refuse_all(&channel->waits[false], &claimed);
+    waiters_claim_all(&channel->waits[true], -EPIPE, &claimed);
+    waiters_claim_all(&channel->waits[false], -EPIPE, &claimed);
     buffer_unlock(&channel->buffer);
     waiters_resume(claimed);
 }

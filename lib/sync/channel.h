@@ -4,14 +4,11 @@
 
 #include "wait/waiter.h"
 
-/* A waiter's place among one channel's senders or receivers. */
+/* A waiter's place among one channel's senders or receivers. The channel claims the waiter with 0
+ * as it moves the item, or with -EPIPE. */
 struct channel_wait {
-    struct link link;
-    struct waiter *waiter;
+    struct watch watch;
     void *item;
-    bool is_listed; /* under the channel's locks */
-    bool is_chosen; /* the channel claimed the waiter, and has set `status` */
-    int status;     /* 0 if the item was moved, or -EPIPE */
 };
 
 /* Returns 0, -EINVAL or -ESTALE. */
@@ -20,8 +17,9 @@ int channel_check(const weir_channel *channel, const void *item);
 int channel_try(weir_channel *channel, bool sends, void *item);
 /* Joins the senders or the receivers. False, with nothing done, if channel_try might now succeed.
  */
-bool channel_enlist(weir_channel *channel, bool sends, struct channel_wait *wait);
-/* Call once the wait is over. The channel of a chosen wait is not touched, and may be gone. */
+bool channel_enlist(weir_channel *channel, bool sends, struct channel_wait *wait,
+                    struct waiter *waiter);
+/* For a wait that is over, unless the channel won it: that one may be gone. */
 void channel_delist(weir_channel *channel, bool sends, struct channel_wait *wait);
 
 #endif

@@ -22,12 +22,11 @@ static int condition_await(struct condition *condition, weir_mutex *mutex, weir_
     struct wait_queue *queue = &condition->queue;
     struct waiter waiter;
     waiter_init_cancellable(&waiter, WAIT_CONDITION, condition);
-    waiter.is_passed = false;
     waiter_expect_partner(&waiter);
     (void)wait_queue_lock(queue);
     if (waiter.fiber && !list_is_empty(&queue->waiters))
         waiter_note_rivals(&waiter, current_executor()->has_signalled);
-    list_append(&queue->waiters, &waiter.link);
+    watch_join(&queue->waiters, &waiter.watch, &waiter);
     atomic_set(&condition->may_have_waiters, true, RELAXED);
     wait_queue_unlock(queue);
 
@@ -35,8 +34,7 @@ static int condition_await(struct condition *condition, weir_mutex *mutex, weir_
     int status = waiter_park(&waiter, deadline);
     if (status) {
         (void)wait_queue_lock(queue);
-        if (FAULT_POINT(delist_waiter, !waiter.is_passed))
-            list_remove(&queue->waiters, &waiter.link);
+        FAULT_POINT(delist_waiter, watch_leave(&queue->waiters, &waiter.watch));
         wait_queue_unlock(queue);
     }
     weir_mutex_lock(mutex);

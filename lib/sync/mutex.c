@@ -103,7 +103,7 @@ static enum mutex_outcome mutex_await(struct mutex *mutex, const enum mutex_outc
     mutex_lock_queue(mutex);
     bool is_taken = mutex_take_or_mark(mutex, last && *last == MUTEX_WOKEN_TO_TRY);
     if (!is_taken)
-        (last ? list_prepend : list_append)(&mutex->queue.waiters, &wait.waiter.link);
+        (last ? list_prepend : list_append)(&mutex->queue.waiters, &wait.waiter.watch.link);
     wait_queue_unlock(&mutex->queue);
     if (is_taken)
         return MUTEX_IS_TAKEN;

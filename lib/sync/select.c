@@ -14,11 +14,6 @@ _Static_assert(WEIR_MAX_CASES <= 1 << 15, "one throw of the dice gives a start a
 /* Not a status of weir_select: no case has been performed yet. */
 enum { SELECT_UNDECIDED = -EINPROGRESS };
 
-union case_wait {
-    struct channel_wait channel;
-    struct watch handle;
-};
-
 struct select {
     weir_case *cases;
     int count, task_count, descriptor_count;
@@ -152,37 +147,17 @@ static int select_try(struct select *select)
 }
 
 /* False, with nothing done, if the case may have become ready. */
-static bool case_enlist(const weir_case *choice, union case_wait *wait, struct waiter *waiter)
+static bool case_enlist(const weir_case *choice, struct channel_wait *wait, struct waiter *waiter)
 {
     if (choice->kind == WEIR_ENDED)
-        return handle_enlist(choice->task, &wait->handle, waiter);
-    if (!case_uses_channel(choice))
-        return true;
-    wait->channel.waiter = waiter;
-    wait->channel.item = choice->item;
-    return channel_enlist(choice->channel, choice->kind == WEIR_SEND, &wait->channel);
-}
-
-/* Leaves the lists of the first `count` cases. Returns the one that was performed, if any was. */
-static int select_delist(struct select *select, union case_wait *waits, int count)
-{
-    int chosen = SELECT_UNDECIDED;
-    for (int index = 0; index < count; index++) {
-        const weir_case *choice = &select->cases[index];
-        if (choice->kind == WEIR_ENDED) {
-            handle_delist(choice->task, &waits[index].handle);
-        } else if (case_uses_channel(choice)) {
-            struct channel_wait *wait = &waits[index].channel;
-            channel_delist(choice->channel, choice->kind == WEIR_SEND, wait);
-            if (FAULT_POINT(chosen_case, wait->is_chosen))
-                chosen = select_choose(select, index, wait->status);
-        }
-    }
-    return chosen;
+        return handle_enlist(choice->task, &wait->watch, waiter);
+    wait->item = choice->item;
+    return !case_uses_channel(choice) ||
+           channel_enlist(choice->channel, choice->kind == WEIR_SEND, wait, waiter);
 }
 
 /* Waits once. Returns as select_try does. */
-static int select_await(struct select *select, union case_wait *waits, weir_time deadline)
+static int select_await(struct select *select, struct channel_wait *waits, weir_time deadline)
 {
     size_t descriptors = (size_t)select->descriptor_count;
     struct waiter waiter;
@@ -200,7 +175,16 @@ static int select_await(struct select *select, union case_wait *waits, weir_time
     else
         outcome = waiter_park(&waiter, deadline);
 
-    int chosen = select_delist(select, waits, enlisted);
+    int chosen = SELECT_UNDECIDED;
+    for (int index = 0; index < enlisted; index++) {
+        const weir_case *choice = &select->cases[index];
+        if (choice->kind == WEIR_ENDED)
+            handle_delist(choice->task, &waits[index].watch);
+        else if (FAULT_POINT(chosen_case, waiter.winner == &waits[index].watch))
+            chosen = select_choose(select, index, atomic_get(&waiter.outcome, RELAXED));
+        else if (case_uses_channel(choice))
+            channel_delist(choice->channel, choice->kind == WEIR_SEND, &waits[index]);
+    }
     /* After a timeout or a cancellation, the caller tries the cases once more. */
     bool has_failed = outcome != 0 && outcome != -ETIMEDOUT && outcome != -ECANCELED;
     return chosen == SELECT_UNDECIDED && has_failed ? outcome : chosen;
@@ -208,8 +192,8 @@ static int select_await(struct select *select, union case_wait *waits, weir_time
 
 static NOINLINE int select_await_repeatedly(struct select *select, weir_time deadline)
 {
-    union case_wait few[FEW_ON_STACK];
-    union case_wait *waits =
+    struct channel_wait few[FEW_ON_STACK];
+    struct channel_wait *waits =
         select->count <= FEW_ON_STACK ? few : malloc((size_t)select->count * sizeof *waits);
     int result = waits ? SELECT_UNDECIDED : -ENOMEM;
     while (result == SELECT_UNDECIDED) {

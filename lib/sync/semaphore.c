@@ -100,13 +100,11 @@ static int semaphore_park(weir_semaphore *semaphore, struct waiter *waiter, bool
                           weir_time deadline)
 {
     waiter_init_cancellable(waiter, WAIT_SEMAPHORE, semaphore);
-    waiter->is_passed = false;
-    (is_first ? list_prepend : list_append)(&semaphore->queue, &waiter->link);
+    (is_first ? list_prepend : list_append)(&semaphore->queue, &waiter->watch.link);
     lock_release(&semaphore->lock);
     int status = waiter_park(waiter, deadline);
     lock_acquire(&semaphore->lock);
-    if (status && !waiter->is_passed)
-        list_remove(&semaphore->queue, &waiter->link);
+    watch_leave(&semaphore->queue, &waiter->watch);
     return status;
 }
 

@@ -14,11 +14,6 @@ void handle_complete(weir_task *task, int status)
     task->status = status;
     atomic_set(&task->has_ended, true, RELAXED);
     waiters_claim_all(&task->waiters, 0, &claimed);
-    for (struct link *link = task->watches.first; link; link = link->next) {
-        struct waiter *waiter = CONTAINER_OF(link, struct watch, link)->waiter;
-        if (waiter_claim(waiter, 0))
-            waiter_chain(&claimed, waiter);
-    }
     struct edge *successors = task->successors;
     task->successors = NULL;
     lock_release(&task->lock);
@@ -185,11 +180,10 @@ bool handle_has_ended(weir_task *task)
 
 bool handle_enlist(weir_task *task, struct watch *watch, struct waiter *waiter)
 {
-    watch->waiter = waiter;
     lock_acquire(&task->lock);
     bool has_ended = FAULT_POINT(watched_end, task_has_ended(task));
     if (!has_ended) {
-        list_append(&task->watches, &watch->link);
+        watch_join(&task->waiters, watch, waiter);
         triage_note_wait(task->pool);
     }
     lock_release(&task->lock);
@@ -199,7 +193,7 @@ bool handle_enlist(weir_task *task, struct watch *watch, struct waiter *waiter)
 void handle_delist(weir_task *task, struct watch *watch)
 {
     lock_acquire(&task->lock);
-    list_remove(&task->watches, &watch->link);
+    watch_leave(&task->waiters, watch);
     lock_release(&task->lock);
 }
 

@@ -48,7 +48,7 @@ static bool task_add_handle(weir_task *task, weir_pool *pool)
     atomic_set(&task->lock.state, LOCK_FREE, RELAXED);
     task->visitors = 0;
     task->generation = process_generation;
-    task->waiters = task->watches = (struct list){0};
+    task->waiters = (struct list){0};
     task->scope = scope_create(task->scope, 0, NULL);
     return task->scope != NULL;
 }

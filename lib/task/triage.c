@@ -45,8 +45,6 @@ static bool task_has_urgent_waiter(weir_task *task)
     if (task->has_handle) {
         lock_acquire(&task->lock);
         is_urgent |= waiters_are_urgent(&task->waiters);
-        for (struct link *link = task->watches.first; link; link = link->next)
-            is_urgent |= waiter_is_urgent(CONTAINER_OF(link, struct watch, link)->waiter);
         lock_release(&task->lock);
     }
     return is_urgent;

@@ -3,7 +3,6 @@
 
 #include "base/block.h"
 #include "wait/token.h"
-#include "wait/wake.h"
 
 _Static_assert(sizeof(struct scope) <= BLOCK_SIZE, "a scope is one block");
 
@@ -239,11 +238,7 @@ static void scope_deliver_one(struct scope *scope, struct scope **to_visit)
     lock_acquire(&scope->lock);
     if (!scope->delivered) {
         scope->delivered = true;
-        for (struct link *link = scope->watches.last; link; link = link->previous) {
-            struct waiter *waiter = CONTAINER_OF(link, struct watch, link)->waiter;
-            if (waiter_claim(waiter, -ECANCELED))
-                waiter_chain(&claimed, waiter);
-        }
+        waiters_claim_all(&scope->watches, -ECANCELED, &claimed);
         for (struct link *link = scope->children.last; link; link = link->previous) {
             struct scope *child = CONTAINER_OF(link, struct scope, parent_link);
             if (scope_try_retain(child)) {
@@ -283,10 +278,8 @@ void scope_cancel(struct scope *scope)
 
 void scope_watch(struct scope *scope, struct watch *watch, struct waiter *waiter)
 {
-    watch->waiter = waiter;
-    watch->scope = scope;
     lock_acquire_lightly(&scope->lock);
-    list_append(&scope->watches, &watch->link);
+    watch_join(&scope->watches, watch, waiter);
     lock_release_lightly(&scope->lock);
     bool locks = UNLIKELY(scope->is_deep) && scope_needs_linking(scope);
     if (locks)
@@ -296,9 +289,9 @@ void scope_watch(struct scope *scope, struct watch *watch, struct waiter *waiter
         lock_release(&deep_scopes_lock);
 }
 
-void scope_unwatch(struct watch *watch)
+void scope_unwatch(struct scope *scope, struct watch *watch)
 {
-    lock_acquire_lightly(&watch->scope->lock);
-    list_remove(&watch->scope->watches, &watch->link);
-    lock_release_lightly(&watch->scope->lock);
+    lock_acquire_lightly(&scope->lock);
+    watch_leave(&scope->watches, watch);
+    lock_release_lightly(&scope->lock);
 }

@@ -6,10 +6,8 @@
 #ifndef WAIT_SCOPE_H
 #define WAIT_SCOPE_H
 
-#include "base/thread.h"
 #include "platform/clock.h"
-#include "platform/list.h"
-#include "platform/lock.h"
+#include "wait/wake.h"
 
 struct scope {
     ATOMIC(uint64_t) clear_at; /* the last cancel_epoch at which no flag above was set */
@@ -30,13 +28,6 @@ struct scope {
     struct list watches, children;
     struct link parent_link, token_link;
     struct scope *next_to_deliver;
-};
-
-/* A waiter's place in a scope. */
-struct watch {
-    struct link link;
-    struct waiter *waiter;
-    struct scope *scope;
 };
 
 extern struct cancel_epoch {
@@ -69,7 +60,7 @@ void scope_deliver(struct scope *scope);
 
 /* From now on, cancellation wakes the waiter. Check scope_verdict afterwards. */
 void scope_watch(struct scope *scope, struct watch *watch, struct waiter *waiter);
-void scope_unwatch(struct watch *watch);
+void scope_unwatch(struct scope *scope, struct watch *watch);
 
 int scope_examine(struct scope *scope, uint64_t epoch);
 int scope_check_deadline(struct scope *scope);

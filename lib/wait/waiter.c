@@ -12,6 +12,8 @@ void waiter_init(struct waiter *waiter, enum wait_reason reason, const void *obj
     struct executor *executor = thread ? thread->executor : NULL;
     atomic_set(&waiter->outcome, WAITER_UNCLAIMED, RELAXED);
     atomic_set(&waiter->resumed, false, RELAXED);
+    waiter->watch.waiter = waiter;
+    waiter->winner = NULL;
     waiter->thread = thread;
     waiter->fiber = executor && executor_can_wait(executor) ? executor->fibers.current : NULL;
     waiter->timer.place = TIMER_UNSET;
@@ -147,12 +149,13 @@ static struct scope *waiter_local_scope(struct waiter *waiter)
 static ALWAYS_INLINE int waiter_park_watching(struct waiter *waiter, weir_time deadline)
 {
     struct scope *local = waiter_local_scope(waiter);
+    struct scope *watched[2] = {local ? local : waiter->scopes[0], waiter->scopes[1]};
     struct watch watches[2];
     bool listens = false;
     for (int i = 0; i < 2; i++) {
         struct scope *scope = waiter->scopes[i];
         if (scope) {
-            scope_watch(i == 0 && local ? local : scope, &watches[i], waiter);
+            scope_watch(watched[i], &watches[i], waiter);
             deadline = MINIMUM(deadline, scope->deadline);
             listens |= scope->under_token && waiter->thread;
         }
@@ -165,8 +168,8 @@ static ALWAYS_INLINE int waiter_park_watching(struct waiter *waiter, weir_time d
     if (listens)
         (void)atomic_sub(&waiter->thread->token_listeners, 1, RELAXED);
     for (int i = 0; i < 2; i++) {
-        if (waiter->scopes[i])
-            scope_unwatch(&watches[i]);
+        if (watched[i])
+            scope_unwatch(watched[i], &watches[i]);
     }
     if (local && local == waiter->thread->executor->local_scope)
         waiter->thread->executor->local_scope_users--;
@@ -191,14 +194,12 @@ int waiter_park(struct waiter *waiter, weir_time deadline)
 
 int waiter_park_in(struct waiter *waiter, struct list *list, struct lock *lock, weir_time deadline)
 {
-    waiter->is_passed = false;
-    list_append(list, &waiter->link);
+    watch_join(list, &waiter->watch, waiter);
     lock_release(lock);
     int outcome = waiter_park(waiter, deadline);
     if (outcome) {
         lock_acquire(lock);
-        if (!waiter->is_passed)
-            list_remove(list, &waiter->link);
+        watch_leave(list, &waiter->watch);
         lock_release(lock);
     }
     return outcome;

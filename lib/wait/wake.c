@@ -1,28 +1,16 @@
 /* wake.c: claims waiters, and resumes them. */
 #include "wait/wake.h"
 
-struct waiter *waiters_claim_first(struct list *list)
-{
-    for (struct link *link; (link = list_take(list));) {
-        struct waiter *waiter = waiter_of_link(link);
-        if (waiter_claim(waiter, 0)) {
-            waiter->next = NULL;
-            return waiter;
-        }
-        waiter->is_passed = true;
-    }
-    return NULL;
-}
-
-void waiters_claim_all(struct list *list, int result, struct waiter **chain)
+void waiters_claim_all(struct list *list, int outcome, struct waiter **chain)
 {
     for (struct link *link = list->last, *previous; link; link = previous) {
+        PREFETCH_TO_WRITE(link);
         struct waiter *waiter = waiter_of_link(link);
         waiter_prefetch(waiter);
         previous = link->previous;
-        if (waiter_claim(waiter, 0)) {
-            list_remove(list, link);
-            waiter->result = result;
+        if (waiter_claim(waiter, outcome)) {
+            waiter->winner = CONTAINER_OF(link, struct watch, link);
+            watch_leave(list, waiter->winner);
             waiter_chain(chain, waiter);
         }
     }

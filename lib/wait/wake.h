@@ -1,9 +1,10 @@
 /* wake.h: a wait as its waker sees it.
  *
  * A waiter lives on the caller's stack. Wake, timeout and cancellation race to claim it, and only
- * the winner resumes it. An object claims its waiters under its own lock, removes those it won,
- * and resumes them after unlocking. A waiter that something else won takes the lock once more, and
- * removes itself unless a search has passed it meanwhile. */
+ * the winner resumes it. An object has a list of watches, each of which leads to a waiter. It
+ * claims them under its own lock, removes those it won, and resumes them after unlocking. A waiter
+ * takes the lock of each list that did not win it, and leaves unless a search has passed it
+ * meanwhile. */
 #ifndef WAIT_WAKE_H
 #define WAIT_WAKE_H
 
@@ -14,13 +15,19 @@
 
 enum { WAITER_UNCLAIMED = 1 };
 
+/* A waiter's place in one list. It has one of its own, and more for scopes and a select's cases. */
+struct watch {
+    struct link link;
+    struct waiter *waiter; /* NULL once it is off the list */
+};
+
 struct waiter {
     ATOMIC(int) outcome;
     ATOMIC(bool) resumed;      /* for a blocked thread */
-    bool is_passed;            /* a search has removed it, though something else won it */
     ATOMIC(bool) wants_worker; /* see workers/aside.h */
-    struct link link;          /* in the list of the object it waits for */
-    struct waiter *next;       /* once claimed */
+    struct watch watch;
+    struct watch *winner; /* the one through which it was claimed, if any */
+    struct waiter *next;  /* once claimed */
     struct thread *thread;
     struct fiber *fiber; /* NULL unless an executor has the wait */
     int result;          /* the object's own */
@@ -57,7 +64,21 @@ static inline bool waiter_claim(struct waiter *waiter, int outcome)
 
 static inline struct waiter *waiter_of_link(struct link *link)
 {
-    return CONTAINER_OF(link, struct waiter, link);
+    return CONTAINER_OF(link, struct watch, link)->waiter;
+}
+
+/* These two need the list's lock. */
+static inline void watch_join(struct list *list, struct watch *watch, struct waiter *waiter)
+{
+    watch->waiter = waiter;
+    list_append(list, &watch->link);
+}
+
+static inline void watch_leave(struct list *list, struct watch *watch)
+{
+    if (watch->waiter)
+        list_remove(list, &watch->link);
+    watch->waiter = NULL;
 }
 
 static inline void waiter_chain(struct waiter **chain, struct waiter *claimed)
@@ -68,9 +89,23 @@ static inline void waiter_chain(struct waiter **chain, struct waiter *claimed)
 
 /* Claims the first that can be claimed, and returns it as a chain of one, or NULL. Removes it and
  * all before it. */
-struct waiter *waiters_claim_first(struct list *list);
-/* Adds all that can be claimed to the chain, in order, with this result. */
-void waiters_claim_all(struct list *list, int result, struct waiter **chain);
+static inline struct waiter *waiters_claim_first(struct list *list)
+{
+    while (!list_is_empty(list)) {
+        struct watch *watch = CONTAINER_OF(list->first, struct watch, link);
+        struct waiter *waiter = watch->waiter;
+        watch_leave(list, watch);
+        if (FAULT_POINT(claim_case, waiter_claim(waiter, 0))) {
+            waiter->winner = watch;
+            waiter->next = NULL;
+            return waiter;
+        }
+    }
+    return NULL;
+}
+
+/* Moves all that can be claimed to the chain, in order, with this outcome. */
+void waiters_claim_all(struct list *list, int outcome, struct waiter **chain);
 /* The waiter may be gone before this returns. */
 void waiter_resume(struct waiter *waiter);
 void waiters_resume(struct waiter *chain);

@@ -49,7 +49,7 @@ fault mutex-handed-over-unlocked handover zero
 fault semaphore-keeps-its-contender contender always
 fault semaphore-forgets-its-queue semaphore_queue zero
 fault condition-forgets-other-waiters condition_others never
-fault condition-keeps-a-dead-waiter delist_waiter never
+fault condition-keeps-a-dead-waiter delist_waiter skipped
 fault values-miss-a-task task_values never
 fault values-miss-a-thief thief_context without_values
 fault stage-out-of-order out_of_order never

@@ -52,11 +52,11 @@ TEST(windows, a_search_for_a_waiter_passes_each_cancelled_one_only_once)
     struct list list = {0};
     for (int i = 0; i < LENGTH_OF(waiters); i++) {
         waiter_init(&waiters[i], WAIT_SEMAPHORE, NULL);
-        list_append(&list, &waiters[i].link);
+        watch_join(&list, &waiters[i].watch, &waiters[i]);
         CHECK(i == 2 || waiter_claim(&waiters[i], -ECANCELED));
     }
     CHECK(waiters_claim_first(&list) == &waiters[2]);
-    CHECK(list.first == &waiters[3].link);
+    CHECK(list.first == &waiters[3].watch.link);
     CHECK(waiters_claim_first(&list) == NULL);
     CHECK(list_is_empty(&list));
 }
