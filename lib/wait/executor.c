@@ -2,7 +2,6 @@
 #include "wait/executor.h"
 
 #include "base/context.h"
-#include "base/trace.h"
 #include "platform/os_thread.h"
 
 void executor_collect_woken(struct executor *executor)
@@ -93,9 +92,9 @@ bool executor_jobs_compute(struct executor *executor)
     return executor_first_turn_excess(executor) > (weir_time)CHUNK_TIME;
 }
 
-static ALWAYS_INLINE void executor_switch_away(struct executor *executor, struct waiter *waiter,
-                                               weir_time deadline)
+void executor_suspend(struct executor *executor, struct waiter *waiter, weir_time deadline)
 {
+    safepoint_leave(&executor->safepoint);
     waiter->fiber->job.context = context_switch_to(NULL);
     waiter->fiber->job.waiter = waiter;
     if (UNLIKELY(atomic_get(&executor->first_turn_began, RELAXED))) {
@@ -124,24 +123,6 @@ static ALWAYS_INLINE void executor_switch_away(struct executor *executor, struct
     executor_begin_turn(executor, waiter->fiber);
     context_switch_to(waiter->fiber->job.context);
     safepoint_enter(&executor->safepoint);
-}
-
-static COLD void executor_suspend_observed(struct executor *executor, struct waiter *waiter,
-                                           weir_time deadline)
-{
-    struct pause pause;
-    safepoint_leave_slowly(&executor->safepoint);
-    pause_begin(&pause);
-    executor_switch_away(executor, waiter, deadline);
-    pause_end(&pause, waiter->reason);
-}
-
-void executor_suspend(struct executor *executor, struct waiter *waiter, weir_time deadline)
-{
-    if (safepoint_try_leave(&executor->safepoint))
-        executor_switch_away(executor, waiter, deadline);
-    else
-        executor_suspend_observed(executor, waiter, deadline);
 }
 
 void executor_park(struct executor *executor, weir_time deadline)

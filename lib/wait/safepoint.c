@@ -2,14 +2,13 @@
 #include "wait/safepoint.h"
 
 #include "base/thread.h"
-#include "base/trace.h"
 #include "platform/barrier.h"
 #include "platform/os_thread.h"
 
 void safepoint_start(struct safepoint *safepoint)
 {
     safepoint->generation = process_generation;
-    if (trace_is_on() || !barrier_is_asymmetric())
+    if (!barrier_is_asymmetric())
         (void)atomic_or(&safepoint->attention, ATTENTION_ALWAYS, RELAXED);
     safepoint_leave(safepoint);
 }

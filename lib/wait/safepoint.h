@@ -20,7 +20,7 @@
 enum {
     ATTENTION_FROZEN = 1, /* by the dump */
     ATTENTION_TAKING = 4, /* the monitor is taking its worker */
-    /* There is a trace to record, or no heavy barrier to stand in for a fence. */
+    /* There is no heavy barrier to stand in for a fence. */
     ATTENTION_ALWAYS = 2
 };
 
@@ -41,19 +41,20 @@ static inline void safepoint_enter(struct safepoint *safepoint)
     atomic_set_unannounced(&safepoint->is_entered, true, RELEASE);
 }
 
-/* False if the caller must call safepoint_leave_slowly. */
-static inline bool safepoint_try_leave(struct safepoint *safepoint)
+/* The thread's store and load, which only the reader's heavy barrier keeps in order. */
+static inline bool safepoint_needs_attention(struct safepoint *safepoint, ATOMIC(bool) * flag,
+                                             bool value)
 {
-    atomic_set(&safepoint->is_entered, false, RELAXED);
+    atomic_set(flag, value, RELAXED);
     compiler_fence();
     unsigned attention = atomic_get(&safepoint->attention, RELAXED);
     compiler_fence();
-    return LIKELY(!attention);
+    return UNLIKELY(attention);
 }
 
 static inline void safepoint_leave(struct safepoint *safepoint)
 {
-    if (!safepoint_try_leave(safepoint))
+    if (safepoint_needs_attention(safepoint, &safepoint->is_entered, false))
         safepoint_leave_slowly(safepoint);
 }
 
@@ -62,11 +63,7 @@ COLD void safepoint_hold_slowly(struct safepoint *safepoint);
 /* Until safepoint_let_go, the thread keeps whatever worker it has. It must not park meanwhile. */
 static inline void safepoint_hold(struct safepoint *safepoint)
 {
-    atomic_set(&safepoint->is_holding, true, RELAXED);
-    compiler_fence();
-    unsigned attention = atomic_get(&safepoint->attention, RELAXED);
-    compiler_fence();
-    if (UNLIKELY(attention))
+    if (safepoint_needs_attention(safepoint, &safepoint->is_holding, true))
         safepoint_hold_slowly(safepoint);
 }
 

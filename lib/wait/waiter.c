@@ -36,12 +36,6 @@ void waiter_init_cancellable(struct waiter *waiter, enum wait_reason reason, con
     waiter->scopes[0] = context_read()->scope;
 }
 
-static bool waiter_is_resumed(struct waiter *waiter)
-{
-    /* Acquire: pairs with waiter_resume(). */
-    return atomic_get(&waiter->resumed, ACQUIRE);
-}
-
 /* Returns whether a descriptor is ready, or polling failed. */
 static bool waiter_poll(struct waiter *waiter, weir_time deadline)
 {
@@ -61,11 +55,12 @@ static bool waiter_poll(struct waiter *waiter, weir_time deadline)
     return ready != 0;
 }
 
-static void waiter_block_untraced(struct waiter *waiter, weir_time deadline)
+static NOINLINE void waiter_block(struct waiter *waiter, weir_time deadline)
 {
     if (waiter->thread && wait_has_trait(waiter->reason, WAIT_IS_OFTEN_BRIEF))
         (void)spin_until_set(&waiter->thread->spinner, &waiter->resumed);
-    for (tokens_deliver(); !waiter_is_resumed(waiter); tokens_deliver()) {
+    /* Acquire: pairs with waiter_resume(). */
+    for (tokens_deliver(); !atomic_get(&waiter->resumed, ACQUIRE); tokens_deliver()) {
         if (deadline_has_passed(deadline)) {
             if (FAULT_POINT(timeout_wins, waiter_claim(waiter, -ETIMEDOUT)))
                 return;
@@ -78,18 +73,6 @@ static void waiter_block_untraced(struct waiter *waiter, weir_time deadline)
             waiter->descriptors = NULL;
         }
     }
-}
-
-static NOINLINE void waiter_block(struct waiter *waiter, weir_time deadline)
-{
-    if (!trace_is_on()) {
-        waiter_block_untraced(waiter, deadline);
-        return;
-    }
-    struct pause pause;
-    pause_begin(&pause);
-    waiter_block_untraced(waiter, deadline);
-    pause_end(&pause, waiter->reason);
 }
 
 void waiter_tell_hooks_before(const struct waiter *waiter, const struct context *context)
@@ -111,11 +94,17 @@ void waiter_tell_hooks_after(const struct waiter *waiter, const struct context *
 static ALWAYS_INLINE void waiter_stand_aside(struct waiter *waiter, weir_time deadline)
 {
     const struct context *context = context_read();
+    struct pause pause;
+    bool is_traced = trace_is_on();
     waiter_tell_hooks_before(waiter, context);
+    if (UNLIKELY(is_traced))
+        pause_begin(&pause);
     if (waiter->fiber)
         executor_suspend(current_thread->executor, waiter, deadline);
     else
         waiter_block(waiter, deadline);
+    if (UNLIKELY(is_traced))
+        pause_end(&pause, waiter->reason);
     waiter_tell_hooks_after(waiter, context);
 }
 

@@ -20,7 +20,7 @@ void waiter_resume(struct waiter *waiter)
 {
     struct thread *thread = waiter->thread;
     if (!waiter->fiber || !thread) {
-        /* Release: pairs with waiter_is_resumed(). */
+        /* Release: pairs with waiter_block(). */
         FAULT_POINT(resume, atomic_set(&waiter->resumed, true, FAULT_POINT(resumed, RELEASE)));
         thread_unpark(thread);
     } else if (thread == current_thread) {
