@@ -136,13 +136,6 @@
 #define FIBER_OVERHEAD (16 * 1024)
 #define FIBER_HEADROOM_DIVISOR 8
 
-/* The idle fibers that a thread keeps for good: `yield`. */
-#define SPARES_KEPT 4
-
-/* A thread that parks this often assumes that its stacks have grown, since asking is a system call:
- * `pingpong`. */
-#define LOOKS_PER_TRIM 16
-
 /* A longer chain of scopes is worth pruning: deep recursion through groups. */
 #define SHALLOW_LEVELS 64
 

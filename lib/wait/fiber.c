@@ -210,16 +210,17 @@ weir_time fibers_trim(struct fibers *fibers)
 {
     if (!fibers->trim_due) {
         /* Asking is a system call, so a thread that parks often just assumes that they have. */
-        if (fibers->spare_count <= SPARES_KEPT && !fibers->has_kept_deep_frames &&
-            ++fibers->looks_since_trim <= LOOKS_PER_TRIM && !fibers_may_have_grown(fibers))
+        bool parks_often = !rough_elapsed(fibers->last_look, clock_rough(), TIME_SLICE);
+        fibers->last_look = clock_rough();
+        if (fibers->spare_count <= ARENA_FEWEST_STACKS && !fibers->has_kept_deep_frames &&
+            !parks_often && !fibers_may_have_grown(fibers))
             return WEIR_FOREVER;
-        fibers->looks_since_trim = 0;
         fibers->trim_due = deadline_after(BURST_TIME);
     }
     if (!deadline_has_passed(fibers->trim_due))
         return fibers->trim_due;
     /* A few at a time, so that a wait that ends meanwhile is not kept waiting. */
-    for (int dropped = 0; fibers->spare_count > SPARES_KEPT; dropped++) {
+    for (int dropped = 0; fibers->spare_count > ARENA_FEWEST_STACKS; dropped++) {
         if (dropped == BATCH_MOST)
             return fibers->trim_due;
         (void)fibers_drop_spare(fibers);

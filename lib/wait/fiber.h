@@ -48,7 +48,7 @@ struct fibers {
     struct list full_arenas; /* listed only for leak checkers, which do not search the stacks */
     size_t stack_size, mapped_stacks, count;
     long page_faults_at_trim;
-    unsigned looks_since_trim;
+    weir_time last_look;       /* rough */
     bool has_kept_deep_frames; /* which may end without another page fault */
     weir_time trim_due;        /* 0 if there is nothing to give back */
     void (*entry)(struct coroutine *self);
