@@ -11,7 +11,7 @@ void wait_group_subtract(struct wait_group *wait_group, size_t units)
         return;
     struct waiter *claimed = NULL;
     lock_acquire(&wait_group->lock);
-    (void)atomic_sub(&wait_group->spells, 1, RELAXED);
+    (void)atomic_sub(&wait_group->busy_periods, 1, RELAXED);
     if (wait_group_is_empty(wait_group))
         waiters_claim_all(&wait_group->waiters, 0, &claimed);
     lock_release(&wait_group->lock);

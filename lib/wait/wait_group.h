@@ -9,11 +9,11 @@
 #include "platform/list.h"
 #include "platform/lock.h"
 
-/* Zeroed is empty. A spell begins as the count leaves zero. Whoever brings it back ends the spell
+/* Zeroed is empty. A busy period begins as the count leaves zero. Whoever brings it back ends that
  * under the lock, so a thread that finds the wait group empty there may free it. */
 struct wait_group {
     ATOMIC(size_t) count;
-    ATOMIC(unsigned) spells; /* that have not ended */
+    ATOMIC(unsigned) busy_periods; /* that have not ended */
     struct lock lock;
     struct list waiters;
     /* Set once, if a member of that one waits until this is empty for good. */
@@ -46,7 +46,7 @@ static inline void wait_group_add(struct wait_group *wait_group, struct wait_gro
     if (held && held->units > 0 && held->wait_group == wait_group)
         held->units--;
     else if (UNLIKELY(atomic_add(&wait_group->count, 1, RELAXED) == 0))
-        (void)atomic_add(&wait_group->spells, 1, RELAXED);
+        (void)atomic_add(&wait_group->busy_periods, 1, RELAXED);
 }
 
 static inline struct wait_group *wait_group_awaited_by(struct wait_group *wait_group)
@@ -58,9 +58,9 @@ static inline struct wait_group *wait_group_awaited_by(struct wait_group *wait_g
 /* Needs the lock. */
 static inline bool wait_group_is_empty(struct wait_group *wait_group)
 {
-    /* Acquire: pairs with wait_group_subtract(), so every spell so far has been counted. */
+    /* Acquire: pairs with wait_group_subtract(), so every period so far has been counted. */
     return atomic_get(&wait_group->count, ACQUIRE) == 0 &&
-           FAULT_POINT(no_spells, atomic_get(&wait_group->spells, RELAXED) == 0);
+           FAULT_POINT(no_busy_period, atomic_get(&wait_group->busy_periods, RELAXED) == 0);
 }
 
 static inline void wait_group_defer(struct wait_group *wait_group, struct wait_group_batch *held)

@@ -36,7 +36,7 @@ fault permits-giver-misses-strict hand_in relaxed permits.c
 fault waiter-resume-without-release resumed relaxed waiter.c
 fault waiter-push-without-release push_woken relaxed waiter.c
 fault wait-group-subtract-without-release count_down relaxed wait_group.c
-fault wait-group-freed-during-its-spell no_spells always wait_group.c
+fault wait-group-freed-while-busy no_busy_period always wait_group.c
 
 fault dependencies-count-without-release node_count relaxed dependencies.c
 fault dependencies-linked-without-release node_link relaxed dependencies.c
