@@ -199,7 +199,7 @@ static ALWAYS_INLINE int channel_transfer(weir_channel *channel, bool sends, voi
 {
     waiter_cooperate(timeout);
     int status = channel_check(channel, item);
-    if (status || weir_cancelled())
+    if (status || caller_is_cancelled())
         return status ? status : -ECANCELED;
     status = channel_attempt(channel, sends, item);
     if (status == -EAGAIN && timeout > 0 && channel->buffer.capacity > 0 &&

@@ -56,7 +56,7 @@ int weir_condition_wait(weir_condition *condition, weir_mutex *mutex, weir_time 
         return -EINVAL;
     if (!mutex_is_locked(mutex_of(mutex)))
         return -EPERM;
-    if (weir_cancelled())
+    if (caller_is_cancelled())
         return condition_give_way(mutex, -ECANCELED);
     if (timeout <= 0)
         return condition_give_way(mutex, -ETIMEDOUT);

@@ -253,7 +253,7 @@ int weir_select(weir_case *cases, int count, weir_time timeout)
     struct select select = {.cases = count ? cases : &none, .count = MAXIMUM(count, 1)};
     waiter_cooperate(timeout);
     int status = select_check(&select, timeout);
-    if (status || weir_cancelled())
+    if (status || caller_is_cancelled())
         return status ? status : -ECANCELED;
     bool is_mixed = select.task_count > 0 || select.descriptor_count > 0;
     return is_mixed ? select_run_mixed(&select, timeout) : select_run(&select, timeout);

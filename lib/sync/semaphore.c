@@ -139,7 +139,7 @@ int weir_semaphore_acquire(weir_semaphore *semaphore, weir_time timeout)
     if (semaphore->generation != process_generation)
         return -ESTALE;
     waiter_cooperate(timeout);
-    if (weir_cancelled())
+    if (caller_is_cancelled())
         return -ECANCELED;
     struct holdings *holdings = semaphore_holdings(semaphore);
     int status = LIKELY(semaphore_try(semaphore)) ? 0 : semaphore_await(semaphore, timeout);

@@ -2,12 +2,13 @@
 #include "forkjoin/fork.h"
 #include "pool/pool.h"
 #include "wait/token.h"
+#include "wait/waiter.h"
 
 #include <stdlib.h>
 
 bool weir_cancelled(void)
 {
-    return scope_verdict(context_read()->scope) != 0;
+    return caller_is_cancelled();
 }
 
 static int call_in_scope(struct scope *scope, weir_fn *fn, void *arg)

@@ -55,7 +55,8 @@ struct executor {
     struct timers timers;
     struct descriptors descriptors;
     weir_time last_poll, last_cooperation;
-    struct scope *local_scope;  /* see waiter_local_scope() */
+    unsigned looks_in_tick, calls_to_skip; /* see waiter_cooperate() */
+    struct scope *local_scope;             /* see waiter_local_scope() */
     unsigned local_scope_users; /* the waits that rely on the executor's reference to it */
     const void *last_scope;     /* only compared */
 };

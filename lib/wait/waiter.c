@@ -197,7 +197,11 @@ int waiter_park_in(struct waiter *waiter, struct list *list, struct lock *lock, 
 NOINLINE void waiter_yield_if_others_are_ready(struct executor *executor)
 {
     weir_time now = clock_coarse();
-    if (now == executor->last_cooperation)
+    /* The clock costs a fifth of a quick call, so the more calls a tick has had, the more skip it.
+     */
+    executor->looks_in_tick = now == executor->last_cooperation ? executor->looks_in_tick + 1 : 0;
+    executor->calls_to_skip = MINIMUM(executor->looks_in_tick, (unsigned)STREAM_LENGTH);
+    if (executor->looks_in_tick > 0)
         return;
     executor->last_cooperation = now;
     int saved_errno = errno;

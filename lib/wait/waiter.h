@@ -47,8 +47,14 @@ void waiter_yield_if_others_are_ready(struct executor *executor);
 static inline void waiter_cooperate(weir_time timeout)
 {
     struct executor *executor = current_executor();
-    if (executor && timeout > 0 && UNLIKELY(atomic_get(&executor->suspended, RELAXED) > 0))
+    if (executor && timeout > 0 && atomic_get(&executor->suspended, RELAXED) > 0 &&
+        UNLIKELY(executor->calls_to_skip-- == 0))
         waiter_yield_if_others_are_ready(executor);
+}
+
+static ALWAYS_INLINE bool caller_is_cancelled(void)
+{
+    return scope_verdict(context_read()->scope) != 0;
 }
 
 #endif
