@@ -9,7 +9,7 @@
 void aside_step_out(struct pool_thread *self)
 {
     struct scheduler *scheduler = self->scheduler;
-    self->overtakes = self->was_seen_blocked = false;
+    self->overtakes = self->was_seen_blocked = self->shares_cpu = false;
     if (!self->worker) {
         handover_leave_line(self);
         carry_pick_up(self, MODE_BUSY);
@@ -27,44 +27,75 @@ void aside_step_in(struct pool_thread *self, int priority)
     carry_pick_up(self, MODE_BUSY);
 }
 
-static bool aside_may_spin(struct pool_thread *self)
-{
-    return self->worker && carry_may_spin(self);
-}
-
 static bool aside_wait_is_over(struct executor *executor)
 {
     executor_attend(executor);
     return waiter_queue_take(&executor->thread->ready) != NULL;
 }
 
-/* A join has had its spin already. */
-static bool aside_spin(struct pool_thread *self, const struct waiter *waiter)
+/* It may be a while until the thread runs again, and the dump need not wait for that. */
+static void aside_yield(struct pool_thread *self)
 {
-    if (!wait_has_trait(waiter->reason, WAIT_IS_OFTEN_BRIEF) ||
-        wait_has_trait(waiter->reason, WAIT_IS_JOIN) || !aside_may_spin(self))
-        return false;
-    struct spin spin = spin_begin(&self->executor.thread->spinner);
-    bool is_over = false;
-    while (!is_over && spin_continues(&spin) && aside_may_spin(self))
-        is_over = aside_wait_is_over(&self->executor);
-    return spin_end(&spin, is_over);
-}
-
-static void aside_yield(struct pool_thread *self, int priority)
-{
-    bool gives_way = scheduler_has_work(self->scheduler);
-    if (gives_way) {
-        atomic_set(&self->scheduler->idle.line_streak, LINE_LONGEST_STREAK, RELAXED);
-        aside_step_out(self);
-    }
-    /* It may be a while until the thread runs again, and the dump need not wait for that. */
     atomic_set(&self->executor.turn.function, 0, RELAXED);
     safepoint_enter(&self->executor.safepoint);
     os_thread_yield();
     safepoint_leave(&self->executor.safepoint);
-    if (gives_way)
-        aside_step_in(self, priority);
+}
+
+/* Beside a thread that computes, each yield would lose a time slice. So a slow one ends all yields
+ * for a while, and for four times as long if it is not the first of late. */
+static void yields_note_slow(struct scheduler *scheduler, weir_time began)
+{
+    weir_time since = atomic_get(&scheduler->yields_paused_at, RELAXED),
+              pause = atomic_get(&scheduler->yields_pause, RELAXED);
+    if (began < since + pause)
+        return;
+    pause = began - since > 2 * BURST_TIME ? TIME_SLICE : MAXIMUM(pause, TIME_SLICE);
+    atomic_set(&scheduler->yields_pause, MINIMUM(4 * pause, BURST_TIME), RELAXED);
+    atomic_set(&scheduler->yields_paused_at, clock_rough(), RELAXED);
+}
+
+/* Threads that yield to each other switch several times faster than they wake. So a spin does
+ * that: at once if it has no worker to keep, or else after a moment. */
+static bool aside_spin(struct pool_thread *self)
+{
+    struct scheduler *scheduler = self->scheduler;
+    struct spin spin = spin_begin(&self->executor.thread->spinner);
+    bool is_over = false,
+         yields = rough_elapsed(atomic_get(&scheduler->yields_paused_at, RELAXED), spin.now,
+                                atomic_get(&scheduler->yields_pause, RELAXED));
+    while (!is_over && spin_continues(&spin)) {
+        bool keeps_worker = self->worker && carry_may_spin(self);
+        if (!keeps_worker && !yields)
+            return false;
+        if (!keeps_worker)
+            aside_step_out(self);
+        if (yields && (!keeps_worker || rough_elapsed(spin.start, spin.now, LOOK_TIME))) {
+            aside_yield(self);
+            if (rough_elapsed(spin.now, clock_rough(), TIME_SLICE))
+                yields_note_slow(scheduler, spin.now);
+        }
+        is_over = aside_wait_is_over(&self->executor);
+    }
+    return spin_end(&spin, is_over);
+}
+
+static void aside_park(struct pool_thread *self, struct waiter *waiter)
+{
+    bool is_join = wait_has_trait(waiter->reason, WAIT_IS_JOIN);
+    /* A join has had its spin already. */
+    if (wait_has_trait(waiter->reason, WAIT_IS_OFTEN_BRIEF) && !is_join &&
+        self->scheduler->most_spinners > 0 && aside_spin(self))
+        return;
+    FAULT_POINT(step_out, aside_step_out(self));
+    /* Release: pairs with aside_pass_worker(), which may then give the thread a worker. */
+    atomic_set(&waiter->wants_worker, is_join, RELEASE);
+    if (is_join)
+        (void)atomic_add(&self->scheduler->parked_joiners, 1, RELAXED);
+    while (!aside_wait_is_over(&self->executor))
+        executor_park(&self->executor, WEIR_FOREVER);
+    if (is_join)
+        (void)atomic_sub(&self->scheduler->parked_joiners, 1, RELAXED);
 }
 
 struct aside_call {
@@ -96,35 +127,27 @@ void aside_call(struct waiter *waiter, void (*fn)(void *arg), void *arg)
 void aside_wait(struct executor *executor, struct waiter *waiter)
 {
     struct pool_thread *self = pool_thread_of_executor(executor);
-    struct job *job = executor_job(executor);
+    bool steps_in = true;
     wait_group_flush(&executor->batch);
     if (waiter->reason == WAIT_YIELD) {
-        aside_yield(self, job_priority(job));
-        return;
-    }
-    if (waiter->in_place) {
+        steps_in = scheduler_has_work(self->scheduler);
+        if (steps_in) {
+            atomic_set(&self->scheduler->idle.line_streak, LINE_LONGEST_STREAK, RELAXED);
+            aside_step_out(self);
+        }
+        aside_yield(self);
+    } else if (waiter->in_place) {
         aside_run(self, waiter->in_place->fn, waiter->in_place->arg);
-        aside_step_in(self, job_priority(job));
-        return;
+    } else {
+        aside_park(self, waiter);
     }
-    if (aside_spin(self, waiter))
-        return;
-    FAULT_POINT(step_out, aside_step_out(self));
-    bool is_join = wait_has_trait(waiter->reason, WAIT_IS_JOIN);
-    /* Release: pairs with aside_pass_worker(), which may then give the thread a worker. */
-    atomic_set(&waiter->wants_worker, is_join, RELEASE);
-    if (is_join)
-        (void)atomic_add(&self->scheduler->parked_joiners, 1, RELAXED);
-    while (!aside_wait_is_over(executor))
-        executor_park(executor, WEIR_FOREVER);
-    if (is_join)
-        (void)atomic_sub(&self->scheduler->parked_joiners, 1, RELAXED);
-    aside_step_in(self, job_priority(job));
+    if (steps_in && !self->worker)
+        aside_step_in(self, job_priority(executor_job(executor)));
 }
 
 void aside_pass_worker(struct executor *executor, struct waiter *waiter)
 {
-    /* Acquire: pairs with aside_wait(). */
+    /* Acquire: pairs with aside_park(). */
     if (!atomic_get(&waiter->wants_worker, ACQUIRE))
         return;
     struct pool_thread *self = pool_thread_of_executor(executor);

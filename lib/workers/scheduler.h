@@ -108,6 +108,7 @@ struct scheduler {
     ATOMIC(bool) needs_hurry;  /* the monitor should not wait for its next look */
     ATOMIC(bool) wants_watch;  /* a loop has deferred an offer since the monitor last looked */
     ATOMIC(bool) lacks_thread; /* a wake-up has found no thread parked */
+    ATOMIC(weir_time) yields_paused_at, yields_pause; /* rough; see aside.c */
 
     struct deque injectors[INJECTOR_COUNT];
     struct registry registry;
