@@ -23,7 +23,7 @@ static bool gatherer_reserve_after(struct sharing *sharing, struct pool_thread *
                                    unsigned turn)
 {
     struct executor *executor = &gatherer->executor;
-    if (!executor_has_partners(executor) || atomic_get(&executor->first_turn_began, RELAXED) ||
+    if (!executor_has_partners(executor) || atomic_get(&executor->step_began, RELAXED) ||
         (executor_is_in_turn(executor, turn) && safepoint_is_entered(&executor->safepoint)) ||
         pool_thread_expects_mail(gatherer) || !lock_try_if_free(&sharing->lock))
         return false;
@@ -62,7 +62,11 @@ static void gathering_begin(struct sharing *sharing, struct pool_thread *self)
 static struct pool_thread *gathering_choose_when_free(struct sharing *sharing,
                                                       struct pool_thread *self)
 {
-    atomic_set(&self->executor.first_turn_excess, 0, RELAXED);
+    /* Others read this cache line, so it is written only if a turn has been timed. */
+    if (atomic_get(&self->executor.excused, RELAXED)) {
+        atomic_set(&self->executor.computed, 0, RELAXED);
+        atomic_set(&self->executor.excused, 0, RELAXED);
+    }
     self->executor.has_signalled = false;
     if (!rough_elapsed(atomic_get(&sharing->last_vain_watch, RELAXED), clock_rough(),
                        MONITOR_PERIOD))

@@ -27,7 +27,7 @@ static inline bool gathering_concerns(struct pool_thread *self)
 static inline void gathering_note_end(struct pool_thread *self)
 {
     ATOMIC(struct pool_thread *) *gatherer = &self->scheduler->sharing->gatherer;
-    atomic_set(&self->executor.first_turn_began, 0, RELAXED);
+    atomic_set(&self->executor.step_began, 0, RELAXED);
     if (UNLIKELY(atomic_get(gatherer, RELAXED) == self) && pool_thread_is_free(self))
         atomic_set(gatherer, NULL, RELAXED);
 }

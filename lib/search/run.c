@@ -69,7 +69,7 @@ static void run_start(struct pool_thread *self, const struct find *find)
     self->has_just_run = true;
     holdings_clear(&job->holdings);
     if (is_shared && UNLIKELY(gathering_concerns(self)))
-        atomic_set(&self->executor.first_turn_began, clock_rough(), RELAXED);
+        atomic_set(&self->executor.step_began, clock_rough(), RELAXED);
     if (find->work)
         run_work(self, find->work, has_stack);
     else

@@ -66,8 +66,10 @@ int weir_condition_wait(weir_condition *condition, weir_mutex *mutex, weir_time 
 static void condition_wake(struct condition *condition, bool wakes_all)
 {
     struct executor *executor = current_executor();
-    if (executor)
+    if (executor) {
         executor->has_signalled = true;
+        executor_note_call(executor, false);
+    }
     if (!condition || !atomic_get(&condition->may_have_waiters, RELAXED))
         return;
     struct wait_queue *queue = &condition->queue;

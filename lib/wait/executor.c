@@ -80,16 +80,31 @@ static ALWAYS_INLINE void executor_run_others(struct executor *executor, struct 
         fibers_switch(&executor->fibers, fibers_pop_spare(&executor->fibers));
 }
 
-static NOINLINE weir_time executor_first_turn_excess(struct executor *executor)
+/* Page faults and system calls make one step slow in a task that computes nothing. So the longest
+ * step since the thread was free is excused, up to a bound. Returns what this one adds to that. */
+static weir_time executor_excuse(struct executor *executor, weir_time step)
 {
-    weir_time began = atomic_get(&executor->first_turn_began, RELAXED),
-              excess = atomic_get(&executor->first_turn_excess, RELAXED);
-    return began ? MAXIMUM(excess + clock_rough() - began - 2 * LINGER_TIME, 0) : excess;
+    return MAXIMUM(MINIMUM(step, SPIN_LONGEST) - atomic_get(&executor->excused, RELAXED), 0);
 }
 
 bool executor_jobs_compute(struct executor *executor)
 {
-    return executor_first_turn_excess(executor) > (weir_time)CHUNK_TIME;
+    weir_time began = atomic_get(&executor->step_began, RELAXED),
+              step = began ? clock_rough() - began : 0;
+    return atomic_get(&executor->computed, RELAXED) + step - executor_excuse(executor, step) >
+           (weir_time)CHUNK_TIME;
+}
+
+NOINLINE void executor_end_step(struct executor *executor, bool ends_turn)
+{
+    weir_time now = clock_rough(), step = now - atomic_get(&executor->step_began, RELAXED),
+              excuse = executor_excuse(executor, step),
+              computed = atomic_get(&executor->computed, RELAXED) + step - excuse;
+    counter_add(&executor->excused, excuse);
+    atomic_set(&executor->computed, MAXIMUM(computed - (ends_turn ? 2 * LINGER_TIME : 0), 0),
+               RELAXED);
+    /* A task that seldom waits must not go on reading the clock. */
+    atomic_set(&executor->step_began, ends_turn || computed > SPIN_LONGEST ? 0 : now, RELAXED);
 }
 
 void executor_suspend(struct executor *executor, struct waiter *waiter, weir_time deadline)
@@ -97,10 +112,7 @@ void executor_suspend(struct executor *executor, struct waiter *waiter, weir_tim
     safepoint_leave(&executor->safepoint);
     waiter->fiber->job.context = context_switch_to(NULL);
     waiter->fiber->job.waiter = waiter;
-    if (UNLIKELY(atomic_get(&executor->first_turn_began, RELAXED))) {
-        atomic_set(&executor->first_turn_excess, executor_first_turn_excess(executor), RELAXED);
-        atomic_set(&executor->first_turn_began, 0, RELAXED);
-    }
+    executor_note_call(executor, true);
     counter_add(&executor->waits_begun, 1);
     counter_add(&executor->partners, waiter->partnership);
     counter_add(&executor->load, waiter->load);

@@ -33,8 +33,9 @@ struct executor {
     ATOMIC(uint64_t) partners;    /* these two are sums over the suspended; see struct waiter */
     ATOMIC(uint64_t) joiners;     /* jobs in whose place another is running */
     ATOMIC(uint64_t) waits_begun; /* by the suspended and the joiners, ever */
-    /* For executor_jobs_compute(). The first is 0 unless a first turn is being timed. */
-    ATOMIC(weir_time) first_turn_began, first_turn_excess;
+    /* Rough times, for executor_jobs_compute(). The first is 0 unless a first turn is being timed,
+     * which is done in steps, from one call that passes an item to the next. */
+    ATOMIC(weir_time) step_began, computed, excused;
 
     OWN_CACHE_LINE struct thread *thread;
     struct counters *counters; /* its worker's, or NULL; see safepoint_hold() */
@@ -100,9 +101,15 @@ static inline bool executor_has_partners(struct executor *executor)
     return atomic_get(&executor->partners, RELAXED) > 0;
 }
 
-/* Whether the latest jobs did enough before their first waits to repay a thread each. It goes by
- * the sum of what they took beyond that, so one page fault or interrupt does not decide it. */
+/* Whether the latest jobs did enough before their first waits to repay a thread each. */
 bool executor_jobs_compute(struct executor *executor);
+void executor_end_step(struct executor *executor, bool ends_turn);
+
+static inline void executor_note_call(struct executor *executor, bool ends_turn)
+{
+    if (UNLIKELY(atomic_get(&executor->step_began, RELAXED)))
+        executor_end_step(executor, ends_turn);
+}
 
 static inline bool executor_job_is_alone(struct executor *executor)
 {

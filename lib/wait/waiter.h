@@ -47,6 +47,8 @@ void waiter_yield_if_others_are_ready(struct executor *executor);
 static inline void waiter_cooperate(weir_time timeout)
 {
     struct executor *executor = current_executor();
+    if (executor)
+        executor_note_call(executor, false);
     if (executor && timeout > 0 && atomic_get(&executor->suspended, RELAXED) > 0 &&
         UNLIKELY(executor->calls_to_skip-- == 0))
         waiter_yield_if_others_are_ready(executor);
