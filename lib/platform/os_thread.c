@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #if defined(__linux__)
+#include <sys/auxv.h>
 #include <sys/syscall.h>
 #elif defined(__FreeBSD__)
 #include <pthread_np.h>
@@ -110,9 +111,30 @@ static int os_thread_describe(pthread_attr_t *attributes)
 #endif
 }
 
+/* For the main thread, glibc reads /proc/self/maps, which takes longer than starting a thread. But
+ * the program's name lies at the top of that stack, and a usual limit has room below it. */
+static bool os_thread_is_on_main_stack(struct stack_bounds *bounds)
+{
+#if defined(__GLIBC__) && defined(__linux__)
+    const char *name = (const char *)getauxval(AT_EXECFN); /* NOLINT(performance-no-int-to-ptr) */
+    uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+    struct rlimit limit;
+    if (name && getrlimit(RLIMIT_STACK, &limit) == 0 && limit.rlim_cur <= 1 << 23) {
+        bounds->top = stack_round_to_pages((uintptr_t)name + strlen(name) + sizeof name);
+        bounds->bottom = bounds->top - limit.rlim_cur;
+        return frame > bounds->bottom && frame < bounds->top;
+    }
+#endif
+    (void)bounds;
+    return false;
+}
+
 struct stack_bounds os_thread_stack(void)
 {
     DEFER_THREAD_CANCEL();
+    struct stack_bounds bounds;
+    if (os_thread_is_on_main_stack(&bounds))
+        return bounds;
     pthread_attr_t attributes;
     void *bottom;
     size_t size;
