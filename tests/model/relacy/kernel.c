@@ -66,8 +66,8 @@ int64_t kernel_now(void)
 bool kernel_sleep(const void *key, int64_t deadline)
 {
     /* A spare thread must not retire beside a monitor: Relacy has no thread left to replace it. */
-    bool may_time_out = deadline != WEIR_FOREVER &&
-                        !(kernel.runs_monitor && deadline - kernel.now > WEIR_MS(500));
+    bool may_time_out =
+        deadline != WEIR_FOREVER && !(kernel.runs_monitor && deadline - kernel.now > WEIR_MS(500));
     bool was_woken = deadline > kernel.now && model_sleep(key, may_time_out);
     if (!was_woken && kernel.now < deadline)
         kernel.now = deadline;
