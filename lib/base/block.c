@@ -13,7 +13,7 @@ static bool blocks_are_watched(void)
 }
 
 /* Each class has half the room of the one before. */
-static ALWAYS_INLINE void **cache_slots(struct block_cache *cache, unsigned size_class)
+static ALWAYS_INLINE void **cache_entries(struct block_cache *cache, unsigned size_class)
 {
     return &cache->blocks[4 * BLOCK_BATCH - (4 * BLOCK_BATCH >> size_class)];
 }
@@ -29,7 +29,7 @@ static struct block_cache *cache_prepare(unsigned size_class)
     return &thread->blocks;
 }
 
-/* A block may last have been written on another core, so it is prefetched this many turns before
+/* A block may last have been written on another core, so it is prefetched this many takes before
  * it is taken. A cache is refilled while it still has that many, so that none goes without. */
 static ALWAYS_INLINE unsigned cache_lookahead(unsigned size_class)
 {
@@ -39,14 +39,14 @@ static ALWAYS_INLINE unsigned cache_lookahead(unsigned size_class)
 /* The cache must have more than its lookahead. */
 static ALWAYS_INLINE void *cache_take(struct block_cache *cache, unsigned size_class)
 {
-    void **slots = cache_slots(cache, size_class);
+    void **entries = cache_entries(cache, size_class);
     size_t index = --cache->stocks[size_class].count;
-    char *later = slots[index - cache_lookahead(size_class)];
+    char *later = entries[index - cache_lookahead(size_class)];
     PREFETCH_TO_WRITE(later);
     PREFETCH_TO_WRITE(later + CACHE_LINE);
     if (size_class > 0)
         PREFETCH_TO_WRITE(later + BLOCK_SIZE);
-    return slots[index];
+    return entries[index];
 }
 
 /* The new blocks go below those that have been prefetched, and are shuffled. If tasks lay in the
@@ -55,17 +55,17 @@ static ALWAYS_INLINE void *cache_take(struct block_cache *cache, unsigned size_c
 static void cache_refill(struct block_cache *cache, unsigned size_class)
 {
     struct block_stock *stock = &cache->stocks[size_class];
-    void **slots = cache_slots(cache, size_class), *fresh[BLOCK_BATCH];
+    void **entries = cache_entries(cache, size_class), *fresh[BLOCK_BATCH];
     size_t batch = stock->room / 2, taken = slabs_take(size_class, fresh, batch);
-    memmove(slots + taken, slots, stock->count * sizeof *slots);
+    memmove(entries + taken, entries, stock->count * sizeof *entries);
     stock->count += (unsigned)taken;
     if (taken < batch) {
-        memcpy(slots, fresh, taken * sizeof *slots);
+        memcpy(entries, fresh, taken * sizeof *entries);
         return;
     }
     /* Odd multiples of the triangular numbers reach each index below a power of two once. */
     for (size_t index = 0, source = 0; index < batch; source += SHUFFLE_STRIDE * ++index)
-        slots[index] = fresh[source & (batch - 1)];
+        entries[index] = fresh[source & (batch - 1)];
 }
 
 static NOINLINE void *block_allocate_slowly(size_t size, unsigned size_class)
@@ -82,7 +82,7 @@ static NOINLINE void *block_allocate_slowly(size_t size, unsigned size_class)
         cache_refill(cache, size_class);
     if (stock->count > cache_lookahead(size_class))
         return cache_take(cache, size_class);
-    return stock->count > 0 ? cache_slots(cache, size_class)[--stock->count] : NULL;
+    return stock->count > 0 ? cache_entries(cache, size_class)[--stock->count] : NULL;
 }
 
 static NOINLINE void block_free_slowly(void *block, unsigned size_class)
@@ -97,14 +97,14 @@ static NOINLINE void block_free_slowly(void *block, unsigned size_class)
         return;
     }
     struct block_stock *stock = &cache->stocks[size_class];
-    void **slots = cache_slots(cache, size_class);
+    void **entries = cache_entries(cache, size_class);
     if (stock->count == stock->room) {
         /* The older batch goes, since the newer one is more likely to be in the CPU's cache. */
         stock->count /= 2;
-        slabs_give(size_class, slots, stock->count);
-        memcpy(slots, slots + stock->count, stock->count * sizeof *slots);
+        slabs_give(size_class, entries, stock->count);
+        memcpy(entries, entries + stock->count, stock->count * sizeof *entries);
     }
-    slots[stock->count++] = block;
+    entries[stock->count++] = block;
 }
 
 static ALWAYS_INLINE void *block_take(size_t size)
@@ -123,7 +123,7 @@ static ALWAYS_INLINE void block_put(void *block, unsigned size_class)
     struct block_stock *stock =
         thread && size_class < CACHED_CLASSES ? &thread->blocks.stocks[size_class] : NULL;
     if (LIKELY(stock && stock->count < stock->room))
-        cache_slots(&thread->blocks, size_class)[stock->count++] = block;
+        cache_entries(&thread->blocks, size_class)[stock->count++] = block;
     else
         block_free_slowly(block, size_class);
 }
@@ -163,7 +163,7 @@ void block_cache_clear(struct block_cache *cache)
     for (unsigned size_class = 0; size_class < CACHED_CLASSES; size_class++) {
         struct block_stock *stock = &cache->stocks[size_class];
         if (stock->count > 0)
-            slabs_give(size_class, cache_slots(cache, size_class), stock->count);
+            slabs_give(size_class, cache_entries(cache, size_class), stock->count);
         stock->count = 0;
     }
 }

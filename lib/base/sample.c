@@ -16,9 +16,9 @@ static void sample_read_state(void *arg)
     reading->is_known = vitals_read(reading->os_id, &reading->vitals);
 }
 
-/* A thread that sleeps in short spells may be awake at every look, since timers fire together. The
- * kernel counts a wait for a CPU only once it is over, so the window ends at `counted_to`, a moment
- * since which the thread has run. */
+/* A thread that sleeps briefly and often may be awake at every look, since timers fire together.
+ * The kernel counts a wait for a CPU only once it is over, so the window ends at `counted_to`, a
+ * moment since which the thread has run. */
 static bool sample_has_mostly_slept(struct sample *sample, const struct vitals *vitals,
                                     weir_time counted_to)
 {

@@ -38,7 +38,7 @@ static void guest_adopt_thread(struct pool_thread *self, struct thread *thread)
     safepoint_start(&executor->safepoint);
     executor->thread = self->fork_queue.owner = thread;
     fibers_adopt_thread(&executor->fibers, (char *)thread->stack.bottom, (char *)thread->stack.top);
-    executor->fibers.home.coroutine.first_locale = LC_GLOBAL_LOCALE;
+    executor->fibers.own.coroutine.first_locale = LC_GLOBAL_LOCALE;
     atomic_set(&self->os_id, thread_os_id(thread), RELAXED);
     thread->executor = executor;
 }

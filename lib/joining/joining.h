@@ -2,7 +2,7 @@
  *
  * It runs only work that it provably waits for: the joined task, the group's members, and the
  * members of groups that those are destroying. A mere descendant will not do, since a handle can be
- * passed on, and the descendant may then outlive the join. Nor does it take its fair turn at other
+ * passed on, and the descendant may then outlive the join. Nor does it take its fair part of other
  * work, which would need another thread. Once it finds nothing, it spins briefly, unless its worker
  * has other work at hand.
  *

@@ -12,7 +12,7 @@ struct use_entry {
     size_t reader_count;
 };
 
-static ALWAYS_INLINE size_t use_table_home(const struct use_table *table, const void *address)
+static ALWAYS_INLINE size_t use_table_start(const struct use_table *table, const void *address)
 {
     /* The high bits of the product depend on every bit of the address. */
     uint64_t hash = (uint64_t)(uintptr_t)address * UINT64_C(0x9E3779B97F4A7C15);
@@ -23,7 +23,7 @@ static ALWAYS_INLINE size_t use_table_home(const struct use_table *table, const 
 static ALWAYS_INLINE struct use_entry *use_table_probe(const struct use_table *table,
                                                        const void *address)
 {
-    size_t index = use_table_home(table, address);
+    size_t index = use_table_start(table, address);
     while (table->entries[index].address && table->entries[index].address != address)
         index = (index + 1) & (table->capacity - 1);
     return &table->entries[index];
@@ -264,7 +264,7 @@ int use_table_add(struct use_table *table, struct linking *linking, const weir_u
     }
     /* Each look may miss the cache, so all are begun together. */
     for (const weir_use *use = uses; use < uses + count; use++)
-        PREFETCH_TO_WRITE(&table->entries[use_table_home(table, use->address)]);
+        PREFETCH_TO_WRITE(&table->entries[use_table_start(table, use->address)]);
     atomic_set(&node->references, 2, RELAXED);
     use_table_add_uses(table, uses, count,
                        (struct use_adder){node, &linking->unused_edges, .linking = linking});

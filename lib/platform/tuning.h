@@ -223,7 +223,7 @@
 #define HOLD_BUCKET_BITS 6
 
 /* A large pool mints up to this many permits ahead for each worker: `producer`, `spawn-tree`. */
-#define MOST_SPARE_FOR_EACH_CACHE 4
+#define MOST_MINTED_AHEAD 4
 
 /* A waiting submitter is woken for this part of the capacity, which is handed in in as many shares:
  * `submit`. */

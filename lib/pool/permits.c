@@ -29,8 +29,7 @@ static bool permits_are_many(const struct permits *permits)
  * every few tasks, only to take each other's. */
 static void permits_mint(struct permits *permits)
 {
-    size_t ahead =
-        MINIMUM(permits->minted, MOST_SPARE_FOR_EACH_CACHE * permits->permit_cache_count);
+    size_t ahead = MINIMUM(permits->minted, MOST_MINTED_AHEAD * permits->permit_cache_count);
     size_t wanted = permits_are_many(permits) ? MAXIMUM(ahead, 1) : 1;
     if (permits->reserve > 0)
         return;
@@ -118,10 +117,10 @@ void permits_relax(struct permits *permits)
 
 void permits_note_waiter(struct permits *permits, struct waiter *waiter)
 {
-    waiter->item = (void *)permits->next_turn++;
+    waiter->item = (void *)permits->next_number++;
     /* A pool that is closing has no monitor's looks to count on for long. */
     if (atomic_get(&permits->is_closing, RELAXED))
-        permits->owed_below = permits->next_turn;
+        permits->owed_below = permits->next_number;
     permits_loosen(permits, true);
 }
 
@@ -149,7 +148,7 @@ void permits_serve_waiters(struct permits *permits)
         return;
     struct waiter *served = NULL;
     lock_acquire(&permits->lock);
-    permits->owed_below = permits->next_turn;
+    permits->owed_below = permits->next_number;
     permits_tighten(permits, &served);
     permits_settle(permits, served);
 }
@@ -215,7 +214,7 @@ NOINLINE bool permits_repay_some(struct permits *permits)
 void permits_close(struct permits *permits, struct waiter **served)
 {
     atomic_set(&permits->is_closing, true, SEQ_CST);
-    permits->owed_below = permits->next_turn;
+    permits->owed_below = permits->next_number;
     permits_tighten(permits, served);
 }
 

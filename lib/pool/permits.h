@@ -39,8 +39,8 @@ struct permits {
 
     OWN_CACHE_LINE struct lock lock;
     size_t minted, reserve, next_permit_cache;
-    size_t peak;                     /* the most that were known to be held */
-    uintptr_t next_turn, owed_below; /* waiters are numbered as they come */
+    size_t peak;                       /* the most that were known to be held */
+    uintptr_t next_number, owed_below; /* waiters are numbered as they come */
     struct list waiters;
 };
 

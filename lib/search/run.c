@@ -16,8 +16,8 @@
 
 static void run_resume(struct pool_thread *self, struct waiter *waiter)
 {
-    /* This fiber becomes a spare, and goes on from here when it is next needed. */
-    fibers_push_spare(&self->executor.fibers, self->executor.fibers.current);
+    /* This fiber becomes idle, and goes on from here when it is next needed. */
+    fibers_push_idle(&self->executor.fibers, self->executor.fibers.current);
     executor_resume(&self->executor, waiter);
 }
 
@@ -43,13 +43,13 @@ static COLD bool run_has_lost_patience(struct pool_thread *self)
 }
 
 /* For a job that is about to start on a shared thread, which maps its fibers only now. */
-static bool run_has_spare(struct pool_thread *self)
+static bool run_has_idle_fiber(struct pool_thread *self)
 {
     struct fibers *fibers = &self->executor.fibers;
-    while (UNLIKELY(!fibers->spares) && pool_thread_has_stack(self) &&
-           !(sharing_map_stacks(self) && fibers_add_spare(fibers)) && !run_has_lost_patience(self))
+    while (UNLIKELY(!fibers->idle) && pool_thread_has_stack(self) &&
+           !(sharing_map_stacks(self) && fibers_add_idle(fibers)) && !run_has_lost_patience(self))
         executor_park(&self->executor, deadline_after(MONITOR_PERIOD));
-    return fibers->spares != NULL;
+    return fibers->idle != NULL;
 }
 
 static void run_start(struct pool_thread *self, const struct find *find)
@@ -64,7 +64,7 @@ static void run_start(struct pool_thread *self, const struct find *find)
     job->shares_thread =
         is_shared && (find_shares_thread(find) ||
                       (!self->executor.shares_all && pool_thread_suspended(self) > 0));
-    bool has_stack = executor_job_is_alone(&self->executor) || run_has_spare(self);
+    bool has_stack = executor_job_is_alone(&self->executor) || run_has_idle_fiber(self);
     self->free_since = 0;
     self->has_just_run = true;
     holdings_clear(&job->holdings);
@@ -74,7 +74,7 @@ static void run_start(struct pool_thread *self, const struct find *find)
         run_work(self, find->work, has_stack);
     else
         dispatch_run_stolen(self, find);
-    if (LIKELY(self->executor.fibers.spares))
+    if (LIKELY(self->executor.fibers.idle))
         self->stackless_since = 0;
     /* It has no private forks left, but the next job may fork in another pool. */
     (void)fork_queue_flush(&self->fork_queue);
@@ -83,9 +83,9 @@ static void run_start(struct pool_thread *self, const struct find *find)
         gathering_note_end(self);
 }
 
-static COLD bool run_replace_spare(struct pool_thread *self)
+static COLD bool run_add_idle_fiber(struct pool_thread *self)
 {
-    if (fibers_add_spare(&self->executor.fibers)) {
+    if (fibers_add_idle(&self->executor.fibers)) {
         self->stackless_since = 0;
         return true;
     }
@@ -139,8 +139,8 @@ static void run_once(struct pool_thread *self, bool is_new)
 {
     if (UNLIKELY(!self->worker || !carry_worker_is_active(self)))
         run_settle_worker(self);
-    /* A job that shares may suspend, which must not fail, so it secures a spare stack first. */
-    self->may_start = LIKELY(pool_thread_has_stack(self)) || run_replace_spare(self);
+    /* A job that shares may suspend, which must not fail, so it secures an idle fiber first. */
+    self->may_start = LIKELY(pool_thread_has_stack(self)) || run_add_idle_fiber(self);
     struct find find = {0};
     bool found = find_job(self, &find);
     if (!found && (pool_thread_has_stack(self) || !run_stand_back(self)))
@@ -162,8 +162,8 @@ static void run_loop(struct pool_thread *self, bool is_new)
 {
     struct fibers *fibers = &self->executor.fibers;
     for (; LIKELY(!self->has_retired); is_new = false) {
-        if (UNLIKELY(fibers->current != &fibers->home) && pool_thread_suspended(self) == 0)
-            fibers_go_home(fibers);
+        if (UNLIKELY(fibers->current != &fibers->own) && pool_thread_suspended(self) == 0)
+            fibers_return_to_own(fibers);
         else
             run_once(self, is_new);
     }

@@ -79,7 +79,7 @@ static bool try_board(struct pool_thread *self, int index, struct find *find)
 bool steal_fork(struct pool_thread *self, struct find *find)
 {
     struct scheduler *scheduler = self->scheduler;
-    /* A fork cannot be refused, so it needs a stack to spare. */
+    /* A fork cannot be refused, so it needs a stack to wait on. */
     if (!pool_thread_has_stack(self) || !forks_allow_theft(scheduler))
         return false;
     for (int index = 0; index < BOARD_COUNT; index++) {
@@ -132,7 +132,7 @@ static bool try_deque(struct pool_thread *self, struct deque *deque, struct find
     return count_steal(self->worker, (find->work = deque_steal(deque)) != NULL);
 }
 
-/* Stolen tasks go where the next thief can take half in its turn. */
+/* Stolen tasks go where the next thief can take half of them. */
 static void steal_keep(struct pool_thread *self, struct work **batch, size_t count)
 {
     struct worker *worker = self->worker;
@@ -205,10 +205,10 @@ static void worker_note_empty(struct worker *victim)
         atomic_set(&victim->may_have_tasks, true, RELAXED);
 }
 
-/* One thief at a time has a turn at a victim. One that has taken a group's members lets its turn
- * run out, so that their spawner can fill the next batch in peace, and keeps its own batch as long.
- */
-static bool try_deques_in_turn(struct pool_thread *self, struct worker *victim, struct find *find)
+/* Only one thief at a time robs a victim, which it marks meanwhile. A mark expires by itself. A
+ * thief that has taken a group's members leaves the mark, so that their spawner can queue the next
+ * batch in peace, and marks its own worker too, so that it keeps the batch that it took. */
+static bool try_deques_alone(struct pool_thread *self, struct worker *victim, struct find *find)
 {
     if (LIKELY(!atomic_get(&victim->may_have_tasks, RELAXED)))
         return false;
@@ -229,12 +229,12 @@ static bool try_deques_in_turn(struct pool_thread *self, struct worker *victim, 
 bool steal_task(struct pool_thread *self, struct find *find)
 {
     struct scheduler *scheduler = self->scheduler;
-    bool ignores_turns = self->insists || scheduler->worker_count == 2; /* a lone thief */
+    bool ignores_marks = self->insists || scheduler->worker_count == 2; /* a lone thief */
     struct victims victims = victims_of_look(self);
     for (int rank = victims.first; rank < victims.end; rank++) {
         struct worker *victim = &scheduler->workers[self->worker->steal_order[rank]];
-        if (ignores_turns ? try_spawned(self, victim, find) || try_intake(self, victim, find)
-                          : try_deques_in_turn(self, victim, find))
+        if (ignores_marks ? try_spawned(self, victim, find) || try_intake(self, victim, find)
+                          : try_deques_alone(self, victim, find))
             return true;
     }
     return false;

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 /* In the array for poll(): one entry for the parker, and one for the poller. */
-enum { SCAN_SPARE_ENTRIES = 2 };
+enum { SCAN_EXTRA_ENTRIES = 2 };
 
 /* The descriptors that threads have opened to be woken through. */
 static ATOMIC(long) wake_descriptors;
@@ -111,7 +111,7 @@ static void descriptor_wait_end_scanning(struct descriptors *descriptors,
 
 int descriptors_add(struct descriptors *descriptors, struct descriptor_wait *wait)
 {
-    size_t needed = descriptors->interests + wait->count + SCAN_SPARE_ENTRIES;
+    size_t needed = descriptors->interests + wait->count + SCAN_EXTRA_ENTRIES;
     if (needed > descriptors->scan_room) {
         struct pollfd *scan = realloc(descriptors->scan, 2 * needed * sizeof *scan);
         if (!scan)

@@ -77,7 +77,7 @@ static ALWAYS_INLINE void executor_run_others(struct executor *executor, struct 
     if (next)
         executor_resume(executor, next);
     else
-        fibers_switch(&executor->fibers, fibers_pop_spare(&executor->fibers));
+        fibers_switch(&executor->fibers, fibers_pop_idle(&executor->fibers));
 }
 
 /* Page faults and system calls make one step slow in a task that computes nothing. So the longest
@@ -182,7 +182,7 @@ void executor_forget_waits(struct executor *executor)
 COLD void executor_clear(struct executor *executor)
 {
     executor_forget_waits(executor);
-    while (fibers_drop_spare(&executor->fibers))
+    while (fibers_drop_idle(&executor->fibers))
         continue;
     fibers_destroy(&executor->fibers);
     executor->fibers = (struct fibers){0};

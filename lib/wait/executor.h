@@ -1,7 +1,7 @@
 /* executor.h: the waits on one of a pool's threads: their fibers, timers and descriptors.
  *
  * A job that keeps its thread to itself waits on its own stack. One that shares the thread is
- * suspended, and the executor switches to a fiber that is ready, or else to an unused one, at whose
+ * suspended, and the executor switches to a fiber that is ready, or else to an idle one, at whose
  * base is the scheduler's loop. The executor knows nothing of workers, or of where new work comes
  * from. Only its own thread may call the functions that change it. */
 #ifndef WAIT_EXECUTOR_H
@@ -119,7 +119,7 @@ static inline bool executor_job_is_alone(struct executor *executor)
 /* If not, a wait blocks the thread and all that it holds. */
 static inline bool executor_can_wait(struct executor *executor)
 {
-    return executor->fibers.spares || executor_job_is_alone(executor);
+    return executor->fibers.idle || executor_job_is_alone(executor);
 }
 
 static inline void executor_show_job(struct executor *executor, const struct job *job)

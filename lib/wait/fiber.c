@@ -73,7 +73,7 @@ bool fibers_map(struct fibers *fibers, size_t stack_size, void (*entry)(struct c
         stack_round_to_pages(stack_size + stack_size / FIBER_HEADROOM_DIVISOR + FIBER_OVERHEAD);
     fibers->entry = entry;
     struct arena *arena = arena_create(fibers);
-    /* So that the first two spares cannot fail. */
+    /* So that the first two fibers cannot fail. */
     if (arena && arena->stacks == ARENA_FEWEST_STACKS && arena_guard(fibers, arena, 0) &&
         arena_guard(fibers, arena, 1))
         return true;
@@ -91,31 +91,31 @@ void fibers_destroy(struct fibers *fibers)
 
 void fibers_adopt_thread(struct fibers *fibers, char *bottom, char *top)
 {
-    struct fiber *home = fibers->current = &fibers->home;
-    coroutine_adopt_thread(&home->coroutine);
-    home->bottom = bottom;
-    home->top = top;
+    struct fiber *own = fibers->current = &fibers->own;
+    coroutine_adopt_thread(&own->coroutine);
+    own->bottom = bottom;
+    own->top = top;
     if (!fibers->all.first)
-        list_append(&fibers->all, &home->link);
+        list_append(&fibers->all, &own->link);
 }
 
-static void fibers_unlist_spare(struct fibers *fibers, struct fiber **place)
+static void fibers_unlist_idle(struct fibers *fibers, struct fiber **place)
 {
     *place = (*place)->next;
-    fibers->spare_count--;
+    fibers->idle_count--;
 }
 
-void fibers_go_home(struct fibers *fibers)
+void fibers_return_to_own(struct fibers *fibers)
 {
-    struct fiber **place = &fibers->spares;
-    while (*place != &fibers->home)
+    struct fiber **place = &fibers->idle;
+    while (*place != &fibers->own)
         place = &(*place)->next;
-    fibers_unlist_spare(fibers, place);
-    fibers_push_spare(fibers, fibers->current);
-    fibers_switch(fibers, &fibers->home);
+    fibers_unlist_idle(fibers, place);
+    fibers_push_idle(fibers, fibers->current);
+    fibers_switch(fibers, &fibers->own);
 }
 
-bool fibers_add_spare(struct fibers *fibers)
+bool fibers_add_idle(struct fibers *fibers)
 {
     struct link *open = fibers->open_arenas.first;
     struct arena *arena = open ? CONTAINER_OF(open, struct arena, link) : arena_create(fibers);
@@ -138,7 +138,7 @@ bool fibers_add_spare(struct fibers *fibers)
     fibers->count++;
     coroutine_create(&fiber->coroutine, bottom, size, fibers->entry);
     list_append(&fibers->all, &fiber->link);
-    fibers_push_spare(fibers, fiber);
+    fibers_push_idle(fibers, fiber);
     return true;
 }
 
@@ -161,13 +161,13 @@ static void fiber_destroy(struct fibers *fibers, struct fiber *fiber)
                       fibers->stack_size);
 }
 
-bool fibers_drop_spare(struct fibers *fibers)
+bool fibers_drop_idle(struct fibers *fibers)
 {
-    struct fiber **place = fibers->spares == &fibers->home ? &fibers->home.next : &fibers->spares;
+    struct fiber **place = fibers->idle == &fibers->own ? &fibers->own.next : &fibers->idle;
     struct fiber *fiber = *place;
     if (!fiber)
         return false;
-    fibers_unlist_spare(fibers, place);
+    fibers_unlist_idle(fibers, place);
     fiber_destroy(fibers, fiber);
     return true;
 }
@@ -182,7 +182,7 @@ static bool fibers_may_have_grown(const struct fibers *fibers)
 
 static void fiber_discard_dead_frames(struct fibers *fibers, struct fiber *fiber, bool has_grown)
 {
-    /* That of home may lie inside a page. */
+    /* That of the thread's own stack may lie inside a page. */
     char *bottom = fiber->bottom + -(uintptr_t)fiber->bottom % stack_round_to_pages(1);
     size_t live = (size_t)(fiber->top - fiber->floor), below = (size_t)(fiber->floor - bottom);
     size_t margin = 2 * stack_round_to_pages(FIBER_OVERHEAD);
@@ -212,7 +212,7 @@ weir_time fibers_trim(struct fibers *fibers)
         /* Asking is a system call, so a thread that parks often just assumes that they have. */
         bool parks_often = !rough_elapsed(fibers->last_look, clock_rough(), TIME_SLICE);
         fibers->last_look = clock_rough();
-        if (fibers->spare_count <= ARENA_FEWEST_STACKS && !fibers->has_kept_deep_frames &&
+        if (fibers->idle_count <= ARENA_FEWEST_STACKS && !fibers->has_kept_deep_frames &&
             !parks_often && !fibers_may_have_grown(fibers))
             return WEIR_FOREVER;
         fibers->trim_due = deadline_after(BURST_TIME);
@@ -220,10 +220,10 @@ weir_time fibers_trim(struct fibers *fibers)
     if (!deadline_has_passed(fibers->trim_due))
         return fibers->trim_due;
     /* A few at a time, so that a wait that ends meanwhile is not kept waiting. */
-    for (int dropped = 0; fibers->spare_count > ARENA_FEWEST_STACKS; dropped++) {
+    for (int dropped = 0; fibers->idle_count > ARENA_FEWEST_STACKS; dropped++) {
         if (dropped == BATCH_MOST)
             return fibers->trim_due;
-        (void)fibers_drop_spare(fibers);
+        (void)fibers_drop_idle(fibers);
     }
     fibers_discard_dead_frames(fibers);
     fibers->trim_due = 0;

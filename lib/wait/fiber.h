@@ -1,5 +1,5 @@
-/* fiber.h: one thread's stacks: its own, which is called home, and any that it has mapped in order
- * to be shared. Each has the scheduler's loop at its base, so a fiber is a spare when it is paused
+/* fiber.h: one thread's stacks: its own, and any that it has mapped in order
+ * to be shared. Each has the scheduler's loop at its base, so a fiber is idle when it is paused
  * in that loop, and suspended when it is paused in work that the loop started. */
 #ifndef WAIT_FIBER_H
 #define WAIT_FIBER_H
@@ -32,8 +32,8 @@ static inline weir_priority job_priority(const struct job *job)
 struct fiber {
     struct coroutine coroutine;
     struct link link;    /* among all the thread's fibers */
-    struct fiber *next;  /* among the spares */
-    struct arena *arena; /* NULL for home */
+    struct fiber *next;  /* among the idle ones */
+    struct arena *arena; /* NULL for the thread's own */
     struct job job;
     char *bottom, *top;
     char *floor; /* while it is switched out, its frames end a little below this */
@@ -41,8 +41,8 @@ struct fiber {
 };
 
 struct fibers {
-    struct fiber *current, *spares;
-    size_t spare_count;
+    struct fiber *current, *idle;
+    size_t idle_count;
     struct list all;
     struct list open_arenas; /* those with a free stack */
     struct list full_arenas; /* listed only for leak checkers, which do not search the stacks */
@@ -52,7 +52,7 @@ struct fibers {
     bool has_kept_deep_frames; /* which may end without another page fault */
     weir_time trim_due;        /* 0 if there is nothing to give back */
     void (*entry)(struct coroutine *self);
-    struct fiber home;
+    struct fiber own;
 };
 
 /* Maps the first stacks, unless it has some. Any thread may call this and fibers_destroy, while the
@@ -62,27 +62,27 @@ void fibers_destroy(struct fibers *fibers);
 
 /* The rest are for the fibers' own thread alone. */
 void fibers_adopt_thread(struct fibers *fibers, char *bottom, char *top);
-/* Switches to home, which must be a spare. The current fiber becomes one. */
-void fibers_go_home(struct fibers *fibers);
+/* Switches to the thread's own stack, which must be idle. The current fiber becomes idle. */
+void fibers_return_to_own(struct fibers *fibers);
 /* False if the system has no stack to give. */
-bool fibers_add_spare(struct fibers *fibers);
-/* Gives one spare back to the system. False if there is none but home. */
-bool fibers_drop_spare(struct fibers *fibers);
+bool fibers_add_idle(struct fibers *fibers);
+/* Gives an idle fiber back to the system. False if there is none but the thread's own. */
+bool fibers_drop_idle(struct fibers *fibers);
 /* Call before parking. Gives back the memory of a past burst, and returns when to call again. */
 weir_time fibers_trim(struct fibers *fibers);
 
-static inline void fibers_push_spare(struct fibers *fibers, struct fiber *fiber)
+static inline void fibers_push_idle(struct fibers *fibers, struct fiber *fiber)
 {
-    fiber->next = fibers->spares;
-    fibers->spares = fiber;
-    fibers->spare_count++;
+    fiber->next = fibers->idle;
+    fibers->idle = fiber;
+    fibers->idle_count++;
 }
 
-static inline struct fiber *fibers_pop_spare(struct fibers *fibers)
+static inline struct fiber *fibers_pop_idle(struct fibers *fibers)
 {
-    struct fiber *fiber = fibers->spares;
-    fibers->spares = fiber->next;
-    fibers->spare_count--;
+    struct fiber *fiber = fibers->idle;
+    fibers->idle = fiber->next;
+    fibers->idle_count--;
     return fiber;
 }
 

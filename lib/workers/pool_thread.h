@@ -168,7 +168,7 @@ static inline bool pool_thread_is_free(struct pool_thread *thread)
 /* Whether a job that it started now could wait. Its own stack serves one that does not share. */
 static inline bool pool_thread_has_stack(struct pool_thread *self)
 {
-    return self->executor.fibers.spares ||
+    return self->executor.fibers.idle ||
            (!self->executor.shares_all && pool_thread_suspended(self) == 0);
 }
 
