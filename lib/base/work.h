@@ -21,6 +21,7 @@ struct work {
     ATOMIC(uint32_t) position;
     ATOMIC(signed char) priority; /* its own, or WEIR_HIGH while urgent work needs it */
     bool shares_thread;
+    bool is_nested; /* valid while it lies in an overflow list; see queue/overflow.h */
 };
 
 static inline uint32_t position_of(unsigned queue, uint64_t index)

@@ -231,16 +231,6 @@ static void joining_leave_hint(struct pool_thread *self, struct wait_group *memb
         atomic_set(&outer->thief, self->worker->index + 1, RELAXED);
 }
 
-/* The more threads are parked in joins, the longer it is worth looking for members in the
- * injectors. A guest that is in no task adds none by waiting. */
-static int64_t joining_reach(struct pool_thread *self)
-{
-    if (self->is_guest && !executor_job(&self->executor)->joiner)
-        return JOINER_REACH;
-    int64_t parked = atomic_get(&self->scheduler->parked_joiners, RELAXED);
-    return INJECTOR_SEARCH_REACH * (1 + parked);
-}
-
 void joining_run_members(struct scheduler *scheduler, struct wait_group *members,
                          const void *object)
 {
@@ -252,8 +242,7 @@ void joining_run_members(struct scheduler *scheduler, struct wait_group *members
     if (joining.self) {
         joining_leave_hint(joining.self, members);
         const struct job *job = executor_job(&joining.self->executor);
-        joining.wanted =
-            (struct wanted){members, job->shares_thread, .reach = joining_reach(joining.self)};
+        joining.wanted = (struct wanted){members, job->shares_thread, INJECTOR_SEARCH_REACH};
         if ((joining.work = joining_next_member(&joining)))
             joining_run(&joining, WAIT_GROUP, object);
         joining_end(joining.self);

@@ -38,52 +38,29 @@ static struct work *members_try_oldest(struct scheduler *scheduler, struct deque
     return work || reach == 0 ? work : overflow_find(deque, false, work_is_wanted, wanted, &reach);
 }
 
-/* From the newest, which are most likely the caller's own. A joiner that missed its members would
- * step aside for a thread that takes the oldest task, and a tree would then run breadth first, with
- * a thread for each node. */
-static struct work *members_search_injector(struct scheduler *scheduler, struct deque *injector,
-                                            struct wanted *wanted)
+/* The newest nested tasks are most likely the caller's own. */
+static struct work *members_try_nested(struct scheduler *scheduler, struct wanted *wanted)
 {
-    struct work *work = overflow_find(injector, true, work_is_wanted, wanted, &wanted->reach);
-    int64_t top = atomic_get(&injector->top, RELAXED),
-            index = atomic_get(&injector->bottom, RELAXED);
-    while (!work && top < index && wanted->reach > 0) {
-        struct cell *cell = deque_cell(injector, --index);
-        wanted->reach -= !cell_is_empty(cell) || index % BATCH_MOST == 0;
-        work = members_try_cell(scheduler, cell, wanted);
+    ATOMIC(bool) *has_injected = &wanted->members->has_injected;
+    struct work *work = NULL;
+    if (wanted->reach <= 0 || !atomic_get(has_injected, RELAXED))
+        return NULL;
+    atomic_set(has_injected, false, RELAXED);
+    for (int kind = INJECTOR_HIGH; !work && kind >= INJECTOR_LOW; kind--)
+        work = overflow_find(&scheduler->injectors[kind], true, work_is_wanted, wanted,
+                             &wanted->reach);
+    if (work) {
+        atomic_set(has_injected, true, RELAXED);
+        wanted->reach += JOINER_REACH;
     }
-    wanted->last_injector = work ? injector : NULL;
-    wanted->last_index = index;
-    return work;
-}
-
-static struct work *members_try_next_older(struct scheduler *scheduler, struct wanted *wanted)
-{
-    struct deque *injector = wanted->last_injector;
-    int64_t reach = 1;
-    struct work *work = overflow_find(injector, true, work_is_wanted, wanted, &reach);
-    if (!work)
-        work = members_try_cell(scheduler, deque_cell(injector, --wanted->last_index), wanted);
-    if (!work)
-        wanted->last_injector = NULL;
     return work;
 }
 
 static struct work *members_try_injectors(struct scheduler *scheduler, struct wanted *wanted)
 {
-    ATOMIC(bool) *has_injected = &wanted->members->has_injected;
-    struct work *work = wanted->last_injector ? members_try_next_older(scheduler, wanted) : NULL;
+    struct work *work = members_try_nested(scheduler, wanted);
     for (int kind = INJECTOR_HIGH; !work && kind >= INJECTOR_LOW; kind--)
         work = members_try_oldest(scheduler, &scheduler->injectors[kind], JOINER_REACH, wanted);
-    if (work || wanted->reach <= 0 || !atomic_get(has_injected, RELAXED))
-        return work;
-    atomic_set(has_injected, false, RELAXED);
-    for (int kind = INJECTOR_HIGH; !work && kind >= INJECTOR_LOW; kind--)
-        work = members_search_injector(scheduler, &scheduler->injectors[kind], wanted);
-    if (work) {
-        atomic_set(has_injected, true, RELAXED);
-        wanted->reach += JOINER_REACH;
-    }
     return work;
 }
 

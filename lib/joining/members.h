@@ -11,10 +11,6 @@ struct wanted {
     /* How many other tasks it may yet pass over in the injectors, so that its looks take linear
      * time. */
     int64_t reach;
-    /* Where the last member lay, if the search from the newest found it. The next is usually beside
-     * it. */
-    struct deque *last_injector;
-    int64_t last_index;
 };
 
 /* Tries the task that the thread would have run next. */

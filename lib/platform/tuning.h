@@ -178,9 +178,9 @@
 
 /* Taking old work early buries the worker's own tasks under a new subtree. So it does that once in
  * a time slice, plus this for each task that it has (`skynet`). That period doubles for each so
- * many parked joiners to a worker, or a tree would get a thread for each node (`spawn-1ms`). */
+ * many parked parents to a worker, or a tree would get a thread for each node (`spawn-1ms`). */
 #define FAIRNESS_PERIOD_FOR_EACH_TASK WEIR_US(20)
-#define JOINERS_FOR_DOUBLING 16
+#define PARENTS_FOR_DOUBLING 16
 
 /* The bound on threads doubles unless one in this many has come free in SETTLING_TIME: `governor`.
  */
@@ -201,7 +201,7 @@
 /* The groups through which a joiner follows a task back to its own: `group-1ms`. */
 #define MOST_WAITS_FOLLOWED 64
 
-/* The other tasks that a joiner passes in an injector, for each parked joiner: a tree of urgent
+/* The other tasks that a joiner passes in the injectors: a tree of urgent
  * groups, in tests/scheduler/joins.c. */
 #define INJECTOR_SEARCH_REACH 4096
 

@@ -2,8 +2,9 @@
 #include "queue/overflow.h"
 
 /* Needs the lock. */
-static void overflow_append(struct deque *deque, struct work *work)
+static void overflow_append(struct deque *deque, struct work *work, bool is_nested)
 {
+    work->is_nested = is_nested;
     if (list_is_empty(&deque->overflow))
         atomic_set(&deque->has_overflow, true, RELAXED);
     atomic_set(&work->position, position_of(deque->number, INDEX_OF_OVERFLOW), RELAXED);
@@ -26,7 +27,14 @@ void injector_push(struct deque *injector, struct work *work)
                deque_push(injector, work)))
         PREFETCH_TO_WRITE(deque_cell(injector, ahead));
     else
-        overflow_append(injector, work);
+        overflow_append(injector, work, false);
+    lock_release(&injector->lock);
+}
+
+void injector_push_nested(struct deque *injector, struct work *work)
+{
+    lock_acquire(&injector->lock);
+    overflow_append(injector, work, true);
     lock_release(&injector->lock);
 }
 
@@ -41,7 +49,7 @@ void overflow_spill(struct deque *deque)
     struct work *work;
     lock_acquire(&deque->lock);
     for (int moved = 0; moved < DEQUE_CELLS / 2 && (work = deque_shift(deque)); moved++)
-        overflow_append(deque, work);
+        overflow_append(deque, work, false);
     lock_release(&deque->lock);
 }
 

@@ -6,13 +6,16 @@
  * so the owner must then announce them again.
  *
  * An injector is a deque that nobody owns or pops. Any thread pushes, under the lock, and any takes
- * the oldest. Its list holds the newest tasks, and while that has any, all new ones join them. */
+ * the oldest. Its list holds the newest tasks, and while that has any, all new ones join them. A
+ * nested task, which one task has spawned for its own needs, may go straight to the list. There it
+ * can be found from the newest end, since those that were taken before it leave no empty cells. */
 #ifndef QUEUE_OVERFLOW_H
 #define QUEUE_OVERFLOW_H
 
 #include "queue/deque.h"
 
 void injector_push(struct deque *injector, struct work *work);
+void injector_push_nested(struct deque *injector, struct work *work);
 /* Takes up to `most` of the oldest, and returns how many. */
 size_t injector_take(struct deque *injector, struct work **batch, size_t most);
 

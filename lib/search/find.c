@@ -41,6 +41,12 @@ static bool take_submitted(struct pool_thread *self, struct find *find)
     return find->work != NULL;
 }
 
+static bool take_deepest(struct pool_thread *self, struct find *find)
+{
+    return UNLIKELY(deque_has_overflow(&self->scheduler->injectors[INJECTOR_NORMAL])) &&
+           (find->work = scheduler_take_deepest(self->scheduler, INJECTOR_NORMAL));
+}
+
 static bool take_spawned(struct pool_thread *self, struct find *find)
 {
     return (find->work = worker_pop(self->worker, self->scheduler)) != NULL;
@@ -58,11 +64,7 @@ static bool take_mail(struct pool_thread *self, struct find *find)
 
 static bool fairness_is_due(struct pool_thread *self, weir_time *last, weir_time period)
 {
-    struct scheduler *scheduler = self->scheduler;
-    int doublings = atomic_get(&scheduler->parked_joiners, RELAXED) /
-                    (JOINERS_FOR_DOUBLING * scheduler->worker_count);
-    if (doublings > 0)
-        period = MINIMUM(TIME_SLICE << MINIMUM(doublings, 31), BURST_TIME);
+    period = MAXIMUM(period, scheduler_old_work_period(self->scheduler));
     weir_time now = clock_rough(), buried = deque_has_overflow(&self->worker->tasks)
                                                 ? DEQUE_CELLS
                                                 : deque_size(&self->worker->tasks) - 1;
@@ -151,8 +153,9 @@ static NOINLINE bool find_urgent(struct pool_thread *self, enum injector_kind le
 
 static bool take_ordinary(struct pool_thread *self, struct find *find)
 {
-    return take_spawned(self, find) || take_submitted(self, find) || steal_fork(self, find) ||
-           steal_task(self, find) || take_from_injector(self, INJECTOR_LOW, find);
+    return take_spawned(self, find) || take_deepest(self, find) || take_submitted(self, find) ||
+           steal_fork(self, find) || steal_task(self, find) ||
+           take_from_injector(self, INJECTOR_LOW, find);
 }
 
 /* For a thread that has no worker, and is in line for one. */

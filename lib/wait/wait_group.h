@@ -20,7 +20,7 @@ struct wait_group {
     ATOMIC(struct wait_group *) awaited_by;
     /* A hint for a waiter: one more than a worker that has spawned for a member, or 0. */
     ATOMIC(int) thief;
-    ATOMIC(bool) has_injected; /* another hint: a member may be in an injector */
+    ATOMIC(bool) has_injected; /* another hint: a member may be in an injector's list */
     ATOMIC(bool) has_chains;   /* and another: a member has been moved ahead for its successor */
 };
 

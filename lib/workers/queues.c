@@ -50,9 +50,15 @@ static ALWAYS_INLINE struct worker *queues_push_own(struct pool_thread *self, st
 
 void scheduler_inject(struct scheduler *scheduler, struct work *work, enum injector_kind kind)
 {
-    if (work->wait_group && UNLIKELY(!atomic_get(&work->wait_group->has_injected, RELAXED)))
-        atomic_set(&work->wait_group->has_injected, true, RELAXED);
-    injector_push(&scheduler->injectors[kind], work);
+    /* A stream from another pool is quicker through the ring. */
+    if (current_pool_thread() &&
+        (kind != INJECTOR_NORMAL || scheduler_old_work_period(scheduler))) {
+        if (work->wait_group && !atomic_get(&work->wait_group->has_injected, RELAXED))
+            atomic_set(&work->wait_group->has_injected, true, RELAXED);
+        injector_push_nested(&scheduler->injectors[kind], work);
+    } else {
+        injector_push(&scheduler->injectors[kind], work);
+    }
     if (kind > INJECTOR_NORMAL)
         urgency_note(&scheduler->urgent, URGENT_TASKS);
     idle_announce(scheduler);
@@ -178,11 +184,33 @@ void scheduler_sort_queued(struct scheduler *scheduler, work_sorter *sort, void 
     }
 }
 
+static bool work_is_nested(const struct work *work, const void *unused)
+{
+    (void)unused;
+    return work->is_nested;
+}
+
+struct work *scheduler_take_deepest(struct scheduler *scheduler, enum injector_kind kind)
+{
+    struct deque *injector = &scheduler->injectors[kind];
+    weir_time period = deque_has_overflow(injector) ? scheduler_old_work_period(scheduler) : 0;
+    if (LIKELY(period == 0))
+        return NULL;
+    ATOMIC(weir_time) *last = &scheduler->last_took_oldest[kind];
+    weir_time now = clock_rough();
+    if (!rough_elapsed(atomic_get(last, RELAXED), now, period))
+        return overflow_find(injector, true, work_is_nested, NULL, &(int64_t){BATCH_MOST});
+    atomic_set(last, now, RELAXED);
+    return NULL;
+}
+
 struct work *scheduler_take_injected(struct scheduler *scheduler, enum injector_kind kind)
 {
     struct deque *injector = &scheduler->injectors[kind];
-    struct work *work;
-    return !deque_is_empty(injector) && injector_take(injector, &work, 1) > 0 ? work : NULL;
+    if (deque_is_empty(injector))
+        return NULL;
+    struct work *work = scheduler_take_deepest(scheduler, kind);
+    return work || injector_take(injector, &work, 1) > 0 ? work : NULL;
 }
 
 bool scheduler_has_task_above(struct scheduler *scheduler, int priority)

@@ -57,7 +57,19 @@ bool scheduler_claim(struct scheduler *scheduler, struct work *work);
 typedef enum injector_kind work_sorter(struct work *work, enum injector_kind kind, void *arg);
 void scheduler_sort_queued(struct scheduler *scheduler, work_sorter *sort, void *arg);
 
-/* Takes the oldest task of an injector, or returns NULL. */
+/* Each old task of a tree that starts may park another parent, with a thread. So once many are
+ * parked, the tree goes on depth first, and old work starts only once in this time. Otherwise 0. */
+static inline weir_time scheduler_old_work_period(struct scheduler *scheduler)
+{
+    int parked = atomic_get(&scheduler->parked_parents, RELAXED);
+    int step = PARENTS_FOR_DOUBLING * scheduler->worker_count;
+    return LIKELY(parked < step) ? 0
+                                 : MINIMUM(TIME_SLICE << MINIMUM(parked / step, 31), BURST_TIME);
+}
+
+/* Takes an injector's newest nested task, unless old work may start. Or returns NULL. */
+struct work *scheduler_take_deepest(struct scheduler *scheduler, enum injector_kind kind);
+/* Takes that, or else the injector's oldest task, or returns NULL. */
 struct work *scheduler_take_injected(struct scheduler *scheduler, enum injector_kind kind);
 
 /* The first injector whose tasks go before work of this priority, which may be below WEIR_LOW. */

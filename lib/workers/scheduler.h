@@ -117,7 +117,8 @@ struct scheduler {
     struct externals externals;
     OWN_CACHE_LINE ATOMIC(size_t) suspended_thefts;
     OWN_CACHE_LINE ATOMIC(unsigned) parked_forkers; /* threads kept by a wait for a stolen job */
-    OWN_CACHE_LINE ATOMIC(int) parked_joiners;      /* and by a wait for a task or a group */
+    OWN_CACHE_LINE ATOMIC(int) parked_parents;      /* and by a wait for tasks, or room for them */
+    ATOMIC(weir_time) last_took_oldest[INJECTOR_COUNT]; /* see scheduler_take_deepest() */
     OWN_CACHE_LINE struct lock freeze_lock;
     struct prober prober;
     /* The mail that sends a thread to overtake. See monitor/oversight.c. */
