@@ -32,7 +32,7 @@ struct thread {
     struct block_cache blocks;
     struct spinner spinner;
     int os_id;                      /* 0 until thread_os_id() is first called */
-    struct stack_bounds stack;      /* of an outside thread, once it has first joined a task */
+    struct stack_bounds stack;      /* unknown until an outside thread first joins a task */
     uint32_t dice;                  /* the state of its random numbers */
     weir_time last_loop;            /* when it last began one, in rough time */
     struct external *last_external; /* valid in the pool whose identity is last_external_pool */

@@ -1,6 +1,7 @@
 /* guest.c: see guest.h. */
 #include "joining/guest.h"
 
+#include "wait/waiter.h"
 #include "workers/aside.h"
 #include "workers/carry.h"
 #include "workers/threads.h"
@@ -19,6 +20,11 @@ static bool guest_needs_worker(struct scheduler *scheduler, bool has_chains)
 {
     return FAULT_POINT(chosen_workers, scheduler->has_chosen_workers) || has_chains ||
            scheduler_active(scheduler) < scheduler->worker_count;
+}
+
+bool guest_is_welcome(struct scheduler *scheduler, bool has_chains)
+{
+    return !guest_needs_worker(scheduler, has_chains) || idle_sleeping(idle_word(scheduler)) > 0;
 }
 
 bool guest_may_go_on(struct pool_thread *self, bool has_chains)
@@ -45,14 +51,13 @@ static void guest_adopt_thread(struct pool_thread *self, struct thread *thread)
 
 struct pool_thread *guest_enter(struct scheduler *scheduler, bool has_chains)
 {
-    bool needs_worker = guest_needs_worker(scheduler, has_chains);
-    if (needs_worker && idle_sleeping(idle_word(scheduler)) == 0)
+    if (!guest_is_welcome(scheduler, has_chains))
         return NULL;
     struct pool_thread *self = threads_take_guest_record(scheduler);
     if (!self)
         return NULL;
     guest_adopt_thread(self, current_thread);
-    if (needs_worker)
+    if (guest_needs_worker(scheduler, has_chains))
         handover_take_worker(self, NOT_IN_LINE);
     if (guest_may_go_on(self, has_chains))
         return self;
@@ -71,4 +76,41 @@ void guest_leave(struct pool_thread *self)
     atomic_set(&self->os_id, 0, RELAXED);
     safepoint_enter(&executor->safepoint);
     threads_return_guest_record(self);
+}
+
+struct turned_away {
+    struct link link;
+    struct waiter *waiter; /* NULL once it has left the list */
+};
+
+int guest_park_in(struct scheduler *scheduler, struct waiter *waiter, struct list *list,
+                  struct lock *lock)
+{
+    struct threads *threads = &scheduler->threads;
+    struct turned_away guest = {.waiter = waiter};
+    lock_acquire(&threads->guests_lock);
+    list_append(&threads->turned_away, &guest.link);
+    lock_release(&threads->guests_lock);
+    int outcome = waiter_park_in(waiter, list, lock, WEIR_FOREVER);
+    lock_acquire(&threads->guests_lock);
+    if (guest.waiter)
+        list_remove(&threads->turned_away, &guest.link);
+    lock_release(&threads->guests_lock);
+    return outcome;
+}
+
+void guests_call_back(struct scheduler *scheduler)
+{
+    struct threads *threads = &scheduler->threads;
+    struct waiter *claimed = NULL;
+    struct link *link;
+    lock_acquire(&threads->guests_lock);
+    for (int calls = 0; calls < BATCH_MOST && (link = list_take(&threads->turned_away)); calls++) {
+        struct turned_away *guest = CONTAINER_OF(link, struct turned_away, link);
+        if (waiter_claim(guest->waiter, -EAGAIN))
+            waiter_chain(&claimed, guest->waiter);
+        guest->waiter = NULL;
+    }
+    lock_release(&threads->guests_lock);
+    waiters_resume(claimed);
 }

@@ -9,9 +9,13 @@
 #include "workers/queues.h"
 
 struct joining {
+    struct scheduler *scheduler;
     struct pool_thread *self;
-    struct work *work; /* the first to run */
-    struct wait_group *members;
+    struct work *work;          /* the first to run */
+    ATOMIC(bool) * has_ended;   /* of that, for a task's joiner */
+    struct wait_group *members; /* for a group's, and otherwise NULL */
+    const void *object;
+    bool is_called_back;
     struct wanted wanted;
     size_t members_left;  /* when it last counted, less those that it has run since */
     struct waiter waiter; /* for the hooks and the dump; it never parks */
@@ -33,12 +37,8 @@ static struct pool_thread *joining_begin(struct scheduler *scheduler, const bool
     if (!scheduler->joins_in_place ||
         (shares_thread && FAULT_POINT(other_kind, *shares_thread != shares)))
         return NULL;
-    if (!self) {
-        struct stack_bounds stack = guest_stack(scheduler);
-        return joining_has_stack(scheduler, stack.bottom, stack.top)
-                   ? guest_enter(scheduler, has_chains)
-                   : NULL;
-    }
+    if (!self)
+        return guest_enter(scheduler, has_chains);
     struct fiber *fiber = self->executor.fibers.current;
     if (self->scheduler != scheduler ||
         !joining_has_stack(scheduler, (uintptr_t)fiber->bottom, (uintptr_t)fiber->top))
@@ -135,13 +135,18 @@ static void joining_run_all(void *arg)
     scheduler_enqueue_successor(self, NULL);
 }
 
+static void joining_init_waiter(const struct joining *joining, struct waiter *waiter)
+{
+    waiter_init(waiter, joining->members ? WAIT_GROUP : WAIT_TASK, joining->object);
+}
+
 /* To all that hears of waits, the joiner waits meanwhile: the work that it runs may wait. */
-static void joining_run(struct joining *joining, enum wait_reason reason, const void *object)
+static void joining_run(struct joining *joining)
 {
     struct executor *executor = &joining->self->executor;
     struct job *job = executor_job(executor);
     const struct context *context = context_read();
-    waiter_init(&joining->waiter, reason, object);
+    joining_init_waiter(joining, &joining->waiter);
     waiter_tell_hooks_before(&joining->waiter, context);
     joining->own_job = *job;
     joining->own_job.waiter = &joining->waiter;
@@ -201,22 +206,98 @@ void joining_start_next(struct scheduler *scheduler, struct work *work)
         scheduler_inject(scheduler, work, INJECTOR_JOINED);
 }
 
+/* A thread of another pool is an outside thread to this one, once it has stepped aside there. */
+static bool joining_may_be_guest(struct scheduler *scheduler, struct pool_thread *self)
+{
+    if (!scheduler->joins_in_place ||
+        (self && !(self->scheduler->joins_in_place && executor_job_is_alone(&self->executor))))
+        return false;
+    struct stack_bounds stack = guest_stack(scheduler);
+    return joining_has_stack(scheduler, stack.bottom, stack.top);
+}
+
+/* Parks if a guest has left work that it could have run. Returns the outcome of the wait, or
+ * WAITER_UNCLAIMED if it has not waited. */
+static int joining_await_call(struct joining *joining, struct lock *lock, struct list *waiters)
+{
+    lock_acquire(lock);
+    if (joining->members
+            ? wait_group_is_empty(joining->members) || joining->wanted.has_found_all
+            : atomic_get(joining->has_ended, RELAXED) || joining->work->shares_thread ||
+                  !scheduler_has_queued(joining->scheduler, joining->work)) {
+        lock_release(lock);
+        return WAITER_UNCLAIMED;
+    }
+    struct waiter waiter;
+    joining_init_waiter(joining, &waiter);
+    scheduler_note_wait(joining->scheduler);
+    return guest_park_in(joining->scheduler, &waiter, waiters, lock);
+}
+
+/* Calls `join` for a thread that is not the pool's. True if it has then waited to the end. */
+static NOINLINE bool joining_from_outside(struct joining *joining, void (*join)(void *joining),
+                                          struct lock *lock, struct list *waiters)
+{
+    struct pool_thread *self = current_pool_thread();
+    if (!joining_may_be_guest(joining->scheduler, self)) {
+        if (!joining->members)
+            joining_start_next(joining->scheduler, joining->work);
+        return false;
+    }
+    int outcome;
+    do {
+        struct waiter waiter;
+        joining->wanted.has_found_all = false;
+        if (self && guest_is_welcome(joining->scheduler, false)) {
+            joining_init_waiter(joining, &waiter);
+            aside_call(&waiter, join, joining);
+        } else {
+            join(joining);
+        }
+        outcome = joining_await_call(joining, lock, waiters);
+    } while ((joining->is_called_back = outcome == -EAGAIN));
+    return outcome == 0;
+}
+
+static ALWAYS_INLINE bool joining_call(struct joining *joining, void (*join)(void *joining),
+                                       struct lock *lock, struct list *waiters)
+{
+    int saved_errno = errno;
+    bool has_waited = false;
+    joining->is_called_back = false;
+    if (LIKELY(scheduler_current_thread(joining->scheduler)))
+        join(joining);
+    else
+        has_waited = joining_from_outside(joining, join, lock, waiters);
+    errno = saved_errno;
+    return has_waited;
+}
+
+static inline void joining_join_task(void *arg)
+{
+    struct joining *joining = arg;
+    struct work *work = joining->work;
+    struct pool_thread *self = joining->self =
+        joining_begin(joining->scheduler, &work->shares_thread, false);
+    if (!self) {
+        joining_start_next(joining->scheduler, work);
+        return;
+    }
+    if (joining_claim(self, work) || joining_spin_for(self, work, joining->has_ended))
+        joining_run(joining);
+    joining_end(self);
+}
+
 void joining_run_task(struct scheduler *scheduler, struct work *work, const void *object,
-                      ATOMIC(bool) * has_ended)
+                      ATOMIC(bool) * has_ended, struct lock *lock, struct list *waiters)
 {
     struct joining joining;
-    int saved_errno = errno;
-    joining.self = joining_begin(scheduler, &work->shares_thread, false);
+    joining.scheduler = scheduler;
     joining.work = work;
+    joining.has_ended = has_ended;
     joining.members = NULL;
-    if (!joining.self) {
-        joining_start_next(scheduler, work);
-    } else {
-        if (joining_claim(joining.self, work) || joining_spin_for(joining.self, work, has_ended))
-            joining_run(&joining, WAIT_TASK, object);
-        joining_end(joining.self);
-    }
-    errno = saved_errno;
+    joining.object = object;
+    (void)joining_call(&joining, joining_join_task, lock, waiters);
 }
 
 /* Tells the waiter of the caller's own group where to find tasks that it waits for too. Only the
@@ -231,21 +312,30 @@ static void joining_leave_hint(struct pool_thread *self, struct wait_group *memb
         atomic_set(&outer->thief, self->worker->index + 1, RELAXED);
 }
 
-void joining_run_members(struct scheduler *scheduler, struct wait_group *members,
+static inline void joining_join_members(void *arg)
+{
+    struct joining *joining = arg;
+    struct wait_group *members = joining->members;
+    struct pool_thread *self = joining->self =
+        joining_begin(joining->scheduler, NULL, atomic_get(&members->has_chains, RELAXED));
+    if (!self)
+        return;
+    joining_leave_hint(self, members);
+    joining->members_left = 0;
+    joining->wanted =
+        (struct wanted){members, executor_job(&self->executor)->shares_thread,
+                        INJECTOR_SEARCH_REACH, .is_thorough = joining->is_called_back};
+    if ((joining->work = joining_next_member(joining)))
+        joining_run(joining);
+    joining_end(self);
+}
+
+bool joining_run_members(struct scheduler *scheduler, struct wait_group *members,
                          const void *object)
 {
     struct joining joining;
-    int saved_errno = errno;
-    joining.self = joining_begin(scheduler, NULL, atomic_get(&members->has_chains, RELAXED));
+    joining.scheduler = scheduler;
     joining.members = members;
-    joining.members_left = 0;
-    if (joining.self) {
-        joining_leave_hint(joining.self, members);
-        const struct job *job = executor_job(&joining.self->executor);
-        joining.wanted = (struct wanted){members, job->shares_thread, INJECTOR_SEARCH_REACH};
-        if ((joining.work = joining_next_member(&joining)))
-            joining_run(&joining, WAIT_GROUP, object);
-        joining_end(joining.self);
-    }
-    errno = saved_errno;
+    joining.object = object;
+    return joining_call(&joining, joining_join_members, &members->lock, &members->waiters);
 }

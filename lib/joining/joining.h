@@ -6,20 +6,21 @@
  * work, which would need another thread. Once it finds nothing, it spins briefly, unless its worker
  * has other work at hand.
  *
- * An outside thread joins as a guest of the pool (guest.h). The caller keeps the pool alive. */
+ * An outside thread, or one of another pool, joins as a guest (guest.h). The caller keeps the pool
+ * alive. */
 #ifndef JOINING_JOINING_H
 #define JOINING_JOINING_H
 
 #include "workers/scheduler.h"
 
 /* Runs the work here if it is queued and may run here, and otherwise has it start next. `object` is
- * what the dump says that the caller waits for. */
+ * what the dump says that the caller waits for. A guest may go on to wait among `waiters`. */
 void joining_run_task(struct scheduler *scheduler, struct work *work, const void *object,
-                      ATOMIC(bool) * has_ended);
+                      ATOMIC(bool) * has_ended, struct lock *lock, struct list *waiters);
 /* For a waiter that may not run the work: only has it start next, if it is queued. */
 void joining_start_next(struct scheduler *scheduler, struct work *work);
-/* Runs as many of the members as it can find. */
-void joining_run_members(struct scheduler *scheduler, struct wait_group *members,
+/* Runs as many of the members as it can find. True if a guest has then waited for the rest. */
+bool joining_run_members(struct scheduler *scheduler, struct wait_group *members,
                          const void *object);
 
 #endif

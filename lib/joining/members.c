@@ -110,6 +110,15 @@ static struct work *members_try_thieves(struct pool_thread *self, int thief,
     return work;
 }
 
+static struct work *members_try_everywhere(struct scheduler *scheduler, struct wanted *wanted)
+{
+    struct work *work = NULL;
+    for (unsigned number = FIRST_INJECTOR_NUMBER; !work && number < queues_end(scheduler); number++)
+        work = members_try_oldest(scheduler, queues_at(scheduler, number), INT64_MAX, wanted);
+    wanted->has_found_all = !work;
+    return work;
+}
+
 struct work *members_find(struct pool_thread *self, struct wanted *wanted)
 {
     struct scheduler *scheduler = self->scheduler;
@@ -117,6 +126,8 @@ struct work *members_find(struct pool_thread *self, struct wanted *wanted)
         self->worker ? members_try_worker(scheduler, self->worker, JOINER_REACH, wanted) : NULL;
     if (!work)
         work = members_try_injectors(scheduler, wanted);
+    if (!work && wanted->is_thorough && !wanted->has_found_all)
+        return members_try_everywhere(scheduler, wanted);
     int thief = atomic_get(&wanted->members->thief, RELAXED);
     if (!work && thief)
         return members_try_thieves(self, thief, wanted);

@@ -1,5 +1,5 @@
 /* members.h: finds the queued tasks that a group's waiter may run. The thread must be outside its
- * safepoint. The search is bounded, so it may miss some, and the workers run those. */
+ * safepoint. Unless it is thorough, the search may miss some, and the workers run those. */
 #ifndef JOINING_MEMBERS_H
 #define JOINING_MEMBERS_H
 
@@ -11,6 +11,8 @@ struct wanted {
     /* How many other tasks it may yet pass over in the injectors, so that its looks take linear
      * time. */
     int64_t reach;
+    bool is_thorough;   /* it looks through every queue, since nobody else may be able to */
+    bool has_found_all; /* such a look has been in vain */
 };
 
 /* Tries the task that the thread would have run next. */

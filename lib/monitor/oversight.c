@@ -6,6 +6,7 @@
  * are queued counts as blocked. */
 #include "monitor/oversight.h"
 
+#include "joining/guest.h"
 #include "workers/carry.h"
 #include "workers/queues.h"
 #include "workers/sharing.h"
@@ -100,6 +101,8 @@ void oversight_supply_threads(struct scheduler *scheduler)
     if (FAULT_POINT(lacks_thread, atomic_get(&scheduler->lacks_thread, RELAXED))) {
         atomic_set(&scheduler->lacks_thread, false, SEQ_CST);
         scheduler_wake_for_work(scheduler);
+        if (atomic_get(&scheduler->lacks_thread, RELAXED))
+            guests_call_back(scheduler);
     }
 }
 

@@ -281,7 +281,7 @@ void linking_follow_handle(struct linking *linking, weir_task *predecessor)
             task_promote(predecessor, linking->pool);
         linking->predecessors += NODE_ONE_HANDLE;
         if (node_is_urgent(linking->node))
-            pool_note_urgent_need(predecessor->pool);
+            scheduler_note_urgent_need(&predecessor->pool->scheduler);
     }
     lock_release(&predecessor->lock);
 }
@@ -306,7 +306,7 @@ void linking_end(struct linking *linking)
         return;
     }
     if (node_is_urgent(node))
-        pool_note_urgent_need(task_pool(node->task));
+        scheduler_note_urgent_need(&task_pool(node->task)->scheduler);
     node_set_listed(node, true);
     weir_task *task = node_count_down(
         node, SUBMITTERS_USERS + SUBMITTERS_HANDLES - linking->predecessors, linking->is_doomed);

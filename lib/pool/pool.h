@@ -16,7 +16,7 @@ typedef weir_time triage_reviewer(weir_pool *pool);
 struct triage {
     ATOMIC(triage_reviewer *) review; /* NULL until the pool has tasks */
     ATOMIC(weir_time) due;
-    ATOMIC(bool) may_have_unqueued, may_have_needs;
+    ATOMIC(bool) may_have_unqueued;
 
     /* The monitor's own. */
     OWN_CACHE_LINE unsigned cancels;
@@ -114,13 +114,6 @@ static inline void pool_spawn_end(weir_pool *pool, struct thread *marked)
         atomic_set(&marked->spawns_into, NULL, RELEASE);
     else
         pool_call_end(pool);
-}
-
-/* Urgent work waits for a task of this pool, or depends on one. */
-static inline void pool_note_urgent_need(weir_pool *pool)
-{
-    if (!atomic_get(&pool->triage.may_have_needs, RELAXED))
-        atomic_set(&pool->triage.may_have_needs, true, RELAXED);
 }
 
 static inline void work_enqueue(weir_pool *pool, struct work *work)

@@ -10,11 +10,4 @@ void triage_by(weir_pool *pool, weir_time time);
 /* For a task that is held, or in a backlog, where the monitor cannot see it without a triage. */
 void triage_note_unqueued(weir_pool *pool);
 
-/* Call as code begins to wait for an unfinished task of the pool. */
-static inline void triage_note_wait(weir_pool *pool)
-{
-    if (UNLIKELY(context_priority(context_read()) == WEIR_HIGH))
-        pool_note_urgent_need(pool);
-}
-
 #endif

@@ -18,7 +18,10 @@ static NOINLINE struct work *take_batch(struct pool_thread *self)
 {
     struct deque *injector = &self->scheduler->injectors[INJECTOR_NORMAL];
     struct work *batch[BATCH_MOST];
-    size_t count = injector_take(injector, batch, BATCH_MOST);
+    /* Each old nested task may open a branch of a tree. */
+    bool takes_one =
+        UNLIKELY(deque_size(injector) <= 0) && scheduler_old_work_period(self->scheduler);
+    size_t count = injector_take(injector, batch, takes_one ? 1 : BATCH_MOST);
     if (count == 0)
         return NULL;
     for (size_t i = 1; i < count; i++) {

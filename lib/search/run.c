@@ -216,6 +216,7 @@ static void run_adopt_stack(struct pool_thread *self, char *top)
     size_t size =
         self->scheduler->options->stack_size + THREAD_STACK_HEADROOM - THREAD_STACK_OVERHEAD;
     fibers_adopt_thread(&self->executor.fibers, top - size, top);
+    current_thread->stack = (struct stack_bounds){(uintptr_t)top - size, (uintptr_t)top};
 }
 
 static void run_finish(struct pool_thread *self)

@@ -138,29 +138,29 @@ NOINLINE void group_record(weir_group *group, weir_task *member, int status)
 }
 
 /* These two need the wait group's lock, which is held again on return. While the group has members,
- * one of the pool's threads has yet to end. */
-static void group_run_members(weir_group *group)
+ * one of the pool's threads has yet to end. The first is true if the wait is over. */
+static bool group_run_members(weir_group *group)
 {
     weir_pool *pool = group->options.pool;
     bool is_outside = !pool_current_thread(pool);
     if (wait_group_is_empty(&group->wait_group) || (is_outside && !pool_call_try_begin(pool)))
-        return;
+        return false;
     lock_release(&group->wait_group.lock);
-    joining_run_members(&pool->scheduler, &group->wait_group, group);
+    bool has_waited = joining_run_members(&pool->scheduler, &group->wait_group, group);
     if (is_outside)
         pool_call_end(pool);
     lock_acquire(&group->wait_group.lock);
+    return has_waited;
 }
 
 static void group_await_members(weir_group *group)
 {
     struct wait_group *wait_group = &group->wait_group;
-    group_run_members(group);
-    if (wait_group_is_empty(wait_group))
+    if (group_run_members(group) || wait_group_is_empty(wait_group))
         return;
     struct waiter waiter;
     waiter_init(&waiter, WAIT_GROUP, group);
-    triage_note_wait(group->options.pool);
+    scheduler_note_wait(&group->options.pool->scheduler);
     (void)waiter_park_in(&waiter, &wait_group->waiters, &wait_group->lock, WEIR_FOREVER);
     lock_acquire(&wait_group->lock);
 }

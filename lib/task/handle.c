@@ -39,7 +39,7 @@ static int handle_await(weir_task *task, weir_time deadline, struct scope *calle
         struct waiter waiter;
         waiter_init(&waiter, WAIT_TASK, task);
         waiter.scopes[0] = caller;
-        triage_note_wait(task->pool);
+        scheduler_note_wait(&task->pool->scheduler);
         (void)waiter_park_in(&waiter, &task->waiters, &task->lock, deadline);
         PREFETCH_TO_WRITE(task->scope); /* a joiner frees it next, and a thief has read it */
         lock_acquire(&task->lock);
@@ -50,7 +50,8 @@ static int handle_await(weir_task *task, weir_time deadline, struct scope *calle
 static void handle_hasten_in_pool(weir_task *task, weir_pool *pool, bool may_run_here)
 {
     if (may_run_here)
-        joining_run_task(&pool->scheduler, &task->work, task, &task->has_ended);
+        joining_run_task(&pool->scheduler, &task->work, task, &task->has_ended, &task->lock,
+                         &task->waiters);
     else
         joining_start_next(&pool->scheduler, &task->work);
 }
@@ -184,7 +185,7 @@ bool handle_enlist(weir_task *task, struct watch *watch, struct waiter *waiter)
     bool has_ended = FAULT_POINT(watched_end, task_has_ended(task));
     if (!has_ended) {
         watch_join(&task->waiters, watch, waiter);
-        triage_note_wait(task->pool);
+        scheduler_note_wait(&task->pool->scheduler);
     }
     lock_release(&task->lock);
     return !has_ended;

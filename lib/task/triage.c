@@ -172,7 +172,7 @@ static bool triage_pool(weir_pool *pool)
     if (triage.has_unqueued || !is_done)
         atomic_set(&pool->triage.may_have_unqueued, true, RELAXED);
     if (triage.has_needs || !is_done)
-        atomic_set(&pool->triage.may_have_needs, true, RELAXED);
+        atomic_set(&pool->scheduler.may_have_needs, true, RELAXED);
     return is_done;
 }
 
@@ -197,7 +197,7 @@ static bool triage_is_wanted(weir_pool *pool, weir_time now)
                                 scheduler_has_task_above(scheduler, WEIR_LOW - 1) ||
                                 !deque_is_empty(&scheduler->injectors[INJECTOR_THREADLESS]);
     return triage->has_cancellation ||
-           (atomic_get(&triage->may_have_needs, RELAXED) && scheduler_has_work(scheduler));
+           (atomic_get(&scheduler->may_have_needs, RELAXED) && scheduler_has_work(scheduler));
 }
 
 weir_time triage_review(weir_pool *pool)
@@ -215,7 +215,7 @@ weir_time triage_review(weir_pool *pool)
     if (now < triage->planned)
         return triage->planned;
     atomic_set(&triage->may_have_unqueued, false, RELAXED);
-    atomic_set(&triage->may_have_needs, false, RELAXED);
+    atomic_set(&pool->scheduler.may_have_needs, false, RELAXED);
     triage_forget(triage);
     int monitor = thread_os_id(current_thread);
     weir_time cpu_time = vitals_cpu_time(monitor);

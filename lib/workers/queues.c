@@ -50,9 +50,7 @@ static ALWAYS_INLINE struct worker *queues_push_own(struct pool_thread *self, st
 
 void scheduler_inject(struct scheduler *scheduler, struct work *work, enum injector_kind kind)
 {
-    /* A stream from another pool is quicker through the ring. */
-    if (current_pool_thread() &&
-        (kind != INJECTOR_NORMAL || scheduler_old_work_period(scheduler))) {
+    if (current_pool_thread()) {
         if (work->wait_group && !atomic_get(&work->wait_group->has_injected, RELAXED))
             atomic_set(&work->wait_group->has_injected, true, RELAXED);
         injector_push_nested(&scheduler->injectors[kind], work);

@@ -60,6 +60,7 @@ struct threads {
     OWN_CACHE_LINE ATOMIC(unsigned) period;
     OWN_CACHE_LINE struct lock guests_lock;
     struct pool_thread *guests; /* records that none is using */
+    struct list turned_away;    /* see joining/guest.h */
     struct list requests;       /* under `lock`: waiters for a thread that the monitor must start */
     ATOMIC(bool) has_requests;
 };
@@ -105,9 +106,10 @@ struct scheduler {
     OWN_CACHE_LINE ATOMIC(int) active; /* workers from this number up take no new work */
     ATOMIC(unsigned) urgent;           /* see queue/urgency.h */
     ATOMIC(bool) is_stopping;
-    ATOMIC(bool) needs_hurry;  /* the monitor should not wait for its next look */
-    ATOMIC(bool) wants_watch;  /* a loop has deferred an offer since the monitor last looked */
-    ATOMIC(bool) lacks_thread; /* a wake-up has found no thread parked */
+    ATOMIC(bool) needs_hurry;    /* the monitor should not wait for its next look */
+    ATOMIC(bool) wants_watch;    /* a loop has deferred an offer since the monitor last looked */
+    ATOMIC(bool) may_have_needs; /* urgent work may wait for a task here; see task/triage.h */
+    ATOMIC(bool) lacks_thread;   /* a wake-up has found no thread parked */
     ATOMIC(weir_time) yields_paused_at, yields_pause; /* rough; see aside.c */
 
     struct deque injectors[INJECTOR_COUNT];
@@ -153,6 +155,20 @@ static inline struct pool_thread *scheduler_newest_thread(struct scheduler *sche
 {
     /* Acquire: pairs with threads_add_record(). */
     return atomic_get(&scheduler->threads.newest, ACQUIRE);
+}
+
+/* Urgent work waits for a task of this pool, or depends on one. */
+static inline void scheduler_note_urgent_need(struct scheduler *scheduler)
+{
+    if (!atomic_get(&scheduler->may_have_needs, RELAXED))
+        atomic_set(&scheduler->may_have_needs, true, RELAXED);
+}
+
+/* Call as code begins to wait for an unfinished task of the pool. */
+static inline void scheduler_note_wait(struct scheduler *scheduler)
+{
+    if (UNLIKELY(context_priority(context_read()) == WEIR_HIGH))
+        scheduler_note_urgent_need(scheduler);
 }
 
 static inline bool pool_thread_may_spin(const struct pool_thread *self)

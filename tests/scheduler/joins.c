@@ -292,6 +292,19 @@ TEST(outside_joins, run_nothing_on_a_small_stack)
     check_outside_joiner((weir_pool_options){0}, TEST_STACK_SIZE, false);
 }
 
+TEST(outside_joins, run_in_place_on_a_thread_of_another_pool)
+{
+    CHECK_EQ(unsetenv("WEIR_WORKERS"), 0);
+    weir_pool *other = make_pool(1);
+    visit plan = {make_pool(0), {.is_in_place = true}};
+    occupation busy;
+    occupy_workers(&busy, plan.pool, weir_pool_workers(plan.pool));
+    CHECK_EQ(join_without_helping(spawn(other, join_from_outside, &plan)), 0);
+    release_workers(&busy);
+    destroy_pool(plan.pool);
+    destroy_pool(other);
+}
+
 static void do_nothing(int number, void *unused)
 {
     (void)number;
@@ -385,4 +398,80 @@ POOL_TEST(joins, keep_a_tree_of_1024_leaves_on_few_threads)
         CHECK_LE(stats_of(pool).peak_threads, TREE_DEPTH * workers);
         destroy_pool(pool);
     }
+}
+
+enum { PARENTS = TEST_SCALE(170, 100), SIBLINGS = 100 };
+
+typedef struct {
+    weir_group *group;
+    weir_priority priority;
+    counter started;
+    int ranks[SIBLINGS];
+} brood;
+
+typedef struct {
+    brood *owner;
+    int number;
+} sibling;
+
+static int note_rank(void *arg)
+{
+    const sibling *own = arg;
+    own->owner->ranks[own->number] = (int)count_up(&own->owner->started);
+    return 0;
+}
+
+static int spawn_brood(void *arg)
+{
+    brood *all = arg;
+    for (sibling next = {all, 0}; next.number < SIBLINGS; next.number++)
+        submit_member((weir_task_spec){.fn = note_rank,
+                                       .arg = &next,
+                                       .arg_size = sizeof next,
+                                       .group = all->group,
+                                       .priority = all->priority});
+    return 0;
+}
+
+/* Returns how many of the tasks that another pool's task spawns start before the one before. */
+static int count_overtakers(weir_pool *pool, weir_priority priority)
+{
+    weir_pool *other = make_pool(1);
+    brood all = {make_group((weir_group_options){.pool = pool}), priority, 0, {0}};
+    occupation busy;
+    occupy_workers(&busy, pool, 1);
+    CHECK_EQ(join_without_helping(spawn(other, spawn_brood, &all)), 0);
+    release_workers(&busy);
+    hold_until_count(&all.started, SIBLINGS);
+    CHECK_EQ(weir_group_destroy(all.group), 0);
+    destroy_pool(other);
+    int overtakers = 0;
+    for (int i = 1; i < SIBLINGS; i++)
+        overtakers += all.ranks[i] < all.ranks[i - 1];
+    return overtakers;
+}
+
+static int wait_for_task(void *task)
+{
+    return weir_task_wait(task, WEIR_FOREVER);
+}
+
+/* Oldest first, a tree that has no deque to go to would take a thread for each branch. Only one
+ * worker has an order. An urgent task may overtake a busy one, so that order is not checked. */
+TEST(joins, nested_tasks_start_newest_first_only_while_many_parents_wait)
+{
+    weir_pool *pool = make_pool(1);
+    weir_semaphore *semaphore = make_semaphore(0);
+    weir_group *parents = make_group((weir_group_options){.pool = pool});
+    CHECK_EQ(count_overtakers(pool, WEIR_LOW) + count_overtakers(pool, WEIR_NORMAL), 0);
+    weir_task *child = spawn(pool, acquire_permit, semaphore);
+    spawn_members(parents, PARENTS, wait_for_task, child);
+    hold_until_suspended(pool, PARENTS + 1);
+    CHECK_LE(SIBLINGS / 2, count_overtakers(pool, WEIR_LOW));
+    CHECK_LE(SIBLINGS / 2, count_overtakers(pool, WEIR_NORMAL));
+    release_permits(semaphore, 1);
+    CHECK_EQ(weir_group_destroy(parents), 0);
+    CHECK_EQ(weir_join(child), 0);
+    weir_semaphore_destroy(semaphore);
+    destroy_pool(pool);
 }

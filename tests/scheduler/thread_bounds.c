@@ -50,6 +50,10 @@ typedef struct {
 static void leave_room_for_few_threads(int resource)
 {
     struct rlimit limit;
+    /* Each further arena would take as much address space as eight threads. */
+#ifdef M_ARENA_MAX
+    CHECK_EQ(mallopt(M_ARENA_MAX, 1), 1);
+#endif
     CHECK_EQ(getrlimit(resource, &limit), 0);
     limit.rlim_cur = resource == RLIMIT_AS ? 1024 * thread_figure(gettid(), "VmSize:") +
                                                  THREADS_LEFT * TEST_BY_WIDTH(8 * MIB, 768 << 10)
@@ -76,10 +80,6 @@ static int count_and_wait(void *arg)
 static int outgrow_the_limit(void *arg)
 {
     shortage *plan = arg;
-    /* Each further arena would take as much address space as eight threads. */
-#ifdef M_ARENA_MAX
-    CHECK_EQ(mallopt(M_ARENA_MAX, 1), 1);
-#endif
     weir_pool *pool = make_pool(plan->workers);
     weir_group *group = make_group((weir_group_options){.pool = pool});
     plan->semaphore = make_semaphore(0);
@@ -99,6 +99,35 @@ POOL_TEST(thread_bounds, tasks_stay_queued_at_half_of_the_address_space_and_none
 {
     shortage plan = {workers, RLIMIT_AS, .reason = "lacks a thread: .* limit on address space"};
     CHECK_EQ(run_in_child(outgrow_the_limit, &plan), 0);
+}
+
+static weir_pool *pools[2];
+
+static int grow_across_pools(void *depth)
+{
+    int below = *(const int *)depth - 1;
+    if (below >= 0)
+        run_members(pools[below % 2], 2, grow_across_pools, &below);
+    return 0;
+}
+
+static int grow_past_the_limit(void *workers)
+{
+    enum { DEPTH = 12 };
+    for (int i = 0; i < 2; i++)
+        pools[i] = make_pool(*(const int *)workers);
+    leave_room_for_few_threads(RLIMIT_AS);
+    CHECK_EQ(join_without_helping(spawn(pools[0], grow_across_pools, &(int){DEPTH})), 0);
+    CHECK_EQ(settled_stats(pools[0]).completed + settled_stats(pools[1]).completed,
+             (2 << DEPTH) - 1);
+    for (int i = 0; i < 2; i++)
+        destroy_pool(pools[i]);
+    return 0;
+}
+
+POOL_TEST(thread_bounds, a_tree_that_alternates_between_pools_ends_within_the_limit)
+{
+    CHECK_EQ(run_in_child(grow_past_the_limit, &workers), 0);
 }
 
 /* The user's other processes count against this limit, so the system may refuse first. */
