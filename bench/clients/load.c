@@ -123,7 +123,7 @@ static void finish_jobs(struct job_client *clients)
         done += clients[i].done;
         rate += (double)clients[i].done / clients[i].elapsed;
     }
-    report("jobs", 1 / rate / 1e6, "ms/job");
+    report("jobs", 1 / rate / 1e6, "ms/request");
     report_work(done);
 }
 

@@ -170,11 +170,11 @@ def hard(base: Workload) -> tuple[Workload, ...]:
     )
 
 
-def servers(job: str, about: str) -> tuple[Workload, ...]:
+def servers(place: str, about: str) -> tuple[Workload, ...]:
     few = Workload(
-        f"server_{job}",
+        f"server_{place}",
         "server",
-        f"tiny requests on 10 connections, beside 50 ms jobs {about}",
+        f"tiny requests on 10 connections, beside requests of 50 ms {about}",
         weir("server") + peers("threads go tokio"),
         metrics=("p99", "jobs"),
         fixed_workers=(2,),
@@ -644,7 +644,7 @@ WORKLOADS = (
     Workload(
         "wait_compute",
         "alone",
-        "1,000 jobs that wait 1 ms, then compute for 1 ms",
+        "1,000 tasks that wait 1 ms, then compute for 1 ms",
         weir("task"),
         swept="weir",
         counted=True,
@@ -662,7 +662,7 @@ WORKLOADS = (
             rounds=0.4,
         )
         for name, about in (
-            ("limited", "a million jobs through a group of limit 10"),
+            ("limited", "a million tasks through a group of limit 10"),
             ("flood", "a million submissions from 4 threads at capacity 64"),
         )
     ),

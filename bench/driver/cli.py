@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from . import measure, plan, report, run
+from . import measure, pages, plan, report, run
 from .catalog import PEERS
 from .compare import compare
 from .errors import UserError
@@ -103,6 +103,15 @@ def do_chart(options: argparse.Namespace) -> int:
     return 0
 
 
+def do_pages(options: argparse.Namespace) -> int:
+    from .chart import draw
+
+    results = pages.merged([load_timed(file) for file in options.files])
+    pages.write(results, ROOT)
+    draw(results, [], ROOT / pages.CHART)
+    return 0
+
+
 def add_choices(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("workloads", nargs="*", metavar="WORKLOAD", help=f"{WORKLOAD_HELP}; default: all")
@@ -151,6 +160,10 @@ def add_chart(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=WORKLOAD_HELP)
 
 
+def add_pages(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a later one wins")
+
+
 COMMANDS = {
     "run": (add_run, do_run, "build, measure, verify and save (the default)"),
     "build": (add_choices, do_build, "only build, into build-bench/bin"),
@@ -158,6 +171,7 @@ COMMANDS = {
     "show": (add_show, do_show, "print a saved run"),
     "compare": (add_compare, do_compare, "set two saved runs side by side"),
     "chart": (add_chart, do_chart, "draw a saved run as an SVG"),
+    "pages": (add_pages, do_pages, "put a whole run's figures and chart into the manual"),
 }
 
 
@@ -171,7 +185,7 @@ def parser_for(name: str) -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add_arguments(parser)
-    if name not in ("build", "chart"):
+    if name not in ("build", "chart", "pages"):
         parser.add_argument("--markdown", action="store_true", help="print Markdown")
     return parser
 

@@ -26,7 +26,8 @@ class Table:
         if markdown:
             lines.insert(1, ["--:" if aligned else "---" for aligned in right])
             rows = (" | ".join(cell.replace("|", "\\|") for cell in line) for line in lines)
-            return f"### {self.title}\n\n" + "".join(f"| {row} |\n" for row in rows)
+            heading = f"### {self.title}\n\n" if self.title else ""
+            return heading + "".join(f"| {row} |\n" for row in rows)
         widths = [max(map(len, cells)) for cells in zip(*lines)]
         text = self.title + "\n"
         for line in lines:

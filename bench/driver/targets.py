@@ -167,6 +167,10 @@ TARGETS = (
 )
 
 
+def own_series(target: Target, outcome: Outcome) -> Series | None:
+    return outcome.find(target.label, target.workers, 10 if target.against == TENTH else 1)
+
+
 def other_series(target: Target, against: str, outcome: Outcome) -> Series | None:
     if against == ALONE:
         return outcome.find(target.label, 1)
@@ -181,8 +185,7 @@ def other_series(target: Target, against: str, outcome: Outcome) -> Series | Non
 
 
 def judge(target: Target, ran: dict[str, Outcome]) -> Verdict:
-    outcome = ran[target.workload]
-    series = outcome.find(target.label, target.workers, 10 if target.against == TENTH else 1)
+    series = own_series(target, ran[target.workload])
     ours = series.median(target.metric) if series else None
     unit = series.metrics[target.metric].unit if series and ours is not None else ""
     if not isinstance(target.against, str):
