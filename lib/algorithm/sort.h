@@ -12,7 +12,7 @@
 #include <weir.h>
 
 /* Its leaves have two elements. */
-enum { SORT_SMALLEST_JOB = SORT_LEAF_DEPTH + SORT_LEAF_DEPTH };
+enum { SORT_SMALLEST_JOB = 2 * SORT_LEAF_DEPTH };
 
 /* One sort by comparisons. */
 struct sorter {

@@ -1,7 +1,8 @@
 /* tuning.h: every constant that is a guess: a duration, count or ratio that could be changed
  * without changing a result or the interface. Each names the workload that needs it. `tools/check
  * layers` counts them, and fails if there are more. Every file gets this header through compiler.h.
- */
+ * Two kinds stand beside their use, and are not counted: a small factor in a formula, and the sizes
+ * in the C++ headers, which cannot include this one. */
 #ifndef PLATFORM_TUNING_H
 #define PLATFORM_TUNING_H
 
@@ -24,6 +25,10 @@
  */
 #define THREAD_STACK_HEADROOM (1048576 / (sizeof(void *) == 4 ? 4 : 1))
 #define THREAD_STACK_OVERHEAD 131072
+
+/* A guard by advice costs no mapping, but gdb's gcore leaves out the one that holds it. So this
+ * many stacks get a guard by protection, and more do only where the kernel lacks the advice. */
+#define STACK_FIRST_GUARDS 1024
 
 /* How long a thread sleeps at a time if it lacks the means to be woken, as when the process has
  * run out of descriptors or memory. */
@@ -135,6 +140,10 @@
  * by one part in the second, for joins that run their tasks in place: `shared-tree`. */
 #define FIBER_OVERHEAD (16 * 1024)
 #define FIBER_HEADROOM_DIVISOR 8
+
+/* The frames that a resumed fiber needs first lie within so many bytes of its waiter: `yield`. */
+#define RESUME_PREFETCH_BELOW 320
+#define RESUME_PREFETCH_ABOVE 768
 
 /* A longer chain of scopes is worth pruning: deep recursion through groups. */
 #define SHALLOW_LEVELS 64
@@ -366,6 +375,14 @@
 /* A lane may spin this many times as long as it saves: `pipeline_source`. */
 #define SPIN_FOR_EACH_SAVING 8
 
+/* A scan's batch of accumulators takes this much memory, but has at least the second for each
+ * worker, so that wide ones still balance. */
+#define SCAN_BATCH_BYTES (1 << 20)
+#define SCAN_LEAVES_PER_WORKER 4
+
+/* Larger elements are sorted through pointers to them. */
+#define SORT_LARGEST_DIRECT 128
+
 /* This much and its copy fit a core's own caches, and take microseconds to move: `sort_by_key`. */
 #define SORT_BLOCK_BYTES (128 << 10)
 
@@ -391,7 +408,7 @@
 /* Beyond the logarithm of the count, so that about one key in 32 needs inserting. */
 #define RADIX_EXTRA_BITS 4
 
-/* == Not guesses: the manual states these, or results depend on them == */
+/* == Not guesses: results depend on these, or they are defaults, limits and promises == */
 
 /* Changing any of these changes users' floating-point results. */
 #define FEWEST_LEAVES 16
@@ -409,13 +426,6 @@
 #define INDICES_FOR_EACH_BYTE 4
 
 #define DEFAULT_WINDOW_PER_LANE 4
-
-#define SCAN_BATCH_BYTES (1 << 20)
-
-#define SCAN_LEAVES_PER_WORKER 4
-
-/* Larger elements are sorted through pointers to them. */
-#define SORT_LARGEST_DIRECT 128
 
 /* The bits in a word of a ready set. The checkers use fewer. */
 #define READY_FAN_OUT 64
@@ -454,10 +464,7 @@
 
 #define FIRST_SPARE_BOUND 1024
 
-/* A guard by protection costs two of the 65,530 mappings that a process gets by default. One by
- * advice costs none, but gdb's gcore leaves out the mapping that holds it. So the first stacks get
- * the former, and more do only where the kernel lacks the latter. */
-#define STACK_FIRST_GUARDS 1024
+/* A guard by protection costs two of the 65,530 mappings that a process gets by default. */
 #define MOST_PROTECTED_GUARDS (24 * 1024)
 
 #endif

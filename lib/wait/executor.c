@@ -45,15 +45,14 @@ struct waiter *executor_next_fiber(struct executor *executor)
     return waiter_queue_take(&executor->thread->ready);
 }
 
-/* A long queue's stacks are cold, and compete for the same cache sets. The frames that a fiber
- * needs first lie around its waiter. */
+/* A long queue's stacks are cold, and compete for the same cache sets. */
 static void executor_prefetch_ready(const struct executor *executor)
 {
-    enum { BELOW = 5 * CACHE_LINE, ABOVE = 12 * CACHE_LINE };
     uintptr_t waiter = (uintptr_t)executor->thread->ready.first;
     if (!waiter || !executor->thread->ready.first->next)
         return;
-    for (uintptr_t at = waiter - BELOW; at < waiter + ABOVE; at += CACHE_LINE)
+    for (uintptr_t at = waiter - RESUME_PREFETCH_BELOW; at < waiter + RESUME_PREFETCH_ABOVE;
+         at += CACHE_LINE)
         PREFETCH((const char *)at);
 }
 

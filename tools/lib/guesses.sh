@@ -2,8 +2,8 @@
 # guesses.sh: keeps the library's guessed constants few, and in lib/platform/tuning.h. Source it
 # after tools/lib/stage.sh.
 
-most_durations=35
-most_other_guesses=115
+most_durations=26
+most_other_guesses=87
 
 # Named numbers that are no guesses, and so stand beside their use. Nor are 0, 1, a negative number,
 # a hexadecimal one or a shifted 1.
@@ -19,7 +19,7 @@ fixed_numbers=(
     # Room for something of a known size.
     BLOCK_SHIFT SLAB_CLASSES READY_MOST_LEVELS MOST_DUTIES_EACH PARKER_DESCRIPTORS
     SCAN_EXTRA_ENTRIES FIBER_RECORD_SIZE CEILING_FILE_BYTES QUOTA_VALUE_BYTES
-    BELOW ABOVE 'ARENA_\w+_STACKS'
+    'ARENA_\w+_STACKS' SORT_SMALLEST_JOB
 )
 
 # stray_guesses: the named numbers and durations in the rest of lib that look like guesses.
