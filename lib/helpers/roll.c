@@ -101,13 +101,15 @@ static void roll_park(struct board *board)
 /* Returns how many claims were taken. */
 static int roll_await_answers(struct scheduler *scheduler, int count)
 {
-    struct board *board = &scheduler->roll->board;
+    struct roll *roll = scheduler->roll;
+    struct board *board = &roll->board;
     struct spin spin = spin_begin_in_team(&current_thread->spinner);
     bool spins = scheduler->most_spinners > 0 && count <= scheduler->cpus, is_closed = false;
     int taken = count - 1;
-    /* No answer comes sooner, and a look would take the line from a worker as it answers. */
+    /* An early look would take the line from a worker as it answers. How soon that is depends on
+     * the distance between the CPUs. */
     if (spins)
-        spin_out(spin.start, LOOK_TIME / 2);
+        spin_out(spin.start, MINIMUM(roll->last_length, LOOK_TIME) / 2);
     /* Acquire: pairs with roll_report(). */
     while (atomic_get(&board->holds, ACQUIRE) % ROLL_CALLER_PARKS > 0) {
         spins = spins && spin_continues_in_team(&spin);
@@ -119,6 +121,7 @@ static int roll_await_answers(struct scheduler *scheduler, int count)
         else if (!spins)
             roll_park(board);
     }
+    roll->last_length = MAXIMUM(clock_rough() - spin.start, 0);
     return taken;
 }
 

@@ -30,6 +30,7 @@ struct roll {
     OWN_CACHE_LINE ATOMIC(int) reach;
     weir_fn *run;
     OWN_CACHE_LINE struct lock lock;
+    weir_time last_length; /* of a call, roughly; under the lock */
 };
 
 /* In the board's holds. */
