@@ -22,6 +22,11 @@ inline void check_sort(int status)
     check(status, "weir::sort");
 }
 
+// A comparator of elements that only stand for others may offer to fetch those ahead of their use.
+template <class Less, class = void> inline constexpr bool prefetches = false;
+template <class Less>
+inline constexpr bool prefetches<Less, std::void_t<typename Less::weir_prefetches_>> = true;
+
 // `Element` must be harmless to copy as bytes, and to drop.
 template <class Element, class Less> class merge_sort
 {
@@ -99,6 +104,14 @@ template <class Element, class Less> class merge_sort
         Element *front = merge.out, *stop = front + count;
         Element *back = front + (left_end - left) + (right_end - right);
         do {
+            if constexpr (prefetches<Less>) {
+                if (length(front, stop) > 2 * batch) {
+                    less_.prefetch(left[batch], left[2 * batch]);
+                    less_.prefetch(right[batch], right[2 * batch]);
+                    less_.prefetch(*(left_end - batch), *(left_end - 2 * batch));
+                    less_.prefetch(*(right_end - batch), *(right_end - 2 * batch));
+                }
+            }
             bool takes_right = is_less(*right, *left);
             bool takes_left = is_less(right_end[-1], left_end[-1]);
             put_either(front++, left, right, takes_right);
@@ -153,6 +166,7 @@ template <class Element, class Less> class merge_sort
     size_t count_falls(Element *first, size_t count)
     {
         unsigned falls = 0;
+#pragma GCC unroll 8
         for (size_t at = 0; at < count; at++)
             falls += is_less(first[at + 1], first[at]);
         return falls;

@@ -6,6 +6,7 @@
 #include "loop.hpp"
 #include "merge_sort.hpp"
 
+#include <string>
 #include <vector>
 
 namespace weir
@@ -102,34 +103,41 @@ void sort_copies(Iterator first, size_t count, Less &less)
         *first = copies.data()[i];
 }
 
-// Moves the element at sources[i] to position i, for each i, by way of a second array.
-template <class Element, class Iterator>
-void permute_in_parallel(Iterator first, const ptrdiff_t *sources, size_t count)
+// Calls `step` on each index, by forks. Those cannot fail or be cancelled, so none is left out.
+template <class Step>
+void step_through(ptrdiff_t begin, ptrdiff_t end, ptrdiff_t grain, const Step &step)
 {
-    buffer<Element> room(count);
-    Element *moved = room.data();
-    // Forks cannot fail or be cancelled, so no element is left behind.
-    auto for_all = [count](auto step) {
-        auto run = [&step](auto &self, ptrdiff_t begin, ptrdiff_t end) -> void {
-            constexpr ptrdiff_t grain = 2048;
-            ptrdiff_t middle = begin + (end - begin) / 2;
-            if (end - begin > grain)
-                return both([&] { self(self, begin, middle); }, [&] { self(self, middle, end); });
-            for (ptrdiff_t i = begin; i < end; i++)
-                step(i);
-        };
-        run(run, 0, static_cast<ptrdiff_t>(count));
-    };
-    for_all([&](ptrdiff_t i) {
-        ::new (static_cast<void *>(moved + i)) Element(std::move(first[sources[i]]));
+    ptrdiff_t middle = begin + (end - begin) / 2;
+    if (end - begin > grain)
+        return both([&] { step_through(begin, middle, grain, step); },
+                    [&] { step_through(middle, end, grain, step); });
+    for (ptrdiff_t i = begin; i < end; i++)
+        step(i);
+}
+
+// Moves the element at sources[i] to position i, in parallel, and then makes sources[i] equal to i.
+// Evenly spaced elements are set aside first. That cuts each cycle through them into chains, which
+// share no position. A cycle that meets none of them is left as it is.
+template <class Element, class Iterator>
+void permute_chains(Iterator first, ptrdiff_t *sources, size_t count)
+{
+    constexpr ptrdiff_t spacing = 32, grain = 2048;
+    auto chains = static_cast<ptrdiff_t>(count - 1) / spacing + 1;
+    buffer<Element> room(static_cast<size_t>(chains));
+    Element *aside = room.data();
+    step_through(0, chains, grain, [=](ptrdiff_t chain) {
+        ::new (static_cast<void *>(aside + chain)) Element(std::move(first[chain * spacing]));
     });
-    for_all([&](ptrdiff_t i) {
-        first[i] = std::move(moved[i]);
-        moved[i].~Element();
+    step_through(0, chains, grain / spacing, [=](ptrdiff_t chain) {
+        ptrdiff_t hole = chain * spacing, source = std::exchange(sources[hole], hole);
+        for (; source % spacing != 0; hole = source, source = std::exchange(sources[hole], hole))
+            first[hole] = std::move(first[source]);
+        first[hole] = std::move(aside[source / spacing]);
+        aside[source / spacing].~Element();
     });
 }
 
-// The same in place, for elements whose moves may throw.
+// The same for every cycle, on one thread. A swap that throws loses no element.
 template <class Iterator> void permute_by_swaps(Iterator first, ptrdiff_t *sources, size_t count)
 {
     using std::swap;
@@ -141,6 +149,29 @@ template <class Iterator> void permute_by_swaps(Iterator first, ptrdiff_t *sourc
     }
 }
 
+// Compares positions by their elements. A merge meets those in no order, so each would be a miss.
+template <class Iterator, class Less> struct by_element {
+    using weir_prefetches_ = void;
+    Iterator first;
+    Less &less;
+
+    bool operator()(ptrdiff_t one, ptrdiff_t other) const
+    {
+        return static_cast<bool>(less(first[one], first[other]));
+    }
+
+    // A string's characters are a second miss, so they are fetched once the string has come.
+    [[gnu::always_inline]] void prefetch([[maybe_unused]] ptrdiff_t soon,
+                                         [[maybe_unused]] ptrdiff_t later) const
+    {
+        using reference = decltype(first[later]);
+        if constexpr (std::is_lvalue_reference_v<reference>)
+            __builtin_prefetch(std::addressof(first[later]));
+        if constexpr (std::is_same_v<reference, std::string &>)
+            __builtin_prefetch(first[soon].data());
+    }
+};
+
 // Sorts the elements' positions, so that each element moves only once the order is known.
 template <class Element, class Iterator, class Less>
 void sort_positions(Iterator first, size_t count, Less &less)
@@ -148,15 +179,12 @@ void sort_positions(Iterator first, size_t count, Less &less)
     buffer<ptrdiff_t> sources(count);
     for (size_t i = 0; i < count; i++)
         sources.data()[i] = static_cast<ptrdiff_t>(i);
-    auto by_element = [first, &less](ptrdiff_t one, ptrdiff_t other) {
-        return less(first[one], first[other]);
-    };
-    sort_array(sources.data(), count, by_element);
+    by_element<Iterator, Less> order{first, less};
+    sort_array(sources.data(), count, order);
     if constexpr (std::is_nothrow_move_constructible_v<Element> &&
                   std::is_nothrow_move_assignable_v<Element>)
-        permute_in_parallel<Element>(first, sources.data(), count);
-    else
-        permute_by_swaps(first, sources.data(), count);
+        permute_chains<Element>(first, sources.data(), count);
+    permute_by_swaps(first, sources.data(), count);
 }
 
 } // namespace detail

@@ -153,6 +153,26 @@ POOL_TEST(sort, moves_elements_that_cannot_be_copied_and_leaves_them_if_it_throw
         CHECK(items[i].value == static_cast<int>(i));
 }
 
+// The patterns give long cycles of moves, short ones, and none.
+POOL_TEST(sort, is_stable_on_elements_that_it_sorts_by_position)
+{
+    using named = std::pair<keyed, std::string>;
+    for (int count : {2, 32, 33, 65, 4999}) {
+        for (int pattern = 0; pattern < 5; pattern++) {
+            std::vector<named> sorted;
+            sorted.reserve(static_cast<size_t>(count));
+            for (const keyed &each : make_keyed(count, pattern))
+                sorted.emplace_back(each,
+                                    "long enough to own memory " + std::to_string(each.second));
+            std::vector<named> expected = sorted;
+            std::sort(expected.begin(), expected.end());
+            weir::sort(sorted,
+                       [](named &one, named &other) { return by_key(one.first, other.first); });
+            CHECK(sorted == expected);
+        }
+    }
+}
+
 // It has only copies, which may throw.
 struct copied {
     std::string text;
