@@ -39,7 +39,7 @@ _Static_assert(sizeof(struct {
 #define ACQ_REL __ATOMIC_ACQ_REL
 #define SEQ_CST __ATOMIC_SEQ_CST
 
-static ALWAYS_INLINE void atomic_before_write(const void *address, int order)
+static ALWAYS_INLINE void atomic_before_write(void *address, int order)
 {
     if (order != RELAXED && order != ACQUIRE && TSAN_NEEDS_TELLING)
         tsan_note_release(address);
