@@ -78,23 +78,17 @@ void guest_leave(struct pool_thread *self)
     threads_return_guest_record(self);
 }
 
-struct turned_away {
-    struct link link;
-    struct waiter *waiter; /* NULL once it has left the list */
-};
-
 int guest_park_in(struct scheduler *scheduler, struct waiter *waiter, struct list *list,
                   struct lock *lock)
 {
     struct threads *threads = &scheduler->threads;
-    struct turned_away guest = {.waiter = waiter};
+    struct watch watch;
     lock_acquire(&threads->guests_lock);
-    list_append(&threads->turned_away, &guest.link);
+    watch_join(&threads->turned_away, &watch, waiter);
     lock_release(&threads->guests_lock);
     int outcome = waiter_park_in(waiter, list, lock, WEIR_FOREVER);
     lock_acquire(&threads->guests_lock);
-    if (guest.waiter)
-        list_remove(&threads->turned_away, &guest.link);
+    watch_leave(&threads->turned_away, &watch);
     lock_release(&threads->guests_lock);
     return outcome;
 }
@@ -102,15 +96,12 @@ int guest_park_in(struct scheduler *scheduler, struct waiter *waiter, struct lis
 void guests_call_back(struct scheduler *scheduler)
 {
     struct threads *threads = &scheduler->threads;
-    struct waiter *claimed = NULL;
-    struct link *link;
+    struct waiter *claimed = NULL, *guest;
     lock_acquire(&threads->guests_lock);
-    for (int calls = 0; calls < BATCH_MOST && (link = list_take(&threads->turned_away)); calls++) {
-        struct turned_away *guest = CONTAINER_OF(link, struct turned_away, link);
-        if (waiter_claim(guest->waiter, -EAGAIN))
-            waiter_chain(&claimed, guest->waiter);
-        guest->waiter = NULL;
-    }
+    for (int calls = 0;
+         calls < BATCH_MOST && (guest = waiters_claim_first_as(&threads->turned_away, -EAGAIN));
+         calls++)
+        waiter_chain(&claimed, guest);
     lock_release(&threads->guests_lock);
     waiters_resume(claimed);
 }

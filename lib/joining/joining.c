@@ -335,6 +335,8 @@ bool joining_run_members(struct scheduler *scheduler, struct wait_group *members
 {
     struct joining joining;
     joining.scheduler = scheduler;
+    joining.work = NULL;
+    joining.has_ended = NULL;
     joining.members = members;
     joining.object = object;
     return joining_call(&joining, joining_join_members, &members->lock, &members->waiters);

@@ -89,19 +89,25 @@ static inline void waiter_chain(struct waiter **chain, struct waiter *claimed)
 
 /* Claims the first that can be claimed, and returns it as a chain of one, or NULL. Removes it and
  * all before it. */
-static inline struct waiter *waiters_claim_first(struct list *list)
+static inline struct waiter *waiters_claim_first_as(struct list *list, int outcome)
 {
-    while (!list_is_empty(list)) {
-        struct watch *watch = CONTAINER_OF(list->first, struct watch, link);
+    for (struct link *link; (link = list_take(list));) {
+        struct watch *watch = CONTAINER_OF(link, struct watch, link);
         struct waiter *waiter = watch->waiter;
-        watch_leave(list, watch);
-        if (FAULT_POINT(claim_case, waiter_claim(waiter, 0))) {
-            waiter->winner = watch;
+        watch->waiter = NULL;
+        if (FAULT_POINT(claim_case, waiter_claim(waiter, outcome))) {
+            /* The analyser thinks that a watch could come out of its list twice. */
+            waiter->winner = watch; // NOLINT(clang-analyzer-core.NullDereference)
             waiter->next = NULL;
             return waiter;
         }
     }
     return NULL;
+}
+
+static inline struct waiter *waiters_claim_first(struct list *list)
+{
+    return waiters_claim_first_as(list, 0);
 }
 
 /* Moves all that can be claimed to the chain, in order, with this outcome. */
