@@ -50,7 +50,9 @@ static ALWAYS_INLINE struct worker *queues_push_own(struct pool_thread *self, st
 
 void scheduler_inject(struct scheduler *scheduler, struct work *work, enum injector_kind kind)
 {
-    if (current_pool_thread()) {
+    /* Every searcher looks for normal tasks, and only the ring spares them the lock. */
+    if (current_pool_thread() &&
+        (kind != INJECTOR_NORMAL || scheduler_old_work_period(scheduler) > 0)) {
         if (work->wait_group && !atomic_get(&work->wait_group->has_injected, RELAXED))
             atomic_set(&work->wait_group->has_injected, true, RELAXED);
         injector_push_nested(&scheduler->injectors[kind], work);
