@@ -28,7 +28,9 @@ struct weir_forks_ {
 extern __thread struct weir_forks_ weir_forks_v1_ WEIR_TLS_MODEL_;
 
 __attribute__((__cold__)) void weir_fork_slowly_(weir_job *job);
-__attribute__((__cold__)) bool weir_reclaim_slowly_(weir_job *job);
+/* Not cold: with this call moved out of line, fib takes up to 1.7 times as long at some addresses.
+ * Without membarrier, each reclaim makes it. */
+bool weir_reclaim_slowly_(weir_job *job);
 __attribute__((__cold__)) bool weir_reclaim_second_slowly_(weir_job *job);
 __attribute__((__cold__, __noreturn__)) void weir_exception_escaped_(void);
 
