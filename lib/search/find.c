@@ -89,9 +89,9 @@ static bool take_fairness_steal(struct pool_thread *self, struct find *find)
         return (find->work = worker_take_spilled(worker)) ||
                (find->work = deque_shift(&worker->tasks));
     case 1:
-        return steal_task(self, find);
+        return steal_job(self, STEAL_TASK, find);
     default:
-        return steal_fork(self, find);
+        return steal_job(self, STEAL_FORK, find);
     }
 }
 
@@ -157,7 +157,7 @@ static NOINLINE bool find_urgent(struct pool_thread *self, enum injector_kind le
 static bool take_ordinary(struct pool_thread *self, struct find *find)
 {
     return take_spawned(self, find) || take_deepest(self, find) || take_submitted(self, find) ||
-           steal_fork(self, find) || steal_task(self, find) ||
+           steal_job(self, STEAL_FORK | STEAL_TASK, find) ||
            take_from_injector(self, INJECTOR_LOW, find);
 }
 

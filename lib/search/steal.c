@@ -76,7 +76,8 @@ static bool try_board(struct pool_thread *self, int index, struct find *find)
                              worker, helper_set_answer(board, round, rank, &find->stolen_job)));
 }
 
-bool steal_fork(struct pool_thread *self, struct find *find)
+static ALWAYS_INLINE bool try_forks(struct pool_thread *self, struct victims victims,
+                                    struct find *find)
 {
     struct scheduler *scheduler = self->scheduler;
     /* A fork cannot be refused, so it needs a stack to wait on. */
@@ -88,7 +89,6 @@ bool steal_fork(struct pool_thread *self, struct find *find)
     }
     if (try_fork_queue(self, &self->fork_queue, find))
         return true;
-    struct victims victims = victims_of_look(self);
     /* If every look covered these, a whole pool would rush at an external thread's first fork. */
     for (struct fork_queue *queue = victims.first == 0 ? registry_first(&scheduler->registry)
                                                        : NULL;
@@ -226,17 +226,31 @@ static bool try_deques_alone(struct pool_thread *self, struct worker *victim, st
     return found;
 }
 
-bool steal_task(struct pool_thread *self, struct find *find)
+static ALWAYS_INLINE bool try_tasks(struct pool_thread *self, struct victims victims,
+                                    struct find *find)
 {
     struct scheduler *scheduler = self->scheduler;
     bool ignores_marks = self->insists || scheduler->worker_count == 2; /* a lone thief */
-    struct victims victims = victims_of_look(self);
     for (int rank = victims.first; rank < victims.end; rank++) {
         struct worker *victim = &scheduler->workers[self->worker->steal_order[rank]];
         if (ignores_marks ? try_spawned(self, victim, find) || try_intake(self, victim, find)
                           : try_deques_alone(self, victim, find))
             return true;
     }
+    return false;
+}
+
+/* A few victims at a time: in a large pool, to look at all their forks first would take longer than
+ * to wake. */
+bool steal_job(struct pool_thread *self, unsigned kinds, struct find *find)
+{
+    struct victims look = victims_of_look(self), part = {.end = look.first};
+    do {
+        part = (struct victims){part.end, MINIMUM(part.end + VICTIMS_PER_LOOK, look.end)};
+        if ((kinds & STEAL_FORK && try_forks(self, part, find)) ||
+            (kinds & STEAL_TASK && try_tasks(self, part, find)))
+            return true;
+    } while (part.end < look.end);
     return false;
 }
 

@@ -9,8 +9,9 @@
 
 #include "workers/scheduler.h"
 
-bool steal_fork(struct pool_thread *self, struct find *find);
-bool steal_task(struct pool_thread *self, struct find *find);
+/* Takes a job of one of these kinds. */
+enum { STEAL_FORK = 1, STEAL_TASK = 2 };
+bool steal_job(struct pool_thread *self, unsigned kinds, struct find *find);
 /* Forces another thread's private forks public. Returns whether there were any. */
 bool steal_rescue(struct pool_thread *self);
 /* Makes the next look cover other workers. */

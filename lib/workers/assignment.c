@@ -92,16 +92,18 @@ void rest_set_bit(struct pool_thread *thread, bool is_resting)
         (void)atomic_and(bits, ~(UINT64_C(1) << worker % 64), SEQ_CST);
 }
 
+/* It counts down, round the ring. Steal orders count up, so the thread that is woken looks at its
+ * waker first, and not last. */
 struct pool_thread *rest_find(struct scheduler *scheduler, int skipped)
 {
     int words = (scheduler_active(scheduler) + 63) / 64, start = MAXIMUM(skipped, 0);
-    int shift = start % 64;
-    for (int step = 0; step < words; step++) {
-        int word = (start / 64 + step) % words;
+    uint64_t up_to_start = UINT64_MAX >> (63 - start % 64);
+    for (int step = 0; step <= words; step++) {
+        int word = (start / 64 + words - step) % words;
         uint64_t bits = atomic_get(&scheduler->idle.resting[word], SEQ_CST);
-        /* Rotated, so that wakers in different places choose different workers. */
-        for (bits = bits >> shift | bits << (64 - shift) % 64; bits; bits &= bits - 1) {
-            int worker = 64 * word + (__builtin_ctzll(bits) + shift) % 64;
+        bits &= step == 0 ? up_to_start : step == words ? ~up_to_start : UINT64_MAX;
+        for (int bit; bits; bits ^= UINT64_C(1) << bit) {
+            int worker = 64 * word + (bit = 63 - __builtin_clzll(bits));
             struct pool_thread *thread = worker_thread(&scheduler->workers[worker]);
             if (worker != skipped && pool_thread_is_resting(thread))
                 return thread;

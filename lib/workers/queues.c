@@ -219,10 +219,16 @@ bool scheduler_has_task_above(struct scheduler *scheduler, int priority)
         if (!deque_is_empty(&scheduler->injectors[kind]))
             return true;
     }
-    for (int index = 0; priority < WEIR_NORMAL && index < scheduler->worker_count; index++) {
+    if (priority >= WEIR_NORMAL)
+        return false;
+    /* Work spreads from a worker to its neighbours, so the caller's own come first. */
+    struct pool_thread *self = scheduler_current_thread(scheduler);
+    int first = self ? self->last_worker : 0, index = first;
+    do {
         if (worker_has_tasks(&scheduler->workers[index]))
             return true;
-    }
+        index = index + 1 < scheduler->worker_count ? index + 1 : 0;
+    } while (index != first);
     return false;
 }
 
