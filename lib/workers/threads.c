@@ -244,7 +244,11 @@ static struct pool_thread *threads_grow(struct scheduler *scheduler, enum purpos
     struct pool_thread *thread = NULL;
     if (!threads_may_grow(scheduler))
         return NULL;
-    lock_acquire(&threads->lock);
+    /* Producers do not queue behind one that starts a thread: that thread will wake the next. */
+    if (purpose == FOR_JOB)
+        lock_acquire(&threads->lock);
+    else if (!lock_try_if_free(&threads->lock))
+        return NULL;
     bool is_needed =
         purpose == FOR_JOB || idle_needs_waking(atomic_get(&scheduler->idle.word, SEQ_CST));
     if (is_needed && !threads_are_at_bound(scheduler) &&
