@@ -12,16 +12,23 @@ static bool blocks_are_watched(void)
     return asan_is_present() || tsan_is_present() || lsan_is_present();
 }
 
-/* Each class has half the room of the one before. */
+/* The second class has half the batch of the first, and all the rest have a quarter. With less, a
+ * stream of large tasks would queue for the slabs' lock. */
+static ALWAYS_INLINE unsigned cache_batch(unsigned size_class)
+{
+    return BLOCK_BATCH >> MINIMUM(size_class, 2U);
+}
+
 static ALWAYS_INLINE void **cache_entries(struct block_cache *cache, unsigned size_class)
 {
-    return &cache->blocks[4 * BLOCK_BATCH - (4 * BLOCK_BATCH >> size_class)];
+    return &cache->blocks[size_class < 2 ? 2 * BLOCK_BATCH * size_class
+                                         : BLOCK_BATCH / 2 * (size_class + 4)];
 }
 
 /* The calling thread's cache, or NULL if blocks of this class must go straight to the slabs. */
 static struct block_cache *cache_prepare(unsigned size_class)
 {
-    unsigned batch = size_class < CACHED_CLASSES ? BLOCK_BATCH >> size_class : 0;
+    unsigned batch = size_class < CACHED_CLASSES ? cache_batch(size_class) : 0;
     struct thread *thread = batch > 0 ? thread_self() : NULL;
     if (!thread)
         return NULL;
@@ -33,7 +40,7 @@ static struct block_cache *cache_prepare(unsigned size_class)
  * it is taken. A cache is refilled while it still has that many, so that none goes without. */
 static ALWAYS_INLINE unsigned cache_lookahead(unsigned size_class)
 {
-    return MINIMUM((unsigned)BLOCK_PREFETCH_DISTANCE, (unsigned)BLOCK_BATCH / 2 >> size_class);
+    return MINIMUM((unsigned)BLOCK_PREFETCH_DISTANCE, cache_batch(size_class) / 2);
 }
 
 /* The cache must have more than its lookahead. */

@@ -15,7 +15,7 @@ struct block_cache {
     struct block_stock {
         unsigned count, room;
     } stocks[CACHED_CLASSES];
-    void *blocks[4 * BLOCK_BATCH];
+    void *blocks[BLOCK_BATCH / 2 * (CACHED_CLASSES + 4)];
 };
 
 /* The smallest class that holds `size` bytes. */

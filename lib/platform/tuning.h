@@ -88,7 +88,7 @@
  */
 #define BATCH_MOST 64
 
-/* A thread caches blocks of this many sizes, 64 of the smallest and half as many of each next:
+/* A thread caches blocks of this many sizes, in batches of 64 of the smallest:
  * `submit`, with large captures too. */
 #define CACHED_CLASSES 6
 
