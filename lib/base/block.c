@@ -44,15 +44,15 @@ static ALWAYS_INLINE unsigned cache_lookahead(unsigned size_class)
 }
 
 /* The cache must have more than its lookahead. */
-static ALWAYS_INLINE void *cache_take(struct block_cache *cache, unsigned size_class)
+static ALWAYS_INLINE void *cache_take(struct block_cache *cache, unsigned size_class, size_t size)
 {
     void **entries = cache_entries(cache, size_class);
     size_t index = --cache->stocks[size_class].count;
     char *later = entries[index - cache_lookahead(size_class)];
     PREFETCH_TO_WRITE(later);
     PREFETCH_TO_WRITE(later + CACHE_LINE);
-    if (size_class > 0)
-        PREFETCH_TO_WRITE(later + BLOCK_SIZE);
+    for (size_t offset = BLOCK_SIZE; offset < size; offset += CACHE_LINE)
+        PREFETCH_TO_WRITE(later + offset);
     return entries[index];
 }
 
@@ -88,7 +88,7 @@ static NOINLINE void *block_allocate_slowly(size_t size, unsigned size_class)
     if (stock->count <= cache_lookahead(size_class))
         cache_refill(cache, size_class);
     if (stock->count > cache_lookahead(size_class))
-        return cache_take(cache, size_class);
+        return cache_take(cache, size_class, size);
     return stock->count > 0 ? cache_entries(cache, size_class)[--stock->count] : NULL;
 }
 
@@ -120,7 +120,7 @@ static ALWAYS_INLINE void *block_take(size_t size)
     struct thread *thread = current_thread;
     if (LIKELY(thread && size_class < CACHED_CLASSES &&
                thread->blocks.stocks[size_class].count > cache_lookahead(size_class)))
-        return cache_take(&thread->blocks, size_class);
+        return cache_take(&thread->blocks, size_class, size);
     return block_allocate_slowly(size, size_class);
 }
 
