@@ -36,10 +36,10 @@ static inline bool holdings_have_any(struct holdings *holdings)
     return atomic_get(&holdings->count, RELAXED) > 0;
 }
 
-/* One too many goes unrecorded. */
+/* One too many goes unrecorded. These two do nothing with NULL. */
 static inline void holdings_add(struct holdings *holdings, const void *object)
 {
-    unsigned count = atomic_get(&holdings->count, RELAXED);
+    unsigned count = holdings ? atomic_get(&holdings->count, RELAXED) : HOLDINGS_MOST;
     if (count < HOLDINGS_MOST) {
         atomic_set(&holdings->objects[count], object, RELAXED);
         atomic_set(&holdings->count, count + 1, RELAXED);
@@ -48,7 +48,7 @@ static inline void holdings_add(struct holdings *holdings, const void *object)
 
 static inline void holdings_remove(struct holdings *holdings, const void *object)
 {
-    unsigned count = atomic_get(&holdings->count, RELAXED);
+    unsigned count = holdings ? atomic_get(&holdings->count, RELAXED) : 0;
     for (unsigned index = count; index-- > 0;) {
         if (atomic_get(&holdings->objects[index], RELAXED) == object) {
             const void *last = atomic_get(&holdings->objects[count - 1], RELAXED);

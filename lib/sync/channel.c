@@ -64,8 +64,11 @@ static ALWAYS_INLINE int channel_exchange(weir_channel *channel, bool sends, voi
     } else {
         return -EAGAIN;
     }
+    bool hastens = buffer->capacity > 1; /* read now, since the partner may destroy the channel */
     buffer_unlock(buffer);
-    if (partner)
+    if (partner && hastens)
+        executor_hasten(partner);
+    else if (partner)
         waiter_resume(partner);
     return status;
 }

@@ -63,15 +63,8 @@ int weir_condition_wait(weir_condition *condition, weir_mutex *mutex, weir_time 
     return condition_await(condition_of(condition), mutex, deadline_after(timeout));
 }
 
-static void condition_wake(struct condition *condition, bool wakes_all)
+static NOINLINE void condition_wake_waiters(struct condition *condition, bool wakes_all)
 {
-    struct executor *executor = current_executor();
-    if (executor) {
-        executor->has_signalled = true;
-        executor_note_call(executor, false);
-    }
-    if (!condition || !atomic_get(&condition->may_have_waiters, RELAXED))
-        return;
     struct wait_queue *queue = &condition->queue;
     struct waiter *claimed = NULL;
     (void)wait_queue_lock(queue);
@@ -82,7 +75,21 @@ static void condition_wake(struct condition *condition, bool wakes_all)
     atomic_set(&condition->may_have_waiters,
                FAULT_POINT(condition_others, !list_is_empty(&queue->waiters)), RELAXED);
     wait_queue_unlock(queue);
-    waiters_resume(claimed);
+    if (claimed && !wakes_all)
+        executor_hasten(claimed);
+    else
+        waiters_resume(claimed);
+}
+
+static ALWAYS_INLINE void condition_wake(struct condition *condition, bool wakes_all)
+{
+    struct executor *executor = current_executor();
+    if (executor) {
+        executor->has_signalled = true;
+        executor_note_call(executor, false);
+    }
+    if (condition && atomic_get(&condition->may_have_waiters, RELAXED))
+        condition_wake_waiters(condition, wakes_all);
 }
 
 void weir_condition_signal(weir_condition *condition)

@@ -38,13 +38,6 @@ static ALWAYS_INLINE bool mutex_try(struct mutex *mutex)
              MUTEX_LOCKED);
 }
 
-static ALWAYS_INLINE void mutex_note_holder(struct mutex *mutex)
-{
-    struct executor *executor = current_executor();
-    if (executor)
-        holdings_add(&executor_job(executor)->holdings, holding_for_mutex(mutex));
-}
-
 static bool mutex_spin(struct mutex *mutex)
 {
     for (int tries = 0; tries < LOCK_TRIES; tries++) {
@@ -135,14 +128,14 @@ void weir_mutex_lock(weir_mutex *mutex)
     if (UNLIKELY(!atomic_cas(&mutex_of(mutex)->state, &state, MUTEX_LOCKED,
                              FAULT_POINT(mutex_lock, ACQUIRE))))
         mutex_lock_contended(mutex_of(mutex), state);
-    mutex_note_holder(mutex_of(mutex));
+    holdings_add(current_holdings(), holding_for_mutex(mutex));
 }
 
 bool weir_mutex_try_lock(weir_mutex *mutex)
 {
     if (!mutex || !mutex_try(mutex_of(mutex)))
         return false;
-    mutex_note_holder(mutex_of(mutex));
+    holdings_add(current_holdings(), holding_for_mutex(mutex));
     return true;
 }
 
@@ -195,9 +188,7 @@ void weir_mutex_unlock(weir_mutex *mutex)
     if (UNLIKELY(!mutex))
         return;
     unsigned state = MUTEX_LOCKED;
-    struct executor *executor = current_executor();
-    if (executor)
-        holdings_remove(&executor_job(executor)->holdings, holding_for_mutex(mutex));
+    holdings_remove(current_holdings(), holding_for_mutex(mutex));
     if (UNLIKELY(!mutex_let_go(mutex_of(mutex), &state)))
         mutex_unlock_contended(mutex_of(mutex), state);
 }

@@ -51,8 +51,7 @@ int weir_semaphore_create(weir_semaphore **semaphore, int permits)
 /* Where to note that the caller holds it, or NULL. */
 static struct holdings *semaphore_holdings(const weir_semaphore *semaphore)
 {
-    struct executor *executor = semaphore->is_held ? current_executor() : NULL;
-    return executor ? &executor_job(executor)->holdings : NULL;
+    return semaphore->is_held ? current_holdings() : NULL;
 }
 
 static ALWAYS_INLINE bool semaphore_try(weir_semaphore *semaphore)
@@ -143,7 +142,7 @@ int weir_semaphore_acquire(weir_semaphore *semaphore, weir_time timeout)
         return -ECANCELED;
     struct holdings *holdings = semaphore_holdings(semaphore);
     int status = LIKELY(semaphore_try(semaphore)) ? 0 : semaphore_await(semaphore, timeout);
-    if (holdings && status == 0)
+    if (status == 0)
         holdings_add(holdings, semaphore);
     return status;
 }
@@ -190,9 +189,7 @@ void weir_semaphore_release(weir_semaphore *semaphore)
 {
     if (!semaphore || semaphore->generation != process_generation)
         return;
-    struct holdings *holdings = semaphore_holdings(semaphore);
-    if (holdings)
-        holdings_remove(holdings, semaphore);
+    holdings_remove(semaphore_holdings(semaphore), semaphore);
     if (LIKELY(semaphore_add_quietly(semaphore)))
         return;
     lock_acquire(&semaphore->lock);

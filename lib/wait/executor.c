@@ -66,6 +66,27 @@ void executor_resume(struct executor *executor, struct waiter *waiter)
         fibers_switch(&executor->fibers, waiter->fiber);
 }
 
+static bool waiters_are_rivals(const struct waiter *one, const struct waiter *other)
+{
+    return one->object == other->object && one->reason == other->reason;
+}
+
+/* A crowd at the buffer's other end would each run only to wait again, so the waiter goes ahead of
+ * them. Only every second turn may do this, so the queue still moves. */
+void executor_hasten(struct waiter *waiter)
+{
+    struct executor *executor = current_executor();
+    struct waiter_queue *ready = executor ? &executor->thread->ready : NULL;
+    if (ready && ready->first && waiter->fiber && waiter->thread == executor->thread &&
+        waiters_are_rivals(ready->first, ready->last) && !waiters_are_rivals(waiter, ready->last) &&
+        atomic_get(&executor->turn.number, RELAXED) - executor->last_hastening > 1) {
+        executor->last_hastening = atomic_get(&executor->turn.number, RELAXED);
+        waiter_chain(&ready->first, waiter);
+    } else {
+        waiter_resume(waiter);
+    }
+}
+
 static ALWAYS_INLINE void executor_run_others(struct executor *executor, struct waiter *waiter)
 {
     if (waiter->reason == WAIT_YIELD) {

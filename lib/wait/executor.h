@@ -50,6 +50,7 @@ struct executor {
 
     bool has_signalled; /* a condition, since it began to gather tasks */
     bool yielded_is_next;
+    unsigned last_hastening; /* the number of that turn; see executor_hasten() */
     struct waiter_queue yielded;
     struct wait_group_batch batch;
     struct fibers fibers;
@@ -68,6 +69,8 @@ void executor_suspend(struct executor *executor, struct waiter *waiter, weir_tim
 struct waiter *executor_next_fiber(struct executor *executor);
 /* Switches to the fiber of a waiter that has been taken from the ready or the yielded queue. */
 void executor_resume(struct executor *executor, struct waiter *waiter);
+/* As waiter_resume, for one that can empty or fill a buffer. */
+void executor_hasten(struct waiter *waiter);
 /* Parks until it is unparked, a timer or a descriptor is due, or the deadline has come. */
 void executor_park(struct executor *executor, weir_time deadline);
 /* Each wait that still uses the local scope gets a reference of its own. */
@@ -88,6 +91,13 @@ void executor_note_steal(struct executor *executor);
 static inline struct job *executor_job(struct executor *executor)
 {
     return &executor->fibers.current->job;
+}
+
+/* Those of the calling job, or NULL outside one. */
+static inline struct holdings *current_holdings(void)
+{
+    struct executor *executor = current_executor();
+    return executor ? &executor_job(executor)->holdings : NULL;
 }
 
 static inline bool executor_is_in_turn(struct executor *executor, unsigned number)

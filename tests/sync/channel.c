@@ -144,3 +144,55 @@ POOL_TEST(channel, tasks_and_threads_get_each_item_once_in_its_senders_order)
     }
     destroy_pool(pool);
 }
+
+typedef struct {
+    weir_channel *there, *back, *aside;
+    latch bystander_has_run;
+} rally;
+
+static int stand_by(void *arg)
+{
+    rally *game = arg;
+    CHECK_EQ(weir_channel_receive(game->aside, &(char){0}, WEIR_FOREVER), 0);
+    open_latch(&game->bystander_has_run);
+    return 0;
+}
+
+static int return_each_ball(void *arg)
+{
+    rally *game = arg;
+    for (char ball; weir_channel_receive(game->there, &ball, WEIR_FOREVER) == 0;)
+        CHECK_EQ(weir_channel_send(game->back, &ball, WEIR_FOREVER), 0);
+    return 0;
+}
+
+static int wake_bystander_and_serve(void *arg)
+{
+    rally *game = arg;
+    char ball = 0;
+    CHECK_EQ(weir_channel_send(game->aside, &ball, WEIR_FOREVER), 0);
+    for (int round = 0; !is_open(&game->bystander_has_run); round++) {
+        CHECK_LE(round, 2);
+        CHECK_EQ(weir_channel_send(game->there, &ball, WEIR_FOREVER), 0);
+        CHECK_EQ(weir_channel_receive(game->back, &ball, WEIR_FOREVER), 0);
+    }
+    weir_channel_close(game->there);
+    return 0;
+}
+
+TEST(channel, two_partners_do_not_keep_going_ahead_of_a_third_on_their_thread)
+{
+    weir_pool *pool = make_pool_without_spares(1);
+    rally game = {
+        .there = make_channel(1, 4), .back = make_channel(1, 4), .aside = make_channel(1, 4)};
+    weir_group *group = make_sharing_group(pool);
+    spawn_members(group, 1, stand_by, &game);
+    spawn_members(group, 1, return_each_ball, &game);
+    hold_until_suspended(pool, 2);
+    spawn_members(group, 1, wake_bystander_and_serve, &game);
+    CHECK_EQ(weir_group_destroy(group), 0);
+    weir_channel_destroy(game.there);
+    weir_channel_destroy(game.back);
+    weir_channel_destroy(game.aside);
+    destroy_pool(pool);
+}
