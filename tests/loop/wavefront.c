@@ -109,6 +109,22 @@ POOL_TEST(wavefront, rows_may_wait_for_the_row_above_in_any_way)
     destroy_pool(pool);
 }
 
+/* Row 0 never gets on, so every other row waits until the loop no longer needs it. */
+static int stall_or_decode_row(int64_t row, void *all)
+{
+    return row == 0 ? weir_sleep(WEIR_FOREVER) : decode_row(row, all);
+}
+
+POOL_TEST(wavefront, a_timeout_frees_the_rows_that_wait)
+{
+    weir_pool *pool = make_pool(workers);
+    static picture all = {.reach = 1, .last_row = MOST_ROWS};
+    weir_for_options options = {.pool = pool, .from_front = true, .timeout = WEIR_MS(5)};
+    for (all.manner = 0; all.manner < MANNER_COUNT; all.manner++)
+        CHECK_EQ(weir_for(0, MOST_ROWS, stall_or_decode_row, &all, &options), -ETIMEDOUT);
+    destroy_pool(pool);
+}
+
 typedef struct {
     weir_pool *pool;
     int limit, wanted;

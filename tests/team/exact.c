@@ -1,5 +1,7 @@
 /* exact.c: weir_team_exactly has all its members at once, or none. */
+#include "child.h"
 #include "contexts.h"
+#include "inspect/dumps.h"
 
 enum { MOST_MEMBERS = 40 };
 
@@ -101,6 +103,65 @@ POOL_TEST(exact, a_failure_on_a_spare_thread_cancels_the_others)
     weir_pool *pool = make_pool(workers);
     counter started = 0;
     CHECK_EQ(weir_team_exactly(pool, workers + 3, fail_last, &started), FAILURE);
+    destroy_pool(pool);
+}
+
+static int sleep_as_member(int rank, int size, void *started)
+{
+    (void)rank, (void)size;
+    return sleep_until_cancelled(started);
+}
+
+static int run_sleeping_team(void *started)
+{
+    return weir_team_exactly(NULL, weir_pool_workers(NULL) + 3, sleep_as_member, started);
+}
+
+static int time_out_a_team(void *started)
+{
+    return weir_within(WEIR_MS(20), run_sleeping_team, started);
+}
+
+POOL_TEST(exact, a_timeout_reaches_every_member)
+{
+    weir_pool *pool = make_pool(workers);
+    counter started = 0;
+    CHECK_EQ(weir_run(pool, time_out_a_team, &started), -ETIMEDOUT);
+    /* The time may be up before the call. */
+    CHECK(count_of(&started) == workers + 3 || count_of(&started) == 0);
+    destroy_pool(pool);
+}
+
+POOL_TEST(exact, the_dump_shows_each_waiting_member_and_a_cancel_reaches_it)
+{
+    weir_pool *pool = make_pool(workers);
+    counter started = 0;
+    weir_task *task = spawn(pool, run_sleeping_team, &started);
+    hold_until_suspended(pool, workers + 3);
+    char *text = dump_of(pool);
+    check_matches(text, workers + 3, "waits for a timer");
+    free(text);
+    weir_task_cancel(task);
+    CHECK_EQ(weir_join(task), -ECANCELED);
+    destroy_pool(pool);
+}
+
+static int use_inherited_pool(void *pool)
+{
+    CHECK_EQ(weir_team_exactly(pool, 2, meet, NULL), -ESTALE);
+    return 0;
+}
+
+static int fork_as_member(int rank, int size, void *pool)
+{
+    (void)rank, (void)size;
+    return run_in_child(use_inherited_pool, pool) | weir_team_barrier();
+}
+
+POOL_TEST(exact, a_member_may_fork_a_process)
+{
+    weir_pool *pool = make_pool(workers);
+    CHECK_EQ(weir_team_exactly(pool, workers + 2, fork_as_member, pool), 0);
     destroy_pool(pool);
 }
 

@@ -24,6 +24,7 @@ for workers in 1 2 8; do
             | length) == 2' \
         '(first_slices("node") | group_by(.name) | map([.[0].name, length]))
             == [["draw", 10], ["load", 10]]' \
+        '(first_slices("team") | length) == 10' \
         "(events(\"steal\") | length) >= $((workers > 1 ? 1 : 0))" \
         'events("__metadata") | map(.args.name) | any(. == "po\"ol-0") and any(. == "caller")
             and any(. == "po\"ol worker 0")'

@@ -55,6 +55,12 @@ static int run_a_graph(void *unused)
     return 0;
 }
 
+static int meet_the_others(int rank, int size, void *unused)
+{
+    (void)rank, (void)size, (void)unused;
+    return weir_team_barrier();
+}
+
 /* Prints each worker's count of tasks, from the public call, for comparison with the trace. */
 static void play_everything(void)
 {
@@ -67,6 +73,7 @@ static void play_everything(void)
     CHECK_EQ(weir_run(pool, run_a_loop, NULL), 0);
     CHECK_EQ(run_named(pool, "looper", run_a_graph, NULL), 0);
     CHECK_EQ(weir_run(pool, run_a_graph, NULL), 0);
+    CHECK_EQ(weir_team_exactly(pool, 10, meet_the_others, NULL), 0);
     for (int worker = 0; worker < weir_pool_workers(pool); worker++) {
         weir_worker_stats stats;
         do
