@@ -229,7 +229,7 @@
 #define QUIET_FACTOR 2
 
 /* Held spawners are listed in this many bits' worth of buckets, since each task's end looks. */
-#define HOLD_BUCKET_BITS 6
+#define THROTTLE_BUCKET_BITS 6
 
 /* A large pool mints up to this many permits ahead for each worker: `producer`, `spawn-tree`. */
 #define MOST_MINTED_AHEAD 4

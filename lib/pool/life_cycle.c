@@ -35,7 +35,7 @@ static void pool_on_idle(struct scheduler *scheduler)
 {
     weir_pool *pool = CONTAINER_OF(scheduler, weir_pool, scheduler);
     permits_serve_waiters(&pool->permits);
-    if (UNLIKELY(atomic_get(&pool->has_holds_to_wake, RELAXED)))
+    if (UNLIKELY(atomic_get(&pool->has_throttles_to_wake, RELAXED)))
         overdrafts_wake(pool, false);
 }
 

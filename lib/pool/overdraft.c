@@ -2,7 +2,7 @@
 #include "pool/overdraft.h"
 
 /* One held spawn. */
-struct hold {
+struct throttle {
     struct link link;
     weir_pool *pool;
     struct account *account;
@@ -12,7 +12,7 @@ struct hold {
     bool has_seen_idle_worker;
 };
 
-struct hold_bucket hold_buckets[1 << HOLD_BUCKET_BITS];
+struct throttle_bucket throttle_buckets[1 << THROTTLE_BUCKET_BITS];
 
 static struct account *activity_account(struct activity *activity)
 {
@@ -69,44 +69,45 @@ int overdraft_charge(const weir_pool *pool, struct parentage *child)
     return 0;
 }
 
-static int64_t hold_room(const struct hold *hold)
+static int64_t throttle_room(const struct throttle *throttle)
 {
-    return account_room(hold->account, atomic_get(&hold->account->references, SEQ_CST), hold->pool);
+    return account_room(throttle->account, atomic_get(&throttle->account->references, SEQ_CST),
+                        throttle->pool);
 }
 
-static void hold_claim(struct hold *hold, struct waiter **claimed)
+static void throttle_claim(struct throttle *throttle, struct waiter **claimed)
 {
-    if (waiter_claim(hold->waiter, -EAGAIN))
-        waiter_chain(claimed, hold->waiter);
+    if (waiter_claim(throttle->waiter, -EAGAIN))
+        waiter_chain(claimed, throttle->waiter);
 }
 
 /* Waking a spawner for each child costs more than a short child does. So it waits for half an
  * overdraft, or until a worker idles or the monitor looks. */
-static void hold_note_end(struct hold *hold, struct waiter **claimed)
+static void throttle_note_end(struct throttle *throttle, struct waiter **claimed)
 {
-    weir_pool *pool = hold->pool;
-    int64_t room = hold_room(hold);
-    hold->valve_due = 0;
+    weir_pool *pool = throttle->pool;
+    int64_t room = throttle_room(throttle);
+    throttle->valve_due = 0;
     if (2 * room >= pool->options.overdraft) {
-        hold_claim(hold, claimed);
+        throttle_claim(throttle, claimed);
         return;
     }
-    if (room > 0 && !atomic_get(&pool->has_holds_to_wake, RELAXED))
-        atomic_set(&pool->has_holds_to_wake, true, SEQ_CST);
+    if (room > 0 && !atomic_get(&pool->has_throttles_to_wake, RELAXED))
+        atomic_set(&pool->has_throttles_to_wake, true, SEQ_CST);
     idle_alert_monitor(&pool->scheduler);
 }
 
-static void holds_note_end(uintptr_t spawner)
+static void throttles_note_end(uintptr_t spawner)
 {
-    struct hold_bucket *bucket = hold_bucket_of(spawner);
+    struct throttle_bucket *bucket = throttle_bucket_of(spawner);
     struct waiter *claimed = NULL;
     if (!atomic_get(&bucket->is_in_use, SEQ_CST))
         return;
     lock_acquire(&bucket->lock);
-    for (struct link *link = bucket->holds.first; link; link = link->next) {
-        struct hold *hold = CONTAINER_OF(link, struct hold, link);
-        if (hold->account->spawner == spawner)
-            hold_note_end(hold, &claimed);
+    for (struct link *link = bucket->throttles.first; link; link = link->next) {
+        struct throttle *throttle = CONTAINER_OF(link, struct throttle, link);
+        if (throttle->account->spawner == spawner)
+            throttle_note_end(throttle, &claimed);
     }
     lock_release(&bucket->lock);
     waiters_resume(claimed);
@@ -125,14 +126,14 @@ static uintptr_t parentage_settle(struct parentage child)
 
 NOINLINE void overdraft_note_end_slowly(struct parentage child)
 {
-    holds_note_end(parentage_settle(child));
+    throttles_note_end(parentage_settle(child));
 }
 
 /* A fork of the same spawner may have been held for want of this room. */
 void overdraft_refund(struct parentage *child)
 {
     if (child->word & CHILD_IS_CHARGED)
-        holds_note_end(child->word = parentage_settle(*child));
+        throttles_note_end(child->word = parentage_settle(*child));
 }
 
 void overdraft_close(struct activity *activity)
@@ -145,68 +146,68 @@ void overdraft_close(struct activity *activity)
 int overdraft_park_in(weir_pool *pool, struct waiter *waiter, struct list *list, struct lock *lock,
                       weir_time deadline)
 {
-    struct hold hold = {
+    struct throttle throttle = {
         .pool = pool, .account = activity_account(context_read()->activity), .waiter = waiter};
-    struct hold_bucket *bucket = hold_bucket_of(hold.account->spawner);
+    struct throttle_bucket *bucket = throttle_bucket_of(throttle.account->spawner);
     struct waiter *claimed = NULL;
     lock_acquire(&bucket->lock);
-    list_append(&bucket->holds, &hold.link);
+    list_append(&bucket->throttles, &throttle.link);
     atomic_set(&bucket->is_in_use, true, SEQ_CST);
-    if (hold_room(&hold) > 0)
-        hold_claim(&hold, &claimed);
+    if (throttle_room(&throttle) > 0)
+        throttle_claim(&throttle, &claimed);
     lock_release(&bucket->lock);
     waiters_resume(claimed);
-    (void)atomic_add(&pool->holds, 1, SEQ_CST);
+    (void)atomic_add(&pool->throttles, 1, SEQ_CST);
     idle_alert_monitor(&pool->scheduler);
 
     int outcome = waiter_park_in(waiter, list, lock, deadline);
 
-    (void)atomic_sub(&pool->holds, 1, RELAXED);
+    (void)atomic_sub(&pool->throttles, 1, RELAXED);
     lock_acquire(&bucket->lock);
-    list_remove(&bucket->holds, &hold.link);
-    atomic_set(&bucket->is_in_use, !list_is_empty(&bucket->holds), RELAXED);
+    list_remove(&bucket->throttles, &throttle.link);
+    atomic_set(&bucket->is_in_use, !list_is_empty(&bucket->throttles), RELAXED);
     lock_release(&bucket->lock);
     return outcome;
 }
 
-struct hold_review {
+struct throttle_review {
     bool wakes_all, has_idle_worker;
     weir_time now, next_due; /* the first is 0 unless the monitor is looking */
 };
 
-static void hold_review_valve(struct hold *hold, struct hold_review *review)
+static void throttle_review_valve(struct throttle *throttle, struct throttle_review *review)
 {
-    ATOMIC(unsigned) *overdrafts = &hold->account->overdrafts;
+    ATOMIC(unsigned) *overdrafts = &throttle->account->overdrafts;
     if (FAULT_POINT(valve_ceiling, atomic_get(overdrafts, RELAXED) == MOST_OVERDRAFTS))
         return;
-    hold->has_seen_idle_worker |= review->has_idle_worker;
-    if (hold->valve_due <= review->now) {
-        if (hold->valve_due && hold->has_seen_idle_worker)
+    throttle->has_seen_idle_worker |= review->has_idle_worker;
+    if (throttle->valve_due <= review->now) {
+        if (throttle->valve_due && throttle->has_seen_idle_worker)
             FAULT_POINT(open_valve, counter_add(overdrafts, 1));
-        hold->valve_due = review->now + FAULT_POINT(valve_period, VALVE_PERIOD);
-        hold->has_seen_idle_worker = review->has_idle_worker;
+        throttle->valve_due = review->now + FAULT_POINT(valve_period, VALVE_PERIOD);
+        throttle->has_seen_idle_worker = review->has_idle_worker;
     }
-    review->next_due = MINIMUM(review->next_due, hold->valve_due);
+    review->next_due = MINIMUM(review->next_due, throttle->valve_due);
 }
 
-static void holds_review(weir_pool *pool, struct hold_review *review)
+static void throttles_review(weir_pool *pool, struct throttle_review *review)
 {
     struct waiter *claimed = NULL;
-    atomic_set(&pool->has_holds_to_wake, false, SEQ_CST);
-    for (size_t index = 0; index < 1 << HOLD_BUCKET_BITS; index++) {
-        struct hold_bucket *bucket = &hold_buckets[index];
+    atomic_set(&pool->has_throttles_to_wake, false, SEQ_CST);
+    for (size_t index = 0; index < 1 << THROTTLE_BUCKET_BITS; index++) {
+        struct throttle_bucket *bucket = &throttle_buckets[index];
         if (!atomic_get(&bucket->is_in_use, SEQ_CST))
             continue;
         lock_acquire(&bucket->lock);
-        for (struct link *link = bucket->holds.first; link; link = link->next) {
-            struct hold *hold = CONTAINER_OF(link, struct hold, link);
-            if (hold->pool != pool)
+        for (struct link *link = bucket->throttles.first; link; link = link->next) {
+            struct throttle *throttle = CONTAINER_OF(link, struct throttle, link);
+            if (throttle->pool != pool)
                 continue;
             /* Forks of one spawner may be held side by side, and the first opens it for all. */
-            if (review->now && hold_room(hold) <= 0)
-                hold_review_valve(hold, review);
-            if (review->wakes_all || hold_room(hold) > 0)
-                hold_claim(hold, &claimed);
+            if (review->now && throttle_room(throttle) <= 0)
+                throttle_review_valve(throttle, review);
+            if (review->wakes_all || throttle_room(throttle) > 0)
+                throttle_claim(throttle, &claimed);
         }
         lock_release(&bucket->lock);
     }
@@ -215,18 +216,19 @@ static void holds_review(weir_pool *pool, struct hold_review *review)
 
 void overdrafts_wake(weir_pool *pool, bool wakes_all)
 {
-    holds_review(pool, &(struct hold_review){.wakes_all = wakes_all});
+    throttles_review(pool, &(struct throttle_review){.wakes_all = wakes_all});
 }
 
 weir_time overdrafts_review(weir_pool *pool)
 {
-    if (atomic_get(&pool->holds, SEQ_CST) == 0)
+    if (atomic_get(&pool->throttles, SEQ_CST) == 0)
         return WEIR_FOREVER;
     unsigned word = idle_word(&pool->scheduler);
-    struct hold_review review = {.has_idle_worker = idle_sleeping(word) + idle_searching(word) > 0,
-                                 .now = clock_now(),
-                                 .next_due = WEIR_FOREVER};
-    holds_review(pool, &review);
+    struct throttle_review review = {.has_idle_worker =
+                                         idle_sleeping(word) + idle_searching(word) > 0,
+                                     .now = clock_now(),
+                                     .next_due = WEIR_FOREVER};
+    throttles_review(pool, &review);
     return review.next_due;
 }
 
@@ -238,5 +240,5 @@ bool overdraft_is_at_ceiling(struct activity *activity)
 
 void overdrafts_after_fork_in_child(void)
 {
-    memset(hold_buckets, 0, sizeof hold_buckets);
+    memset(throttle_buckets, 0, sizeof throttle_buckets);
 }

@@ -2,16 +2,16 @@
  *
  * A spawner is an activity. It has an account of its unfinished children that were let in above a
  * bound, and may have the pool's `overdraft` of them. So a tree or a worklist, whose spawners have
- * few children each, is never held, and a producer is: until one of those children has ended, or
- * there is room.
+ * few children each, is never throttled, and a producer is: until one of those children has ended,
+ * or there is room.
  *
  * Its children may all be waiting for a later one. So there is a valve. After each second in which
  * none of a held spawner's children has ended, though a worker was idle, the monitor gives it one
  * more overdraft, up to MOST_OVERDRAFTS.
  *
- * No wake is lost. A spawner lists its hold, and then reads its account. A child that ends lowers
- * the account, and then looks for holds. They are listed by the spawner's address, which is all
- * that a child knows of it. */
+ * No wake is lost. A spawner lists its throttle, and then reads its account. A child that ends
+ * lowers the account, and then looks for throttles. They are listed by the spawner's address, which
+ * is all that a child knows of it. */
 #ifndef POOL_OVERDRAFT_H
 #define POOL_OVERDRAFT_H
 
@@ -31,15 +31,15 @@ struct account {
     uintptr_t spawner;
 };
 
-extern struct hold_bucket {
+extern struct throttle_bucket {
     ATOMIC(bool) is_in_use;
     struct lock lock;
-    struct list holds;
-} hold_buckets[1 << HOLD_BUCKET_BITS];
+    struct list throttles;
+} throttle_buckets[1 << THROTTLE_BUCKET_BITS];
 
-static inline struct hold_bucket *hold_bucket_of(uintptr_t spawner)
+static inline struct throttle_bucket *throttle_bucket_of(uintptr_t spawner)
 {
-    return &hold_buckets[spawner * UINT64_C(0x9E3779B97F4A7C15) >> (64 - HOLD_BUCKET_BITS)];
+    return &throttle_buckets[spawner * UINT64_C(0x9E3779B97F4A7C15) >> (64 - THROTTLE_BUCKET_BITS)];
 }
 
 /* Charges a child to the calling code, unless it has been. Returns 0, -EAGAIN if the overdraft is
@@ -52,7 +52,7 @@ void overdraft_note_end_slowly(struct parentage child);
 static inline void overdraft_note_end(struct parentage child)
 {
     if (UNLIKELY((child.word & CHILD_IS_CHARGED) ||
-                 atomic_get(&hold_bucket_of(child.word)->is_in_use, RELAXED)))
+                 atomic_get(&throttle_bucket_of(child.word)->is_in_use, RELAXED)))
         overdraft_note_end_slowly(child);
 }
 

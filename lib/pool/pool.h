@@ -36,8 +36,8 @@ struct weir_pool {
     OWN_CACHE_LINE ATOMIC(size_t) callers; /* from outside, but for external threads */
     ATOMIC(size_t) blocked_callers;
     OWN_CACHE_LINE struct blocking blocking;
-    OWN_CACHE_LINE ATOMIC(size_t) holds; /* see overdraft.h */
-    OWN_CACHE_LINE ATOMIC(bool) has_holds_to_wake;
+    OWN_CACHE_LINE ATOMIC(size_t) throttles; /* see overdraft.h */
+    OWN_CACHE_LINE ATOMIC(bool) has_throttles_to_wake;
     struct triage triage;
     struct lock outside_waits_lock;
     struct list outside_waits; /* see pending/node.h */
