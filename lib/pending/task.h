@@ -33,7 +33,8 @@ struct weir_task {
     signed char arg_class;
     /* Under its group's limiter: it is in the backlog; it counts against the limit. */
     bool is_pending, counts_against_limit;
-    bool is_doomed; /* a task that it depends on did not succeed, so it will be discarded */
+    bool is_doomed;       /* a task that it depends on did not succeed, so it will be discarded */
+    bool was_handed_back; /* by a guest, for one of the pool's threads to discard */
 
     /* The rest serve the handle. A task without one has no room for them. */
     uint16_t generation;

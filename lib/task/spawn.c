@@ -91,6 +91,7 @@ static ALWAYS_INLINE weir_task *task_create(const weir_task_spec *spec, weir_poo
     atomic_set(&task->work.priority, task->own_priority, RELAXED);
     task->arg_class = ARG_IS_BORROWED;
     task->has_handle = task->is_pending = task->counts_against_limit = task->is_doomed = false;
+    task->was_handed_back = false;
     if ((has_handle && !task_add_handle(task, pool)) ||
         ((context->lineage & LINEAGE_OF_LIMITED_MEMBER) && lineage_inherit(task, context)) ||
         (UNLIKELY(FAULT_POINT(task_values, context->values)) &&

@@ -95,8 +95,10 @@ void task_run(struct work *work, struct pool_thread *self, int refusal)
     weir_pool *pool = pool_of_thread(self);
     if (UNLIKELY(task->is_doomed || scope_verdict(task->scope))) {
         refusal = -ECANCELED;
-        /* A discard runs on one of the pool's own threads. */
-        if (self->is_guest && task->discard) {
+        /* A discard runs on one of the pool's own threads, unless a guest finds it again for want
+         * of one. */
+        if (self->is_guest && task->discard && !task->was_handed_back) {
+            task->was_handed_back = true;
             work_discard(pool, work);
             return;
         }

@@ -130,6 +130,43 @@ POOL_TEST(thread_bounds, a_tree_that_alternates_between_pools_ends_within_the_li
     CHECK_EQ(run_in_child(grow_past_the_limit, &workers), 0);
 }
 
+static void release_one(void *semaphore)
+{
+    release_permits(semaphore, 1);
+}
+
+/* The pool's only thread waits for the discard. Its small stacks let this thread run its tasks. */
+static int discard_with_no_thread_left(void *unused)
+{
+    (void)unused;
+    weir_pool *pool;
+    CHECK_EQ(weir_pool_create(&pool, &(weir_pool_options){.workers = 1, .stack_size = 64 << 10}),
+             0);
+    weir_semaphore *semaphore = make_semaphore(0);
+    weir_group *group = make_group((weir_group_options){.pool = pool});
+    weir_task *waiter = spawn(pool, acquire_permit, semaphore);
+    hold_until_suspended(pool, 1);
+    struct rlimit limit;
+    CHECK_EQ(getrlimit(RLIMIT_AS, &limit), 0);
+    limit.rlim_cur = 1024 * thread_figure(gettid(), "VmSize:") + (256 << 10);
+    CHECK_EQ(setrlimit(RLIMIT_AS, &limit), 0);
+    weir_task_spec spec = {
+        .fn = acquire_permit, .arg = semaphore, .discard = release_one, .group = group};
+    CHECK_EQ(weir_submit(&spec, NULL), 0);
+    weir_group_cancel(group);
+    CHECK_EQ(weir_group_destroy(group), -ECANCELED);
+    CHECK_EQ(weir_join(waiter), 0);
+    CHECK_EQ(stats_of(pool).peak_threads, 1);
+    weir_semaphore_destroy(semaphore);
+    destroy_pool(pool);
+    return 0;
+}
+
+TEST(thread_bounds, a_joiner_runs_a_discard_for_which_the_pool_can_get_no_thread)
+{
+    CHECK_EQ(run_in_child(discard_with_no_thread_left, NULL), 0);
+}
+
 /* The user's other processes count against this limit, so the system may refuse first. */
 POOL_TEST(thread_bounds, so_they_do_at_half_of_the_limit_on_threads)
 {
