@@ -102,7 +102,7 @@ uint64_t loop_longest_range(const struct loop *loop)
 
 /* Ranges halve towards the loop's end. However long a slow tail is, the range that first meets it
  * then holds at most half of it. A chunk that has been split is slow, and halves to its own end. */
-ALWAYS_INLINE uint64_t lane_range_end(const struct lane *lane, uint64_t from, uint64_t to)
+uint64_t lane_range_end(const struct lane *lane, uint64_t from, uint64_t to)
 {
     const struct loop *loop = lane->loop;
     uint64_t half = to < lane->to ? (to - from) / 2
