@@ -78,10 +78,11 @@ struct weir_group {
     unsigned round;    /* a wait that lets the group start afresh ends one */
     int round_failure; /* of the last, for those who waited side by side */
     struct ticket_lock ticket_lock;
-    struct limiter limiter;
-    char gap_before_use_table[CACHE_LINE]; /* only submitters use the rest */
+    char gap_before_use_table[CACHE_LINE]; /* only submitters use the next two */
     struct use_table use_table;
     ATOMIC(size_t) window; /* see window.h */
+
+    struct limiter limiter; /* not even zeroed unless `has_limiter`: it is half of the group */
 };
 
 static inline weir_group *work_group(const struct work *work)

@@ -150,6 +150,10 @@ static size_t limit_of_option(int limit)
 void limiter_init(weir_group *group)
 {
     const weir_group_options *options = &group->options;
+    group->has_limiter = limit_of_option(options->limit) != WEIR_UNBOUNDED ||
+                         pace_at_rate(options->rate).interval > 0;
+    if (!group->has_limiter)
+        return;
     group->limiter = (struct limiter){
         .limit = limit_of_option(options->limit),
         .backlog = (size_t)(options->backlog ? MAXIMUM(options->backlog, FAULT_POINT(no_backlog, 0))
@@ -157,7 +161,6 @@ void limiter_init(weir_group *group)
         .pace = pace_at_rate(options->rate),
         .starter = {.run = limiter_run_starter, .wait_group = &group->wait_group},
     };
-    group->has_limiter = group->limiter.limit != WEIR_UNBOUNDED || group->limiter.pace.interval > 0;
 }
 
 void limiter_set_limit(weir_group *group, int limit)

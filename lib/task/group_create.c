@@ -6,6 +6,8 @@
 #include "task/triage.h"
 #include "wait/token.h"
 
+#include <string.h>
+
 int weir_group_create(weir_group **group, const weir_group_options *options)
 {
     static const weir_group_options defaults;
@@ -30,7 +32,10 @@ int weir_group_create(weir_group **group, const weir_group_options *options)
         group_free_memory(made);
         return -ENOMEM;
     }
-    *made = (weir_group){.options = *options, .scope = scope, .generation = process_generation};
+    memset(made, 0, offsetof(weir_group, limiter));
+    made->options = *options;
+    made->scope = scope;
+    made->generation = process_generation;
     made->options.pool = pool;
     made->is_race = options->first_success || options->first_to_end;
     limiter_init(made);
