@@ -50,8 +50,8 @@ static void loop_init(struct loop *loop, const struct context *context)
     set->limit = options->limit ? options->limit : loop->pool->scheduler.worker_count;
     set->run_lane = loop_run_lane;
     set->offer.function = loop->user_body;
-    loop->is_shared = set->limit > 1 && loop->total > loop->grain;
-    loop->is_from_front = options->from_front && loop->is_shared;
+    loop->is_parallel = set->limit > 1 && loop->total > loop->grain;
+    loop->is_from_front = options->from_front && loop->is_parallel;
     loop->is_in_wavefront = loop->is_from_front || (loop->outer && loop->outer->is_in_wavefront);
 }
 

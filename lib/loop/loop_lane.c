@@ -92,7 +92,7 @@ static enum ending lane_run_indices(struct lane *lane, uint64_t offset, uint64_t
 {
     struct loop *loop = lane->loop;
     /* With one lane there is nobody to split the chunk, and so no need for a barrier. */
-    bool is_plain = !loop->is_timed && (barrier_is_asymmetric() || !loop->is_shared);
+    bool is_plain = !loop->is_timed && (barrier_is_asymmetric() || !loop->is_parallel);
     while (offset < *to) {
         atomic_set(&lane->share->position, offset, RELAXED);
         barrier_light();

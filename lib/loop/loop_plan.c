@@ -116,7 +116,7 @@ static void loop_call(struct lane *lane, uint64_t base, float cost)
     uint64_t indices = loop->total - base;
     float time = loop->pace.interval ? 0 : cost * (float)indices;
     struct call_plan plan =
-        loop->is_shared ? loop_plan(loop, indices, time) : (struct call_plan){1, true, 0};
+        loop->is_parallel ? loop_plan(loop, indices, time) : (struct call_plan){1, true, 0};
     struct worker_run audience =
         plan.count > 1 ? scheduler_audience(scheduler, plan.count) : (struct worker_run){0};
     struct board *board = audience.count > 1 ? loop_take_board(scheduler) : NULL;
@@ -135,7 +135,7 @@ static void loop_call(struct lane *lane, uint64_t base, float cost)
         loop_start_ranked(lane, base, board, audience.count);
     else
         loop_start_unranked(lane, base);
-    if (!loop->is_shared)
+    if (!loop->is_parallel)
         return;
     helper_set_call(lane->helper, board, audience, plan.defers_offer && is_as_planned);
     /* Waking a helper is no part of the first chunk's cost. */

@@ -135,7 +135,7 @@ static bool lane_take_front(struct lane *lane)
  * cache misses than it saves, in this loop and again in the next. */
 static uint64_t lane_chunk_size(const struct lane *lane, uint64_t left)
 {
-    if (!lane->loop->is_shared)
+    if (!lane->loop->is_parallel)
         return lane->size;
     return left / 2 < lane->least ? left : MINIMUM(lane->size, left / 2);
 }

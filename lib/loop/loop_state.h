@@ -93,7 +93,7 @@ struct loop {
     ATOMIC(uint64_t) cutoff; /* no index from here on need run */
     const weir_for_options *options;
     int width; /* the lanes that it and the loops around it have called, multiplied */
-    bool is_shared, is_stoppable, is_timed, has_callbacks, is_from_front;
+    bool is_parallel, is_stoppable, is_timed, has_callbacks, is_from_front;
     bool is_in_wavefront; /* it, or a loop around it, is from the front */
     struct helper_set helper_set;
 

@@ -74,7 +74,7 @@ struct weir_group {
     int winning_status;
     bool is_won, is_destroyed;
     bool has_skipped;  /* a member was discarded for a failed dependency, since the last wait */
-    unsigned visitors; /* waits and cancels in progress, which keep it allocated */
+    unsigned users;    /* waits and cancels in progress, which keep it allocated */
     unsigned round;    /* a wait that lets the group start afresh ends one */
     int round_failure; /* of the last, for those who waited side by side */
     struct ticket_lock ticket_lock;

@@ -42,7 +42,7 @@ struct weir_task {
     struct list waiters;
     struct lock lock;
     int status;
-    unsigned visitors; /* calls of weir_task_wait in progress, which keep it allocated */
+    unsigned users; /* calls of weir_task_wait in progress, which keep it allocated */
     ATOMIC(bool) has_ended;
     bool is_joined;
     bool has_joiner;         /* kept in debug builds only */

@@ -229,7 +229,7 @@ static NOINLINE int select_run_mixed(struct select *select, weir_time timeout)
         if (choice->kind == WEIR_READY)
             *fd++ = (struct pollfd){.fd = choice->fd, .events = (short)choice->events};
         else if (choice->kind == WEIR_ENDED)
-            handle_begin_visit(choice->task);
+            handle_retain(choice->task);
     }
     int saved_errno = errno;
     select_merge_descriptors(select);
@@ -237,7 +237,7 @@ static NOINLINE int select_run_mixed(struct select *select, weir_time timeout)
     errno = saved_errno;
     for (const weir_case *choice = select->cases; choice < end; choice++) {
         if (choice->kind == WEIR_ENDED)
-            handle_end_visit(choice->task);
+            handle_let_go(choice->task);
     }
     if (select->fds != few)
         free(select->fds);

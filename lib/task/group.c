@@ -14,9 +14,9 @@ static int group_check(const weir_group *group)
 }
 
 /* Needs the wait group's lock, and releases it. */
-static void group_end_visit(weir_group *group)
+static void group_let_go(weir_group *group)
 {
-    bool is_last = --group->visitors == 0 && group->is_destroyed;
+    bool is_last = --group->users == 0 && group->is_destroyed;
     lock_release(&group->wait_group.lock);
     if (is_last) {
         scope_retire(group->scope);
@@ -28,14 +28,14 @@ static void group_end_visit(weir_group *group)
 static void group_begin_change(weir_group *group)
 {
     lock_acquire(&group->wait_group.lock);
-    group->visitors++;
+    group->users++;
     lock_release(&group->wait_group.lock);
 }
 
 static void group_end_change(weir_group *group)
 {
     lock_acquire(&group->wait_group.lock);
-    group_end_visit(group);
+    group_let_go(group);
 }
 
 void weir_group_cancel(weir_group *group)
@@ -211,14 +211,14 @@ static int group_finish(weir_group *group, bool destroys)
     if (destroys)
         atomic_set(&group->wait_group.awaited_by, callers_wait_group(), RELEASE);
     unsigned first_round = group->round;
-    group->visitors++;
+    group->users++;
     group_await_members(group);
     while (destroys && !wait_group_is_empty(&group->wait_group))
         group_await_members(group);
     status = group_outcome(group, first_round);
     use_table_forget_ended(&group->use_table);
     group->is_destroyed |= destroys;
-    group_end_visit(group);
+    group_let_go(group);
     return status;
 }
 

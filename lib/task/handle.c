@@ -109,7 +109,7 @@ static void handle_quarantine(weir_task *task)
 
 static void handle_unlock(weir_task *task)
 {
-    bool is_unused = task->is_joined && task->visitors == 0;
+    bool is_unused = task->is_joined && task->users == 0;
     lock_release(&task->lock);
     /* ASan has a quarantine of its own, and reports more. */
     if (is_unused && DEBUG_BUILD && !asan_is_present())
@@ -145,29 +145,29 @@ int weir_task_wait(weir_task *task, weir_time timeout)
     if (status || (timeout == WEIR_FOREVER && handle_wait_would_deadlock(task)))
         return status ? status : -EDEADLK;
     lock_acquire(&task->lock);
-    task->visitors++;
+    task->users++;
     if (timeout == WEIR_FOREVER && !task_has_ended(task)) {
         lock_release(&task->lock);
         handle_hasten(task, false);
         lock_acquire(&task->lock);
     }
     status = handle_await(task, deadline_after(timeout), context_read()->scope);
-    task->visitors--;
+    task->users--;
     handle_unlock(task);
     return status;
 }
 
-void handle_begin_visit(weir_task *task)
+void handle_retain(weir_task *task)
 {
     lock_acquire(&task->lock);
-    task->visitors++;
+    task->users++;
     lock_release(&task->lock);
 }
 
-void handle_end_visit(weir_task *task)
+void handle_let_go(weir_task *task)
 {
     lock_acquire(&task->lock);
-    task->visitors--;
+    task->users--;
     handle_unlock(task);
 }
 

@@ -14,8 +14,8 @@ int handle_check(const weir_task *task);
 bool handle_wait_would_deadlock(weir_task *task);
 
 /* Between these two the task stays allocated, even if it is joined. The calls below need that. */
-void handle_begin_visit(weir_task *task);
-void handle_end_visit(weir_task *task);
+void handle_retain(weir_task *task);
+void handle_let_go(weir_task *task);
 
 bool handle_has_ended(weir_task *task);
 /* From now on the task's end wakes the waiter. False, with nothing done, if it has ended. */

@@ -46,7 +46,7 @@ static bool task_add_handle(weir_task *task, weir_pool *pool)
     if (DEBUG_BUILD)
         task->has_joiner = false;
     atomic_set(&task->lock.state, LOCK_FREE, RELAXED);
-    task->visitors = 0;
+    task->users = 0;
     task->generation = process_generation;
     task->waiters = (struct list){0};
     task->scope = scope_create(task->scope, 0, NULL);
