@@ -36,8 +36,8 @@ static struct call_plan loop_plan(struct loop *loop, uint64_t indices, float tim
 
     int active = scheduler_active(scheduler), limit = loop->helper_set.limit;
     int cpus = MINIMUM(active, scheduler->cpus);
-    /* The loops around this one have probably called the other workers already. But if each of
-     * those would get a chunk, it costs little to keep them a share until they are free. */
+    /* The loops around this one have probably called the other workers already. But if this
+     * one has a chunk for every worker, it costs little to keep each a share until it is free. */
     int room = cpus;
     if (loop->outer && time < (float)cpus * CHUNK_TIME)
         room = MAXIMUM(cpus / loop->outer->width, 1);

@@ -13,9 +13,10 @@ enum {
     JOB_PARKED = 8,    /* the joiner's thread is asleep */
     JOB_AWAITED = 16,  /* the joiner has left a waiter */
     JOB_OFFER = 32,    /* it is part of a struct offer */
-    JOB_CLAIM = 64     /* and is one of so many, from a board or a roll, that it leaves no hint */
+    JOB_CLAIM = 64     /* that offer is a claim on a board; so many thieves leave no JOB_HINT */
 };
-/* What its links_ hold once it is stolen. Before, the first two are its place on the fork queue. */
+/* What its links_ hold once it is stolen: the joiner's waiter, and the fork queue in which to look
+ * for jobs that descend from it. Before, the first two are its place on its own fork queue. */
 enum { JOB_WAITER = 0, JOB_HINT = 2 };
 
 /* A job that stands for one more helper on a shared piece of work, which has its own join. */

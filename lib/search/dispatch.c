@@ -50,9 +50,9 @@ static struct work *find_as_work(const struct find *find)
     return &mailed->work;
 }
 
-/* Whether the job may queue behind others. A joiner keeps its thread until something that it waits
- * for has waited, and cannot find a job in the mail, so until then a stolen job must start at once.
- */
+/* Whether the job may wait in another thread's mail. A stolen job usually may not: its joiner keeps
+ * a thread, perhaps that very one, and would never find it there. It may once the joiner has been
+ * told to suspend, which happens when any job under the same join waits. */
 static bool find_may_queue(const struct find *find)
 {
     weir_job *job = find->stolen_job.job;

@@ -60,7 +60,8 @@ static void run_start(struct pool_thread *self, const struct find *find)
         return;
     struct job *job = executor_job(&self->executor);
     bool is_shared = pool_thread_is_shared(self) || self->executor.shares_all;
-    /* Only if memory is too short to send it elsewhere does it start beside others unasked. */
+    /* A job that did not ask to share may find suspended jobs here, if there was no memory to send
+     * it elsewhere. It must then share all the same. */
     job->shares_thread =
         is_shared && (find_shares_thread(find) ||
                       (!self->executor.shares_all && pool_thread_suspended(self) > 0));

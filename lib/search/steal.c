@@ -156,9 +156,9 @@ static void steal_batch(struct pool_thread *self, struct deque *deque, size_t mo
     steal_keep(self, batch, (size_t)taken);
 }
 
-/* How many to take besides this one. Tasks that are joined one by one, or in small groups, mostly
- * come from a recursion. Its oldest is half of it, and the joiners of the rest would have to look.
- */
+/* How many to take besides this one: about half of its group. A task with no group, or a small one,
+ * mostly comes from a recursion. There the oldest task alone is half of the work, and to move more
+ * would only hide them from their joiners. */
 static size_t steal_batch_size(const struct work *work)
 {
     size_t members = work->wait_group ? atomic_get(&work->wait_group->count, RELAXED) : 1;

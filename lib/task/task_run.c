@@ -37,7 +37,7 @@ static COLD int task_call_rarely(weir_task *task, struct context *context, int r
     return status;
 }
 
-/* For a member with no handle. Returns whether it lives on as a follower. */
+/* For a member with no handle. True if its block is still in use: see limiter_send_follower(). */
 static bool task_leave_place_last(weir_task *task, struct pool_thread *self)
 {
     if (member_may_have_follower(task, self)) {

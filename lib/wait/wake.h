@@ -3,8 +3,8 @@
  * A waiter lives on the caller's stack. Wake, timeout and cancellation race to claim it, and only
  * the winner resumes it. An object has a list of watches, each of which leads to a waiter. It
  * claims them under its own lock, removes those it won, and resumes them after unlocking. A waiter
- * takes the lock of each list that did not win it, and leaves unless a search has passed it
- * meanwhile. */
+ * then removes its other watches, each under its list's lock, unless a waker that failed to claim
+ * it has done so. */
 #ifndef WAIT_WAKE_H
 #define WAIT_WAKE_H
 

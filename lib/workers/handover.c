@@ -5,8 +5,9 @@
 #include "workers/assignment.h"
 #include "workers/mail.h"
 
-/* A thread takes microseconds to wake, and a running one can use its worker meanwhile. That adds to
- * the line's streak, unless the taker will look for queued work, as the other was called to. */
+/* A thread takes microseconds to wake, and a running one can use its worker meanwhile. But the
+ * waking thread was called for queued work. So a taker with a job of its own counts as one that was
+ * served from the line, and is refused if the line has had enough. */
 static bool handover_take_from_waking(struct pool_thread *thread, int priority)
 {
     struct scheduler *scheduler = thread->scheduler;

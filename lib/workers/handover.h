@@ -18,7 +18,7 @@ void handover_release(struct pool_thread *thread);
 /* Gives a thread's worker to the first in line. False if there is nobody. */
 bool handover_to_line(struct pool_thread *from);
 /* Sees that `to` has a worker: its own, or the idle one whose pin it has unless that is `shunned`,
- * or else the one that `from` has. Returns whether it was the last. The caller must unpark `to`. */
+ * or else the one that `from` has. True if `from` has lost its own. The caller must unpark `to`. */
 bool handover_to(struct pool_thread *from, struct pool_thread *to, int shunned);
 
 /* The first in line, or NULL. */

@@ -83,7 +83,8 @@ void scheduler_enqueue_successor(struct pool_thread *self, struct work *work)
         return;
     /* It is not at its safepoint, so its worker cannot be taken meanwhile. */
     struct deque *deque = self->worker ? &self->worker->tasks : NULL;
-    /* Behind the submitted tasks the last would wait long, and so would all that wait for it. */
+    /* A thread with no worker must give up even the successor that it kept. That goes ahead of the
+     * submitted tasks, or a chain would wait behind them at every step. */
     if (!deque && !work && work_priority(surplus) == WEIR_NORMAL) {
         scheduler_inject(self->scheduler, surplus, INJECTOR_JOINED);
         return;
