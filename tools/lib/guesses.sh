@@ -9,7 +9,7 @@ most_other_guesses=87
 # a hexadecimal one or a shifted 1.
 fixed_numbers=(
     # Flags and fields of a word.
-    '\w+_(IS|HAS)_\w+' '(LINEAGE|POSITION|FORK_QUEUE|JOB|WAIT|URGENT|ATTENTION)_\w+' '\w+_(BIT|MASK)'
+    '\w+_(IS|HAS)_\w+' '(LINEAGE|POSITION|FORK_QUEUE|JOB|WAIT|URGENT|ATTENTION|STEAL)_\w+' '\w+_(BIT|MASK)'
     CREW_COUNT_BITS RUN_FIELD_BITS MUTEX_WAKING SEMAPHORE_PERMIT EVENT_COUNT_STEP
     'NODE_(CROSSES_POOLS|ONE_\w+)' 'SUBMITTERS_\w+'
     # What the system, the processor or the interface lays down.
