@@ -119,8 +119,7 @@ int channel_try(weir_channel *channel, bool sends, void *item)
 static void channel_append_wait(struct list *waits, bool sends, struct channel_wait *wait,
                                 struct waiter *waiter)
 {
-    if (!list_is_empty(waits))
-        waiter_note_rivals(waiter, sends);
+    waiter_note_rivals(waiter, waits, sends);
     watch_join(waits, &wait->watch, waiter);
 }
 

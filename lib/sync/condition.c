@@ -24,8 +24,7 @@ static int condition_await(struct condition *condition, weir_mutex *mutex, weir_
     waiter_init_cancellable(&waiter, WAIT_CONDITION, condition);
     waiter_expect_partner(&waiter);
     (void)wait_queue_lock(queue);
-    if (waiter.fiber && !list_is_empty(&queue->waiters))
-        waiter_note_rivals(&waiter, current_executor()->has_signalled);
+    waiter_note_rivals(&waiter, &queue->waiters, waiter.fiber && current_executor()->has_signalled);
     watch_join(&queue->waiters, &waiter.watch, &waiter);
     atomic_set(&condition->may_have_waiters, true, RELAXED);
     wait_queue_unlock(queue);

@@ -66,11 +66,6 @@ void executor_resume(struct executor *executor, struct waiter *waiter)
         fibers_switch(&executor->fibers, waiter->fiber);
 }
 
-static bool waiters_are_rivals(const struct waiter *one, const struct waiter *other)
-{
-    return one->object == other->object && one->reason == other->reason;
-}
-
 /* A crowd at the buffer's other end would each run only to wait again, so the waiter goes ahead of
  * them. Only every second turn may do this, so the queue still moves. */
 void executor_hasten(struct waiter *waiter)

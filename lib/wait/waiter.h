@@ -27,14 +27,19 @@ static inline void waiter_expect_partner(struct waiter *waiter)
     waiter->partnership = ONE_PARTNER;
 }
 
-/* For such a wait that is about to queue behind others. Producers can go no faster than their
- * consumer, so a whole queue of them counts as one partner. Consumers are probably meant to compute
+/* For such a wait that is about to join a list. Producers can go no faster than their consumer, so
+ * a whole crowd of them counts as one partner. Consumers that queue are probably meant to compute
  * at once, unless items are already flowing on their thread. */
-static inline void waiter_note_rivals(struct waiter *waiter, bool is_producer)
+static inline void waiter_note_rivals(struct waiter *waiter, const struct list *list,
+                                      bool is_producer)
 {
+    const struct waiter_queue *ready = waiter->fiber ? &waiter->thread->ready : NULL;
+    if (!ready ||
+        (list_is_empty(list) && !(ready->first && waiters_are_rivals(waiter, ready->last))))
+        return;
     if (is_producer) {
         waiter->partnership = waiter->partnership > 0;
-    } else if (waiter->fiber && !waiter->thread->ready.first) {
+    } else if (!ready->first) {
         waiter->load = 1;
         waiter->partnership = 0;
     }

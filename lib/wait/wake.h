@@ -62,6 +62,11 @@ static inline bool waiter_claim(struct waiter *waiter, int outcome)
     return atomic_cas(&waiter->outcome, &expected, outcome, RELAXED);
 }
 
+static inline bool waiters_are_rivals(const struct waiter *one, const struct waiter *other)
+{
+    return one->object == other->object && one->reason == other->reason;
+}
+
 static inline struct waiter *waiter_of_link(struct link *link)
 {
     return CONTAINER_OF(link, struct watch, link)->waiter;
