@@ -9,7 +9,7 @@
 
 /* What one thread has learnt from its spins. Zeroed, it has the full budget. */
 struct spinner {
-    unsigned failures, team_failures; /* in a row */
+    unsigned failures, linger_failures, team_failures; /* in a row */
 };
 
 /* One spin in progress. Its times are rough. */
@@ -31,9 +31,14 @@ static inline void spin_out(weir_time since, weir_time duration)
         continue;
 }
 
+static inline weir_time spin_budget(weir_time longest, unsigned failures)
+{
+    return longest >> failures % SPIN_PROBE_PERIOD;
+}
+
 static inline struct spin spin_begin(struct spinner *spinner)
 {
-    weir_time budget = MAXIMUM(SPIN_LONGEST >> spinner->failures % SPIN_PROBE_PERIOD, LOOK_TIME);
+    weir_time budget = MAXIMUM(spin_budget(SPIN_LONGEST, spinner->failures), LOOK_TIME);
     weir_time now = clock_rough();
     return (struct spin){spinner, now, now, budget, now};
 }

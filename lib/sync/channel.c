@@ -188,12 +188,15 @@ static NOINLINE int channel_linger(weir_channel *channel, bool sends, void *item
                        ? (size_t)buffer->capacity * buffer->item_size / CACHE_LINE
                        : 0;
     lock_release_lightly(buffer_end_lock(buffer, sends));
-    weir_time start = clock_rough();
-    while (lines-- > 0 && !rough_elapsed(start, spin_once(), LINGER_TIME / 2))
+    unsigned *failures = &current_thread->spinner.linger_failures;
+    weir_time start = clock_rough(), budget = spin_budget(LINGER_TIME, *failures);
+    while (lines-- > 0 && !rough_elapsed(start, spin_once(), budget / 2))
         continue;
-    while (!rough_elapsed(start, spin_once(), LINGER_TIME) && !buffer_seems_ready(buffer, sends))
+    while (!rough_elapsed(start, spin_once(), budget) && !buffer_seems_ready(buffer, sends))
         continue;
-    return channel_attempt(channel, sends, item);
+    int status = channel_attempt(channel, sends, item);
+    *failures = status == -EAGAIN ? *failures + 1 : 0;
+    return status;
 }
 
 static ALWAYS_INLINE int channel_transfer(weir_channel *channel, bool sends, void *item,
