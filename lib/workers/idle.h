@@ -61,6 +61,22 @@ static inline bool idle_needs_waking(unsigned word)
     return idle_searching(word) == 0 && idle_sleeping(word) > 0;
 }
 
+/* Takes a lock that waking needs. False, without it, once another has woken a searcher. Every
+ * producer of a large pool may come here at once, and they would keep the lock from that searcher.
+ */
+static inline bool idle_lock_if_needed(struct scheduler *scheduler, struct lock *lock)
+{
+    for (int tries = 0; tries < LOCK_TRIES; tries++) {
+        if (lock_try_if_free(lock))
+            return true;
+        lock_back_off(tries);
+        if (!idle_needs_waking(idle_word(scheduler)))
+            return false;
+    }
+    lock_acquire(lock);
+    return true;
+}
+
 /* ---- Waking, which keeps errno. See waking.c. ---- */
 
 /* Wakes one idle worker, for a producer that has found nobody searching. */

@@ -247,7 +247,7 @@ static struct pool_thread *threads_grow(struct scheduler *scheduler, enum purpos
     /* Producers do not queue behind one that starts a thread: that thread will wake the next. */
     if (purpose == FOR_JOB)
         lock_acquire(&threads->lock);
-    else if (!lock_try_if_free(&threads->lock))
+    else if (!idle_lock_if_needed(scheduler, &threads->lock))
         return NULL;
     bool is_needed =
         purpose == FOR_JOB || idle_needs_waking(atomic_get(&scheduler->idle.word, SEQ_CST));

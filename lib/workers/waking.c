@@ -63,26 +63,11 @@ static struct worker *wake_first_listed(struct scheduler *scheduler, int shunned
     return link ? CONTAINER_OF(link, struct worker, link) : NULL;
 }
 
-/* False, without the lock, once another has woken a searcher. Every producer of a large pool may
- * come here at once, and they would keep the lock from that searcher. */
-static bool wake_lock_if_needed(struct scheduler *scheduler)
-{
-    for (int tries = 0; tries < LOCK_TRIES; tries++) {
-        if (lock_try_if_free(&scheduler->idle.lock))
-            return true;
-        lock_back_off(tries);
-        if (!idle_needs_waking(idle_word(scheduler)))
-            return false;
-    }
-    lock_acquire(&scheduler->idle.lock);
-    return true;
-}
-
 /* For when no worker rests, except perhaps `shunned`. */
 static void wake_without_resting(struct scheduler *scheduler, int shunned)
 {
     struct idle *idle = &scheduler->idle;
-    if (!wake_lock_if_needed(scheduler))
+    if (!idle_lock_if_needed(scheduler, &idle->lock))
         return;
     bool is_needed = idle_needs_waking(atomic_get(&idle->word, SEQ_CST));
     if (is_needed && shunned != NO_WORKER && (!idle->workers.first || !idle->free_threads.first))
