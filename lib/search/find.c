@@ -146,6 +146,9 @@ static NOINLINE bool find_urgent(struct pool_thread *self, enum injector_kind le
         return true;
     if (least > INJECTOR_JOINED)
         kinds &= URGENT_FORKS;
+    /* A whole pool may come here at once. Whoever has cleared a bit looks again for the others. */
+    if (!(kinds &= atomic_get(urgent, RELAXED)))
+        return false;
     (void)atomic_and(urgent, ~kinds, SEQ_CST);
     atomic_fence(); /* pairs with urgency_note() */
     if (!take_urgent(self, kinds, least, find))
