@@ -53,8 +53,10 @@ static ALWAYS_INLINE void posting_add(struct graph_lane *lane, struct posting *p
 {
     int home = step_home(lane, rank);
     lane->in_crew.posted++;
-    if (home != posting->home || rank / READY_FAN_OUT != posting->leaf)
+    if (home != posting->home || rank / READY_FAN_OUT != posting->leaf) {
+        ready_prefetch(&lane->plan->shape, plan_set(lane->plan, home), rank);
         posting_send(lane, posting);
+    }
     *posting = (struct posting){home, rank / READY_FAN_OUT, posting->bits | ready_bit(rank)};
 }
 
@@ -86,6 +88,20 @@ static ALWAYS_INLINE bool graph_lane_prefers(struct graph_lane *lane, uint32_t r
     return rank < ready_first(&lane->plan->shape, lane->own_set);
 }
 
+/* Fetches the gate that the arc will count down, and the step whose home it may then need. */
+static ALWAYS_INLINE void arc_prefetch(const struct graph_plan *plan, const struct arc *arc)
+{
+    if (arc->gate != NO_GATE)
+        PREFETCH_TO_WRITE(&plan->gates[arc->gate]);
+    PREFETCH(&plan->steps[arc->rank]);
+}
+
+static ALWAYS_INLINE void step_prefetch_arcs(const struct graph_plan *plan, const struct step *step)
+{
+    for (uint32_t i = 0; i < MINIMUM(step->arc_count, BLOCK_PREFETCH_DISTANCE); i++)
+        arc_prefetch(plan, &plan->arcs[step->first_arc + i]);
+}
+
 /* Posts the successors that have become ready, but returns one that the lane should run at once. */
 static ALWAYS_INLINE uint32_t graph_lane_release(struct graph_lane *lane, const struct step *step)
 {
@@ -93,9 +109,11 @@ static ALWAYS_INLINE uint32_t graph_lane_release(struct graph_lane *lane, const 
     uint32_t kept = NO_RANK, count = lane->siblings + 1;
     struct posting posting = {0};
     lane->siblings = 0;
+    /* Other lanes may have taken the gates back while the step ran. */
+    step_prefetch_arcs(lane->plan, step);
     for (; arc < end; arc++) {
-        if (end - arc > BLOCK_PREFETCH_DISTANCE && arc[BLOCK_PREFETCH_DISTANCE].gate != NO_GATE)
-            PREFETCH_TO_WRITE(&lane->plan->gates[arc[BLOCK_PREFETCH_DISTANCE].gate]);
+        if (end - arc > BLOCK_PREFETCH_DISTANCE)
+            arc_prefetch(lane->plan, arc + BLOCK_PREFETCH_DISTANCE);
         if (arc->gate != NO_GATE && !gate_pass(&lane->plan->gates[arc->gate], count))
             continue;
         if (kept == NO_RANK)
@@ -207,12 +225,8 @@ static ALWAYS_INLINE void graph_lane_adopt(struct graph_lane *lane, struct step 
     int home = atomic_get(&step->home, RELAXED);
     if (UNLIKELY(home != lane->in_crew.home) && FAULT_POINT(stays_on_caller, home != CALLERS_HOME))
         atomic_set(&step->home, (uint16_t)lane->in_crew.home, RELAXED);
-    const struct arc *arcs = &lane->plan->arcs[step->first_arc];
-    for (uint32_t i = 0; !lane->siblings && i < MINIMUM(step->arc_count, BLOCK_PREFETCH_DISTANCE);
-         i++) {
-        if (arcs[i].gate != NO_GATE)
-            PREFETCH_TO_WRITE(&lane->plan->gates[arcs[i].gate]);
-    }
+    if (!lane->siblings)
+        step_prefetch_arcs(lane->plan, step);
 }
 
 /* Returns whether the step has run, and succeeded. */

@@ -80,6 +80,13 @@ static inline void ready_prune(const struct ready_shape *shape, ready_word *set,
     }
 }
 
+/* Before an add, so that the misses at the leaf and at the top overlap. */
+static inline void ready_prefetch(const struct ready_shape *shape, ready_word *set, uint32_t rank)
+{
+    PREFETCH_TO_WRITE(&set[shape->starts[shape->leaf_level] + rank / READY_FAN_OUT]);
+    PREFETCH(set);
+}
+
 /* Adds the ranks of one leaf. */
 static inline void ready_add(const struct ready_shape *shape, ready_word *set, uint32_t leaf,
                              uint64_t bits)
