@@ -72,19 +72,14 @@ int weir_group_set_rate(weir_group *group, double rate)
     return 0;
 }
 
-static void group_note_cut_short(weir_group *group, int verdict)
-{
-    lock_acquire(&group->wait_group.lock);
-    group->cut_short = verdict;
-    lock_release(&group->wait_group.lock);
-}
-
 int group_check_open(weir_group *group)
 {
     int verdict = scope_verdict(group->scope);
     if (LIKELY(!verdict))
         return 0;
-    group_note_cut_short(group, verdict);
+    lock_acquire(&group->wait_group.lock);
+    group->cut_short = verdict;
+    lock_release(&group->wait_group.lock);
     return -ECANCELED;
 }
 
