@@ -253,11 +253,11 @@ bool linking_follow_node(struct linking *linking, struct task_node *predecessor,
         *edge = (struct edge){first, linking->node};
         /* Release: pairs with node_finish(), and with a census. */
         if (atomic_cas(&predecessor->successors, &first, edge, FAULT_POINT(node_link, ACQ_REL))) {
-            if (predecessor->early_successor_count < EARLY_SUCCESSORS)
-                atomic_set(&predecessor->early_successors[predecessor->early_successor_count],
-                           linking->node, RELAXED);
-            predecessor->early_successor_count +=
-                predecessor->early_successor_count < EARLY_SUCCESSORS;
+            if (predecessor->early_successor_count < EARLY_SUCCESSORS) {
+                int index = predecessor->early_successor_count++;
+                /* Release: pairs with node_note_start(). */
+                atomic_set(&predecessor->early_successors[index], linking->node, RELEASE);
+            }
             linking->predecessors += NODE_ONE_USER;
             if (!first && atomic_get(&predecessor->may_be_promoted, RELAXED))
                 node_promote(predecessor, linking->pool);

@@ -135,11 +135,16 @@ static inline void node_note_start(struct task_node *node)
         atomic_set(&node->may_be_promoted, false, RELAXED);
         lock_release(&node->start_lock);
     }
-    /* Its successors were written long ago, or on another core. */
+    /* Its successors were written long ago, or on another core. They outlast it. */
     for (int index = 0; index < EARLY_SUCCESSORS; index++) {
-        const char *successor = (const char *)atomic_get(&node->early_successors[index], RELAXED);
-        for (int line = 0; successor && line < NODE_PREFETCH_LINES; line++)
-            PREFETCH_TO_WRITE(successor + (ptrdiff_t)line * CACHE_LINE);
+        /* Acquire: pairs with linking_follow_node(). */
+        const struct task_node *successor = atomic_get(&node->early_successors[index], ACQUIRE);
+        if (!successor)
+            break;
+        for (int line = 0; line < NODE_PREFETCH_LINES; line++)
+            PREFETCH_TO_WRITE((const char *)successor + (ptrdiff_t)line * CACHE_LINE);
+        PREFETCH(successor->task);
+        PREFETCH((const char *)successor->task + CACHE_LINE);
     }
 }
 

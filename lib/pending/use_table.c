@@ -19,6 +19,11 @@ static ALWAYS_INLINE size_t use_table_start(const struct use_table *table, const
     return (size_t)(hash >> (64 - __builtin_ctzll(table->capacity)));
 }
 
+static ALWAYS_INLINE struct use_entry *use_table_entry(const struct use_table *table, size_t index)
+{
+    return &table->entries[index & (table->capacity - 1)];
+}
+
 /* The entry for the address, or the free one where it belongs. */
 static ALWAYS_INLINE struct use_entry *use_table_probe(const struct use_table *table,
                                                        const void *address)
@@ -63,6 +68,19 @@ static size_t use_entry_sweep(struct use_entry *entry, bool keeps_failures)
     return entry->reader_count = left;
 }
 
+/* For a sweep that has reached the index. A reader's node is found through its edge, so that is
+ * fetched sooner. */
+static ALWAYS_INLINE void use_table_prefetch_users(const struct use_table *table, size_t index)
+{
+    const struct use_entry *later = use_table_entry(table, index + BLOCK_PREFETCH_DISTANCE);
+    PREFETCH(use_table_entry(table, index + (size_t)3 * BLOCK_PREFETCH_DISTANCE)->readers);
+    PREFETCH(later->writer);
+    if (later->readers) {
+        PREFETCH(later->readers->node);
+        PREFETCH(later->readers->next);
+    }
+}
+
 /* It starts at a free entry, so each that it takes out and puts back can only move to a place that
  * it has already passed. */
 static void use_table_sweep(struct use_table *table, bool keeps_failures)
@@ -72,11 +90,8 @@ static void use_table_sweep(struct use_table *table, bool keeps_failures)
         start++;
     table->addresses = table->readers = 0;
     for (size_t step = 1; step < table->capacity; step++) {
-        struct use_entry *place = &table->entries[(start + step) & (table->capacity - 1)];
-        const struct use_entry *later =
-            &table->entries[(start + step + BLOCK_PREFETCH_DISTANCE) & (table->capacity - 1)];
-        PREFETCH(later->writer);
-        PREFETCH(later->readers);
+        struct use_entry *place = use_table_entry(table, start + step);
+        use_table_prefetch_users(table, start + step);
         if (!place->address)
             continue;
         struct use_entry entry = *place;
@@ -255,20 +270,20 @@ void use_table_add_lasting(struct use_table *table, struct lasting_user *user, c
 int use_table_add(struct use_table *table, struct linking *linking, const weir_use *uses, int count)
 {
     struct task_node *node = linking->node;
-    lock_acquire(&table->lock);
+    lock_acquire_lightly(&table->lock);
     bool is_crowded =
         !use_table_has_room(table, (size_t)count) || table->readers > table->most_readers;
     if (UNLIKELY(is_crowded) && !use_table_make_room(table, (size_t)count)) {
         lock_release(&table->lock);
         return -ENOMEM;
     }
-    /* Each look may miss the cache, so all are begun together. */
+    /* Each entry and its writer may miss the cache, so all are begun together. */
     for (const weir_use *use = uses; use < uses + count; use++)
-        PREFETCH_TO_WRITE(&table->entries[use_table_start(table, use->address)]);
+        PREFETCH(table->entries[use_table_start(table, use->address)].writer);
     atomic_set(&node->references, 2, RELAXED);
     use_table_add_uses(table, uses, count,
                        (struct use_adder){node, &linking->unused_edges, .linking = linking});
-    lock_release(&table->lock);
+    lock_release_lightly(&table->lock);
     return 0;
 }
 
