@@ -10,6 +10,9 @@ static size_t window_nap(weir_group *group, size_t *unfinished, weir_time nap)
     size_t before = *unfinished;
     struct waiter waiter;
     waiter_init_cancellable(&waiter, WAIT_BACKLOG, group);
+    /* It wakes on one worker's CPU, and the next to end a task would be another. If that one gave
+     * up its worker, its CPU would idle until the kernel next balanced them. */
+    waiter.gives_way = true;
     int outcome = waiter_park(&waiter, deadline_after(nap));
     *unfinished = atomic_get(&group->wait_group.count, RELAXED);
     return outcome == -ETIMEDOUT && *unfinished < before ? before - *unfinished : 0;

@@ -22,6 +22,7 @@ void waiter_init(struct waiter *waiter, enum wait_reason reason, const void *obj
     waiter->in_place = NULL;
     waiter->result = 0;
     atomic_set(&waiter->wants_worker, false, RELAXED);
+    waiter->gives_way = false;
     waiter->activity = context_read()->activity;
     waiter->reason = reason;
     waiter->load = wait_has_trait(reason, WAIT_ADDS_LOAD);

@@ -25,6 +25,7 @@ struct waiter {
     ATOMIC(int) outcome;
     ATOMIC(bool) resumed;      /* for a blocked thread */
     ATOMIC(bool) wants_worker; /* see workers/aside.h */
+    bool gives_way; /* afterwards its thread gets in line behind queued work, unless it is urgent */
     struct watch watch;
     struct watch *winner; /* the one through which it was claimed, if any */
     struct waiter *next;  /* once claimed */

@@ -142,8 +142,10 @@ void aside_wait(struct executor *executor, struct waiter *waiter)
     } else {
         aside_park(self, waiter);
     }
-    if (steps_in && !self->worker)
-        aside_step_in(self, job_priority(executor_job(executor)));
+    if (steps_in && !self->worker) {
+        int priority = job_priority(executor_job(executor));
+        aside_step_in(self, waiter->gives_way && priority == WEIR_NORMAL ? WEIR_LOW : priority);
+    }
 }
 
 void aside_pass_worker(struct executor *executor, struct waiter *waiter)
