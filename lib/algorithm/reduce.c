@@ -5,53 +5,50 @@
  * the tree forks instead. */
 #include "algorithm/leaves.h"
 
-struct reduction {
-    struct leaves leaves;
-    struct lock lock;
-    void *unused; /* wide accumulators, each of which begins with the address of the next */
-};
-
 /* A small value lives on the stack. A larger one could overflow it, at one for each level. */
 struct accumulator {
     _Alignas(CACHE_LINE) char small[CACHE_LINE];
 };
 
-/* The allocator may give a wide one back to the kernel, and faulting it in again costs more than
- * its leaf's copy and combine together. So a reduction reuses those. */
-static bool reduction_is_wide(const struct reduction *reduction)
+/* A larger one that is not in use. To allocate it again, and perhaps to fault it in, would cost
+ * more than its leaf's copy and combine together. */
+struct unused {
+    struct unused *next;
+};
+
+struct reduction {
+    struct leaves leaves;
+    struct lock lock;
+    struct unused *unused; /* what thieves have left */
+};
+
+static void unused_push(struct unused **list, void *value)
 {
-    return reduction->leaves.reducer->size > ALLOWED_BYTES / FEWEST_LEAVES;
+    ((struct unused *)value)->next = *list;
+    *list = value;
+}
+
+static void *unused_pop(struct unused **list)
+{
+    struct unused *first = *list;
+    if (first)
+        *list = first->next;
+    return first;
 }
 
 static NOINLINE void *reduction_allocate(struct reduction *reduction)
 {
-    size_t size = reduction->leaves.reducer->size;
-    void *value = NULL;
-    if (reduction_is_wide(reduction)) {
-        lock_acquire(&reduction->lock);
-        if ((value = reduction->unused))
-            memcpy(&reduction->unused, value, sizeof value);
-        lock_release(&reduction->lock);
-    }
-    return value ? value : allocate_values(1, size);
-}
-
-static NOINLINE void reduction_free(struct reduction *reduction, void *value)
-{
-    if (!value || !reduction_is_wide(reduction)) {
-        free(value);
-        return;
-    }
     lock_acquire(&reduction->lock);
-    memcpy(value, &reduction->unused, sizeof value);
-    reduction->unused = value;
+    void *value = unused_pop(&reduction->unused);
     lock_release(&reduction->lock);
+    return value ? value : allocate_values(1, reduction->leaves.reducer->size);
 }
 
-static void reduction_free_unused(struct reduction *reduction)
+static NOINLINE void reduction_give_back(struct reduction *reduction, void *value)
 {
-    for (void *value; (value = reduction->unused); free(value))
-        memcpy(&reduction->unused, value, sizeof value);
+    lock_acquire(&reduction->lock);
+    unused_push(&reduction->unused, value);
+    lock_release(&reduction->lock);
 }
 
 /* NULL if the value is too large for it. */
@@ -60,57 +57,62 @@ static void *accumulator_open(struct accumulator *accumulator, const struct redu
     return reduction->leaves.reducer->size <= sizeof accumulator->small ? accumulator->small : NULL;
 }
 
-static void accumulator_close(struct accumulator *accumulator, struct reduction *reduction,
-                              void *value)
-{
-    if (value != accumulator->small)
-        reduction_free(reduction, value);
-}
-
 /* ---- By forks ---- */
 
 struct branch {
     struct reduction *reduction;
     uint64_t first, count;
-    void *value; /* where its result goes; if NULL, allocated once the branch starts */
+    void *value; /* where its result goes; if NULL, it gets one as it starts */
 };
 
-static int branch_split(const struct branch *branch);
+static int branch_split(const struct branch *branch, struct unused **own);
 
 /* Only a leaf asks about cancellation. A branch gives up as soon as its first leaf has. */
-static ALWAYS_INLINE int branch_reduce(struct branch *branch)
+static ALWAYS_INLINE int branch_reduce(struct branch *branch, struct unused **own)
 {
     struct leaves *leaves = &branch->reduction->leaves;
-    if (!branch->value && !(branch->value = reduction_allocate(branch->reduction)))
+    if (!branch->value && !(branch->value = unused_pop(own)) &&
+        !(branch->value = reduction_allocate(branch->reduction)))
         return attempt_note(&leaves->attempt, -ENOMEM);
     if (branch->count > 1)
-        return branch_split(branch);
+        return branch_split(branch, own);
     int status = attempt_check(&leaves->attempt);
     return status ? status : leaf_fold(leaves, branch->first, branch->value);
 }
 
-static int branch_reduce_stolen(void *branch)
+/* For the root, or a stolen branch. It keeps its own unused values, which need no lock. */
+static int branch_run(void *arg)
 {
-    return branch_reduce(branch);
+    struct branch *branch = arg;
+    struct unused *own = NULL;
+    int status = branch_reduce(branch, &own);
+    while (own)
+        reduction_give_back(branch->reduction, unused_pop(&own));
+    return status;
 }
 
-static int branch_split(const struct branch *branch)
+static int branch_split(const struct branch *branch, struct unused **own)
 {
     struct reduction *reduction = branch->reduction;
     struct accumulator accumulator;
     uint64_t half = branch->count / 2;
+    struct branch left = {reduction, branch->first, half, branch->value};
     struct branch right = {reduction, branch->first + half, branch->count - half,
                            accumulator_open(&accumulator, reduction)};
     weir_job job;
-    weir_fork(&job, branch_reduce_stolen, &right);
-    int status = branch_reduce(&(struct branch){reduction, branch->first, half, branch->value});
-    if (!weir_reclaim(&job))
-        status = status ? status : job.status;
-    else if (status == 0)
-        status = branch_reduce(&right);
+    weir_fork(&job, branch_run, &right);
+    int status = branch_reduce(&left, own);
+    bool is_stolen = !weir_reclaim(&job);
+    if (status == 0)
+        status = is_stolen ? job.status : branch_reduce(&right, own);
     if (status == 0)
         reduction->leaves.reducer->combine(branch->value, right.value, reduction->leaves.arg);
-    accumulator_close(&accumulator, reduction, right.value);
+    if (!right.value || right.value == accumulator.small)
+        return status;
+    if (is_stolen)
+        reduction_give_back(reduction, right.value);
+    else
+        unused_push(own, right.value);
     return status;
 }
 
@@ -194,7 +196,7 @@ static int reduce_by_sweep(struct branch *root)
     struct room room;
     char *values = room_open(&room, root->count, leaves->reducer->size + sizeof(ATOMIC(bool)));
     if (!values)
-        return branch_reduce(root);
+        return branch_run(root);
     struct meeting meeting = {root, values, (void *)(values + root->count * leaves->reducer->size)};
     memset(meeting.has_side, 0, root->count * sizeof *meeting.has_side);
     int status =
@@ -209,7 +211,7 @@ static int reduce_root(void *arg)
     struct branch *root = arg;
     if (root->value && root->count > 1 && root->count <= MOST_DEFAULT_LEAVES)
         return reduce_by_sweep(root);
-    return root->count > 0 ? branch_reduce(root) : 0;
+    return root->count > 0 ? branch_run(root) : 0;
 }
 
 int weir_reduce(int64_t begin, int64_t end, const weir_reducer *reducer, void *arg, void *result)
@@ -224,7 +226,9 @@ int weir_reduce(int64_t begin, int64_t end, const weir_reducer *reducer, void *a
     int status = algorithm_run(&leaves->attempt, reducer->pool, NULL, reduce_root, &root);
     if (status == 0)
         memmove(result, root.count > 0 ? root.value : reducer->identity, reducer->size);
-    accumulator_close(&accumulator, &reduction, root.value);
-    reduction_free_unused(&reduction);
+    if (root.value != accumulator.small)
+        free(root.value);
+    while (reduction.unused)
+        free(unused_pop(&reduction.unused));
     return status;
 }
