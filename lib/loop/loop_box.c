@@ -31,17 +31,16 @@ static int64_t tiles_count(const struct tiled_loop *tiled)
     return overflows ? -1 : count;
 }
 
-/* The axis along which a tile is longest, or NULL if a tile is one cell. */
-static struct axis *tiles_longest_axis(struct tiled_loop *tiled)
+/* The axis along which to halve a tile, or NULL if a tile is one cell. The contiguous one comes
+ * last, since whole rows suit vectors and prefetching. */
+static struct axis *tiles_next_axis(struct tiled_loop *tiled)
 {
     struct axis *last = &tiled->axes[tiled->dimensions - 1], *longest = NULL;
     for (struct axis *axis = tiled->axes; axis < last; axis++) {
         if (axis->tile > (longest ? longest->tile : 1))
             longest = axis;
     }
-    if (longest && longest->tile >= last->tile / ROUND_COUNT)
-        return longest;
-    return last->tile > 1 ? last : NULL;
+    return longest || last->tile <= 1 ? longest : last;
 }
 
 static int tiles_lanes_wanted(const weir_for_options *options)
@@ -56,7 +55,7 @@ static int tiles_lanes_wanted(const weir_for_options *options)
 static void tiles_choose(struct tiled_loop *tiled, const weir_for_options *options)
 {
     int64_t wanted = (int64_t)PARTS_PER_LANE * tiles_lanes_wanted(options);
-    for (struct axis *axis; tiles_count(tiled) < wanted && (axis = tiles_longest_axis(tiled));)
+    for (struct axis *axis; tiles_count(tiled) < wanted && (axis = tiles_next_axis(tiled));)
         axis_set_tile(axis, axis->tile - axis->tile / 2);
 }
 
