@@ -588,6 +588,12 @@ WORKLOADS = (
         in_cpp("loop") + peers("tbb tbb:static tbb:grain tbb:affinity"),
     ),
     Workload(
+        "filter",
+        "cpp",
+        "a reduction that keeps a quarter of 300,000 numbers in a vector",
+        weir("cpp") + peers("tbb"),
+    ),
+    Workload(
         "captures",
         "cpp",
         "a million tasks whose lambdas each capture 1 KiB",

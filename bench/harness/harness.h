@@ -77,6 +77,9 @@ typedef void inlined_loop_fn(uint32_t *visits, int64_t count);
 void offer_inlined_loop(inlined_loop_fn *loop);
 /* guarded_loop. Adds one array to another, in a body that the compiler can vectorise. */
 void offer_guarded_loop(void (*add)(float *sums, const float *terms, int64_t count));
+/* filter. Collects the multiples of 4 in their order, in a vector, and calls verify_filtered. */
+void offer_filter(void (*filter)(const int32_t *values, int64_t count));
+void verify_filtered(const int32_t *kept, size_t count);
 /* range_8us, whose body takes a range. */
 void offer_range(for_range_fn *for_range);
 /* transpose and stencil_3d. Covers a box from 0 to `sides` with tiles no larger than `tile`. */

@@ -1,4 +1,5 @@
-/* sums.c: reductions and scans of floats, from too short to share to just long enough. */
+/* sums.c: reductions and scans of floats, from too short to share to just long enough; and a
+ * reduction into a vector. */
 #include "measure.h"
 #include "stream.h"
 
@@ -69,4 +70,37 @@ void offer_sums(sum_fn *sum, scan_fn *scan)
         if (chosen(sizes[i].scan))
             time_summing((struct summing){.scan = scan, .count = sizes[i].count});
     }
+}
+
+enum { FILTERED = 300000 };
+
+static int32_t candidates[FILTERED];
+static void (*filter_values)(const int32_t *values, int64_t count);
+static bool verifies_each;
+
+void verify_filtered(const int32_t *kept, size_t count)
+{
+    VERIFY(count == FILTERED / 4);
+    for (size_t i = 0; verifies_each && i < count; i++)
+        VERIFY(kept[i] == (int32_t)(4 * i));
+}
+
+static void filter_once(void *unused)
+{
+    (void)unused;
+    filter_values(candidates, FILTERED);
+}
+
+void offer_filter(void (*filter)(const int32_t *values, int64_t count))
+{
+    if (!chosen("filter"))
+        return;
+    filter_values = filter;
+    for (int32_t i = 0; i < FILTERED; i++)
+        candidates[i] = i;
+    int64_t calls;
+    report("time", time_repeated(filter_once, NULL, &calls) / 1e3, "us/call");
+    verifies_each = true;
+    filter_once(NULL);
+    report_work(calls + 1);
 }

@@ -15,6 +15,7 @@
 #include <tbb/global_control.h>
 #include <tbb/parallel_for.h>
 #include <tbb/parallel_invoke.h>
+#include <tbb/parallel_reduce.h>
 #include <tbb/parallel_sort.h>
 #include <tbb/task_arena.h>
 #include <tbb/task_group.h>
@@ -144,6 +145,22 @@ void produce(job_fn *task, int64_t count)
     group.wait();
 }
 
+void filter(const int32_t *values, int64_t count)
+{
+    using list = std::vector<int32_t>;
+    auto fold = [values](const tbb::blocked_range<int64_t> &range, list &&kept) {
+        std::copy_if(values + range.begin(), values + range.end(), std::back_inserter(kept),
+                     [](int32_t value) { return value % 4 == 0; });
+        return std::move(kept);
+    };
+    auto append = [](list &&left, list &&right) {
+        left.insert(left.end(), right.begin(), right.end());
+        return std::move(left);
+    };
+    list kept = tbb::parallel_reduce(tbb::blocked_range<int64_t>(0, count), list(), fold, append);
+    verify_filtered(kept.data(), kept.size());
+}
+
 void submit_captures(int64_t count)
 {
     tbb::task_group group;
@@ -192,6 +209,7 @@ void offer_in_arena()
     offer_inlined_sort([](uint64_t *keys, size_t count) {
         tbb::parallel_sort(keys, keys + count, [](uint64_t a, uint64_t b) { return a < b; });
     });
+    offer_filter(filter);
     offer_submit(submit);
     offer_captures(submit_captures);
     Joins<tbb::task_group>::offer();

@@ -28,6 +28,20 @@ void add(float *sums, const float *terms, int64_t count)
         0, count, [=](int64_t i) { sums[i] += terms[i]; }, guard);
 }
 
+void filter(const int32_t *values, int64_t count)
+{
+    using list = std::vector<int32_t>;
+    auto fold = [values](int64_t begin, int64_t end, list &kept) {
+        std::copy_if(values + begin, values + end, std::back_inserter(kept),
+                     [](int32_t value) { return value % 4 == 0; });
+    };
+    auto append = [](list &left, const list &right) {
+        left.insert(left.end(), right.begin(), right.end());
+    };
+    list kept = weir::reduce(0, count, list(), fold, append);
+    verify_filtered(kept.data(), kept.size());
+}
+
 void submit_captures(int64_t count)
 {
     weir::group group;
@@ -46,6 +60,7 @@ int offer_workloads(void *)
     if (harness_variant_is("limit"))
         guard.limit(8);
     offer_guarded_loop(add);
+    offer_filter(filter);
     offer_fib(fib);
     offer_captures(submit_captures);
     offer_inlined_loop(churn);

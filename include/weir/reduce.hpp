@@ -4,6 +4,7 @@
 
 #include "loop.hpp"
 
+#include <algorithm>
 #include <list>
 #include <new>
 
@@ -62,12 +63,18 @@ template <class Value> class plain_values
   public:
     using accumulator = Value;
 
+    static int64_t default_grain(uint64_t) noexcept
+    {
+        return 0;
+    }
+
     template <class Identity> static accumulator empty(Identity &identity)
     {
         return make_identity(identity);
     }
 
-    template <class Identity> static Value &open(accumulator &held, Identity &) noexcept
+    template <class Identity>
+    static Value &open(accumulator &held, Identity &, size_t /* part */ = 0) noexcept
     {
         return held;
     }
@@ -81,54 +88,72 @@ template <class Value> class plain_values
     }
 };
 
-// Any other value lives in this list, which destroys those that a failure leaves behind.
+// A thread runs neighbouring leaves, so two seldom work in the same one of so many parts of a
+// range.
+inline constexpr size_t range_parts = 32;
+
+// Any other value lives in a list, which destroys those that a failure leaves behind. Each part of
+// the range has its own.
 template <class Value> class listed_values
 {
-  public:
     using list = std::list<Value>;
+    struct alignas(64) locked_list {
+        std::mutex lock;
+        list values;
+    };
+
+  public:
     struct accumulator {
-        bool is_open;
+        locked_list *owner; // null until it is open
         typename list::iterator position;
     };
+
+    // Each leaf makes and combines a value of unknown size, so it gets the leaves that weir would
+    // give an accumulator of 4 KiB. Results depend on these numbers.
+    static int64_t default_grain(uint64_t total) noexcept
+    {
+        constexpr uint64_t fewest = 64, most = 4096, indices_for_each = 16384;
+        uint64_t leaves = std::clamp(total / indices_for_each, fewest, most);
+        return total > fewest * fewest ? static_cast<int64_t>((total - 1) / leaves + 1) : 0;
+    }
 
     template <class Identity> static accumulator empty(Identity &) noexcept
     {
         return {};
     }
 
-    template <class Identity> Value &open(accumulator &held, Identity &identity)
+    template <class Identity> Value &open(accumulator &held, Identity &identity, size_t part = 0)
     {
-        if (!held.is_open)
-            held = add(make_identity(identity));
+        if (!held.owner)
+            held = add(lists_[part], make_identity(identity));
         return *held.position;
     }
 
     // Gives the accumulator a value of its own, where its bytes have been copied.
     void detach(accumulator &held)
     {
-        if (held.is_open)
-            held = add(Value(*held.position));
+        if (held.owner)
+            held = add(*held.owner, Value(*held.position));
     }
 
     void close(accumulator &held) noexcept
     {
         list closed; // so that the value is destroyed outside the lock
-        std::lock_guard<std::mutex> guard(lock_);
-        closed.splice(closed.end(), values_, held.position);
+        std::lock_guard<std::mutex> guard(held.owner->lock);
+        closed.splice(closed.end(), held.owner->values, held.position);
     }
 
   private:
-    accumulator add(Value &&value)
+    static accumulator add(locked_list &owner, Value &&value)
     {
         list added;
         added.push_back(std::move(value));
-        std::lock_guard<std::mutex> guard(lock_);
-        values_.splice(values_.end(), added);
-        return {true, std::prev(values_.end())};
+        std::lock_guard<std::mutex> guard(owner.lock);
+        owner.values.splice(owner.values.end(), added);
+        return {&owner, std::prev(owner.values.end())};
     }
 
-    std::mutex lock_;
-    list values_;
+    locked_list lists_[range_parts];
 };
 
 template <class Identity, class Fold, class Combine> class reducer
@@ -147,7 +172,7 @@ template <class Identity, class Fold, class Combine> class reducer
 
     value reduce(int64_t begin, int64_t end)
     {
-        accumulator total = empty_;
+        accumulator total = prepare(begin, end);
         native_.combine = combine_pair<false>;
         failed_.check(weir_reduce(begin, end, &native_, this, std::addressof(total)),
                       "weir::reduce");
@@ -157,7 +182,7 @@ template <class Identity, class Fold, class Combine> class reducer
     template <class Emit> value scan(int64_t begin, int64_t end, Emit &emit)
     {
         static_assert(std::is_copy_constructible_v<value>, "weir::scan copies its values");
-        accumulator total = empty_;
+        accumulator total = prepare(begin, end);
         auto *address = std::addressof(emit);
         emit_ = &address;
         native_.combine = combine_pair<true>;
@@ -177,6 +202,22 @@ template <class Identity, class Fold, class Combine> class reducer
     static constexpr bool folds_ranges =
         std::disjunction_v<std::bool_constant<folds_values>,
                            std::is_invocable<Fold &, int64_t, int64_t, value &>>;
+
+    // Returns an empty total.
+    accumulator prepare(int64_t begin, int64_t end) noexcept
+    {
+        begin_ = static_cast<uint64_t>(begin);
+        uint64_t total = begin < end ? static_cast<uint64_t>(end) - begin_ : 0;
+        part_length_ = total / range_parts + 1;
+        if (native_.grain == 0)
+            native_.grain = values::default_grain(total);
+        return empty_;
+    }
+
+    size_t part_of(int64_t index) const noexcept
+    {
+        return static_cast<size_t>((static_cast<uint64_t>(index) - begin_) / part_length_);
+    }
 
     template <class Right> void combine_into(value &left, Right &&right)
     {
@@ -198,7 +239,8 @@ template <class Identity, class Fold, class Combine> class reducer
     {
         auto *self = static_cast<reducer *>(arg);
         return self->guard([&] {
-            value &total = self->values_.open(*static_cast<accumulator *>(held), self->identity_);
+            value &total = self->values_.open(*static_cast<accumulator *>(held), self->identity_,
+                                              self->part_of(begin));
             if constexpr (folds_values) {
                 total = self->fold_(begin, end, std::move(total));
             } else if constexpr (folds_ranges) {
@@ -259,6 +301,7 @@ template <class Identity, class Fold, class Combine> class reducer
     Fold &fold_;
     Combine &combine_;
     void *emit_ = nullptr;
+    uint64_t begin_ = 0, part_length_ = 1;
     accumulator empty_;
     weir_reducer native_;
     failure failed_;

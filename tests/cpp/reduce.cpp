@@ -39,6 +39,19 @@ POOL_TEST(reduce, keeps_the_order_of_values_that_own_memory)
         CHECK(weir::reduce(0, count, std::string(), letter) == letters(count));
 }
 
+POOL_TEST(reduce, gives_a_value_that_owns_memory_the_leaves_of_a_wide_one)
+{
+    using wide = std::array<int, 1024>;
+    auto count_leaves = [](int64_t count, auto none) {
+        using value = decltype(none);
+        auto fold = [](int64_t, int64_t, value &leaves) { leaves[0]++; };
+        auto add = [](value &left, const value &right) { left[0] += right[0]; };
+        return weir::reduce(-3, count - 3, none, fold, add)[0];
+    };
+    for (int64_t count : {1, 1000, 4096, 4097, 300000, 5000000, 70000000})
+        CHECK(count_leaves(count, std::vector<int>(1)) == count_leaves(count, wide{}));
+}
+
 POOL_TEST(reduce, may_change_its_totals_in_place)
 {
     using histogram = std::array<int, 100>;
