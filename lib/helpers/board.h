@@ -12,8 +12,9 @@
 #ifndef HELPERS_BOARD_H
 #define HELPERS_BOARD_H
 
+#include "base/context.h"
 #include "helpers/tree.h"
-#include "queue/job.h"
+#include "queue/fork_queue.h"
 #include "workers/worker.h"
 
 #include <stdlib.h>
@@ -25,16 +26,36 @@ struct claim {
     struct offer offer; /* the job of the worker that took it */
 };
 
-struct board {
-    /* A worker learns all that it needs to start from this one line. */
-    OWN_CACHE_LINE ATOMIC(uint64_t) round;
-    ATOMIC(uint64_t) audience; /* a packed run, with the low bits of its round */
-    ATOMIC(unsigned) holds;
+/* What a worker that answers needs to make its job. */
+struct summons {
     void *work;
     struct context *context;
     weir_job *join;
     struct thread *joiner;
     uintptr_t function;
+};
+
+/* Makes `offer` the job that calls `fn`, which returns what an offer's function must. */
+static inline struct stolen_job summons_make_job(const struct summons *summons, struct offer *offer,
+                                                 weir_fn *fn, void *arg)
+{
+    context_prefetch(summons->context);
+    atomic_set(&offer->job.state_, JOB_OFFER | JOB_CLAIM, RELAXED);
+    offer->job.fn_ = fn;
+    offer->job.arg_ = arg;
+    offer->job.context_ = summons->context;
+    offer->join = summons->join;
+    offer->joiner = summons->joiner;
+    offer->function = summons->function;
+    return (struct stolen_job){&offer->job, NULL};
+}
+
+struct board {
+    /* A worker learns all that it needs to start from this one line. */
+    OWN_CACHE_LINE ATOMIC(uint64_t) round;
+    ATOMIC(uint64_t) audience; /* a packed run, with the low bits of its round */
+    ATOMIC(unsigned) holds;
+    struct summons summons;
 
     OWN_CACHE_LINE ATOMIC(bool) is_in_use;
 
@@ -66,7 +87,7 @@ static inline uint64_t board_round(struct board *board)
 }
 
 /* Opens the next round, in which the caller has rank 0, and needs no claim. `holds` starts at what
- * the claims add, plus `own_holds`. Set the other fields of the first line before this. */
+ * the claims add, plus `own_holds`. Set the summons before this. */
 void board_open(struct board *board, struct worker_run audience, int own_holds);
 
 /* Empty if a later round has opened. */

@@ -63,7 +63,7 @@ static struct helper helper_of(struct helper_set *set)
 static int helper_run_claim(void *arg)
 {
     struct claim *claim = arg;
-    struct helper helper = helper_of(claim->board->work);
+    struct helper helper = helper_of(claim->board->summons.work);
     helper.claim = helper.lane = (int)(claim - claim->board->claims);
     helper.set->run_lane(&helper);
     return helper_leave(&helper);
@@ -73,22 +73,12 @@ bool helper_set_answer(struct board *board, uint64_t round, int rank, struct sto
 {
     if (!board_take_claim(board, round, rank))
         return false;
-    struct helper_set *set = board->work;
-    /* A loop keeps what a lane reads first in the two lines before its set. The caller has just
-     * written them, so each would be a miss of its own. */
-    for (int offset = -2 * CACHE_LINE; offset < CACHE_LINE; offset += CACHE_LINE)
+    struct helper_set *set = board->summons.work;
+    /* The caller has just written these lines, so each would be a miss of its own. */
+    for (int offset = -HELPER_PREFETCHED_BYTES; offset < CACHE_LINE; offset += CACHE_LINE)
         PREFETCH((const void *)((uintptr_t)set + (uintptr_t)offset));
-    context_prefetch(board->context);
-
-    struct offer *offer = &board->claims[rank].offer;
-    atomic_set(&offer->job.state_, JOB_OFFER | JOB_CLAIM, RELAXED);
-    offer->job.fn_ = helper_run_claim;
-    offer->job.arg_ = &board->claims[rank];
-    offer->job.context_ = board->context;
-    offer->join = board->join;
-    offer->joiner = board->joiner;
-    offer->function = board->function;
-    *stolen_job = (struct stolen_job){&offer->job, NULL};
+    struct claim *claim = &board->claims[rank];
+    *stolen_job = summons_make_job(&board->summons, &claim->offer, helper_run_claim, claim);
     return true;
 }
 
@@ -289,11 +279,8 @@ void helper_set_call(struct helper *caller, struct board *board, struct worker_r
         /* The caller's own hold does not show whether it has work. So, like any other lane, it
          * takes a lane's hold for what it steals, which keeps helper_is_done() false. */
         caller->stays = false;
-        board->work = set;
-        board->context = context;
-        board->join = &set->join;
-        board->joiner = fork_queue->owner;
-        board->function = set->offer.function;
+        board->summons =
+            (struct summons){set, context, &set->join, fork_queue->owner, set->offer.function};
         board_open(board, audience, HOLD_OF_CALLER + HOLD_OF_OFFER);
     }
     if (defers_offer)

@@ -27,6 +27,9 @@ enum { HELPERS_ON_DEMAND = 0 };
 
 enum { NO_CLAIM = -1 };
 
+/* Work may keep what a lane reads first in so many bytes before its set. */
+enum { HELPER_PREFETCHED_BYTES = 3 * CACHE_LINE };
+
 /* One lane's part in a set. */
 struct helper {
     struct helper_set *set;

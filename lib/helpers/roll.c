@@ -95,7 +95,7 @@ static int roll_close(struct board *board, int count)
 static void roll_park(struct board *board)
 {
     if (atomic_or(&board->holds, ROLL_CALLER_PARKS, RELAXED) % ROLL_CALLER_PARKS > 0)
-        thread_park(board->joiner, deadline_after(SPIN_LONGEST));
+        thread_park(board->summons.joiner, deadline_after(SPIN_LONGEST));
 }
 
 /* Returns how many claims were taken. */
@@ -137,11 +137,7 @@ static int roll_run_round(struct scheduler *scheduler, const struct roll_job *jo
         atomic_set(&roll->reach, ROLL_OWN_RANKS, RELAXED);
     if (roll->run != job->run)
         roll->run = job->run;
-    board->work = job->arg;
-    board->context = job->context;
-    board->join = job->join;
-    board->joiner = job->joiner;
-    board->function = job->function;
+    board->summons = job->summons;
     /* Rank 0 reports before the round opens, when that costs no further write to a shared line. */
     board_open(board, audience, board_report(board, audience.count, 0) ? -1 : 0);
     idle_announce_to_run(scheduler, audience);
@@ -161,16 +157,9 @@ int roll_call(struct scheduler *scheduler, const struct roll_job *job, int wante
 struct stolen_job roll_make_answer(struct pool_thread *self, const struct roll_job *job, int rank)
 {
     struct answer *answer = &self->answer;
-    answer->arg = job->arg;
+    answer->arg = job->summons.work;
     answer->rank = rank;
-    atomic_set(&answer->offer.job.state_, JOB_OFFER | JOB_CLAIM, RELAXED);
-    answer->offer.job.fn_ = job->run;
-    answer->offer.job.arg_ = answer;
-    answer->offer.job.context_ = job->context;
-    answer->offer.join = job->join;
-    answer->offer.joiner = job->joiner;
-    answer->offer.function = job->function;
-    return (struct stolen_job){&answer->offer.job, NULL};
+    return summons_make_job(&job->summons, &answer->offer, job->run, answer);
 }
 
 /* The rank of an open claim that the worker may take, or -1. */
@@ -196,13 +185,10 @@ static bool roll_take_claim(struct pool_thread *self, uint64_t round, int rank, 
     struct board *board = &roll->board;
     if (!board_take_claim(board, round, rank))
         return false;
-    struct roll_job job = {roll->run,   board->work,   board->context,
-                           board->join, board->joiner, board->function};
-    PREFETCH(job.arg);
-    context_prefetch(job.context);
+    PREFETCH(board->summons.work);
+    find->stolen_job = roll_make_answer(self, &(struct roll_job){roll->run, board->summons}, rank);
     if (roll_report(board, board_audience(board, round).count, rank))
-        thread_unpark(job.joiner);
-    find->stolen_job = roll_make_answer(self, &job, rank);
+        thread_unpark(self->answer.offer.joiner);
     return self->worker->is_in_round = find->must_stay = true;
 }
 

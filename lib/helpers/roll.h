@@ -14,11 +14,7 @@
 
 struct roll_job {
     weir_fn *run; /* takes a struct answer, and returns what an offer's function must */
-    void *arg;
-    struct context *context;
-    weir_job *join;
-    struct thread *joiner;
-    uintptr_t function;
+    struct summons summons;
 };
 
 /* Who may take a claim. The worker on the caller's CPU comes last, since they would compete. */

@@ -43,13 +43,13 @@ static void loop_init(struct loop *loop, const struct context *context)
     loop->clear_at = loop->is_timed || scope_verdict(loop->attempt.scope) ? 0 : epoch;
     loop->is_stoppable =
         loop->attempt.scope->deadline != WEIR_FOREVER || loop->attempt.scope->under_token;
-    loop->longest_range = loop->range_body ? loop_longest_range(loop) : 1;
+    loop->longest_range = loop->body.range ? loop_longest_range(loop) : 1;
     loop->has_callbacks = options->local_init || options->on_progress;
 
     struct helper_set *set = &loop->helper_set;
     set->limit = options->limit ? options->limit : loop->pool->scheduler.worker_count;
     set->run_lane = loop_run_lane;
-    set->offer.function = loop->user_body;
+    set->offer.function = loop->body.kind;
     loop->is_parallel = set->limit > 1 && loop->total > loop->grain;
     loop->is_from_front = options->from_front && loop->is_parallel;
     loop->is_in_wavefront = loop->is_from_front || (loop->outer && loop->outer->is_in_wavefront);
@@ -65,7 +65,7 @@ static int loop_run_in(struct loop *loop, weir_pool *pool)
     loop->pool = pool;
     loop_init(loop, &visit->context);
     visit->context.loop = loop;
-    if (!loop->sweep_body)
+    if (!loop->body.sweep)
         visit->context.lane = 1;
     pool_prepare_lanes(pool, &visit->context, options->share_threads, options->limit);
     loop_run_first_lane(loop);
@@ -93,7 +93,7 @@ int loop_run(struct loop *loop, int64_t begin, int64_t end, void *arg,
     options = options ? options : &defaults;
     if (options->result)
         *options->result = (weir_for_result){0};
-    if (!loop->user_body || !loop_options_are_valid(options))
+    if (!loop->body.kind || !loop_options_are_valid(options))
         return -EINVAL;
     weir_pool *pool = options->pool;
     int status = token_is_inherited(options->token) ? -ESTALE : pool_resolve(&pool);
@@ -121,10 +121,7 @@ int weir_for(int64_t begin, int64_t end, int (*body)(int64_t index, void *arg), 
              const weir_for_options *options)
 {
     struct loop loop;
-    loop.index_body = body;
-    loop.range_body = NULL;
-    loop.sweep_body = NULL;
-    loop.user_body = (uintptr_t)body;
+    loop.body = (struct loop_body){.index = body, .kind = (uintptr_t)body};
     return loop_run(&loop, begin, end, arg, options);
 }
 
@@ -132,17 +129,14 @@ int weir_for_range(int64_t begin, int64_t end, int (*body)(int64_t begin, int64_
                    void *arg, const weir_for_options *options)
 {
     struct loop loop;
-    loop.index_body = NULL;
-    loop.range_body = body;
-    loop.sweep_body = NULL;
-    loop.user_body = (uintptr_t)body;
+    loop.body = (struct loop_body){.range = body, .kind = (uintptr_t)body};
     return loop_run(&loop, begin, end, arg, options);
 }
 
 bool weir_for_should_exit(int64_t index)
 {
     struct loop *loop = (struct loop *)context_read()->loop;
-    while (loop && loop->sweep_body)
+    while (loop && loop->body.sweep)
         loop = (struct loop *)loop->outer;
     if (!loop)
         return false;

@@ -5,7 +5,7 @@
 
 #include "loop/loop_state.h"
 
-/* The caller has set the bodies and `user_body`, and nothing else. */
+/* The caller has set the body, and nothing else. */
 int loop_run(struct loop *loop, int64_t begin, int64_t end, void *arg,
              const weir_for_options *options);
 

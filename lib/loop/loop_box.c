@@ -110,9 +110,6 @@ int weir_for_box(int dimensions, const weir_box *space, const int64_t *tile,
     }
     if (!tile && tiles_count(&tiled) > 0)
         tiles_choose(&tiled, options);
-    tiled.loop.index_body = tile_run;
-    tiled.loop.range_body = NULL;
-    tiled.loop.sweep_body = NULL;
-    tiled.loop.user_body = (uintptr_t)body;
+    tiled.loop.body = (struct loop_body){.index = tile_run, .kind = (uintptr_t)body};
     return loop_run(&tiled.loop, 0, tiles_count(&tiled), arg, options);
 }

@@ -29,7 +29,7 @@ void loop_remember_cost(const struct loop *loop, float cost)
     /* One short run may only have met an interrupt, or cold caches. */
     if (known > 0 && cost * (float)loop->total < HISTORY_NOISE_TIME)
         cost = MINIMUM(cost, known * HISTORY_STEP * HISTORY_STEP);
-    uint64_t hash = history_hash(loop->user_body, loop->total);
+    uint64_t hash = history_hash(loop->body.kind, loop->total);
     uint32_t bits;
     memcpy(&bits, &cost, sizeof bits);
     atomic_set(&loop_history[hash >> (64 - HISTORY_BITS)], (hash >> 32 << 32) | bits, RELAXED);

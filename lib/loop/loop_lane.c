@@ -61,7 +61,7 @@ static ALWAYS_INLINE enum ending lane_check_before(struct lane *lane, uint64_t o
 static ALWAYS_INLINE uint64_t lane_step(struct lane *lane, uint64_t begin, uint64_t offset,
                                         struct clearance clear, int *status)
 {
-    int (*body)(int64_t, void *) = lane->loop->index_body;
+    int (*body)(int64_t, void *) = lane->loop->body.index;
     void *arg = lane->arg;
     struct share *share = lane->share;
     START_CODE_LINE();
@@ -108,7 +108,7 @@ static enum ending lane_run_indices(struct lane *lane, uint64_t offset, uint64_t
         if (is_plain) {
             offset = lane_run_plainly(lane, offset, clear, &status);
         } else {
-            status = loop->index_body(loop_index(loop, offset), lane->arg);
+            status = loop->body.index(loop_index(loop, offset), lane->arg);
             lane->unreported++;
         }
         if (UNLIKELY(status))
@@ -135,7 +135,7 @@ static enum ending lane_run_ranges(struct lane *lane, uint64_t from, uint64_t *t
                 return ending;
             lane->unreported += end - from;
         }
-        int status = loop->range_body(loop_index(loop, from), loop_index(loop, end), lane->arg);
+        int status = loop->body.range(loop_index(loop, from), loop_index(loop, end), lane->arg);
         if (UNLIKELY(status))
             loop_note_status(loop, from, status, false);
         from = end;
@@ -146,13 +146,13 @@ static enum ending lane_run_ranges(struct lane *lane, uint64_t from, uint64_t *t
 static enum ending lane_run_chunk(struct lane *lane, uint64_t from, uint64_t *to)
 {
     const struct loop *loop = lane->loop;
-    if (loop->index_body)
+    if (loop->body.index)
         return lane_run_indices(lane, from, to);
-    if (loop->range_body)
+    if (loop->body.range)
         return lane_run_ranges(lane, from, to);
     lane->admitted = from;
     lane->ending = CHUNK_DONE;
-    loop->sweep_body(lane, lane->arg);
+    loop->body.sweep(lane, lane->arg);
     *to = lane->admitted;
     return lane->ending;
 }
@@ -362,7 +362,7 @@ void loop_run_lane(struct helper *helper)
         span_begin(&span, EVENT_LOOP, loop->options->name);
     if (has_callbacks)
         helper_stay(helper);
-    if (!loop->sweep_body)
+    if (!loop->body.sweep)
         context_current()->lane = helper->lane + 1;
     bool has_local = (lane_open(&lane, &own_share) || lane_steal(&lane)) && lane_run_chunks(&lane);
     if (has_callbacks)

@@ -128,7 +128,7 @@ static void loop_call(struct lane *lane, uint64_t base, float cost)
     loop->most_cost = is_as_planned ? REVIEW_MARGIN * plan.most_time / (float)indices : 0;
     loop->probe_size = loop_probe_size(indices, plan.count, cost);
     /* A loop that may have to stop promptly does not stake a whole range on its history. */
-    loop->first_chunk = loop->range_body && loop->is_stoppable ? 1 : loop->probe_size;
+    loop->first_chunk = loop->body.range && loop->is_stoppable ? 1 : loop->probe_size;
     lane->size = lane->least = loop->first_chunk;
     atomic_set(&loop->front, base, RELAXED);
     if (board)
@@ -147,7 +147,7 @@ void loop_start(struct lane *lane)
 {
     struct loop *loop = lane->loop;
     lane->now = clock_rough();
-    loop->recalled_cost = loop_recall_cost(loop->user_body, loop->total);
+    loop->recalled_cost = loop_recall_cost(loop->body.kind, loop->total);
     loop->least_share = loop_least_share(&loop->pool->scheduler, lane->now);
     loop_call(lane, 0, loop->recalled_cost);
 }

@@ -154,7 +154,7 @@ bool lane_cut_chunk(struct lane *lane)
     lane->has_more = size < left || is_from_front;
     /* At the very end of all 64 bits `position` wraps, and would mislead a thief. */
     bool can_split = size > loop->grain && lane->to < UINT64_MAX &&
-                     (!loop->range_body || lane_range_end(lane, lane->from, lane->to) < lane->to);
+                     (!loop->body.range || lane_range_end(lane, lane->from, lane->to) < lane->to);
     share->chunk_started = can_split ? lane->now | SHARE_TIME_BIT : SHARE_EMPTY;
     share->least_bits = (uint8_t)bits_in(lane->least);
     lane->is_in_view = can_split || size < left;

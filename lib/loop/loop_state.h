@@ -77,13 +77,19 @@ struct layout {
     uint64_t base, unit, units, longer;
 };
 
+/* One of the functions is set. */
+struct loop_body {
+    int (*index)(int64_t index, void *arg);
+    int (*range)(int64_t begin, int64_t end, void *arg);
+    void (*sweep)(struct lane *lane, void *arg);
+    uintptr_t kind; /* the program's function, which names the loop in the history */
+};
+
 struct loop {
-    /* Every lane reads these two cache lines, and the first of the helper set, as it starts. */
+    /* Every lane reads these, and the first line of the helper set, as it starts. */
     int64_t begin;
     uint64_t total;
-    int (*index_body)(int64_t index, void *arg); /* one of the three is set */
-    int (*range_body)(int64_t begin, int64_t end, void *arg);
-    void (*sweep_body)(struct lane *lane, void *arg);
+    struct loop_body body;
     void *arg;
     uint64_t clear_at;         /* a cancel_epoch at which nothing had cancelled it, or 0 */
     uint64_t grain, max_grain; /* max_grain is a multiple of grain */
@@ -100,7 +106,6 @@ struct loop {
     struct attempt attempt;
     bool has_brief_shares; /* by its plan, it will be over before a worker could wake */
     /* Lane 0's. */
-    uintptr_t user_body; /* names it in the history */
     weir_pool *pool;
     float recalled_cost;
     float least_share; /* the least time that repays calling a worker */
@@ -127,6 +132,9 @@ struct loop {
     struct share_table own_table;
     struct share first_share;
 };
+
+_Static_assert(offsetof(struct loop, helper_set) <= HELPER_PREFETCHED_BYTES,
+               "a helper fetches all that it reads first at once");
 
 static inline int64_t loop_index(const struct loop *loop, uint64_t offset)
 {

@@ -7,10 +7,7 @@
 int sweep_run(const struct sweep *sweep)
 {
     struct loop loop;
-    loop.index_body = NULL;
-    loop.range_body = NULL;
-    loop.sweep_body = sweep->body;
-    loop.user_body = sweep->kind;
+    loop.body = (struct loop_body){.sweep = sweep->body, .kind = sweep->kind};
     return loop_run(&loop, 0, (int64_t)sweep->count, sweep->arg,
                     &(weir_for_options){.limit = WEIR_UNBOUNDED, .name = sweep->name});
 }

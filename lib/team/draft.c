@@ -36,7 +36,8 @@ static int draft_reserve(struct scheduler *scheduler, const struct roll_job *job
         block_free(draftee);
         return -EAGAIN;
     }
-    atomic_set(&draftee->work.priority, (signed char)context_priority(job->context), RELAXED);
+    atomic_set(&draftee->work.priority, (signed char)context_priority(job->summons.context),
+               RELAXED);
     list_append(reserved, &draftee->work.link);
     return 0;
 }
@@ -64,7 +65,7 @@ COLD int draft_threads(struct scheduler *scheduler, const struct roll_job *job, 
     /* A thread that has just left a team cannot be had until it has parked. */
     weir_time deadline = deadline_after(SETTLING_TIME);
     while ((status = draft_try(scheduler, job, count)) == -EAGAIN && !deadline_has_passed(deadline))
-        thread_park(job->joiner, deadline_after(SLOW_WAKE_TIME));
+        thread_park(job->summons.joiner, deadline_after(SLOW_WAKE_TIME));
     errno = saved_errno;
     return status;
 }

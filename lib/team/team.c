@@ -121,9 +121,9 @@ static COLD void team_settle_size(struct team *team, struct scheduler *scheduler
 
 static void team_gather(struct team *team, struct scheduler *scheduler, struct context *context)
 {
-    struct roll_job job = {
-        team_run_answer,    team, context, &team->join, context->fork_queue->owner,
-        (uintptr_t)team->fn};
+    struct thread *joiner = context->fork_queue->owner;
+    struct roll_job job = {team_run_answer,
+                           {team, context, &team->join, joiner, (uintptr_t)team->fn}};
     int asked = MINIMUM(team->wanted, scheduler_active(scheduler) - 1);
     int taken = asked > 0 ? roll_call(scheduler, &job, asked) : 0;
     if (UNLIKELY(taken < team->wanted))

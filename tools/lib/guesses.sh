@@ -19,7 +19,7 @@ fixed_numbers=(
     # Room for something of a known size.
     BLOCK_SHIFT SLAB_CLASSES READY_MOST_LEVELS MOST_DUTIES_EACH PARKER_DESCRIPTORS
     SCAN_EXTRA_ENTRIES FIBER_RECORD_SIZE CEILING_FILE_BYTES QUOTA_VALUE_BYTES
-    'ARENA_\w+_STACKS' SORT_SMALLEST_JOB
+    'ARENA_\w+_STACKS' SORT_SMALLEST_JOB HELPER_PREFETCHED_BYTES
 )
 
 # stray_guesses: the named numbers and durations in the rest of lib that look like guesses.
