@@ -4,18 +4,6 @@
 
 #include "platform/barrier.h"
 
-static uint64_t round_down_to_grain(const struct loop *loop, uint64_t count)
-{
-    return loop->grain == 1 ? count : count - count % loop->grain;
-}
-
-/* How many of the `count` indices that start at `from` go before a cut. */
-static uint64_t round_down_to_cut(const struct loop *loop, uint64_t from, uint64_t count)
-{
-    bool is_free = loop->grain == 1 && count >= 2 * ROUND_COUNT;
-    return is_free ? count - (from + count) % ROUND_COUNT : round_down_to_grain(loop, count);
-}
-
 /* The first cut at or after `offset`, but no later than `end`. */
 static uint64_t round_up_to_grain(const struct loop *loop, uint64_t offset, uint64_t end)
 {
@@ -67,26 +55,9 @@ void share_set_hint(struct share *share)
     atomic_set(&share->hint, hint, RELEASE);
 }
 
-/* The length of a piece of about `size` indices, from the front of [from, to). */
-static ALWAYS_INLINE uint64_t loop_piece(const struct loop *loop, uint64_t from, uint64_t to,
-                                         uint64_t size)
-{
-    uint64_t left = to - from;
-    if (size >= left)
-        return left;
-    return LIKELY(loop->grain == 1)
-               ? MAXIMUM(round_down_to_cut(loop, from, size), 1)
-               : MINIMUM(MAXIMUM(round_down_to_grain(loop, size), loop->grain), left);
-}
-
 static uint64_t loop_chunk(const struct loop *loop, uint64_t from, uint64_t to, uint64_t size)
 {
     return MINIMUM(loop_piece(loop, from, to, size), loop->max_grain);
-}
-
-static uint64_t loop_shortest_range(const struct loop *loop)
-{
-    return MAXIMUM(loop->total / FINEST_PARTS, 1);
 }
 
 /* Any index may be the first slow one. That must not keep a loop long past its timeout, nor leave
@@ -98,16 +69,6 @@ uint64_t loop_longest_range(const struct loop *loop)
         return UINT64_MAX;
     uint64_t even = loop->total / (uint64_t)MAXIMUM(limit, 2);
     return MAXIMUM(even / RANGES_PER_LANE, loop_shortest_range(loop));
-}
-
-/* Ranges halve towards the loop's end. However long a slow tail is, the range that first meets it
- * then holds at most half of it. A chunk that has been split is slow, and halves to its own end. */
-uint64_t lane_range_end(const struct lane *lane, uint64_t from, uint64_t to)
-{
-    const struct loop *loop = lane->loop;
-    uint64_t half = to < lane->to ? (to - from) / 2
-                                  : MAXIMUM((loop->total - from) / 2, loop_shortest_range(loop));
-    return from + loop_piece(loop, from, to, MINIMUM(half, loop->longest_range));
 }
 
 /* Moves the loop's next chunk into an empty share. Returns whether the front may have more. */
