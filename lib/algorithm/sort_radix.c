@@ -177,10 +177,23 @@ static void large_bucket_abandon(void *large)
     bucket_move_to_array(&((struct large_bucket *)large)->bucket);
 }
 
+/* If the first few keys cover half of the type's range, a pass over the rest would save no bit. */
+static int large_bucket_find_span(struct large_bucket *large)
+{
+    const struct bucket *bucket = &large->bucket;
+    uint64_t greatest =
+        key_width(bucket->layout.type) == sizeof(uint32_t) ? UINT32_MAX : UINT64_MAX;
+    large->span = keys_span(bucket->layout, bucket_element(bucket, 0), SORT_SMALLEST_JOB);
+    if (large->span.most - large->span.least <= greatest / 2)
+        return blocks_visit(bucket->count, RADIX_SMALL_BUCKET, large_bucket_measure, large);
+    large->span = (struct key_span){0, greatest};
+    return 0;
+}
+
 static int bucket_sort_large(struct bucket bucket)
 {
-    struct large_bucket large = {.bucket = bucket, .span = {UINT64_MAX, 0}};
-    int status = blocks_visit(bucket.count, RADIX_SMALL_BUCKET, large_bucket_measure, &large);
+    struct large_bucket large = {.bucket = bucket};
+    int status = large_bucket_find_span(&large);
     if (status || large.span.least == large.span.most) {
         bucket_move_to_array(&bucket);
         return status;
