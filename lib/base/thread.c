@@ -121,10 +121,10 @@ void threads_wake_cancel_listeners(void)
     }
 }
 
-void threads_wake_token_listeners(void)
+void threads_wake_token_listeners(uint64_t mark)
 {
     for (struct thread *thread = thread_newest(); thread; thread = thread->next) {
-        if (atomic_get(&thread->token_listeners, SEQ_CST) > 0)
+        if ((atomic_get(&thread->token_marks, SEQ_CST) & mark) == mark)
             parker_unpark(&thread->parker);
     }
 }
@@ -143,7 +143,8 @@ void threads_after_fork_in_child(void)
     process_generation++;
     /* The other records stay in use for ever: their threads may have been changing them. */
     for (struct thread *thread = thread_newest(); thread; thread = thread->next) {
-        atomic_set(&thread->token_listeners, 0, RELAXED);
+        thread->token_listeners = 0;
+        atomic_set(&thread->token_marks, 0, RELAXED);
         atomic_set(&thread->spawns_into, NULL, RELAXED);
         atomic_set(&thread->parker.writers, 0, RELAXED);
         thread->os_id = 0;

@@ -17,8 +17,9 @@ struct waiter_queue {
 
 struct thread {
     struct parker parker;
-    ATOMIC(struct waiter *) woken;    /* its fibers that other threads have resumed */
-    ATOMIC(unsigned) token_listeners; /* its waits that a token could cancel */
+    ATOMIC(struct waiter *) woken; /* its fibers that other threads have resumed */
+    ATOMIC(uint64_t) token_marks;  /* of the tokens that could cancel the waits counted next */
+    unsigned token_listeners;
     ATOMIC(bool) in_use;
     struct thread *next;
     ATOMIC(bool) listens_for_cancels;
@@ -73,7 +74,7 @@ void thread_unpark(struct thread *thread);
 void thread_listen_for_cancels(struct thread *thread, bool listens);
 /* These two are safe in a signal handler. */
 void threads_wake_cancel_listeners(void);
-void threads_wake_token_listeners(void);
+void threads_wake_token_listeners(uint64_t mark);
 bool threads_spawn_into(const weir_pool *pool);
 void threads_after_fork_in_child(void);
 

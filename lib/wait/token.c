@@ -19,6 +19,23 @@ void token_release(weir_token *token)
         free(token);
 }
 
+static uint64_t token_mark(const weir_token *token)
+{
+    uint64_t hash = (uintptr_t)token * UINT64_C(0x9E3779B97F4A7C15), one = 1;
+    return one << (hash >> 58) | one << (hash >> 52) % 64 | one << (hash >> 46) % 64;
+}
+
+uint64_t token_marks_above(const struct scope *scope)
+{
+    uint64_t marks = 0;
+    for (; scope && scope->under_token; scope = scope->parent) {
+        if (scope->is_deep)
+            return UINT64_MAX; /* that walk would need a lock */
+        marks |= scope->token ? token_mark(scope->token) : 0;
+    }
+    return marks;
+}
+
 void token_cancel(weir_token *token)
 {
     if (token_is_cancelled(token)) {
@@ -38,13 +55,14 @@ void token_cancel(weir_token *token)
         delivery_end();
         return;
     }
+    uint64_t mark = token_mark(token);
     token->next_undelivered = atomic_get(&undelivered_tokens, RELAXED);
     /* Release: pairs with the swap in tokens_deliver_now(). */
     while (!atomic_cas(&undelivered_tokens, &token->next_undelivered, token, SEQ_CST))
         continue;
     delivery_end();
-    /* A waiter counts itself as a listener and then reads the epoch; this did the reverse. */
-    threads_wake_token_listeners();
+    /* A waiter shows its marks and then reads the epoch; this did the reverse. */
+    threads_wake_token_listeners(mark);
 }
 
 void token_attach(struct scope *scope)

@@ -1,7 +1,10 @@
 /* token.h: cancellation from outside, even from a signal handler.
  *
  * Cancelling can take no lock. It sets a flag, which running code reads for itself, puts the token
- * on a stack, and wakes each thread that has a wait under any token. They do the delivery. */
+ * on a stack, and wakes each thread that may have a wait under it. They do the delivery.
+ *
+ * A token's mark is a few bits of a word. A waiting thread shows the marks of all the tokens above
+ * it, so one whose word lacks a bit of the mark can be left asleep. */
 #ifndef WAIT_TOKEN_H
 #define WAIT_TOKEN_H
 
@@ -23,6 +26,8 @@ void token_retain(weir_token *token);
 void token_release(weir_token *token);
 /* Safe in a signal handler. */
 void token_cancel(weir_token *token);
+/* The marks of the tokens that could cancel it, and perhaps more. */
+uint64_t token_marks_above(const struct scope *scope);
 void token_attach(struct scope *scope);
 /* Also gives up the scope's reference. */
 void token_detach(struct scope *scope);

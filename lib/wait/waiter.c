@@ -141,22 +141,25 @@ static ALWAYS_INLINE int waiter_park_watching(struct waiter *waiter, weir_time d
     struct scope *local = waiter_local_scope(waiter);
     struct scope *watched[2] = {local ? local : waiter->scopes[0], waiter->scopes[1]};
     struct watch watches[2];
-    bool listens = false;
+    uint64_t marks = 0;
     for (int i = 0; i < 2; i++) {
         struct scope *scope = waiter->scopes[i];
         if (scope) {
             scope_watch(watched[i], &watches[i], waiter);
             deadline = MINIMUM(deadline, scope->deadline);
-            listens |= scope->under_token && waiter->thread;
+            marks |= scope->under_token ? token_marks_above(scope) : 0;
         }
     }
-    if (listens)
-        (void)atomic_add(&waiter->thread->token_listeners, 1, SEQ_CST);
+    bool listens = marks && waiter->thread;
+    if (listens) {
+        waiter->thread->token_listeners++;
+        (void)atomic_or(&waiter->thread->token_marks, marks, SEQ_CST);
+    }
     if (!FAULT_POINT(recheck_cancel, waiter_is_cancelled(waiter)) ||
         !waiter_claim(waiter, -ECANCELED))
         waiter_stand_aside(waiter, deadline);
-    if (listens)
-        (void)atomic_sub(&waiter->thread->token_listeners, 1, RELAXED);
+    if (listens && --waiter->thread->token_listeners == 0)
+        atomic_set(&waiter->thread->token_marks, 0, RELAXED);
     for (int i = 0; i < 2; i++) {
         if (watched[i])
             scope_unwatch(watched[i], &watches[i]);

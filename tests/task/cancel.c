@@ -412,6 +412,53 @@ POOL_TEST(cancel, a_token_wakes_an_outside_thread_with_no_worker_to_help)
 }
 
 typedef struct {
+    weir_token **tokens; /* one for each level */
+    int levels;
+    latch ready;
+} token_nest;
+
+static int sleep_under_tokens(int64_t index, void *arg)
+{
+    token_nest *nest = arg;
+    (void)index;
+    if (nest->levels-- == 0)
+        return sleep_until_cancelled(&nest->ready);
+    return weir_for(0, 1, sleep_under_tokens, nest,
+                    &(weir_for_options){.token = nest->tokens[nest->levels]});
+}
+
+static int enter_token_nest(void *nest)
+{
+    return sleep_under_tokens(0, nest);
+}
+
+TEST(cancel, a_token_wakes_a_wait_at_any_depth_below_it_and_leaves_other_threads_asleep)
+{
+    enum { TOKENS = 100 };
+    for (int levels = 1; levels < TOKENS; levels *= 3) {
+        weir_token *tokens[TOKENS];
+        for (int i = 0; i < TOKENS; i++)
+            tokens[i] = make_token();
+        token_nest nest = {tokens, levels, 0};
+        outside_thread thread;
+        start_blocked_thread(&thread, enter_token_nest, &nest);
+        hold_until_open(&nest.ready);
+        int id = count_of(&thread.kernel_id);
+        int64_t before = thread_figure(id, "voluntary_ctxt_switches:");
+        for (int i = levels; levels == 1 && i < TOKENS; i++) {
+            weir_token_cancel(tokens[i]);
+            hold_until_asleep(id);
+        }
+        /* Two tokens may have the same mark. */
+        CHECK_LE(thread_figure(id, "voluntary_ctxt_switches:") - before, TOKENS / 4);
+        weir_token_cancel(tokens[levels - 1]);
+        CHECK_EQ(join_thread(&thread), -ECANCELED);
+        for (int i = 0; i < TOKENS; i++)
+            weir_token_destroy(tokens[i]);
+    }
+}
+
+typedef struct {
     int levels;
     weir_group *group;
     weir_token *token; /* or NULL, to cancel the group */
