@@ -30,12 +30,17 @@ struct server {
 /* ---- Places ---- */
 
 /* Needs the lock. Calls that hold every place may be waiting for one that they started, through a
- * loop or a task. If none has moved for a while, that one gets a place above the limit. */
-static bool blocking_has_place(struct blocking *blocking, bool has_waited)
+ * loop or a task. If none has moved for a while, nested calls get places above the limit: one at
+ * first, and twice as many each time, since the nest may be deep. */
+static bool blocking_has_place(struct blocking *blocking, bool is_nested, bool has_waited)
 {
-    return blocking->running < blocking->most_running ||
-           (has_waited && atomic_get(&blocking->waiting, RELAXED) >= blocking->running &&
-            clock_now() - blocking->last_start >= SETTLING_TIME);
+    int above = blocking->running - blocking->most_running;
+    if (above < 0)
+        blocking->most_above = 0;
+    else if (has_waited && atomic_get(&blocking->waiting, RELAXED) >= blocking->running &&
+             clock_now() - blocking->last_start >= SETTLING_TIME)
+        blocking->most_above = 2 * above + 1;
+    return above < (is_nested ? blocking->most_above : 0);
 }
 
 static int blocking_take_place(weir_pool *pool, bool is_nested)
@@ -44,7 +49,7 @@ static int blocking_take_place(weir_pool *pool, bool is_nested)
     int status = -ETIMEDOUT;
     for (bool has_waited = false; status == -ETIMEDOUT; has_waited = true) {
         lock_acquire(&blocking->lock);
-        if (blocking_has_place(blocking, has_waited)) {
+        if (blocking_has_place(blocking, is_nested, has_waited)) {
             blocking->running++;
             blocking->last_start = clock_coarse();
             lock_release(&blocking->lock);

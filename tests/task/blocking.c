@@ -199,3 +199,26 @@ POOL_TEST(blocking, calls_that_hold_every_thread_may_wait_for_other_calls)
     CHECK_EQ(count_of(&calls), 5);
     destroy_pool(pool);
 }
+
+static int block_one_level_deeper(void *levels);
+
+static int await_the_next_level(void *levels)
+{
+    return run_as_task(NULL, block_one_level_deeper, levels);
+}
+
+static int block_one_level_deeper(void *levels)
+{
+    return (*(int *)levels)-- > 0 ? weir_blocking(await_the_next_level, levels) : 0;
+}
+
+/* With one more place for each stall, this would outlast the test's timeout. */
+POOL_TEST(blocking, such_calls_may_nest_far_above_the_limit)
+{
+    weir_pool *pool =
+        make_pool_with((weir_pool_options){.workers = workers, .blocking_threads = 2});
+    int levels = TEST_SCALE(700, 30);
+    CHECK_EQ(run_as_task(pool, block_one_level_deeper, &levels), 0);
+    CHECK_EQ(levels, -1);
+    destroy_pool(pool);
+}
