@@ -24,14 +24,25 @@ static void draftee_run(struct work *work, struct pool_thread *self, int refusal
     dispatch_run_stolen(self, &find);
 }
 
+/* At the bound, it first pauses with its worker, so that earlier teams end before more tasks start.
+ * Otherwise each task that took a freed thread would add a team's worth. */
+static struct pool_thread *draft_find_thread(struct scheduler *scheduler, bool is_first)
+{
+    struct pool_thread *thread = is_first ? threads_reserve_free(scheduler) : NULL;
+    if (is_first && !thread && !scheduler_shares_all(scheduler))
+        thread_park(current_thread, deadline_after(MONITOR_PERIOD));
+    return thread ? thread : threads_insist(scheduler, FOR_MEMBER);
+}
+
 static int draft_reserve(struct scheduler *scheduler, const struct roll_job *job,
                          struct list *reserved)
 {
     struct draftee *draftee = block_allocate();
     if (!draftee)
         return -ENOMEM;
-    *draftee = (struct draftee){
-        {.run = draftee_run, .fn = job->run}, threads_insist(scheduler, FOR_JOB), *job};
+    *draftee = (struct draftee){{.run = draftee_run, .fn = job->run},
+                                draft_find_thread(scheduler, list_is_empty(reserved)),
+                                *job};
     if (!draftee->thread) {
         block_free(draftee);
         return -EAGAIN;
@@ -60,8 +71,6 @@ static int draft_try(struct scheduler *scheduler, const struct roll_job *job, in
 COLD int draft_threads(struct scheduler *scheduler, const struct roll_job *job, int count)
 {
     int status, saved_errno = errno;
-    /* Only once, since other work may take the room, and the bound would rise with every try. */
-    threads_allow_for_limit(scheduler, scheduler_spare_threads(scheduler) + count);
     /* A thread that has just left a team cannot be had until it has parked. */
     weir_time deadline = deadline_after(SETTLING_TIME);
     while ((status = draft_try(scheduler, job, count)) == -EAGAIN && !deadline_has_passed(deadline))

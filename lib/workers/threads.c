@@ -162,10 +162,11 @@ static void threads_join_ended(struct scheduler *scheduler)
     lock_release(&threads->lock);
 }
 
-static bool threads_are_at_bound(struct scheduler *scheduler)
+static bool threads_are_at_bound(struct scheduler *scheduler, enum purpose purpose)
 {
-    return FAULT_POINT(thread_bound, scheduler_spare_threads(scheduler)) >=
-           atomic_get(&scheduler->threads.bound, RELAXED);
+    return (purpose != FOR_MEMBER || scheduler_shares_all(scheduler)) &&
+           FAULT_POINT(thread_bound, scheduler_spare_threads(scheduler)) >=
+               atomic_get(&scheduler->threads.bound, RELAXED);
 }
 
 static bool threads_may_be_started_here(struct scheduler *scheduler)
@@ -178,15 +179,15 @@ static bool threads_may_be_started_here(struct scheduler *scheduler)
 }
 
 /* Whether to try. If not, the monitor hears of the need. */
-static bool threads_may_grow(struct scheduler *scheduler)
+static bool threads_may_grow(struct scheduler *scheduler, enum purpose purpose)
 {
     struct threads *threads = &scheduler->threads;
     if (!scheduler_has_spare_threads(scheduler) || atomic_get(&threads->is_refused, RELAXED))
         return false;
     /* A thread counts against the bound until it is joined, and the monitor may be late. */
-    if (threads_are_at_bound(scheduler))
+    if (threads_are_at_bound(scheduler, purpose))
         threads_join_ended(scheduler);
-    if (threads_are_at_bound(scheduler)) {
+    if (threads_are_at_bound(scheduler, purpose)) {
         if (!atomic_get(&threads->are_short, RELAXED))
             atomic_set(&threads->are_short, true, RELAXED);
         return false;
@@ -242,16 +243,16 @@ static struct pool_thread *threads_grow(struct scheduler *scheduler, enum purpos
 {
     struct threads *threads = &scheduler->threads;
     struct pool_thread *thread = NULL;
-    if (!threads_may_grow(scheduler))
+    if (!threads_may_grow(scheduler, purpose))
         return NULL;
     /* Producers do not queue behind one that starts a thread: that thread will wake the next. */
-    if (purpose == FOR_JOB)
+    if (purpose != FOR_IDLE_WORKER)
         lock_acquire(&threads->lock);
     else if (!idle_lock_if_needed(scheduler, &threads->lock))
         return NULL;
     bool is_needed =
-        purpose == FOR_JOB || idle_needs_waking(atomic_get(&scheduler->idle.word, SEQ_CST));
-    if (is_needed && !threads_are_at_bound(scheduler) &&
+        purpose != FOR_IDLE_WORKER || idle_needs_waking(atomic_get(&scheduler->idle.word, SEQ_CST));
+    if (is_needed && !threads_are_at_bound(scheduler, purpose) &&
         !atomic_get(&scheduler->is_stopping, RELAXED) &&
         !(thread = threads_start_spare(scheduler, purpose)))
         atomic_set(&threads->is_refused, true, RELAXED);
@@ -269,9 +270,10 @@ struct pool_thread *threads_reserve_free(struct scheduler *scheduler)
  * program has fixed. */
 static struct pool_thread *threads_reserve_for(struct scheduler *scheduler, enum purpose purpose)
 {
-    if (purpose == FOR_JOB)
-        return threads_reserve_free(scheduler);
     struct pool_thread *thread = NULL;
+    if (purpose == FOR_MEMBER)
+        return (thread = handover_reserve_free(scheduler)) ? thread
+                                                           : threads_grow(scheduler, purpose);
     if (!scheduler_shares_all(scheduler) && !(thread = handover_reserve_spare(scheduler)))
         thread = threads_grow(scheduler, FOR_JOB);
     if (thread || !FAULT_POINT(may_start, threads_may_be_started_here(scheduler)))

@@ -17,8 +17,9 @@
 
 #include "workers/scheduler.h"
 
-/* The last two are for blocking calls, and the last is not even held to the ration. */
-enum purpose { FOR_IDLE_WORKER, FOR_JOB, FOR_SERVER, FOR_VITAL_SERVER };
+/* A team's member is held only to a bound that the program has fixed. The last two are for blocking
+ * calls, and the last is not even held to the ration. */
+enum purpose { FOR_IDLE_WORKER, FOR_JOB, FOR_MEMBER, FOR_SERVER, FOR_VITAL_SERVER };
 
 /* Makes a record for each worker, and gives it that worker. False if memory is short. */
 bool threads_prepare(struct scheduler *scheduler);

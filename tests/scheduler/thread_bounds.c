@@ -35,6 +35,21 @@ TEST(thread_bounds, a_finite_limit_raises_it_with_no_doubling)
     CHECK(CROWD <= bound && bound < 2048);
 }
 
+static int pass_barrier(int rank, int size, void *unused)
+{
+    (void)rank, (void)size, (void)unused;
+    return weir_team_barrier();
+}
+
+/* If each team raised it, tasks that run teams would take threads until the system had none. */
+TEST(thread_bounds, an_exact_team_passes_it_and_leaves_it_as_it_was)
+{
+    weir_pool *pool = make_pool(2);
+    CHECK_EQ(weir_team_exactly(pool, CROWD, pass_barrier, NULL), 0);
+    CHECK_EQ(atomic_get(&pool->scheduler.threads.bound, RELAXED), FIRST_SPARE_BOUND);
+    destroy_pool(pool);
+}
+
 /* Sanitizers, Valgrind and qemu need the same resources. */
 #if !TEST_IS_INSTRUMENTED
 
