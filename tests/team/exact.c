@@ -137,6 +137,8 @@ POOL_TEST(exact, the_dump_shows_each_waiting_member_and_a_cancel_reaches_it)
     weir_pool *pool = make_pool(workers);
     counter started = 0;
     weir_task *task = spawn(pool, run_sleeping_team, &started);
+    /* A member that waits to learn the team's size is suspended too. */
+    hold_until_count(&started, workers + 3);
     hold_until_suspended(pool, workers + 3);
     char *text = dump_of(pool);
     check_matches(text, workers + 3, "waits for a timer");
