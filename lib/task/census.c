@@ -69,9 +69,9 @@ static struct entry *census_work(struct census *census, struct work *work, enum 
 
 static void census_wait(struct entry *entry, struct waiter *waiter, const struct context *context)
 {
-    /* A blocking call is claimed as it starts. */
+    /* A blocking call is claimed as it starts, and so is a join as another pool's guest. */
     bool is_over = atomic_get(&waiter->outcome, RELAXED) != WAITER_UNCLAIMED &&
-                   waiter->reason != WAIT_BLOCKING_CALL;
+                   waiter->reason != WAIT_BLOCKING_CALL && !waiter->in_place;
     entry->state = is_over || waiter->reason == WAIT_YIELD ? ENTRY_READY : ENTRY_SUSPENDED;
     entry->reason = waiter->reason;
     entry->object = waiter->object;

@@ -172,6 +172,28 @@ TEST(dump, shows_a_woken_task_as_ready_and_names_the_code_that_holds_it_up)
     destroy_pool(pool);
 }
 
+static weir_pool *other_pool;
+
+static int join_in_other_pool(void *started)
+{
+    return run_as_task(other_pool, sleep_until_cancelled, started);
+}
+
+TEST(dump, a_task_that_runs_what_it_joins_in_another_pool_is_not_ready)
+{
+    weir_pool *pool = make_pool(1);
+    other_pool = make_pool(0);
+    counter started = 0;
+    weir_task *task = spawn_named(pool, "joiner", join_in_other_pool, &started);
+    hold_until_count(&started, 1);
+    char *text = dump_of(pool);
+    check_matches(text, 1, "\"joiner\": (suspended|running)");
+    free(text);
+    cancel_and_join(task);
+    destroy_pool(other_pool);
+    destroy_pool(pool);
+}
+
 static int sleep_in_body(int64_t index, void *started)
 {
     (void)index;
