@@ -29,8 +29,8 @@ static const struct budget {
     {"producer", {3.4, 6, 6}, 0},
     {"frame", {6.8, 54.4}, 60},
     /* A little below what it reaches. The fork tree's aim on 64 CPUs is 50. */
-    {"cholesky", {6.8, 52}, 70},
-    {"staged-frame", {3.4, 20}, 0},
+    {"cholesky", {6.8, 53.5}, 70},
+    {"staged-frame", {3.8, 22}, 0},
     {"spawn-tree", {4, 27, 75}, 0},
     {"group-1ms", {5.6, 42, 120}, 0},
     {"fork-tree", {6.6, 48, 160}, 0},
