@@ -2,6 +2,7 @@
 #ifndef WEIR_CHANNEL_HPP
 #define WEIR_CHANNEL_HPP
 
+#include "block.hpp"
 #include "wait.hpp"
 
 #include <iterator>
@@ -66,6 +67,16 @@ template <class Item> struct heap_item {
 template <class Item, class Held> struct heap_item_of final : heap_item<Item> {
     template <class From> explicit heap_item_of(From &&from) : held(std::forward<From>(from))
     {
+    }
+
+    static void *operator new(size_t)
+    {
+        return block_allocator<heap_item_of>().allocate(1);
+    }
+
+    static void operator delete(void *self) noexcept
+    {
+        block_allocator<heap_item_of>().deallocate(static_cast<heap_item_of *>(self), 1);
     }
 
     Item &open() override
