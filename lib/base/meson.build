@@ -5,6 +5,7 @@ library_sources += files(
   'ration.c',
   'sample.c',
   'slab.c',
+  'spinner.c',
   'thread.c',
   'timers.c',
   'trace.c',

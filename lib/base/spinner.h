@@ -73,15 +73,10 @@ static inline bool spin_end(struct spin *spin, bool has_paid)
     return has_paid;
 }
 
-/* Spins until another thread sets the flag, or the budget is spent. Returns whether it is set. The
- * load is relaxed, so the caller must then acquire whatever the flag announces. */
-static inline bool spin_until_set(struct spinner *spinner, ATOMIC(bool) * flag)
-{
-    struct spin spin = spin_begin(spinner);
-    while (!atomic_get(flag, RELAXED) && spin_continues(&spin))
-        continue;
-    return spin_end(&spin, atomic_get(flag, RELAXED));
-}
+/* Threads that yield to each other switch several times faster than they wake. Call the second
+ * after each such yield. */
+bool spin_may_yield(const struct spin *spin);
+void spin_note_yield(const struct spin *spin);
 
 /* How long to sleep between two looks at something that cannot wake the thread. */
 static inline weir_time nap_for_age(weir_time age, weir_time longest)

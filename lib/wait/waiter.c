@@ -56,10 +56,25 @@ static bool waiter_poll(struct waiter *waiter, weir_time deadline)
     return ready != 0;
 }
 
+/* A lock or a channel may have more threads than there are CPUs, so a wait for one also yields: at
+ * once if the last spin failed, or else after a moment. */
+static void waiter_spin(struct waiter *waiter)
+{
+    struct spin spin = spin_begin(&waiter->thread->spinner);
+    bool yields = wait_has_trait(waiter->reason, WAIT_ADDS_LOAD) && spin_may_yield(&spin);
+    while (!atomic_get(&waiter->resumed, RELAXED) && spin_continues(&spin)) {
+        if (yields && (spin.spinner->failures || rough_elapsed(spin.start, spin.now, LOOK_TIME))) {
+            os_thread_yield();
+            spin_note_yield(&spin);
+        }
+    }
+    (void)spin_end(&spin, atomic_get(&waiter->resumed, RELAXED));
+}
+
 static NOINLINE void waiter_block(struct waiter *waiter, weir_time deadline)
 {
     if (waiter->thread && wait_has_trait(waiter->reason, WAIT_IS_OFTEN_BRIEF))
-        (void)spin_until_set(&waiter->thread->spinner, &waiter->resumed);
+        waiter_spin(waiter);
     /* Acquire: pairs with waiter_resume(). */
     for (tokens_deliver(); !atomic_get(&waiter->resumed, ACQUIRE); tokens_deliver()) {
         if (deadline_has_passed(deadline)) {

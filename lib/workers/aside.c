@@ -42,28 +42,11 @@ static void aside_yield(struct pool_thread *self)
     safepoint_leave(&self->executor.safepoint);
 }
 
-/* Beside a thread that computes, each yield would lose a time slice. So a slow one ends all yields
- * for a while, and for four times as long if it is not the first of late. */
-static void yields_note_slow(struct scheduler *scheduler, weir_time began)
-{
-    weir_time since = atomic_get(&scheduler->yields_paused_at, RELAXED),
-              pause = atomic_get(&scheduler->yields_pause, RELAXED);
-    if (began < since + pause)
-        return;
-    pause = began - since > 2 * BURST_TIME ? TIME_SLICE : MAXIMUM(pause, TIME_SLICE);
-    atomic_set(&scheduler->yields_pause, MINIMUM(4 * pause, BURST_TIME), RELAXED);
-    atomic_set(&scheduler->yields_paused_at, clock_rough(), RELAXED);
-}
-
-/* Threads that yield to each other switch several times faster than they wake. So a spin does
- * that: at once if it has no worker to keep, or else after a moment. */
+/* It yields at once if it has no worker to keep, or else after a moment. */
 static bool aside_spin(struct pool_thread *self)
 {
-    struct scheduler *scheduler = self->scheduler;
     struct spin spin = spin_begin(&self->executor.thread->spinner);
-    bool is_over = false,
-         yields = rough_elapsed(atomic_get(&scheduler->yields_paused_at, RELAXED), spin.now,
-                                atomic_get(&scheduler->yields_pause, RELAXED));
+    bool is_over = false, yields = spin_may_yield(&spin);
     while (!is_over && spin_continues(&spin)) {
         bool keeps_worker = self->worker && carry_may_spin(self);
         if (!keeps_worker && !yields)
@@ -72,8 +55,7 @@ static bool aside_spin(struct pool_thread *self)
             aside_step_out(self);
         if (yields && (!keeps_worker || rough_elapsed(spin.start, spin.now, LOOK_TIME))) {
             aside_yield(self);
-            if (rough_elapsed(spin.now, clock_rough(), TIME_SLICE))
-                yields_note_slow(scheduler, spin.now);
+            spin_note_yield(&spin);
         }
         is_over = aside_wait_is_over(&self->executor);
     }

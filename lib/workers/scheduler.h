@@ -110,7 +110,6 @@ struct scheduler {
     ATOMIC(bool) wants_watch;    /* a loop has deferred an offer since the monitor last looked */
     ATOMIC(bool) may_have_needs; /* urgent work may wait for a task here; see task/triage.h */
     ATOMIC(bool) lacks_thread;   /* a wake-up has found no thread parked */
-    ATOMIC(weir_time) yields_paused_at, yields_pause; /* rough; see aside.c */
 
     struct deque injectors[INJECTOR_COUNT];
     struct registry registry;
