@@ -109,6 +109,7 @@ GUARDS = ("token", "timeout", "limit")
 SLOW_PLACES = ("start", "middle", "end")
 # Each is KIND_TASKS_CAPACITY; see bench/harness/traffic.h.
 ROOMY_STREAM = "stages_2_4096"
+SMALL_RING = "ring_10_1"
 TRAFFIC = (
     *"ring_2_0 ring_10_1 ring_200_0 fan_in_9_0 fan_in_9_64 fan_in_200_16 fan_out_9_16".split(),
     *f"requests_9_0 requests_200_1 {ROOMY_STREAM} stages_8_16 stages_200_1 work_4_16".split(),
@@ -196,6 +197,7 @@ def teams(name: str, about: str) -> tuple[Workload, ...]:
 
 
 WAITING_THREADS = Entry("threads", "threads-waits")
+TICKERS = (*weir("task"), WAITING_THREADS)
 SELECTORS = weir("sync", "no-spares") + peers("go")
 FAN_IN = (*sharing("sync"), *SELECTORS[1:], WAITING_THREADS)
 LOCKERS = (*weir("sync"), Entry("threads", "threads-sync"))
@@ -286,9 +288,11 @@ def traffic(name: str) -> Workload:
     queues = "queues under a mutex and conditions" if means else "channels"
     # With a thread for each task, an item costs microseconds unless it seldom has to wait.
     shrink = 1 if name == ROOMY_STREAM else 0.1
+    outside = Entry("weir:outside", "weir-channel", "outside", shrink=shrink)
     entries = (
         Entry(WEIR, "weir-channel", "shared-conditions" if means else "shared"),
         Entry("weir:default", "weir-channel", means, shrink=shrink),
+        *((outside,) if name == SMALL_RING else ()),
         Entry("go", "go", means),
         replace(WAITING_THREADS, shrink=shrink),
     )
@@ -509,6 +513,17 @@ WORKLOADS = (
         weir("task") + peers("rayon tokio libgomp libomp"),
         metrics=("cpu",),
         rounds=0.6,
+    ),
+    *(
+        Workload(name, "tasks", about, entries, metrics=("wakeups", "cpu"), rounds=0.6)
+        for name, about, entries in (
+            ("tick", "a task that only sleeps for 20 ms, again and again", TICKERS),
+            (
+                "lone_request",
+                "one task every 20 ms, from an outside thread",
+                weir("task") + peers("tbb"),
+            ),
+        )
     ),
     Workload(
         "startup",

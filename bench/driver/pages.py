@@ -16,7 +16,7 @@ README, BENCHMARKS, CHART = "README.md", "docs/benchmarks.md", "docs/benchmarks.
 # So many met targets that differ only in their workload share a row.
 LEAST_IN_FOLD = 3
 GROUPS = {workload.name: workload.group for workload in WORKLOADS}
-METRIC_WORDS = {"cpu": "CPU", "jobs": "long requests"}
+METRIC_WORDS = {"cpu": "CPU", "jobs": "long requests", "wakeups": "wake-ups"}
 COLUMNS = ["workload", WEIR, "against", ">ratio", ">goal"]
 
 HEADLINES = {

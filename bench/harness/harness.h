@@ -119,7 +119,10 @@ void offer_flood(void (*submit)(int64_t count));
  * spawns `count` calls of `task` into a group of its own, and waits for them. */
 typedef void produce_fn(job_fn *task, int64_t count);
 void offer_producers(produce_fn *produce);
+/* Also offers lone_request. */
 void offer_roundtrip(void (*spawn_and_join)(void));
+/* Runs one task, which sleeps `count` times for `period` nanoseconds. */
+void offer_tick(void (*tick)(int64_t count, int64_t period));
 
 /* Runs `count` tasks, at most `limit` at once. In turn, each task: sleeps 1 ms; yields; does
  * nothing more; sleeps 1 ms and then calls burn_cpu for 1 ms. */

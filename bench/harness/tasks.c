@@ -3,6 +3,7 @@
 #include "measure.h"
 
 #include <stdlib.h>
+#include <sys/resource.h>
 
 enum { MILLISECOND = 1000000, MILLION = 1000000, TRIPS = 10000, SLEEPERS = 100000 };
 enum { GOVERNED_WAITS = 100000, GOVERNOR_LIMIT = 1000 };
@@ -133,8 +134,50 @@ void offer_producers(produce_fn *produce)
         time_producers(64);
 }
 
+static long sleeps_so_far(void)
+{
+    struct rusage usage;
+    VERIFY(getrusage(RUSAGE_SELF, &usage) == 0);
+    return usage.ru_nvcsw;
+}
+
+/* `own` is how often the caller itself sleeps for each, which is left out. */
+static void count_wakeups(void (*run)(int64_t count, int64_t period), int own)
+{
+    enum { PERIOD = 20 * MILLISECOND };
+    int64_t count = scaled(100);
+    run(1, PERIOD);
+    long sleeps = sleeps_so_far();
+    double start = wall_time(), cpu = cpu_time();
+    run(count, PERIOD);
+    VERIFY(wall_time() - start >= (double)(count * PERIOD));
+    report("wakeups", (double)(sleeps_so_far() - sleeps) / (double)count - own, "each");
+    report("cpu", (cpu_time() - cpu) / 1e3 / (double)count, "us");
+    report_work(count);
+}
+
+void offer_tick(void (*tick)(int64_t count, int64_t period))
+{
+    if (chosen("tick"))
+        count_wakeups(tick, 0);
+}
+
+static void (*request)(void);
+
+static void request_seldom(int64_t count, int64_t period)
+{
+    for (int64_t last = counted() + count; count > 0; count--) {
+        request();
+        VERIFY(counted() == last - count + 1);
+        pause_for(period);
+    }
+}
+
 void offer_roundtrip(void (*spawn_and_join)(void))
 {
+    request = spawn_and_join;
+    if (chosen("lone_request"))
+        count_wakeups(request_seldom, 1);
     if (!chosen("roundtrip"))
         return;
     int64_t trips = scaled(TRIPS);

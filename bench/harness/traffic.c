@@ -106,6 +106,20 @@ static void time_traffic(const struct kind *kind, int capacity)
     free(queues);
 }
 
+static job_fn *threads_task;
+
+static void *call_task(void *index)
+{
+    threads_task(index);
+    return NULL;
+}
+
+void run_on_threads(int count, job_fn *task)
+{
+    threads_task = task;
+    on_threads(count, call_task);
+}
+
 void offer_traffic(const struct queue_runtime *chosen_runtime)
 {
     runtime = *chosen_runtime;

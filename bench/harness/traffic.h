@@ -21,6 +21,8 @@ struct queue_runtime {
     void (*run)(int count, job_fn *task);
 };
 
+/* A `run` that gives each task a plain thread. */
+void run_on_threads(int count, job_fn *task);
 void offer_traffic(const struct queue_runtime *runtime);
 
 #endif

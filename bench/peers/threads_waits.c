@@ -113,26 +113,19 @@ static int64_t fan_in(int64_t each)
     return sum;
 }
 
-static job_fn *threads_task;
-
-static void *call_task(void *index)
+static void tick(int64_t count, int64_t period)
 {
-    threads_task(index);
-    return NULL;
-}
-
-static void run_threads(int count, job_fn *task)
-{
-    threads_task = task;
-    on_threads(count, call_task);
+    while (count-- > 0)
+        pause_for(period);
 }
 
 int main(int argc, char **argv)
 {
     harness_begin(argc, argv, "");
     offer_warm_governor(govern_waits);
+    offer_tick(tick);
     offer_select(fan_in);
     offer_traffic(&(struct queue_runtime){condition_queue_create, free, condition_queue_send,
-                                          condition_queue_receive, run_threads});
+                                          condition_queue_receive, run_on_threads});
     return harness_end();
 }

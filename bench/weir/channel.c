@@ -1,6 +1,7 @@
 /* channel.c: weir on the ping-pong workload, and those of traffic.h. In a variant that begins with
  * "shared" the tasks have share_threads. In one that ends with "conditions" the queues are built
- * from a mutex and conditions, and otherwise they are channels. */
+ * from a mutex and conditions, and otherwise they are channels. In "outside" the tasks are plain
+ * threads. */
 #include "pool.h"
 #include "traffic.h"
 
@@ -107,12 +108,15 @@ static int offer_workloads(void *unused)
     bool uses_conditions =
         harness_variant_is("conditions") || harness_variant_is("shared-conditions");
     offer_pingpong(play);
-    offer_traffic(uses_conditions ? &conditions : &channels);
+    struct queue_runtime runtime = uses_conditions ? conditions : channels;
+    if (harness_variant_is("outside"))
+        runtime.run = run_on_threads;
+    offer_traffic(&runtime);
     return 0;
 }
 
 int main(int argc, char **argv)
 {
-    return run_in_pool(harness_begin(argc, argv, "shared conditions shared-conditions"),
+    return run_in_pool(harness_begin(argc, argv, "shared conditions shared-conditions outside"),
                        offer_workloads);
 }

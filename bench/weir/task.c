@@ -54,6 +54,25 @@ static int sleeping(void *unused)
     return brief(unused);
 }
 
+struct ticks {
+    int64_t count, period;
+};
+
+static int ticking(void *arg)
+{
+    const struct ticks *ticks = arg;
+    for (int64_t left = ticks->count; left > 0; left--)
+        VERIFY(weir_sleep(ticks->period) == 0);
+    return 0;
+}
+
+static void tick(int64_t count, int64_t period)
+{
+    weir_task *task;
+    struct ticks ticks = {count, period};
+    VERIFY(weir_spawn(pool, ticking, &ticks, &task) == 0 && weir_join(task) == 0);
+}
+
 static void roundtrip(void)
 {
     weir_task *task;
@@ -175,6 +194,7 @@ int main(int argc, char **argv)
     offer_flood(flood);
     offer_producers(produce);
     offer_roundtrip(roundtrip);
+    offer_tick(tick);
     offer_governor(harness_variant_is("loop") ? govern_waits_by_loop : govern_waits);
     offer_warm_governor(govern_waits_on_threads);
     offer_yield(govern_yields);
