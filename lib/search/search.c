@@ -136,6 +136,11 @@ static bool search_park(struct pool_thread *self)
 static void search_doze(struct pool_thread *self)
 {
     struct worker *worker = self->worker;
+    weir_time now = clock_rough();
+    /* A nap after a rare wake would only add another. */
+    if (rough_elapsed(worker->last_vain_wake, now, MONITOR_PERIOD))
+        worker->nap = 0;
+    worker->last_vain_wake = now;
     worker->nap = MINIMUM(2 * (worker->nap + WAKE_TIME), SLOW_WAKE_TIME);
     search_review(self);
     if (worker->nap >= SPIN_LONGEST && !self->executor.thread->ready.first)

@@ -39,7 +39,8 @@ struct worker {
     struct fairness fairness; /* while no thread carries it */
     unsigned fairness_steals;
     weir_time nap; /* doubles each time that it is woken in vain */
-    weir_time last_theft, theft_run_began, last_fairness_steal, last_fairness_intake;
+    weir_time last_vain_wake, last_theft, theft_run_began, last_fairness_steal,
+        last_fairness_intake;
     const uint16_t *steal_order;
     uint32_t next_look;                /* how far along that order, as a fraction */
     uint64_t seen_rounds[BOARD_COUNT]; /* the last on each board that has nothing more for it */
