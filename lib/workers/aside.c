@@ -48,7 +48,8 @@ static bool aside_spin(struct pool_thread *self)
     struct spin spin = spin_begin(&self->executor.thread->spinner);
     bool is_over = false, yields = spin_may_yield(&spin);
     while (!is_over && spin_continues(&spin)) {
-        bool keeps_worker = self->worker && carry_may_spin(self);
+        bool keeps_worker =
+            self->worker && carry_may_spin(self) && line_priority(self->scheduler) == NOT_IN_LINE;
         if (!keeps_worker && !yields)
             return false;
         if (!keeps_worker)

@@ -84,19 +84,24 @@ void carry_find_deque(struct pool_thread *self)
         carry_pick_up(self, MODE_BUSY);
 }
 
-bool carry_has_work_at_hand(struct pool_thread *self)
+static bool carry_has_tasks_at_hand(struct pool_thread *self)
 {
     struct scheduler *scheduler = self->scheduler;
     int index = pool_thread_held(self);
-    return index != NO_WORKER &&
-           (worker_has_tasks(&scheduler->workers[index]) ||
-            line_priority(scheduler) != NOT_IN_LINE || atomic_get(&scheduler->urgent, RELAXED));
+    return index != NO_WORKER && (worker_has_tasks(&scheduler->workers[index]) ||
+                                  atomic_get(&scheduler->urgent, RELAXED));
+}
+
+bool carry_has_work_at_hand(struct pool_thread *self)
+{
+    return carry_has_tasks_at_hand(self) ||
+           (pool_thread_held(self) != NO_WORKER && line_priority(self->scheduler) != NOT_IN_LINE);
 }
 
 bool carry_may_spin(struct pool_thread *self)
 {
     struct deque *injectors = self->scheduler->injectors;
-    return pool_thread_may_spin(self) && !carry_has_work_at_hand(self) &&
+    return pool_thread_may_spin(self) && !carry_has_tasks_at_hand(self) &&
            deque_is_empty(&injectors[INJECTOR_NORMAL]) && deque_is_empty(&injectors[INJECTOR_LOW]);
 }
 

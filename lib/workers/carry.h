@@ -45,7 +45,8 @@ COLD void carry_find_deque(struct pool_thread *self);
 /* Whether the worker of the thread, if it has one, has tasks, or is wanted by urgent or woken ones.
  */
 bool carry_has_work_at_hand(struct pool_thread *self);
-/* Whether a thread that waits may spin, which it does only while its worker has nothing to do. */
+/* Whether a thread that waits may spin, which it does only while its worker has no task to start.
+ * A thread in line does not count, since it is running already. */
 bool carry_may_spin(struct pool_thread *self);
 /* For a thread that has lost its worker by blocking: whether it has mostly slept since it asked. */
 bool pool_thread_keeps_blocking(struct pool_thread *self);
