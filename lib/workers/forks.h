@@ -56,11 +56,12 @@ static inline int forks_externals(struct scheduler *scheduler)
     return atomic_get(&scheduler->externals.computing, SEQ_CST);
 }
 
-/* How many threads may work on a loop of this queue's owner, besides other external ones. */
+/* How many threads may work on a loop of this queue's owner. External threads divide the workers
+ * between them, since each would otherwise lay out shares for workers that help another. */
 static inline int forks_room(struct fork_queue *queue)
 {
-    int others = forks_externals(queue->scheduler) - (queue->external != NULL);
-    return MAXIMUM(scheduler_active(queue->scheduler) - others, 1);
+    int active = scheduler_active(queue->scheduler), externals = forks_externals(queue->scheduler);
+    return MAXIMUM(queue->external ? active / MAXIMUM(externals, 1) : active - externals, 1);
 }
 
 /* Counts the calling thread as one that computes. */
