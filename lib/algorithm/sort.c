@@ -70,12 +70,6 @@ int weir_sort_with_(void *base, size_t count, const struct weir_order_ *order,
     return status;
 }
 
-static int sort_compare_pointed(const void *a, const void *b, void *arg)
-{
-    const struct weir_order_ *order = arg;
-    return order->compare(*(char *const *)a, *(char *const *)b, order->arg);
-}
-
 static int sort_through_pointers(struct weir_order_ *order, char *array, size_t count)
 {
     char **sources = malloc(count * sizeof *sources + order->size); /* and room for one element */

@@ -36,6 +36,8 @@ static inline bool sort_in_order(const struct weir_order_ *order, const char *a,
 
 /* sort_serial.c: the kernels for a comparator that is only a pointer. */
 extern const struct weir_sort_kernels_ sort_kernels;
+/* For an array of pointers. `arg` is the order of what they point at. */
+int sort_compare_pointed(const void *a, const void *b, void *arg);
 
 /* All of these return 0, -ENOMEM or -ECANCELED, with the elements in the array. */
 

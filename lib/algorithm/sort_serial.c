@@ -9,20 +9,35 @@
 
 #include <string.h>
 
+int sort_compare_pointed(const void *a, const void *b, void *arg)
+{
+    const struct weir_order_ *order = arg;
+    return order->compare(*(char *const *)a, *(char *const *)b, order->arg);
+}
+
 /* Every function that takes `size` is inlined, so that for the common sizes a move is one load and
  * one store. They take the order by value, to show that the comparator cannot change it. */
 
 /* Moves `bytes` from each end of a merge, which needs no bounds check if neither run is shorter.
- * Returns what is left. */
-static ALWAYS_INLINE struct weir_merge_
-merge_ends(struct weir_order_ order, struct weir_merge_ merge, size_t bytes, ptrdiff_t size)
+ * Returns what is left. If the elements are pointers, it fetches what they point at in good time.
+ */
+static ALWAYS_INLINE struct weir_merge_ merge_ends(struct weir_order_ order,
+                                                   struct weir_merge_ merge, size_t bytes,
+                                                   bool are_pointers, ptrdiff_t size)
 {
+    const ptrdiff_t ahead = BLOCK_PREFETCH_DISTANCE * size;
     const char *left = merge.left, *left_last = merge.left_end - size;
     const char *right = merge.right, *right_last = merge.right_end - size;
     char *front = merge.out, *stop = front + bytes;
     char *back = front + (left_last - left) + (right_last - right) + size;
 
     do {
+        if (are_pointers && stop - front > ahead) {
+            PREFETCH(*(char *const *)(left + ahead));
+            PREFETCH(*(char *const *)(right + ahead));
+            PREFETCH(*(char *const *)(left_last - ahead));
+            PREFETCH(*(char *const *)(right_last - ahead));
+        }
         int sign = order.compare(left, right, order.arg);
         memcpy(front, select_and_step(sign, &left, &right, size), size);
         sign = order.compare(left_last, right_last, order.arg);
@@ -37,7 +52,9 @@ merge_ends(struct weir_order_ order, struct weir_merge_ merge, size_t bytes, ptr
 static NOINLINE struct weir_merge_ merge_round(struct weir_order_ order, struct weir_merge_ merge,
                                                size_t bytes)
 {
-    return WITH_SIZE(order.size, merge_ends, order, merge, bytes);
+    if (order.compare == sort_compare_pointed)
+        return merge_ends(order, merge, bytes, true, sizeof(char *));
+    return WITH_SIZE(order.size, merge_ends, order, merge, bytes, false);
 }
 
 static void sort_merge_serial(struct weir_order_ order, struct weir_merge_ merge)
@@ -83,7 +100,7 @@ static ALWAYS_INLINE void sort_pass(struct weir_order_ order, const char *from, 
     /* The two ends of an even merge meet exactly, unless the comparator contradicts itself. */
     for (; (size_t)(end - from) >= 2 * width; from += 2 * width, to += 2 * width) {
         struct weir_merge_ merge = {from, from + width, from + width, from + 2 * width, to};
-        merge = merge_ends(order, merge, width, size);
+        merge = merge_ends(order, merge, width, false, size);
         if (UNLIKELY(merge.left != merge.left_end))
             memcpy(to, from, 2 * width);
     }

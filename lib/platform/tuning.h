@@ -92,7 +92,8 @@
  * `submit`, with large captures too. */
 #define CACHED_CLASSES 6
 
-/* Blocks are prefetched this far ahead, in an order that the processor cannot guess: `submit`. */
+/* Blocks, and a sort's large elements, are prefetched this far ahead, in an order that the
+ * processor cannot guess: `submit`. */
 #define BLOCK_PREFETCH_DISTANCE 8
 #define SHUFFLE_STRIDE 37
 
