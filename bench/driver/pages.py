@@ -177,6 +177,8 @@ def merged(runs: Sequence[Results]) -> Results:
 
 
 def write(results: Results, root: Path) -> None:
+    if failed := [name for name, series in results.failures() if series.runtime == WEIR]:
+        raise UserError(f"weir failed in {', '.join(failed)}, so run those again")
     pages = {root / page: filled(root / page, texts) for page, texts in parts(results).items()}
     for page, text in pages.items():
         page.write_text(text, encoding="utf-8")

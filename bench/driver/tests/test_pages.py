@@ -4,9 +4,10 @@ import shutil
 
 from .. import pages
 from ..catalog import PEERS, WORKLOADS
+from ..errors import UserError
 from ..plan import Choices, jobs_of
 from ..programs import ROOT
-from ..results import Metric, Outcome, Results, Series
+from ..results import FAILED, Metric, Outcome, Results, Series
 from .support import SAMPLE, Case, run_of, timed
 
 
@@ -53,3 +54,8 @@ class Pages(Case):
         del results.workloads["captures"]
         self.assertIn("Not measured: `captures`.", self.written(results))
         self.assert_refused("the README needs", "pages", SAMPLE)
+
+    def test_a_run_in_which_weir_failed_is_refused(self) -> None:
+        results = level_run()
+        results.workloads["captures"].series[0].status = FAILED
+        self.assertRaisesRegex(UserError, "failed in captures", self.written, results)
