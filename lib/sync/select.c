@@ -162,6 +162,7 @@ static int select_await(struct select *select, struct channel_wait *waits, weir_
     size_t descriptors = (size_t)select->descriptor_count;
     struct waiter waiter;
     waiter_init_cancellable(&waiter, descriptors ? WAIT_POLLING_SELECT : WAIT_SELECT, NULL);
+    waiter.is_parent = select->task_count > 0;
     if (descriptors == 0 && select->task_count == 0)
         waiter_expect_partner(&waiter);
     int enlisted = 0, outcome = 0;

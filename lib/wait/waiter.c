@@ -21,6 +21,7 @@ void waiter_init(struct waiter *waiter, enum wait_reason reason, const void *obj
     waiter->descriptors = NULL;
     waiter->in_place = NULL;
     waiter->result = 0;
+    waiter->is_parent = wait_has_trait(reason, WAIT_IS_JOIN) || reason == WAIT_CAPACITY;
     atomic_set(&waiter->wants_worker, false, RELAXED);
     waiter->gives_way = false;
     waiter->activity = context_read()->activity;

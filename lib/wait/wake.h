@@ -26,6 +26,7 @@ struct waiter {
     ATOMIC(bool) resumed;      /* for a blocked thread */
     ATOMIC(bool) wants_worker; /* see workers/aside.h */
     bool gives_way; /* afterwards its thread gets in line behind queued work, unless it is urgent */
+    bool is_parent; /* it waits for tasks, or for room for them */
     struct watch watch;
     struct watch *winner; /* the one through which it was claimed, if any */
     struct waiter *next;  /* once claimed */

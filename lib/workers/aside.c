@@ -73,12 +73,11 @@ static void aside_park(struct pool_thread *self, struct waiter *waiter)
     FAULT_POINT(step_out, aside_step_out(self));
     /* Release: pairs with aside_pass_worker(), which may then give the thread a worker. */
     atomic_set(&waiter->wants_worker, is_join, RELEASE);
-    bool is_parent = is_join || waiter->reason == WAIT_CAPACITY;
-    if (is_parent)
+    if (waiter->is_parent)
         (void)atomic_add(&self->scheduler->parked_parents, 1, RELAXED);
     while (!aside_wait_is_over(&self->executor))
         executor_park(&self->executor, WEIR_FOREVER);
-    if (is_parent)
+    if (waiter->is_parent)
         (void)atomic_sub(&self->scheduler->parked_parents, 1, RELAXED);
 }
 

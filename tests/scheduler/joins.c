@@ -456,16 +456,21 @@ static int wait_for_task(void *task)
     return weir_task_wait(task, WEIR_FOREVER);
 }
 
+static int select_task(void *task)
+{
+    return weir_select(&(weir_case){.kind = WEIR_ENDED, .task = task}, 1, WEIR_FOREVER);
+}
+
 /* Oldest first, a tree that has no deque to go to would take a thread for each branch. Only one
  * worker has an order. An urgent task may overtake a busy one, so that order is not checked. */
-TEST(joins, nested_tasks_start_newest_first_only_while_many_parents_wait)
+static void check_order_beside_parents(weir_fn *wait)
 {
     weir_pool *pool = make_pool(1);
     weir_semaphore *semaphore = make_semaphore(0);
     weir_group *parents = make_group((weir_group_options){.pool = pool});
     CHECK_EQ(count_overtakers(pool, WEIR_LOW) + count_overtakers(pool, WEIR_NORMAL), 0);
     weir_task *child = spawn(pool, acquire_permit, semaphore);
-    spawn_members(parents, PARENTS, wait_for_task, child);
+    spawn_members(parents, PARENTS, wait, child);
     hold_until_suspended(pool, PARENTS + 1);
     CHECK_LE(SIBLINGS / 2, count_overtakers(pool, WEIR_LOW));
     CHECK_LE(SIBLINGS / 2, count_overtakers(pool, WEIR_NORMAL));
@@ -474,4 +479,10 @@ TEST(joins, nested_tasks_start_newest_first_only_while_many_parents_wait)
     CHECK_EQ(weir_join(child), 0);
     weir_semaphore_destroy(semaphore);
     destroy_pool(pool);
+}
+
+TEST(joins, nested_tasks_start_newest_first_only_while_many_parents_wait)
+{
+    check_order_beside_parents(wait_for_task);
+    check_order_beside_parents(select_task);
 }
