@@ -73,12 +73,8 @@ static void aside_park(struct pool_thread *self, struct waiter *waiter)
     FAULT_POINT(step_out, aside_step_out(self));
     /* Release: pairs with aside_pass_worker(), which may then give the thread a worker. */
     atomic_set(&waiter->wants_worker, is_join, RELEASE);
-    if (waiter->is_parent)
-        (void)atomic_add(&self->scheduler->parked_parents, 1, RELAXED);
     while (!aside_wait_is_over(&self->executor))
         executor_park(&self->executor, WEIR_FOREVER);
-    if (waiter->is_parent)
-        (void)atomic_sub(&self->scheduler->parked_parents, 1, RELAXED);
 }
 
 struct aside_call {
@@ -112,6 +108,8 @@ void aside_wait(struct executor *executor, struct waiter *waiter)
     struct pool_thread *self = pool_thread_of_executor(executor);
     bool steps_in = true;
     wait_group_flush(&executor->batch);
+    if (waiter->is_parent)
+        (void)atomic_add(&self->scheduler->parked_parents, 1, RELAXED);
     if (waiter->reason == WAIT_YIELD) {
         steps_in = scheduler_has_work(self->scheduler);
         if (steps_in) {
@@ -124,6 +122,8 @@ void aside_wait(struct executor *executor, struct waiter *waiter)
     } else {
         aside_park(self, waiter);
     }
+    if (waiter->is_parent)
+        (void)atomic_sub(&self->scheduler->parked_parents, 1, RELAXED);
     if (steps_in && !self->worker) {
         int priority = job_priority(executor_job(executor));
         aside_step_in(self, waiter->gives_way && priority == WEIR_NORMAL ? WEIR_LOW : priority);

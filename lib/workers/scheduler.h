@@ -118,7 +118,7 @@ struct scheduler {
     struct externals externals;
     OWN_CACHE_LINE ATOMIC(size_t) suspended_thefts;
     OWN_CACHE_LINE ATOMIC(unsigned) parked_forkers; /* threads kept by a wait for a stolen job */
-    OWN_CACHE_LINE ATOMIC(int) parked_parents;      /* and by a wait for tasks, or room for them */
+    OWN_CACHE_LINE ATOMIC(int) parked_parents;      /* and by a join, or a wait for room */
     ATOMIC(weir_time) last_took_oldest[INJECTOR_COUNT]; /* see scheduler_take_deepest() */
     OWN_CACHE_LINE struct lock freeze_lock;
     struct prober prober;

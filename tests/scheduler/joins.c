@@ -486,3 +486,22 @@ TEST(joins, nested_tasks_start_newest_first_only_while_many_parents_wait)
     check_order_beside_parents(wait_for_task);
     check_order_beside_parents(select_task);
 }
+
+static weir_pool *host_pool;
+
+static int wait_as_guest(void *task)
+{
+    return weir_join(spawn(host_pool, wait_for_task, task));
+}
+
+/* With its workers busy, the other pool leaves each task to its joiner. */
+TEST(joins, parents_that_are_guests_of_another_pool_count_as_waiting)
+{
+    CHECK_EQ(unsetenv("WEIR_WORKERS"), 0);
+    host_pool = make_pool(0);
+    occupation busy;
+    occupy_workers(&busy, host_pool, weir_pool_workers(host_pool));
+    check_order_beside_parents(wait_as_guest);
+    release_workers(&busy);
+    destroy_pool(host_pool);
+}
