@@ -141,6 +141,23 @@ static int expect_whole_team(int rank, int size, void *arg)
     return weir_team_barrier();
 }
 
+static void start_behind_busy_workers(weir_pool *pool, weir_group *group, struct trial *trial)
+{
+    const struct timeliness *plan = trial->plan;
+    occupy_workers(group, trial);
+    host_await(&trial->busy, plan->workers);
+    host_sleep(plan->delay);
+    /* Or else the worker that the urgent task leaves, as it waits, would go to its child. */
+    if (plan->promise == URGENCY_FLOWS)
+        occupy_workers(group, trial);
+    trial->due = weir_now();
+    if (plan->promise == CANCELLED_TASK_LEAVES)
+        time_out_queued_task(pool, trial);
+    else
+        submit(group, plan->promise == URGENCY_FLOWS ? wait_for_lowly_child : start_promptly, trial,
+               plan->promise == BLOCKED_CODE_YIELDS ? WEIR_NORMAL : WEIR_HIGH);
+}
+
 static void run_trial(weir_pool *pool, weir_group *group, struct trial *trial)
 {
     const struct timeliness *plan = trial->plan;
@@ -158,18 +175,7 @@ static void run_trial(weir_pool *pool, weir_group *group, struct trial *trial)
             host_compute(i % 2 ? 0 : plan->delay);
         }
     } else {
-        occupy_workers(group, trial);
-        host_await(&trial->busy, plan->workers);
-        host_sleep(plan->delay);
-        /* Or else the worker that the urgent task leaves, as it waits, would go to its child. */
-        if (plan->promise == URGENCY_FLOWS)
-            occupy_workers(group, trial);
-        trial->due = weir_now();
-        if (plan->promise == CANCELLED_TASK_LEAVES)
-            time_out_queued_task(pool, trial);
-        else
-            submit(group, plan->promise == URGENCY_FLOWS ? wait_for_lowly_child : start_promptly,
-                   trial, plan->promise == BLOCKED_CODE_YIELDS ? WEIR_NORMAL : WEIR_HIGH);
+        start_behind_busy_workers(pool, group, trial);
     }
 }
 
