@@ -1,6 +1,7 @@
 library_sources += files(
   'block.c',
   'counters.c',
+  'farewell.c',
   'prober.c',
   'ration.c',
   'sample.c',

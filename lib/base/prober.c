@@ -1,6 +1,7 @@
 /* prober.c: the caller and the prober's thread take turns, and sleep on one word in between. */
 #include "base/prober.h"
 
+#include "base/farewell.h"
 #include "hardware/placement.h"
 
 enum { PROBER_ANSWERED, PROBER_ASKED };
@@ -69,32 +70,12 @@ COLD void prober_stop(struct prober *prober)
     lock_release(&prober->lock);
 }
 
-/* TSan reports a thread that has ended, and is yet to be joined as the process exits. */
-static struct {
-    struct lock lock;
-    bool has_begun;
-} process_exit;
-
-__attribute__((destructor)) static void probers_note_exit(void)
-{
-    lock_acquire(&process_exit.lock);
-    process_exit.has_begun = true;
-    lock_release(&process_exit.lock);
-}
-
 void prober_rest(struct prober *prober)
 {
     lock_acquire(&prober->lock);
-    if (prober->is_running) {
-        lock_acquire(&process_exit.lock);
-        if (!process_exit.has_begun)
-            prober_end_thread(prober);
-        lock_release(&process_exit.lock);
+    if (prober->is_running && farewell_begin(false)) {
+        prober_end_thread(prober);
+        farewell_end();
     }
     lock_release(&prober->lock);
-}
-
-void probers_after_fork_in_child(void)
-{
-    atomic_set(&process_exit.lock.state, LOCK_FREE, RELAXED);
 }

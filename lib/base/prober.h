@@ -30,6 +30,5 @@ bool prober_call(struct prober *prober, void (*fn)(void *arg), void *arg);
 void prober_stop(struct prober *prober);
 /* The same for a pool that has gone idle, unless the process is exiting. */
 void prober_rest(struct prober *prober);
-void probers_after_fork_in_child(void);
 
 #endif

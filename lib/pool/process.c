@@ -1,5 +1,6 @@
 /* process.c: what weir keeps once for the whole process: the default pool, and its fork handlers.
  */
+#include "base/farewell.h"
 #include "base/ration.h"
 #include "pool/overdraft.h"
 #include "wait/common_poller.h"
@@ -25,7 +26,7 @@ static COLD void after_fork_in_child(void)
     futex_after_fork();
     after_fork_in_parent();
     threads_after_fork_in_child();
-    probers_after_fork_in_child();
+    farewells_after_fork_in_child();
     ration_after_fork_in_child();
     common_poller_after_fork_in_child();
     overdrafts_after_fork_in_child();

@@ -1,6 +1,7 @@
 /* threads.c: see threads.h. */
 #include "workers/threads.h"
 
+#include "base/farewell.h"
 #include "base/ration.h"
 #include "platform/memory.h"
 #include "wait/waiter.h"
@@ -102,6 +103,7 @@ static int pool_thread_start(struct pool_thread *record)
 static void pool_thread_note_joined(struct pool_thread *record)
 {
     record->is_joinable = false;
+    farewell_end();
     (void)atomic_sub(&record->scheduler->threads.alive, pool_thread_has_number(record), RELAXED);
     ration_count(-1, record->scheduler->options->stack_size);
 }
@@ -340,6 +342,8 @@ void threads_raise_bound(struct scheduler *scheduler, int bound)
 void threads_note_end(struct pool_thread *self)
 {
     struct threads *threads = &self->scheduler->threads;
+    while (!farewell_begin(atomic_get(&self->scheduler->is_stopping, RELAXED)))
+        os_thread_sleep(MONITOR_PERIOD);
     lock_acquire(&threads->lock);
     self->next = threads->ended;
     threads->ended = self;

@@ -32,7 +32,7 @@ build_subject() (
         TINY_NODE_TIME=50000 TIMINGS_TO_SETTLE=1 TIMING_PERIOD_PER_NODE=WEIR_SECONDS\(1\)
     write_points tests/model/faults.sh >"$1/points.h"
     printf '#include "%s"\n' lib/{platform,base,queue,wait,workers,forkjoin,helpers,search,joining,monitor,pool,pending,task,sync,loop,graph,team,algorithm,inspect}/*.c \
-        lib/hardware/text.c | grep -Ev '_(posix|hwloc)\.c|/(environment|os_thread|prober|vitals|stack|system_file)\.c' >"$1/library.c"
+        lib/hardware/text.c | grep -Ev '_(posix|hwloc)\.c|/(environment|farewell|os_thread|prober|vitals|stack|system_file)\.c' >"$1/library.c"
     for source in "$1/library.c" tests/model/scenarios/*.c; do
         clang "${options[@]}" -I. -c "$source" -o "$1/$(basename "$source" .c).o" || exit
     done

@@ -246,7 +246,7 @@ int main(int argc, char **argv)
     weir_fn *body = hand_over_every_way;
     if (argc > 1)
         body = strcmp(argv[1], "thread") == 0 ? race : overrun;
-    /* The default pool's blocking thread ends 2 s later, and must not be left unjoined. */
+    /* The default pool's blocking thread ends a little later, and must not be left unjoined. */
     pid_t blocking_thread;
     CHECK_EQ(weir_blocking(note_thread, &blocking_thread), 0);
     hand_over_a_worker();
@@ -260,8 +260,10 @@ int main(int argc, char **argv)
     }
     CHECK_EQ(weir_group_destroy(group), 0);
     leave_tasks_asleep();
-    while (argc == 1 && tgkill(getpid(), blocking_thread, 0) == 0)
-        hold_for(WEIR_MS(20));
     hold_until_others_sleep();
-    return weir_pool_destroy(pool);
+    CHECK_EQ(weir_pool_destroy(pool), 0);
+    /* Exits at the worst moment, before the monitor's next look. */
+    while (argc == 1 && tgkill(getpid(), blocking_thread, 0) == 0)
+        hold_for(WEIR_US(100));
+    return 0;
 }

@@ -1,5 +1,6 @@
-/* platform.c: replaces os_thread.c, vitals.c, stack.c, prober.c and lib/hardware, which the model
- * leaves out. */
+/* platform.c: replaces os_thread.c, vitals.c, stack.c, prober.c, farewell.c and lib/hardware, which
+ * the model leaves out. */
+#include "base/farewell.h"
 #include "base/prober.h"
 #include "hardware/ceilings.h"
 #include "hardware/placement.h"
@@ -77,7 +78,17 @@ void prober_rest(struct prober *prober)
     (void)prober;
 }
 
-void probers_after_fork_in_child(void)
+bool farewell_begin(bool must)
+{
+    (void)must;
+    return true;
+}
+
+void farewell_end(void)
+{
+}
+
+void farewells_after_fork_in_child(void)
 {
 }
 
