@@ -231,8 +231,6 @@ static void search_leave_count(struct pool_thread *self, const struct find *find
 static void search_stop(struct pool_thread *self, const struct find *find)
 {
     self->is_searching = false;
-    if (find->work || find->stolen_job.job)
-        self->worker->nap = 0;
     if (self->is_counted)
         search_leave_count(self, find);
     self->is_counted = false;

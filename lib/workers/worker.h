@@ -38,7 +38,7 @@ struct worker {
     bool is_in_round;         /* its last job came from a board or a roll call */
     struct fairness fairness; /* while no thread carries it */
     unsigned fairness_steals;
-    weir_time nap; /* doubles each time that it is woken in vain */
+    weir_time nap; /* doubles each time that it is woken in vain, until that becomes rare */
     weir_time last_vain_wake, last_theft, theft_run_began, last_fairness_steal,
         last_fairness_intake;
     const uint16_t *steal_order;
