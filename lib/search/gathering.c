@@ -1,6 +1,12 @@
 /* gathering.c: see gathering.h. */
 #include "search/gathering.h"
 
+static struct pool_thread *gathering_gatherer(struct sharing *sharing)
+{
+    /* Acquire: pairs with gathering_begin(). Its record may be new. */
+    return atomic_get(&sharing->gatherer, ACQUIRE);
+}
+
 static bool thread_suits_partners(struct pool_thread *thread)
 {
     struct executor *executor = &thread->executor;
@@ -56,7 +62,7 @@ static void gathering_begin(struct sharing *sharing, struct pool_thread *self)
 {
     uint64_t partners = atomic_get(&self->executor.partners, RELAXED);
     atomic_set(&sharing->fill, 2 * partners + (uint64_t)MOST_PARTNERS * ONE_PARTNER, RELAXED);
-    atomic_set(&sharing->gatherer, self, RELAXED);
+    atomic_set(&sharing->gatherer, self, RELEASE); /* pairs with gathering_gatherer() */
 }
 
 static struct pool_thread *gathering_choose_when_free(struct sharing *sharing,
@@ -71,7 +77,7 @@ static struct pool_thread *gathering_choose_when_free(struct sharing *sharing,
     if (!rough_elapsed(atomic_get(&sharing->last_vain_watch, RELAXED), clock_rough(),
                        MONITOR_PERIOD))
         return NULL;
-    struct pool_thread *gatherer = atomic_get(&sharing->gatherer, RELAXED);
+    struct pool_thread *gatherer = gathering_gatherer(sharing);
     if (gatherer && gatherer != self && gatherer_watch(sharing, gatherer))
         return gatherer;
     gathering_begin(sharing, self);
@@ -83,7 +89,7 @@ struct pool_thread *gathering_choose(struct pool_thread *self)
     struct sharing *sharing = self->scheduler->sharing;
     if (pool_thread_is_free(self))
         return gathering_choose_when_free(sharing, self);
-    struct pool_thread *gatherer = atomic_get(&sharing->gatherer, RELAXED);
+    struct pool_thread *gatherer = gathering_gatherer(sharing);
     if (gatherer == self && !gatherer_has_room(sharing, self))
         atomic_set(&sharing->gatherer, NULL, RELAXED);
     if (gatherer == self || !executor_has_partners(&self->executor) || !thread_suits_partners(self))
