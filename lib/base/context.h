@@ -64,6 +64,7 @@ struct context {
     bool is_in_hook;           /* of on_start or on_stop */
     bool shares_threads;       /* what is stolen from it may */
     int lane;                  /* one more than the innermost lane's number, or 0 outside any */
+    uint16_t depth;            /* of the tasks that it spawns */
     unsigned short fork_depth; /* kept in debug builds only */
 };
 

@@ -37,21 +37,29 @@ static void ration_renew(struct prober *prober)
     ration.stale_at = deadline_after(SETTLING_TIME);
 }
 
-static bool ration_allows(enum ceiling ceiling)
+/* Whether weir would still be within its half if it held `times` as much. */
+static bool ration_allows(enum ceiling ceiling, int times)
 {
-    int64_t held = ration.held.amounts[ceiling];
+    int64_t held = times * ration.held.amounts[ceiling];
     int64_t taken_since = held - ration.held_when_measured.amounts[ceiling];
     return FAULT_POINT(ration_held, held) + taken_since <
            ration.free_when_measured.amounts[ceiling];
 }
 
-COLD enum ceiling ration_take(struct prober *prober, size_t stack_size)
+static enum ceiling ration_first_ceiling(int times)
 {
     enum ceiling ceiling = 0;
+    while (ceiling < CEILING_COUNT && ration_allows(ceiling, times))
+        ceiling++;
+    return ceiling;
+}
+
+COLD enum ceiling ration_take(struct prober *prober, size_t stack_size, bool *is_half_spent)
+{
     lock_acquire(&ration.lock);
     ration_renew(prober);
-    while (ceiling < CEILING_COUNT && ration_allows(ceiling))
-        ceiling++;
+    enum ceiling ceiling = ration_first_ceiling(1);
+    *is_half_spent = ration_first_ceiling(2) != CEILING_COUNT;
     ration_add(ceiling == CEILING_COUNT, stack_size);
     lock_release(&ration.lock);
     return ceiling;

@@ -3,6 +3,7 @@
 #define BASE_WORK_H
 
 #include "platform/atomic.h"
+#include "platform/float_mode.h"
 #include "platform/list.h"
 
 #include <weir.h>
@@ -10,7 +11,8 @@
 struct pool_thread;
 
 /* Where work was last queued: the number of a queue, from 1, above the index of a cell. */
-enum { POSITION_NONE = 0, POSITION_INDEX_BITS = 16, INDEX_OF_OVERFLOW = UINT16_MAX };
+enum { POSITION_NONE = 0, POSITION_INDEX_BITS = 16 };
+enum { INDEX_OF_DEPTH_ORDER = UINT16_MAX - 1, INDEX_OF_OVERFLOW = UINT16_MAX };
 
 struct work {
     struct link link; /* for whichever list holds it */
@@ -19,9 +21,13 @@ struct work {
     weir_fn *fn;                   /* the program's function that it will call */
     struct wait_group *wait_group; /* its group's count, or NULL */
     ATOMIC(uint32_t) position;
+    /* Among its group's members if that has a limiter, or else its spawner's tasks. 0 if unknown.
+     */
+    uint32_t order;
+    float_mode float_mode;        /* a task's spawner's */
+    uint16_t depth;               /* how many tasks it descends from; this wraps round */
     ATOMIC(signed char) priority; /* its own, or WEIR_HIGH while urgent work needs it */
     bool shares_thread;
-    bool is_nested; /* valid while it lies in an overflow list; see queue/overflow.h */
 };
 
 static inline uint32_t position_of(unsigned queue, uint64_t index)

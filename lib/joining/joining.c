@@ -322,9 +322,9 @@ static inline void joining_join_members(void *arg)
         return;
     joining_leave_hint(self, members);
     joining->members_left = 0;
-    joining->wanted =
-        (struct wanted){members, executor_job(&self->executor)->shares_thread,
-                        INJECTOR_SEARCH_REACH, .is_thorough = joining->is_called_back};
+    joining->wanted = (struct wanted){members, executor_job(&self->executor)->shares_thread,
+                                      context_read()->depth, INJECTOR_SEARCH_REACH,
+                                      .is_thorough = joining->is_called_back};
     if ((joining->work = joining_next_member(joining)))
         joining_run(joining);
     joining_end(self);

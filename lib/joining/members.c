@@ -35,7 +35,7 @@ static struct work *members_try_oldest(struct scheduler *scheduler, struct deque
     int64_t index = deque_skip_empty(deque), bottom = atomic_get(&deque->bottom, RELAXED);
     for (; !work && index < bottom && reach > 0; index++, reach--)
         work = members_try_cell(scheduler, deque_cell(deque, index), wanted);
-    return work || reach == 0 ? work : overflow_find(deque, false, work_is_wanted, wanted, &reach);
+    return work || reach == 0 ? work : overflow_find(deque, work_is_wanted, wanted, reach);
 }
 
 /* The newest nested tasks are most likely the caller's own. */
@@ -47,8 +47,8 @@ static struct work *members_try_nested(struct scheduler *scheduler, struct wante
         return NULL;
     atomic_set(has_injected, false, RELAXED);
     for (int kind = INJECTOR_HIGH; !work && kind >= INJECTOR_LOW; kind--)
-        work = overflow_find(&scheduler->injectors[kind], true, work_is_wanted, wanted,
-                             &wanted->reach);
+        work = injector_find_nested(&scheduler->injectors[kind], wanted->depth, work_is_wanted,
+                                    wanted, &wanted->reach);
     if (work) {
         atomic_set(has_injected, true, RELAXED);
         wanted->reach += JOINER_REACH;

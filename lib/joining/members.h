@@ -8,6 +8,7 @@
 struct wanted {
     struct wait_group *members;
     bool shares_thread;
+    uint16_t depth; /* of those that the waiter has spawned itself */
     /* How many other tasks it may yet pass over in the injectors, so that its looks take linear
      * time. */
     int64_t reach;

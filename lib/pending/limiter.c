@@ -17,7 +17,7 @@ static weir_task *task_of_rank(struct timer *rank)
 
 static bool task_comes_before(const weir_task *task, const weir_task *other)
 {
-    return (int32_t)(task->order - other->order) < 0;
+    return (int32_t)(task->work.order - other->work.order) < 0;
 }
 
 weir_task *limiter_first(struct limiter *limiter)
@@ -82,6 +82,8 @@ void limiter_aim_starter(struct limiter *limiter)
 {
     const struct work *first = &limiter_first(limiter)->work;
     limiter->starter.fn = first->fn;
+    limiter->starter.depth = first->depth;
+    limiter->starter.order = 0;
     limiter->starter.shares_thread = first->shares_thread;
     atomic_set(&limiter->starter.priority, (signed char)work_priority(first), RELAXED);
 }
@@ -217,7 +219,7 @@ void limiter_enter_unreserved(weir_group *group, weir_task *task)
     } else {
         limiter->queued++;
         task->is_pending = true;
-        limiter->latest_order += (int32_t)(task->order - (uint32_t)limiter->latest_order);
+        limiter->latest_order += (int32_t)(task->work.order - (uint32_t)limiter->latest_order);
         timers_add(&limiter->ready, &node_rank(task->node)->timer, limiter->latest_order);
     }
     limiter_unlock_and_discard(group, &evicted);

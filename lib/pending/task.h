@@ -6,7 +6,6 @@
 #include "base/values.h"
 #include "base/work.h"
 #include "platform/compiler.h"
-#include "platform/float_mode.h"
 #include "platform/lock.h"
 #include "pool/overdraft.h"
 #include "wait/scope.h"
@@ -24,8 +23,6 @@ struct weir_task {
     struct ancestor *ancestors; /* see lineage.h */
     struct task_node *node;     /* see node.h; NULL without `after` or `uses` */
     struct parentage parentage;
-    float_mode float_mode; /* its spawner's */
-    uint32_t order;        /* of its submit, in a group with a limiter */
     signed char own_priority;
     uint8_t lineage;
     bool has_handle;

@@ -187,8 +187,9 @@
 #define FAIRNESS_INTERVAL 61
 
 /* Taking old work early buries the worker's own tasks under a new subtree. So it does that once in
- * a time slice, plus this for each task that it has (`skynet`). That period doubles for each so
- * many parked parents to a worker, or a tree would get a thread for each node (`spawn-1ms`). */
+ * a time slice, plus this for each task that it has (`skynet`). A pool is crowded with so
+ * many parked parents to a worker, and that period doubles for each so many, or a tree would get a
+ * thread for each node (`spawn-1ms`). */
 #define FAIRNESS_PERIOD_FOR_EACH_TASK WEIR_US(20)
 #define PARENTS_FOR_DOUBLING 16
 

@@ -6,6 +6,7 @@
 #include "forkjoin/fork.h"
 #include "pool/pool.h"
 #include "workers/aside.h"
+#include "workers/crowding.h"
 #include "workers/threads.h"
 
 #include <stdlib.h>
@@ -14,6 +15,8 @@ struct blocking_call {
     struct waiter waiter;
     struct work work; /* the mail for a new server, whose first call this is */
     struct context context;
+    struct wait_hook wait_hook;
+    struct thread *thread; /* once it runs */
     weir_pool *pool;
     weir_fn *fn;
     void *arg;
@@ -31,7 +34,8 @@ struct server {
 
 /* Needs the lock. Calls that hold every place may be waiting for one that they started, through a
  * loop or a task. If none has moved for a while, nested calls get places above the limit: one at
- * first, and twice as many each time, since the nest may be deep. */
+ * first, and twice as many each time, since the nest may be deep. From then on, a call that waits
+ * for tasks also lends them its place, or a tree would open breadth first. */
 static bool blocking_has_place(struct blocking *blocking, bool is_nested, bool has_waited)
 {
     int above = blocking->running - blocking->most_running;
@@ -40,7 +44,8 @@ static bool blocking_has_place(struct blocking *blocking, bool is_nested, bool h
     else if (has_waited && atomic_get(&blocking->waiting, RELAXED) >= blocking->running &&
              clock_now() - blocking->last_start >= SETTLING_TIME)
         blocking->most_above = 2 * above + 1;
-    return above < (is_nested ? blocking->most_above : 0);
+    return above <
+           (is_nested && blocking->most_above ? blocking->most_above + blocking->parents : 0);
 }
 
 static int blocking_take_place(weir_pool *pool, bool is_nested)
@@ -64,16 +69,25 @@ static int blocking_take_place(weir_pool *pool, bool is_nested)
     return status;
 }
 
-/* Needs the lock. Returns the caller that now has the place, if any, to be resumed. */
-static struct waiter *blocking_pass_place(struct blocking *blocking)
+/* Needs the lock. Returns the caller that now has a place, if any, to be resumed. */
+static struct waiter *blocking_grant_place(struct blocking *blocking)
 {
-    struct waiter *next = waiters_claim_first(&blocking->nested_callers);
+    struct waiter *next = blocking_has_place(blocking, true, false)
+                              ? waiters_claim_first(&blocking->nested_callers)
+                              : NULL;
     if (next)
         blocking->last_start = clock_coarse();
-    else if (blocking->running <= blocking->most_running)
+    else if (blocking->running < blocking->most_running)
         next = waiters_claim_first(&blocking->callers);
-    blocking->running -= !next;
+    blocking->running += next != NULL;
     return next;
+}
+
+/* The same, for a call that ends. */
+static struct waiter *blocking_pass_place(struct blocking *blocking)
+{
+    blocking->running--;
+    return blocking_grant_place(blocking);
 }
 
 static void blocking_leave_place(struct blocking *blocking)
@@ -84,11 +98,41 @@ static void blocking_leave_place(struct blocking *blocking)
     waiters_resume(next);
 }
 
+/* Thieves of the call's forks have its hook too. */
+static void blocking_count_parent(const struct wait_hook *hook, const struct waiter *waiter,
+                                  int change)
+{
+    struct blocking_call *call = CONTAINER_OF(hook, struct blocking_call, wait_hook);
+    struct blocking *blocking = &call->pool->blocking;
+    if (!waiter->is_parent || waiter->thread != call->thread)
+        return;
+    crowding_count_parent(&call->pool->scheduler, change);
+    lock_acquire(&blocking->lock);
+    blocking->parents += change;
+    struct waiter *next = blocking_grant_place(blocking);
+    lock_release(&blocking->lock);
+    waiters_resume(next);
+}
+
+static void blocking_before_wait(const struct wait_hook *hook, const struct context *context,
+                                 const struct waiter *waiter)
+{
+    (void)context;
+    blocking_count_parent(hook, waiter, 1);
+}
+
+static void blocking_after_wait(const struct wait_hook *hook, const struct context *context,
+                                const struct waiter *waiter)
+{
+    (void)context;
+    blocking_count_parent(hook, waiter, -1);
+}
+
 /* The call is the program's own, so block_signals covers only the time between calls. */
 static void blocking_run(void *arg)
 {
     struct blocking_call *call = arg;
-    struct thread *thread = current_thread;
+    struct thread *thread = call->thread = current_thread;
     sigset_t own_signals;
     (void)float_mode_set(call->context.float_mode);
     os_thread_swap_signal_mask(&call->pool->creator_signals, &own_signals);
@@ -204,6 +248,9 @@ int blocking_call(weir_pool *pool, weir_fn *fn, void *arg)
     context_inherit(&call.context, context_read());
     call.is_nested = call.context.lineage & LINEAGE_OF_BLOCKING_CALL;
     call.context.lineage |= LINEAGE_OF_BLOCKING_CALL;
+    call.wait_hook =
+        (struct wait_hook){blocking_before_wait, blocking_after_wait, call.context.wait_hooks};
+    call.context.wait_hooks = &call.wait_hook;
     call.context.fork_queue = NULL;
     call.context.theft = NULL;
     call.context.shares_threads = false;

@@ -11,6 +11,7 @@ struct blocking {
     struct lock lock;
     int running, most_running; /* calls that have a place */
     ATOMIC(int) waiting;       /* of those, the ones that are waiting through weir */
+    int parents;               /* and the ones that are waiting for tasks */
     int most_above;            /* further places, for nested calls only */
     weir_time last_start;
     struct list callers;        /* the waiters for a place */

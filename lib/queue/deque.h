@@ -11,20 +11,23 @@
 
 #include "platform/lock.h"
 #include "queue/cell.h"
+#include "queue/depth_order.h"
 
 #include <stdlib.h>
 
 struct deque {
     OWN_CACHE_LINE struct cell *cells;
     uint64_t mask;
-    unsigned number; /* in its tasks' positions */
-    ATOMIC(bool) has_overflow;
+    unsigned number;                        /* in its tasks' positions */
+    ATOMIC(bool) has_overflow, has_ordered; /* in the list or the depth order; in the latter */
     OWN_CACHE_LINE ATOMIC(int64_t) top;
     OWN_CACHE_LINE ATOMIC(int64_t) bottom;
     ATOMIC(int64_t) surplus_end; /* the owner has said that it will not get to those below soon */
     OWN_CACHE_LINE int64_t known_top; /* the owner's: `top` is no lower, and thieves write that */
     struct lock lock;
-    struct list overflow; /* the oldest first */
+    struct list overflow;          /* the oldest first */
+    struct depth_order ordered;    /* only an injector's has tasks */
+    struct depth_key last_in_turn; /* see injector_take_ordered() */
 };
 
 /* The deque must be zeroed, and `cells` a power of two. False if memory is short. */
@@ -50,6 +53,11 @@ static inline int64_t deque_size(struct deque *deque)
 static inline bool deque_has_overflow(struct deque *deque)
 {
     return atomic_get(&deque->has_overflow, RELAXED);
+}
+
+static inline bool deque_has_ordered(struct deque *deque)
+{
+    return atomic_get(&deque->has_ordered, RELAXED);
 }
 
 /* Empty cells count until a taker has passed them. */

@@ -1,1 +1,1 @@
-library_sources += files('fork_queue.c', 'overflow.c', 'registry.c')
+library_sources += files('depth_order.c', 'fork_queue.c', 'overflow.c', 'registry.c')

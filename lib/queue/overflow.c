@@ -1,22 +1,47 @@
 /* overflow.c: see overflow.h. */
 #include "queue/overflow.h"
 
-/* Needs the lock. */
-static void overflow_append(struct deque *deque, struct work *work, bool is_nested)
+/* Needs the lock. Searchers keep reading these, so they are written only when they change. */
+static void overflow_update_flags(struct deque *deque)
 {
-    work->is_nested = is_nested;
-    if (list_is_empty(&deque->overflow))
-        atomic_set(&deque->has_overflow, true, RELAXED);
+    bool has_ordered = deque->ordered.root != NULL;
+    bool has_overflow = has_ordered || !list_is_empty(&deque->overflow);
+    if (has_ordered != deque_has_ordered(deque))
+        atomic_set(&deque->has_ordered, has_ordered, RELAXED);
+    if (has_overflow != deque_has_overflow(deque))
+        atomic_set(&deque->has_overflow, has_overflow, RELAXED);
+}
+
+/* Needs the lock. */
+static void overflow_append(struct deque *deque, struct work *work)
+{
     atomic_set(&work->position, position_of(deque->number, INDEX_OF_OVERFLOW), RELAXED);
     list_append(&deque->overflow, &work->link);
+    overflow_update_flags(deque);
+}
+
+static bool work_is_ordered(const struct work *work)
+{
+    return (uint16_t)atomic_get(&work->position, RELAXED) == INDEX_OF_DEPTH_ORDER;
 }
 
 void overflow_remove(struct deque *deque, struct work *work)
 {
+    if (UNLIKELY(work_is_ordered(work)))
+        depth_order_remove(&deque->ordered, work);
+    else
+        list_remove(&deque->overflow, &work->link);
     atomic_set(&work->position, POSITION_NONE, RELAXED);
-    list_remove(&deque->overflow, &work->link);
-    if (list_is_empty(&deque->overflow))
-        atomic_set(&deque->has_overflow, false, RELAXED);
+    overflow_update_flags(deque);
+}
+
+struct work *overflow_next(struct deque *deque, const struct work *work)
+{
+    if (work && !work_is_ordered(work))
+        return work_of_link(work->link.next);
+    struct work *next =
+        depth_order_after(&deque->ordered, work ? depth_key_of(work) : (struct depth_key){0});
+    return next ? next : work_of_link(deque->overflow.first);
 }
 
 void injector_push(struct deque *injector, struct work *work)
@@ -27,15 +52,42 @@ void injector_push(struct deque *injector, struct work *work)
                deque_push(injector, work)))
         PREFETCH_TO_WRITE(deque_cell(injector, ahead));
     else
-        overflow_append(injector, work, false);
+        overflow_append(injector, work);
     lock_release(&injector->lock);
 }
 
 void injector_push_nested(struct deque *injector, struct work *work)
 {
     lock_acquire(&injector->lock);
-    overflow_append(injector, work, true);
+    overflow_append(injector, work);
     lock_release(&injector->lock);
+}
+
+void injector_add_ordered(struct deque *injector, struct work *work)
+{
+    atomic_set(&work->position, position_of(injector->number, INDEX_OF_DEPTH_ORDER), RELAXED);
+    depth_order_add(&injector->ordered, work);
+    overflow_update_flags(injector);
+}
+
+/* Needs the lock. It goes backwards, so that tasks which keep coming cannot stay ahead of it. */
+static struct work *injector_next_in_turn(struct deque *injector)
+{
+    struct work *work = depth_order_before(&injector->ordered, injector->last_in_turn);
+    if (work || (work = depth_order_before(&injector->ordered, depth_key_behind(0))))
+        injector->last_in_turn = depth_key_of(work);
+    return work;
+}
+
+struct work *injector_take_ordered(struct deque *injector, bool is_in_turn)
+{
+    lock_acquire(&injector->lock);
+    struct work *work = is_in_turn ? injector_next_in_turn(injector)
+                                   : depth_order_after(&injector->ordered, (struct depth_key){0});
+    if (work)
+        overflow_remove(injector, work);
+    lock_release(&injector->lock);
+    return work;
 }
 
 size_t injector_take(struct deque *injector, struct work **batch, size_t most)
@@ -49,7 +101,7 @@ void overflow_spill(struct deque *deque)
     struct work *work;
     lock_acquire(&deque->lock);
     for (int moved = 0; moved < DEQUE_CELLS / 2 && (work = deque_shift(deque)); moved++)
-        overflow_append(deque, work, false);
+        overflow_append(deque, work);
     lock_release(&deque->lock);
 }
 
@@ -93,25 +145,51 @@ size_t overflow_take(struct deque *deque, struct work **batch, size_t most)
 bool overflow_claim(struct deque *deque, struct work *work)
 {
     lock_acquire(&deque->lock);
-    bool is_there =
-        atomic_get(&work->position, RELAXED) == position_of(deque->number, INDEX_OF_OVERFLOW);
+    uint32_t position = atomic_get(&work->position, RELAXED);
+    bool is_there = position == position_of(deque->number, INDEX_OF_OVERFLOW) ||
+                    position == position_of(deque->number, INDEX_OF_DEPTH_ORDER);
     if (is_there)
         overflow_remove(deque, work);
     lock_release(&deque->lock);
     return is_there;
 }
 
-struct work *overflow_find(struct deque *deque, bool from_newest, work_test *test, const void *arg,
-                           int64_t *reach)
+struct work *overflow_find(struct deque *deque, work_test *test, const void *arg, int64_t reach)
 {
     if (LIKELY(!deque_has_overflow(deque)))
         return NULL;
     lock_acquire(&deque->lock);
-    struct link *link = from_newest ? deque->overflow.last : deque->overflow.first;
-    while (link && !test(work_of_link(link), arg))
-        link = --*reach <= 0 ? NULL : from_newest ? link->previous : link->next;
-    if (link)
-        overflow_remove(deque, work_of_link(link));
+    struct work *work = overflow_next(deque, NULL);
+    while (work && !test(work, arg))
+        work = --reach > 0 ? overflow_next(deque, work) : NULL;
+    if (work)
+        overflow_remove(deque, work);
     lock_release(&deque->lock);
-    return work_of_link(link);
+    return work;
+}
+
+/* Needs the lock. From NULL, the list's newest. */
+static struct work *injector_previous(struct deque *injector, const struct work *work,
+                                      uint16_t depth)
+{
+    bool is_ordered = work && work_is_ordered(work);
+    struct link *link = is_ordered ? NULL : work ? work->link.previous : injector->overflow.last;
+    return link ? work_of_link(link)
+                : depth_order_before(&injector->ordered,
+                                     is_ordered ? depth_key_of(work) : depth_key_behind(depth));
+}
+
+struct work *injector_find_nested(struct deque *injector, uint16_t depth, work_test *test,
+                                  const void *arg, int64_t *reach)
+{
+    if (LIKELY(!deque_has_overflow(injector)))
+        return NULL;
+    lock_acquire(&injector->lock);
+    struct work *work = injector_previous(injector, NULL, depth);
+    while (work && !test(work, arg))
+        work = --*reach > 0 ? injector_previous(injector, work, depth) : NULL;
+    if (work)
+        overflow_remove(injector, work);
+    lock_release(&injector->lock);
+    return work;
 }

@@ -8,7 +8,9 @@
  * An injector is a deque that nobody owns or pops. Any thread pushes, under the lock, and any takes
  * the oldest. Its list holds the newest tasks, and while that has any, all new ones join them. A
  * nested task, which one task has spawned for its own needs, may go straight to the list. There it
- * can be found from the newest end, since those that were taken before it leave no empty cells. */
+ * can be found from the newest end, since those that were taken before it leave no empty cells.
+ *
+ * The same lock guards an injector's depth order, which has tasks only in a crowded pool. */
 #ifndef QUEUE_OVERFLOW_H
 #define QUEUE_OVERFLOW_H
 
@@ -16,8 +18,11 @@
 
 void injector_push(struct deque *injector, struct work *work);
 void injector_push_nested(struct deque *injector, struct work *work);
-/* Takes up to `most` of the oldest, and returns how many. */
+/* Takes up to `most` of the oldest that are not in the depth order, and returns how many. */
 size_t injector_take(struct deque *injector, struct work **batch, size_t most);
+/* Takes the first of the depth order, or else the next of a round that reaches every task there.
+ * NULL if it has none. */
+struct work *injector_take_ordered(struct deque *injector, bool is_in_turn);
 
 /* For the owner: moves half of the ring to the list. */
 void overflow_spill(struct deque *deque);
@@ -29,12 +34,17 @@ struct work *overflow_pop(struct deque *deque);
 size_t overflow_take(struct deque *deque, struct work **batch, size_t most);
 /* Takes this task, if it is there. */
 bool overflow_claim(struct deque *deque, struct work *work);
-/* Takes the first task that passes the test, from the newest or the oldest, or returns NULL. Each
- * that fails counts *reach down, and it gives up at zero. */
+/* Takes the first task that passes the test, of the first `reach`, or returns NULL. */
 typedef bool work_test(const struct work *work, const void *arg);
-struct work *overflow_find(struct deque *deque, bool from_newest, work_test *test, const void *arg,
-                           int64_t *reach);
-/* Needs the lock. */
+struct work *overflow_find(struct deque *deque, work_test *test, const void *arg, int64_t reach);
+/* The same from the newest, and in the depth order from the newest of that depth. Each task that
+ * fails counts *reach down. */
+struct work *injector_find_nested(struct deque *injector, uint16_t depth, work_test *test,
+                                  const void *arg, int64_t *reach);
+
+/* The rest need the lock. The first goes through the depth order and then the list, from NULL. */
+struct work *overflow_next(struct deque *deque, const struct work *work);
 void overflow_remove(struct deque *deque, struct work *work);
+void injector_add_ordered(struct deque *injector, struct work *work);
 
 #endif

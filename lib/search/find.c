@@ -7,6 +7,7 @@
 #include "search/dispatch.h"
 #include "search/steal.h"
 #include "workers/carry.h"
+#include "workers/crowding.h"
 #include "workers/queues.h"
 
 static bool take_from_injector(struct pool_thread *self, enum injector_kind kind, struct find *find)
@@ -18,10 +19,7 @@ static NOINLINE struct work *take_batch(struct pool_thread *self)
 {
     struct deque *injector = &self->scheduler->injectors[INJECTOR_NORMAL];
     struct work *batch[BATCH_MOST];
-    /* Each old nested task may open a branch of a tree. */
-    bool takes_one =
-        UNLIKELY(deque_size(injector) <= 0) && scheduler_old_work_period(self->scheduler);
-    size_t count = injector_take(injector, batch, takes_one ? 1 : BATCH_MOST);
+    size_t count = injector_take(injector, batch, BATCH_MOST);
     if (count == 0)
         return NULL;
     for (size_t i = 1; i < count; i++) {
@@ -44,10 +42,10 @@ static bool take_submitted(struct pool_thread *self, struct find *find)
     return find->work != NULL;
 }
 
-static bool take_deepest(struct pool_thread *self, struct find *find)
+static bool take_ordered(struct pool_thread *self, struct find *find)
 {
-    return UNLIKELY(deque_has_overflow(&self->scheduler->injectors[INJECTOR_NORMAL])) &&
-           (find->work = scheduler_take_deepest(self->scheduler, INJECTOR_NORMAL));
+    return UNLIKELY(deque_has_ordered(&self->scheduler->injectors[INJECTOR_NORMAL])) &&
+           (find->work = crowding_take(self->scheduler, INJECTOR_NORMAL));
 }
 
 static bool take_spawned(struct pool_thread *self, struct find *find)
@@ -67,7 +65,7 @@ static bool take_mail(struct pool_thread *self, struct find *find)
 
 static bool fairness_is_due(struct pool_thread *self, weir_time *last, weir_time period)
 {
-    period = MAXIMUM(period, scheduler_old_work_period(self->scheduler));
+    period = MAXIMUM(period, crowding_period(self->scheduler));
     weir_time now = clock_rough(), buried = deque_has_overflow(&self->worker->tasks)
                                                 ? DEQUE_CELLS
                                                 : deque_size(&self->worker->tasks) - 1;
@@ -159,7 +157,7 @@ static NOINLINE bool find_urgent(struct pool_thread *self, enum injector_kind le
 
 static bool take_ordinary(struct pool_thread *self, struct find *find)
 {
-    return take_spawned(self, find) || take_deepest(self, find) || take_submitted(self, find) ||
+    return take_ordered(self, find) || take_spawned(self, find) || take_submitted(self, find) ||
            steal_job(self, STEAL_FORK | STEAL_TASK, find) ||
            take_from_injector(self, INJECTOR_LOW, find);
 }

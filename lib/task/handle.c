@@ -6,6 +6,7 @@
 #include "pending/node.h"
 #include "platform/misuse.h"
 #include "pool/triage_due.h"
+#include "workers/crowding.h"
 
 void handle_complete(weir_task *task, int status)
 {
@@ -139,6 +140,15 @@ int weir_join(weir_task *task)
     return status;
 }
 
+/* Needs the lock, and a task that has not ended. One that is no deeper than the caller may wait for
+ * another in its turn, and so on down a long chain. So a crowded pool keeps to its order, unless
+ * many are waiting for this task. */
+static bool handle_may_jump_queue(weir_task *task)
+{
+    return task->work.depth >= context_read()->depth || task->users > PARENTS_FOR_DOUBLING ||
+           !scheduler_is_crowded(&task->pool->scheduler);
+}
+
 int weir_task_wait(weir_task *task, weir_time timeout)
 {
     int status = handle_check(task);
@@ -146,7 +156,7 @@ int weir_task_wait(weir_task *task, weir_time timeout)
         return status ? status : -EDEADLK;
     lock_acquire(&task->lock);
     task->users++;
-    if (timeout == WEIR_FOREVER && !task_has_ended(task)) {
+    if (timeout == WEIR_FOREVER && !task_has_ended(task) && handle_may_jump_queue(task)) {
         lock_release(&task->lock);
         handle_hasten(task, false);
         lock_acquire(&task->lock);

@@ -74,6 +74,8 @@ static ALWAYS_INLINE weir_task *task_create(const weir_task_spec *spec, weir_poo
     task->work.run = task_run;
     task->work.wait_group = group ? &group->wait_group : NULL;
     atomic_set(&task->work.position, POSITION_NONE, RELAXED);
+    task->work.order = 0;
+    task->work.depth = context->depth;
     task->work.shares_thread =
         FAULT_POINT(shares, spec->share_threads) || (group && group->options.share_threads);
     task->parentage.word = (uintptr_t)context->activity;
@@ -86,7 +88,7 @@ static ALWAYS_INLINE weir_task *task_create(const weir_task_spec *spec, weir_poo
     task->ancestors = NULL;
     task->node = NULL;
     task->values = NULL;
-    task->float_mode = float_mode_get();
+    task->work.float_mode = float_mode_get();
     task->own_priority = (signed char)spec->priority;
     atomic_set(&task->work.priority, task->own_priority, RELAXED);
     task->arg_class = ARG_IS_BORROWED;
@@ -163,7 +165,9 @@ static ALWAYS_INLINE int task_submit(const weir_task_spec *spec, weir_task **han
         wait_group_add(&spec->group->wait_group, self ? &self->executor.batch : NULL);
     bool is_limited = spec->group && spec->group->has_limiter;
     if (is_limited)
-        task->order = limiter_next_order(&spec->group->limiter, is_dependent);
+        task->work.order = limiter_next_order(&spec->group->limiter, is_dependent);
+    else if (handle && self)
+        task->work.order = ++self->handles_made;
     /* A member's group has just been asked. */
     weir_time cancelled_by = !spec->group && scope_verdict(task->scope) ? 0 : task->scope->deadline;
     if (is_dependent) {

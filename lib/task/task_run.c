@@ -115,11 +115,12 @@ void task_run(struct work *work, struct pool_thread *self, int refusal)
                               .values = task->values,
                               .wait_hooks = &pool_wait_hook,
                               .lineage = task->lineage,
-                              .shares_threads = work->shares_thread};
+                              .shares_threads = work->shares_thread,
+                              .depth = (uint16_t)(work->depth + 1)};
 
     if (task->node)
         node_note_start(task->node);
-    (void)float_mode_set(thread_float_mode_for_task(self->executor.thread, task->float_mode));
+    (void)float_mode_set(thread_float_mode_for_task(self->executor.thread, work->float_mode));
     weir_forks_v1_.context = &context;
     executor_begin_job(&self->executor, (uintptr_t)work->fn, work_priority(work));
     int status = UNLIKELY(refusal | atomic_get(&trace.is_on, RELAXED))

@@ -3,6 +3,7 @@
 
 #include "wait/waiter.h"
 #include "workers/carry.h"
+#include "workers/crowding.h"
 #include "workers/pin.h"
 #include "workers/queues.h"
 
@@ -109,7 +110,9 @@ void aside_wait(struct executor *executor, struct waiter *waiter)
     bool steps_in = true;
     wait_group_flush(&executor->batch);
     if (waiter->is_parent)
-        (void)atomic_add(&self->scheduler->parked_parents, 1, RELAXED);
+        crowding_count_parent(self->scheduler, 1);
+    if (waiter->is_parent && scheduler_is_crowded(self->scheduler))
+        crowding_order_all(self->scheduler);
     if (waiter->reason == WAIT_YIELD) {
         steps_in = scheduler_has_work(self->scheduler);
         if (steps_in) {
@@ -123,7 +126,7 @@ void aside_wait(struct executor *executor, struct waiter *waiter)
         aside_park(self, waiter);
     }
     if (waiter->is_parent)
-        (void)atomic_sub(&self->scheduler->parked_parents, 1, RELAXED);
+        crowding_count_parent(self->scheduler, -1);
     if (steps_in && !self->worker) {
         int priority = job_priority(executor_job(executor));
         aside_step_in(self, waiter->gives_way && priority == WEIR_NORMAL ? WEIR_LOW : priority);

@@ -1,7 +1,7 @@
 library_sources += files(
   'aside.c',
   'assignment.c',
-  'carry.c',
+  'carry.c', 'crowding.c',
   'forks.c',
   'handover.c',
   'idle.c',

@@ -3,6 +3,7 @@
 
 #include "queue/urgency.h"
 #include "workers/carry.h"
+#include "workers/crowding.h"
 #include "workers/forks.h"
 
 void worker_announce_tasks(struct worker *worker, struct scheduler *scheduler)
@@ -48,20 +49,25 @@ static ALWAYS_INLINE struct worker *queues_push_own(struct pool_thread *self, st
     return worker;
 }
 
-void scheduler_inject(struct scheduler *scheduler, struct work *work, enum injector_kind kind)
+void scheduler_announce_injected(struct scheduler *scheduler, enum injector_kind kind)
 {
-    /* Every searcher looks for normal tasks, and only the ring spares them the lock. */
-    if (current_pool_thread() &&
-        (kind != INJECTOR_NORMAL || scheduler_old_work_period(scheduler) > 0)) {
-        if (work->wait_group && !atomic_get(&work->wait_group->has_injected, RELAXED))
-            atomic_set(&work->wait_group->has_injected, true, RELAXED);
-        injector_push_nested(&scheduler->injectors[kind], work);
-    } else {
-        injector_push(&scheduler->injectors[kind], work);
-    }
     if (kind > INJECTOR_NORMAL)
         urgency_note(&scheduler->urgent, URGENT_TASKS);
     idle_announce(scheduler);
+}
+
+void scheduler_inject(struct scheduler *scheduler, struct work *work, enum injector_kind kind)
+{
+    if (work->depth > 0 && kind <= INJECTOR_HIGH && scheduler_is_crowded(scheduler)) {
+        crowding_push(&scheduler->injectors[kind], work);
+    } else if (kind != INJECTOR_NORMAL && current_pool_thread()) {
+        work_note_injected(work);
+        injector_push_nested(&scheduler->injectors[kind], work);
+    } else {
+        /* Every searcher looks for normal tasks, and only the ring spares them the lock. */
+        injector_push(&scheduler->injectors[kind], work);
+    }
+    scheduler_announce_injected(scheduler, kind);
 }
 
 void scheduler_enqueue(struct scheduler *scheduler, struct work *work)
@@ -94,8 +100,8 @@ void scheduler_enqueue_successor(struct pool_thread *self, struct work *work)
     scheduler_enqueue(self->scheduler, surplus);
 }
 
-/* The queue that the work was last put in, or NULL. Sets *cell, to NULL if that was in its list. A
- * task that has ended may have a position in an earlier pool at the same address. */
+/* The queue that the work was last put in, or NULL. Sets *cell, to NULL if that was not in its
+ * ring. A task that has ended may have a position in an earlier pool at the same address. */
 static struct deque *queues_locate(struct scheduler *scheduler, const struct work *work,
                                    struct cell **cell)
 {
@@ -104,7 +110,7 @@ static struct deque *queues_locate(struct scheduler *scheduler, const struct wor
     if (number == 0 || number >= queues_end(scheduler))
         return NULL;
     struct deque *deque = queues_at(scheduler, number);
-    *cell = index == INDEX_OF_OVERFLOW ? NULL : deque_cell(deque, index);
+    *cell = index >= INDEX_OF_DEPTH_ORDER ? NULL : deque_cell(deque, index);
     return deque;
 }
 
@@ -156,12 +162,12 @@ static void sorting_visit(struct sorting *sorting, struct deque *deque)
     lock_acquire(&deque->lock);
     if (is_injector)
         sorting_visit_ring(sorting, deque, kind);
-    for (struct link *link = deque->overflow.first, *next; link; link = next) {
-        next = link->next;
-        enum injector_kind wanted = sorting->sort(work_of_link(link), kind, sorting->arg);
+    for (struct work *work = overflow_next(deque, NULL), *next; work; work = next) {
+        next = overflow_next(deque, work);
+        enum injector_kind wanted = sorting->sort(work, kind, sorting->arg);
         if (wanted != kind) {
-            overflow_remove(deque, work_of_link(link));
-            list_append(&sorting->moved[wanted], link);
+            overflow_remove(deque, work);
+            list_append(&sorting->moved[wanted], &work->link);
         }
     }
     if (!is_injector)
@@ -185,32 +191,12 @@ void scheduler_sort_queued(struct scheduler *scheduler, work_sorter *sort, void 
     }
 }
 
-static bool work_is_nested(const struct work *work, const void *unused)
-{
-    (void)unused;
-    return work->is_nested;
-}
-
-struct work *scheduler_take_deepest(struct scheduler *scheduler, enum injector_kind kind)
-{
-    struct deque *injector = &scheduler->injectors[kind];
-    weir_time period = deque_has_overflow(injector) ? scheduler_old_work_period(scheduler) : 0;
-    if (LIKELY(period == 0))
-        return NULL;
-    ATOMIC(weir_time) *last = &scheduler->last_took_oldest[kind];
-    weir_time now = clock_rough();
-    if (!rough_elapsed(atomic_get(last, RELAXED), now, period))
-        return overflow_find(injector, true, work_is_nested, NULL, &(int64_t){BATCH_MOST});
-    atomic_set(last, now, RELAXED);
-    return NULL;
-}
-
 struct work *scheduler_take_injected(struct scheduler *scheduler, enum injector_kind kind)
 {
     struct deque *injector = &scheduler->injectors[kind];
     if (deque_is_empty(injector))
         return NULL;
-    struct work *work = scheduler_take_deepest(scheduler, kind);
+    struct work *work = deque_has_ordered(injector) ? crowding_take(scheduler, kind) : NULL;
     return work || injector_take(injector, &work, 1) > 0 ? work : NULL;
 }
 

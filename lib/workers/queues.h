@@ -40,9 +40,18 @@ static inline struct work *worker_take_spilled(struct worker *worker)
     return overflow_take(&worker->tasks, &work, 1) > 0 ? work : NULL;
 }
 
+/* Tells its group's waiter to look beyond the injectors' rings. */
+static inline void work_note_injected(const struct work *work)
+{
+    if (work->wait_group && !atomic_get(&work->wait_group->has_injected, RELAXED))
+        atomic_set(&work->wait_group->has_injected, true, RELAXED);
+}
+
 /* Queues work by its priority: on the deque of the caller's worker, or else in an injector. */
 void scheduler_enqueue(struct scheduler *scheduler, struct work *work);
 void scheduler_inject(struct scheduler *scheduler, struct work *work, enum injector_kind kind);
+/* Call after adding tasks to that injector in any other way. */
+void scheduler_announce_injected(struct scheduler *scheduler, enum injector_kind kind);
 /* For work of normal priority that a task's end has made ready, as the thread returns to its loop.
  * The thread keeps the last such work, and its next find_job either starts or queues that. */
 void scheduler_enqueue_successor(struct pool_thread *self, struct work *work);
@@ -57,19 +66,7 @@ bool scheduler_claim(struct scheduler *scheduler, struct work *work);
 typedef enum injector_kind work_sorter(struct work *work, enum injector_kind kind, void *arg);
 void scheduler_sort_queued(struct scheduler *scheduler, work_sorter *sort, void *arg);
 
-/* Each old task of a tree that starts may park another parent, with a thread. So once many are
- * parked, the tree goes on depth first, and old work starts only once in this time. Otherwise 0. */
-static inline weir_time scheduler_old_work_period(struct scheduler *scheduler)
-{
-    int parked = atomic_get(&scheduler->parked_parents, RELAXED);
-    int step = PARENTS_FOR_DOUBLING * scheduler->worker_count;
-    return LIKELY(parked < step) ? 0
-                                 : MINIMUM(TIME_SLICE << MINIMUM(parked / step, 31), BURST_TIME);
-}
-
-/* Takes an injector's newest nested task, unless old work may start. Or returns NULL. */
-struct work *scheduler_take_deepest(struct scheduler *scheduler, enum injector_kind kind);
-/* Takes that, or else the injector's oldest task, or returns NULL. */
+/* Takes the next of the injector's depth order, or else its oldest task, or returns NULL. */
 struct work *scheduler_take_injected(struct scheduler *scheduler, enum injector_kind kind);
 
 /* The first injector whose tasks go before work of this priority, which may be below WEIR_LOW. */

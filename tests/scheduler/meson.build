@@ -1,5 +1,7 @@
 test_sources += files(
   'admission.c',
+  'crowding.c',
+  'depth_order.c',
   'fairness.c',
   'fiber.c',
   'fork.c',

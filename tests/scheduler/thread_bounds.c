@@ -145,6 +145,41 @@ POOL_TEST(thread_bounds, a_tree_that_alternates_between_pools_ends_within_the_li
     CHECK_EQ(run_in_child(grow_past_the_limit, &workers), 0);
 }
 
+enum { LINKS = 3000 };
+
+static weir_task *links[LINKS];
+
+static int follow_link(void *own)
+{
+    weir_task **link = own;
+    return link == links ? 0 : weir_task_wait(link[-1], WEIR_FOREVER);
+}
+
+static int make_chain(void *unused)
+{
+    (void)unused;
+    for (int index = 0; index < LINKS; index++)
+        CHECK_EQ(weir_spawn(NULL, follow_link, &links[index], &links[index]), 0);
+    CHECK_EQ(weir_task_wait(links[LINKS - 1], WEIR_FOREVER), 0);
+    for (int index = 0; index < LINKS; index++)
+        CHECK_EQ(weir_join(links[index]), 0);
+    return 0;
+}
+
+static int chain_past_the_limit(void *workers)
+{
+    weir_pool *pool = make_pool(*(const int *)workers);
+    leave_room_for_few_threads(RLIMIT_AS);
+    CHECK_EQ(run_on_pools_thread(pool, make_chain, NULL), 0);
+    destroy_pool(pool);
+    return 0;
+}
+
+POOL_TEST(thread_bounds, a_chain_of_waits_for_older_siblings_ends_within_the_limit)
+{
+    CHECK_EQ(run_in_child(chain_past_the_limit, &workers), 0);
+}
+
 static void release_one(void *semaphore)
 {
     release_permits(semaphore, 1);

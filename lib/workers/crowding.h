@@ -1,0 +1,44 @@
+/* crowding.h: keeps tasks that wait for each other from taking a thread each.
+ *
+ * A parent that is parked keeps a thread. The usual order of the queues can park thousands: each
+ * old task of a tree opens another branch, and the newest task of a chain needs all the others. So
+ * once many parents are parked, or threads are scarce, the pool is crowded, and each one that parks
+ * moves all queued tasks into their injector's depth order (queue/depth_order.h). Workers take
+ * those first. So that none starves, they now and then take another, going round the order from its
+ * end. */
+#ifndef WORKERS_CROWDING_H
+#define WORKERS_CROWDING_H
+
+#include "workers/scheduler.h"
+
+/* How long old work waits for its turn, or 0 if the pool is not crowded. */
+static inline weir_time crowding_period(struct scheduler *scheduler)
+{
+    int parked = atomic_get(&scheduler->parked_parents, RELAXED);
+    int step = PARENTS_FOR_DOUBLING * scheduler->worker_count;
+    if (parked > 0 && UNLIKELY(atomic_get(&scheduler->threads_are_scarce, RELAXED)))
+        return BURST_TIME;
+    return LIKELY(parked < step) ? 0
+                                 : MINIMUM(TIME_SLICE << MINIMUM(parked / step, 31), BURST_TIME);
+}
+
+static inline bool scheduler_is_crowded(struct scheduler *scheduler)
+{
+    return UNLIKELY(crowding_period(scheduler) > 0);
+}
+
+/* Call as a parent parks, and with -1 as it goes on. */
+static inline void crowding_count_parent(struct scheduler *scheduler, int change)
+{
+    (void)atomic_add(&scheduler->parked_parents, change, RELAXED);
+}
+
+/* For one of the pool's threads, outside its safepoint, so that a triage misses no task. */
+COLD void crowding_order_all(struct scheduler *scheduler);
+
+/* Adds a task to the injector's depth order. The caller must announce it. */
+COLD void crowding_push(struct deque *injector, struct work *work);
+/* Takes a task from that injector's depth order, or returns NULL. */
+COLD struct work *crowding_take(struct scheduler *scheduler, enum injector_kind kind);
+
+#endif
