@@ -335,9 +335,26 @@ static int visit_index(int64_t index, void *visits)
     return index % 64 == 0 ? sleep_briefly(NULL) : 0;
 }
 
+static int follow_row_above(int64_t row, void *rows_done)
+{
+    hold_until_count(rows_done, (int)row);
+    count_up(rows_done);
+    return 0;
+}
+
+static void use_a_wavefront(void)
+{
+    enum { ROWS = 12 };
+    counter rows_done = 0;
+    weir_for_options options = {.limit = 4, .from_front = true, .max_grain = 1};
+    bool ran = granted(weir_for(0, ROWS, follow_row_above, &rows_done, &options));
+    CHECK_EQ(count_of(&rows_done), ran ? ROWS : 0);
+}
+
 int use_loops(void *unused)
 {
     (void)unused;
+    use_a_wavefront();
     char visits[256] = {0};
     bool ran = granted(
         weir_for(0, LENGTH_OF(visits), visit_index, visits, &(weir_for_options){.limit = 4}));

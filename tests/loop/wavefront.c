@@ -1,5 +1,7 @@
 /* wavefront.c: with from_front, a body may wait in any way for a lower index. */
+#include "child.h"
 #include "contexts.h"
+#include "inspect/dumps.h"
 #include "simulation/program/random.h"
 
 #include <string.h>
@@ -123,6 +125,51 @@ POOL_TEST(wavefront, a_timeout_frees_the_rows_that_wait)
     for (all.manner = 0; all.manner < MANNER_COUNT; all.manner++)
         CHECK_EQ(weir_for(0, MOST_ROWS, stall_or_decode_row, &all, &options), -ETIMEDOUT);
     destroy_pool(pool);
+}
+
+static int run_stalled_rows(void *all)
+{
+    return weir_for(0, MOST_ROWS, stall_or_decode_row, all,
+                    &(weir_for_options){.limit = 4, .from_front = true, .max_grain = 1});
+}
+
+POOL_TEST(wavefront, the_dump_shows_the_rows_that_wait_and_a_cancel_frees_them)
+{
+    weir_pool *pool = make_pool(workers);
+    static picture all = {.manner = AWAITS_CONDITION, .reach = 1, .last_row = NO_ROW};
+    weir_task *task = spawn(pool, run_stalled_rows, &all);
+    /* A row may first wait for the mutex. */
+    for (bool is_shown = false; !is_shown; hold_briefly()) {
+        char *text = dump_of(pool);
+        is_shown = count_matches(text, "waits for a timer") == 1 &&
+                   count_matches(text, "waits for condition") == 3;
+        free(text);
+    }
+    weir_task_cancel(task);
+    CHECK_EQ(weir_join(task), -ECANCELED);
+    destroy_pool(pool);
+}
+
+static int use_inherited_pool(void *pool)
+{
+    weir_for_options options = {.pool = pool, .from_front = true};
+    CHECK_EQ(weir_for(0, 2, count_index, &(counter){0}, &options), -ESTALE);
+    return 0;
+}
+
+static int fork_and_decode_row(int64_t row, void *arg)
+{
+    picture *all = arg;
+    return run_in_child(use_inherited_pool, all->options.pool) | decode_row(row, all);
+}
+
+POOL_TEST(wavefront, a_row_may_fork_a_process)
+{
+    static picture all = {.manner = BLOCKS, .rows = 4, .reach = 1, .last_row = NO_ROW};
+    all.options = (weir_for_options){.pool = make_pool(workers), .from_front = true};
+    CHECK_EQ(weir_for(0, all.rows, fork_and_decode_row, &all, &all.options), 0);
+    CHECK_EQ(count_of(&all.progress[all.rows - 1]), COLUMNS);
+    destroy_pool(all.options.pool);
 }
 
 typedef struct {

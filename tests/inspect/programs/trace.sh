@@ -22,6 +22,8 @@ for workers in 1 2 8; do
         'rows | map(nested[]) | any(.name == "sweep" and .inside == null)' \
         '(events("wait") | map(select(.name == "wait for a timer" and .args.in == "sweep"))
             | length) == 2' \
+        '(events("wait") | map(select(.name == "wait for a timer" and .args.in == "rows"))
+            | length) == 1' \
         '(first_slices("node") | group_by(.name) | map([.[0].name, length]))
             == [["draw", 10], ["load", 10]]' \
         '(first_slices("team") | length) == 10' \

@@ -17,6 +17,12 @@ static int run_a_loop(void *unused)
     return weir_for(0, 16, nap_in_body, unused, &(weir_for_options){.name = "sweep"});
 }
 
+static int run_a_wavefront(void *unused)
+{
+    weir_for_options options = {.name = "rows", .from_front = true};
+    return weir_for(0, 16, nap_in_body, unused, &options);
+}
+
 static int free_own_name(void *name)
 {
     free(name);
@@ -71,6 +77,7 @@ static void play_everything(void)
     CHECK_EQ(run_named(pool, "yielder", yield_once, NULL), 0);
     CHECK_EQ(run_named(pool, name, free_own_name, name), 0);
     CHECK_EQ(weir_run(pool, run_a_loop, NULL), 0);
+    CHECK_EQ(weir_run(pool, run_a_wavefront, NULL), 0);
     CHECK_EQ(run_named(pool, "looper", run_a_graph, NULL), 0);
     CHECK_EQ(weir_run(pool, run_a_graph, NULL), 0);
     CHECK_EQ(weir_team_exactly(pool, 10, meet_the_others, NULL), 0);
