@@ -26,12 +26,19 @@ static inline void list_append(struct list *list, struct link *link)
     list->last = link;
 }
 
+/* At the front, if `previous` is NULL. */
+static inline void list_insert_after(struct list *list, struct link *previous, struct link *link)
+{
+    struct link **place = previous ? &previous->next : &list->first;
+    link->previous = previous;
+    link->next = *place;
+    *(*place ? &(*place)->previous : &list->last) = link;
+    *place = link;
+}
+
 static inline void list_prepend(struct list *list, struct link *link)
 {
-    link->previous = NULL;
-    link->next = list->first;
-    *(list->first ? &list->first->previous : &list->last) = link;
-    list->first = link;
+    list_insert_after(list, NULL, link);
 }
 
 static inline void list_remove(struct list *list, struct link *link)

@@ -35,7 +35,7 @@ struct server {
 /* Needs the lock. Calls that hold every place may be waiting for one that they started, through a
  * loop or a task. If none has moved for a while, nested calls get places above the limit: one at
  * first, and twice as many each time, since the nest may be deep. From then on, a call that waits
- * for tasks also lends them its place, or a tree would open breadth first. */
+ * for tasks also lends them its place, or a tree would stall at each level. */
 static bool blocking_has_place(struct blocking *blocking, bool is_nested, bool has_waited)
 {
     int above = blocking->running - blocking->most_running;
@@ -46,6 +46,19 @@ static bool blocking_has_place(struct blocking *blocking, bool is_nested, bool h
         blocking->most_above = 2 * above + 1;
     return above <
            (is_nested && blocking->most_above ? blocking->most_above + blocking->parents : 0);
+}
+
+/* Needs the lock, and releases it. The deepest go first, so that a tree opens depth first. */
+static int blocking_await_nested_place(struct blocking *blocking, struct waiter *waiter)
+{
+    struct link *previous = blocking->nested_callers.last;
+    waiter->result = context_read()->depth;
+    while (previous && CONTAINER_OF(previous, struct watch, link)->waiter->result < waiter->result)
+        previous = previous->previous;
+    waiter->watch.waiter = waiter;
+    list_insert_after(&blocking->nested_callers, previous, &waiter->watch.link);
+    return waiter_park_listed(waiter, &blocking->nested_callers, &blocking->lock,
+                              deadline_after(SETTLING_TIME));
 }
 
 static int blocking_take_place(weir_pool *pool, bool is_nested)
@@ -62,9 +75,9 @@ static int blocking_take_place(weir_pool *pool, bool is_nested)
         }
         struct waiter waiter;
         waiter_init_cancellable(&waiter, WAIT_BLOCKING_CALL, pool);
-        status = waiter_park_in(&waiter, is_nested ? &blocking->nested_callers : &blocking->callers,
-                                &blocking->lock,
-                                is_nested ? deadline_after(SETTLING_TIME) : WEIR_FOREVER);
+        status = is_nested
+                     ? blocking_await_nested_place(blocking, &waiter)
+                     : waiter_park_in(&waiter, &blocking->callers, &blocking->lock, WEIR_FOREVER);
     }
     return status;
 }

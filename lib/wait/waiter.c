@@ -201,9 +201,9 @@ int waiter_park(struct waiter *waiter, weir_time deadline)
     return outcome;
 }
 
-int waiter_park_in(struct waiter *waiter, struct list *list, struct lock *lock, weir_time deadline)
+int waiter_park_listed(struct waiter *waiter, struct list *list, struct lock *lock,
+                       weir_time deadline)
 {
-    watch_join(list, &waiter->watch, waiter);
     lock_release(lock);
     int outcome = waiter_park(waiter, deadline);
     if (outcome) {
@@ -212,6 +212,12 @@ int waiter_park_in(struct waiter *waiter, struct list *list, struct lock *lock, 
         lock_release(lock);
     }
     return outcome;
+}
+
+int waiter_park_in(struct waiter *waiter, struct list *list, struct lock *lock, weir_time deadline)
+{
+    watch_join(list, &waiter->watch, waiter);
+    return waiter_park_listed(waiter, list, lock, deadline);
 }
 
 NOINLINE void waiter_yield_if_others_are_ready(struct executor *executor)

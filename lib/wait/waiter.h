@@ -15,6 +15,9 @@ void waiter_init_cancellable(struct waiter *waiter, enum wait_reason reason, con
 int waiter_park(struct waiter *waiter, weir_time deadline);
 /* Call with the lock held. Joins the list, unlocks and parks; it is off the list on return. */
 int waiter_park_in(struct waiter *waiter, struct list *list, struct lock *lock, weir_time deadline);
+/* The same, for a waiter whose own watch is in the list already. */
+int waiter_park_listed(struct waiter *waiter, struct list *list, struct lock *lock,
+                       weir_time deadline);
 
 /* For code that stands aside without parking, to run something else on its thread. */
 void waiter_tell_hooks_before(const struct waiter *waiter, const struct context *context);

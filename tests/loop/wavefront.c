@@ -153,7 +153,8 @@ POOL_TEST(wavefront, the_dump_shows_the_rows_that_wait_and_a_cancel_frees_them)
 static int use_inherited_pool(void *pool)
 {
     weir_for_options options = {.pool = pool, .from_front = true};
-    CHECK_EQ(weir_for(0, 2, count_index, &(counter){0}, &options), -ESTALE);
+    counter calls = 0;
+    CHECK_EQ(weir_for(0, 2, count_index, &calls, &options), -ESTALE);
     return 0;
 }
 

@@ -1,5 +1,8 @@
 /* crowding.c: while many parents are parked, tasks start in a serial program's order. */
-#include "fixtures.h"
+#include "child.h"
+#include "process.h"
+
+#include <stdlib.h>
 
 enum { PARENTS = TEST_SCALE(170, 100), SIBLINGS = 100 };
 
@@ -141,20 +144,24 @@ TEST(crowding, parents_that_are_guests_of_another_pool_count)
     destroy_pool(host_pool);
 }
 
-enum { LINKS = TEST_SCALE(20000, 600), CAPACITY = 7000 };
+enum { LINKS = TEST_SCALE(5000, 600) };
 
 static weir_task *links[LINKS];
 static weir_fn *wait_for_link;
+static int links_ended;
 
 static int follow_link(void *own)
 {
     weir_task **link = own;
-    return link == links ? 0 : wait_for_link(link[-1]);
+    int status = link == links ? 0 : wait_for_link(link[-1]);
+    CHECK_EQ(links_ended++, link - links);
+    return status;
 }
 
 static int make_chain(void *unused)
 {
     (void)unused;
+    links_ended = 0;
     for (int index = 0; index < LINKS; index++)
         CHECK_EQ(weir_spawn(NULL, follow_link, &links[index], &links[index]), 0);
     CHECK_EQ(wait_for_link(links[LINKS - 1]), 0);
@@ -163,23 +170,31 @@ static int make_chain(void *unused)
     return 0;
 }
 
-/* Newest first, every link would wait at once. */
-POOL_TEST(crowding, a_long_chain_of_waits_for_older_siblings_ends)
+/* Newest first, every link would wait at once. The capacity makes the spawner wait too. */
+static int run_chains(void *workers)
 {
     weir_fn *waits[] = {wait_for_task, wait_with_timeout, select_task};
+    weir_pool *pool = make_pool_with(
+        (weir_pool_options){.workers = *(const int *)workers, .capacity = LINKS / 2});
+#if !TEST_IS_INSTRUMENTED
+    leave_room_for_threads(RLIMIT_AS, 400);
+#endif
     for (int kind = 0; kind < LENGTH_OF(waits); kind++) {
         wait_for_link = waits[kind];
-        weir_pool *pool =
-            make_pool_with((weir_pool_options){.workers = workers, .capacity = CAPACITY});
         CHECK_EQ(run_on_pools_thread(pool, make_chain, NULL), 0);
-        CHECK_LE(stats_of(pool).peak_threads, CAPACITY * 2 / 3);
-        destroy_pool(pool);
     }
+    destroy_pool(pool);
+    return 0;
+}
+
+POOL_TEST(crowding, a_chain_of_waits_for_older_siblings_may_be_longer_than_the_threads_allow)
+{
+    CHECK_EQ(run_in_child(run_chains, &workers), 0);
 }
 
 static int wait_for_uncle(void *uncle)
 {
-    run_members(NULL, LINKS / 4, wait_for_task, *(weir_task **)uncle);
+    run_members(NULL, LINKS, wait_for_task, *(weir_task **)uncle);
     return 0;
 }
 

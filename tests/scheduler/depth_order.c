@@ -2,6 +2,7 @@
  */
 #include "queue/depth_order.h"
 #include "fixtures.h"
+#include "simulation/program/random.h"
 
 enum { ITEMS = 300, STEPS = TEST_SCALE(3000, 600) };
 
@@ -35,14 +36,14 @@ TEST(depth_order, random_adds_and_removes_keep_it_sorted)
     static const uint16_t depths[] = {0, 1, 2, UINT16_MAX};
     static const uint32_t orders[] = {0, 0, 1, 7, UINT32_MAX};
     struct depth_order order = {0};
-    unsigned seed = 1;
+    struct random dice = {1};
     for (int step = 0, count = 0; step < STEPS; step++) {
-        struct item *item = &items[rand_r(&seed) % ITEMS];
+        struct item *item = &items[random_between(&dice, 0, ITEMS - 1)];
         if (item->is_in) {
             depth_order_remove(&order, &item->work);
         } else {
-            item->work.depth = depths[rand_r(&seed) % LENGTH_OF(depths)];
-            item->work.order = orders[rand_r(&seed) % LENGTH_OF(orders)];
+            item->work.depth = depths[random_between(&dice, 0, LENGTH_OF(depths) - 1)];
+            item->work.order = orders[random_between(&dice, 0, LENGTH_OF(orders) - 1)];
             depth_order_add(&order, &item->work);
         }
         item->is_in = !item->is_in;

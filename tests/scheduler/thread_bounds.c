@@ -4,7 +4,7 @@
 #include "pool/pool.h"
 #include "process.h"
 
-enum { CROWD = TEST_SCALE(1500, 150), MIB = 1 << 20 };
+enum { CROWD = TEST_SCALE(1500, 150) };
 
 /* Returns the bound on spare threads, at a moment when the whole crowd waits. */
 static int bound_when_crowd_meets(int limit)
@@ -62,20 +62,6 @@ typedef struct {
     counter started;
 } shortage;
 
-static void leave_room_for_few_threads(int resource)
-{
-    struct rlimit limit;
-    /* Each further arena would take as much address space as eight threads. */
-#ifdef M_ARENA_MAX
-    CHECK_EQ(mallopt(M_ARENA_MAX, 1), 1);
-#endif
-    CHECK_EQ(getrlimit(resource, &limit), 0);
-    limit.rlim_cur = resource == RLIMIT_AS ? 1024 * thread_figure(gettid(), "VmSize:") +
-                                                 THREADS_LEFT * TEST_BY_WIDTH(8 * MIB, 768 << 10)
-                                           : count_threads() + THREADS_LEFT;
-    CHECK_EQ(setrlimit(resource, &limit), 0);
-}
-
 static void hold_until_dump_says(weir_pool *pool, const char *pattern)
 {
     for (bool is_said = false; !is_said; hold_for(WEIR_MS(1))) {
@@ -98,7 +84,7 @@ static int outgrow_the_limit(void *arg)
     weir_pool *pool = make_pool(plan->workers);
     weir_group *group = make_group((weir_group_options){.pool = pool});
     plan->semaphore = make_semaphore(0);
-    leave_room_for_few_threads(plan->resource);
+    leave_room_for_threads(plan->resource, THREADS_LEFT);
     spawn_members(group, TASKS, count_and_wait, plan);
     hold_until_dump_says(pool, plan->reason);
     CHECK_EQ(stats_of(pool).outstanding, TASKS);
@@ -131,7 +117,7 @@ static int grow_past_the_limit(void *workers)
     enum { DEPTH = 12 };
     for (int i = 0; i < 2; i++)
         pools[i] = make_pool(*(const int *)workers);
-    leave_room_for_few_threads(RLIMIT_AS);
+    leave_room_for_threads(RLIMIT_AS, THREADS_LEFT);
     CHECK_EQ(join_without_helping(spawn(pools[0], grow_across_pools, &(int){DEPTH})), 0);
     CHECK_EQ(settled_stats(pools[0]).completed + settled_stats(pools[1]).completed,
              (2 << DEPTH) - 1);
@@ -143,41 +129,6 @@ static int grow_past_the_limit(void *workers)
 POOL_TEST(thread_bounds, a_tree_that_alternates_between_pools_ends_within_the_limit)
 {
     CHECK_EQ(run_in_child(grow_past_the_limit, &workers), 0);
-}
-
-enum { LINKS = 3000 };
-
-static weir_task *links[LINKS];
-
-static int follow_link(void *own)
-{
-    weir_task **link = own;
-    return link == links ? 0 : weir_task_wait(link[-1], WEIR_FOREVER);
-}
-
-static int make_chain(void *unused)
-{
-    (void)unused;
-    for (int index = 0; index < LINKS; index++)
-        CHECK_EQ(weir_spawn(NULL, follow_link, &links[index], &links[index]), 0);
-    CHECK_EQ(weir_task_wait(links[LINKS - 1], WEIR_FOREVER), 0);
-    for (int index = 0; index < LINKS; index++)
-        CHECK_EQ(weir_join(links[index]), 0);
-    return 0;
-}
-
-static int chain_past_the_limit(void *workers)
-{
-    weir_pool *pool = make_pool(*(const int *)workers);
-    leave_room_for_few_threads(RLIMIT_AS);
-    CHECK_EQ(run_on_pools_thread(pool, make_chain, NULL), 0);
-    destroy_pool(pool);
-    return 0;
-}
-
-POOL_TEST(thread_bounds, a_chain_of_waits_for_older_siblings_ends_within_the_limit)
-{
-    CHECK_EQ(run_in_child(chain_past_the_limit, &workers), 0);
 }
 
 static void release_one(void *semaphore)

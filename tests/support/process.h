@@ -118,4 +118,20 @@ static inline int64_t heap_in_use(void)
 #endif
 }
 
+/* Lowers RLIMIT_AS or RLIMIT_NPROC. Sanitizers, Valgrind and qemu need the same resources. */
+static inline void leave_room_for_threads(int resource, int threads)
+{
+    struct rlimit limit;
+    /* Each further arena would take as much address space as eight threads. */
+#ifdef M_ARENA_MAX
+    CHECK_EQ(mallopt(M_ARENA_MAX, 1), 1);
+#endif
+    CHECK_EQ(getrlimit(resource, &limit), 0);
+    rlim_t size = TEST_BY_WIDTH(8 << 20, 768 << 10);
+    limit.rlim_cur = resource == RLIMIT_AS ? 1024 * (rlim_t)thread_figure(gettid(), "VmSize:") +
+                                                 (rlim_t)threads * size
+                                           : (rlim_t)(count_threads() + threads);
+    CHECK_EQ(setrlimit(resource, &limit), 0);
+}
+
 #endif
