@@ -217,7 +217,7 @@ COLD bool oversee_threads(struct scheduler *scheduler, uint64_t look)
                                  atomic_get(&holder->os_id, RELAXED)) ||
             FAULT_POINT(wavefront_stalls, oversight_sees_stalled_wavefront(holder)))
             has_taken |= FAULT_POINT(take_from_blocked, oversight_take_worker(holder, index));
-        else if (seen->is_in_same_turn)
+        else if (seen->is_in_same_turn && executor_is_in_turn(&holder->executor, seen->turn))
             kept[atomic_get(&holder->executor.turn.priority, RELAXED) - WEIR_LOW]++;
     }
     return FAULT_POINT(overtake, oversight_overtake(scheduler, kept)) || has_taken;

@@ -101,17 +101,20 @@ static int count_overtakers(weir_pool *pool, weir_priority priority)
     return count_of(&all.overtakers);
 }
 
-/* Only one worker has an order. An urgent task may overtake a busy one, so that order is not
- * checked. */
+/* Only one worker has an order. A higher priority may overtake a lower one on a thread without a
+ * worker, so each has a pool of its own, and the highest is not checked. */
 static void check_order_beside_parents(weir_fn *wait)
 {
-    weir_pool *pool = make_pool(1);
-    CHECK_EQ(count_overtakers(pool, WEIR_LOW) + count_overtakers(pool, WEIR_NORMAL), 0);
-    crowd all = park_parents(pool, wait);
-    CHECK_EQ(count_overtakers(pool, WEIR_LOW), SIBLINGS);
-    CHECK_EQ(count_overtakers(pool, WEIR_NORMAL), SIBLINGS);
-    release_parents(all);
-    destroy_pool(pool);
+    for (weir_priority priority = WEIR_LOW; priority <= WEIR_NORMAL; priority++) {
+        weir_pool *pool = make_pool(1);
+        crowd all = park_parents(pool, wait);
+        CHECK_EQ(count_overtakers(pool, priority), SIBLINGS);
+        release_parents(all);
+        destroy_pool(pool);
+        pool = make_pool(1);
+        CHECK_EQ(count_overtakers(pool, priority), 0);
+        destroy_pool(pool);
+    }
 }
 
 TEST(crowding, deeper_tasks_start_first_only_while_many_parents_wait)
