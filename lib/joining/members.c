@@ -58,7 +58,13 @@ static struct work *members_try_nested(struct scheduler *scheduler, struct wante
 
 static struct work *members_try_injectors(struct scheduler *scheduler, struct wanted *wanted)
 {
-    struct work *work = members_try_nested(scheduler, wanted);
+    /* Groups are often awaited oldest first, and a long search of the depth order is slow. */
+    struct deque *normal = &scheduler->injectors[INJECTOR_NORMAL];
+    struct work *work = UNLIKELY(deque_has_ordered(normal))
+                            ? overflow_find(normal, work_is_wanted, wanted, JOINER_REACH)
+                            : NULL;
+    if (!work)
+        work = members_try_nested(scheduler, wanted);
     for (int kind = INJECTOR_HIGH; !work && kind >= INJECTOR_LOW; kind--)
         work = members_try_oldest(scheduler, &scheduler->injectors[kind], JOINER_REACH, wanted);
     return work;

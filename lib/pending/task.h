@@ -41,6 +41,7 @@ struct weir_task {
     int status;
     unsigned users; /* calls of weir_task_wait in progress, which keep it allocated */
     ATOMIC(bool) has_ended;
+    ATOMIC(uint8_t) waits_above; /* in the latest chain of waits that led to it */
     bool is_joined;
     bool has_joiner;         /* kept in debug builds only */
     struct edge *successors; /* the tasks that have it in `after` */

@@ -33,19 +33,21 @@ struct server {
 /* ---- Places ---- */
 
 /* Needs the lock. Calls that hold every place may be waiting for one that they started, through a
- * loop or a task. If none has moved for a while, nested calls get places above the limit: one at
- * first, and twice as many each time, since the nest may be deep. From then on, a call that waits
- * for tasks also lends them its place, or a tree would stall at each level. */
+ * loop or a task. If none has moved for a while, those that wait for tasks lend their places to
+ * nested calls. If that is not enough, nested calls get further places: one at first, and twice as
+ * many each time, since the nest may be deep. */
 static bool blocking_has_place(struct blocking *blocking, bool is_nested, bool has_waited)
 {
-    int above = blocking->running - blocking->most_running;
-    if (above < 0)
-        blocking->most_above = 0;
-    else if (has_waited && atomic_get(&blocking->waiting, RELAXED) >= blocking->running &&
-             clock_now() - blocking->last_start >= SETTLING_TIME)
-        blocking->most_above = 2 * above + 1;
-    return above <
-           (is_nested && blocking->most_above ? blocking->most_above + blocking->parents : 0);
+    int above = blocking->running - blocking->most_running, unlent = above - blocking->parents;
+    if (above < 0) {
+        blocking->lends = false;
+        blocking->further_places = 0;
+    } else if (has_waited && atomic_get(&blocking->waiting, RELAXED) >= blocking->running &&
+               clock_now() - blocking->last_start >= SETTLING_TIME) {
+        blocking->lends = true;
+        blocking->further_places = MAXIMUM(2 * unlent + 1, 0);
+    }
+    return above < 0 || (is_nested && blocking->lends && unlent < blocking->further_places);
 }
 
 /* Needs the lock, and releases it. The deepest go first, so that a tree opens depth first. */

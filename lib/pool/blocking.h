@@ -12,7 +12,8 @@ struct blocking {
     int running, most_running; /* calls that have a place */
     ATOMIC(int) waiting;       /* of those, the ones that are waiting through weir */
     int parents;               /* and the ones that are waiting for tasks */
-    int most_above;            /* further places, for nested calls only */
+    bool lends;                /* the places of those, to nested calls */
+    int further_places;        /* for nested calls only */
     weir_time last_start;
     struct list callers;        /* the waiters for a place */
     struct list nested_callers; /* the same, which other calls may be waiting for */

@@ -1,10 +1,7 @@
 /* depth_order.c: see depth_order.h. A link's `previous` and `next` are its two subtrees. */
 #include "queue/depth_order.h"
 
-static bool depth_key_precedes(struct depth_key key, struct depth_key other)
-{
-    return key.rank != other.rank ? key.rank < other.rank : key.address < other.address;
-}
+#include "platform/compiler.h"
 
 static struct depth_key depth_key_of_link(struct link *link)
 {
@@ -25,9 +22,10 @@ static struct link **subtree_toward(struct link *link, struct depth_key key)
 
 void depth_order_add(struct depth_order *order, struct work *work)
 {
-    order->arrivals = order->root ? order->arrivals + 1 : 1;
+    uint32_t latest = order->root ? order->latest : 0;
     if (work->order == 0)
-        work->order = order->arrivals;
+        work->order = latest + 1;
+    order->latest = MAXIMUM(latest, work->order);
     struct depth_key key = depth_key_of(work);
     struct link **place = &order->root;
     while (*place && link_priority(*place) > link_priority(&work->link))

@@ -18,7 +18,7 @@ struct depth_key {
 /* Zeroed is empty. */
 struct depth_order {
     struct link *root;
-    uint32_t arrivals; /* since it was last empty */
+    uint32_t latest; /* the highest `order` since it was last empty */
 };
 
 static inline struct depth_key depth_key_of(const struct work *work)
@@ -27,13 +27,18 @@ static inline struct depth_key depth_key_of(const struct work *work)
                               (uintptr_t)work};
 }
 
+static inline bool depth_key_precedes(struct depth_key key, struct depth_key other)
+{
+    return key.rank != other.rank ? key.rank < other.rank : key.address < other.address;
+}
+
 /* The place behind every task of this depth. */
 static inline struct depth_key depth_key_behind(uint16_t depth)
 {
     return (struct depth_key){(uint64_t)(UINT16_MAX - depth) << 32 | UINT32_MAX, UINTPTR_MAX};
 }
 
-/* Work whose `order` is 0 is given the next in order of arrival. */
+/* Work whose `order` is 0 goes behind all of its depth that have come before. */
 void depth_order_add(struct depth_order *order, struct work *work);
 void depth_order_remove(struct depth_order *order, struct work *work);
 /* The nearest task on that side of the place, or NULL. A zeroed place is before all of them. */

@@ -25,9 +25,10 @@ struct deque {
     ATOMIC(int64_t) surplus_end; /* the owner has said that it will not get to those below soon */
     OWN_CACHE_LINE int64_t known_top; /* the owner's: `top` is no lower, and thieves write that */
     struct lock lock;
-    struct list overflow;          /* the oldest first */
-    struct depth_order ordered;    /* only an injector's has tasks */
-    struct depth_key last_in_turn; /* see injector_take_ordered() */
+    struct list overflow;       /* the oldest first */
+    struct depth_order ordered; /* only an injector's has tasks */
+    /* See injector_take_ordered(). */
+    struct depth_key last_in_turn, end_of_round;
 };
 
 /* The deque must be zeroed, and `cells` a power of two. False if memory is short. */

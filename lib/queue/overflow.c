@@ -70,12 +70,18 @@ void injector_add_ordered(struct deque *injector, struct work *work)
     overflow_update_flags(injector);
 }
 
-/* Needs the lock. It goes backwards, so that tasks which keep coming cannot stay ahead of it. */
+/* Needs the lock. A round goes backwards, and ends at the task that was first when it began, so
+ * neither later nor deeper tasks that keep coming can prolong it. */
 static struct work *injector_next_in_turn(struct deque *injector)
 {
     struct work *work = depth_order_before(&injector->ordered, injector->last_in_turn);
-    if (work || (work = depth_order_before(&injector->ordered, depth_key_behind(0))))
-        injector->last_in_turn = depth_key_of(work);
+    if (!work || depth_key_precedes(depth_key_of(work), injector->end_of_round)) {
+        if (!(work = depth_order_before(&injector->ordered, depth_key_behind(0))))
+            return NULL;
+        injector->end_of_round =
+            depth_key_of(depth_order_after(&injector->ordered, (struct depth_key){0}));
+    }
+    injector->last_in_turn = depth_key_of(work);
     return work;
 }
 
@@ -187,7 +193,9 @@ struct work *injector_find_nested(struct deque *injector, uint16_t depth, work_t
     lock_acquire(&injector->lock);
     struct work *work = injector_previous(injector, NULL, depth);
     while (work && !test(work, arg))
-        work = --*reach > 0 ? injector_previous(injector, work, depth) : NULL;
+        work = (*reach -= work_is_ordered(work) ? JOINER_REACH : 1) > 0
+                   ? injector_previous(injector, work, depth)
+                   : NULL;
     if (work)
         overflow_remove(injector, work);
     lock_release(&injector->lock);

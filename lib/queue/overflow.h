@@ -38,7 +38,7 @@ bool overflow_claim(struct deque *deque, struct work *work);
 typedef bool work_test(const struct work *work, const void *arg);
 struct work *overflow_find(struct deque *deque, work_test *test, const void *arg, int64_t reach);
 /* The same from the newest, and in the depth order from the newest of that depth. Each task that
- * fails counts *reach down. */
+ * fails counts *reach down, and by more in the depth order, where a step costs more. */
 struct work *injector_find_nested(struct deque *injector, uint16_t depth, work_test *test,
                                   const void *arg, int64_t *reach);
 

@@ -115,7 +115,7 @@ static bool take_from(struct pool_thread *self, enum source source, struct find 
         return take_spawned(self, find);
     if (source == SUBMITTED)
         return fairness_is_due(self, &self->worker->last_fairness_intake, 0) &&
-               take_submitted(self, find);
+               (take_ordered(self, find) || take_submitted(self, find));
     if (source == JOINED || source == LOW)
         return take_from_injector(self, source == LOW ? INJECTOR_LOW : INJECTOR_JOINED, find);
     return take_fairness_steal(self, find);

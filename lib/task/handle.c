@@ -140,13 +140,32 @@ int weir_join(weir_task *task)
     return status;
 }
 
-/* Needs the lock, and a task that has not ended. One that is no deeper than the caller may wait for
- * another in its turn, and so on down a long chain. So a crowded pool keeps to its order, unless
- * many are waiting for this task. */
-static bool handle_may_jump_queue(weir_task *task)
+/* Returns how many waits lead to the caller's own task, and notes one more for this one. */
+static int handle_lengthen_chain(weir_task *task)
 {
-    return task->work.depth >= context_read()->depth || task->users > PARENTS_FOR_DOUBLING ||
-           !scheduler_is_crowded(&task->pool->scheduler);
+    const struct activity *activity = context_read()->activity;
+    weir_task *caller = activity && activity->work ? task_of_work(activity->work) : NULL;
+    int waits = caller && caller->has_handle ? atomic_get(&caller->waits_above, RELAXED) : 0;
+    atomic_set(&task->waits_above, (uint8_t)MINIMUM(waits + 1, PARENTS_FOR_DOUBLING), RELAXED);
+    return waits;
+}
+
+/* Needs the lock, which it may release for a while. A wait with no end has its task start next. In
+ * a crowded pool any wait does, if the depth order might keep the task behind its waiters. But the
+ * tasks of a long chain keep to that order, or all of them would start, each for the one after. */
+static void handle_note_wait(weir_task *task, bool is_endless)
+{
+    if (task_has_ended(task))
+        return;
+    bool is_in_long_chain =
+        handle_lengthen_chain(task) == PARENTS_FOR_DOUBLING && task->users <= PARENTS_FOR_DOUBLING;
+    bool may_be_behind =
+        scheduler_is_crowded(&task->pool->scheduler) && task->work.depth < context_read()->depth;
+    if (may_be_behind ? is_in_long_chain : !is_endless)
+        return;
+    lock_release(&task->lock);
+    handle_hasten(task, false);
+    lock_acquire(&task->lock);
 }
 
 int weir_task_wait(weir_task *task, weir_time timeout)
@@ -156,11 +175,8 @@ int weir_task_wait(weir_task *task, weir_time timeout)
         return status ? status : -EDEADLK;
     lock_acquire(&task->lock);
     task->users++;
-    if (timeout == WEIR_FOREVER && !task_has_ended(task) && handle_may_jump_queue(task)) {
-        lock_release(&task->lock);
-        handle_hasten(task, false);
-        lock_acquire(&task->lock);
-    }
+    if (timeout > 0)
+        handle_note_wait(task, timeout == WEIR_FOREVER);
     status = handle_await(task, deadline_after(timeout), context_read()->scope);
     task->users--;
     handle_unlock(task);
@@ -192,6 +208,7 @@ bool handle_has_ended(weir_task *task)
 bool handle_enlist(weir_task *task, struct watch *watch, struct waiter *waiter)
 {
     lock_acquire(&task->lock);
+    handle_note_wait(task, false);
     bool has_ended = FAULT_POINT(watched_end, task_has_ended(task));
     if (!has_ended) {
         watch_join(&task->waiters, watch, waiter);

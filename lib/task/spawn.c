@@ -47,6 +47,7 @@ static bool task_add_handle(weir_task *task, weir_pool *pool)
         task->has_joiner = false;
     atomic_set(&task->lock.state, LOCK_FREE, RELAXED);
     task->users = 0;
+    atomic_set(&task->waits_above, 0, RELAXED);
     task->generation = process_generation;
     task->waiters = (struct list){0};
     task->scope = scope_create(task->scope, 0, NULL);
