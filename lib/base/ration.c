@@ -11,6 +11,8 @@ static struct ration {
     weir_time stale_at;
 } ration;
 
+ATOMIC(bool) ration_half_is_spent;
+
 static void ration_add(int threads, size_t stack_size)
 {
     ration.held.amounts[CEILING_THREADS] += threads;
@@ -54,14 +56,21 @@ static enum ceiling ration_first_ceiling(int times)
     return ceiling;
 }
 
-COLD enum ceiling ration_take(struct prober *prober, size_t stack_size, bool *is_half_spent)
+static void ration_unlock(void)
+{
+    bool is_spent = ration.stale_at && ration_first_ceiling(2) != CEILING_COUNT;
+    if (is_spent != atomic_get(&ration_half_is_spent, RELAXED))
+        atomic_set(&ration_half_is_spent, is_spent, RELAXED);
+    lock_release(&ration.lock);
+}
+
+COLD enum ceiling ration_take(struct prober *prober, size_t stack_size)
 {
     lock_acquire(&ration.lock);
     ration_renew(prober);
     enum ceiling ceiling = ration_first_ceiling(1);
-    *is_half_spent = ration_first_ceiling(2) != CEILING_COUNT;
     ration_add(ceiling == CEILING_COUNT, stack_size);
-    lock_release(&ration.lock);
+    ration_unlock();
     return ceiling;
 }
 
@@ -69,10 +78,11 @@ void ration_count(int threads, size_t stack_size)
 {
     lock_acquire(&ration.lock);
     ration_add(threads, stack_size);
-    lock_release(&ration.lock);
+    ration_unlock();
 }
 
 void ration_after_fork_in_child(void)
 {
     ration = (struct ration){0};
+    atomic_set(&ration_half_is_spent, false, RELAXED);
 }

@@ -8,9 +8,12 @@
 #include "base/prober.h"
 #include "hardware/ceilings.h"
 
+/* By the last measurement. */
+extern ATOMIC(bool) ration_half_is_spent;
+
 /* Counts a thread that is about to start with this stack size, if the limits allow one. Returns
  * CEILING_COUNT if they do, and otherwise the one that does not. */
-enum ceiling ration_take(struct prober *prober, size_t stack_size, bool *is_half_spent);
+enum ceiling ration_take(struct prober *prober, size_t stack_size);
 /* Counts threads that start regardless, or, with a negative number, ones that have ended. */
 void ration_count(int threads, size_t stack_size);
 void ration_after_fork_in_child(void);

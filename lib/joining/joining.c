@@ -6,6 +6,7 @@
 #include "wait/waiter.h"
 #include "workers/aside.h"
 #include "workers/carry.h"
+#include "workers/crowding.h"
 #include "workers/queues.h"
 
 struct joining {
@@ -16,6 +17,7 @@ struct joining {
     struct wait_group *members; /* for a group's, and otherwise NULL */
     const void *object;
     bool is_called_back;
+    uint16_t depth; /* of the members that the joiner has spawned itself */
     struct wanted wanted;
     size_t members_left;  /* when it last counted, less those that it has run since */
     struct waiter waiter; /* for the hooks and the dump; it never parks */
@@ -193,9 +195,17 @@ static bool joining_spin_for(struct pool_thread *self, struct work *work, ATOMIC
     return false;
 }
 
+/* Whether the depth order already has it before the caller's siblings. */
+static bool work_keeps_its_turn(const struct work *work)
+{
+    return work->depth >= MAXIMUM(context_read()->depth, 1) && work_priority(work) == WEIR_NORMAL;
+}
+
 /* The thread that gets the joiner's worker takes the newest task of its deque first anyway. */
 void joining_start_next(struct scheduler *scheduler, struct work *work)
 {
+    if (scheduler_is_crowded(scheduler) && work_keeps_its_turn(work))
+        return;
     struct pool_thread *self = scheduler_current_thread(scheduler);
     int worker = self ? pool_thread_held(self) : NO_WORKER;
     struct cell *newest =
@@ -322,9 +332,9 @@ static inline void joining_join_members(void *arg)
         return;
     joining_leave_hint(self, members);
     joining->members_left = 0;
-    joining->wanted = (struct wanted){members, executor_job(&self->executor)->shares_thread,
-                                      context_read()->depth, INJECTOR_SEARCH_REACH,
-                                      .is_thorough = joining->is_called_back};
+    joining->wanted =
+        (struct wanted){members, executor_job(&self->executor)->shares_thread, joining->depth,
+                        INJECTOR_SEARCH_REACH, .is_thorough = joining->is_called_back};
     if ((joining->work = joining_next_member(joining)))
         joining_run(joining);
     joining_end(self);
@@ -338,6 +348,7 @@ bool joining_run_members(struct scheduler *scheduler, struct wait_group *members
     joining.work = NULL;
     joining.has_ended = NULL;
     joining.members = members;
+    joining.depth = context_read()->depth;
     joining.object = object;
     return joining_call(&joining, joining_join_members, &members->lock, &members->waiters);
 }

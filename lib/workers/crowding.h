@@ -2,21 +2,33 @@
  *
  * A parent that is parked keeps a thread. The usual order of the queues can park thousands: each
  * old task of a tree opens another branch, and the newest task of a chain needs all the others. So
- * once many parents are parked, or threads are scarce, the pool is crowded, and each one that parks
- * moves all queued tasks into their injector's depth order (queue/depth_order.h). Workers take
- * those first. So that none starves, they now and then take another, going round the order from its
- * end. */
+ * once many parents are parked, the pool is crowded, and each one that parks moves all queued tasks
+ * into their injector's depth order (queue/depth_order.h). Workers take those first. So that none
+ * starves, they now and then take another, going round the order from its end.
+ *
+ * Whatever lets a task go before deeper ones opens more branches. So in a crowded pool a parent no
+ * longer has its child start next, and once the system's threads run low, nested tasks all share
+ * one order, whatever their priority. */
 #ifndef WORKERS_CROWDING_H
 #define WORKERS_CROWDING_H
 
+#include "base/ration.h"
 #include "workers/scheduler.h"
+
+/* Whether threads run low, and parents hold a good part of this pool's. */
+static inline bool crowding_is_dire(struct scheduler *scheduler)
+{
+    return UNLIKELY(atomic_get(&ration_half_is_spent, RELAXED)) &&
+           4 * atomic_get(&scheduler->parked_parents, RELAXED) >
+               atomic_get(&scheduler->threads.alive, RELAXED);
+}
 
 /* How long old work waits for its turn, or 0 if the pool is not crowded. */
 static inline weir_time crowding_period(struct scheduler *scheduler)
 {
     int parked = atomic_get(&scheduler->parked_parents, RELAXED);
     int step = PARENTS_FOR_DOUBLING * scheduler->worker_count;
-    if (parked > 0 && UNLIKELY(atomic_get(&scheduler->threads_are_scarce, RELAXED)))
+    if (crowding_is_dire(scheduler))
         return BURST_TIME;
     return LIKELY(parked < step) ? 0
                                  : MINIMUM(TIME_SLICE << MINIMUM(parked / step, 31), BURST_TIME);

@@ -59,6 +59,8 @@ void scheduler_announce_injected(struct scheduler *scheduler, enum injector_kind
 void scheduler_inject(struct scheduler *scheduler, struct work *work, enum injector_kind kind)
 {
     if (work->depth > 0 && kind <= INJECTOR_HIGH && scheduler_is_crowded(scheduler)) {
+        if (kind != INJECTOR_JOINED && crowding_is_dire(scheduler))
+            kind = INJECTOR_NORMAL;
         crowding_push(&scheduler->injectors[kind], work);
     } else if (kind != INJECTOR_NORMAL && current_pool_thread()) {
         work_note_injected(work);

@@ -119,7 +119,6 @@ struct scheduler {
     OWN_CACHE_LINE ATOMIC(size_t) suspended_thefts;
     OWN_CACHE_LINE ATOMIC(unsigned) parked_forkers; /* threads kept by a wait for a stolen job */
     OWN_CACHE_LINE ATOMIC(int) parked_parents;      /* and by a join, or a wait for room */
-    ATOMIC(bool) threads_are_scarce; /* half of the ration was spent when the last one started */
     ATOMIC(weir_time) last_took_in_turn[INJECTOR_COUNT]; /* see crowding.h */
     OWN_CACHE_LINE struct lock freeze_lock;
     struct prober prober;

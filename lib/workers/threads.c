@@ -212,11 +212,7 @@ static struct pool_thread *threads_find_room(struct scheduler *scheduler, enum p
         ration_count(1, scheduler->options->stack_size);
         return *vacant;
     }
-    bool is_half_spent;
-    enum ceiling reached =
-        ration_take(&scheduler->prober, scheduler->options->stack_size, &is_half_spent);
-    if (is_half_spent != atomic_get(&scheduler->threads_are_scarce, RELAXED))
-        atomic_set(&scheduler->threads_are_scarce, is_half_spent, RELAXED);
+    enum ceiling reached = ration_take(&scheduler->prober, scheduler->options->stack_size);
     atomic_set(&scheduler->threads.reached_ceiling, reached, RELAXED);
     return reached == CEILING_COUNT ? *vacant : NULL;
 }
