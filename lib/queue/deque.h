@@ -20,6 +20,7 @@ struct deque {
     uint64_t mask;
     unsigned number;                        /* in its tasks' positions */
     ATOMIC(bool) has_overflow, has_ordered; /* in the list or the depth order; in the latter */
+    ATOMIC(uint16_t) deepest;               /* no task in the depth order is deeper */
     OWN_CACHE_LINE ATOMIC(int64_t) top;
     OWN_CACHE_LINE ATOMIC(int64_t) bottom;
     ATOMIC(int64_t) surplus_end; /* the owner has said that it will not get to those below soon */

@@ -66,6 +66,8 @@ void injector_push_nested(struct deque *injector, struct work *work)
 void injector_add_ordered(struct deque *injector, struct work *work)
 {
     atomic_set(&work->position, position_of(injector->number, INDEX_OF_DEPTH_ORDER), RELAXED);
+    if (!injector->ordered.root || work->depth > atomic_get(&injector->deepest, RELAXED))
+        atomic_set(&injector->deepest, work->depth, RELAXED);
     depth_order_add(&injector->ordered, work);
     overflow_update_flags(injector);
 }
@@ -90,6 +92,8 @@ struct work *injector_take_ordered(struct deque *injector, bool is_in_turn)
     lock_acquire(&injector->lock);
     struct work *work = is_in_turn ? injector_next_in_turn(injector)
                                    : depth_order_after(&injector->ordered, (struct depth_key){0});
+    if (work && !is_in_turn && work->depth != atomic_get(&injector->deepest, RELAXED))
+        atomic_set(&injector->deepest, work->depth, RELAXED);
     if (work)
         overflow_remove(injector, work);
     lock_release(&injector->lock);

@@ -53,6 +53,21 @@ static bool take_spawned(struct pool_thread *self, struct find *find)
     return (find->work = worker_pop(self->worker, self->scheduler)) != NULL;
 }
 
+/* A task may wait for those on its deque in ways that weir cannot tell, as at a channel. So they go
+ * before the depth order if they are deeper. */
+static bool take_spawned_or_ordered(struct pool_thread *self, struct find *find)
+{
+    struct deque *injector = &self->scheduler->injectors[INJECTOR_NORMAL];
+    if (take_spawned(self, find)) {
+        if (LIKELY(!deque_has_ordered(injector)) ||
+            find->work->depth > atomic_get(&injector->deepest, RELAXED))
+            return true;
+        crowding_push(injector, find->work);
+        find->work = NULL;
+    }
+    return take_ordered(self, find);
+}
+
 static bool take_waiter(struct waiter_queue *queue, struct find *find)
 {
     return (find->ready = waiter_queue_take(queue)) != NULL;
@@ -157,7 +172,7 @@ static NOINLINE bool find_urgent(struct pool_thread *self, enum injector_kind le
 
 static bool take_ordinary(struct pool_thread *self, struct find *find)
 {
-    return take_ordered(self, find) || take_spawned(self, find) || take_submitted(self, find) ||
+    return take_spawned_or_ordered(self, find) || take_submitted(self, find) ||
            steal_job(self, STEAL_FORK | STEAL_TASK, find) ||
            take_from_injector(self, INJECTOR_LOW, find);
 }
