@@ -69,7 +69,7 @@ static void run_start(struct pool_thread *self, const struct find *find)
     self->free_since = 0;
     self->has_just_run = true;
     if (!is_shared)
-        self->handles_made = 0;
+        self->spawns = 0;
     holdings_clear(&job->holdings);
     if (is_shared && UNLIKELY(gathering_concerns(self)))
         atomic_set(&self->executor.step_began, clock_rough(), RELAXED);

@@ -168,7 +168,9 @@ static ALWAYS_INLINE int task_submit(const weir_task_spec *spec, weir_task **han
     if (is_limited)
         task->work.order = limiter_next_order(&spec->group->limiter, is_dependent);
     else if (handle && self)
-        task->work.order = ++self->handles_made;
+        task->work.order = self->spawns + 1; /* its moves between queues would lose its age */
+    if (self)
+        self->spawns++;
     /* A member's group has just been asked. */
     weir_time cancelled_by = !spec->group && scope_verdict(task->scope) ? 0 : task->scope->deadline;
     if (is_dependent) {

@@ -36,7 +36,9 @@ enum wait_trait {
     /* Its object is one that the program knows, so the dump prints its address. */
     WAIT_NAMES_OBJECT = 8,
     /* The end of a task ends it. */
-    WAIT_IS_JOIN = 16
+    WAIT_IS_JOIN = 16,
+    /* A task may use it to hear from its children. */
+    WAIT_CARRIES_RESULTS = 32
 };
 
 static inline bool wait_has_trait(enum wait_reason reason, enum wait_trait trait)
@@ -44,13 +46,16 @@ static inline bool wait_has_trait(enum wait_reason reason, enum wait_trait trait
     static const unsigned char traits[] = {
         [WAIT_TASK] = WAIT_IS_JOIN | WAIT_IS_OFTEN_BRIEF | WAIT_NAMES_OBJECT,
         [WAIT_GROUP] = WAIT_IS_JOIN | WAIT_IS_OFTEN_BRIEF | WAIT_NAMES_OBJECT,
-        [WAIT_SEMAPHORE] = WAIT_IS_OFTEN_BRIEF | WAIT_ADDS_LOAD | WAIT_NAMES_OBJECT,
+        [WAIT_SEMAPHORE] =
+            WAIT_IS_OFTEN_BRIEF | WAIT_ADDS_LOAD | WAIT_NAMES_OBJECT | WAIT_CARRIES_RESULTS,
         [WAIT_MUTEX] = WAIT_IS_OFTEN_BRIEF | WAIT_ADDS_LOAD | WAIT_NAMES_OBJECT,
-        [WAIT_CONDITION] = WAIT_IS_OFTEN_BRIEF | WAIT_ADDS_LOAD | WAIT_NAMES_OBJECT,
-        [WAIT_SELECT] = WAIT_IS_OFTEN_BRIEF | WAIT_ADDS_LOAD,
+        [WAIT_CONDITION] =
+            WAIT_IS_OFTEN_BRIEF | WAIT_ADDS_LOAD | WAIT_NAMES_OBJECT | WAIT_CARRIES_RESULTS,
+        [WAIT_SELECT] = WAIT_IS_OFTEN_BRIEF | WAIT_ADDS_LOAD | WAIT_CARRIES_RESULTS,
         [WAIT_POLLING_SELECT] = WAIT_ENDS_BY_ITSELF | WAIT_ADDS_LOAD,
         [WAIT_SEND] = WAIT_IS_OFTEN_BRIEF | WAIT_ADDS_LOAD | WAIT_NAMES_OBJECT,
-        [WAIT_RECEIVE] = WAIT_IS_OFTEN_BRIEF | WAIT_ADDS_LOAD | WAIT_NAMES_OBJECT,
+        [WAIT_RECEIVE] =
+            WAIT_IS_OFTEN_BRIEF | WAIT_ADDS_LOAD | WAIT_NAMES_OBJECT | WAIT_CARRIES_RESULTS,
         [WAIT_BACKLOG] = WAIT_NAMES_OBJECT,
         [WAIT_CAPACITY] = WAIT_NAMES_OBJECT,
         [WAIT_FORK] = WAIT_IS_OFTEN_BRIEF,

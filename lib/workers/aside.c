@@ -104,12 +104,19 @@ void aside_call(struct waiter *waiter, void (*fn)(void *arg), void *arg)
     (void)waiter_park(waiter, WEIR_FOREVER);
 }
 
+/* A task that has spawned others may be waiting for their results in any of these ways too. */
+static bool aside_is_for_children(const struct pool_thread *self, const struct waiter *waiter)
+{
+    return waiter->is_parent ||
+           (self->spawns > 0 && wait_has_trait(waiter->reason, WAIT_CARRIES_RESULTS));
+}
+
 void aside_wait(struct executor *executor, struct waiter *waiter)
 {
     struct pool_thread *self = pool_thread_of_executor(executor);
-    bool steps_in = true;
+    bool steps_in = true, is_parent = aside_is_for_children(self, waiter);
     wait_group_flush(&executor->batch);
-    if (waiter->is_parent)
+    if (is_parent)
         crowding_count_parent(self->scheduler, 1);
     if (waiter->is_parent && scheduler_is_crowded(self->scheduler))
         crowding_order_all(self->scheduler);
@@ -125,7 +132,7 @@ void aside_wait(struct executor *executor, struct waiter *waiter)
     } else {
         aside_park(self, waiter);
     }
-    if (waiter->is_parent)
+    if (is_parent)
         crowding_count_parent(self->scheduler, -1);
     if (steps_in && !self->worker) {
         int priority = job_priority(executor_job(executor));

@@ -75,7 +75,7 @@ struct pool_thread {
     long sleeps;           /* these three are for pool_thread_keeps_blocking() */
     weir_time awake_since, cpu_time;
     unsigned fairness_source, next_neighbour, freed_in_period;
-    uint32_t handles_made; /* their `order`, which the tasks' moves between queues would lose */
+    uint32_t spawns;       /* by its job, or by all of them if it is shared */
     int unreviewed_starts; /* that it may make as a shared thread before it compares loads */
     weir_time stackless_since, last_refused, free_since;
     struct answer answer;

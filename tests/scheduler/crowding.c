@@ -173,26 +173,67 @@ static int make_chain(void *unused)
     return 0;
 }
 
-/* Newest first, every link would wait at once. The capacity makes the spawner wait too. */
-static int run_chains(void *workers)
+typedef struct {
+    int workers;
+    weir_fn *program;
+} trial;
+
+/* The capacity makes a spawner of all the links wait too. */
+static int run_trial(void *arg)
 {
+    const trial *plan = arg;
     weir_fn *waits[] = {wait_for_task, wait_with_timeout, select_task};
-    weir_pool *pool = make_pool_with(
-        (weir_pool_options){.workers = *(const int *)workers, .capacity = LINKS / 2});
+    weir_pool *pool =
+        make_pool_with((weir_pool_options){.workers = plan->workers, .capacity = LINKS * 3 / 4});
 #if !TEST_IS_INSTRUMENTED
-    leave_room_for_threads(RLIMIT_AS, 400);
+    leave_room_for_threads(RLIMIT_AS, 1200);
 #endif
     for (int kind = 0; kind < LENGTH_OF(waits); kind++) {
         wait_for_link = waits[kind];
-        CHECK_EQ(run_on_pools_thread(pool, make_chain, NULL), 0);
+        CHECK_EQ(run_on_pools_thread(pool, plan->program, NULL), 0);
     }
     destroy_pool(pool);
     return 0;
 }
 
+/* Newest first, every link would wait at once. */
 POOL_TEST(crowding, a_chain_of_waits_for_older_siblings_may_be_longer_than_the_threads_allow)
 {
-    CHECK_EQ(run_in_child(run_chains, &workers), 0);
+    CHECK_EQ(run_in_child(run_trial, &(trial){workers, make_chain}), 0);
+}
+
+enum { PAIRS = LINKS / 3 };
+
+static int consume(void *producer)
+{
+    return wait_for_link(*(weir_task **)producer);
+}
+
+static int run_consumers(void *unused)
+{
+    (void)unused;
+    weir_group *group = make_group((weir_group_options){0});
+    for (int index = 0; index < PAIRS; index++)
+        spawn_members(group, 1, consume, &links[index]);
+    return weir_group_destroy(group);
+}
+
+static int make_pairs(void *unused)
+{
+    for (weir_priority priority = WEIR_LOW; priority <= WEIR_NORMAL; priority++) {
+        for (int index = 0; index < PAIRS; index++)
+            links[index] = submit((weir_task_spec){.fn = succeed, .priority = priority});
+        CHECK_EQ(run_as_task(NULL, run_consumers, unused), 0);
+        for (int index = 0; index < PAIRS; index++)
+            CHECK_EQ(weir_join(links[index]), 0);
+    }
+    return 0;
+}
+
+/* Deepest first, every consumer would wait at once. */
+POOL_TEST(crowding, deeper_tasks_may_each_wait_for_a_shallower_one)
+{
+    CHECK_EQ(run_in_child(run_trial, &(trial){workers, make_pairs}), 0);
 }
 
 static int wait_for_uncle(void *uncle)
@@ -247,19 +288,77 @@ POOL_TEST(crowding, a_tree_whose_parents_wait_in_blocking_calls_ends)
     destroy_pool(pool);
 }
 
+static int wait_for_release(void *semaphore)
+{
+    weir_task *child = spawn(NULL, succeed, NULL);
+    return weir_join(child) | acquire_permit(semaphore);
+}
+
+TEST(crowding, a_spawner_that_waits_in_another_way_counts)
+{
+    weir_pool *pool = make_pool(1);
+    weir_semaphore *semaphore = make_semaphore(0);
+    weir_group *parents = make_group((weir_group_options){.pool = pool});
+    spawn_members(parents, PARENTS, wait_for_release, semaphore);
+    hold_until_suspended(pool, PARENTS);
+    CHECK_EQ(count_overtakers(pool, WEIR_NORMAL), SIBLINGS);
+    release_permits(semaphore, PARENTS);
+    CHECK_EQ(weir_group_destroy(parents), 0);
+    weir_semaphore_destroy(semaphore);
+    destroy_pool(pool);
+}
+
+static int stay_in_call(void *calls)
+{
+    gauge_enter(calls);
+    hold_briefly();
+    gauge_leave(calls);
+    return 0;
+}
+
+static int make_nested_call(void *calls)
+{
+    return weir_blocking(stay_in_call, calls);
+}
+
+static int await_nested_calls(void *calls)
+{
+    run_members(NULL, 40, make_nested_call, calls);
+    return 0;
+}
+
+static int make_outer_call(void *calls)
+{
+    return weir_blocking(await_nested_calls, calls);
+}
+
+POOL_TEST(crowding, calls_on_lent_places_keep_to_the_limit)
+{
+    weir_pool *pool =
+        make_pool_with((weir_pool_options){.workers = workers, .blocking_threads = 2});
+    gauge calls = {0};
+    run_members(pool, 2, make_outer_call, &calls);
+    CHECK_LE(count_of(&calls.peak), 2);
+    destroy_pool(pool);
+}
+
 typedef struct {
     weir_group *group;
+    weir_priority priority;
     latch has_begun, shallow_has_run;
 } relay;
 
-/* Low tasks go through the injector, so the depth order always has a deeper one. */
+/* It goes through an injector, which so always has a deeper task. It is too slow for its depth to
+ * wrap round. */
 static int pass_baton(void *arg)
 {
     relay *race = arg;
     open_latch(&race->has_begun);
+    for (weir_time end = weir_now() + WEIR_MS(2); weir_now() < end;)
+        continue;
     if (!is_open(&race->shallow_has_run))
         submit_member((weir_task_spec){
-            .fn = pass_baton, .arg = race, .group = race->group, .priority = WEIR_LOW});
+            .fn = pass_baton, .arg = race, .group = race->group, .priority = race->priority});
     return 0;
 }
 
@@ -269,21 +368,41 @@ static int end_relay(void *race)
     return 0;
 }
 
-TEST(crowding, deeper_tasks_that_keep_coming_starve_none)
+static int submit_end_of_relay(void *arg)
 {
-    weir_pool *pool = make_pool(1);
+    relay *race = arg;
+    submit_member(
+        (weir_task_spec){.fn = end_relay,
+                         .arg = race,
+                         .group = race->group,
+                         .priority = race->priority == WEIR_HIGH ? WEIR_NORMAL : WEIR_LOW});
+    return 0;
+}
+
+/* The task comes from another pool's, so that it goes straight into the depth order. */
+static void check_task_runs_beside_relay(weir_priority priority)
+{
+    weir_pool *pool = make_pool(1), *other = make_pool(1);
     crowd all = park_parents(pool, wait_for_task);
-    relay race = {.group = make_group((weir_group_options){.pool = pool})};
-    weir_task_spec spec = {.fn = pass_baton, .arg = &race, .group = race.group};
-    submit_member(spec);
+    relay race = {.group = make_group((weir_group_options){.pool = pool}), .priority = priority};
+    spawn_members(race.group, 1, pass_baton, &race);
     hold_until_open(&race.has_begun);
-    spec.fn = end_relay;
-    spec.priority = WEIR_LOW;
-    submit_member(spec);
+    CHECK_EQ(run_on_pools_thread(other, submit_end_of_relay, &race), 0);
     hold_until_open(&race.shallow_has_run);
     CHECK_EQ(weir_group_destroy(race.group), 0);
     release_parents(all);
+    destroy_pool(other);
     destroy_pool(pool);
+}
+
+TEST(crowding, deeper_tasks_that_keep_coming_starve_none)
+{
+    check_task_runs_beside_relay(WEIR_LOW);
+}
+
+TEST(crowding, urgent_tasks_that_keep_coming_starve_none)
+{
+    check_task_runs_beside_relay(WEIR_HIGH);
 }
 
 static int submit_doomed_siblings(void *arg)

@@ -131,6 +131,37 @@ POOL_TEST(thread_bounds, a_tree_that_alternates_between_pools_ends_within_the_li
     CHECK_EQ(run_in_child(grow_past_the_limit, &workers), 0);
 }
 
+/* Every other level is urgent, and the rest go to the other pool. */
+static int grow_with_urgency(void *depth)
+{
+    int below = *(const int *)depth - 1;
+    if (below < 0)
+        return 0;
+    weir_group *group = make_group((weir_group_options){.pool = pools[below / 2 % 2]});
+    for (int child = 0; child < 2; child++)
+        submit_member((weir_task_spec){.fn = grow_with_urgency,
+                                       .arg = &below,
+                                       .group = group,
+                                       .priority = below % 2 ? WEIR_NORMAL : WEIR_HIGH});
+    return weir_group_destroy(group);
+}
+
+static int grow_urgently_past_the_limit(void *workers)
+{
+    for (int i = 0; i < 2; i++)
+        pools[i] = make_pool(*(const int *)workers);
+    leave_room_for_threads(RLIMIT_AS, 600);
+    CHECK_EQ(run_on_pools_thread(pools[0], grow_with_urgency, &(int){14}), 0);
+    for (int i = 0; i < 2; i++)
+        destroy_pool(pools[i]);
+    return 0;
+}
+
+POOL_TEST(thread_bounds, so_does_one_that_alternates_between_priorities)
+{
+    CHECK_EQ(run_in_child(grow_urgently_past_the_limit, &workers), 0);
+}
+
 static void release_one(void *semaphore)
 {
     release_permits(semaphore, 1);
