@@ -151,10 +151,12 @@ POOL_TEST(running, on_caller_keeps_to_the_calling_thread)
 
 typedef struct {
     latch other_has_begun, errand_has_run;
+    pid_t caller;
 } relay;
 
 static int let_the_other_begin(void *race)
 {
+    ((relay *)race)->caller = gettid();
     compute_until_open(&((relay *)race)->other_has_begun);
     return 0;
 }
@@ -166,9 +168,12 @@ static int outlast_the_callers_spin(void *race)
     return 0;
 }
 
-static int await_the_errand(void *race)
+/* A caller that was late to fall asleep may take this node first, and cannot wait for itself. */
+static int await_the_errand(void *arg)
 {
-    compute_until_open(&((relay *)race)->errand_has_run);
+    relay *race = arg;
+    if (gettid() != race->caller)
+        compute_until_open(&race->errand_has_run);
     return 0;
 }
 

@@ -246,6 +246,8 @@ int main(int argc, char **argv)
     weir_fn *body = hand_over_every_way;
     if (argc > 1)
         body = strcmp(argv[1], "thread") == 0 ? race : overrun;
+    /* First, or one of them might take the blocking thread once that is free, and keep it. */
+    leave_tasks_asleep();
     /* The default pool's blocking thread ends a little later, and must not be left unjoined. */
     pid_t blocking_thread;
     CHECK_EQ(weir_blocking(note_thread, &blocking_thread), 0);
@@ -259,7 +261,6 @@ int main(int argc, char **argv)
         CHECK_EQ(weir_run(pool, hand_over_every_way, NULL), 0);
     }
     CHECK_EQ(weir_group_destroy(group), 0);
-    leave_tasks_asleep();
     hold_until_others_sleep();
     CHECK_EQ(weir_pool_destroy(pool), 0);
     /* Exits at the worst moment, before the monitor's next look. */
