@@ -250,7 +250,7 @@ static NOINLINE bool joining_from_outside(struct joining *joining, void (*join)(
 {
     struct pool_thread *self = current_pool_thread();
     if (!joining_may_be_guest(joining->scheduler, self)) {
-        if (joining->work)
+        if (!joining->members)
             joining_start_next(joining->scheduler, joining->work);
         return false;
     }

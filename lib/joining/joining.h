@@ -20,7 +20,7 @@ void joining_run_task(struct scheduler *scheduler, struct work *work, const void
 /* For a waiter that may not run the work: only has it start next, if it is queued. */
 void joining_start_next(struct scheduler *scheduler, struct work *work);
 /* Runs as many of the members as it can find. True if a guest has then waited for the rest. */
-bool joining_run_members(struct scheduler *scheduler, struct wait_group *members,
-                         const void *object);
+__attribute__((nonnull(2))) bool
+joining_run_members(struct scheduler *scheduler, struct wait_group *members, const void *object);
 
 #endif
