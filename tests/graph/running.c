@@ -156,7 +156,6 @@ typedef struct {
 
 static int let_the_other_begin(void *race)
 {
-    ((relay *)race)->caller = gettid();
     compute_until_open(&((relay *)race)->other_has_begun);
     return 0;
 }
@@ -188,7 +187,7 @@ TEST(running, a_sleeping_caller_is_woken_for_its_node_while_others_run)
              (weir_node_spec){count_call, &race.errand_has_run, AFTER(other), .on_caller = true});
     add_node(graph, (weir_node_spec){await_the_errand, &race, AFTER(other)});
     for (int run = 0; run < RUNS; run++) {
-        race = (relay){0};
+        race = (relay){.caller = gettid()};
         CHECK_EQ(weir_run(pool, run_graph_here, graph), 0);
         CHECK_EQ(count_of(&race.errand_has_run), 1);
     }
