@@ -11,26 +11,19 @@ WEAK_HOOK int omp_get_num_places(void);
 WEAK_HOOK int omp_get_place_num_procs(int place);
 WEAK_HOOK void omp_get_place_proc_ids(int place, int *cpus);
 
-static const char *const openmp_stems[] = {"libgomp", "libomp", "libiomp5"};
-enum { OPENMP_STEMS = sizeof openmp_stems / sizeof *openmp_stems };
+static const char *const openmp_stems[] = {"libgomp", "libomp", "libiomp5", NULL};
 
 /* A weak symbol misses a runtime that came after weir, or that a plugin loaded for itself. */
 static loader_function openmp_find(loader_function linked, const char *name)
 {
-    for (int i = 0; !linked && i < OPENMP_STEMS; i++)
-        linked = loader_find(openmp_stems[i], name);
-    return linked;
+    return linked ? linked : loader_find(openmp_stems, name);
 }
 
 #define OPENMP_FUNCTION(name) ((__typeof__(&(name)))openmp_find((loader_function)(name), #name))
 
 bool openmp_is_loaded(void)
 {
-    bool is_loaded = GOMP_barrier != NULL;
-
-    for (int i = 0; !is_loaded && i < OPENMP_STEMS; i++)
-        is_loaded = loader_has(openmp_stems[i]);
-    return is_loaded;
+    return GOMP_barrier || loader_has(openmp_stems);
 }
 
 /* A question would start a runtime that has not started, so ask only if it could have bound us. */

@@ -2,6 +2,7 @@
 #include "platform/loader.h"
 
 #include "platform/atomic.h"
+#include "platform/system_file.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -12,11 +13,22 @@
 
 enum { LOADER_KEEP = RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE };
 
-static bool loader_is_named(const char *path, const char *stem)
+struct loader_search {
+    const char *const *stems;
+    char path[PATH_MAX]; /* of the library that was found */
+};
+
+static bool loader_consider(struct loader_search *search, const char *path)
 {
     const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-    size_t length = strlen(stem);
-    return strncmp(name, stem, length) == 0 && (name[length] == '.' || name[length] == '-');
+    for (const char *const *stem = search->stems; *stem; stem++) {
+        size_t length = strlen(*stem);
+        if (strncmp(name, *stem, length) == 0 && (name[length] == '.' || name[length] == '-')) {
+            (void)snprintf(search->path, sizeof search->path, "%s", path);
+            return true;
+        }
+    }
+    return false;
 }
 
 #ifdef __APPLE__
@@ -28,10 +40,15 @@ static bool loader_is_named(const char *path, const char *stem)
 #pragma weak dlopen
 #pragma weak dlsym
 
-struct loader_search {
-    const char *stem;
-    char path[PATH_MAX];
-};
+static bool loader_may_be_stuck;
+
+/* glibc leaves the lock of dl_iterate_phdr held in a child, if any thread held it at the fork. */
+void loader_after_fork_in_child(void)
+{
+#ifdef __GLIBC__
+    loader_may_be_stuck = true;
+#endif
+}
 
 /* The handle is never closed. */
 static void *loader_open(const char *path)
@@ -39,28 +56,34 @@ static void *loader_open(const char *path)
     return dlopen && dlsym ? dlopen(path, LOADER_KEEP) : NULL;
 }
 
-static int loader_match(struct dl_phdr_info *library, size_t size, void *arg)
+static int loader_match(struct dl_phdr_info *library, size_t size, void *search)
 {
-    struct loader_search *search = arg;
-    const char *path = library->dlpi_name ? library->dlpi_name : "";
     (void)size;
-    bool matches = loader_is_named(path, search->stem);
-    if (matches)
-        (void)snprintf(search->path, sizeof search->path, "%s", path);
-    return matches;
+    return loader_consider(search, library->dlpi_name ? library->dlpi_name : "");
 }
 
-bool loader_has(const char *stem)
+static bool loader_search_mappings(struct loader_search *search)
 {
-    struct loader_search search = {.stem = stem};
-    return dl_iterate_phdr(loader_match, &search) != 0;
+    int file = system_file_open("/proc/self/maps");
+    FILE *mappings = file < 0 ? NULL : fdopen(file, "r");
+    if (!mappings) {
+        system_file_close(file);
+        return false;
+    }
+    bool is_found = false;
+    for (char line[PATH_MAX]; !is_found && fgets(line, sizeof line, mappings);) {
+        line[strcspn(line, "\n")] = '\0';
+        const char *path = strchr(line, '/');
+        is_found = path && loader_consider(search, path);
+    }
+    (void)fclose(mappings);
+    return is_found;
 }
 
-loader_function loader_find(const char *stem, const char *function)
+static bool loader_search(struct loader_search *search)
 {
-    struct loader_search search = {.stem = stem};
-    void *library = dl_iterate_phdr(loader_match, &search) ? loader_open(search.path) : NULL;
-    return library ? (loader_function)(uintptr_t)dlsym(library, function) : NULL;
+    return loader_may_be_stuck ? loader_search_mappings(search)
+                               : dl_iterate_phdr(loader_match, search) != 0;
 }
 
 struct loader_place {
@@ -113,9 +136,22 @@ size_t loader_thread_local_size(void)
 }
 #endif
 
+bool loader_has(const char *const *stems)
+{
+    return loader_search(&(struct loader_search){.stems = stems});
+}
+
+loader_function loader_find(const char *const *stems, const char *function)
+{
+    struct loader_search search = {.stems = stems};
+    void *library = loader_search(&search) ? loader_open(search.path) : NULL;
+    return library ? (loader_function)(uintptr_t)dlsym(library, function) : NULL;
+}
+
 /* weir's threads and exit handlers outlive a dlclose, also of a plugin that has weir linked in. A
  * constructor is the one place where the loader's lock is sure to be had. */
 __attribute__((constructor)) static void loader_keep_weir(void)
 {
     loader_keep(loader_keep_weir);
+    (void)loader_thread_local_size(); /* a child of fork could not ask */
 }

@@ -4,33 +4,30 @@
 
 #include <mach-o/dyld.h>
 
-static const char *loader_path(const char *stem)
+static void *loader_open(const char *path)
+{
+    return dlopen(path, LOADER_KEEP);
+}
+
+static bool loader_search(struct loader_search *search)
 {
     const char *path;
     for (uint32_t index = 0; (path = _dyld_get_image_name(index)); index++) {
-        if (loader_is_named(path, stem))
-            return path;
+        if (loader_consider(search, path))
+            return true;
     }
-    return NULL;
-}
-
-bool loader_has(const char *stem)
-{
-    return loader_path(stem) != NULL;
-}
-
-loader_function loader_find(const char *stem, const char *function)
-{
-    const char *path = loader_path(stem);
-    void *library = path ? dlopen(path, LOADER_KEEP) : NULL;
-    return library ? (loader_function)(uintptr_t)dlsym(library, function) : NULL;
+    return false;
 }
 
 void loader_keep(loader_function function)
 {
     Dl_info place;
     if (dladdr((void *)(uintptr_t)function, &place))
-        (void)dlopen(place.dli_fname, LOADER_KEEP);
+        (void)loader_open(place.dli_fname);
+}
+
+void loader_after_fork_in_child(void)
+{
 }
 
 /* Thread-locals lie on the heap there. */

@@ -2,6 +2,7 @@
  */
 #include "base/farewell.h"
 #include "base/ration.h"
+#include "platform/loader.h"
 #include "pool/overdraft.h"
 #include "wait/common_poller.h"
 #include "wait/token.h"
@@ -24,6 +25,7 @@ static COLD void after_fork_in_parent(void)
 static COLD void after_fork_in_child(void)
 {
     futex_after_fork();
+    loader_after_fork_in_child();
     after_fork_in_parent();
     threads_after_fork_in_child();
     farewells_after_fork_in_child();

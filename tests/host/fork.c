@@ -1,9 +1,11 @@
 /* fork.c: the child of a process that uses weir. */
 #include "child.h"
+#include "platform/loader.h"
 #include "process.h"
 #include "workload.h"
 
 #include <fcntl.h>
+#include <link.h>
 
 /* A sanitizer's own locks are not safe across fork, so there the parent first comes to rest. */
 static int fork_at_rest(weir_fn *fn, void *arg)
@@ -117,6 +119,50 @@ TEST(fork, may_come_at_any_moment_of_another_threads_work)
     open_latch(&over);
     CHECK_EQ(join_thread(&thread), 0);
     CHECK_EQ(fork_at_rest(use_new_pools, NULL), 0);
+}
+
+typedef struct {
+    latch is_inside, may_leave;
+} loader_visit;
+
+static int stay_in_the_loader(struct dl_phdr_info *library, size_t size, void *arg)
+{
+    loader_visit *visit = arg;
+    (void)library;
+    (void)size;
+    open_latch(&visit->is_inside);
+    hold_until_open(&visit->may_leave);
+    return 0;
+}
+
+static int visit_the_loader(void *visit)
+{
+    return dl_iterate_phdr(stay_in_the_loader, visit);
+}
+
+static int look_for_libraries(void *unused)
+{
+    (void)unused;
+    CHECK(!loader_has((const char *[]){"libabsent", NULL}));
+    return loader_has((const char *[]){"libabsent", "libc", "ld", NULL});
+}
+
+static int use_new_pools_and_look_for_libraries(void *unused)
+{
+    CHECK_EQ(use_new_pools(unused), 0);
+    return look_for_libraries(unused);
+}
+
+TEST(fork, may_come_while_another_thread_lists_the_loaded_libraries)
+{
+    int is_dynamic = look_for_libraries(NULL);
+    loader_visit visit = {0};
+    outside_thread thread;
+    start_thread(&thread, visit_the_loader, &visit);
+    hold_until_open(&visit.is_inside);
+    CHECK_EQ(fork_at_rest(use_new_pools_and_look_for_libraries, NULL), is_dynamic);
+    open_latch(&visit.may_leave);
+    CHECK_EQ(join_thread(&thread), 0);
 }
 
 TEST(fork, succeeds_beside_thousands_of_stacks)

@@ -6,6 +6,7 @@
 #include "platform/clock.h"
 #include "platform/cxx_runtime.h"
 #include "platform/futex.h"
+#include "platform/loader.h"
 #include "platform/os_thread.h"
 #include "platform/stack.h"
 #include "platform/vitals.h"
@@ -39,6 +40,10 @@ void futex_wake(unsigned *word)
 }
 
 void futex_after_fork(void)
+{
+}
+
+void loader_after_fork_in_child(void)
 {
 }
 
