@@ -187,11 +187,13 @@
 #define FAIRNESS_INTERVAL 61
 
 /* Taking old work early buries the worker's own tasks under a new subtree. So it does that once in
- * a time slice, plus this for each task that it has (`skynet`). A pool is crowded with so
- * many parked parents to a worker, and that period doubles for each so many, or a tree would get a
- * thread for each node (`spawn-1ms`). */
+ * a time slice, plus this for each task that it has: `skynet`. */
 #define FAIRNESS_PERIOD_FOR_EACH_TASK WEIR_US(20)
-#define PARENTS_FOR_DOUBLING 16
+
+/* So many parked parents are a crowd. A pool is crowded with one to a worker, and that period
+ * doubles for each, or a tree would get a thread for each node (`spawn-1ms`). A chain of so many
+ * waits is long, and so many waiters are many (tests/scheduler/crowding.c). */
+#define PARENTS_IN_CROWD 16
 
 /* The bound on threads doubles unless one in this many has come free in SETTLING_TIME: `governor`.
  */

@@ -10,7 +10,7 @@
  * nested task, which one task has spawned for its own needs, may go straight to the list. There it
  * can be found from the newest end, since those that were taken before it leave no empty cells.
  *
- * The same lock guards an injector's depth order, which has tasks only in a crowded pool. */
+ * The same lock guards an injector's depth order, which gains tasks only once a pool is crowded. */
 #ifndef QUEUE_OVERFLOW_H
 #define QUEUE_OVERFLOW_H
 

@@ -146,7 +146,7 @@ static int handle_lengthen_chain(weir_task *task)
     const struct activity *activity = context_read()->activity;
     weir_task *caller = activity && activity->work ? task_of_work(activity->work) : NULL;
     int waits = caller && caller->has_handle ? atomic_get(&caller->waits_above, RELAXED) : 0;
-    atomic_set(&task->waits_above, (uint8_t)MINIMUM(waits + 1, PARENTS_FOR_DOUBLING), RELAXED);
+    atomic_set(&task->waits_above, (uint8_t)MINIMUM(waits + 1, PARENTS_IN_CROWD), RELAXED);
     return waits;
 }
 
@@ -158,7 +158,7 @@ static void handle_note_wait(weir_task *task, bool is_endless)
     if (task_has_ended(task))
         return;
     bool is_in_long_chain =
-        handle_lengthen_chain(task) == PARENTS_FOR_DOUBLING && task->users <= PARENTS_FOR_DOUBLING;
+        handle_lengthen_chain(task) == PARENTS_IN_CROWD && task->users <= PARENTS_IN_CROWD;
     bool may_be_behind =
         scheduler_is_crowded(&task->pool->scheduler) && task->work.depth < context_read()->depth;
     if (may_be_behind ? is_in_long_chain : !is_endless)

@@ -2,9 +2,10 @@
  *
  * A parent that is parked keeps a thread. The usual order of the queues can park thousands: each
  * old task of a tree opens another branch, and the newest task of a chain needs all the others. So
- * once many parents are parked, the pool is crowded, and each one that parks moves all queued tasks
- * into their injector's depth order (queue/depth_order.h). Workers take those first. So that none
- * starves, they now and then take another, going round the order from its end.
+ * once many parents are parked, the pool is crowded, and each one that parks for a task or for room
+ * moves all queued tasks into their injector's depth order (queue/depth_order.h). Workers take
+ * those first. So that none starves, they now and then take another, going round the order from its
+ * end.
  *
  * Whatever lets a task go before deeper ones opens more branches. So in a crowded pool a parent no
  * longer has its child start next, and once the system's threads run low, nested tasks all share
@@ -27,7 +28,7 @@ static inline bool crowding_is_dire(struct scheduler *scheduler)
 static inline weir_time crowding_period(struct scheduler *scheduler)
 {
     int parked = atomic_get(&scheduler->parked_parents, RELAXED);
-    int step = PARENTS_FOR_DOUBLING * scheduler->worker_count;
+    int step = PARENTS_IN_CROWD * scheduler->worker_count;
     if (crowding_is_dire(scheduler))
         return BURST_TIME;
     return LIKELY(parked < step) ? 0
@@ -48,7 +49,7 @@ static inline void crowding_count_parent(struct scheduler *scheduler, int change
 /* For one of the pool's threads, outside its safepoint, so that a triage misses no task. */
 COLD void crowding_order_all(struct scheduler *scheduler);
 
-/* Adds a task to the injector's depth order. The caller must announce it. */
+/* Adds a task to the injector's depth order. The caller must announce it, or take one at once. */
 COLD void crowding_push(struct deque *injector, struct work *work);
 /* Takes a task from that injector's depth order, or returns NULL. */
 COLD struct work *crowding_take(struct scheduler *scheduler, enum injector_kind kind);

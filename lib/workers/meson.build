@@ -1,7 +1,8 @@
 library_sources += files(
   'aside.c',
   'assignment.c',
-  'carry.c', 'crowding.c',
+  'carry.c',
+  'crowding.c',
   'forks.c',
   'handover.c',
   'idle.c',

@@ -6,11 +6,6 @@
 
 enum { PARENTS = TEST_SCALE(170, 100), SIBLINGS = 100 };
 
-static int wait_for_task(void *task)
-{
-    return weir_task_wait(task, WEIR_FOREVER);
-}
-
 static int wait_with_timeout(void *task)
 {
     return weir_task_wait(task, AN_HOUR);
@@ -23,7 +18,7 @@ static int select_task(void *task)
 
 static int wait_in_blocking_call(void *task)
 {
-    return weir_blocking(wait_for_task, task);
+    return weir_blocking(await_task, task);
 }
 
 typedef struct {
@@ -119,7 +114,7 @@ static void check_order_beside_parents(weir_fn *wait)
 
 TEST(crowding, deeper_tasks_start_first_only_while_many_parents_wait)
 {
-    check_order_beside_parents(wait_for_task);
+    check_order_beside_parents(await_task);
     check_order_beside_parents(select_task);
 }
 
@@ -132,7 +127,7 @@ static weir_pool *host_pool;
 
 static int wait_as_guest(void *task)
 {
-    return weir_join(spawn(host_pool, wait_for_task, task));
+    return weir_join(spawn(host_pool, await_task, task));
 }
 
 /* With its workers busy, the other pool leaves each task to its joiner. */
@@ -182,7 +177,7 @@ typedef struct {
 static int run_trial(void *arg)
 {
     const trial *plan = arg;
-    weir_fn *waits[] = {wait_for_task, wait_with_timeout, select_task};
+    weir_fn *waits[] = {await_task, wait_with_timeout, select_task};
     weir_pool *pool =
         make_pool_with((weir_pool_options){.workers = plan->workers, .capacity = LINKS * 3 / 4});
 #if !TEST_IS_INSTRUMENTED
@@ -238,7 +233,7 @@ POOL_TEST(crowding, deeper_tasks_may_each_wait_for_a_shallower_one)
 
 static int wait_for_uncle(void *uncle)
 {
-    run_members(NULL, LINKS, wait_for_task, *(weir_task **)uncle);
+    run_members(NULL, LINKS, await_task, *(weir_task **)uncle);
     return 0;
 }
 
@@ -253,7 +248,7 @@ static int spawn_uncle_and_parent(void *unused)
 TEST(crowding, a_task_that_many_deeper_ones_wait_for_goes_before_them)
 {
     weir_pool *pool = make_pool(1);
-    crowd all = park_parents(pool, wait_for_task);
+    crowd all = park_parents(pool, await_task);
     CHECK_EQ(run_on_pools_thread(pool, spawn_uncle_and_parent, NULL), 0);
     release_parents(all);
     CHECK_LE(stats_of(pool).peak_threads, PARENTS + 100);
@@ -383,7 +378,7 @@ static int submit_end_of_relay(void *arg)
 static void check_task_runs_beside_relay(weir_priority priority)
 {
     weir_pool *pool = make_pool(1), *other = make_pool(1);
-    crowd all = park_parents(pool, wait_for_task);
+    crowd all = park_parents(pool, await_task);
     relay race = {.group = make_group((weir_group_options){.pool = pool}), .priority = priority};
     spawn_members(race.group, 1, pass_baton, &race);
     hold_until_open(&race.has_begun);
@@ -419,7 +414,7 @@ static int submit_doomed_siblings(void *arg)
 POOL_TEST(crowding, cancelled_tasks_leave_the_order_while_the_workers_are_busy)
 {
     weir_pool *pool = make_pool(workers), *other = make_pool(1);
-    crowd parents = park_parents(pool, wait_for_task);
+    crowd parents = park_parents(pool, await_task);
     brood all = {.group = make_group((weir_group_options){.pool = pool})};
     occupation busy;
     occupy_workers(&busy, pool, workers);

@@ -419,6 +419,11 @@ static inline int yield_once(void *unused)
     return weir_yield();
 }
 
+static inline int await_task(void *task)
+{
+    return weir_task_wait(task, WEIR_FOREVER);
+}
+
 static inline int acquire_permit(void *semaphore)
 {
     return weir_semaphore_acquire(semaphore, WEIR_FOREVER);

@@ -42,11 +42,6 @@ POOL_TEST(spawn, a_handle_may_outlive_its_maker_and_be_joined_in_another_pool)
     destroy_pool(pool);
 }
 
-static int wait_for_task(void *task)
-{
-    return weir_task_wait(task, WEIR_FOREVER);
-}
-
 static int fail_when_open(void *gate)
 {
     await_open(gate);
@@ -59,10 +54,10 @@ POOL_TEST(spawn, any_number_may_wait_for_one_task)
     latch gate = 0;
     weir_task *task = spawn(pool, fail_when_open, &gate);
     weir_group *waiters = make_group((weir_group_options){.pool = pool});
-    spawn_members(waiters, 20, wait_for_task, task);
+    spawn_members(waiters, 20, await_task, task);
     outside_thread threads[3];
     for (int i = 0; i < LENGTH_OF(threads); i++)
-        start_blocked_thread(&threads[i], wait_for_task, task);
+        start_blocked_thread(&threads[i], await_task, task);
     hold_until_suspended(pool, 20);
     open_latch(&gate);
     CHECK_EQ(weir_group_destroy(waiters), 0);
