@@ -90,6 +90,7 @@ bool trace_is_ours(void);
 
 /* Reads the settings, the first time. */
 void trace_prepare(void);
+void trace_after_fork_in_child(void);
 
 /* The rest do nothing while the trace is off, but hot paths should ask first. */
 void trace_worker_starts(const char *pool_name, int index, struct counters *counters);

@@ -5,9 +5,9 @@
 #include "base/thread.h"
 #include "hardware/text.h"
 #include "platform/clock.h"
+#include "platform/lock.h"
 #include "platform/system.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -66,8 +66,20 @@ static COLD void trace_start(void)
     atomic_set(&trace.is_on, true, RELEASE);
 }
 
+/* Not pthread_once, which musl leaves stuck in a child that is forked meanwhile. */
+static struct lock trace_settings_lock;
+
 void trace_prepare(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    (void)pthread_once(&once, trace_start);
+    static bool is_prepared;
+    lock_acquire(&trace_settings_lock);
+    if (!is_prepared)
+        trace_start();
+    is_prepared = true;
+    lock_release(&trace_settings_lock);
+}
+
+void trace_after_fork_in_child(void)
+{
+    atomic_set(&trace_settings_lock.state, LOCK_FREE, RELAXED);
 }

@@ -18,6 +18,17 @@ struct loader_search {
     char path[PATH_MAX]; /* of the library that was found */
 };
 
+static bool loader_may_be_stuck;
+
+/* If any thread was inside glibc's loader at the fork, then in the child dl_iterate_phdr hangs, and
+ * dlopen aborts. */
+void loader_after_fork_in_child(void)
+{
+#ifdef __GLIBC__
+    loader_may_be_stuck = true;
+#endif
+}
+
 static bool loader_consider(struct loader_search *search, const char *path)
 {
     const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
@@ -39,16 +50,6 @@ static bool loader_consider(struct loader_search *search, const char *path)
 /* Weak, so that weir needs no libdl. A program that lacks them has loaded nothing late. */
 #pragma weak dlopen
 #pragma weak dlsym
-
-static bool loader_may_be_stuck;
-
-/* glibc leaves the lock of dl_iterate_phdr held in a child, if any thread held it at the fork. */
-void loader_after_fork_in_child(void)
-{
-#ifdef __GLIBC__
-    loader_may_be_stuck = true;
-#endif
-}
 
 /* The handle is never closed. */
 static void *loader_open(const char *path)
@@ -144,7 +145,8 @@ bool loader_has(const char *const *stems)
 loader_function loader_find(const char *const *stems, const char *function)
 {
     struct loader_search search = {.stems = stems};
-    void *library = loader_search(&search) ? loader_open(search.path) : NULL;
+    void *library =
+        !loader_may_be_stuck && loader_search(&search) ? loader_open(search.path) : NULL;
     return library ? (loader_function)(uintptr_t)dlsym(library, function) : NULL;
 }
 

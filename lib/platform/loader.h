@@ -16,7 +16,8 @@ bool loader_has(const char *const *stems);
 /* The next two wait for the loader's lock. A plugin's constructor runs under that, and may use
  * weir, so hold no lock of weir's. */
 
-/* A function of the first such library, which then stays loaded. NULL if there is none. */
+/* A function of the first such library, which then stays loaded. NULL if there is none, or if a
+ * fork may have left the loader unusable. */
 loader_function loader_find(const char *const *stems, const char *function);
 /* Makes the library that holds this function stay loaded. */
 void loader_keep(loader_function function);

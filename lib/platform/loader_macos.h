@@ -26,10 +26,6 @@ void loader_keep(loader_function function)
         (void)loader_open(place.dli_fname);
 }
 
-void loader_after_fork_in_child(void)
-{
-}
-
 /* Thread-locals lie on the heap there. */
 size_t loader_thread_local_size(void)
 {

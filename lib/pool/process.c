@@ -2,6 +2,7 @@
  */
 #include "base/farewell.h"
 #include "base/ration.h"
+#include "base/trace.h"
 #include "platform/loader.h"
 #include "pool/overdraft.h"
 #include "wait/common_poller.h"
@@ -32,8 +33,10 @@ static COLD void after_fork_in_child(void)
     ration_after_fork_in_child();
     common_poller_after_fork_in_child();
     overdrafts_after_fork_in_child();
+    trace_after_fork_in_child();
+    scopes_after_fork_in_child();
+    scope_adopt_after_fork(context_read());
     atomic_set(&default_pool_lock.state, LOCK_FREE, RELAXED);
-    atomic_set(&deep_scopes_lock.state, LOCK_FREE, RELAXED);
     atomic_set(&default_pool, NULL, RELAXED);
     atomic_set(&undelivered_tokens, NULL, RELAXED);
     struct pool_thread *thread = current_pool_thread();
@@ -64,8 +67,9 @@ int process_prepare(void)
     return -error;
 }
 
-/* Handlers that are added while another thread forks miss that fork, so add them at load time. */
-__attribute__((constructor)) static void process_prepare_early(void)
+/* Handlers that are added while another thread forks miss that fork, so add them at load time. The
+ * first to be added takes its locks last, so the program's own may still wait for weir's work. */
+__attribute__((constructor(101))) static void process_prepare_early(void)
 {
     (void)process_prepare();
 }

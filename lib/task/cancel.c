@@ -21,7 +21,12 @@ static int call_in_scope(struct scope *scope, weir_fn *fn, void *arg)
 
 int weir_shield(weir_fn *fn, void *arg)
 {
-    return fn ? call_in_scope(NULL, fn, arg) : -EINVAL;
+    uint16_t generation = process_generation;
+    int status = fn ? call_in_scope(NULL, fn, arg) : -EINVAL;
+    /* The fork's handler could not see the scopes out here. */
+    if (UNLIKELY(generation != process_generation))
+        scope_adopt_after_fork(context_read());
+    return status;
 }
 
 int weir_within(weir_time timeout, weir_fn *fn, void *arg)

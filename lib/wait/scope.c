@@ -295,3 +295,22 @@ void scope_unwatch(struct scope *scope, struct watch *watch)
     watch_leave(&scope->watches, watch);
     lock_release_lightly(&scope->lock);
 }
+
+COLD void scopes_after_fork_in_child(void)
+{
+    atomic_set(&deep_scopes_lock.state, LOCK_FREE, RELAXED);
+    atomic_set(&cancel_epoch.unfinished, 0, RELAXED);
+    atomic_set(&cancel_epoch.undelivered, 0, RELAXED);
+}
+
+COLD void scope_adopt_after_fork(const struct context *context)
+{
+    /* A child that was forked inside weir's work may not go on. */
+    struct scope *scope = context->activity ? NULL : context->scope;
+    for (; scope; scope = scope->parent) {
+        atomic_set(&scope->lock.state, LOCK_FREE, RELAXED);
+        atomic_set(&scope->is_watched, false, RELAXED);
+        scope->in_parent = scope->is_anchored = false;
+        scope->watches = scope->children = (struct list){0};
+    }
+}

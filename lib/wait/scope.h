@@ -6,6 +6,7 @@
 #ifndef WAIT_SCOPE_H
 #define WAIT_SCOPE_H
 
+#include "base/context.h"
 #include "platform/clock.h"
 #include "wait/wake.h"
 
@@ -61,6 +62,10 @@ void scope_deliver(struct scope *scope);
 /* From now on, cancellation wakes the waiter. Check scope_verdict afterwards. */
 void scope_watch(struct scope *scope, struct watch *watch, struct waiter *waiter);
 void scope_unwatch(struct scope *scope, struct watch *watch);
+
+void scopes_after_fork_in_child(void);
+/* For the thread that has forked: frees its scopes of the parent's tasks, and of their locks. */
+void scope_adopt_after_fork(const struct context *context);
 
 int scope_examine(struct scope *scope, uint64_t epoch);
 int scope_check_deadline(struct scope *scope);

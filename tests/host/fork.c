@@ -2,6 +2,7 @@
 #include "child.h"
 #include "platform/loader.h"
 #include "process.h"
+#include "wait/scope.h"
 #include "workload.h"
 
 #include <fcntl.h>
@@ -163,6 +164,74 @@ TEST(fork, may_come_while_another_thread_lists_the_loaded_libraries)
     CHECK_EQ(fork_at_rest(use_new_pools_and_look_for_libraries, NULL), is_dynamic);
     open_latch(&visit.may_leave);
     CHECK_EQ(join_thread(&thread), 0);
+}
+
+static bool handler_uses_weir;
+
+static void prepare_to_fork(void)
+{
+    if (handler_uses_weir)
+        run_in_new_pool(2, use_everything, NULL);
+}
+
+__attribute__((constructor)) static void add_fork_handler(void)
+{
+    (void)pthread_atfork(prepare_to_fork, NULL, NULL);
+}
+
+TEST(fork, a_handler_that_the_program_adds_as_it_starts_may_wait_for_tasks)
+{
+    handler_uses_weir = true;
+    CHECK_EQ(run_in_child(fail, NULL), FAILURE);
+}
+
+static int fork_now(void *child)
+{
+    hold_until_others_sleep();
+    *(pid_t *)child = fork();
+    return 0;
+}
+
+static int fork_under_shield(void *child)
+{
+    return weir_shield(fork_now, child);
+}
+
+static int sleep_for_an_hour(void *unused)
+{
+    (void)unused;
+    return weir_sleep(AN_HOUR);
+}
+
+/* The lock stands for a task of the parent's that is just beginning to wait. */
+static int fork_beside_a_waiting_task(void *arg)
+{
+    weir_fn *const *fork_somehow = arg;
+    counter started = 0;
+    pid_t child = -1;
+    weir_task *task = spawn(NULL, sleep_until_cancelled, &started);
+    hold_until_suspended(NULL, 1);
+    struct scope *scope = context_read()->scope;
+    lock_acquire(&scope->lock);
+    CHECK_EQ((*fork_somehow)(&child), 0);
+    if (child == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        CHECK_EQ(weir_within(WEIR_MS(1), sleep_for_an_hour, NULL), -ETIMEDOUT);
+        _exit(use_new_pools(NULL));
+    }
+    lock_release(&scope->lock);
+    int status = -1;
+    CHECK_EQ(waitpid(child, &status, 0), child);
+    weir_task_cancel(task);
+    CHECK_EQ(weir_join(task), -ECANCELED);
+    return status;
+}
+
+TEST(fork, a_child_made_under_a_timeout_may_wait_and_spawn)
+{
+    weir_fn *ways[] = {fork_now, fork_under_shield};
+    for (int way = 0; way < LENGTH_OF(ways); way++)
+        CHECK_EQ(weir_within(AN_HOUR, fork_beside_a_waiting_task, &ways[way]), 0);
 }
 
 TEST(fork, succeeds_beside_thousands_of_stacks)

@@ -73,6 +73,10 @@ void trace_prepare(void)
 {
 }
 
+void trace_after_fork_in_child(void)
+{
+}
+
 int os_thread_start(struct os_thread *thread, size_t stack_size, void *(*run)(void *), void *arg)
 {
     /* Only a spare thread may be refused here, since the programs expect their other calls to work.
