@@ -10,8 +10,9 @@
 
 struct pool_thread;
 
-/* Where work was last queued: the number of a queue, from 1, above the index of a cell. */
-enum { POSITION_NONE = 0, POSITION_INDEX_BITS = 16 };
+/* Where work was last queued: the number of a queue, from 1, above the index of a cell. Work that
+ * has been taken may be marked as early instead (workers/crowding.h). */
+enum { POSITION_NONE = 0, POSITION_EARLY = 1, POSITION_INDEX_BITS = 16 };
 enum { INDEX_OF_DEPTH_ORDER = UINT16_MAX - 1, INDEX_OF_OVERFLOW = UINT16_MAX };
 
 struct work {

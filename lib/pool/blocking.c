@@ -21,6 +21,7 @@ struct blocking_call {
     weir_fn *fn;
     void *arg;
     bool is_nested; /* in another, however indirectly */
+    bool is_early;  /* its caller: see workers/crowding.h */
 };
 
 /* A thread that has stepped aside to run others' calls, for as long as they keep coming. */
@@ -32,17 +33,24 @@ struct server {
 
 /* ---- Places ---- */
 
-/* Needs the lock. Calls that hold every place may be waiting for one that they started, through a
- * loop or a task. If none has moved for a while, those that wait for tasks lend their places to
- * nested calls. If that is not enough, nested calls get further places: one at first, and twice as
- * many each time, since the nest may be deep. */
+/* Needs the lock. Whether fewer calls than the limit are at work, rather than asleep in weir. */
+static bool blocking_has_slack(struct blocking *blocking)
+{
+    int asleep = MAXIMUM(atomic_get(&blocking->waiting, RELAXED), blocking->parents);
+    return blocking->running - asleep < blocking->most_running;
+}
+
+/* Needs the lock. Calls that hold places may be waiting for one that they started, through a loop
+ * or a task, and the rest need never return. If none has moved for a while, those that wait for
+ * tasks lend their places to nested calls. If that is not enough, nested calls get further places:
+ * one at first, and twice as many each time, since the nest may be deep. */
 static bool blocking_has_place(struct blocking *blocking, bool is_nested, bool has_waited)
 {
     int above = blocking->running - blocking->most_running, unlent = above - blocking->parents;
     if (above < 0) {
         blocking->lends = false;
         blocking->further_places = 0;
-    } else if (has_waited && atomic_get(&blocking->waiting, RELAXED) >= blocking->running &&
+    } else if (has_waited && blocking_has_slack(blocking) &&
                clock_now() - blocking->last_start >= SETTLING_TIME) {
         blocking->lends = true;
         blocking->further_places = MAXIMUM(2 * unlent + 1, 0);
@@ -121,7 +129,7 @@ static void blocking_count_parent(const struct wait_hook *hook, const struct wai
     struct blocking *blocking = &call->pool->blocking;
     if (!waiter->is_parent || waiter->thread != call->thread)
         return;
-    crowding_count_parent(&call->pool->scheduler, change);
+    crowding_count_parent(&call->pool->scheduler, call->is_early, change);
     lock_acquire(&blocking->lock);
     blocking->parents += change;
     struct waiter *next = blocking_grant_place(blocking);
@@ -275,6 +283,7 @@ int blocking_call(weir_pool *pool, weir_fn *fn, void *arg)
         return status;
     waiter_init(&call.waiter, WAIT_BLOCKING_CALL, pool);
     struct pool_thread *self = pool_current_thread(pool);
+    call.is_early = self && self->is_early;
     bool is_in_place = self && !self->is_guest && executor_job_is_alone(&self->executor);
     if (is_in_place)
         aside_call(&call.waiter, blocking_run, &call);

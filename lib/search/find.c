@@ -80,7 +80,6 @@ static bool take_mail(struct pool_thread *self, struct find *find)
 
 static bool fairness_is_due(struct pool_thread *self, weir_time *last, weir_time period)
 {
-    period = MAXIMUM(period, crowding_period(self->scheduler));
     weir_time now = clock_rough(), buried = deque_has_overflow(&self->worker->tasks)
                                                 ? DEQUE_CELLS
                                                 : deque_size(&self->worker->tasks) - 1;
@@ -91,10 +90,22 @@ static bool fairness_is_due(struct pool_thread *self, weir_time *last, weir_time
     return is_due;
 }
 
+static bool take_fairness_submitted(struct pool_thread *self, struct find *find)
+{
+    struct scheduler *scheduler = self->scheduler;
+    if (!fairness_is_due(self, &self->worker->last_fairness_intake,
+                         crowding_early_period(scheduler)))
+        return false;
+    if (!take_ordered(self, find) && take_submitted(self, find))
+        crowding_mark_early(scheduler, find->work);
+    return find->work != NULL;
+}
+
 static bool take_fairness_steal(struct pool_thread *self, struct find *find)
 {
     struct worker *worker = self->worker;
-    if (!fairness_is_due(self, &worker->last_fairness_steal, TIME_SLICE))
+    if (!fairness_is_due(self, &worker->last_fairness_steal,
+                         MAXIMUM(crowding_period(self->scheduler), TIME_SLICE)))
         return false;
     switch (worker->fairness_steals++ % 3) {
     case 0:
@@ -129,8 +140,7 @@ static bool take_from(struct pool_thread *self, enum source source, struct find 
     if (source == OWN)
         return take_spawned(self, find);
     if (source == SUBMITTED)
-        return fairness_is_due(self, &self->worker->last_fairness_intake, 0) &&
-               (take_ordered(self, find) || take_submitted(self, find));
+        return take_fairness_submitted(self, find);
     if (source == JOINED || source == LOW)
         return take_from_injector(self, source == LOW ? INJECTOR_LOW : INJECTOR_JOINED, find);
     return take_fairness_steal(self, find);

@@ -10,6 +10,7 @@
 #include "search/search.h"
 #include "workers/aside.h"
 #include "workers/carry.h"
+#include "workers/crowding.h"
 #include "workers/pin.h"
 #include "workers/queues.h"
 #include "workers/threads.h"
@@ -70,6 +71,7 @@ static void run_start(struct pool_thread *self, const struct find *find)
     self->has_just_run = true;
     if (!is_shared)
         self->spawns = 0;
+    self->is_early = find->work && work_is_early(find->work);
     holdings_clear(&job->holdings);
     if (is_shared && UNLIKELY(gathering_concerns(self)))
         atomic_set(&self->executor.step_began, clock_rough(), RELAXED);

@@ -117,7 +117,7 @@ void aside_wait(struct executor *executor, struct waiter *waiter)
     bool steps_in = true, is_parent = aside_is_for_children(self, waiter);
     wait_group_flush(&executor->batch);
     if (is_parent)
-        crowding_count_parent(self->scheduler, 1);
+        crowding_count_parent(self->scheduler, self->is_early, 1);
     if (waiter->is_parent && scheduler_is_crowded(self->scheduler))
         crowding_order_all(self->scheduler);
     if (waiter->reason == WAIT_YIELD) {
@@ -133,7 +133,7 @@ void aside_wait(struct executor *executor, struct waiter *waiter)
         aside_park(self, waiter);
     }
     if (is_parent)
-        crowding_count_parent(self->scheduler, -1);
+        crowding_count_parent(self->scheduler, self->is_early, -1);
     if (steps_in && !self->worker) {
         int priority = job_priority(executor_job(executor));
         aside_step_in(self, waiter->gives_way && priority == WEIR_NORMAL ? WEIR_LOW : priority);

@@ -79,12 +79,15 @@ void crowding_push(struct deque *injector, struct work *work)
 
 struct work *crowding_take(struct scheduler *scheduler, enum injector_kind kind)
 {
-    ATOMIC(weir_time) *last = &scheduler->last_took_in_turn[kind];
-    weir_time now = clock_rough(), period = crowding_period(scheduler);
+    ATOMIC(weir_time) *last = &scheduler->last_took_early[kind];
+    weir_time now = clock_rough(), period = crowding_early_period(scheduler);
     bool is_due = period > 0 && rough_elapsed(atomic_get(last, RELAXED), now, period);
     if (is_due) {
         atomic_set(last, now, RELAXED);
         crowding_order(scheduler, kind);
     }
-    return injector_take_ordered(&scheduler->injectors[kind], is_due);
+    struct work *work = injector_take_ordered(&scheduler->injectors[kind], is_due);
+    if (work && is_due)
+        crowding_mark_early(scheduler, work);
+    return work;
 }

@@ -4,8 +4,11 @@
  * old task of a tree opens another branch, and the newest task of a chain needs all the others. So
  * once many parents are parked, the pool is crowded, and each one that parks for a task or for room
  * moves all queued tasks into their injector's depth order (queue/depth_order.h). Workers take
- * those first. So that none starves, they now and then take another, going round the order from its
- * end.
+ * those first.
+ *
+ * So that none starves, workers now and then take a task early: the next of a round that goes
+ * through the order from its end, or one that was submitted. That costs nothing unless the task
+ * parks as a parent. If one does, the next must wait, and the longer the larger the crowd is.
  *
  * Whatever lets a task go before deeper ones opens more branches. So in a crowded pool a parent no
  * longer has its child start next, and once the system's threads run low, nested tasks all share
@@ -24,7 +27,7 @@ static inline bool crowding_is_dire(struct scheduler *scheduler)
                atomic_get(&scheduler->threads.alive, RELAXED);
 }
 
-/* How long old work waits for its turn, or 0 if the pool is not crowded. */
+/* The least time between opening two branches, or 0 if the pool is not crowded. */
 static inline weir_time crowding_period(struct scheduler *scheduler)
 {
     int parked = atomic_get(&scheduler->parked_parents, RELAXED);
@@ -40,10 +43,36 @@ static inline bool scheduler_is_crowded(struct scheduler *scheduler)
     return UNLIKELY(crowding_period(scheduler) > 0);
 }
 
+/* The least time between taking two tasks early. */
+static inline weir_time crowding_early_period(struct scheduler *scheduler)
+{
+    weir_time period = crowding_period(scheduler);
+    bool has_cost = atomic_get(&scheduler->early_parents, RELAXED) >
+                    atomic_get(&scheduler->earlier_parents, RELAXED);
+    return has_cost || crowding_is_dire(scheduler) ? period : MINIMUM(period, TIME_SLICE);
+}
+
+/* For work that the caller has just taken, and will start. */
+static inline void crowding_mark_early(struct scheduler *scheduler, struct work *work)
+{
+    if (!scheduler_is_crowded(scheduler))
+        return;
+    atomic_set(&work->position, POSITION_EARLY, RELAXED);
+    atomic_set(&scheduler->earlier_parents, atomic_get(&scheduler->early_parents, RELAXED),
+               RELAXED);
+}
+
+static inline bool work_is_early(const struct work *work)
+{
+    return atomic_get(&work->position, RELAXED) == POSITION_EARLY;
+}
+
 /* Call as a parent parks, and with -1 as it goes on. */
-static inline void crowding_count_parent(struct scheduler *scheduler, int change)
+static inline void crowding_count_parent(struct scheduler *scheduler, bool is_early, int change)
 {
     (void)atomic_add(&scheduler->parked_parents, change, RELAXED);
+    if (UNLIKELY(is_early))
+        (void)atomic_add(&scheduler->early_parents, change, RELAXED);
 }
 
 /* For one of the pool's threads, outside its safepoint, so that a triage misses no task. */

@@ -70,6 +70,7 @@ struct pool_thread {
     bool has_just_handed_over;          /* its worker, to a thread that may need its CPU too */
     bool stands_by;        /* for another roll call, so it spins as long as a team does */
     bool was_seen_blocked; /* and so lost its worker, since its last wait */
+    bool is_early;         /* its job: see crowding.h */
     bool overtakes;        /* it has no worker, and takes the work above `overtaken` */
     int overtaken;         /* a priority */
     long sleeps;           /* these three are for pool_thread_keeps_blocking() */

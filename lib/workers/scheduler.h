@@ -119,7 +119,9 @@ struct scheduler {
     OWN_CACHE_LINE ATOMIC(size_t) suspended_thefts;
     OWN_CACHE_LINE ATOMIC(unsigned) parked_forkers; /* threads kept by a wait for a stolen job */
     OWN_CACHE_LINE ATOMIC(int) parked_parents;      /* and by a join, or a wait for room */
-    ATOMIC(weir_time) last_took_in_turn[INJECTOR_COUNT]; /* see crowding.h */
+    /* See crowding.h. The early ones among those; and as many as when the last was taken. */
+    ATOMIC(int) early_parents, earlier_parents;
+    ATOMIC(weir_time) last_took_early[INJECTOR_COUNT];
     OWN_CACHE_LINE struct lock freeze_lock;
     struct prober prober;
     /* The mail that sends a thread to overtake. See monitor/oversight.c. */

@@ -1,4 +1,5 @@
 /* fork.c: the child of a process that uses weir. */
+#include "base/context.h"
 #include "child.h"
 #include "platform/loader.h"
 #include "process.h"

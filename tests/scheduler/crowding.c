@@ -337,67 +337,74 @@ POOL_TEST(crowding, calls_on_lent_places_keep_to_the_limit)
     destroy_pool(pool);
 }
 
+enum { LATECOMERS = 100 };
+
 typedef struct {
     weir_group *group;
     weir_priority priority;
-    latch has_begun, shallow_has_run;
+    weir_time step;
+    latch has_begun;
+    counter latecomers;
 } relay;
 
-/* It goes through an injector, which so always has a deeper task. It is too slow for its depth to
- * wrap round. */
+/* Unless its priority is normal, it goes through an injector, which so always has a deeper task. */
 static int pass_baton(void *arg)
 {
     relay *race = arg;
     open_latch(&race->has_begun);
-    for (weir_time end = weir_now() + WEIR_MS(2); weir_now() < end;)
+    for (weir_time end = weir_now() + race->step; weir_now() < end;)
         continue;
-    if (!is_open(&race->shallow_has_run))
+    if (count_of(&race->latecomers) < LATECOMERS)
         submit_member((weir_task_spec){
             .fn = pass_baton, .arg = race, .group = race->group, .priority = race->priority});
     return 0;
 }
 
-static int end_relay(void *race)
-{
-    open_latch(&((relay *)race)->shallow_has_run);
-    return 0;
-}
-
-static int submit_end_of_relay(void *arg)
+static int submit_latecomers(void *arg)
 {
     relay *race = arg;
-    submit_member(
-        (weir_task_spec){.fn = end_relay,
-                         .arg = race,
-                         .group = race->group,
-                         .priority = race->priority == WEIR_HIGH ? WEIR_NORMAL : WEIR_LOW});
+    for (int count = 0; count < LATECOMERS; count++)
+        submit_member(
+            (weir_task_spec){.fn = count_call,
+                             .arg = &race->latecomers,
+                             .group = race->group,
+                             .priority = race->priority == WEIR_LOW ? WEIR_LOW : WEIR_NORMAL});
     return 0;
 }
 
-/* The task comes from another pool's, so that it goes straight into the depth order. */
-static void check_task_runs_beside_relay(weir_priority priority)
+/* Nested ones come from another pool's task, and so go straight into the depth order. At one for
+ * each of the crowd's periods, they would outlast the test's timeout. */
+static void check_tasks_run_beside_relay(relay race, bool are_nested)
 {
     weir_pool *pool = make_pool(1), *other = make_pool(1);
     crowd all = park_parents(pool, await_task);
-    relay race = {.group = make_group((weir_group_options){.pool = pool}), .priority = priority};
+    race.group = make_group((weir_group_options){.pool = pool});
     spawn_members(race.group, 1, pass_baton, &race);
     hold_until_open(&race.has_begun);
-    CHECK_EQ(run_on_pools_thread(other, submit_end_of_relay, &race), 0);
-    hold_until_open(&race.shallow_has_run);
+    CHECK_EQ(are_nested ? run_on_pools_thread(other, submit_latecomers, &race)
+                        : submit_latecomers(&race),
+             0);
+    hold_until_count(&race.latecomers, LATECOMERS);
     CHECK_EQ(weir_group_destroy(race.group), 0);
     release_parents(all);
     destroy_pool(other);
     destroy_pool(pool);
 }
 
+/* The relay is too slow for its depth to wrap round. */
 TEST(crowding, deeper_tasks_that_keep_coming_starve_none)
 {
-    check_task_runs_beside_relay(WEIR_LOW);
+    check_tasks_run_beside_relay((relay){.priority = WEIR_LOW, .step = WEIR_MS(2)}, true);
 }
 
 TEST(crowding, urgent_tasks_that_keep_coming_starve_none)
 {
-    check_task_runs_beside_relay(WEIR_HIGH);
+    check_tasks_run_beside_relay((relay){.priority = WEIR_HIGH, .step = WEIR_US(1)}, true);
+}
+
+TEST(crowding, a_workers_own_tasks_that_keep_coming_starve_none)
+{
+    check_tasks_run_beside_relay((relay){.priority = WEIR_NORMAL, .step = WEIR_US(1)}, false);
 }
 
 static int submit_doomed_siblings(void *arg)

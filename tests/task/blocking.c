@@ -200,6 +200,44 @@ POOL_TEST(blocking, calls_that_hold_every_thread_may_wait_for_other_calls)
     destroy_pool(pool);
 }
 
+static int select_a_task_that_blocks(void *calls)
+{
+    int ends[2];
+    CHECK_EQ(pipe(ends), 0);
+    weir_task *task = spawn(NULL, block_once, calls);
+    weir_case cases[] = {{.kind = WEIR_ENDED, .task = task},
+                         {.kind = WEIR_READY, .fd = ends[0], .events = POLLIN}};
+    CHECK_EQ(weir_select(cases, LENGTH_OF(cases), WEIR_FOREVER), 0);
+    CHECK_EQ(close(ends[0]) | close(ends[1]), 0);
+    return weir_join(task);
+}
+
+static int block_on_a_select(void *calls)
+{
+    return weir_blocking(select_a_task_that_blocks, calls);
+}
+
+static int block_directly_on_a_call(void *calls)
+{
+    return weir_blocking(block_once, calls);
+}
+
+POOL_TEST(blocking, they_may_do_so_beside_a_call_that_does_not_return)
+{
+    weir_fn *ways[] = {block_on_a_task_that_blocks, block_on_a_select, block_directly_on_a_call};
+    weir_pool *pool =
+        make_pool_with((weir_pool_options){.workers = workers, .blocking_threads = 2});
+    reading_room room = {0};
+    weir_group *readers = start_readers(pool, &room, 1);
+    hold_until_count(&room.started, 1);
+    counter calls = 0;
+    for (int way = 0; way < LENGTH_OF(ways); way++)
+        run_members(pool, 2, ways[way], &calls);
+    CHECK_EQ(count_of(&calls), 2 * LENGTH_OF(ways));
+    CHECK_EQ(finish_readers(readers, &room, 1), 0);
+    destroy_pool(pool);
+}
+
 static int block_one_level_deeper(void *levels);
 
 static int await_the_next_level(void *levels)
