@@ -57,7 +57,7 @@ static struct shares_bounds shares_bounds_of(const struct topology_cpu *cpus, in
     return split_cores ? (struct shares_bounds){cores, count} : (struct shares_bounds){1, cores};
 }
 
-static void shares_divide(struct shares_lot lot, int16_t *owners);
+static COLD void shares_divide(struct shares_lot lot, int16_t *owners);
 
 /* There are parts enough: each worker takes some adjacent ones, whole. */
 static void shares_give_parts(struct shares_lot lot, int level, int parts, int16_t *owners)

@@ -95,7 +95,7 @@ static void oversight_requeue_threadless(struct scheduler *scheduler)
                          MAXIMUM(injector_above((int)work_priority(work) - 1), INJECTOR_JOINED));
 }
 
-void oversight_supply_threads(struct scheduler *scheduler)
+COLD void oversight_supply_threads(struct scheduler *scheduler)
 {
     oversight_requeue_threadless(scheduler);
     if (FAULT_POINT(lacks_thread, atomic_get(&scheduler->lacks_thread, RELAXED))) {

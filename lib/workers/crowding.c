@@ -3,6 +3,32 @@
 
 #include "workers/queues.h"
 
+weir_time crowding_period(struct scheduler *scheduler)
+{
+    int crowds = atomic_get(&scheduler->parked_parents, RELAXED) /
+                 (PARENTS_IN_CROWD * scheduler->worker_count);
+    if (crowding_is_dire(scheduler))
+        return BURST_TIME;
+    return crowds > 0 ? MINIMUM(TIME_SLICE << MINIMUM(crowds, 31), BURST_TIME) : 0;
+}
+
+weir_time crowding_early_period(struct scheduler *scheduler)
+{
+    weir_time period = crowding_period(scheduler);
+    bool has_cost = atomic_get(&scheduler->early_parents, RELAXED) >
+                    atomic_get(&scheduler->earlier_parents, RELAXED);
+    return has_cost || crowding_is_dire(scheduler) ? period : MINIMUM(period, TIME_SLICE);
+}
+
+void crowding_mark_early(struct scheduler *scheduler, struct work *work)
+{
+    if (!scheduler_is_crowded(scheduler))
+        return;
+    atomic_set(&work->position, POSITION_EARLY, RELAXED);
+    atomic_set(&scheduler->earlier_parents, atomic_get(&scheduler->early_parents, RELAXED),
+               RELAXED);
+}
+
 static bool crowding_add(struct deque *injector, struct work *work)
 {
     if (work) {

@@ -27,40 +27,19 @@ static inline bool crowding_is_dire(struct scheduler *scheduler)
                atomic_get(&scheduler->threads.alive, RELAXED);
 }
 
-/* The least time between opening two branches, or 0 if the pool is not crowded. */
-static inline weir_time crowding_period(struct scheduler *scheduler)
-{
-    int parked = atomic_get(&scheduler->parked_parents, RELAXED);
-    int step = PARENTS_IN_CROWD * scheduler->worker_count;
-    if (crowding_is_dire(scheduler))
-        return BURST_TIME;
-    return LIKELY(parked < step) ? 0
-                                 : MINIMUM(TIME_SLICE << MINIMUM(parked / step, 31), BURST_TIME);
-}
-
 static inline bool scheduler_is_crowded(struct scheduler *scheduler)
 {
-    return UNLIKELY(crowding_period(scheduler) > 0);
+    return UNLIKELY(atomic_get(&scheduler->parked_parents, RELAXED) >=
+                    PARENTS_IN_CROWD * scheduler->worker_count) ||
+           crowding_is_dire(scheduler);
 }
 
-/* The least time between taking two tasks early. */
-static inline weir_time crowding_early_period(struct scheduler *scheduler)
-{
-    weir_time period = crowding_period(scheduler);
-    bool has_cost = atomic_get(&scheduler->early_parents, RELAXED) >
-                    atomic_get(&scheduler->earlier_parents, RELAXED);
-    return has_cost || crowding_is_dire(scheduler) ? period : MINIMUM(period, TIME_SLICE);
-}
-
+/* The least time between opening two branches, and between taking two tasks early. Both are 0
+ * unless the pool is crowded. */
+NOINLINE weir_time crowding_period(struct scheduler *scheduler);
+NOINLINE weir_time crowding_early_period(struct scheduler *scheduler);
 /* For work that the caller has just taken, and will start. */
-static inline void crowding_mark_early(struct scheduler *scheduler, struct work *work)
-{
-    if (!scheduler_is_crowded(scheduler))
-        return;
-    atomic_set(&work->position, POSITION_EARLY, RELAXED);
-    atomic_set(&scheduler->earlier_parents, atomic_get(&scheduler->early_parents, RELAXED),
-               RELAXED);
-}
+NOINLINE void crowding_mark_early(struct scheduler *scheduler, struct work *work);
 
 static inline bool work_is_early(const struct work *work)
 {

@@ -241,7 +241,7 @@ static struct pool_thread *threads_start_spare(struct scheduler *scheduler, enum
     return NULL;
 }
 
-static struct pool_thread *threads_grow(struct scheduler *scheduler, enum purpose purpose)
+static COLD struct pool_thread *threads_grow(struct scheduler *scheduler, enum purpose purpose)
 {
     struct threads *threads = &scheduler->threads;
     struct pool_thread *thread = NULL;
@@ -312,7 +312,7 @@ struct pool_thread *threads_insist(struct scheduler *scheduler, enum purpose pur
     return waiter.item;
 }
 
-void threads_answer_requests(struct scheduler *scheduler)
+COLD void threads_answer_requests(struct scheduler *scheduler)
 {
     struct threads *threads = &scheduler->threads;
     while (atomic_get(&threads->has_requests, SEQ_CST)) {
@@ -370,7 +370,7 @@ static void threads_review_shortage(struct scheduler *scheduler, weir_time now)
     }
 }
 
-void threads_review(struct scheduler *scheduler, weir_time now)
+COLD void threads_review(struct scheduler *scheduler, weir_time now)
 {
     struct threads *threads = &scheduler->threads;
     if (atomic_get(&threads->is_refused, RELAXED))
