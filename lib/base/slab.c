@@ -65,7 +65,7 @@ static struct slab_span *slab_span_of_link(struct link *link)
     return CONTAINER_OF(link, struct slab_span, link);
 }
 
-static bool slab_map(struct slab_heap *heap, const struct slab_shape *shape)
+static COLD bool slab_map(struct slab_heap *heap, const struct slab_shape *shape)
 {
     struct block_slab *slab = pages_map(SLAB_SIZE, SLAB_SIZE);
     if (!slab)

@@ -63,7 +63,7 @@ static int loader_match(struct dl_phdr_info *library, size_t size, void *search)
     return loader_consider(search, library->dlpi_name ? library->dlpi_name : "");
 }
 
-static bool loader_search_mappings(struct loader_search *search)
+static COLD bool loader_search_mappings(struct loader_search *search)
 {
     int file = system_file_open("/proc/self/maps");
     FILE *mappings = file < 0 ? NULL : fdopen(file, "r");

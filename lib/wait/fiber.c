@@ -206,6 +206,19 @@ static void fibers_discard_dead_frames(struct fibers *fibers)
         fibers->page_faults_at_trim = vitals_own_page_faults();
 }
 
+static COLD weir_time fibers_trim_now(struct fibers *fibers)
+{
+    /* A few at a time, so that a wait that ends meanwhile is not kept waiting. */
+    for (int dropped = 0; fibers->idle_count > ARENA_FEWEST_STACKS; dropped++) {
+        if (dropped == BATCH_MOST)
+            return fibers->trim_due;
+        (void)fibers_drop_idle(fibers);
+    }
+    fibers_discard_dead_frames(fibers);
+    fibers->trim_due = 0;
+    return WEIR_FOREVER;
+}
+
 weir_time fibers_trim(struct fibers *fibers)
 {
     if (!fibers->trim_due) {
@@ -217,15 +230,5 @@ weir_time fibers_trim(struct fibers *fibers)
             return WEIR_FOREVER;
         fibers->trim_due = deadline_after(BURST_TIME);
     }
-    if (!deadline_has_passed(fibers->trim_due))
-        return fibers->trim_due;
-    /* A few at a time, so that a wait that ends meanwhile is not kept waiting. */
-    for (int dropped = 0; fibers->idle_count > ARENA_FEWEST_STACKS; dropped++) {
-        if (dropped == BATCH_MOST)
-            return fibers->trim_due;
-        (void)fibers_drop_idle(fibers);
-    }
-    fibers_discard_dead_frames(fibers);
-    fibers->trim_due = 0;
-    return WEIR_FOREVER;
+    return deadline_has_passed(fibers->trim_due) ? fibers_trim_now(fibers) : fibers->trim_due;
 }

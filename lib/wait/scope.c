@@ -251,7 +251,7 @@ static void scope_deliver_one(struct scope *scope, struct scope **to_visit)
     waiters_resume(claimed);
 }
 
-void scope_deliver(struct scope *scope)
+NOINLINE void scope_deliver(struct scope *scope)
 {
     struct scope *to_visit = NULL;
     scope_deliver_one(scope, &to_visit);
