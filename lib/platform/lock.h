@@ -39,6 +39,18 @@ static inline void lock_back_off(int tries)
         cpu_relax();
 }
 
+/* Pauses before a look at one of the program's own locks, or returns false if it is time to wait.
+ * *pauses starts at 1. A look takes the cache line from the holder, and one that succeeds moves the
+ * guarded data too. So the pauses double, or two busy threads would keep taking turns. */
+static inline bool lock_pause_longer(int *pauses)
+{
+    if ((*pauses *= 2) > MAXIMUM(LOCK_TRIES, 2))
+        return false;
+    for (int pause = 0; pause < *pauses; pause++)
+        lock_back_off(LOCK_TRIES);
+    return true;
+}
+
 /* A call costs little beside their atomic update, and hundreds of copies would swell the library.
  */
 void lock_acquire(struct lock *lock);

@@ -40,8 +40,7 @@ static ALWAYS_INLINE bool mutex_try(struct mutex *mutex)
 
 static bool mutex_spin(struct mutex *mutex)
 {
-    for (int tries = 0; tries < LOCK_TRIES; tries++) {
-        lock_back_off(LOCK_TRIES);
+    for (int pauses = 1; lock_pause_longer(&pauses);) {
         if (!mutex_is_locked(mutex) && mutex_try(mutex))
             return true;
     }

@@ -68,8 +68,7 @@ static ALWAYS_INLINE bool semaphore_try(weir_semaphore *semaphore)
 /* A queue with no contender shows that nothing has been released lately, so it ends the spin. */
 static bool semaphore_spin(weir_semaphore *semaphore)
 {
-    for (int tries = 0; tries < LOCK_TRIES; tries++) {
-        lock_back_off(LOCK_TRIES);
+    for (int pauses = 1; lock_pause_longer(&pauses);) {
         if (semaphore_try(semaphore))
             return true;
         if (atomic_get(&semaphore->state, RELAXED) == SEMAPHORE_HAS_QUEUE)
