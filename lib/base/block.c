@@ -70,8 +70,8 @@ static void cache_refill(struct block_cache *cache, unsigned size_class)
         memcpy(entries, fresh, taken * sizeof *entries);
         return;
     }
-    /* Odd multiples of the triangular numbers reach each index below a power of two once. */
-    for (size_t index = 0, source = 0; index < batch; source += SHUFFLE_STRIDE * ++index)
+    /* The triangular numbers reach each index below a power of two once. */
+    for (size_t index = 0, source = 0; index < batch; source += ++index)
         entries[index] = fresh[source & (batch - 1)];
 }
 

@@ -141,8 +141,7 @@ static inline void node_note_start(struct task_node *node)
         const struct task_node *successor = atomic_get(&node->early_successors[index], ACQUIRE);
         if (!successor)
             break;
-        for (int line = 0; line < NODE_PREFETCH_LINES; line++)
-            PREFETCH_TO_WRITE((const char *)successor + (ptrdiff_t)line * CACHE_LINE);
+        PREFETCH_TO_WRITE(successor);
         PREFETCH(successor->task);
         PREFETCH((const char *)successor->task + CACHE_LINE);
     }

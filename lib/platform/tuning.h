@@ -92,10 +92,8 @@
  * `submit`, with large captures too. */
 #define CACHED_CLASSES 6
 
-/* Blocks, and a sort's large elements, are prefetched this far ahead, in an order that the
- * processor cannot guess: `submit`. */
+/* Blocks, and a sort's large elements, are prefetched this far ahead: `submit`. */
 #define BLOCK_PREFETCH_DISTANCE 8
-#define SHUFFLE_STRIDE 37
 
 /* A slab is a huge page, and its spans and the trace's chunks are small pages: `skynet`. */
 #define SLAB_SHIFT 21
@@ -142,7 +140,8 @@
 #define FIBER_OVERHEAD (16 * 1024)
 #define FIBER_HEADROOM_DIVISOR 8
 
-/* The frames that a resumed fiber needs first lie within so many bytes of its waiter: `yield`. */
+/* The frames that a resumed fiber needs first lie within so many bytes of its waiter: `governor`.
+ */
 #define RESUME_PREFETCH_BELOW 320
 #define RESUME_PREFETCH_ABOVE 768
 
@@ -252,9 +251,8 @@
  * once for all of them: `limited`, `wavefront`. */
 #define STREAM_LENGTH 16
 
-/* The successors that a task fetches as it starts, and the lines of each: `wavefront`. */
+/* The successors that a task fetches as it starts: `wavefront`. */
 #define EARLY_SUCCESSORS 2
-#define NODE_PREFETCH_LINES 3
 
 /* So many held tasks still fit a core's second cache: `wavefront`, `cholesky_16`. */
 #define WINDOW_FOR_EACH_WORKER 1024

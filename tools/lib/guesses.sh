@@ -3,7 +3,7 @@
 # after tools/lib/stage.sh.
 
 most_durations=26
-most_other_guesses=87
+most_other_guesses=85
 
 # Named numbers that are no guesses, and so stand beside their use. Nor are 0, 1, a negative number,
 # a hexadecimal one or a shifted 1.
