@@ -43,7 +43,8 @@ static bool blocking_has_slack(struct blocking *blocking)
 /* Needs the lock. Calls that hold places may be waiting for one that they started, through a loop
  * or a task, and the rest need never return. If none has moved for a while, those that wait for
  * tasks lend their places to nested calls. If that is not enough, nested calls get further places:
- * one at first, and twice as many each time, since the nest may be deep. */
+ * one at first, and twice as many each time, since the nest may be deep. Neither lets more
+ * than the limit be at work. */
 static bool blocking_has_place(struct blocking *blocking, bool is_nested, bool has_waited)
 {
     int above = blocking->running - blocking->most_running, unlent = above - blocking->parents;
@@ -55,7 +56,8 @@ static bool blocking_has_place(struct blocking *blocking, bool is_nested, bool h
         blocking->lends = true;
         blocking->further_places = MAXIMUM(2 * unlent + 1, 0);
     }
-    return above < 0 || (is_nested && blocking->lends && unlent < blocking->further_places);
+    return above < 0 || (is_nested && blocking->lends && unlent < blocking->further_places &&
+                         blocking_has_slack(blocking));
 }
 
 /* Needs the lock, and releases it. The deepest go first, so that a tree opens depth first. */

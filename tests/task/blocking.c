@@ -217,14 +217,35 @@ static int block_on_a_select(void *calls)
     return weir_blocking(select_a_task_that_blocks, calls);
 }
 
-static int block_directly_on_a_call(void *calls)
+typedef struct {
+    counter *calls;
+    weir_semaphore *has_ended;
+} errand;
+
+static int block_and_release(void *arg)
 {
-    return weir_blocking(block_once, calls);
+    const errand *own = arg;
+    return block_once(own->calls) | release_permit(own->has_ended);
+}
+
+static int acquire_from_a_task_that_blocks(void *calls)
+{
+    errand own = {calls, make_semaphore(0)};
+    weir_task *task = spawn(NULL, block_and_release, &own);
+    CHECK_EQ(acquire_permit(own.has_ended), 0);
+    CHECK_EQ(weir_join(task), 0);
+    weir_semaphore_destroy(own.has_ended);
+    return 0;
+}
+
+static int block_on_a_semaphore(void *calls)
+{
+    return weir_blocking(acquire_from_a_task_that_blocks, calls);
 }
 
 POOL_TEST(blocking, they_may_do_so_beside_a_call_that_does_not_return)
 {
-    weir_fn *ways[] = {block_on_a_task_that_blocks, block_on_a_select, block_directly_on_a_call};
+    weir_fn *ways[] = {block_on_a_task_that_blocks, block_on_a_select, block_on_a_semaphore};
     weir_pool *pool =
         make_pool_with((weir_pool_options){.workers = workers, .blocking_threads = 2});
     reading_room room = {0};
@@ -235,6 +256,48 @@ POOL_TEST(blocking, they_may_do_so_beside_a_call_that_does_not_return)
         run_members(pool, 2, ways[way], &calls);
     CHECK_EQ(count_of(&calls), 2 * LENGTH_OF(ways));
     CHECK_EQ(finish_readers(readers, &room, 1), 0);
+    destroy_pool(pool);
+}
+
+enum { NESTED_READERS = 6 };
+
+static int await_readers(void *room)
+{
+    weir_task *readers[NESTED_READERS];
+    for (int i = 0; i < NESTED_READERS; i++)
+        readers[i] = spawn(NULL, block_on_a_read, room);
+    for (int i = 0; i < NESTED_READERS; i++)
+        CHECK_EQ(join_without_helping(readers[i]), 0);
+    return 0;
+}
+
+static int block_on_readers(void *room)
+{
+    return weir_blocking(await_readers, room);
+}
+
+static int block_on_a_permit(void *semaphore)
+{
+    return weir_blocking(acquire_permit, semaphore);
+}
+
+POOL_TEST(blocking, a_further_place_ends_with_the_wait_that_allowed_it)
+{
+    weir_pool *pool =
+        make_pool_with((weir_pool_options){.workers = workers, .blocking_threads = 3});
+    weir_semaphore *semaphore = make_semaphore(0);
+    weir_task *sleeper = spawn(pool, block_on_a_permit, semaphore);
+    hold_until_suspended(pool, 1);
+    reading_room room = {0};
+    weir_group *parent = start_readers(pool, &room, 0);
+    spawn_members(parent, 1, block_on_readers, &room);
+    hold_until_count(&room.started, 3);
+    release_permits(semaphore, 1);
+    CHECK_EQ(weir_join(sleeper), 0);
+    hold_until_others_sleep();
+    CHECK_EQ(count_of(&room.started), 3);
+    CHECK_EQ(finish_readers(parent, &room, NESTED_READERS), 0);
+    weir_semaphore_destroy(semaphore);
     destroy_pool(pool);
 }
 
