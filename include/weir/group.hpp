@@ -91,10 +91,13 @@ template <class Fn, class Earlier> struct member {
     static int run(void *arg) noexcept
     {
         std::unique_ptr<member> self(static_cast<member *>(arg));
-        return self->failed.guard([&self] {
+        int status = self->failed.guard([&self] {
             static_cast<void>(std::move(self->fn)());
             return 0;
         });
+        if (status != 0)
+            abandon<Fn>(self);
+        return status;
     }
 
     static void discard(void *arg) noexcept
@@ -102,6 +105,7 @@ template <class Fn, class Earlier> struct member {
         std::unique_ptr<member> self(static_cast<member *>(arg));
         if constexpr (!std::is_same_v<Earlier, nothing>)
             inherit_exception(self->failed, self->earlier);
+        abandon<Fn>(self);
     }
 };
 
@@ -231,6 +235,8 @@ class group
         } else if (status != -ECANCELED || weir_cancelled()) {
             // To throw at the owner now would hide the exception that has cancelled the group.
             detail::throw_status(status, "weir::group::spawn");
+        } else {
+            detail::abandon<std::decay_t<Fn>>(made);
         }
         return status == 0;
     }

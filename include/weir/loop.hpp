@@ -193,22 +193,16 @@ template <class Body> class loop
         return result_;
     }
 
-    // on_progress cannot fail, so it is a body that reports its exception.
-    template <class Fn> int guard(Fn &&fn) noexcept
-    {
-        return progress_threw_.load(std::memory_order_relaxed) ? WEIR_STOP : failed_.guard(fn);
-    }
-
     static int run_index(int64_t index, void *arg) noexcept
     {
         auto *self = static_cast<loop *>(arg);
-        return self->guard([&] { return call_body(self->body_, index); });
+        return self->failed_.guard([&] { return call_body(self->body_, index); });
     }
 
     static int run_indices(int64_t begin, int64_t end, void *arg) noexcept
     {
         auto *self = static_cast<loop *>(arg);
-        return self->guard([&body = self->body_, begin, end] {
+        return self->failed_.guard([&body = self->body_, begin, end] {
             for (int64_t index = begin; index < end; index++)
                 static_cast<void>(body(int64_t{index}));
             return 0;
@@ -218,7 +212,7 @@ template <class Body> class loop
     static int run_range(int64_t begin, int64_t end, void *arg) noexcept
     {
         auto *self = static_cast<loop *>(arg);
-        return self->guard([&] { return call_body(self->body_, begin, end); });
+        return self->failed_.guard([&] { return call_body(self->body_, begin, end); });
     }
 
     template <size_t Dimensions> static int run_box(const weir_box *native, void *arg) noexcept
@@ -229,22 +223,25 @@ template <class Body> class loop
             part.begin[i] = native->begin[i];
             part.end[i] = native->end[i];
         }
-        return self->guard([&] { return call_body(self->body_, std::as_const(part)); });
+        return self->failed_.guard([&] { return call_body(self->body_, std::as_const(part)); });
     }
 
     static void report_progress(uint64_t done, uint64_t total, void *arg) noexcept
     {
         auto *self = static_cast<loop *>(arg);
-        int status = self->guard([&] {
+        if (self->progress_threw_)
+            return;
+        int status = self->failed_.guard([&] {
             self->options_.on_progress_(done, total);
             return 0;
         });
-        if (status == threw)
-            self->progress_threw_.store(true, std::memory_order_relaxed);
+        self->progress_threw_ = status == threw;
+        if (self->progress_threw_ && done < total)
+            weir_cancel_loop_();
     }
 
     Body &body_;
-    std::atomic<bool> progress_threw_{false};
+    bool progress_threw_ = false; // its calls never overlap
     const loop_options &options_;
     weir_for_options native_;
     loop_result result_{};

@@ -57,6 +57,16 @@ template <class Value, class Fn, class... Args> void update_in_place(Fn &fn, Arg
     static_cast<void>(fn(std::forward<Args>(args)...));
 }
 
+// The result may be an rvalue reference to `total` itself, and a move to itself would empty that.
+template <class Value, class Result> void assign_result(Value &total, Result &&result)
+{
+    if constexpr (std::is_same_v<Result, Value>) {
+        if (std::addressof(result) == std::addressof(total))
+            return;
+    }
+    total = std::forward<Result>(result);
+}
+
 // weir copies and drops accumulators as bytes. So one holds its value only if that is harmless.
 template <class Value> class plain_values
 {
@@ -224,12 +234,12 @@ template <class Identity, class Fold, class Combine> class reducer
         static_assert(!(std::is_integral_v<value> && std::is_floating_point_v<std::decay_t<Right>>),
                       "the identity gives the type of the result: write 0.0, and not 0");
         if constexpr (std::is_invocable_v<Combine &, value, Right>)
-            left = combine_(std::move(left), std::forward<Right>(right));
+            assign_result(left, combine_(std::move(left), std::forward<Right>(right)));
         else
             update_in_place<value>(combine_, left, std::forward<Right>(right));
     }
 
-    // A combine cannot fail, so the next fold or emit reports its exception.
+    // After an exception, a value may be half made.
     template <class Fn> int guard(Fn &&fn) noexcept
     {
         return failed_.is_set() ? threw : failed_.guard(fn);
@@ -242,7 +252,7 @@ template <class Identity, class Fold, class Combine> class reducer
             value &total = self->values_.open(*static_cast<accumulator *>(held), self->identity_,
                                               self->part_of(begin));
             if constexpr (folds_values) {
-                total = self->fold_(begin, end, std::move(total));
+                assign_result(total, self->fold_(begin, end, std::move(total)));
             } else if constexpr (folds_ranges) {
                 update_in_place<value>(self->fold_, begin, end, total);
             } else {
@@ -275,6 +285,8 @@ template <class Identity, class Fold, class Combine> class reducer
         // weir would otherwise take the half-made value for a whole one.
         if (status == -ECANCELED)
             self->failed_.keep(std::make_exception_ptr(cancelled("weir::reduce")));
+        if (status != 0)
+            weir_cancel_algorithm_();
     }
 
     template <class Emit>

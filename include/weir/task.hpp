@@ -21,6 +21,21 @@ struct membership {
     std::atomic<int> *last_status;                 // which a new member makes stale
 };
 
+// Destroys the callable of work that failed or never ran, as if an exception were ending its scope.
+// So the tasks that it owns are cancelled before they are waited for.
+template <class Fn, class Owner> [[gnu::cold]] void abandon(Owner &owner) noexcept
+{
+    if constexpr (!std::is_trivially_destructible_v<Fn>) {
+        auto reset = [](Owner *held) { held->reset(); };
+        try {
+            std::unique_ptr<Owner, decltype(reset)> held(std::addressof(owner), reset);
+            throw nothing{};
+        } catch (nothing) {
+            // It has done its job.
+        }
+    }
+}
+
 template <class Result> struct task_result : task_outcome {
     std::optional<stored_t<Result>> result;
     std::shared_ptr<std::atomic<bool>> group_was_joined; // kept if it has the group's exception
@@ -56,6 +71,8 @@ template <class Result, class Fn> struct task_state : task_result<Result> {
     // A member that a sibling's exception has cut short gives that, and not just "cancelled".
     void end(bool was_cut_short) noexcept
     {
+        if (!this->result)
+            abandon<Fn>(fn);
         fn.reset();
         if (!group)
             return;

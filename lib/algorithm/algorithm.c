@@ -17,3 +17,8 @@ int algorithm_run(struct attempt *attempt, weir_pool *pool, weir_token *token, w
     attempt_end(attempt, &visit);
     return status;
 }
+
+void weir_cancel_algorithm_(void)
+{
+    scope_cancel(context_current()->scope);
+}

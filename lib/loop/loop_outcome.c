@@ -122,6 +122,11 @@ void loop_report_progress(struct loop *loop, uint64_t newly_done, bool is_last)
     lock_release(&loop->lock);
 }
 
+void weir_cancel_loop_(void)
+{
+    scope_cancel(CONTAINER_OF(context_current(), struct ticket, context)->restored->scope);
+}
+
 void loop_finish_local(struct loop *loop, void *local)
 {
     struct ticket ticket;

@@ -153,6 +153,22 @@ POOL_TEST(loop, reports_progress_and_passes_on_its_exception)
           }) == 12);
 }
 
+POOL_TEST(loop, an_exception_from_on_progress_cancels_the_bodies)
+{
+    counter started{0};
+    auto body = [&](int64_t index) {
+        if (index == 0)
+            sleep_until_cancelled(started);
+        await(started);
+        weir::sleep_for(1ms);
+    };
+    auto options = weir::loop_options().limit(2).from_front().on_progress(
+        [](uint64_t, uint64_t) { throw oops{1}; });
+    CHECK(oops_from([&] { weir::for_each(0, 1000000, body, options); }) == 1);
+    CHECK(oops_from([&] { weir::for_each(0, 0, body, options); }) == 1);
+    CHECK(!weir::is_cancelled());
+}
+
 POOL_TEST(loop, invoke_calls_each_and_cancels_those_that_have_begun)
 {
     int a = 0, b = 0;

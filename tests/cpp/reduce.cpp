@@ -93,6 +93,41 @@ POOL_TEST(reduce, moves_its_values_and_leaks_none_when_it_throws)
     CHECK(fails_with(std::errc::timed_out, [] { weir::within(0s, [] { sum_tracked(-1, 501); }); }));
 }
 
+POOL_TEST(reduce, may_return_its_own_total_as_an_rvalue_reference)
+{
+    auto append = [](std::vector<int64_t> && left, std::vector<int64_t> && right) -> auto &&
+    {
+        left.insert(left.end(), right.begin(), right.end());
+        return std::move(left);
+    };
+    auto fold = [](int64_t begin, int64_t end, std::vector<int64_t> && total) -> auto &&
+    {
+        for (int64_t index = begin; index < end; index++)
+            total.push_back(index);
+        return std::move(total);
+    };
+    std::vector<int64_t> all(1000);
+    std::iota(all.begin(), all.end(), 0);
+    CHECK(weir::reduce(0, 1000, std::vector<int64_t>(), fold, append) == all);
+}
+
+// The first two leaves are combined while the last one waits, if it has a worker.
+POOL_TEST(reduce, an_exception_from_its_combine_cancels_the_folds)
+{
+    counter started{0};
+    auto fold = [&](int64_t begin, int64_t, int) {
+        if (begin == 3)
+            sleep_until_cancelled(started);
+        else if (begin == 0 && weir::workers() > 1)
+            await(started);
+        return 0;
+    };
+    auto combine = [](int, int) -> int { throw oops{1}; };
+    auto options = weir::reduce_options().grain(1);
+    CHECK(oops_from([&] { (void)weir::reduce(0, 4, 0, fold, combine, options); }) == 1);
+    CHECK(!weir::is_cancelled());
+}
+
 POOL_TEST(scan, makes_running_totals_in_place)
 {
     std::vector<int> numbers(5000, 1), expected(5000);

@@ -103,6 +103,28 @@ POOL_TEST(calls, a_timeout_cancels_all_but_what_is_shielded)
     CHECK(oops_from([] { weir::within(0s, [] { throw oops{1}; }); }) == 1);
 }
 
+POOL_TEST(task, one_that_fails_or_never_runs_cancels_those_that_it_has_captured)
+{
+    counter started{0};
+    auto sleeper = [&] { return weir::spawn([&] { sleep_until_cancelled(started); }); };
+    auto thrower = [&] { return [held = sleeper()] { throw oops{1}; }; };
+    CHECK(oops_from([&] { weir::spawn(thrower()).join(); }) == 1);
+    CHECK(oops_from([&] { weir::group().spawn(thrower()); }) == 1);
+
+    auto first = sleeper();
+    auto after_first = weir::after(first);
+    auto second = weir::spawn([held = std::move(first)] {}, after_first);
+    second.cancel();
+    CHECK(is_cancelled([&] { second.join(); }));
+
+    auto gate = sleeper();
+    weir::group group;
+    CHECK(group.spawn(thrower(), weir::after(gate)));
+    group.cancel();
+    CHECK(!group.spawn(thrower()));
+    gate.cancel();
+}
+
 POOL_TEST(calls, an_inherited_value_reaches_tasks_and_loops)
 {
     static const weir::inherited<const int> request, other;
