@@ -51,13 +51,15 @@ static bool blocking_has_place(struct blocking *blocking, bool is_nested, bool h
     if (above < 0) {
         blocking->lends = false;
         blocking->further_places = 0;
-    } else if (has_waited && blocking_has_slack(blocking) &&
-               clock_now() - blocking->last_start >= SETTLING_TIME) {
+        return true;
+    }
+    if (!blocking_has_slack(blocking))
+        return false;
+    if (has_waited && clock_now() - blocking->last_start >= SETTLING_TIME) {
         blocking->lends = true;
         blocking->further_places = MAXIMUM(2 * unlent + 1, 0);
     }
-    return above < 0 || (is_nested && blocking->lends && unlent < blocking->further_places &&
-                         blocking_has_slack(blocking));
+    return is_nested && blocking->lends && unlent < blocking->further_places;
 }
 
 /* Needs the lock, and releases it. The deepest go first, so that a tree opens depth first. */
